@@ -1,0 +1,56 @@
+cmake_minimum_required(VERSION 3.16)
+project(igt VERSION 0.1.0 LANGUAGES C CXX)
+
+option(BUILD_PROF "Build igt prof and its collectors" ON)
+option(BUILD_EXAMPLES "Build gaussian_demo" ON)
+option(IGT_TESTS "Build the tests and benchmarks" OFF)
+option(IGT_WERROR "Treat warnings as errors" OFF)
+set(IGT_SANITIZE "" CACHE STRING "A list for -fsanitize=, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# The build folder is laid out like an installed tree, so igt finds its parts the same way in both.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+include(cmake/Dependencies.cmake)
+include(cmake/Cuda.cmake)
+
+add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${IGT_WERROR}>:-Werror>)
+if(IGT_SANITIZE)
+  add_compile_options(-fsanitize=${IGT_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${IGT_SANITIZE})
+endif()
+
+add_library(igt_options INTERFACE)
+target_include_directories(igt_options INTERFACE "${PROJECT_SOURCE_DIR}/src")
+target_compile_options(igt_options INTERFACE -ffunction-sections -fdata-sections)
+
+function(igt_layer name)
+  add_library(igt_${name} STATIC ${ARGN})
+  target_link_libraries(igt_${name} PUBLIC igt_options)
+endfunction()
+
+# A folder may include only those before it; scripts/check-layers enforces that.
+add_subdirectory(src/base)
+add_subdirectory(src/gpu)
+add_subdirectory(src/format)
+add_subdirectory(src/collect/api)
+if(BUILD_PROF)
+  add_subdirectory(src/collect)
+endif()
+add_subdirectory(src/record)
+add_subdirectory(src/trace)
+add_subdirectory(src/analysis)
+add_subdirectory(src/present)
+add_subdirectory(src/tools)
+if(BUILD_EXAMPLES)
+  add_subdirectory(examples/gaussian_demo)
+endif()
+#NEXT

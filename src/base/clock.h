@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <ctime>
+
+namespace igt {
+
+constexpr int64_t kMicrosecond = 1'000;
+constexpr int64_t kMillisecond = 1'000'000;
+constexpr int64_t kSecond = 1'000'000'000;
+
+inline int64_t read_clock_ns(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return time.tv_sec * kSecond + time.tv_nsec;
+}
+
+// The host clock of every record. NTP neither steps nor slews it, so durations stay true.
+inline int64_t now_ns() { return read_clock_ns(CLOCK_MONOTONIC_RAW); }
+
+inline timespec to_timespec(int64_t ns) { return {ns / kSecond, ns % kSecond}; }
+
+// May return early, on a signal.
+inline void sleep_ns(int64_t ns) {
+  const timespec time = to_timespec(ns);
+  nanosleep(&time, nullptr);
+}
+
+// Tells a polling loop when a periodic job is due.
+class Period {
+ public:
+  explicit Period(int64_t interval_ns) : interval_ns_(interval_ns) {}
+  bool due(int64_t time_ns) {
+    if (time_ns < next_ns_) return false;
+    next_ns_ = time_ns + interval_ns_;
+    return true;
+  }
+
+ private:
+  int64_t interval_ns_;
+  int64_t next_ns_ = 0;
+};
+
+}  // namespace igt

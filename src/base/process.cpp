@@ -1,0 +1,143 @@
+#include "base/process.h"
+
+#include <dirent.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <memory>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/strings.h"
+
+namespace igt {
+namespace {
+
+std::string proc_text(pid_t pid, const char* entry) {
+  return read_file("/proc/" + std::to_string(pid) + "/" + entry).value_or("");
+}
+
+uint64_t to_number(const char* text) { return std::strtoull(text, nullptr, 10); }
+
+std::string shell_quote(const std::string& word) {
+  const bool plain = !word.empty() && std::all_of(word.begin(), word.end(), [](unsigned char c) {
+    return std::isalnum(c) != 0 || c >= 0x80 || contains("_-+=.,/:@%", std::string(1, char(c)));
+  });
+  if (plain) return word;
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + "'";
+}
+
+}  // namespace
+
+std::optional<ProcessStatus> process_status(pid_t pid) {
+  const std::string text = proc_text(pid, "stat");
+  const size_t name_end = text.rfind(") ");  // the name may hold spaces and brackets
+  if (name_end == std::string::npos) return std::nullopt;
+  const auto fields = split(std::string_view(text).substr(name_end + 2), ' ');
+  enum { kState = 0, kParent = 1, kThreads = 17, kStart = 19 };
+  if (fields.size() <= kStart) return std::nullopt;
+  // A main thread that left by pthread_exit looks like a zombie while the others run on.
+  const bool zombie = fields[kState] == "Z" || fields[kState] == "X";
+  return ProcessStatus{static_cast<pid_t>(to_number(fields[kParent].c_str())),
+                       to_number(fields[kStart].c_str()),
+                       zombie && to_number(fields[kThreads].c_str()) <= 1};
+}
+
+bool is_running(pid_t pid, uint64_t start_ticks) {
+  if (const auto status = process_status(pid)) {
+    return !status->exited && status->start_ticks == start_ticks;
+  }
+  return kill(pid, 0) == 0 || errno == EPERM;  // /proc may hide other users' processes
+}
+
+std::vector<pid_t> all_processes() {
+  std::vector<pid_t> pids;
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir("/proc"), closedir);
+  if (!folder) return pids;
+  while (const dirent* entry = readdir(folder.get())) {
+    if (const uint64_t pid = to_number(entry->d_name)) pids.push_back(static_cast<pid_t>(pid));
+  }
+  return pids;
+}
+
+std::vector<std::string> process_arguments(pid_t pid) {
+  auto words = split(proc_text(pid, "cmdline"), '\0');
+  while (!words.empty() && words.back().empty()) words.pop_back();  // left by setproctitle
+  return words;
+}
+
+std::string own_executable() { return real_path("/proc/self/exe"); }
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+// Not getrusage: its peak carries over from the program that ran before exec.
+int64_t own_peak_memory_bytes() {
+  constexpr std::string_view kLabel = "VmHWM:";
+  const std::string status = proc_text(getpid(), "status");
+  const size_t at = status.find(kLabel);
+  if (at == std::string::npos) return 0;
+  return static_cast<int64_t>(to_number(&status[at + kLabel.size()])) * 1024;
+}
+
+std::optional<std::string> find_on_path(const std::string& name) {
+  const char* folders = std::getenv("PATH");
+  for (const auto& folder : split(folders != nullptr ? folders : "/usr/bin:/bin", ':')) {
+    const std::string path = (folder.empty() ? "." : folder) + "/" + name;
+    struct stat info {};
+    if (stat(path.c_str(), &info) == 0 && S_ISREG(info.st_mode) &&
+        access(path.c_str(), X_OK) == 0) {
+      return path;
+    }
+  }
+  return std::nullopt;
+}
+
+std::string shell_join(const std::vector<std::string>& words) {
+  std::vector<std::string> quoted(words.size());
+  std::transform(words.begin(), words.end(), quoted.begin(), shell_quote);
+  return join(quoted, " ");
+}
+
+std::optional<std::string> run_isolated(const std::function<std::string()>& job,
+                                        int64_t timeout_ns) {
+  Pipe answer = make_pipe();
+  const pid_t child = fork();
+  if (child < 0) throw errno_error("cannot start a process");
+  if (child == 0) {
+    try {
+      write_all(answer.write.get(), job() + '\0');
+    } catch (const std::exception&) {
+      _exit(1);
+    }
+    _exit(0);
+  }
+  answer.write.reset();
+  std::string text;
+  const int64_t deadline_ns = now_ns() + timeout_ns;
+  const auto whole = [&] { return !text.empty() && text.back() == '\0'; };
+  while (!whole() && now_ns() < deadline_ns) {
+    pollfd ready{answer.read.get(), POLLIN, 0};
+    if (poll(&ready, 1, 100) <= 0) continue;
+    std::array<char, 4096> block{};
+    const ssize_t got = read(ready.fd, block.data(), block.size());
+    if (got <= 0) break;
+    text.append(block.data(), static_cast<size_t>(got));
+  }
+  kill(child, SIGKILL);
+  waitpid(child, nullptr, whole() ? 0 : WNOHANG);  // one stuck in the kernel cannot be waited for
+  if (!whole()) return std::nullopt;
+  text.pop_back();
+  return text;
+}
+
+}  // namespace igt

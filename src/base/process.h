@@ -1,0 +1,38 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace igt {
+
+struct ProcessStatus {
+  pid_t parent = 0;
+  uint64_t start_ticks = 0;  // with the pid, this names one process for good
+  bool exited = false;
+};
+
+std::optional<ProcessStatus> process_status(pid_t pid);
+bool is_running(pid_t pid, uint64_t start_ticks);
+std::vector<pid_t> all_processes();
+std::vector<std::string> process_arguments(pid_t pid);
+std::string own_executable();
+std::string host_name();
+int64_t own_peak_memory_bytes();
+
+// An executable file of that name in a folder of PATH.
+std::optional<std::string> find_on_path(const std::string& name);
+
+// The line that a shell would split into these words.
+std::string shell_join(const std::vector<std::string>& words);
+
+// Runs `job` in a child process, since a broken driver may crash or hang whoever calls it.
+// Returns the job's text, or nothing if it died or ran out of time.
+std::optional<std::string> run_isolated(const std::function<std::string()>& job,
+                                        int64_t timeout_ns);
+
+}  // namespace igt

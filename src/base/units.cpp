@@ -1,0 +1,70 @@
+#include "base/units.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cmath>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/strings.h"
+
+namespace igt {
+namespace {
+
+// Four significant digits, in the largest unit that leaves a whole part.
+template <size_t N>
+std::string scaled(double value, double step, const std::array<const char*, N>& units) {
+  size_t unit = 0;
+  for (; unit + 1 < N && std::abs(value) >= step - 0.05; ++unit) value /= step;
+  const double size = std::abs(value);
+  const int decimals = unit == 0 || size >= 999.95 ? 0
+                       : size >= 99.995            ? 1
+                       : size >= 9.9995            ? 2
+                                                   : 3;
+  return fmt::format("{:.{}f}{}", value, decimals, units[unit]);
+}
+
+}  // namespace
+
+int64_t parse_duration_ns(std::string_view text, int64_t default_unit_ns) {
+  const std::array<std::pair<std::string_view, int64_t>, 9> units{{{"", default_unit_ns},
+                                                                   {"ns", 1},
+                                                                   {"us", kMicrosecond},
+                                                                   {"µs", kMicrosecond},
+                                                                   {"ms", kMillisecond},
+                                                                   {"s", kSecond},
+                                                                   {"m", 60 * kSecond},
+                                                                   {"min", 60 * kSecond},
+                                                                   {"h", 3600 * kSecond}}};
+  const std::string whole(trim(text));
+  char* rest = nullptr;
+  const double number = std::strtod(whole.c_str(), &rest);
+  for (const auto& [name, unit_ns] : units) {
+    if (rest == whole.c_str() || trim(rest) != name) continue;
+    const double ns = number * static_cast<double>(unit_ns);
+    if (ns >= 0 && ns <= 365.0 * 24 * 3600 * kSecond) return std::llround(ns);
+    throw Error("'" + whole + "' is out of range", "Give a time between 0 and a year.");
+  }
+  throw Error("'" + whole + "' is not a time", "Write it like 2, 0.5, 500ms, 10s, 5min or 1h.");
+}
+
+std::string format_duration(double ns) {
+  return scaled(ns, 1000, std::array{"ns", "us", "ms", "s"});
+}
+
+std::string format_bytes(double bytes) {
+  return scaled(bytes, 1024, std::array{"B", "KiB", "MiB", "GiB", "TiB"});
+}
+
+std::string format_rate(double bytes_per_second) {
+  return scaled(bytes_per_second, 1000, std::array{"B/s", "kB/s", "MB/s", "GB/s", "TB/s"});
+}
+
+std::string count_of(int64_t count, std::string_view singular, std::string_view plural) {
+  if (count == 1) return fmt::format("1 {}", singular);
+  if (plural.empty()) return fmt::format("{} {}s", count, singular);
+  return fmt::format("{} {}", count, plural);
+}
+
+}  // namespace igt

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace igt {
+
+// "1.5", "200ms", "2 min": a bare number counts in `default_unit_ns`. Throws on anything else.
+int64_t parse_duration_ns(std::string_view text, int64_t default_unit_ns);
+
+std::string format_duration(double ns);
+std::string format_bytes(double bytes);
+std::string format_rate(double bytes_per_second);
+
+// "1 kernel", "2 kernels"
+std::string count_of(int64_t count, std::string_view singular, std::string_view plural = {});
+
+}  // namespace igt
