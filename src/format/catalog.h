@@ -1,0 +1,88 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "format/rows.h"
+
+namespace igt {
+
+// The state rows of one recording: everything that its events refer to.
+// Stating a row twice changes nothing, which is what lets segments restate them.
+class Catalog {
+ public:
+  Catalog();
+
+  void add(const Name& row);
+  void add(const Scope& row);
+  void add(const Process& row) { put(processes_, row.id, row, row.command.size()); }
+  void add(const Device& row) { put(devices_, row.id, row, row.name.size() + row.uuid.size()); }
+  void add(const ClockPair& row) { put(clocks_, {row.device, row.source_ns}, row, 0); }
+  void add(const Fact& row) { put(facts_, row.key, row, row.key.size() + row.value.size()); }
+  void add(const Tally& row) { put(tallies_, row.name, row, row.name.size()); }
+  void add(const Note& row);
+  void add(const Run& row) { put(runs_, row.id, row, 0); }
+  void add(const End& row) { end_ = row; }
+  void add(const Segment& /*row*/) {}
+
+  // Null where the id is 0, or its chunk was lost.
+  const Name* find_name(uint32_t id) const { return find(names_, id); }
+  const Scope* find_scope(uint32_t id) const { return find(scopes_, id); }
+  const Process* find_process(uint32_t id) const { return find(processes_, id); }
+  const Device* find_device(uint32_t id) const { return find(devices_, id); }
+
+  // Empty for id 0, and a placeholder where the name's chunk was lost.
+  std::string name(uint32_t id) const;
+
+  // From the outermost range to the innermost.
+  std::vector<const Scope*> path(uint32_t scope) const;
+
+  std::optional<std::string> fact(const std::string& key) const;
+
+  using Clocks = std::map<std::pair<uint32_t, int64_t>, ClockPair>;  // by device and source time
+  const Clocks& clocks() const { return clocks_; }
+  const std::map<uint32_t, Process>& processes() const { return processes_; }
+  const std::map<uint32_t, Device>& devices() const { return devices_; }
+  const std::map<std::string, Fact>& facts() const { return facts_; }
+  const std::map<std::string, Tally>& tallies() const { return tallies_; }
+  const std::vector<Note>& notes() const { return notes_; }
+  const std::map<uint32_t, Run>& runs() const { return runs_; }
+  const std::optional<End>& end() const { return end_; }
+
+  // An upper bound on the memory held, for a reader to check against its limit.
+  size_t bytes() const { return bytes_; }
+
+ private:
+  static constexpr size_t kBytesPerRow = 128;
+
+  template <class Map>
+  void put(Map& map, const typename Map::key_type& key, const typename Map::mapped_type& row,
+           size_t text_bytes) {
+    if (map.insert_or_assign(key, row).second) bytes_ += kBytesPerRow + text_bytes;
+  }
+
+  template <class Map>
+  static const typename Map::mapped_type* find(const Map& map, uint32_t id) {
+    const auto found = map.find(id);
+    return found != map.end() ? &found->second : nullptr;
+  }
+
+  std::unordered_map<uint32_t, Name> names_;
+  std::unordered_map<uint32_t, Scope> scopes_;
+  std::map<uint32_t, Process> processes_;
+  std::map<uint32_t, Device> devices_;
+  Clocks clocks_;
+  std::map<std::string, Fact> facts_;
+  std::map<std::string, Tally> tallies_;
+  std::vector<Note> notes_;
+  std::set<std::string> note_texts_;
+  std::map<uint32_t, Run> runs_;
+  std::optional<End> end_;
+  size_t bytes_ = 0;
+};
+
+}  // namespace igt

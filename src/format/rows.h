@@ -1,0 +1,435 @@
+// The rows of a trace, the same for every vendor. Kind numbers, column tags and enum values are
+// stored in users' files: add new ones, never change or reuse one. See docs/file-format.md.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace igt {
+
+// How a column is stored, and which table its values refer to.
+enum class Coding { kPlain, kDelta, kName, kScope, kProcess, kDevice };
+
+// Id 0 means "none" in every table.
+constexpr uint32_t kOtherName = 1;  // stands for every name past the byte cap
+constexpr uint32_t kIdLimit = 1U << 20;
+
+// Bounds that leave room for time arithmetic.
+constexpr int64_t kTimeLimitNs = int64_t{3} << 60;
+constexpr int64_t kDurationLimitNs = int64_t{1} << 56;
+
+enum class Api : uint8_t { kNone, kCuda, kOpenCl };
+
+enum class WorkKind : uint8_t { kKernel, kCopy, kMemset, kMigration, kMap, kLast = kMap };
+
+enum class Direction : uint8_t {
+  kNone,
+  kHostToDevice,
+  kDeviceToHost,
+  kDeviceToDevice,
+  kHostToHost,
+  kPeerToPeer,
+  kLast = kPeerToPeer
+};
+
+enum class MemoryKind : uint8_t {
+  kUnknown,
+  kPageable,
+  kPinned,
+  kDevice,
+  kManaged,
+  kLast = kManaged
+};
+
+enum class Category : uint8_t {
+  kOther,
+  kLaunch,
+  kCopy,
+  kAllocate,
+  kWait,
+  kSwitchDevice,
+  kBuild,
+  kLast = kBuild
+};
+
+// Sizes in blocks and threads. A block of 0 means that the OpenCL driver chose it; the grid then
+// counts work-items.
+struct Shape {
+  uint64_t grid_x = 0;
+  uint32_t grid_y = 0, grid_z = 0;
+  uint32_t block_x = 0, block_y = 0, block_z = 0;
+  uint32_t dynamic_shared_bytes = 0;
+};
+
+// The columns of the `shape` member of a row, from `tag` to `tag + 6`.
+template <class Visit>
+void shape_columns(uint16_t tag, Visit& visit) {
+  // clang-format off
+  visit(tag + 0, [](auto& row) -> auto& { return row.shape.grid_x; }, Coding::kPlain);
+  visit(tag + 1, [](auto& row) -> auto& { return row.shape.grid_y; }, Coding::kPlain);
+  visit(tag + 2, [](auto& row) -> auto& { return row.shape.grid_z; }, Coding::kPlain);
+  visit(tag + 3, [](auto& row) -> auto& { return row.shape.block_x; }, Coding::kPlain);
+  visit(tag + 4, [](auto& row) -> auto& { return row.shape.block_y; }, Coding::kPlain);
+  visit(tag + 5, [](auto& row) -> auto& { return row.shape.block_z; }, Coding::kPlain);
+  visit(tag + 6, [](auto& row) -> auto& { return row.shape.dynamic_shared_bytes; }, Coding::kPlain);
+  // clang-format on
+}
+
+// Each row type lists its columns by calling visit(tag, accessor, coding).
+#define IGT_COLUMN(tag, member, coding) \
+  visit(                                \
+      tag, [](auto& row) -> auto& { return row.member; }, Coding::coding)
+
+// ---- Events -------------------------------------------------------------------------------------
+
+// Something a device did. Times are on the device's clock; see ClockPair.
+struct Work {
+  static constexpr uint16_t kKind = 1;
+  enum Flag : uint8_t {
+    kUntimed = 1,        // the driver gave no usable time; start_ns is when that was noticed
+    kBeforeLaunch = 2,   // it starts before the call that launched it
+    kHasRegisters = 4,   // registers and local_bytes are known
+    kHasShared = 8,      // static_shared_bytes is known
+    kOutsideWindow = 16  // only in the ring: it ran while collection was off
+  };
+  int64_t start_ns = 0, duration_ns = 0;
+  int64_t bytes = 0;
+  uint64_t graph_node = 0;
+  Shape shape;
+  uint32_t name = 0, process = 0, device = 0, context = 0, stream = 0;
+  uint32_t correlation = 0;  // that of the Call which launched it
+  uint32_t scope = 0;        // the ranges open at that call
+  uint32_t graph = 0;
+  uint32_t static_shared_bytes = 0, local_bytes = 0;
+  uint16_t registers = 0;
+  Api api = Api::kNone;
+  WorkKind kind = WorkKind::kKernel;
+  Direction direction = Direction::kNone;
+  MemoryKind source = MemoryKind::kUnknown, target = MemoryKind::kUnknown;
+  uint8_t flags = 0;
+
+  bool timed() const { return (flags & kUntimed) == 0; }
+
+  template <class Visit>
+  static void columns(Visit visit) {
+    IGT_COLUMN(1, start_ns, kDelta);
+    IGT_COLUMN(2, duration_ns, kPlain);
+    IGT_COLUMN(3, name, kName);
+    IGT_COLUMN(4, process, kProcess);
+    IGT_COLUMN(5, device, kDevice);
+    IGT_COLUMN(6, context, kPlain);
+    IGT_COLUMN(7, stream, kPlain);
+    IGT_COLUMN(8, correlation, kDelta);
+    IGT_COLUMN(9, scope, kScope);
+    IGT_COLUMN(10, api, kPlain);
+    IGT_COLUMN(11, kind, kPlain);
+    IGT_COLUMN(12, flags, kPlain);
+    IGT_COLUMN(13, bytes, kPlain);
+    IGT_COLUMN(14, direction, kPlain);
+    IGT_COLUMN(15, source, kPlain);
+    IGT_COLUMN(16, target, kPlain);
+    IGT_COLUMN(17, graph, kPlain);
+    IGT_COLUMN(18, graph_node, kPlain);
+    IGT_COLUMN(19, registers, kPlain);
+    IGT_COLUMN(20, static_shared_bytes, kPlain);
+    IGT_COLUMN(21, local_bytes, kPlain);
+    shape_columns(22, visit);
+  }
+};
+
+// A call of a GPU API.
+struct Call {
+  static constexpr uint16_t kKind = 2;
+  enum Flag : uint8_t {  // only in the ring
+    kListed = 1,         // store the call; without this it only links work
+    kKeepWork = 2,       // store the work that it launched
+    kExpectsWork = 4,    // the driver owes a record of work
+    kManyWorks = 8       // a graph: records may come for a long time
+  };
+  int64_t start_ns = 0, duration_ns = 0;
+  uint32_t name = 0, process = 0, thread = 0, correlation = 0, scope = 0;
+  uint32_t stream = 0;  // the stream or queue waited for
+  uint32_t error = 0;   // the name of the result, where it is a failure
+  int32_t result = 0;
+  Api api = Api::kNone;
+  Category category = Category::kOther;
+  uint8_t flags = 0;
+
+  template <class Visit>
+  static void columns(Visit visit) {
+    IGT_COLUMN(1, start_ns, kDelta);
+    IGT_COLUMN(2, duration_ns, kPlain);
+    IGT_COLUMN(3, name, kName);
+    IGT_COLUMN(4, process, kProcess);
+    IGT_COLUMN(5, thread, kPlain);
+    IGT_COLUMN(6, correlation, kDelta);
+    IGT_COLUMN(7, scope, kScope);
+    IGT_COLUMN(8, stream, kPlain);
+    IGT_COLUMN(9, error, kName);
+    IGT_COLUMN(10, result, kPlain);
+    IGT_COLUMN(11, api, kPlain);
+    IGT_COLUMN(12, category, kPlain);
+  }
+};
+
+// A range or a mark, from NVTX or igt's own API.
+struct Range {
+  static constexpr uint16_t kKind = 3;
+  enum Flag : uint8_t {
+    kMark = 1,
+    kUnclosed = 2  // ended by igt, not by the program
+  };
+  int64_t start_ns = 0, duration_ns = 0;
+  uint64_t id = 0;  // unique in its process
+  uint32_t name = 0, domain = 0, process = 0, thread = 0, end_thread = 0;
+  uint32_t scope = 0;  // a range's ends with itself; a mark's holds the ranges around it
+  uint8_t flags = 0;
+
+  template <class Visit>
+  static void columns(Visit visit) {
+    IGT_COLUMN(1, start_ns, kDelta);
+    IGT_COLUMN(2, duration_ns, kPlain);
+    IGT_COLUMN(3, name, kName);
+    IGT_COLUMN(4, domain, kName);
+    IGT_COLUMN(5, process, kProcess);
+    IGT_COLUMN(6, thread, kPlain);
+    IGT_COLUMN(7, end_thread, kPlain);
+    IGT_COLUMN(8, scope, kScope);
+    IGT_COLUMN(9, flags, kPlain);
+    IGT_COLUMN(10, id, kDelta);
+  }
+};
+
+// A range that was still open at the start of a segment, for readers of a file that was cut.
+struct OpenRange : Range {
+  static constexpr uint16_t kKind = 4;
+};
+
+enum class MemoryAction : uint8_t {
+  kAllocate,
+  kFree,
+  kDestroyContext,  // frees what the context still held
+  kEndProcess,      // frees what the process still held
+  kLast = kEndProcess
+};
+
+struct MemoryEvent {
+  static constexpr uint16_t kKind = 5;
+  int64_t start_ns = 0;
+  int64_t bytes = 0;
+  uint64_t address = 0;
+  uint32_t process = 0, device = 0, context = 0, correlation = 0;
+  MemoryAction action = MemoryAction::kAllocate;
+  MemoryKind kind = MemoryKind::kUnknown;
+
+  template <class Visit>
+  static void columns(Visit visit) {
+    IGT_COLUMN(1, start_ns, kDelta);
+    IGT_COLUMN(2, bytes, kPlain);
+    IGT_COLUMN(3, address, kPlain);
+    IGT_COLUMN(4, process, kProcess);
+    IGT_COLUMN(5, device, kDevice);
+    IGT_COLUMN(6, context, kPlain);
+    IGT_COLUMN(7, correlation, kDelta);
+    IGT_COLUMN(8, action, kPlain);
+    IGT_COLUMN(9, kind, kPlain);
+  }
+};
+
+// The arguments of a launch that the driver refused.
+struct FailedLaunch {
+  static constexpr uint16_t kKind = 6;
+  int64_t start_ns = 0;
+  Shape shape;
+  uint32_t name = 0, call = 0, error = 0, process = 0, thread = 0, correlation = 0;
+
+  template <class Visit>
+  static void columns(Visit visit) {
+    IGT_COLUMN(1, start_ns, kDelta);
+    IGT_COLUMN(2, name, kName);
+    IGT_COLUMN(3, call, kName);
+    IGT_COLUMN(4, error, kName);
+    IGT_COLUMN(5, process, kProcess);
+    IGT_COLUMN(6, thread, kPlain);
+    IGT_COLUMN(7, correlation, kDelta);
+    shape_columns(8, visit);
+  }
+};
+
+// ---- State: a later row with the same key replaces an earlier one -------------------------------
+
+struct Name {
+  static constexpr uint16_t kKind = 32;
+  uint32_t id = 0;
+  std::string text;
+  std::string symbol;  // the mangled name, where there is one
+
+  template <class Visit>
+  static void columns(Visit visit) {
+    IGT_COLUMN(1, id, kDelta);
+    IGT_COLUMN(2, text, kPlain);
+    IGT_COLUMN(3, symbol, kPlain);
+  }
+};
+
+// A path of nested ranges: the path of `parent`, then one more. Parents have smaller ids.
+struct Scope {
+  static constexpr uint16_t kKind = 33;
+  static constexpr uint32_t kDepthLimit = 128;
+  uint32_t id = 0, parent = 0, name = 0, domain = 0;
+
+  template <class Visit>
+  static void columns(Visit visit) {
+    IGT_COLUMN(1, id, kDelta);
+    IGT_COLUMN(2, parent, kScope);
+    IGT_COLUMN(3, name, kName);
+    IGT_COLUMN(4, domain, kName);
+  }
+};
+
+enum class Ending : uint8_t { kUnknown, kClean, kAbrupt, kSurvived, kLast = kSurvived };
+
+// One program image: a process that calls exec becomes another, with the same pid.
+struct Process {
+  static constexpr uint16_t kKind = 34;
+  uint32_t id = 0, pid = 0, parent_pid = 0;
+  Ending ending = Ending::kUnknown;
+  std::string command;
+
+  template <class Visit>
+  static void columns(Visit visit) {
+    IGT_COLUMN(1, id, kDelta);
+    IGT_COLUMN(2, pid, kPlain);
+    IGT_COLUMN(3, parent_pid, kPlain);
+    IGT_COLUMN(4, ending, kPlain);
+    IGT_COLUMN(5, command, kPlain);
+  }
+};
+
+// A device as one API sees it, with one clock, shared by the processes that use it.
+struct Device {
+  static constexpr uint16_t kKind = 35;
+  uint32_t id = 0;
+  Api api = Api::kNone;
+  std::string name, uuid;
+
+  template <class Visit>
+  static void columns(Visit visit) {
+    IGT_COLUMN(1, id, kDelta);
+    IGT_COLUMN(2, api, kPlain);
+    IGT_COLUMN(3, name, kPlain);
+    IGT_COLUMN(4, uuid, kPlain);
+  }
+};
+
+// One moment on the host's clock and on a device's. Device 0 stands for the calendar clock.
+// A device with no pairs keeps the host's time.
+struct ClockPair {
+  static constexpr uint16_t kKind = 36;
+  int64_t host_ns = 0, source_ns = 0;
+  uint32_t device = 0;
+
+  template <class Visit>
+  static void columns(Visit visit) {
+    IGT_COLUMN(1, host_ns, kDelta);
+    IGT_COLUMN(2, source_ns, kDelta);
+    IGT_COLUMN(3, device, kPlain);
+  }
+};
+
+// "command", "host", "version.cupti" and the like.
+struct Fact {
+  static constexpr uint16_t kKind = 37;
+  std::string key, value;
+
+  template <class Visit>
+  static void columns(Visit visit) {
+    IGT_COLUMN(1, key, kPlain);
+    IGT_COLUMN(2, value, kPlain);
+  }
+};
+
+// A running total of something that went wrong; see counters.h.
+struct Tally {
+  static constexpr uint16_t kKind = 38;
+  std::string name;
+  int64_t count = 0;
+  uint8_t is_loss = 0;
+
+  template <class Visit>
+  static void columns(Visit visit) {
+    IGT_COLUMN(1, name, kPlain);
+    IGT_COLUMN(2, count, kPlain);
+    IGT_COLUMN(3, is_loss, kPlain);
+  }
+};
+
+// A warning for the report.
+struct Note {
+  static constexpr uint16_t kKind = 39;
+  std::string text;
+
+  template <class Visit>
+  static void columns(Visit visit) {
+    IGT_COLUMN(1, text, kPlain);
+  }
+};
+
+// One run of the program; --repeat makes several, with ids from 1.
+struct Run {
+  static constexpr uint16_t kKind = 40;
+  int64_t start_ns = 0, duration_ns = 0;
+  uint32_t id = 0, pid = 0, exit_status = 0;
+  uint8_t ended = 0;
+
+  template <class Visit>
+  static void columns(Visit visit) {
+    IGT_COLUMN(1, start_ns, kDelta);
+    IGT_COLUMN(2, duration_ns, kPlain);
+    IGT_COLUMN(3, id, kDelta);
+    IGT_COLUMN(4, pid, kPlain);
+    IGT_COLUMN(5, exit_status, kPlain);
+    IGT_COLUMN(6, ended, kPlain);
+  }
+};
+
+// The last chunk of a whole file, with what recording cost in igt's own process.
+struct End {
+  static constexpr uint16_t kKind = 41;
+  int64_t cpu_ns = 0, peak_memory_bytes = 0;
+
+  template <class Visit>
+  static void columns(Visit visit) {
+    IGT_COLUMN(1, cpu_ns, kPlain);
+    IGT_COLUMN(2, peak_memory_bytes, kPlain);
+  }
+};
+
+// The first chunk of a segment.
+struct Segment {
+  static constexpr uint16_t kKind = 42;
+  uint32_t number = 0;
+
+  template <class Visit>
+  static void columns(Visit visit) {
+    IGT_COLUMN(1, number, kPlain);
+  }
+};
+
+#undef IGT_COLUMN
+
+constexpr bool is_state(uint16_t kind) { return kind >= Name::kKind; }
+
+template <class... Row>
+using OneTableOf = std::variant<std::vector<Row>...>;
+
+// Rows of one kind, in no particular order: the content of a chunk.
+using Rows = OneTableOf<Work, Call, Range, OpenRange, MemoryEvent, FailedLaunch, Name, Scope,
+                        Process, Device, ClockPair, Fact, Tally, Note, Run, End, Segment>;
+
+template <class Table>
+using RowOf = typename std::decay_t<Table>::value_type;
+
+}  // namespace igt

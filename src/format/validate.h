@@ -1,0 +1,46 @@
+// What a row must satisfy before igt computes with it, whether it came from a ring or a file.
+#pragma once
+
+#include <type_traits>
+
+#include "format/rows.h"
+
+namespace igt {
+
+constexpr bool valid_time(int64_t ns) { return ns >= 0 && ns < kTimeLimitNs; }
+constexpr bool valid_duration(int64_t ns) { return ns >= 0 && ns < kDurationLimitNs; }
+
+template <class Row, class = void>
+constexpr bool kHasDuration = false;
+template <class Row>
+constexpr bool kHasDuration<Row, std::void_t<decltype(Row::duration_ns)>> = true;
+
+template <class Row>
+int64_t end_of(const Row& row) {
+  if constexpr (kHasDuration<Row>) return row.start_ns + row.duration_ns;
+  return row.start_ns;
+}
+
+template <class Row>
+bool is_valid(const Row& row) {
+  if constexpr (kHasDuration<Row>) {
+    if (!valid_time(row.start_ns) || !valid_duration(row.duration_ns)) return false;
+  } else if constexpr (!is_state(Row::kKind)) {
+    if (!valid_time(row.start_ns)) return false;
+  }
+  if constexpr (std::is_same_v<Row, Work> || std::is_same_v<Row, MemoryEvent>) {
+    return row.bytes >= 0;
+  } else if constexpr (std::is_same_v<Row, Scope>) {
+    return row.parent < row.id && row.id < kIdLimit;
+  } else if constexpr (std::is_same_v<Row, Name> || std::is_same_v<Row, Process> ||
+                       std::is_same_v<Row, Device> || std::is_same_v<Row, Run>) {
+    return row.id > 0 && row.id < kIdLimit;
+  } else if constexpr (std::is_same_v<Row, ClockPair>) {
+    return valid_time(row.host_ns) && valid_time(row.source_ns);
+  } else if constexpr (std::is_same_v<Row, Tally>) {
+    return row.count >= 0;
+  }
+  return true;
+}
+
+}  // namespace igt
