@@ -1,0 +1,60 @@
+# Writes `{code, "NAME"},` for each line of a vendor's header that matches. The first group of the
+# pattern is the name, the second the code.
+function(igt_list_errors header pattern output)
+  file(STRINGS "${header}" lines REGEX "${pattern}")
+  set(text "")
+  foreach(line IN LISTS lines)
+    if(line MATCHES "${pattern}")
+      string(APPEND text "{${CMAKE_MATCH_2}, \"${CMAKE_MATCH_1}\"},\n")
+    endif()
+  endforeach()
+  file(GENERATE OUTPUT "${CMAKE_CURRENT_BINARY_DIR}/${output}" CONTENT "${text}")
+endfunction()
+
+# A library for other people's processes: it brings no C++ runtime and is never unloaded.
+function(igt_injected_library name)
+  add_library(${name} MODULE ${ARGN})
+  target_link_libraries(${name} PRIVATE igt_options ${CMAKE_DL_LIBS})
+  target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc
+                      LINKER:--exclude-libs,ALL,--as-needed,--gc-sections,-z,nodelete)
+  set_target_properties(${name} PROPERTIES
+                        LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/igt")
+  install(TARGETS ${name} LIBRARY DESTINATION lib/igt)
+endfunction()
+
+igt_list_errors("${IGT_OPENCL_INCLUDE}/CL/cl.h" "^#define (CL_[A-Z_]+) +(-[0-9]+) *$"
+                opencl_errors.inc)
+
+igt_injected_library(igt-collect
+  common/flusher.cpp common/gate.cpp common/nvtx.cpp common/stream.cpp common/user_api.cpp
+  opencl/allocations.cpp opencl/commands.cpp opencl/layer.cpp opencl/object_state.cpp
+  opencl/objects.cpp opencl/pending.cpp opencl/queues.cpp)
+target_include_directories(igt-collect PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(igt-collect PRIVATE igt_format igt_gpu dep::opencl)
+target_link_options(igt-collect PRIVATE
+                    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+
+if(IGT_HAS_CUDA)
+  igt_list_errors("${IGT_CUDA_INCLUDE}/driver_types.h" "^ +(cudaError[A-Za-z]+) += +([0-9]+)"
+                  cuda_runtime_errors.inc)
+  igt_list_errors("${IGT_CUDA_INCLUDE}/cuda.h" "^ +(CUDA_ERROR_[A-Z_]+) += +([0-9]+)"
+                  cuda_driver_errors.inc)
+  add_library(igt_cuda_logic STATIC cuda/decode.cpp cuda/functions.cpp)
+  target_include_directories(igt_cuda_logic PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+  target_link_libraries(igt_cuda_logic PUBLIC igt_options dep::cuda_headers)
+  target_sources(igt-collect PRIVATE cuda/activity.cpp cuda/calls.cpp cuda/cupti.cpp
+                 cuda/injection.cpp cuda/virtual_memory.cpp)
+  target_link_libraries(igt-collect PRIVATE igt_cuda_logic)
+else()
+  target_sources(igt-collect PRIVATE cuda/not_built.cpp)
+endif()
+
+igt_injected_library(igt-opencl opencl/preload.cpp)
+target_link_libraries(igt-opencl PRIVATE dep::opencl)
+target_link_options(igt-opencl PRIVATE
+                    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/opencl/preload.map")
+
+igt_injected_library(igt-shim shim/shim.cpp)
+# It is in processes that have no sanitizer's runtime, such as the shell.
+target_compile_options(igt-shim PRIVATE -fno-exceptions -fno-sanitize=all)
+target_link_options(igt-shim PRIVATE -fno-sanitize=all)

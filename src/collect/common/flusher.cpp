@@ -1,0 +1,65 @@
+#include "collect/common/flusher.h"
+
+#include <pthread.h>
+
+#include <csignal>
+
+#include "base/clock.h"
+#include "collect/common/stream.h"
+
+namespace igt {
+
+Flusher::Flusher() { sem_init(&wake_, 0, 0); }
+
+void Flusher::add(Api api, Backend& backend) {
+  backends_[static_cast<size_t>(api)] = &backend;
+  std::call_once(started_, [&] {
+    // The program's signals must never be delivered to this thread.
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread{};
+    const auto body = [](void* self) -> void* {
+      static_cast<Flusher*>(self)->run();
+      return nullptr;
+    };
+    running_ = pthread_create(&thread, nullptr, body, this) == 0;
+    if (running_) pthread_detach(thread);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  });
+}
+
+void Flusher::run() {
+  pthread_setname_np(pthread_self(), "igt-flush");
+  for (;;) {
+    const timespec due = to_timespec(read_clock_ns(CLOCK_MONOTONIC) + kFlushIntervalNs);
+    sem_clockwait(&wake_, CLOCK_MONOTONIC, &due);
+    const uint64_t asked = asked_;
+    const bool last = stopping_;
+    if (last && asked == done_) continue;
+    for (Backend* backend : backends_) {
+      if (backend != nullptr) guarded([&] { backend->flush(last); });
+    }
+    done_ = asked;
+  }
+}
+
+bool Flusher::flush_last(int64_t timeout_ns) {
+  // Later exit handlers only wait for the first one's flush.
+  if (stopping_.exchange(true) && asked_ == done_) return true;
+  return ask(timeout_ns);
+}
+
+bool Flusher::ask(int64_t timeout_ns) {
+  if (!running_) return backend(Api::kCuda) == nullptr && backend(Api::kOpenCl) == nullptr;
+  const uint64_t ticket = ++asked_;
+  sem_post(&wake_);
+  for (const int64_t deadline_ns = now_ns() + timeout_ns; done_ < ticket;) {
+    if (now_ns() > deadline_ns) return false;
+    sleep_ns(100 * kMicrosecond);
+  }
+  return true;
+}
+
+}  // namespace igt

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <deque>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "collect/common/entry_points.h"
+#include "collect/common/flusher.h"
+#include "collect/common/gate.h"
+#include "format/ring.h"
+
+namespace igt {
+
+// All of the collector's state in one process, with every lock. The child of a fork abandons its
+// parent's Stream and gets a new one, so no lock that it takes can have been left held.
+class Stream {
+ public:
+  explicit Stream(int ring_fd);
+
+  // Connects at first use. Null where there is no recorder.
+  static Stream* get() {
+    Stream* stream = current.load(std::memory_order_acquire);
+    return stream != nullptr ? stream : connect();
+  }
+  static Stream* if_connected() { return current.load(std::memory_order_acquire); }
+
+  // The id of a name, which is sent the first time.
+  uint32_t name_id(std::string_view name);
+
+  // The calling thread's id, whose name is sent the first time.
+  uint32_t thread_id();
+
+  // Whether --trace asks for any work of the device.
+  bool records_work() const { return settings.all_work || settings.call_patterns[0] != '\0'; }
+
+  // The Call flags that follow from --trace.
+  uint8_t call_flags(const char* function, Category category) const;
+
+  void note(std::string_view warning);
+  void fact(std::string_view key, std::string_view value);
+
+  // Call this once the driver is loaded: exit handlers run in reverse order, and ours has to run
+  // before the driver's.
+  void add_backend(Api api, Backend& backend);
+
+  // Null where the shim is not preloaded.
+  static ShimState* shim();
+
+  RingWriter ring;
+  const CollectSettings settings;
+  const pid_t pid;
+  Gate gate;
+  Flusher flusher;
+
+ private:
+  static Stream* connect();
+  static void after_fork();
+  bool matches_pattern(const char* function) const;
+
+  static inline std::atomic<Stream*> current = nullptr;
+
+  std::mutex names_mutex_;
+  std::deque<std::string> names_;
+  std::unordered_map<std::string_view, uint32_t> name_ids_;
+  size_t name_bytes_ = 0;
+};
+
+// No exception may reach the program.
+template <class Job>
+void guarded(Job job) {
+  try {
+    job();
+  } catch (const std::exception&) {
+    if (Stream* stream = Stream::if_connected()) stream->ring.count(Counter::kCollectorErrors);
+  }
+}
+
+}  // namespace igt

@@ -1,0 +1,113 @@
+#include "collect/cuda/activity.h"
+
+#include "collect/cuda/decode.h"
+
+namespace igt {
+namespace {
+
+constexpr std::array kWorkKinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
+                                CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
+
+// Switching CUPTI is slow and inexact, so it is on for a while around each open stretch of the
+// gate. The launching call decides exactly what is kept.
+constexpr int64_t kGateMarginNs = kSecond;
+
+uint64_t CUPTIAPI timestamp() { return static_cast<uint64_t>(now_ns()); }
+
+}  // namespace
+
+Activity::Activity(const Cupti& cupti, Stream& stream) : cupti_(cupti), stream_(stream) {
+  instance = this;
+  if (!stream.records_work()) return;
+  uint8_t yes = 1;
+  size_t size = sizeof yes;
+  cupti.cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &yes);
+  cupti.cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
+  cupti.check(cupti.cuptiActivityRegisterTimestampCallback(timestamp), "use igt's clock");
+  cupti.check(cupti.cuptiActivityRegisterCallbacks(on_request, on_complete), "take buffers");
+  // Whatever the gate says: memory allocated outside the window still counts toward the peak.
+  if (stream.settings.all_work) {
+    cupti.check(cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMORY2), "trace allocations");
+  }
+  follow_gate();
+}
+
+void Activity::enable_migrations() {
+  if (!stream_.settings.all_work) return;
+  const auto counter = [](CUpti_ActivityUnifiedMemoryCounterKind kind) {
+    return CUpti_ActivityUnifiedMemoryCounterConfig{
+        CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES, kind, 0, 1};
+  };
+  std::array counters{counter(CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD),
+                      counter(CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH),
+                      counter(CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOD)};
+  cupti_.check(cupti_.cuptiActivityConfigureUnifiedMemoryCounter(counters.data(), counters.size()),
+               "trace unified memory");
+  cupti_.check(cupti_.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER),
+               "trace unified memory");
+}
+
+void Activity::follow_gate() {
+  const std::lock_guard lock(switch_mutex_);
+  const int64_t time_ns = now_ns();
+  const bool wanted =
+      stream_.gate.is_open_between(time_ns - kGateMarginNs, time_ns + kGateMarginNs);
+  if (wanted == tracing_) return;
+  for (const CUpti_ActivityKind kind : kWorkKinds) {
+    if (wanted) {
+      cupti_.check(cupti_.cuptiActivityEnable(kind), "trace kernels and copies");
+    } else {
+      cupti_.cuptiActivityDisable(kind);
+    }
+  }
+  tracing_ = wanted;
+}
+
+void Activity::gate_opened() {
+  if (stream_.settings.only_marked && stream_.records_work()) follow_gate();
+}
+
+void Activity::flush(bool last) {
+  if (!stream_.records_work()) return;
+  // A forced flush gives up on the times of work that is still running.
+  cupti_.cuptiActivityFlushAll(last ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+  if (!last) follow_gate();
+}
+
+void Activity::on_request(uint8_t** data, size_t* size, size_t* record_limit) {
+  const BufferPool::Buffer buffer = instance->pool_.take();
+  *data = buffer.data;
+  *size = buffer.data != nullptr ? buffer.size : 0;
+  *record_limit = 0;
+}
+
+void Activity::on_complete(CUcontext context, uint32_t stream, uint8_t* data, size_t size,
+                           size_t used) {
+  Activity& self = *instance;
+  if (data == nullptr) return;
+  guarded([&] { self.send_records(data, used); });
+  self.pool_.give_back({data, size});
+  size_t dropped = 0;
+  if (self.cupti_.cuptiActivityGetNumDroppedRecords(context, stream, &dropped) == CUPTI_SUCCESS) {
+    self.stream_.ring.count(Counter::kDriverDropped, static_cast<int64_t>(dropped));
+  }
+}
+
+void Activity::send_records(uint8_t* data, size_t used) {
+  CUpti_Activity* record = nullptr;
+  while (cupti_.cuptiActivityGetNextRecord(data, used, &record) == CUPTI_SUCCESS) {
+    Decoded decoded = decode_activity(*record);
+    if (auto* named = std::get_if<NamedWork>(&decoded)) {
+      Work& work = named->work;
+      work.name = stream_.name_id(named->name);
+      if (!stream_.gate.is_open_between(work.start_ns, work.start_ns)) {
+        work.flags |= Work::kOutsideWindow;
+      }
+      stream_.ring.write(Message::kWork, work);
+    } else if (const auto* event = std::get_if<MemoryEvent>(&decoded)) {
+      stream_.ring.write(Message::kMemoryEvent, *event);
+    }
+  }
+}
+
+}  // namespace igt

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "collect/common/stream.h"
+#include "collect/cuda/buffer_pool.h"
+#include "collect/cuda/cupti.h"
+
+namespace igt {
+
+// What the device did, from CUPTI's activity buffers. There is one in a process.
+class Activity final : public Backend {
+ public:
+  // Throws where CUPTI refuses.
+  Activity(const Cupti& cupti, Stream& stream);
+
+  // CUPTI takes this only once the driver has started.
+  void enable_migrations();
+
+  bool is_tracing() const { return tracing_.load(std::memory_order_relaxed); }
+
+  void flush(bool last) override;
+  void gate_opened() override;
+
+ private:
+  static void CUPTIAPI on_request(uint8_t** data, size_t* size, size_t* record_limit);
+  static void CUPTIAPI on_complete(CUcontext context, uint32_t stream, uint8_t* data, size_t size,
+                                   size_t used);
+  void send_records(uint8_t* data, size_t used);
+  void follow_gate();
+
+  static inline Activity* instance = nullptr;  // CUPTI's buffer callbacks carry no pointer
+
+  const Cupti& cupti_;
+  Stream& stream_;
+  BufferPool pool_;
+  std::mutex switch_mutex_;
+  std::atomic<bool> tracing_ = false;
+};
+
+}  // namespace igt

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <mutex>
+#include <vector>
+
+#include "base/clock.h"
+
+namespace igt {
+
+// Zeroed buffers for CUPTI's records, which it asks for in the middle of a launch.
+//
+// CUPTI keeps a buffer back while one record in it is unfinished, so the size follows the rate:
+// large for a flood of launches, small when they are slow enough for a crash to matter.
+class BufferPool {
+ public:
+  struct Buffer {
+    uint8_t* data;  // null when out of memory
+    size_t size;
+  };
+
+  BufferPool() { free_.reserve(kBuffersKept); }
+
+  Buffer take() {
+    const int64_t time_ns = now_ns();
+    const std::lock_guard lock(mutex_);
+    const int64_t lasted_ns = time_ns - std::exchange(last_taken_ns_, time_ns);
+    if (lasted_ns < 5 * kMillisecond) size_ = std::min(size_ * 2, kLargest);
+    if (lasted_ns > 50 * kMillisecond) size_ = std::max(size_ / 8, kSmallest);
+    if (free_.empty()) return {static_cast<uint8_t*>(std::calloc(kLargest, 1)), size_};
+    uint8_t* data = free_.back();
+    free_.pop_back();
+    return {data, size_};
+  }
+
+  // Zeroing here keeps it off the launching thread.
+  void give_back(Buffer buffer) {
+    std::memset(buffer.data, 0, buffer.size);
+    const std::lock_guard lock(mutex_);
+    if (free_.size() < kBuffersKept) {
+      free_.push_back(buffer.data);
+    } else {
+      std::free(buffer.data);
+    }
+  }
+
+ private:
+  static constexpr size_t kSmallest = 4 << 10;
+  static constexpr size_t kLargest = 256 << 10;
+  static constexpr size_t kBuffersKept = 64;
+
+  std::mutex mutex_;
+  std::vector<uint8_t*> free_;
+  size_t size_ = kSmallest;
+  int64_t last_taken_ns_ = 0;
+};
+
+}  // namespace igt

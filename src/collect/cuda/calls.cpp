@@ -1,0 +1,192 @@
+#include "collect/cuda/calls.h"
+
+namespace igt {
+namespace {
+
+// The runtime call that this thread is inside. The driver calls that it makes share its
+// correlation id, and only one of them all is recorded.
+thread_local struct {
+  uint32_t correlation;
+  bool listed;
+  bool replaced;
+} outer_call;
+
+template <class Config>
+Shape runtime_shape(const Config& config, size_t shared_bytes) {
+  return {config.gridDim.x,
+          config.gridDim.y,
+          config.gridDim.z,
+          config.blockDim.x,
+          config.blockDim.y,
+          config.blockDim.z,
+          static_cast<uint32_t>(std::min<size_t>(shared_bytes, UINT32_MAX))};
+}
+
+template <class Config>
+Shape driver_shape(const Config& config) {
+  return {config.gridDimX,  config.gridDimY,  config.gridDimZ,      config.blockDimX,
+          config.blockDimY, config.blockDimZ, config.sharedMemBytes};
+}
+
+Shape shape_of_launch(CudaRole role, bool from_runtime, const void* parameters) {
+  if (role == CudaRole::kLaunchKernel && from_runtime) {
+    const auto& launch = *static_cast<const cudaLaunchKernel_v7000_params*>(parameters);
+    return runtime_shape(launch, launch.sharedMem);
+  }
+  if (role == CudaRole::kLaunchKernel) {
+    return driver_shape(*static_cast<const cuLaunchKernel_params*>(parameters));
+  }
+  if (from_runtime) {
+    const auto* config = static_cast<const cudaLaunchKernelExC_v11060_params*>(parameters)->config;
+    return config != nullptr ? runtime_shape(*config, config->dynamicSmemBytes) : Shape{};
+  }
+  const auto* config = static_cast<const cuLaunchKernelEx_params*>(parameters)->config;
+  return config != nullptr ? driver_shape(*config) : Shape{};
+}
+
+bool launches_kernel(CudaRole role) {
+  return role == CudaRole::kLaunchKernel || role == CudaRole::kLaunchKernelConfig;
+}
+
+bool starts_work(CudaRole role) {
+  return launches_kernel(role) || role == CudaRole::kLaunchGraph || role == CudaRole::kTransfer;
+}
+
+bool changes_driver_state(CudaRole role) { return role >= CudaRole::kAllocateManaged; }
+
+int result_of(const CUpti_CallbackData& data) {
+  return data.functionReturnValue != nullptr ? *static_cast<int*>(data.functionReturnValue) : 0;
+}
+
+// These return something other than an error of their own.
+bool has_no_result(const std::string& name) {
+  return name == "cudaGetErrorName" || name == "cudaGetErrorString" ||
+         name == "cudaCreateChannelDesc" || name == "cudaGetLastError" ||
+         name == "cudaPeekAtLastError";
+}
+
+}  // namespace
+
+Calls::Calls(const Cupti& cupti, Stream& stream, Activity& activity)
+    : cupti_(cupti), stream_(stream), activity_(activity), virtual_memory_(stream) {}
+
+void Calls::enable(CUpti_SubscriberHandle subscriber) {
+  for (const auto domain : {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API}) {
+    const bool driver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
+    for (CUpti_CallbackId id = 1; id < kFunctionLimit; ++id) {
+      const char* name = nullptr;
+      if (cupti_.cuptiGetCallbackName(domain, id, &name) != CUPTI_SUCCESS || name == nullptr) {
+        continue;
+      }
+      Function& function = (driver ? driver_ : runtime_)[id];
+      static_cast<CudaFunction&>(function) = classify_cuda_function(name);
+      function.flags = stream_.call_flags(function.name.c_str(), function.category);
+      if ((function.flags & Call::kListed) != 0 ||
+          (starts_work(function.role) && stream_.records_work()) ||
+          (changes_driver_state(function.role) && driver)) {
+        cupti_.cuptiEnableCallback(1, subscriber, domain, id);
+      }
+    }
+  }
+}
+
+void Calls::on_callback(bool from_runtime, CUpti_CallbackId id, const CUpti_CallbackData& data) {
+  if (id >= kFunctionLimit) return;
+  Function& function = (from_runtime ? runtime_ : driver_)[id];
+  const bool listed = (function.flags & Call::kListed) != 0;
+  auto& outer = outer_call;
+  const bool nested = !from_runtime && data.correlationId == outer.correlation;
+  const bool hidden = nested && (outer.listed || !listed);
+
+  if (data.callbackSite == CUPTI_API_ENTER) {
+    if (from_runtime) outer = {data.correlationId, listed, false};
+    if (!hidden) *data.correlationData = static_cast<uint64_t>(now_ns());
+    return;
+  }
+  if (!hidden && !(from_runtime && outer.replaced)) {
+    if (nested) outer.replaced = true;
+    record(function, from_runtime, data, static_cast<int64_t>(*data.correlationData), now_ns());
+  }
+  if (!from_runtime && changes_driver_state(function.role) && result_of(data) == 0) {
+    follow_driver_state(function.role, data);
+  }
+  // Static destructors may still use the device after the last flush.
+  if (!nested && stream_.flusher.stopped() &&
+      (function.category == Category::kWait || function.category == Category::kCopy)) {
+    activity_.flush(false);
+  }
+}
+
+void Calls::record(Function& function, bool from_runtime, const CUpti_CallbackData& data,
+                   int64_t start_ns, int64_t end_ns) {
+  if (start_ns < created_ns_ || start_ns > end_ns) return;  // it began before tracing did
+  Call call;
+  call.flags = stream_.gate.is_open(start_ns) ? function.flags : 0;
+  const bool links_work = starts_work(function.role) && activity_.is_tracing();
+  if ((call.flags & Call::kListed) == 0 && !links_work) return;
+
+  call.name = function.name_id.load(std::memory_order_relaxed);
+  if (call.name <= kOtherName) function.name_id = call.name = stream_.name_id(function.name);
+  call.start_ns = start_ns;
+  call.duration_ns = end_ns - start_ns;
+  call.thread = stream_.thread_id();
+  call.correlation = data.correlationId;
+  call.api = Api::kCuda;
+  call.category = function.category;
+  call.result = result_of(data);
+  if (call.result != 0 && has_no_result(function.name)) call.result = 0;
+
+  if (call.result != 0) {
+    if (call.result != CUDA_ERROR_NOT_READY) {  // the answer to a query, not a failure
+      call.error = stream_.name_id(cuda_error_name(from_runtime, call.result));
+    }
+    if (launches_kernel(function.role) && call.flags != 0) {
+      record_failed_launch(function, from_runtime, data, call);
+    }
+  } else if (launches_kernel(function.role)) {
+    // A launch that is captured into a graph runs nothing.
+    if (links_work && captures_.load(std::memory_order_relaxed) == 0) {
+      call.flags |= Call::kExpectsWork;
+    }
+  } else if (function.role == CudaRole::kLaunchGraph) {
+    call.flags |= Call::kManyWorks;
+  } else if (function.role == CudaRole::kWaitForStream) {
+    cupti_.cuptiGetStreamIdEx(data.context, *static_cast<const CUstream*>(data.functionParams),
+                              function.per_thread_stream ? 1 : 0, &call.stream);
+  }
+  stream_.ring.write(Message::kCall, call);
+}
+
+void Calls::record_failed_launch(const Function& function, bool from_runtime,
+                                 const CUpti_CallbackData& data, const Call& call) {
+  FailedLaunch launch;
+  launch.start_ns = call.start_ns;
+  launch.shape = shape_of_launch(function.role, from_runtime, data.functionParams);
+  launch.name = stream_.name_id(data.symbolName != nullptr ? data.symbolName : "(unknown kernel)");
+  launch.call = call.name;
+  launch.error = call.error;
+  launch.thread = call.thread;
+  launch.correlation = call.correlation;
+  stream_.ring.write(Message::kFailedLaunch, launch);
+}
+
+void Calls::follow_driver_state(CudaRole role, const CUpti_CallbackData& data) {
+  switch (role) {
+    case CudaRole::kAllocateManaged:
+      if (!migration_warning.empty() && !has_managed_memory_.exchange(true)) {
+        stream_.note(migration_warning);
+      }
+      break;
+    case CudaRole::kBeginCapture: ++captures_; break;
+    case CudaRole::kEndCapture: --captures_; break;
+    case CudaRole::kStartProfiler:
+      stream_.gate.set_profiler_started(true);
+      activity_.gate_opened();
+      break;
+    case CudaRole::kStopProfiler: stream_.gate.set_profiler_started(false); break;
+    default:
+      if (stream_.settings.all_work) virtual_memory_.on_call(role, data);
+  }
+}
+
+}  // namespace igt

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "collect/cuda/activity.h"
+#include "collect/cuda/functions.h"
+#include "collect/cuda/virtual_memory.h"
+
+namespace igt {
+
+// Runtime and Driver API calls, from CUPTI's callbacks. They cost the same as its API activity
+// records, and unlike those they can be chosen one by one in every CUPTI 12, carry the arguments
+// of a failed launch, and are in the ring before the program can die.
+class Calls {
+ public:
+  Calls(const Cupti& cupti, Stream& stream, Activity& activity);
+
+  void enable(CUpti_SubscriberHandle subscriber);
+  void on_callback(bool from_runtime, CUpti_CallbackId id, const CUpti_CallbackData& data);
+
+  // Set where CUPTI cannot trace migrations; said only to a program that has managed memory.
+  std::string migration_warning;
+
+ private:
+  struct Function : CudaFunction {
+    uint8_t flags = 0;
+    std::atomic<uint32_t> name_id = 0;
+  };
+  static constexpr size_t kFunctionLimit = 2048;
+
+  void record(Function& function, bool from_runtime, const CUpti_CallbackData& data,
+              int64_t start_ns, int64_t end_ns);
+  void record_failed_launch(const Function& function, bool from_runtime,
+                            const CUpti_CallbackData& data, const Call& call);
+  void follow_driver_state(CudaRole role, const CUpti_CallbackData& data);
+
+  const Cupti& cupti_;
+  Stream& stream_;
+  Activity& activity_;
+  VirtualMemory virtual_memory_;
+  const int64_t created_ns_ = now_ns();
+  std::vector<Function> runtime_ = std::vector<Function>(kFunctionLimit);
+  std::vector<Function> driver_ = std::vector<Function>(kFunctionLimit);
+  std::atomic<int> captures_ = 0;
+  std::atomic<bool> has_managed_memory_ = false;
+};
+
+}  // namespace igt

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cupti.h>
+
+#include "base/library.h"
+
+// clang-format off
+#define IGT_CUPTI_FUNCTIONS(X)                  \
+  X(cuptiSubscribe)                             \
+  X(cuptiEnableCallback)                        \
+  X(cuptiGetCallbackName)                       \
+  X(cuptiGetResultString)                       \
+  X(cuptiGetContextId)                          \
+  X(cuptiGetDeviceId)                           \
+  X(cuptiGetStreamIdEx)                         \
+  X(cuptiSetThreadIdType)                       \
+  X(cuptiActivityRegisterTimestampCallback)     \
+  X(cuptiActivityRegisterCallbacks)             \
+  X(cuptiActivitySetAttribute)                  \
+  X(cuptiActivityConfigureUnifiedMemoryCounter) \
+  X(cuptiActivityEnable)                        \
+  X(cuptiActivityDisable)                       \
+  X(cuptiActivityFlushAll)                      \
+  X(cuptiActivityGetNextRecord)                 \
+  X(cuptiActivityGetNumDroppedRecords)
+// clang-format on
+
+namespace igt {
+
+// The CUPTI functions that igt calls, all of them there since CUDA 12.0.
+struct Cupti {
+#define IGT_DECLARE(name) decltype(::name)* name = nullptr;  // NOLINT(bugprone-macro-parentheses)
+  IGT_CUPTI_FUNCTIONS(IGT_DECLARE)
+#undef IGT_DECLARE
+
+  // Throws where one is missing.
+  explicit Cupti(const Library& library);
+
+  // Throws where `result` is a failure of `what`.
+  void check(CUptiResult result, const char* what) const;
+};
+
+}  // namespace igt

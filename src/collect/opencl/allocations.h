@@ -1,0 +1,41 @@
+#pragma once
+
+#include <mutex>
+#include <unordered_map>
+
+#include "collect/opencl/objects.h"
+
+namespace igt::opencl {
+
+// Buffers, images and SVM blocks, from creation until the program lets go of them. Counting its
+// references is exact where a destructor callback would come late.
+class Allocations {
+ public:
+  Allocations(Stream& stream, Objects& objects) : stream_(stream), objects_(objects) {}
+
+  void created(cl_mem object);
+  void allocated(const void* address, size_t bytes, cl_context context);
+  void retained(const void* address);
+  void released(const void* address);
+
+  // Sizes of mappings, which an unmap does not state.
+  void mapped(const void* address, int64_t bytes);
+  int64_t unmapped(const void* address);
+
+ private:
+  struct Allocation {
+    MemoryEvent event;
+    const void* parent = nullptr;  // a view of another object holds that, and no memory
+    int64_t references = 1;
+  };
+
+  void send(MemoryEvent event, MemoryAction action);
+
+  Stream& stream_;
+  Objects& objects_;
+  std::mutex mutex_;
+  std::unordered_map<const void*, Allocation> live_;
+  std::unordered_multimap<const void*, int64_t> mappings_;
+};
+
+}  // namespace igt::opencl

@@ -1,0 +1,204 @@
+// The OpenCL loader's entry points, and the timing of every call.
+#include "collect/opencl/layer.h"
+
+#include <memory>
+#include <tuple>
+
+#include "collect/opencl/tracer.h"
+
+namespace igt::opencl {
+
+cl_icd_dispatch next;
+thread_local CurrentCall* current_call = nullptr;
+
+namespace {
+
+cl_icd_dispatch inner;
+cl_icd_dispatch outer;
+
+struct FunctionInfo {
+  const char* name;
+  Category category;
+};
+
+#define IGT_INFO(name, parameters, category) {#name, Category::category},
+constexpr FunctionInfo kFunctions[] = {IGT_OPENCL_FUNCTIONS(IGT_INFO)};
+#define IGT_INDEX(name, parameters, category) name##_index,
+enum : size_t { IGT_OPENCL_FUNCTIONS(IGT_INDEX) };
+
+std::string error_name(cl_int code) {
+  // Written by CMake, from cl.h.
+  static constexpr std::pair<cl_int, const char*> kNames[] = {
+#include "opencl_errors.inc"
+  };
+  for (const auto& [known, name] : kNames) {
+    if (known == code) return name;
+  }
+  return "OpenCL error " + std::to_string(code);
+}
+
+// Brackets one call of the program.
+class Timing {
+ public:
+  explicit Timing(size_t index) : index_(index), enclosing_(current_call) {
+    guarded([&] { tracer_ = Tracer::get(); });
+    const Category category = kFunctions[index].category;
+    flags_ = tracer_ != nullptr ? tracer_->functions[index].flags : 0;
+    if (category != Category::kLaunch && category != Category::kCopy) flags_ &= Call::kListed;
+    if (flags_ != 0) {
+      start_ns_ = now_ns();
+      if (!tracer_->stream.gate.is_open(start_ns_)) flags_ = 0;
+    }
+    if (flags_ != 0) call_.correlation = ++tracer_->last_correlation;
+    call_.function = kFunctions[index].name;
+    call_.wants_work = (flags_ & Call::kKeepWork) != 0;
+    current_call = &call_;
+  }
+  Timing(const Timing&) = delete;
+  Timing& operator=(const Timing&) = delete;
+  ~Timing() { current_call = enclosing_; }
+
+  void finish(cl_int result) {
+    if (flags_ != 0) guarded([&] { record(result, now_ns()); });
+    if (tracer_ != nullptr && tracer_->flushing &&
+        (kFunctions[index_].category == Category::kWait || tracer_->stream.flusher.stopped())) {
+      tracer_->pending.send_finished();
+    }
+  }
+
+ private:
+  void record(cl_int result, int64_t end_ns) {
+    Stream& stream = tracer_->stream;
+    Tracer::Function& function = tracer_->functions[index_];
+    Call call;
+    call.name = function.name_id.load(std::memory_order_relaxed);
+    if (call.name <= kOtherName) function.name_id = call.name = stream.name_id(call_.function);
+    call.start_ns = start_ns_;
+    call.duration_ns = end_ns - start_ns_;
+    call.thread = stream.thread_id();
+    call.correlation = call_.correlation;
+    call.stream = call_.stream;
+    call.api = Api::kOpenCl;
+    call.category = kFunctions[index_].category;
+    call.result = result;
+    call.error = result != CL_SUCCESS ? stream.name_id(error_name(result)) : 0;
+    call.flags = flags_ | (call_.command ? Call::kExpectsWork : 0);
+    stream.ring.write(Message::kCall, call);
+
+    if (auto& launch = call_.failed_launch) {
+      launch->start_ns = start_ns_;
+      launch->call = call.name;
+      launch->error = call.error;
+      launch->thread = call.thread;
+      launch->correlation = call.correlation;
+      stream.ring.write(Message::kFailedLaunch, *launch);
+    }
+    if (auto& command = call_.command) {
+      command->call_start_ns = start_ns_;
+      command->call_end_ns = end_ns;
+      command->work.correlation = call.correlation;
+      if (command->work.name == 0) command->work.name = call.name;
+      if (!tracer_->flushing && !tracer_->flushing.exchange(true)) {
+        stream.add_backend(Api::kOpenCl, tracer_->pending);
+      }
+      tracer_->pending.add(*command);
+    }
+  }
+
+  const size_t index_;
+  CurrentCall* const enclosing_;  // the driver may call the program back
+  Tracer* tracer_ = nullptr;
+  CurrentCall call_;
+  uint8_t flags_ = 0;
+  int64_t start_ns_ = 0;
+};
+
+template <class Result, class... Argument>
+Result timed_call(size_t index, Result (*function)(Argument...), Argument... arguments) {
+  Timing timing(index);
+  if constexpr (std::is_void_v<Result>) {
+    function(arguments...);
+    timing.finish(CL_SUCCESS);
+  } else if constexpr (std::is_same_v<Result, cl_int>) {
+    const cl_int result = function(arguments...);
+    timing.finish(result);
+    return result;
+  } else {
+    // Functions that return a handle report through their last argument, which may be null.
+    std::tuple<Argument...> all(arguments...);
+    auto& last = std::get<sizeof...(Argument) - 1>(all);
+    cl_int own_result = CL_SUCCESS;
+    const cl_int* result = &own_result;
+    if constexpr (std::is_same_v<decltype(last), cl_int*&>) {
+      result = last = last != nullptr ? last : &own_result;
+    }
+    Result handle = std::apply(function, all);
+    if (index == clSVMAlloc_index && !handle) own_result = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    timing.finish(*result);
+    return handle;
+  }
+}
+
+template <auto Member, size_t Index>
+void time_calls() {
+  if (next.*Member == nullptr) return;
+  outer.*Member = [](auto... arguments) { return timed_call(Index, inner.*Member, arguments...); };
+}
+
+void install(const cl_icd_dispatch* target, size_t entries) {
+  std::memcpy(&next, target, std::min(entries * sizeof(void*), sizeof next));
+  inner = outer = next;
+  hook_queues(inner);
+  hook_commands(inner);
+  hook_memory(inner);
+  hook_object_state(inner);
+#define IGT_TIME(name, parameters, category) time_calls<&cl_icd_dispatch::name, name##_index>();
+  IGT_OPENCL_FUNCTIONS(IGT_TIME)
+}
+
+}  // namespace
+
+Tracer::Tracer(Stream& owner) : stream(owner), functions(std::size(kFunctions)) {
+  for (size_t i = 0; i < functions.size(); ++i) {
+    functions[i].flags = stream.call_flags(kFunctions[i].name, kFunctions[i].category);
+  }
+}
+
+Tracer* Tracer::get() {
+  static std::atomic<Tracer*> current = nullptr;
+  Stream* stream = Stream::get();
+  if (stream == nullptr) return nullptr;
+  Tracer* tracer = current.load(std::memory_order_acquire);
+  if (tracer != nullptr && &tracer->stream == stream) return tracer;
+  auto fresh = std::make_unique<Tracer>(*stream);
+  return current.compare_exchange_strong(tracer, fresh.get()) ? fresh.release() : tracer;
+}
+
+}  // namespace igt::opencl
+
+IGT_EXPORT cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size,
+                                 void* param_value, size_t* param_value_size_ret) {
+  constexpr cl_layer_api_version kVersion = CL_LAYER_API_VERSION_100;
+  if (param_name != CL_LAYER_API_VERSION) return CL_INVALID_VALUE;
+  if (param_value != nullptr) {
+    if (param_value_size < sizeof kVersion) return CL_INVALID_VALUE;
+    std::memcpy(param_value, &kVersion, sizeof kVersion);
+  }
+  if (param_value_size_ret != nullptr) *param_value_size_ret = sizeof kVersion;
+  return CL_SUCCESS;
+}
+
+IGT_EXPORT cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch,
+                              cl_uint* num_entries_ret,
+                              const cl_icd_dispatch** layer_dispatch_ret) {
+  if (target_dispatch == nullptr || num_entries_ret == nullptr || layer_dispatch_ret == nullptr) {
+    return CL_INVALID_VALUE;
+  }
+  // Both the preloaded library and the loader behind it may ask; the calls are traced once.
+  static std::atomic<bool> installed = false;
+  const bool first = !installed.exchange(true);
+  if (first) igt::opencl::install(target_dispatch, num_entries);
+  *layer_dispatch_ret = first ? &igt::opencl::outer : target_dispatch;
+  *num_entries_ret = std::min<cl_uint>(num_entries, sizeof(cl_icd_dispatch) / sizeof(void*));
+  return CL_SUCCESS;
+}

@@ -1,0 +1,113 @@
+#include "collect/opencl/pending.h"
+
+#include <algorithm>
+
+#include "format/validate.h"
+
+namespace igt::opencl {
+namespace {
+
+constexpr size_t kCommandsPerSweep = 64;
+
+// Releasing an event can run the program's callbacks, which can call OpenCL again.
+thread_local bool sweeping = false;
+
+}  // namespace
+
+void Pending::add(const Command& command) {
+  size_t waiting = 0;
+  {
+    const std::lock_guard lock(added_mutex_);
+    added_.push_back(command);
+    waiting = added_.size();
+  }
+  if (waiting >= kCommandsPerSweep) send_finished();
+}
+
+template <class Job>
+void Pending::with_queues(int64_t patience_ns, Job job) {
+  if (sweeping) return;
+  for (int64_t waited_ns = 0; busy_.exchange(true, std::memory_order_acquire);) {
+    constexpr int64_t kStepNs = 100 * kMicrosecond;
+    if ((waited_ns += kStepNs) > patience_ns) return;
+    sleep_ns(kStepNs);
+  }
+  sweeping = true;
+  guarded([&] {
+    taken_.clear();
+    {
+      const std::lock_guard lock(added_mutex_);
+      taken_.swap(added_);
+    }
+    for (const Command& command : taken_) queues_[command.work.stream].push_back(command);
+    job();
+  });
+  sweeping = false;
+  busy_.store(false, std::memory_order_release);
+}
+
+void Pending::send_finished() {
+  with_queues(0, [&] { sweep(false); });
+}
+
+void Pending::flush(bool /*last*/) {
+  with_queues(kSecond, [&] { sweep(true); });
+}
+
+cl_uint Pending::references_to(cl_event event) {
+  cl_uint held = 0;
+  with_queues(kSecond, [&] {
+    sweep(true);
+    for (const auto& [stream, commands] : queues_) {
+      for (const Command& command : commands) held += command.event == event ? 1 : 0;
+    }
+  });
+  return held;
+}
+
+void Pending::sweep(bool past_unfinished) {
+  for (auto queue = queues_.begin(); queue != queues_.end();) {
+    auto& commands = queue->second;
+    while (!commands.empty() && send_if_finished(commands.front())) commands.pop_front();
+    if (past_unfinished && !commands.empty() && !commands.front().in_order) {
+      commands.erase(std::remove_if(commands.begin(), commands.end(),
+                                    [&](Command& command) { return send_if_finished(command); }),
+                     commands.end());
+    }
+    // An empty queue is kept until the next flush, as it will likely fill again.
+    queue = commands.empty() && past_unfinished ? queues_.erase(queue) : std::next(queue);
+  }
+}
+
+bool Pending::send_if_finished(Command& command) {
+  const auto status =
+      query<cl_int>(next.clGetEventInfo, command.event, CL_EVENT_COMMAND_EXECUTION_STATUS);
+  if (status > CL_COMPLETE) return false;
+  const auto time = [&](cl_profiling_info which) {
+    return status < 0 ? 0 : query<int64_t>(next.clGetEventProfilingInfo, command.event, which);
+  };
+  const int64_t queued_ns = time(CL_PROFILING_COMMAND_QUEUED);
+  const int64_t start_ns = time(CL_PROFILING_COMMAND_START);
+  const int64_t end_ns = time(CL_PROFILING_COMMAND_END);
+  next.clReleaseEvent(command.event);
+
+  Work& work = command.work;
+  if (status < 0) stream_.ring.count(Counter::kFailedCommands);
+  if (start_ns <= 0 || end_ns < start_ns || !valid_time(end_ns) || !valid_time(queued_ns)) {
+    work.flags |= Work::kUntimed;
+  } else {
+    work.start_ns = start_ns;
+    work.duration_ns = end_ns - start_ns;
+    if (start_ns < queued_ns) work.flags |= Work::kBeforeLaunch;
+    auto pair = clocks_[work.device].observe(queued_ns != 0 ? queued_ns : start_ns,
+                                             command.call_start_ns, command.call_end_ns);
+    if (pair) {
+      pair->device = work.device;
+      stream_.ring.write(Message::kClockPair, *pair);
+    }
+  }
+  stream_.ring.write(Message::kWork, work);
+  return true;
+}
+
+}  // namespace igt::opencl

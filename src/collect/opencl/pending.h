@@ -1,0 +1,48 @@
+#pragma once
+
+#include <deque>
+#include <mutex>
+#include <unordered_map>
+#include <vector>
+
+#include "collect/common/stream.h"
+#include "collect/opencl/device_clock.h"
+#include "collect/opencl/layer.h"
+
+namespace igt::opencl {
+
+// Commands whose times the driver does not have yet. Asking for them in batches is cheaper than a
+// callback for each event.
+class Pending final : public Backend {
+ public:
+  explicit Pending(Stream& stream) : stream_(stream) {}
+
+  void add(const Command& command);
+
+  // Sends the finished commands at the front of each queue, unless another thread is at it.
+  void send_finished();
+
+  // Sends every finished command.
+  void flush(bool last) override;
+
+  // Flushes, then counts the references that igt still holds to this event.
+  cl_uint references_to(cl_event event);
+
+ private:
+  template <class Job>
+  void with_queues(int64_t patience_ns, Job job);
+  void sweep(bool past_unfinished);
+  bool send_if_finished(Command& command);
+
+  Stream& stream_;
+
+  std::mutex added_mutex_;  // never held across a call of the driver
+  std::vector<Command> added_;
+
+  std::atomic<bool> busy_ = false;  // guards the rest, and is only ever waited for briefly
+  std::vector<Command> taken_;
+  std::unordered_map<uint32_t, std::deque<Command>> queues_;
+  std::unordered_map<uint32_t, DeviceClock> clocks_;
+};
+
+}  // namespace igt::opencl
