@@ -1,0 +1,11 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace igt {
+
+// Nothing where the symbol is not a C++ one, or is beyond reason.
+std::optional<std::string> demangle(const std::string& symbol);
+
+}  // namespace igt

@@ -1,0 +1,83 @@
+#include "record/descendants.h"
+
+#include <algorithm>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/process.h"
+#include "base/strings.h"
+
+namespace igt {
+namespace {
+
+constexpr int64_t kScanIntervalNs = 40 * kMillisecond;
+
+}  // namespace
+
+Descendants::Descendants() {
+  for (const pid_t pid : all_processes()) known_.emplace(pid, Known{});
+}
+
+Descendants::Known& Descendants::learn(pid_t pid) {
+  const auto [entry, is_new] = known_.emplace(pid, Known{});
+  const auto status = is_new ? process_status(pid) : std::nullopt;
+  if (status) {
+    // igt is a subreaper, so orphans become its own children.
+    const bool ours = status->parent == getpid() || learn(status->parent).ours;
+    entry->second = {ours, false, status->start_ticks, now_ns(), 0};
+  }
+  return entry->second;
+}
+
+void Descendants::scan_when_due() {
+  if (now_ns() < next_scan_ns_) return;
+  const int64_t cpu_before_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+  scan();
+  const int64_t cost_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
+  next_scan_ns_ = now_ns() + std::max(kScanIntervalNs, 50 * cost_ns);
+}
+
+void Descendants::scan() {
+  std::vector<pid_t> pids = all_processes();
+  std::sort(pids.begin(), pids.end());
+  for (const pid_t pid : pids) {
+    Known& process = learn(pid);
+    if (process.ours && !process.recorded) look_at_libraries(pid, process);
+  }
+  for (auto entry = known_.begin(); entry != known_.end();) {
+    const bool listed = std::binary_search(pids.begin(), pids.end(), entry->first);
+    entry = listed ? std::next(entry) : known_.erase(entry);
+  }
+}
+
+// Less and less often: programs load their libraries early.
+void Descendants::look_at_libraries(pid_t pid, Known& process) {
+  const int64_t time_ns = now_ns();
+  if (time_ns < process.next_look_ns) return;
+  process.next_look_ns = time_ns + std::min((time_ns - process.found_ns) / 4, 10 * kSecond);
+  const std::string maps = read_file("/proc/" + std::to_string(pid) + "/maps").value_or("");
+  // Until it calls exec, igt's own child shows the libraries that igt looked at.
+  if ((contains(maps, "/libcuda.so") || contains(maps, "/libOpenCL")) &&
+      !contains(maps, "/libigt-") && !contains(maps, own_executable())) {
+    unentered_.emplace(pid, describe_process(pid));
+  }
+}
+
+void Descendants::mark_recorded(pid_t pid) {
+  learn(pid).recorded = true;
+  unentered_.erase(pid);
+}
+
+std::vector<pid_t> Descendants::running() const {
+  std::vector<pid_t> pids;
+  for (const auto& [pid, process] : known_) {
+    if (process.ours && is_running(pid, process.start_ticks)) pids.push_back(pid);
+  }
+  return pids;
+}
+
+std::string describe_process(pid_t pid) {
+  return std::to_string(pid) + " (" + shell_join(process_arguments(pid)).substr(0, 120) + ")";
+}
+
+}  // namespace igt

@@ -1,0 +1,95 @@
+#include "record/injection.h"
+
+#include <sys/stat.h>
+
+#include <map>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/strings.h"
+#include "format/messages.h"
+#include "gpu/drivers/opencl_loader.h"
+
+namespace igt {
+namespace {
+
+constexpr const char* kCollector = "/libigt-collect.so";
+constexpr const char* kShim = "/libigt-shim.so";
+constexpr const char* kOpenClPreload = "/libigt-opencl.so";
+constexpr const char* kCudaInjection = "CUDA_INJECTION64_PATH";
+
+bool needs_preloading(OpenClHook hook) {
+  if (hook != OpenClHook::kAuto) return hook == OpenClHook::kPreload;
+  const auto loader = find_opencl_loader();
+  return loader && !loader->has_layers;
+}
+
+std::string appended(const char* variable, const std::string& entry) {
+  const std::string list = environment_value(variable);
+  if (contains(list, entry)) return list;
+  return list.empty() ? entry : list + ":" + entry;
+}
+
+}  // namespace
+
+Injection::Injection(std::string folder, OpenClHook opencl, std::string cupti)
+    : folder_(std::move(folder)),
+      cupti_(std::move(cupti)),
+      preload_opencl_(needs_preloading(opencl)) {
+  for (const char* library : {kCollector, kShim, kOpenClPreload}) {
+    // The loaders would skip it in silence, and the report would be empty.
+    if (access((folder_ + library).c_str(), R_OK) != 0) {
+      throw errno_error("cannot read " + folder_ + library,
+                        "Install igt again, keeping its bin and lib folders together.");
+    }
+  }
+  const std::string other = environment_value(kCudaInjection);
+  if (!other.empty() && !ends_with(other, kCollector)) {
+    throw Error(
+        std::string("another CUDA tool is injected already: ") + kCudaInjection + "=" + other,
+        "CUDA takes one tool at a time. Run igt on its own, or unset that variable.");
+  }
+  // LD_PRELOAD and OPENCL_LAYERS have no way to quote their separators.
+  if (folder_.find_first_of(" :\t\n$") != std::string::npos) {
+    std::string links = "/tmp/igt-XXXXXX";
+    if (mkdtemp(links.data()) == nullptr || chmod(links.c_str(), 0755) != 0 ||
+        symlink(folder_.c_str(), (links + "/lib").c_str()) != 0) {
+      throw errno_error("cannot link to " + folder_ + " from /tmp",
+                        "Install igt in a folder with no space or colon in its path.");
+    }
+    link_folder_ = links;
+    folder_ = links + "/lib";
+  }
+}
+
+Injection::~Injection() {
+  if (link_folder_.empty()) return;
+  unlink(folder_.c_str());
+  rmdir(link_folder_.c_str());
+}
+
+std::vector<std::string> Injection::environment(const std::string& session) const {
+  const std::string collector = folder_ + kCollector;
+  const std::string preloaded =
+      folder_ + kShim + (preload_opencl_ ? ":" + folder_ + kOpenClPreload : "");
+  std::map<std::string, std::string> added{
+      {kSessionVariable, session},
+      {kCollectorVariable, collector},
+      {kCudaInjection, collector},
+      {"NVTX_INJECTION64_PATH", collector},
+      {"OPENCL_LAYERS", appended("OPENCL_LAYERS", collector)},
+      {"LD_PRELOAD", appended("LD_PRELOAD", preloaded)},
+      // Or AddressSanitizer would stop the program, because a library comes before its own.
+      {"ASAN_OPTIONS", appended("ASAN_OPTIONS", "verify_asan_link_order=0")}};
+  if (!cupti_.empty()) added.emplace(kCuptiVariable, cupti_);
+
+  std::vector<std::string> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string text = *entry;
+    if (added.count(text.substr(0, text.find('='))) == 0) entries.push_back(text);
+  }
+  for (const auto& [name, value] : added) entries.push_back(std::string(name).append("=" + value));
+  return entries;
+}
+
+}  // namespace igt

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <unordered_map>
+
+#include "format/catalog.h"
+#include "format/counters.h"
+#include "format/file_writer.h"
+
+namespace igt {
+
+// One recording in the making: it gives names their ids and gathers rows into chunks, which go to
+// the file and to an observer. Both see the same rows, so their summaries agree.
+class Recording {
+ public:
+  using Observer = std::function<void(const Rows& events, uint16_t run)>;
+
+  // Each has a byte cap of its own, so that a flood of range names cannot crowd out the kernels.
+  enum class NameKind { kSymbol, kLabel };
+
+  Recording();
+
+  void observe(Observer observer) { observer_ = std::move(observer); }
+  void save_to(FileWriter::Output output) { writer_.emplace(catalog_, std::move(output)); }
+  void stop_saving() { writer_.reset(); }
+
+  uint32_t name_id(NameKind kind, std::string_view text);
+
+  // The scope of a range that opens inside `parent`.
+  uint32_t scope_id(uint32_t parent, uint32_t name, uint32_t domain);
+
+  template <class Row>
+  void add(const Row& row) {
+    Rows& rows = waiting_[index_of<Row>()];
+    if (rows.index() != index_of<Row>()) rows = std::vector<Row>();
+    auto& table = std::get<std::vector<Row>>(rows);
+    table.push_back(row);
+    if constexpr (is_state(Row::kKind)) catalog_.add(row);
+    if (table.size() == kRowsPerChunk) emit(rows);
+  }
+
+  void count(Counter counter, int64_t amount = 1);
+  void note(const std::string& warning);
+  void fact(const std::string& key, const std::string& value);
+
+  // The events that follow belong to this run.
+  void begin_run(uint16_t run);
+
+  // Emits every waiting row. A new segment may follow, which restates the open ranges.
+  using OpenRanges = std::function<std::vector<OpenRange>()>;
+  void flush(const OpenRanges& open_ranges = {});
+
+  const Catalog& catalog() const { return catalog_; }
+  int64_t counted(Counter counter) const { return counts_[static_cast<size_t>(counter)]; }
+
+ private:
+  static constexpr size_t kRowsPerChunk = 8192;  // decoded, they stay in the processor's cache
+
+  template <class Row, size_t Index = 0>
+  static constexpr size_t index_of() {
+    if constexpr (std::is_same_v<std::variant_alternative_t<Index, Rows>, std::vector<Row>>) {
+      return Index;
+    } else {
+      return index_of<Row, Index + 1>();
+    }
+  }
+
+  struct NameTable {
+    std::unordered_map<std::string_view, uint32_t> ids;  // the text is the catalog's
+    size_t bytes = 0;
+  };
+
+  void emit(Rows& rows);
+  void add_tallies();
+  void add_calendar_time();
+  uint32_t new_scope(uint32_t parent, uint32_t name, uint32_t domain);
+
+  Catalog catalog_;
+  Observer observer_;
+  std::optional<FileWriter> writer_;
+  std::array<Rows, std::variant_size_v<Rows>> waiting_;
+  std::array<NameTable, 2> names_;
+  uint32_t last_name_ = kOtherName;
+  std::unordered_map<uint64_t, uint32_t> scope_ids_;
+  uint32_t last_scope_ = 0;
+  std::array<int64_t, kCounterCount> counts_{};
+  std::array<int64_t, kCounterCount> tallied_{};
+  uint16_t run_ = 0;
+};
+
+}  // namespace igt

@@ -1,0 +1,209 @@
+#include "record/stream_decoder.h"
+
+#include <algorithm>
+
+#include "base/clock.h"
+#include "format/validate.h"
+
+namespace igt {
+namespace {
+
+constexpr int64_t kClockSlackNs = 60 * kSecond;
+constexpr int64_t kWaitForCallNs = 300 * kMillisecond;
+constexpr size_t kWaitingCap = 1 << 16;
+
+void require(bool condition) {
+  if (!condition) throw Error("impossible record");
+}
+
+}  // namespace
+
+StreamDecoder::StreamDecoder(Recording& recording, DeviceRegistry& devices, uint32_t process,
+                             int64_t earliest_ns)
+    : recording_(recording),
+      registry_(devices),
+      process_(process),
+      earliest_ns_(earliest_ns),
+      time_ns_(earliest_ns),
+      ranges_(recording, process) {}
+
+void StreamDecoder::on_message(Message type, std::string_view record) {
+  try {
+    dispatch(type, ByteReader(record));
+  } catch (const Error&) {
+    recording_.count(Counter::kBadRecords);
+  }
+}
+
+void StreamDecoder::dispatch(Message type, ByteReader record) {
+  require(record.rest().size() <= 2 * kTextLimit);
+  switch (type) {
+    case Message::kWork: return on_work(record.read<Work>());
+    case Message::kCall: return on_call(record.read<Call>());
+    case Message::kMemoryEvent: return on_memory_event(record.read<MemoryEvent>());
+    case Message::kFailedLaunch: return on_failed_launch(record.read<FailedLaunch>());
+    case Message::kClockPair: return on_clock_pair(record.read<ClockPair>());
+    case Message::kName: {
+      const uint32_t id = record.read<NameMessage>().id;
+      require(id > kOtherName && id < NameMessage::kIdLimit);
+      if (id >= names_.size()) names_.resize(id + 1);
+      names_[id] = recording_.name_id(Recording::NameKind::kSymbol, record.rest());
+      return;
+    }
+    case Message::kDevice: {
+      const auto message = record.read<DeviceMessage>();
+      require(message.id < DeviceMessage::kIdLimit);
+      devices_[message.id].id = registry_.id_of(message, record.rest().substr(0, 256));
+      return;
+    }
+    case Message::kRange: {
+      const auto event = record.read<RangeMessage>();
+      accept_times(event.time_ns, 0);
+      const std::string_view domain = record.take(event.domain_bytes);
+      return ranges_.on_event(event, domain, record.rest());
+    }
+    case Message::kThreadName: {
+      const uint32_t thread = record.read<ThreadNameMessage>().thread;
+      return ranges_.on_thread_name(thread, record.rest());
+    }
+    case Message::kFact: {
+      const std::string key(record.take(record.read<FactMessage>().key_bytes));
+      return recording_.fact(key, std::string(record.rest()));
+    }
+    case Message::kNote:
+      record.read<NoteMessage>();
+      return recording_.note(std::string(record.rest()));
+  }
+  require(false);
+}
+
+bool StreamDecoder::is_plausible(int64_t host_ns) const {
+  return host_ns > 0 && host_ns >= earliest_ns_ - kClockSlackNs &&
+         host_ns <= time_ns_ + kClockSlackNs;
+}
+
+void StreamDecoder::accept_times(int64_t start_ns, int64_t duration_ns) {
+  require(is_plausible(start_ns) && valid_duration(duration_ns) &&
+          is_plausible(start_ns + duration_ns));
+  last_event_ns_ = std::max(last_event_ns_, start_ns + duration_ns);
+}
+
+StreamDecoder::LocalDevice& StreamDecoder::device(uint32_t local) {
+  require(local < DeviceMessage::kIdLimit);
+  LocalDevice& known = devices_[local];
+  // Memory can migrate to a device on which the process has no context.
+  if (known.id == 0) known.id = registry_.id_of({local, local, Api::kNone, {}}, "(unknown device)");
+  return known;
+}
+
+void StreamDecoder::on_clock_pair(const ClockPair& pair) {
+  require(is_valid(pair) && is_plausible(pair.host_ns));
+  LocalDevice& local = device(pair.device);
+  local = {registry_.add_clock_pair(local.id, pair), pair.host_ns - pair.source_ns};
+}
+
+void StreamDecoder::on_call(Call call) {
+  accept_times(call.start_ns, call.duration_ns);
+  call.process = process_;
+  call.name = name(call.name);
+  call.error = name(call.error);
+  call.scope = ranges_.on_call(call);
+  if (call.category == Category::kLaunch || call.category == Category::kCopy) {
+    linker(call.api).add(call);
+  }
+  if ((std::exchange(call.flags, 0) & Call::kListed) != 0) recording_.add(call);
+}
+
+void StreamDecoder::on_work(Work work) {
+  require(work.bytes >= 0 && work.kind <= WorkKind::kLast);
+  const LocalDevice& local = device(work.device);
+  work.process = process_;
+  work.device = local.id;
+  work.name = name(work.name);
+  work.scope = 0;
+  if (!work.timed() || !is_valid(work) || !is_plausible(work.start_ns + local.offset_ns) ||
+      !is_plausible(end_of(work) + local.offset_ns)) {
+    work.flags = (work.flags & ~Work::kBeforeLaunch) | Work::kUntimed;
+    work.start_ns = std::clamp<int64_t>(time_ns_ - local.offset_ns, 0, kTimeLimitNs - 1);
+    work.duration_ns = 0;
+  }
+  if (work.correlation == 0) return add_unlinked(work);
+  if (add_if_linked(work)) return;
+  if (waiting_.size() == kWaitingCap) return add_unlinked(work);
+  waiting_.push_back({work, time_ns_ + kWaitForCallNs});
+}
+
+bool StreamDecoder::add_if_linked(Work& work) {
+  const Linker::Launch* launch = linker(work.api).claim(work.correlation);
+  if (launch == nullptr) return false;
+  work.scope = launch->scope;
+  // OpenCL's collector checks this itself, on the device's own clock.
+  if (work.api == Api::kCuda && work.timed() && work.start_ns < launch->start_ns) {
+    work.flags |= Work::kBeforeLaunch;
+  }
+  if ((launch->flags & Call::kKeepWork) != 0) add_work(work);
+  return true;
+}
+
+void StreamDecoder::add_unlinked(const Work& work) {
+  if ((work.flags & Work::kOutsideWindow) != 0) return;
+  if (work.kind != WorkKind::kMigration) {  // page faults cause these, not calls
+    linker(work.api).count_unlinked();
+    recording_.count(Counter::kUnlinkedWork);
+  }
+  add_work(work);
+}
+
+void StreamDecoder::add_work(const Work& work) {
+  if (!work.timed()) recording_.count(Counter::kUntimedWork);
+  if ((work.flags & Work::kBeforeLaunch) != 0) recording_.count(Counter::kBeforeLaunch);
+  Work stored = work;
+  stored.flags &= ~Work::kOutsideWindow;
+  recording_.add(stored);
+}
+
+void StreamDecoder::retry_waiting_work(bool last) {
+  const auto settle = [&](WaitingWork& waiting) {
+    if (add_if_linked(waiting.work)) return true;
+    if (!last && time_ns_ < waiting.until_ns) return false;
+    add_unlinked(waiting.work);
+    return true;
+  };
+  waiting_.erase(std::remove_if(waiting_.begin(), waiting_.end(), settle), waiting_.end());
+}
+
+void StreamDecoder::on_memory_event(MemoryEvent event) {
+  require(is_valid(event));
+  accept_times(event.start_ns, 0);
+  // Host memory has no device, whatever the driver puts there.
+  const bool on_device = event.kind == MemoryKind::kDevice;
+  event.device = on_device ? device(event.device).id : 0;
+  event.process = process_;
+  allocated_ = true;
+  recording_.add(event);
+}
+
+void StreamDecoder::on_failed_launch(FailedLaunch launch) {
+  accept_times(launch.start_ns, 0);
+  launch.process = process_;
+  launch.name = name(launch.name);
+  launch.call = name(launch.call);
+  launch.error = name(launch.error);
+  recording_.add(launch);
+}
+
+void StreamDecoder::finish(int64_t ended_ns) {
+  retry_waiting_work(true);
+  for (const Linker& each : linkers_) recording_.count(Counter::kMissingWork, each.missing());
+  const int64_t end_ns =
+      is_plausible(ended_ns) ? std::max(ended_ns, last_event_ns_) : last_event_ns_;
+  ranges_.finish(end_ns);
+  if (!allocated_) return;
+  MemoryEvent event;
+  event.start_ns = end_ns;
+  event.process = process_;
+  event.action = MemoryAction::kEndProcess;
+  recording_.add(event);
+}
+
+}  // namespace igt
