@@ -1,0 +1,5 @@
+igt_layer(analysis busy_time.cpp call_tables.cpp device_totals.cpp diagnosis.cpp durations.cpp
+          event_list.cpp
+          memory_peaks.cpp range_tables.cpp repeat_table.cpp run_totals.cpp summarizer.cpp
+          summary.cpp summary_report.cpp warnings.cpp work_tables.cpp)
+target_link_libraries(igt_analysis PUBLIC igt_trace igt_gpu)

@@ -1,0 +1,71 @@
+// API calls, and those that failed.
+#include "analysis/summary_tables.h"
+
+namespace igt {
+namespace {
+
+Table api_table(const Summary& summary, size_t top) {
+  using Item = Entry<decltype(Activity::calls)>;
+  const Fields<Item> name{{{"name", ""}, [](Item item) { return item->first; }}};
+  const Fields<Item> rest{
+      {{"failures", ""},
+       [](Item item) {
+         int64_t failures = 0;
+         for (const auto& [error, count] : item->second.errors) failures += count;
+         return failures;
+       }},
+      {{"category", ""}, [](Item item) { return word_for(item->second.category); }},
+      {{"", "Name", Style::kName}, [](Item item) { return item->first; }}};
+  const auto times = distribution_fields<Item>(total_time_ns(summary.calls),
+                                               [](Item item) { return item->second.time.count; });
+  return make_table("api", "API calls", name + times + rest, sorted_by_time(summary.calls), top);
+}
+
+Table failed_call_table(const Summary& summary) {
+  using Failures = std::map<std::pair<std::string, std::string>, int64_t>;
+  Failures failures;
+  for (const auto& [name, stats] : summary.calls) {
+    for (const auto& [error, count] : stats.errors) failures[{name, error}] = count;
+  }
+  using Row = std::pair<Failures::key_type, int64_t>;
+  std::vector<Row> rows;
+  for (const auto* entry : sorted_by(failures, [](int64_t count) { return count; })) {
+    rows.emplace_back(*entry);
+  }
+  return make_table<Row>(
+      "failed_calls", "Failed calls",
+      {{{"calls", "Calls"}, [](const Row& row) { return row.second; }},
+       {{"error", "Error", Style::kText}, [](const Row& row) { return row.first.second; }},
+       {{"name", "Name", Style::kName}, [](const Row& row) { return row.first.first; }}},
+      std::move(rows));
+}
+
+Table failed_launch_table(const Summary& summary) {
+  using Item = Entry<decltype(Activity::failed_launches)>;
+  const auto if_known = [](Item item, Value value) {
+    return value_if(!item->first.call.empty(), std::move(value));
+  };
+  return make_table<Item>(
+      "failed_launches", "Failed launches",
+      {{{"calls", "Calls"}, [](Item item) { return item->second; }},
+       {{"grid", "Grid"}, [=](Item item) { return if_known(item, grid_of(item->first.shape)); }},
+       {{"block", "Block"}, [=](Item item) { return if_known(item, block_of(item->first.shape)); }},
+       {{"dynamic_shared_bytes", "Shared", Style::kBytes},
+        [=](Item item) { return if_known(item, item->first.shape.dynamic_shared_bytes); }},
+       {{"error", "Error", Style::kText},
+        [](Item item) { return unless_empty(item->first.error); }},
+       {{"api", ""}, [](Item item) { return unless_empty(item->first.call); }},
+       {{"name", "Kernel", Style::kName}, [](Item item) { return item->first.kernel; }}},
+      sorted_by(summary.failed_launches, [](int64_t count) { return count; }));
+}
+
+}  // namespace
+
+// --top never hides a failure.
+void add_call_tables(Report& report, const Summary& summary, size_t top) {
+  report.tables.push_back(api_table(summary, top));
+  report.tables.push_back(failed_call_table(summary));
+  report.tables.push_back(failed_launch_table(summary));
+}
+
+}  // namespace igt

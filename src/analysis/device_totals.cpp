@@ -1,0 +1,34 @@
+#include "analysis/device_totals.h"
+
+namespace igt {
+namespace {
+
+constexpr size_t kDeviceCap = 4096;
+
+}  // namespace
+
+size_t DeviceTotals::index_of(uint32_t device) {
+  if (busy_.size() >= kDeviceCap && indices_.count(device) == 0) device = 0;
+  const auto [entry, is_new] = indices_.emplace(device, busy_.size());
+  // The first few get a long memory; together they stay within a few hundred megabytes.
+  if (is_new) busy_.emplace_back(device, busy_.size() < 16 ? BusyTime() : BusyTime(1 << 12));
+  return entry->second;
+}
+
+void DeviceTotals::add_to(std::map<DeviceKey, DeviceStats>& devices) const {
+  const auto stats_of = [&](uint32_t id) -> DeviceStats& {
+    const Device* device = catalog_->find_device(id);
+    return devices[device != nullptr ? DeviceKey{id, device->api, device->name, device->uuid}
+                                     : DeviceKey{id, Api::kNone, "(unknown device)", ""}];
+  };
+  for (const auto& [id, busy] : busy_) {
+    const BusyTime::Result time = busy.result();
+    stats_of(id).merge({true, time.span_ns, time.busy_ns, time.exact, 0, 0, true});
+  }
+  const MemoryPeaks::Result memory = memory_.result();
+  for (const auto& [id, usage] : memory.devices) {
+    stats_of(id).merge({false, 0, 0, true, usage.allocations, usage.peak_bytes, memory.exact});
+  }
+}
+
+}  // namespace igt

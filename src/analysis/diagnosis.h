@@ -1,0 +1,36 @@
+#pragma once
+
+#include "analysis/table.h"
+#include "gpu/machine.h"
+
+namespace igt {
+
+// What this installation of igt has.
+struct Installed {
+  std::string version;
+  bool cuda_collector = false;
+  std::string missing_library;
+};
+
+struct Check {
+  enum class Status {
+    kOk,
+    kAbsent,   // not on this machine, which is no fault
+    kWarning,  // tracing works, with a limit
+    kFailed
+  };
+  std::string name;
+  Status status;
+  std::string finding;
+  std::string fix;
+};
+
+std::vector<Check> diagnose(const Machine& machine, const Installed& installed);
+
+bool all_passed(const std::vector<Check>& checks);
+
+// The igt.doctor/1 report.
+Report make_doctor_report(const Machine& machine, const Installed& installed,
+                          const std::vector<Check>& checks);
+
+}  // namespace igt

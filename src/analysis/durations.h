@@ -1,0 +1,69 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "base/saturate.h"
+
+namespace igt {
+
+// Exact statistics of non-negative times. Only integers are summed, so neither the order of the
+// values nor that of merging changes a result.
+struct Durations {
+  int64_t count = 0;
+  int64_t total_ns = 0;
+  int64_t min_ns = INT64_MAX;
+  int64_t max_ns = 0;
+  __uint128_t sum_of_squares = 0;
+
+  void add(int64_t ns) {
+    ++count;
+    add_to(total_ns, ns);
+    min_ns = std::min(min_ns, ns);
+    max_ns = std::max(max_ns, ns);
+    sum_of_squares += static_cast<__uint128_t>(ns) * static_cast<uint64_t>(ns);
+  }
+  void merge(const Durations& other);
+
+  // These need a count above zero.
+  int64_t mean_ns() const;
+  int64_t stddev_ns() const;
+
+  // The sum of squared distances from the mean, were there `values` of them and the rest zero.
+  double squared_deviations(int64_t values) const;
+};
+
+// Percentiles within 0.8% of the true value, in memory that grows with the spread of the values
+// and not with their number.
+class Histogram {
+ public:
+  void add(int64_t ns) {
+    const auto value = static_cast<uint64_t>(ns);
+    const unsigned octave = value < kSteps ? 0 : 64 - kStepBits - __builtin_clzll(value);
+    const uint64_t step = (octave == 0 ? value : value >> (octave - 1)) % kSteps;
+    ++counts_[first_count(octave) + step];
+  }
+  void merge(const Histogram& other);
+
+  // The value that `percent` of the others do not exceed. `of` describes the same values.
+  int64_t percentile_ns(int percent, const Durations& of) const;
+
+ private:
+  static constexpr unsigned kStepBits = 6;
+  static constexpr uint64_t kSteps = 1 << kStepBits;
+
+  size_t first_count(size_t octave) {
+    if (pages_[octave] == 0) {
+      counts_.resize(counts_.size() + kSteps);
+      pages_[octave] = static_cast<uint8_t>(counts_.size() / kSteps);
+    }
+    return (pages_[octave] - 1) * kSteps;
+  }
+
+  std::array<uint8_t, 64 - kStepBits> pages_{};  // where each octave is in counts_, from 1
+  std::vector<int64_t> counts_;
+};
+
+}  // namespace igt

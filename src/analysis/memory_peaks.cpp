@@ -1,0 +1,67 @@
+#include "analysis/memory_peaks.h"
+
+#include <algorithm>
+#include <cstddef>
+
+#include "base/saturate.h"
+
+namespace igt {
+namespace {
+
+constexpr size_t kLiveBlockCap = 1 << 20;
+
+}  // namespace
+
+void MemoryPeaks::add(const MemoryEvent& event) {
+  if (event.action <= MemoryAction::kFree && event.kind != MemoryKind::kDevice) return;
+  if (event.start_ns < applied_until_ns_) result_.exact = false;
+  waiting_.push_back(event);
+  if (waiting_.size() >= capacity_) apply_oldest(capacity_ / 2);
+}
+
+void MemoryPeaks::apply_oldest(size_t count) {
+  std::stable_sort(waiting_.begin(), waiting_.end(),
+                   [](const auto& a, const auto& b) { return a.start_ns < b.start_ns; });
+  const auto end = waiting_.begin() + static_cast<ptrdiff_t>(count);
+  std::for_each(waiting_.begin(), end, [&](const MemoryEvent& event) { apply(event); });
+  waiting_.erase(waiting_.begin(), end);
+}
+
+MemoryPeaks::Blocks::iterator MemoryPeaks::release(Blocks::iterator block) {
+  add_to(result_.devices[block->second.device].held_bytes, -block->second.bytes);
+  return live_.erase(block);
+}
+
+void MemoryPeaks::apply(const MemoryEvent& event) {
+  applied_until_ns_ = std::max(applied_until_ns_, event.start_ns);
+  if (event.action == MemoryAction::kDestroyContext || event.action == MemoryAction::kEndProcess) {
+    auto block = live_.lower_bound({event.process, 0});
+    while (block != live_.end() && block->first.first == event.process) {
+      const bool goes =
+          event.action == MemoryAction::kEndProcess || block->second.context == event.context;
+      block = goes ? release(block) : std::next(block);
+    }
+    return;
+  }
+  // An address that is handed out again was freed, whether or not that was reported.
+  const auto known = live_.find({event.process, event.address});
+  if (known != live_.end()) release(known);
+  if (event.action != MemoryAction::kAllocate) return;
+  if (live_.size() == kLiveBlockCap) {
+    result_.exact = false;
+    return;
+  }
+  live_[{event.process, event.address}] = {event.bytes, event.device, event.context};
+  Usage& usage = result_.devices[event.device];
+  ++usage.allocations;
+  add_to(usage.held_bytes, event.bytes);
+  usage.peak_bytes = std::max(usage.peak_bytes, usage.held_bytes);
+}
+
+MemoryPeaks::Result MemoryPeaks::result() const {
+  MemoryPeaks rest = *this;
+  rest.apply_oldest(rest.waiting_.size());
+  return rest.result_;
+}
+
+}  // namespace igt

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "format/rows.h"
+
+namespace igt {
+
+// The most device memory held at once, by device and over all processes, from events that arrive
+// roughly in order. It says so where one came too late to be put in its place.
+class MemoryPeaks {
+ public:
+  struct Usage {
+    int64_t allocations = 0;
+    int64_t held_bytes = 0;
+    int64_t peak_bytes = 0;
+  };
+  struct Result {
+    std::map<uint32_t, Usage> devices;
+    bool exact = true;
+  };
+
+  explicit MemoryPeaks(size_t capacity = 1 << 16) : capacity_(capacity) {}
+
+  void add(const MemoryEvent& event);
+  Result result() const;
+
+ private:
+  struct Block {
+    int64_t bytes;
+    uint32_t device, context;
+  };
+  using Blocks = std::map<std::pair<uint32_t, uint64_t>, Block>;  // by process and address
+
+  void apply_oldest(size_t count);
+  void apply(const MemoryEvent& event);
+  Blocks::iterator release(Blocks::iterator block);
+
+  size_t capacity_;
+  std::vector<MemoryEvent> waiting_;
+  int64_t applied_until_ns_ = 0;
+  Blocks live_;
+  Result result_;
+};
+
+}  // namespace igt

@@ -1,0 +1,119 @@
+// Ranges and marks, and with --nvtx the work under each range.
+#include "analysis/summary_tables.h"
+
+namespace igt {
+namespace {
+
+std::string shown(const Label& label) {
+  return label.domain.empty() ? label.name : label.domain + ":" + label.name;
+}
+
+template <class Item>
+Fields<Item> label_fields() {
+  return {{{"name", ""}, [](Item item) { return item->first.name; }},
+          {{"domain", ""}, [](Item item) { return unless_empty(item->first.domain); }},
+          {{"", "Name", Style::kName}, [](Item item) { return shown(item->first); }}};
+}
+
+Table range_table(const Summary& summary, size_t top, bool in_text) {
+  using Item = Entry<decltype(Activity::ranges)>;
+  const auto launched = [](const char* key, const char* heading, Style style, auto member) {
+    return Field<Item>{{key, heading, style},
+                       [=](Item item) { return item->second.launched.*member; }};
+  };
+  const auto times = time_fields<Item>(
+      [](Item item) -> auto& { return item->second.time; },
+      [](Item item) { return item->second.time.count; });
+  const Fields<Item> work{launched("kernels", "Kernels", Style::kNumber, &Launched::kernels),
+                          launched("kernel_ns", "", Style::kDuration, &Launched::kernel_ns),
+                          launched("copies", "", Style::kNumber, &Launched::copies),
+                          launched("copy_ns", "", Style::kDuration, &Launched::copy_ns),
+                          launched("gpu_ns", "GPU time", Style::kDuration, &Launched::gpu_ns),
+                          {{"unclosed", ""}, [](Item item) { return item->second.unclosed; }}};
+  return make_table("ranges", in_text ? "Ranges" : "", label_fields<Item>() + times + work,
+                    sorted_by_time(summary.ranges), top);
+}
+
+Table mark_table(const Summary& summary, size_t top) {
+  using Item = Entry<decltype(Activity::marks)>;
+  const Fields<Item> calls{{{"calls", "Calls"}, [](Item item) { return item->second; }}};
+  return make_table("marks", "Marks", label_fields<Item>() + calls,
+                    sorted_by(summary.marks, [](int64_t count) { return count; }), top);
+}
+
+// A range, or work directly inside one.
+struct TreeRow {
+  const std::vector<const Label*>& path;  // of the ranges around it
+  const Label* range;
+  const WorkKey* work;
+  const Durations& time;
+  int64_t calls;
+  int64_t gpu_ns;
+};
+
+template <class Visit>
+void walk(const RangeNode& node, std::vector<const Label*>& path, size_t top, const Visit& visit) {
+  const auto children =
+      sorted_by(node.children, [](const auto& child) { return -child.stats.first_ns; });
+  auto work = sorted_by_time(node.work);
+  if (top > 0 && work.size() > top) work.resize(top);
+  const auto visit_work = [&] {
+    for (const auto* entry : work) {
+      const WorkTotals& totals = entry->second;
+      visit(
+          TreeRow{path, nullptr, &entry->first, totals.time, totals.calls(), totals.time.total_ns});
+    }
+  };
+  if (!path.empty()) visit_work();
+  for (const auto* child : children) {
+    const RangeStats& stats = child->second.stats;
+    visit(
+        TreeRow{path, &child->first, nullptr, stats.time, stats.time.count, stats.launched.gpu_ns});
+    path.push_back(&child->first);
+    walk(child->second, path, top, visit);
+    path.pop_back();
+  }
+  if (path.empty() && !children.empty()) visit_work();
+}
+
+std::string indented(const TreeRow& row) {
+  const std::string indent(2 * row.path.size(), ' ');
+  if (row.range != nullptr) return indent + "Range \"" + shown(*row.range) + "\"";
+  return indent + row.work->name;
+}
+
+Table tree_table(const Summary& summary, size_t top) {
+  using Row = const TreeRow&;
+  const Fields<TreeRow> identity{
+      {{"kind", ""},
+       [](Row row) { return row.range != nullptr ? "range" : word_for(row.work->kind); }},
+      {{"name", ""},
+       [](Row row) { return row.range != nullptr ? row.range->name : row.work->name; }},
+      {{"domain", ""},
+       [](Row row) { return row.range != nullptr ? unless_empty(row.range->domain) : Value(); }},
+      {{"path", ""}, [](Row row) {
+         Array names;
+         for (const Label* label : row.path) names.emplace_back(shown(*label));
+         return names;
+       }}};
+  const Fields<TreeRow> rest{
+      {{"gpu_ns", "GPU time", Style::kDuration}, [](Row row) { return row.gpu_ns; }},
+      {{"", "Name", Style::kName}, indented}};
+  const auto times = time_fields<TreeRow>(
+      [](Row row) -> auto& { return row.time; }, [](Row row) { return row.calls; });
+  return make_streamed_table("range_tree", "Work by range", identity + times + rest,
+                             [&summary, top](const auto& visit) {
+                               std::vector<const Label*> path;
+                               walk(summary.range_tree, path, top, visit);
+                             });
+}
+
+}  // namespace
+
+void add_range_tables(Report& report, const Summary& summary, size_t top, bool tree) {
+  report.tables.push_back(range_table(summary, top, !tree));
+  if (tree) report.tables.push_back(tree_table(summary, top));
+  report.tables.push_back(mark_table(summary, top));
+}
+
+}  // namespace igt

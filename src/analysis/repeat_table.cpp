@@ -1,0 +1,76 @@
+// How each kernel's time varies between the runs of --repeat.
+#include <fmt/core.h>
+
+#include "analysis/summary_tables.h"
+#include "base/units.h"
+
+namespace igt {
+namespace {
+
+constexpr double kSpreadLimit = 0.15;
+constexpr double kShareThatMatters = 0.01;  // of all kernel time; tiny kernels are always noisy
+
+struct Spread {
+  const std::string* name;
+  int64_t runs;
+  double mean_ns, variance_ns2;
+  int64_t min_ns, max_ns;
+
+  double stddev_ns() const { return std::sqrt(variance_ns2); }
+  double relative() const { return mean_ns > 0 ? stddev_ns() / mean_ns : 0; }
+};
+
+// A run in which a kernel did not appear counts as zero time for it.
+std::vector<Spread> spreads_of(const Repeats& repeats) {
+  std::vector<Spread> spreads;
+  const auto runs = static_cast<double>(repeats.runs);
+  const auto by_total = [](const Durations& totals) { return totals.total_ns; };
+  for (const auto* entry : sorted_by(repeats.kernel_totals, by_total)) {
+    const Durations& totals = entry->second;
+    spreads.push_back({&entry->first, repeats.runs, static_cast<double>(totals.total_ns) / runs,
+                       totals.squared_deviations(repeats.runs) / (runs - 1),
+                       totals.count < repeats.runs ? 0 : totals.min_ns, totals.max_ns});
+  }
+  return spreads;
+}
+
+void warn_of_spread(Report& report, const std::vector<Spread>& spreads) {
+  double all_ns = 0;
+  for (const Spread& spread : spreads) all_ns += spread.mean_ns;
+  const Spread* worst = nullptr;
+  int64_t count = 0;
+  for (const Spread& spread : spreads) {
+    if (spread.relative() <= kSpreadLimit || spread.mean_ns < kShareThatMatters * all_ns) continue;
+    ++count;
+    if (worst == nullptr || spread.relative() > worst->relative()) worst = &spread;
+  }
+  if (worst == nullptr) return;
+  report.warnings.push_back(fmt::format(
+      "The spread between runs is above 15% for {}, and {:.0f}% for {}. Look for other load on "
+      "the device, changing clocks, or a cold first run",
+      count_of(count, "kernel"), 100 * worst->relative(), *worst->name));
+}
+
+}  // namespace
+
+void add_repeat_table(Report& report, const Summary& summary, size_t top) {
+  if (summary.repeats.runs < 2) return;
+  std::vector<Spread> spreads = spreads_of(summary.repeats);
+  warn_of_spread(report, spreads);
+  using Row = const Spread&;
+  const auto whole = [](double ns) { return std::llround(std::min(ns, 9e18)); };
+  report.tables.push_back(make_table<Spread>(
+      "repeats", fmt::format("Kernel time per run, over {} runs", summary.repeats.runs),
+      {{{"name", "Name", Style::kName}, [](Row row) { return *row.name; }},
+       {{"runs", ""}, [](Row row) { return row.runs; }},
+       {{"mean_ns", "Mean", Style::kDuration}, [=](Row row) { return whole(row.mean_ns); }},
+       {{"variance_ns2", ""}, [](Row row) { return std::round(row.variance_ns2); }},
+       {{"stddev_ns", "Stddev", Style::kDuration}, [=](Row row) { return whole(row.stddev_ns()); }},
+       {{"spread_pct", "Spread", Style::kPercent},
+        [](Row row) { return percent_of(row.stddev_ns(), row.mean_ns); }},
+       {{"min_ns", "Min", Style::kDuration}, [](Row row) { return row.min_ns; }},
+       {{"max_ns", "Max", Style::kDuration}, [](Row row) { return row.max_ns; }}},
+      std::move(spreads), top));
+}
+
+}  // namespace igt

@@ -1,0 +1,226 @@
+#include "analysis/run_totals.h"
+
+#include <set>
+
+namespace igt {
+namespace {
+
+constexpr size_t kEntryCap = 1 << 18;
+constexpr size_t kFailureCap = 200;
+constexpr size_t kErrorsPerCall = 64;
+constexpr size_t kTextByteCap = 256 << 20;
+
+uint64_t pair_key(uint32_t high, uint32_t low) { return uint64_t{high} << 32 | low; }
+uint32_t high_of(uint64_t key) { return static_cast<uint32_t>(key >> 32); }
+uint32_t low_of(uint64_t key) { return static_cast<uint32_t>(key); }
+
+template <class Map>
+typename Map::mapped_type& entry_or(Map& map, typename Map::key_type key,
+                                    typename Map::key_type overflow) {
+  const auto known = map.find(key);
+  return known != map.end() ? known->second : map[map.size() < kEntryCap ? key : overflow];
+}
+
+// Consecutive rows usually share a key, so most lookups are skipped.
+template <class Map>
+class LastEntry {
+ public:
+  explicit LastEntry(Map& map) : map_(map) {}
+  typename Map::mapped_type& operator[](uint32_t key) {
+    if (entry_ == nullptr || key != key_) entry_ = &entry_or(map_, key_ = key, 0);
+    return *entry_;
+  }
+
+ private:
+  Map& map_;
+  uint32_t key_ = 0;
+  typename Map::mapped_type* entry_ = nullptr;
+};
+
+void add_time(WorkTotals& totals, const Work& work) {
+  if (work.timed()) {
+    totals.time.add(work.duration_ns);
+  } else {
+    ++totals.untimed;
+  }
+}
+
+void add_instance(RangeStats& stats, const Range& range) {
+  stats.time.add(range.duration_ns);
+  stats.first_ns = std::min(stats.first_ns, range.start_ns);
+  if ((range.flags & Range::kUnclosed) != 0) ++stats.unclosed;
+}
+
+}  // namespace
+
+// One long name can stand in very many entries, so the copies have a cap too.
+class RunTotals::Names {
+ public:
+  explicit Names(const Catalog& catalog) : catalog_(catalog) {}
+
+  std::string operator()(uint32_t id) {
+    std::string text = catalog_.name(bytes_ < kTextByteCap || id == 0 ? id : kOtherName);
+    bytes_ += text.size();
+    return text;
+  }
+  Label label(uint32_t name, uint32_t domain) { return {(*this)(name), (*this)(domain)}; }
+  WorkKey key(const WorkEntry& entry) { return {entry.kind, entry.direction, (*this)(entry.name)}; }
+
+ private:
+  const Catalog& catalog_;
+  size_t bytes_ = 0;
+};
+
+RunTotals::RunTotals(const Catalog& catalog, const SummaryOptions& options)
+    : catalog_(catalog), options_(options), devices_(catalog) {}
+
+void RunTotals::add(const Rows& rows) {
+  std::visit(
+      [&](const auto& batch) {
+        using Row = RowOf<decltype(batch)>;
+        if constexpr (std::is_same_v<Row, Work>) {
+          add_all(batch);
+        } else if constexpr (!is_state(Row::kKind) && !std::is_same_v<Row, OpenRange>) {
+          for (const Row& row : batch) add(row);
+        }
+      },
+      rows);
+}
+
+uint32_t RunTotals::work_index(const Work& work) {
+  if (work.name < last_work_by_name_.size() && last_work_by_name_[work.name] != 0) {
+    const uint32_t index = last_work_by_name_[work.name] - 1;
+    if (work_[index].kind == work.kind && work_[index].direction == work.direction) return index;
+  }
+  const auto key_of = [&](uint32_t name) {
+    return pair_key(name,
+                    static_cast<uint32_t>(work.kind) << 8 | static_cast<uint32_t>(work.direction));
+  };
+  const bool fits = work_.size() < kEntryCap || work_indices_.count(key_of(work.name)) != 0;
+  const uint32_t name = fits && work.name < kIdLimit ? work.name : kOtherName;
+  const auto [entry, is_new] = work_indices_.emplace(key_of(name), work_.size());
+  if (is_new) {
+    const bool wanted = work.kind != WorkKind::kKernel || !options_.kernels ||
+                        options_.kernels->found_in(catalog_.name(name));
+    work_.push_back({name, work.kind, work.direction, wanted, {}});
+  }
+  if (name >= last_work_by_name_.size()) last_work_by_name_.resize(name + 1);
+  last_work_by_name_[name] = entry->second + 1;
+  return entry->second;
+}
+
+void RunTotals::add_all(const std::vector<Work>& batch) {
+  LastEntry scopes(scopes_);
+  LastEntry processes(by_process_);
+  for (const Work& work : batch) {
+    if (work.kind > WorkKind::kLast) continue;  // from a later release
+    devices_.add(work);
+    const uint32_t index = work_index(work);
+    WorkEntry& entry = work_[index];
+    if (!entry.wanted) continue;
+
+    WorkStats& stats = entry.stats;
+    if (work.duration_ns > stats.time.max_ns || stats.calls() == 0) stats.slowest = work;
+    add_time(stats, work);
+    if (work.timed()) {
+      stats.histogram.add(work.duration_ns);
+    } else {
+      add_to(stats.untimed_bytes, work.bytes);
+    }
+    add_to(stats.bytes, work.bytes);
+    stats.in_graphs += work.graph != 0 ? 1 : 0;
+    processes[work.process].add(work);
+    scopes[work.scope].launched.add(work);
+    if (options_.range_tree) {
+      add_time(entry_or(scoped_work_, pair_key(work.scope, index), pair_key(0, index)), work);
+    }
+  }
+}
+
+void RunTotals::add(const Call& call) {
+  CallEntry& entry = entry_or(calls_, call.name, kOtherName);
+  entry.stats.time.add(call.duration_ns);
+  entry.stats.histogram.add(call.duration_ns);
+  entry.stats.category = call.category;
+  if (call.error == 0) return;
+  const bool fits = entry.errors.size() < kErrorsPerCall || entry.errors.count(call.error) != 0;
+  ++entry.errors[fits ? call.error : kOtherName];
+}
+
+void RunTotals::add(const Range& range) {
+  const uint64_t key = pair_key(range.name, range.domain);
+  if ((range.flags & Range::kMark) != 0) {
+    ++entry_or(marks_, key, pair_key(kOtherName, 0));
+    return;
+  }
+  add_instance(entry_or(ranges_, key, pair_key(kOtherName, 0)), range);
+  // Deep in a recursion, a range shares the scope of another.
+  const Scope* scope = options_.range_tree ? catalog_.find_scope(range.scope) : nullptr;
+  if (scope != nullptr && pair_key(scope->name, scope->domain) == key) {
+    add_instance(entry_or(scopes_, range.scope, 0), range);
+  }
+}
+
+void RunTotals::add(const FailedLaunch& launch) {
+  FailureKey key{catalog_.name(launch.name), catalog_.name(launch.call),
+                 catalog_.name(launch.error), launch.shape};
+  if (failed_launches_.size() >= kFailureCap && failed_launches_.count(key) == 0) {
+    key = {catalog_.name(kOtherName), "", "", {}};
+  }
+  ++failed_launches_[key];
+}
+
+void RunTotals::add_ranges_to(Activity& activity, Names& names) const {
+  auto ranges = ranges_;
+  std::unordered_map<uint32_t, RangeNode*> nodes{{0, &activity.range_tree}};
+  const auto node_of = [&](uint32_t scope) -> RangeNode& {
+    RangeNode* node = &activity.range_tree;
+    for (const Scope* step : catalog_.path(scope)) {
+      RangeNode*& child = nodes[step->id];
+      if (child == nullptr) child = &node->children[names.label(step->name, step->domain)];
+      node = child;
+    }
+    return *node;
+  };
+
+  for (const auto& [scope, own] : scopes_) {
+    const auto path = catalog_.path(scope);
+    std::set<uint64_t> credited;  // a range inside its namesake must not count the work twice
+    for (const Scope* step : path) {
+      const uint64_t key = pair_key(step->name, step->domain);
+      if (credited.insert(key).second) ranges[key].launched.merge(own.launched);
+    }
+    if (!options_.range_tree) continue;
+    node_of(scope).stats.merge(own);
+    for (size_t i = 0; i + 1 < path.size(); ++i)
+      nodes[path[i]->id]->stats.launched.merge(own.launched);
+  }
+  for (const auto& [key, totals] : scoped_work_) {
+    node_of(high_of(key)).work[names.key(work_[low_of(key)])].merge(totals);
+  }
+  for (const auto& [key, stats] : ranges) {
+    activity.ranges[names.label(high_of(key), low_of(key))].merge(stats);
+  }
+  for (const auto& [key, count] : marks_) {
+    activity.marks[names.label(high_of(key), low_of(key))] += count;
+  }
+}
+
+Activity RunTotals::result() const {
+  Activity activity;
+  Names names(catalog_);
+  for (const WorkEntry& entry : work_) {
+    if (entry.wanted) activity.work[names.key(entry)].merge(entry.stats);
+  }
+  for (const auto& [name, entry] : calls_) {
+    CallStats& stats = activity.calls[names(name)];
+    stats.merge(entry.stats);
+    for (const auto& [error, count] : entry.errors) stats.errors[names(error)] += count;
+  }
+  add_ranges_to(activity, names);
+  activity.failed_launches = failed_launches_;
+  devices_.add_to(activity.devices);
+  return activity;
+}
+
+}  // namespace igt

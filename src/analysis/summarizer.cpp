@@ -1,0 +1,92 @@
+#include "analysis/summarizer.h"
+
+#include <utility>
+
+#include "base/error.h"
+#include "trace/timeline.h"
+
+namespace igt {
+namespace {
+
+bool ended_well(const Run& run) { return run.ended != 0 && run.exit_status == 0; }
+
+std::map<DeviceKey, DeviceStats> devices_in_time_order(Trace& trace) {
+  std::map<DeviceKey, DeviceStats> devices;
+  DeviceTotals totals(trace.catalog());
+  uint16_t run = 0;
+  for_each_in_time_order(trace, [&](const Event& event) {
+    if (event.run > run) {
+      std::exchange(totals, DeviceTotals(trace.catalog())).add_to(devices);
+      run = event.run;
+    }
+    if (const auto* work = std::get_if<Work>(&event.row)) totals.add(*work);
+    if (const auto* memory = std::get_if<MemoryEvent>(&event.row)) totals.add(*memory);
+  });
+  totals.add_to(devices);
+  return devices;
+}
+
+}  // namespace
+
+Summarizer::Summarizer(const Catalog& catalog, SummaryOptions options)
+    : catalog_(catalog), options_(std::move(options)) {}
+
+void Summarizer::add(const Rows& rows, uint16_t run) {
+  if (!current_ || run > run_) {
+    add_current_run_to(finished_);
+    current_.emplace(catalog_, options_);
+    run_ = run;
+  }
+  current_->add(rows);
+}
+
+void Summarizer::add_current_run_to(Finished& finished) const {
+  if (!current_) return;
+  const Activity activity = current_->result();
+  finished.activity.merge(activity);
+  for (const auto& [id, launched] : current_->by_process()) finished.by_process[id].merge(launched);
+  const auto run = catalog_.runs().find(run_);
+  if (catalog_.runs().size() < 2 || run == catalog_.runs().end() || !ended_well(run->second))
+    return;
+  for (const auto& [key, stats] : activity.work) {
+    if (key.kind == WorkKind::kKernel) {
+      finished.repeats.kernel_totals[key.name].add(stats.time.total_ns);
+    }
+  }
+}
+
+Summary Summarizer::summary() const {
+  Finished all = finished_;
+  add_current_run_to(all);
+  Summary summary;
+  static_cast<Activity&>(summary) = std::move(all.activity);
+  summary.repeats = std::move(all.repeats);
+  for (const auto& [id, run] : catalog_.runs()) {
+    summary.runs.push_back(run);
+    summary.repeats.runs += ended_well(run) ? 1 : 0;
+  }
+  for (const auto& [id, process] : catalog_.processes()) {
+    summary.processes.push_back({process, all.by_process[id]});
+  }
+  for (const auto& [key, fact] : catalog_.facts()) summary.facts[key] = fact.value;
+  for (const Note& note : catalog_.notes()) summary.notes.push_back(note.text);
+  summary.tallies = catalog_.tallies();
+  summary.cost = catalog_.end();
+  return summary;
+}
+
+Summary summarize(Trace& trace, const SummaryOptions& options) {
+  Summary summary = [&] {
+    Summarizer summarizer(trace.catalog(), options);
+    trace.read([&](const Rows& rows, uint16_t run) { summarizer.add(rows, run); });
+    return summarizer.summary();
+  }();
+  try {
+    if (!summary.devices_exact()) summary.devices = devices_in_time_order(trace);
+  } catch (const Error& error) {
+    summary.notes.push_back(std::string("Device figures are estimated: ") + error.what());
+  }
+  return summary;
+}
+
+}  // namespace igt

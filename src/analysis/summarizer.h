@@ -1,0 +1,39 @@
+#pragma once
+
+#include "analysis/run_totals.h"
+#include "trace/trace.h"
+
+namespace igt {
+
+// Builds a summary from batches of events, as they are recorded or as they are read back.
+class Summarizer {
+ public:
+  Summarizer(const Catalog& catalog, SummaryOptions options);
+
+  // The batches of one run come before those of the next.
+  void add(const Rows& rows, uint16_t run);
+
+  // Of everything so far; more may be added afterwards.
+  Summary summary() const;
+
+ private:
+  struct Finished {
+    Activity activity;
+    Repeats repeats;
+    std::unordered_map<uint32_t, Launched> by_process;
+  };
+
+  void add_current_run_to(Finished& finished) const;
+
+  const Catalog& catalog_;
+  const SummaryOptions options_;
+  std::optional<RunTotals> current_;
+  uint16_t run_ = 0;
+  Finished finished_;
+};
+
+// Where events were stored too far out of order for one pass, it reads them again by time, so
+// that busy time and peak memory come out exact.
+Summary summarize(Trace& trace, const SummaryOptions& options);
+
+}  // namespace igt

@@ -1,0 +1,136 @@
+#include "analysis/summary.h"
+
+namespace igt {
+namespace {
+
+template <class Map>
+void merge_each(Map& into, const Map& from) {
+  for (const auto& [key, value] : from) {
+    if constexpr (std::is_integral_v<typename Map::mapped_type>) {
+      into[key] += value;
+    } else {
+      into[key].merge(value);
+    }
+  }
+}
+
+auto fields_of(const FailureKey& key) {
+  const Shape& shape = key.shape;
+  return std::tie(key.kernel, key.call, key.error, shape.grid_x, shape.grid_y, shape.grid_z,
+                  shape.block_x, shape.block_y, shape.block_z, shape.dynamic_shared_bytes);
+}
+
+}  // namespace
+
+void WorkTotals::merge(const WorkTotals& other) {
+  time.merge(other.time);
+  untimed += other.untimed;
+}
+
+void WorkStats::merge(const WorkStats& other) {
+  if (calls() == 0 || other.time.max_ns > time.max_ns) slowest = other.slowest;
+  WorkTotals::merge(other);
+  histogram.merge(other.histogram);
+  in_graphs += other.in_graphs;
+  add_to(bytes, other.bytes);
+  add_to(untimed_bytes, other.untimed_bytes);
+}
+
+void CallStats::merge(const CallStats& other) {
+  time.merge(other.time);
+  histogram.merge(other.histogram);
+  category = other.category;
+  merge_each(errors, other.errors);
+}
+
+void Launched::add(const Work& work) {
+  add_to(gpu_ns, work.duration_ns);
+  if (work.kind == WorkKind::kKernel) {
+    ++kernels;
+    add_to(kernel_ns, work.duration_ns);
+  } else if (work.kind == WorkKind::kCopy) {
+    ++copies;
+    add_to(copy_ns, work.duration_ns);
+  }
+}
+
+void Launched::merge(const Launched& other) {
+  kernels += other.kernels;
+  copies += other.copies;
+  add_to(kernel_ns, other.kernel_ns);
+  add_to(copy_ns, other.copy_ns);
+  add_to(gpu_ns, other.gpu_ns);
+}
+
+void RangeStats::merge(const RangeStats& other) {
+  time.merge(other.time);
+  unclosed += other.unclosed;
+  first_ns = std::min(first_ns, other.first_ns);
+  launched.merge(other.launched);
+}
+
+void RangeNode::merge(const RangeNode& other) {
+  stats.merge(other.stats);
+  merge_each(work, other.work);
+  merge_each(children, other.children);
+}
+
+void DeviceStats::merge(const DeviceStats& other) {
+  has_work |= other.has_work;
+  add_to(span_ns, other.span_ns);
+  add_to(busy_ns, other.busy_ns);
+  busy_exact &= other.busy_exact;
+  allocations += other.allocations;
+  peak_bytes = std::max(peak_bytes, other.peak_bytes);
+  peak_exact &= other.peak_exact;
+}
+
+bool FailureKey::operator<(const FailureKey& other) const {
+  return fields_of(*this) < fields_of(other);
+}
+
+void Activity::merge(const Activity& other) {
+  merge_each(work, other.work);
+  merge_each(calls, other.calls);
+  merge_each(ranges, other.ranges);
+  merge_each(marks, other.marks);
+  range_tree.merge(other.range_tree);
+  merge_each(devices, other.devices);
+  merge_each(failed_launches, other.failed_launches);
+}
+
+void Summary::merge(const Summary& other) {
+  Activity::merge(other);
+  repeats = {};
+  processes.insert(processes.end(), other.processes.begin(), other.processes.end());
+  runs.insert(runs.end(), other.runs.begin(), other.runs.end());
+  facts.insert(other.facts.begin(), other.facts.end());
+  for (const auto& [name, tally] : other.tallies) {
+    const auto [known, is_new] = tallies.emplace(name, tally);
+    if (!is_new) add_to(known->second.count, tally.count);
+  }
+  for (const auto& note : other.notes) {
+    if (std::find(notes.begin(), notes.end(), note) == notes.end()) notes.push_back(note);
+  }
+  if (cost && other.cost) {
+    add_to(cost->cpu_ns, other.cost->cpu_ns);
+    cost->peak_memory_bytes = std::max(cost->peak_memory_bytes, other.cost->peak_memory_bytes);
+  } else {
+    cost.reset();
+  }
+  files += other.files;
+}
+
+bool Summary::complete() const {
+  return std::none_of(tallies.begin(), tallies.end(), [](const auto& entry) {
+    return entry.second.is_loss != 0 && entry.second.count > 0;
+  });
+}
+
+bool Summary::devices_exact() const {
+  return std::all_of(devices.begin(), devices.end(), [](const auto& entry) {
+    return entry.second.busy_exact && entry.second.peak_exact;
+  });
+}
+
+}  // namespace igt

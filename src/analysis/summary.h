@@ -1,0 +1,157 @@
+// Everything that a report needs, by name, in a form that adds up across runs and files.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "analysis/durations.h"
+#include "format/rows.h"
+
+namespace igt {
+
+struct WorkKey {
+  WorkKind kind;
+  Direction direction;
+  std::string name;
+
+  bool operator<(const WorkKey& other) const {
+    return std::tie(kind, direction, name) < std::tie(other.kind, other.direction, other.name);
+  }
+};
+
+// `time` holds only the work that has a time.
+struct WorkTotals {
+  Durations time;
+  int64_t untimed = 0;
+
+  int64_t calls() const { return time.count + untimed; }
+  void merge(const WorkTotals& other);
+};
+
+struct WorkStats : WorkTotals {
+  Histogram histogram;
+  int64_t in_graphs = 0;
+  int64_t bytes = 0;
+  int64_t untimed_bytes = 0;
+  Work slowest;
+
+  void merge(const WorkStats& other);
+};
+
+struct CallStats {
+  Durations time;
+  Histogram histogram;
+  Category category = Category::kOther;
+  std::map<std::string, int64_t> errors;
+
+  void merge(const CallStats& other);
+};
+
+// The work that a range or a process launched.
+struct Launched {
+  int64_t kernels = 0, kernel_ns = 0;
+  int64_t copies = 0, copy_ns = 0;
+  int64_t gpu_ns = 0;  // of every kind of work
+
+  void add(const Work& work);
+  void merge(const Launched& other);
+};
+
+struct Label {
+  std::string name, domain;
+
+  bool operator<(const Label& other) const {
+    return std::tie(name, domain) < std::tie(other.name, other.domain);
+  }
+};
+
+struct RangeStats {
+  Durations time;
+  int64_t unclosed = 0;
+  int64_t first_ns = INT64_MAX;
+  Launched launched;  // inner ranges included
+
+  void merge(const RangeStats& other);
+};
+
+// Ranges as they nest. The root holds the work launched outside every range.
+struct RangeNode {
+  RangeStats stats;
+  std::map<WorkKey, WorkTotals> work;  // launched in this range and not in one inside it
+  std::map<Label, RangeNode> children;
+
+  void merge(const RangeNode& other);
+};
+
+struct DeviceKey {
+  uint32_t id;
+  Api api;
+  std::string name, uuid;
+
+  bool operator<(const DeviceKey& other) const {
+    return std::tie(id, api, name, uuid) < std::tie(other.id, other.api, other.name, other.uuid);
+  }
+};
+
+struct DeviceStats {
+  bool has_work = false;
+  int64_t span_ns = 0, busy_ns = 0;
+  bool busy_exact = true;
+  int64_t allocations = 0, peak_bytes = 0;
+  bool peak_exact = true;
+
+  void merge(const DeviceStats& other);
+};
+
+struct FailureKey {
+  std::string kernel, call, error;
+  Shape shape;
+
+  bool operator<(const FailureKey& other) const;
+};
+
+struct ProcessStats {
+  Process process;
+  Launched launched;
+};
+
+// What happened in one run or more.
+struct Activity {
+  std::map<WorkKey, WorkStats> work;
+  std::map<std::string, CallStats> calls;
+  std::map<Label, RangeStats> ranges;
+  std::map<Label, int64_t> marks;
+  RangeNode range_tree;  // only where asked for
+  std::map<DeviceKey, DeviceStats> devices;
+  std::map<FailureKey, int64_t> failed_launches;
+
+  void merge(const Activity& other);
+};
+
+// Each kernel's total time, with one value for each run that ended well.
+struct Repeats {
+  int64_t runs = 0;
+  std::map<std::string, Durations> kernel_totals;
+};
+
+struct Summary : Activity {
+  Repeats repeats;
+  std::vector<ProcessStats> processes;
+  std::vector<Run> runs;
+  std::map<std::string, std::string> facts;
+  std::map<std::string, Tally> tallies;
+  std::vector<std::string> notes;
+  std::optional<End> cost;
+  int64_t files = 1;
+
+  // Adds another recording. Its runs are not taken for repeats of this one's.
+  void merge(const Summary& other);
+
+  bool complete() const;
+  bool devices_exact() const;
+};
+
+}  // namespace igt

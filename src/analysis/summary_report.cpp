@@ -1,0 +1,212 @@
+#include "analysis/summary_report.h"
+
+#include <fmt/core.h>
+
+#include "analysis/summary_tables.h"
+#include "base/process.h"
+#include "base/strings.h"
+#include "base/units.h"
+
+namespace igt {
+namespace {
+
+constexpr size_t kProcessesInText = 10;
+
+std::vector<std::string> command_of(const Summary& summary) {
+  const auto found = summary.facts.find("command");
+  return found != summary.facts.end() ? split(found->second, '\0') : std::vector<std::string>();
+}
+
+// Nothing while a run has not ended.
+std::optional<int64_t> run_time_ns(const Summary& summary) {
+  int64_t total_ns = 0;
+  for (const Run& run : summary.runs) {
+    if (run.ended == 0) return std::nullopt;
+    add_to(total_ns, run.duration_ns);
+  }
+  return summary.runs.empty() ? std::nullopt : std::optional(total_ns);
+}
+
+uint32_t exit_status_of(const Summary& summary) {
+  const auto failed = std::find_if(summary.runs.begin(), summary.runs.end(),
+                                   [](const Run& run) { return run.exit_status != 0; });
+  return failed != summary.runs.end() ? failed->exit_status : 0;
+}
+
+Value option_value(const std::string& name, const std::string& text) {
+  if (ends_with(name, "_ns")) return std::strtoll(text.c_str(), nullptr, 10);
+  return text == "true" ? Value(true) : Value(text);
+}
+
+Object run_fields(const Summary& summary) {
+  const auto words = command_of(summary);
+  Object run{{"command", unless_empty(shell_join(words))},
+             {"argv", value_if(!words.empty(), Array(words.begin(), words.end()))}};
+  Object versions;
+  Object options;
+  for (const auto& [key, value] : summary.facts) {
+    const std::string name = key.substr(key.find('.') + 1);
+    if (starts_with(key, "version.")) versions.emplace_back(name, value);
+    if (starts_with(key, "option.")) options.emplace_back(name, option_value(name, value));
+    if (key == "mode" || key == "host" || key == "started") run.emplace_back(key, value);
+  }
+  const auto time_ns = run_time_ns(summary);
+  const auto& cost = summary.cost;
+  run.insert(
+      run.end(),
+      {{"options", options},
+       {"versions", versions},
+       {"runs", summary.runs.size()},
+       {"duration_ns", time_ns},
+       {"exit_status", value_if(time_ns.has_value(), exit_status_of(summary))},
+       {"overhead", cost ? Object{{"igt_cpu_ns", cost->cpu_ns},
+                                  {"igt_peak_memory_bytes",
+                                   value_if(cost->peak_memory_bytes > 0, cost->peak_memory_bytes)}}
+                         : Value()}});
+  return run;
+}
+
+Object tallies_of(const Summary& summary, bool losses) {
+  Object counts;
+  for (const auto& [name, tally] : summary.tallies) {
+    if ((tally.is_loss != 0) == losses && tally.count > 0) counts.emplace_back(name, tally.count);
+  }
+  return counts;
+}
+
+std::string banner_of(const Summary& summary) {
+  std::string line = shell_join(command_of(summary));
+  if (line.empty()) line = "(unknown command)";
+  if (summary.files > 1) line += " and " + count_of(summary.files - 1, "more trace");
+  if (summary.files == 1 && summary.runs.size() > 1) {
+    line += fmt::format(", {} runs", summary.runs.size());
+  }
+  if (const auto time_ns = run_time_ns(summary)) {
+    line += fmt::format(": {}, exit status {}", format_duration(static_cast<double>(*time_ns)),
+                        exit_status_of(summary));
+  }
+  return summary.complete() ? line : line + " (INCOMPLETE, see the warnings)";
+}
+
+Object totals_of(const Summary& summary) {
+  std::map<WorkKind, WorkStats> kinds;
+  for (const auto& [key, stats] : summary.work) {
+    kinds[key.kind].WorkTotals::merge(stats);
+    add_to(kinds[key.kind].bytes, stats.bytes);
+  }
+  Durations calls;
+  Durations waits;
+  for (const auto& [name, stats] : summary.calls) {
+    calls.merge(stats.time);
+    if (stats.category == Category::kWait) waits.merge(stats.time);
+  }
+  return {{"kernels", kinds[WorkKind::kKernel].calls()},
+          {"kernel_ns", kinds[WorkKind::kKernel].time.total_ns},
+          {"copies", kinds[WorkKind::kCopy].calls()},
+          {"copy_bytes", kinds[WorkKind::kCopy].bytes},
+          {"copy_ns", kinds[WorkKind::kCopy].time.total_ns},
+          {"memsets", kinds[WorkKind::kMemset].calls()},
+          {"api_calls", calls.count},
+          {"api_ns", calls.total_ns},
+          {"waits", waits.count},
+          {"wait_ns", waits.total_ns}};
+}
+
+Table device_table(const Summary& summary) {
+  using Item = Entry<decltype(Activity::devices)>;
+  const auto timed = [](const char* key, const char* heading, Style style, auto get) {
+    return Field<Item>{{key, heading, style}, [=](Item item) {
+                         return value_if(item->second.has_work, get(item->second));
+                       }};
+  };
+  const auto allocated = [](const char* key, const char* heading, Style style, auto get) {
+    return Field<Item>{{key, heading, style}, [=](Item item) {
+                         return value_if(item->second.allocations > 0, get(item->second));
+                       }};
+  };
+  using Stats = const DeviceStats&;
+  return make_table<Item>(
+      "devices", "Devices",
+      {{{"name", "Name", Style::kName}, [](Item item) { return item->first.name; }},
+       {{"id", ""}, [](Item item) { return item->first.id; }},
+       {{"api", ""}, [](Item item) { return word_for(item->first.api); }},
+       {{"uuid", ""}, [](Item item) { return unless_empty(item->first.uuid); }},
+       timed("busy_pct", "Busy(%)", Style::kPercent,
+             [](Stats stats) { return percent_of(stats.busy_ns, stats.span_ns); }),
+       timed("busy_ns", "Busy", Style::kDuration, [](Stats stats) { return stats.busy_ns; }),
+       timed("idle_ns", "Idle", Style::kDuration,
+             [](Stats stats) { return stats.span_ns - stats.busy_ns; }),
+       timed("span_ns", "Span", Style::kDuration, [](Stats stats) { return stats.span_ns; }),
+       timed("busy_method", "", Style::kText, [](Stats stats) { return method(stats.busy_exact); }),
+       allocated("peak_memory_bytes", "Peak memory", Style::kBytes,
+                 [](Stats stats) { return stats.peak_bytes; }),
+       allocated("peak_memory_method", "", Style::kText,
+                 [](Stats stats) { return method(stats.peak_exact); }),
+       allocated("allocations", "Allocations", Style::kNumber,
+                 [](Stats stats) { return stats.allocations; })},
+      sorted_by(summary.devices, [](Stats) { return 0; }));
+}
+
+void add_process_tables(Report& report, const Summary& summary, size_t top) {
+  using Item = const ProcessStats*;
+  std::vector<Item> items;
+  for (const ProcessStats& process : summary.processes) items.push_back(&process);
+  std::stable_sort(items.begin(), items.end(),
+                   [](Item a, Item b) { return a->launched.gpu_ns > b->launched.gpu_ns; });
+  const Fields<Item> fields{
+      {{"pid", "PID"}, [](Item item) { return item->process.pid; }},
+      {{"parent_pid", ""}, [](Item item) { return item->process.parent_pid; }},
+      {{"kernels", "Kernels"}, [](Item item) { return item->launched.kernels; }},
+      {{"kernel_ns", ""}, [](Item item) { return item->launched.kernel_ns; }},
+      {{"gpu_ns", "GPU time", Style::kDuration}, [](Item item) { return item->launched.gpu_ns; }},
+      {{"ending", "Ending", Style::kText},
+       [](Item item) { return word_for(item->process.ending); }},
+      {{"command", "Command", Style::kName}, [](Item item) { return item->process.command; }}};
+  report.tables.push_back(make_table("processes", "", fields, items));
+  if (items.size() > std::max<size_t>(1, summary.runs.size()) || summary.files > 1) {
+    report.tables.push_back(
+        make_table("", "Processes", fields, items, top > 0 ? top : kProcessesInText));
+  }
+}
+
+}  // namespace
+
+Report make_report_frame(const Summary& summary, std::string schema) {
+  return {std::move(schema),
+          {banner_of(summary)},
+          {{"complete", summary.complete()},
+           {"run", run_fields(summary)},
+           {"losses", tallies_of(summary, true)},
+           {"anomalies", tallies_of(summary, false)}},
+          {},
+          warnings_of(summary)};
+}
+
+Report make_summary_report(const Summary& summary, const ReportOptions& options) {
+  Report report = make_report_frame(summary, "igt.report/1");
+  report.fields.insert(report.fields.begin() + 2, {"totals", totals_of(summary)});
+  report.fields.emplace_back("methods", Object{{"percentiles", "estimated"}, {"other", "exact"}});
+  report.fields.emplace_back("advice", Array{});
+  add_work_tables(report, summary, options.top);
+  add_call_tables(report, summary, options.top);
+  add_range_tables(report, summary, options.top, options.summary.range_tree);
+  add_repeat_table(report, summary, options.top);
+  add_process_tables(report, summary, options.top);
+  report.tables.push_back(device_table(summary));
+
+  const auto& kernels = options.summary.kernels;
+  const auto is_kernel = [](const auto& entry) { return entry.first.kind == WorkKind::kKernel; };
+  if (kernels && std::none_of(summary.work.begin(), summary.work.end(), is_kernel)) {
+    report.warnings.push_back("--kernel '" + kernels->expression() + "' matched no kernel");
+  }
+  if (options.summary.range_tree && summary.ranges.empty()) {
+    report.warnings.emplace_back("--nvtx has nothing to group by: no range was recorded");
+  }
+  if (!summary.devices_exact()) {
+    report.warnings.emplace_back(
+        "Busy time or peak memory is estimated, because events came far out of order");
+  }
+  return report;
+}
+
+}  // namespace igt

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "analysis/run_totals.h"
+#include "analysis/table.h"
+
+namespace igt {
+
+struct ReportOptions {
+  SummaryOptions summary;
+  size_t top = 0;  // rows in each list of names; 0 for all
+};
+
+// The igt.report/1 report. It points into the summary, which must outlive it.
+Report make_summary_report(const Summary& summary, const ReportOptions& options);
+
+// Its complete, run, losses and anomalies fields, with the banner and the warnings.
+Report make_report_frame(const Summary& summary, std::string schema);
+
+}  // namespace igt

@@ -1,0 +1,92 @@
+// The parts of the summary report, and what they share.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/summary.h"
+#include "analysis/vocabulary.h"
+
+namespace igt {
+
+// The tables point into the summary, which must outlive them. `top` is as for make_table.
+void add_work_tables(Report& report, const Summary& summary, size_t top);
+void add_call_tables(Report& report, const Summary& summary, size_t top);
+void add_range_tables(Report& report, const Summary& summary, size_t top, bool tree);
+void add_repeat_table(Report& report, const Summary& summary, size_t top);
+
+std::vector<std::string> warnings_of(const Summary& summary);
+
+inline Value percent_of(double part, double whole) {
+  return whole > 0 ? Value(std::round(part / whole * 10'000) / 100) : Value();
+}
+
+inline Value percent_of(int64_t part, int64_t whole) {
+  return percent_of(static_cast<double>(part), static_cast<double>(whole));
+}
+
+template <class Map>
+using Entry = const typename Map::value_type*;
+
+// Largest first; equals stay in the map's order.
+template <class Map, class Weight>
+std::vector<Entry<Map>> sorted_by(const Map& map, Weight weight) {
+  std::vector<Entry<Map>> entries;
+  entries.reserve(map.size());
+  for (const auto& entry : map) entries.push_back(&entry);
+  std::stable_sort(entries.begin(), entries.end(),
+                   [&](auto* a, auto* b) { return weight(a->second) > weight(b->second); });
+  return entries;
+}
+
+template <class Map>
+std::vector<Entry<Map>> sorted_by_time(const Map& map) {
+  return sorted_by(map, [](const auto& stats) { return stats.time.total_ns; });
+}
+
+// nvprof's Time, Calls, Avg, Min and Max.
+template <class Item, class TimeOf, class CallsOf>
+Fields<Item> time_fields(TimeOf time_of, CallsOf calls_of) {
+  const auto field = [&](const char* key, const char* heading, auto get) {
+    return Field<Item>{{key, heading, Style::kDuration}, [=](const Item& item) {
+                         const Durations& time = time_of(item);
+                         return time.count > 0 ? Value(std::invoke(get, time)) : Value();
+                       }};
+  };
+  return {field("total_ns", "Time", &Durations::total_ns),
+          {{"calls", "Calls"}, calls_of},
+          field("avg_ns", "Avg", &Durations::mean_ns),
+          field("min_ns", "Min", &Durations::min_ns),
+          field("max_ns", "Max", &Durations::max_ns),
+          field("stddev_ns", "", &Durations::stddev_ns)};
+}
+
+// The same, after the share of `whole_ns` and before the percentiles, for entries of a map.
+template <class Item, class CallsOf>
+Fields<Item> distribution_fields(int64_t whole_ns, CallsOf calls_of) {
+  const auto percentile = [](const char* key, const char* heading, int percent) {
+    return Field<Item>{{key, heading, Style::kDuration, true}, [=](const Item& item) {
+                         const auto& stats = item->second;
+                         return value_if(stats.time.count > 0,
+                                         stats.histogram.percentile_ns(percent, stats.time));
+                       }};
+  };
+  const Fields<Item> share{{{"time_pct", "Time(%)", Style::kPercent}, [=](const Item& item) {
+                              const Durations& time = item->second.time;
+                              return value_if(time.count > 0, percent_of(time.total_ns, whole_ns));
+                            }}};
+  return share +
+         time_fields<Item>(
+             [](const Item& item) -> auto& { return item->second.time; }, calls_of) +
+         Fields<Item>{percentile("p50_ns", "P50", 50), percentile("p90_ns", "", 90),
+                      percentile("p99_ns", "P99", 99)};
+}
+
+template <class Map>
+int64_t total_time_ns(const Map& map) {
+  int64_t total_ns = 0;
+  for (const auto& entry : map) add_to(total_ns, entry.second.time.total_ns);
+  return total_ns;
+}
+
+}  // namespace igt

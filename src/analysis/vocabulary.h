@@ -1,0 +1,88 @@
+// The words and shapes that reports use for the model's values. Scripts rely on them.
+#pragma once
+
+#include <initializer_list>
+
+#include "analysis/table.h"
+#include "format/rows.h"
+
+namespace igt {
+
+// Empty for "none", and for a value from a later release.
+template <class Enum>
+Value word_at(Enum value, std::initializer_list<const char*> words) {
+  const auto index = static_cast<size_t>(value);
+  const char* word = index < words.size() ? words.begin()[index] : nullptr;
+  return word != nullptr ? Value(word) : Value();
+}
+
+inline Value word_for(Api api) { return word_at(api, {nullptr, "cuda", "opencl"}); }
+
+inline Value word_for(WorkKind kind) {
+  return word_at(kind, {"kernel", "copy", "memset", "migration", "map"});
+}
+
+inline Value word_for(Direction direction) {
+  return word_at(direction, {nullptr, "HtoD", "DtoH", "DtoD", "HtoH", "PtoP"});
+}
+
+inline Value word_for(MemoryKind kind) {
+  return word_at(kind, {nullptr, "pageable", "pinned", "device", "managed"});
+}
+
+inline Value word_for(Category category) {
+  return word_at(category,
+                 {"other", "launch", "copy", "allocate", "wait", "switch_device", "build"});
+}
+
+inline Value word_for(Ending ending) {
+  return word_at(ending, {nullptr, "clean", "abrupt", "survived"});
+}
+
+inline Value word_for(MemoryAction action) {
+  return word_at(action, {"allocation", "free", "context_end", "process_end"});
+}
+
+inline Value method(bool exact) { return exact ? "exact" : "estimated"; }
+
+inline Value grid_of(const Shape& shape) { return Array{shape.grid_x, shape.grid_y, shape.grid_z}; }
+
+inline Value block_of(const Shape& shape) {
+  return Array{shape.block_x, shape.block_y, shape.block_z};
+}
+
+// A kernel's launch. `work_of` gives null for an item that has none.
+template <class Item, class WorkOf>
+Fields<Item> launch_fields(WorkOf work_of, bool in_text) {
+  const auto field = [&](const char* key, const char* heading, Style style, auto get) {
+    return Field<Item>{{key, in_text ? heading : "", style, true}, [=](const Item& item) {
+                         const Work* work = work_of(item);
+                         return work != nullptr && work->kind == WorkKind::kKernel ? get(*work)
+                                                                                   : Value();
+                       }};
+  };
+  const auto has = [](const Work& work, uint8_t flag) { return (work.flags & flag) != 0; };
+  return {
+      field("grid", "Grid", Style::kNumber,
+            [](const Work& work) { return value_if(work.shape.grid_x != 0, grid_of(work.shape)); }),
+      field(
+          "block", "Block", Style::kNumber,
+          [](const Work& work) { return value_if(work.shape.block_x != 0, block_of(work.shape)); }),
+      field("registers", "Regs", Style::kNumber,
+            [=](const Work& work) {
+              return value_if(has(work, Work::kHasRegisters), work.registers);
+            }),
+      field("static_shared_bytes", "", Style::kBytes,
+            [=](const Work& work) {
+              return value_if(has(work, Work::kHasShared), work.static_shared_bytes);
+            }),
+      field("dynamic_shared_bytes", "", Style::kBytes,
+            [](const Work& work) {
+              return value_if(work.api == Api::kCuda, work.shape.dynamic_shared_bytes);
+            }),
+      field("local_bytes", "", Style::kBytes, [=](const Work& work) {
+        return value_if(has(work, Work::kHasRegisters), work.local_bytes);
+      })};
+}
+
+}  // namespace igt

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string_view>
+
+#include "analysis/table.h"
+
+namespace igt {
+
+enum class Format { kText, kJson, kCsv };
+
+// For ".json", ".csv" and ".txt".
+std::optional<Format> format_of_extension(std::string_view extension);
+
+struct TextOptions {
+  size_t width = 0;  // of the terminal; 0 where there is none, and nothing is shortened
+  bool color = false;
+  bool banner = true;
+};
+
+// Takes the output, a piece at a time.
+using Sink = std::function<void(std::string_view)>;
+
+void render(const Report& report, Format format, const TextOptions& options, const Sink& sink);
+
+void render_text(const Report& report, const TextOptions& options, const Sink& sink);
+void render_warnings(const Report& report, const TextOptions& options, const Sink& sink);
+void render_json(const Report& report, const Sink& sink);
+void render_csv(const Report& report, const Sink& sink);
+
+// On one line.
+std::string to_json(const Value& value);
+
+}  // namespace igt

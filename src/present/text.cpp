@@ -1,0 +1,188 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "base/strings.h"
+#include "base/unicode.h"
+#include "base/units.h"
+#include "present/render.h"
+#include "present/shorten.h"
+
+namespace igt {
+namespace {
+
+constexpr size_t kGap = 2;
+constexpr size_t kRoomForNames = 44;  // optional columns go before names get less than this
+constexpr size_t kNarrowestName = 16;
+
+std::string number_text(double number, Style style) {
+  switch (style) {
+    case Style::kDuration: return format_duration(number);
+    case Style::kInstant: return fmt::format("{:.6f}s", number / 1e9);
+    case Style::kBytes: return format_bytes(number);
+    case Style::kRate: return format_rate(number);
+    case Style::kPercent: return fmt::format("{:.2f}%", number);
+    default: return fmt::format("{:.0f}", number);
+  }
+}
+
+std::string cell_text(const Value& value, Style style) {
+  if (const auto* text = std::get_if<std::string>(&value.data)) return printable(*text);
+  if (const auto* real = std::get_if<double>(&value.data)) return number_text(*real, style);
+  if (const auto* integer = std::get_if<int64_t>(&value.data)) {
+    return style == Style::kNumber ? std::to_string(*integer)
+                                   : number_text(static_cast<double>(*integer), style);
+  }
+  if (const auto* array = std::get_if<Array>(&value.data)) {
+    std::vector<std::string> parts;
+    for (const Value& element : *array) parts.push_back(cell_text(element, style));
+    return "(" + join(parts, " ") + ")";
+  }
+  if (value.empty()) return style >= Style::kName ? "" : "-";
+  return printable(to_json(value));
+}
+
+std::string styled(const std::string& text, const char* code, const TextOptions& options) {
+  return options.color ? fmt::format("\x1b[{}m{}\x1b[0m", code, text) : text;
+}
+
+// Breaks at spaces, and indents every line after the first.
+std::string wrapped(const std::string& text, size_t indent, size_t width) {
+  if (width < indent + kNarrowestName) return text;
+  std::string lines;
+  size_t used = indent;
+  for (const auto& word : split(text, ' ')) {
+    const size_t cells = display_width(word);
+    if (used > indent && used + 1 + cells > width) {
+      lines.append("\n").append(indent, ' ');
+      used = indent;
+    } else if (used > indent) {
+      lines += ' ';
+      ++used;
+    }
+    lines += word;
+    used += cells;
+  }
+  return lines;
+}
+
+class TableLayout {
+ public:
+  TableLayout(const Table& table, size_t terminal_width) : terminal_width_(terminal_width) {
+    for (size_t i = 0; i < table.columns.size(); ++i) {
+      const Column& column = table.columns[i];
+      if (!column.heading.empty()) shown_.push_back({i, &column, column.heading.size(), false});
+    }
+    // Names go last, where their length cannot push the numbers out of line.
+    std::stable_partition(shown_.begin(), shown_.end(),
+                          [](const Shown& each) { return each.column->style < Style::kName; });
+    table.for_each_row([&](const TableRow& row) {
+      ++rows_;
+      for (Shown& each : shown_) {
+        each.used |= !row[each.index].empty();
+        each.width =
+            std::max(each.width, display_width(cell_text(row[each.index], each.column->style)));
+      }
+    });
+    drop_where([](const Shown& each) { return !each.used; });
+    if (terminal_width_ > 0 && !shown_.empty()) fit_terminal();
+  }
+
+  size_t rows() const { return shown_.empty() ? 0 : rows_; }
+
+  std::string heading() const {
+    return line([](const Shown& each) { return each.column->heading; });
+  }
+
+  std::string row(const TableRow& row) const {
+    return line([&](const Shown& each) { return cell_text(row[each.index], each.column->style); });
+  }
+
+ private:
+  struct Shown {
+    size_t index;
+    const Column* column;
+    size_t width;
+    bool used;
+  };
+
+  template <class Condition>
+  void drop_where(Condition condition) {
+    shown_.erase(std::remove_if(shown_.begin(), shown_.end(), condition), shown_.end());
+  }
+
+  size_t last_column_start() const {
+    return std::accumulate(shown_.begin(), shown_.end() - 1, kGap,
+                           [](size_t sum, const Shown& each) { return sum + each.width + kGap; });
+  }
+
+  void fit_terminal() {
+    const size_t wanted = std::min(shown_.back().width, kRoomForNames);
+    for (size_t i = shown_.size() - 1; i-- > 0 && last_column_start() + wanted > terminal_width_;) {
+      if (shown_[i].column->optional) shown_.erase(shown_.begin() + static_cast<ptrdiff_t>(i));
+    }
+  }
+
+  template <class TextOf>
+  std::string line(TextOf text_of) const {
+    std::string text;
+    for (const Shown& each : shown_) {
+      std::string cell = text_of(each);
+      const Style style = each.column->style;
+      if (terminal_width_ > 0 && &each == &shown_.back()) {
+        const size_t start = last_column_start();
+        const size_t room = std::max(terminal_width_, start + kNarrowestName) - start;
+        if (style == Style::kName) cell = shorten_name(cell, room);
+        if (style == Style::kProse) cell = wrapped(cell, start, terminal_width_);
+      }
+      const std::string padding(each.width - std::min(each.width, display_width(cell)), ' ');
+      text.append(kGap, ' ').append(style >= Style::kText ? cell + padding : padding + cell);
+    }
+    return text.erase(text.find_last_not_of(' ') + 1);
+  }
+
+  size_t terminal_width_;
+  std::vector<Shown> shown_;
+  size_t rows_ = 0;
+};
+
+}  // namespace
+
+void render_warnings(const Report& report, const TextOptions& options, const Sink& sink) {
+  constexpr std::string_view kLabel = "warning: ";
+  for (const auto& warning : report.warnings) {
+    std::string text = printable(trim(warning));
+    if (!ends_with(text, ".")) text += '.';
+    sink(styled(std::string(kLabel), "1;33", options) +
+         wrapped(text, kLabel.size(), options.width) + "\n");
+  }
+}
+
+void render_text(const Report& report, const TextOptions& options, const Sink& sink) {
+  bool first = true;
+  const auto begin_block = [&] { sink(std::exchange(first, false) ? "" : "\n"); };
+  if (options.banner && !report.banner.empty()) {
+    begin_block();
+    for (const auto& line : report.banner) {
+      const std::string text = "==igt== " + printable(line);
+      sink((options.width > 0 ? elide(text, options.width, options.width * 2 / 3) : text) + "\n");
+    }
+  }
+  for (const Table& table : report.tables) {
+    if (table.title.empty()) continue;
+    const TableLayout layout(table, options.width);
+    if (layout.rows() == 0) continue;
+    begin_block();
+    sink(styled(table.title, "1", options) + "\n" + styled(layout.heading(), "2", options) + "\n");
+    table.for_each_row([&](const TableRow& row) { sink(layout.row(row) + "\n"); });
+    if (table.rows_left_out > 0) {
+      sink(styled(fmt::format("  … and {} more", table.rows_left_out), "2", options) + "\n");
+    }
+  }
+  if (!report.warnings.empty()) begin_block();
+  render_warnings(report, options, sink);
+}
+
+}  // namespace igt

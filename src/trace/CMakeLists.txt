@@ -1,0 +1,2 @@
+igt_layer(trace timeline.cpp trace.cpp)
+target_link_libraries(igt_trace PUBLIC igt_format)

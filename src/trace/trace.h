@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "format/catalog.h"
+#include "format/file_reader.h"
+
+namespace igt {
+
+// A saved recording. Its state is held in memory; its events are read a chunk at a time.
+// Whatever is wrong with the file shows in the catalog, as tallies and notes.
+class Trace {
+ public:
+  // Throws where the file is not a trace at all.
+  Trace(Fd file, std::string name);
+  static Trace open(const std::string& path);
+
+  const Catalog& catalog() const { return catalog_; }
+
+  // Every batch of events, in no particular order of time. This is the fast way to sums.
+  void read(const std::function<void(const Rows&, uint16_t run)>& visit);
+
+  // Batches by number. Null where one is damaged; otherwise good until the next load.
+  size_t batch_count() const { return chunks_.size() + (open_ranges_.empty() ? 0 : 1); }
+  const Rows* load(size_t batch);
+  uint16_t run_of(size_t batch) const;
+
+ private:
+  void take_chunk(const ChunkLocation& chunk, std::string_view payload);
+  void report(const Damage& damage);
+  void report_bad_chunk(uint64_t offset, const std::string& reason);
+  void recover_open_ranges();
+
+  std::string name_;
+  FileReader file_;
+  Catalog catalog_;
+  ChunkDecoder decoder_;
+  std::vector<ChunkLocation> chunks_;
+  std::set<uint64_t> bad_chunks_;
+  std::optional<ChunkLocation> last_open_ranges_;
+  std::vector<Range> open_ranges_;
+  Rows open_range_rows_;
+};
+
+}  // namespace igt
