@@ -1,0 +1,31 @@
+if(NOT IGT_HAS_NVCC AND NOT IGT_OPENCL_LOADER)
+  message(STATUS "igt: not building gaussian_demo: it needs nvcc or ocl-icd-opencl-dev")
+  return()
+endif()
+
+add_executable(gaussian_demo main.cpp reference.cpp)
+target_link_libraries(gaussian_demo PRIVATE igt-api-static)
+target_compile_options(gaussian_demo PRIVATE -g)
+
+if(IGT_HAS_NVCC)
+  igt_cuda_source(gaussian_demo cuda_device.cu)
+  target_compile_definitions(gaussian_demo PRIVATE WITH_CUDA)
+endif()
+
+if(IGT_OPENCL_LOADER)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kernels.cl)
+  file(READ kernels.cl kernels)
+  file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/kernels.draft" "R\"kernels(${kernels})kernels\"\n")
+  configure_file("${CMAKE_CURRENT_BINARY_DIR}/kernels.draft" kernels.inc COPYONLY)
+  target_sources(gaussian_demo PRIVATE opencl_device.cpp)
+  target_include_directories(gaussian_demo PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+  target_compile_definitions(gaussian_demo PRIVATE WITH_OPENCL)
+  target_link_libraries(gaussian_demo PRIVATE dep::opencl "${IGT_OPENCL_LOADER}")
+endif()
+
+set_target_properties(gaussian_demo PROPERTIES
+                      RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/igt/examples")
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+file(CREATE_LINK ../lib/igt/examples/gaussian_demo "${PROJECT_BINARY_DIR}/bin/gaussian_demo"
+     SYMBOLIC)
+install(TARGETS gaussian_demo RUNTIME DESTINATION lib/igt/examples)

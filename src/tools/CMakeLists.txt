@@ -1,0 +1,20 @@
+configure_file(common/build_info.h.in build_info.h)
+
+igt_layer(tools common/command_line.cpp common/console.cpp common/output_file.cpp
+          common/outputs.cpp common/settings_file.cpp)
+target_include_directories(igt_tools PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(igt_tools PUBLIC igt_present PRIVATE dep::cli11 dep::toml)
+
+function(igt_tool name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE igt_tools)
+  target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
+  install(TARGETS ${name} RUNTIME DESTINATION bin)
+endfunction()
+
+igt_tool(igt igt/doctor.cpp igt/main.cpp igt/report.cpp)
+
+if(BUILD_PROF)
+  igt_tool(igt-prof prof/main.cpp prof/options.cpp prof/preflight.cpp prof/session.cpp)
+  target_link_libraries(igt-prof PRIVATE igt_record)
+endif()

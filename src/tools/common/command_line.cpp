@@ -1,0 +1,230 @@
+#include "tools/common/command_line.h"
+
+#include <fmt/core.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <charconv>
+#include <numeric>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/strings.h"
+#include "tools/common/settings_file.h"
+
+namespace igt {
+namespace {
+
+constexpr size_t kHelpColumn = 28;
+
+enum class Kind { kFlag, kValue, kDirect };
+
+std::string variable_for(const std::string& name) {
+  std::string variable = "IGT_";
+  for (const char c : name) variable += c == '-' ? '_' : static_cast<char>(std::toupper(c));
+  return variable;
+}
+
+bool parse_switch(const std::string& text) {
+  return parse_choice(CLI::detail::to_lower(text),
+                      {"false", "true", "0", "1", "no", "yes", "off", "on"}) %
+             2 ==
+         1;
+}
+
+size_t edit_distance(const std::string& a, const std::string& b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char c : a) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 1; j < row.size(); ++j) {
+      const size_t replaced = diagonal + (c == b[j - 1] ? 0 : 1);
+      diagonal = std::exchange(row[j], std::min({replaced, row[j] + 1, row[j - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+class HelpFormatter : public CLI::Formatter {
+ public:
+  explicit HelpFormatter(std::string usage) : usage_(std::move(usage)) {
+    column_width(kHelpColumn);
+  }
+  std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override {
+    return usage_;
+  }
+  std::string make_option_opts(const CLI::Option* option) const override {
+    return option->get_items_expected_max() > 0 ? " " + option->get_type_name() : "";
+  }
+
+ private:
+  std::string usage_;
+};
+
+}  // namespace
+
+struct CommandLine::Parser {
+  struct Entry {
+    CLI::Option* option;
+    Kind kind;
+    Setter set;
+
+    std::string name() const { return option->get_lnames().front(); }
+  };
+
+  CLI::App app;
+  std::string command;
+  std::vector<Entry> entries;
+
+  void add(Kind kind, const std::string& names, const std::string& value_name,
+           const std::string& help, Setter set) {
+    CLI::Option* option =
+        kind == Kind::kFlag ? app.add_flag(names) : app.add_option(names)->type_name(value_name);
+    option->description(help)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+    entries.push_back({option, kind, std::move(set)});
+  }
+
+  std::string hint_for(const std::string& name, const std::string& dashes) const {
+    for (const Entry& entry : entries) {
+      if (name.size() < 40 && edit_distance(name, entry.name()) <= (name.size() + 2) / 4) {
+        return "Did you mean " + dashes + entry.name() + "?";
+      }
+    }
+    return "See 'igt " + command + " --help'.";
+  }
+
+  // CLI11 cannot stop at the first operand, so the words are sorted before it sees them.
+  std::vector<std::string> take_operands(const std::vector<std::string>& words, Operands mode,
+                                         std::vector<std::string>& options) const {
+    std::vector<std::string> operands;
+    bool ended = false;
+    for (size_t i = 0; i < words.size(); ++i) {
+      const std::string& word = words[i];
+      if (!ended && word == "--") {
+        ended = true;
+      } else if (ended || word.size() < 2 || word[0] != '-') {
+        operands.push_back(word);
+        ended = ended || mode == Operands::kEndOptions;
+      } else {
+        const std::string name = word.substr(0, word[1] == '-' ? word.find('=') : 2);
+        const CLI::Option* option = app.get_option_no_throw(name);
+        if (option == nullptr) {
+          throw Error("unknown option '" + word + "'",
+                      hint_for(word.substr(word[1] == '-' ? 2 : 1, word.find('=') - 2), "--"));
+        }
+        if (option->get_items_expected_max() == 0) {
+          options.push_back(word);
+          continue;
+        }
+        const std::string value = word != name ? word.substr(name.size() + (word[1] == '-' ? 1 : 0))
+                                  : ++i < words.size() ? words[i]
+                                                       : "";
+        if (value.empty()) {
+          throw Error(name + " needs a value",
+                      "Write " + name + " " + option->get_type_name() + ".");
+        }
+        options.push_back("--" + option->get_lnames().front() + "=" + value);
+      }
+    }
+    return operands;
+  }
+
+  static void apply(const Entry& entry, const std::vector<std::string>& values,
+                    const std::string& source) {
+    try {
+      for (const auto& value : values) entry.set(value);
+    } catch (const Error& error) {
+      throw Error(source + ": " + error.what(), error.fix());
+    }
+  }
+
+  void apply_all(std::map<std::string, Setting> settings) const {
+    for (const Entry& entry : entries) {
+      const std::string name = entry.name();
+      const std::string variable = variable_for(name);
+      const auto setting =
+          entry.kind != Kind::kDirect ? settings.extract(name) : decltype(settings)::node_type();
+      if (entry.option->count() > 0) {
+        apply(entry, entry.option->results(), "--" + name);
+      } else if (entry.kind != Kind::kDirect && !environment_value(variable.c_str()).empty()) {
+        apply(entry, {environment_value(variable.c_str())}, variable);
+      } else if (setting) {
+        apply(entry, setting.mapped().values, setting.mapped().place + ": " + name);
+      }
+    }
+    for (const auto& [name, setting] : settings) {
+      // One at the top may be meant for another command.
+      if (setting.in_section || starts_with(hint_for(name, ""), "Did")) {
+        throw Error(
+            setting.place + ": '" + name + "' is not a setting of igt " + command,
+            hint_for(name, app.get_option_no_throw("--" + name) != nullptr ? "the flag --" : ""));
+      }
+    }
+  }
+};
+
+CommandLine::CommandLine(Help help) : parser_(std::make_unique<Parser>()) {
+  CLI::App& app = parser_->app;
+  app.description(help.summary + "\n");
+  app.footer(help.footer);
+  app.formatter(std::make_shared<HelpFormatter>(
+      fmt::format("Usage: igt {} [options] {}\n", help.command, help.operands)));
+  app.set_help_flag("-h,--help", "Print this help");
+  parser_->command = std::move(help.command);
+}
+
+CommandLine::~CommandLine() = default;
+
+void CommandLine::flag(const std::string& names, bool& value, const std::string& help) {
+  parser_->add(Kind::kFlag, names, "", help, [&](const auto& text) { value = parse_switch(text); });
+}
+
+void CommandLine::option(const std::string& names, const std::string& value_name,
+                         const std::string& help, Setter set) {
+  parser_->add(Kind::kValue, names, value_name, help, std::move(set));
+}
+
+void CommandLine::direct_option(const std::string& names, const std::string& value_name,
+                                const std::string& help, Setter set) {
+  parser_->add(Kind::kDirect, names, value_name, help, std::move(set));
+}
+
+std::optional<std::vector<std::string>> CommandLine::parse(const std::vector<std::string>& words,
+                                                           Operands operands) {
+  std::string config = environment_value("IGT_CONFIG");
+  direct_option("--config", "FILE", "Read settings from FILE instead of igt.toml", [](auto&) {});
+  std::vector<std::string> options;
+  auto found = parser_->take_operands(words, operands, options);
+  std::reverse(options.begin(), options.end());  // as CLI11 wants them
+  try {
+    parser_->app.parse(options);
+  } catch (const CLI::CallForHelp&) {
+    write_all(STDOUT_FILENO, parser_->app.help());
+    return std::nullopt;
+  } catch (const CLI::Error& error) {
+    throw Error(error.what(), "See 'igt " + parser_->command + " --help'.");
+  }
+  const auto& given = parser_->entries.back().option->results();
+  if (!given.empty()) config = given.back();
+  parser_->apply_all(read_settings(parser_->command, config));
+  return found;
+}
+
+int64_t parse_integer(const std::string& text, int64_t lowest, int64_t highest) {
+  const std::string_view digits = trim(text);
+  int64_t value = 0;
+  const auto [end, failure] = std::from_chars(digits.begin(), digits.end(), value);
+  if (failure != std::errc() || end != digits.end() || value < lowest || value > highest) {
+    throw Error(fmt::format("'{}' is not a whole number from {} to {}", text, lowest, highest));
+  }
+  return value;
+}
+
+size_t parse_choice(const std::string& text, const std::vector<std::string>& choices) {
+  const auto found = std::find(choices.begin(), choices.end(), text);
+  if (found == choices.end()) throw Error("'" + text + "' is not one of: " + join(choices, ", "));
+  return static_cast<size_t>(found - choices.begin());
+}
+
+}  // namespace igt

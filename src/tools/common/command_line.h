@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace igt {
+
+// The options of one command. Each takes its value from a flag, else from an IGT_* variable, else
+// from igt.toml. A setter is called for each value given, and throws an Error to refuse one.
+class CommandLine {
+ public:
+  using Setter = std::function<void(const std::string&)>;
+
+  struct Help {
+    std::string command;   // "prof"
+    std::string operands;  // "PROGRAM [ARGS...]"
+    std::string summary;
+    std::string footer;
+  };
+
+  explicit CommandLine(Help help);
+  ~CommandLine();
+
+  // `names` is like "-o,--output".
+  void flag(const std::string& names, bool& value, const std::string& help);
+  void option(const std::string& names, const std::string& value_name, const std::string& help,
+              Setter set);
+
+  // Never from a variable or a file, which must not be able to choose what runs.
+  void direct_option(const std::string& names, const std::string& value_name,
+                     const std::string& help, Setter set);
+
+  enum class Operands { kAnywhere, kEndOptions };
+
+  // The operands, or nothing after printing the help.
+  std::optional<std::vector<std::string>> parse(const std::vector<std::string>& words,
+                                                Operands operands);
+
+ private:
+  struct Parser;
+  std::unique_ptr<Parser> parser_;
+};
+
+int64_t parse_integer(const std::string& text, int64_t lowest, int64_t highest);
+
+// The place of `text` among `choices`.
+size_t parse_choice(const std::string& text, const std::vector<std::string>& choices);
+
+}  // namespace igt

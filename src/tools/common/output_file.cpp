@@ -1,0 +1,128 @@
+#include "tools/common/output_file.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/process.h"
+#include "base/strings.h"
+
+namespace igt {
+namespace {
+
+// Non-blocking only while opening, so that a FIFO with no reader is an error and not a hang.
+constexpr int kOpenFlags = O_WRONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
+
+Fd create(const std::string& path) {
+  return Fd(open(path.c_str(), kOpenFlags | O_CREAT | O_EXCL, 0666));
+}
+
+Error cannot_write(const std::string& path, const std::string& fix) {
+  return errno_error("cannot write '" + path + "'",
+                     errno == ENOENT ? "Create its folder first." : fix);
+}
+
+// Under sudo the file belongs to the user who called it.
+void give_to_calling_user(int fd) {
+  const std::string user = environment_value("SUDO_UID");
+  const std::string group = environment_value("SUDO_GID");
+  if (geteuid() != 0 || user.empty()) return;
+  const auto id = [](const std::string& text) {
+    return static_cast<uid_t>(text.empty() ? -1 : std::strtol(text.c_str(), nullptr, 10));
+  };
+  // Some file systems have no owners, and the file is good all the same.
+  [[maybe_unused]] const int result = fchown(fd, id(user), id(group));
+}
+
+}  // namespace
+
+std::string expand_output_name(const std::string& pattern, pid_t pid) {
+  std::string name;
+  for (std::string_view rest = pattern; !rest.empty();) {
+    size_t length = 2;
+    if (rest[0] != '%') {
+      name += rest[0];
+      length = 1;
+    } else if (starts_with(rest, "%p")) {
+      name += std::to_string(pid);
+    } else if (starts_with(rest, "%h")) {
+      name += host_name();
+    } else if (starts_with(rest, "%%")) {
+      name += '%';
+    } else if (starts_with(rest, "%q{") && contains(rest, "}")) {
+      length = rest.find('}') + 1;
+      const std::string variable(rest.substr(3, length - 4));
+      const std::string value = environment_value(variable.c_str());
+      if (value.empty()) {
+        throw Error(std::string("'").append(pattern).append("' needs the variable " + variable),
+                    "Set it, or take it out of the name.");
+      }
+      name += value;
+    } else {
+      throw Error("'" + pattern + "' has a % that igt does not know",
+                  "Use %p for the pid, %h for the host, %q{VAR} for a variable, or %% for a %.");
+    }
+    rest.remove_prefix(length);
+  }
+  return name;
+}
+
+OutputFile::OutputFile(std::string path) : path_(std::move(path)), file_(create(path_)) {
+  created_ = static_cast<bool>(file_);
+  if (!file_ && errno == EEXIST) file_ = Fd(open(path_.c_str(), kOpenFlags | O_CREAT, 0666));
+  if (!file_) throw cannot_write(path_, "Choose another --output.");
+  claim();
+}
+
+OutputFile::OutputFile(std::string path, Fd created)
+    : path_(std::move(path)), file_(std::move(created)), created_(true) {
+  claim();
+}
+
+OutputFile OutputFile::numbered(const std::string& stem, const std::string& suffix) {
+  for (int64_t number = 1;; ++number) {
+    std::string path = std::string(stem).append(std::to_string(number)).append(suffix);
+    if (Fd file = create(path)) return {std::move(path), std::move(file)};
+    if (errno != EEXIST) {
+      throw cannot_write(path, "Name another place with -o FILE.igt, or pass --no-save.");
+    }
+  }
+}
+
+void OutputFile::claim() {
+  fcntl(file_.get(), F_SETFL, 0);
+  if (created_) give_to_calling_user(file_.get());
+  struct stat info {};
+  if (fstat(file_.get(), &info) == 0 && S_ISREG(info.st_mode) &&
+      flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    throw Error("'" + path_ + "' is being written already, by this igt or another",
+                "Give each output its own name; %p or %q{VAR} in it does that for parallel runs.");
+  }
+}
+
+OutputFile::~OutputFile() {
+  if (file_ && created_) unlink(path_.c_str());
+}
+
+bool OutputFile::is_same_file_as(const std::string& other) const {
+  struct stat own {};
+  struct stat theirs {};
+  return fstat(file_.get(), &own) == 0 && stat(other.c_str(), &theirs) == 0 &&
+         own.st_dev == theirs.st_dev && own.st_ino == theirs.st_ino;
+}
+
+Fd OutputFile::begin() {
+  struct stat info {};
+  if (fstat(file_.get(), &info) == 0 && S_ISREG(info.st_mode)) {
+    // The program may have cleaned the folder meanwhile.
+    if (info.st_nlink == 0 && !is_same_file_as(path_)) {
+      file_.reset();
+      return OutputFile(path_).begin();
+    }
+    if (ftruncate(file_.get(), 0) != 0) throw cannot_write(path_, "Choose another --output.");
+  }
+  return std::move(file_);
+}
+
+}  // namespace igt

@@ -1,0 +1,121 @@
+#include "tools/common/outputs.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "tools/common/console.h"
+
+namespace igt {
+namespace {
+
+Sink sink_to(int fd, const std::string& name) {
+  return [fd, name](std::string_view text) {
+    if (!write_all(fd, text)) throw errno_error("cannot write " + name);
+  };
+}
+
+}  // namespace
+
+std::optional<Format> OutputOptions::format_of(const std::string& name) const {
+  const std::string suffix = extension(name);
+  if (suffix == ".igt") return std::nullopt;
+  if (const auto known = format_of_extension(suffix)) return known;
+  if (format && suffix != ".html" && name != "-") return format;
+  throw Error(
+      "cannot tell the format of '" + name + "'",
+      "End its name in .json, .csv, .txt or .igt. For standard output, give --format alone.");
+}
+
+bool OutputOptions::takes_standard_output() const {
+  return format.value_or(Format::kText) != Format::kText &&
+         std::none_of(names.begin(), names.end(),
+                      [&](const std::string& name) { return format_of(name) == format; });
+}
+
+void add_output_options(CommandLine& line, OutputOptions& options) {
+  line.option("-o,--output", "FILE",
+              "Write FILE, in the format of its extension; may be repeated.\n"
+              "%p is the pid, %h the host, %q{VAR} a variable",
+              [&](const std::string& name) { options.names.push_back(name); });
+  line.option("--format", "text|json|csv", "What to print (default: text)",
+              [&](const std::string& name) {
+                options.format = static_cast<Format>(parse_choice(name, {"text", "json", "csv"}));
+              });
+  line.flag("-q,--quiet", options.quiet, "Print only the result and its warnings");
+}
+
+void add_report_options(CommandLine& line, ReportOptions& options) {
+  line.option("--top", "N", "Keep the N largest rows of each list; 0 keeps all",
+              [&](const std::string& text) {
+                options.top = static_cast<size_t>(parse_integer(text, 0, INT32_MAX));
+              });
+  line.option("--kernel", "REGEX", "Report only the kernels whose names match",
+              [&](const std::string& text) { options.summary.kernels.emplace(text); });
+  line.flag("--nvtx", options.summary.range_tree, "Group work under the ranges that launched it");
+}
+
+Outputs::Outputs(OutputOptions options, Mode mode, pid_t pid,
+                 const std::vector<std::string>& inputs)
+    : options_(std::move(options)), mode_(mode) {
+  for (const auto& name : options_.names) {
+    const auto format = options_.format_of(name);
+    if (!format && mode == Mode::kAlone) {
+      throw Error("this command does not write traces, such as '" + name + "'",
+                  "End the name in .json, .csv or .txt.");
+    }
+    OutputFile file(expand_output_name(name, pid));
+    for (const auto& input : inputs) {
+      if (file.is_same_file_as(input)) {
+        throw Error("'" + file.path() + "' is an input too", "Choose another --output.");
+      }
+    }
+    if (format) {
+      reports_.emplace_back(std::move(file), *format);
+    } else {
+      traces_.push_back(std::move(file));
+    }
+  }
+}
+
+void Outputs::write_to_console(const Report& report) const {
+  const bool data = options_.takes_standard_output();
+  const bool text = !data && (mode_ == Mode::kBesideProgram || reports_.empty());
+  const int fd = data || (text && mode_ == Mode::kAlone) ? STDOUT_FILENO : STDERR_FILENO;
+  if (data || text) {
+    TextOptions look = text_options_for(fd);
+    look.banner = !options_.quiet;
+    // Whether anyone reads standard error must not change the program's exit status.
+    const Sink to_stderr = [](std::string_view piece) { write_all(STDERR_FILENO, piece); };
+    render(report, data ? options_.format.value_or(Format::kJson) : Format::kText, look,
+           fd == STDOUT_FILENO ? sink_to(fd, "to standard output") : to_stderr);
+  }
+  if (!text) {
+    render_warnings(report, text_options_for(STDERR_FILENO),
+                    [](std::string_view piece) { write_all(STDERR_FILENO, piece); });
+  }
+}
+
+bool Outputs::write(const Report& report) {
+  // Files first: the console may be a pipe that nobody reads.
+  std::vector<Error> errors;
+  const auto attempt = [&](auto job) {
+    try {
+      job();
+    } catch (const Error& error) {
+      errors.push_back(error);
+    }
+  };
+  for (auto& entry : reports_) {
+    attempt([&] {
+      const std::string name = "'" + entry.first.path() + "'";
+      Fd file = entry.first.begin();
+      render(report, entry.second, {0, false, !options_.quiet}, sink_to(file.get(), name));
+      if (close(file.release()) != 0) throw errno_error("cannot write " + name);
+    });
+  }
+  attempt([&] { write_to_console(report); });
+  std::for_each(errors.begin(), errors.end(), print_error);
+  return errors.empty();
+}
+
+}  // namespace igt

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/summary_report.h"
+#include "present/render.h"
+#include "tools/common/command_line.h"
+#include "tools/common/output_file.h"
+
+namespace igt {
+
+struct OutputOptions {
+  std::optional<Format> format;
+  std::vector<std::string> names;
+  bool quiet = false;
+
+  // The format of a named report, or nothing for a trace. Throws where it cannot be told.
+  std::optional<Format> format_of(const std::string& name) const;
+
+  // JSON or CSV was asked for and has no file to go to.
+  bool takes_standard_output() const;
+};
+
+// --format, --output and --quiet.
+void add_output_options(CommandLine& line, OutputOptions& options);
+
+// --top, --kernel and --nvtx.
+void add_report_options(CommandLine& line, ReportOptions& options);
+
+// Where a command's report goes. Making it opens the files, so a bad one is refused early.
+class Outputs {
+ public:
+  enum class Mode {
+    kAlone,         // the report is the command's standard output
+    kBesideProgram  // text goes to standard error, and an .igt name is allowed
+  };
+
+  // `pid` is for %p. No output may be one of the `inputs`.
+  Outputs(OutputOptions options, Mode mode, pid_t pid, const std::vector<std::string>& inputs);
+
+  std::vector<OutputFile>& traces() { return traces_; }
+
+  // Tries every destination, and prints the error of each that fails. False if any did.
+  bool write(const Report& report);
+
+ private:
+  void write_to_console(const Report& report) const;
+
+  OutputOptions options_;
+  Mode mode_;
+  std::vector<std::pair<OutputFile, Format>> reports_;
+  std::vector<OutputFile> traces_;
+};
+
+}  // namespace igt

@@ -1,0 +1,50 @@
+#include "analysis/diagnosis.h"
+#include "base/strings.h"
+#include "build_info.h"
+#include "tools/common/installation.h"
+#include "tools/common/outputs.h"
+#include "tools/igt/commands.h"
+
+namespace igt {
+namespace {
+
+constexpr const char* kFooter = R"(Examples:
+  igt doctor
+  igt doctor --format=json
+
+Cost: it starts each driver once, and runs nothing on a device.
+
+Exit status: 0 igt can trace the devices here; 1 a check failed; 2 bad usage.)";
+
+Installed examine_installation() {
+  Installed installed{kVersion, kHasCudaCollector, ""};
+  for (const char* name : {"/libigt-collect.so", "/libigt-shim.so", "/libigt-opencl.so"}) {
+    if (!path_exists(library_folder() + name)) installed.missing_library = library_folder() + name;
+  }
+  return installed;
+}
+
+}  // namespace
+
+int run_doctor(const std::vector<std::string>& words) {
+  OutputOptions output;
+  std::string cupti = environment_value("IGT_CUPTI");
+  CommandLine line(
+      {"doctor", "", "Say what works on this machine, and how to fix the rest.", kFooter});
+  add_output_options(line, output);
+  line.direct_option("--cupti", "PATH", "The libcupti.so to check, or its folder (or IGT_CUPTI)",
+                     [&](const std::string& path) { cupti = path; });
+  const auto operands = line.parse(words, CommandLine::Operands::kAnywhere);
+  if (!operands) return 0;
+  if (!operands->empty())
+    throw Error("doctor takes no operand, such as '" + operands->front() + "'");
+
+  Outputs outputs(output, Outputs::Mode::kAlone, getpid(), {});
+  const Machine machine = examine_machine(cupti);
+  const Installed installed = examine_installation();
+  const auto checks = diagnose(machine, installed);
+  if (!outputs.write(make_doctor_report(machine, installed, checks))) return kBadInput;
+  return all_passed(checks) ? 0 : kCheckFailed;
+}
+
+}  // namespace igt

@@ -1,0 +1,84 @@
+// igt itself holds the commands that need no collector, and hands the rest on to igt-NAME.
+#include <fmt/core.h>
+
+#include <array>
+
+#include "base/strings.h"
+#include "build_info.h"
+#include "tools/common/console.h"
+#include "tools/common/installation.h"
+#include "tools/igt/commands.h"
+
+namespace igt {
+namespace {
+
+struct Subcommand {
+  const char* name;
+  const char* summary;
+  int (*run)(const std::vector<std::string>&);  // null: a separate executable
+};
+
+constexpr std::array<Subcommand, 3> kSubcommands{{
+    {"prof", "Run a program, record it and print where its time went", nullptr},
+    {"report", "Print the same from saved traces", run_report},
+    {"doctor", "Say what works on this machine, and how to fix the rest", run_doctor},
+}};
+
+std::string usage() {
+  std::string text = "igt shows what CUDA and OpenCL programs do on the GPU.\n\n";
+  text += "Usage: igt COMMAND [options]\n\n";
+  for (const Subcommand& each : kSubcommands) {
+    text += fmt::format("  {:<8}{}\n", each.name, each.summary);
+  }
+  return text +
+         "\nExamples:\n  igt prof ./app\n  igt prof -o report.json python train.py\n"
+         "  igt report --top 5 report1.igt\n\n'igt COMMAND --help' has each command's options "
+         "and overhead.\n";
+}
+
+[[noreturn]] void hand_over(const std::string& name, std::vector<std::string> words) {
+  std::string path = bin_folder() + "/igt-" + name;
+  std::vector<char*> pointers{path.data()};
+  for (auto& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  execv(path.c_str(), pointers.data());
+  throw errno_error("cannot run " + path, "Install it, or build igt with that tool switched on.");
+}
+
+int dispatch(std::vector<std::string> words) {
+  if (words.size() == 2 && words[0] == "help") words = {words[1], "--help"};
+  if (words.empty()) {
+    write_all(STDERR_FILENO, usage());
+    return kBadInput;
+  }
+  const std::string name = words[0];
+  words.erase(words.begin());
+  if (name == "--help" || name == "-h" || name == "help") {
+    return write_all(STDOUT_FILENO, usage()) ? 0 : kBadInput;
+  }
+  if (name == "--version" || name == "-V" || name == "version") {
+    return write_all(STDOUT_FILENO, fmt::format("igt {}\n", kVersion)) ? 0 : kBadInput;
+  }
+  for (const Subcommand& each : kSubcommands) {
+    if (name != each.name) continue;
+    if (each.run == nullptr) hand_over(name, words);
+    return each.run(words);
+  }
+  throw Error("'" + name + "' is not a command of igt",
+              ends_with(name, ".igt") ? "To read a trace: igt report " + name
+              : contains(name, "/")   ? "To profile a program: igt prof " + name
+                                      : "See 'igt --help'.");
+}
+
+}  // namespace
+}  // namespace igt
+
+int main(int count, char** words) {
+  igt::reserve_standard_streams();
+  try {
+    return igt::dispatch({words + 1, words + count});
+  } catch (const std::exception& error) {
+    igt::print_error(error);
+    return igt::kBadInput;
+  }
+}

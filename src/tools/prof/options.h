@@ -1,0 +1,24 @@
+#pragma once
+
+#include "record/injection.h"
+#include "record/recorder.h"
+#include "tools/common/outputs.h"
+
+namespace igt {
+
+struct ProfOptions {
+  std::vector<std::string> command;
+  OutputOptions output;
+  ReportOptions report;
+  RecorderOptions recorder;
+  std::vector<std::string> trace;  // the words of --trace
+  int repeat = 1;
+  bool no_save = false;
+  OpenClHook opencl_hook = OpenClHook::kAuto;
+  std::string cupti;
+};
+
+// Nothing after printing the help.
+std::optional<ProfOptions> parse_prof_options(const std::vector<std::string>& words);
+
+}  // namespace igt

@@ -1,0 +1,145 @@
+#include "tools/prof/session.h"
+
+#include <fmt/chrono.h>
+
+#include "base/strings.h"
+#include "build_info.h"
+#include "tools/common/console.h"
+#include "tools/common/installation.h"
+
+namespace igt {
+
+Session::Session(const ProfOptions& options)
+    : options_(options),
+      injection_(library_folder(), options.opencl_hook, options.cupti),
+      summarizer_(recording_.catalog(), options.report.summary),
+      recorder_(recording_, signals_, options.recorder,
+                [this](const std::string& extension) { return export_summary(extension); }),
+      command_{find_program(options.command[0], examples_folder()), options.command,
+               injection_.environment(recorder_.session()),
+               options.output.takes_standard_output()} {
+  // A program finds itself by its first word, and PATH would not lead it here.
+  if (!find_on_path(command_.words[0])) command_.words[0] = command_.path;
+  recording_.observe([this](const Rows& rows, uint16_t run) { summarizer_.add(rows, run); });
+  state_facts();
+}
+
+void Session::state_facts() {
+  std::string command;
+  for (const auto& word : options_.command) command.append(word).push_back('\0');
+  recording_.fact("command", command);
+  recording_.fact("mode", "trace");
+  recording_.fact("host", host_name());
+  recording_.fact("started", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))));
+  recording_.fact("version.igt", kVersion);
+  const RecorderOptions& recorder = options_.recorder;
+  if (!options_.trace.empty()) recording_.fact("option.trace", join(options_.trace, ","));
+  if (recorder.collect.only_marked) recording_.fact("option.inject", "true");
+  if (recorder.delay_ns > 0) recording_.fact("option.delay_ns", std::to_string(recorder.delay_ns));
+  if (recorder.duration_ns) {
+    recording_.fact("option.duration_ns", std::to_string(*recorder.duration_ns));
+  }
+  if (geteuid() == 0 && !environment_value("SUDO_UID").empty()) recording_.fact("sudo", "true");
+}
+
+void Session::open_outputs(pid_t pid) {
+  outputs_.emplace(options_.output, Outputs::Mode::kBesideProgram, pid, std::vector{command_.path});
+  if (outputs_->traces().empty() && !options_.no_save) {
+    outputs_->traces().push_back(OutputFile::numbered("report", ".igt"));
+  }
+}
+
+void Session::start_saving() {
+  for (OutputFile& file : outputs_->traces()) traces_.emplace_back(file.path(), file.begin());
+  if (traces_.empty()) return;
+  recording_.save_to([this](const std::string& bytes) {
+    bool taken = true;
+    for (SavedTrace& trace : traces_) taken &= trace.writer.push(bytes);
+    return taken;
+  });
+}
+
+int Session::run_once(uint16_t run) {
+  recorder_.prepare();
+  Program program(command_, signals_);
+  if (run == 1) open_outputs(program.pid());
+  const int64_t start_ns = now_ns();
+  program.start();
+  if (run == 1) start_saving();  // only now: a program that cannot start leaves old files alone
+  return recorder_.record(program, run, start_ns);
+}
+
+bool Session::finish_saving() {
+  recording_.add(End{read_clock_ns(CLOCK_PROCESS_CPUTIME_ID), own_peak_memory_bytes()});
+  recording_.flush();
+  recording_.stop_saving();
+  bool saved = true;
+  for (auto trace = traces_.begin(); trace != traces_.end();) {
+    auto failure = trace->writer.finish();
+    if (!failure && !path_exists(trace->path)) failure = "it was removed while the program ran";
+    if (failure) {
+      recording_.note(fmt::format(
+          "Cannot write '{}': {}. This summary is whole, and the file holds only what was written "
+          "until then. Choose another place with -o FILE.igt",
+          trace->path, *failure));
+    }
+    saved &= !failure;
+    trace = failure ? traces_.erase(trace) : std::next(trace);
+  }
+  if (!saved) recording_.add(Tally{"write_errors", 1, 1});
+  return saved;
+}
+
+Summary Session::final_summary(bool saved) {
+  Summary summary = summarizer_.summary();
+  if (summary.devices_exact() || !saved || traces_.empty() ||
+      recording_.counted(Counter::kUnwrittenChunks) > 0) {
+    return summary;
+  }
+  try {
+    Trace trace = Trace::open(traces_.front().path);
+    return summarize(trace, options_.report.summary);
+  } catch (const Error&) {
+    return summary;  // the output may be a pipe; the estimate is labelled as one
+  }
+}
+
+std::string Session::export_summary(const std::string& extension) const {
+  const Summary summary = summarizer_.summary();
+  std::string text;
+  render(make_summary_report(summary, options_.report),
+         format_of_extension(extension).value_or(Format::kJson), {},
+         [&](std::string_view piece) { text += piece; });
+  return text;
+}
+
+int Session::run() {
+  const off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+  int status = run_once(1);
+  int runs = 1;
+  for (; runs < options_.repeat && status == 0 && !signals_.interrupted(); ++runs) {
+    if (input_start >= 0) lseek(STDIN_FILENO, input_start, SEEK_SET);  // the same input again
+    try {
+      status = run_once(static_cast<uint16_t>(runs + 1));
+    } catch (const LaunchError& error) {
+      print_error(error);
+      status = error.status();
+    }
+  }
+  if (runs < options_.repeat) {
+    recording_.note(fmt::format("Stopped after run {} of {}, which {}", runs, options_.repeat,
+                                status != 0 ? "failed" : "was interrupted"));
+  }
+  if (recorder_.left_survivors()) injection_.keep_libraries();
+
+  const bool saved = finish_saving();
+  const Summary summary = final_summary(saved);
+  const bool written = outputs_->write(make_summary_report(summary, options_.report));
+  for (const SavedTrace& trace : traces_) {
+    if (!options_.output.quiet) print_notice("Trace saved as " + trace.path);
+  }
+  const bool traced = recording_.counted(Counter::kCollectorUnavailable) == 0;
+  return saved && written && traced ? status : kIgtFailed;
+}
+
+}  // namespace igt

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <list>
+
+#include "analysis/summarizer.h"
+#include "record/disk_writer.h"
+#include "tools/prof/options.h"
+
+namespace igt {
+
+constexpr int kIgtFailed = 125;
+
+// One 'igt prof': runs the program, saves the trace and prints the summary.
+class Session {
+ public:
+  explicit Session(const ProfOptions& options);
+
+  // Returns igt's exit status.
+  int run();
+
+ private:
+  struct SavedTrace {
+    SavedTrace(std::string name, Fd file) : path(std::move(name)), writer(std::move(file)) {}
+    std::string path;
+    DiskWriter writer;
+  };
+
+  void state_facts();
+  int run_once(uint16_t run);
+  void open_outputs(pid_t pid);
+  void start_saving();
+  bool finish_saving();
+  Summary final_summary(bool saved);
+  std::string export_summary(const std::string& extension) const;
+
+  const ProfOptions& options_;
+  Signals signals_;
+  Injection injection_;
+  Recording recording_;
+  Summarizer summarizer_;
+  Recorder recorder_;
+  Command command_;
+  std::optional<Outputs> outputs_;
+  std::list<SavedTrace> traces_;
+};
+
+}  // namespace igt
