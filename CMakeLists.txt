@@ -53,4 +53,10 @@ add_subdirectory(src/tools)
 if(BUILD_EXAMPLES)
   add_subdirectory(examples/gaussian_demo)
 endif()
-#NEXT
+if(IGT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()
+
+install(DIRECTORY docs/schemas DESTINATION share/igt)

@@ -1,0 +1,104 @@
+"""Runs the real igt binary, and checks each JSON report against its published schema."""
+
+import functools
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+try:
+    import jsonschema
+except ImportError:  # a GPU host may lack it; scripts/test installs it
+    jsonschema = None
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("IGT_TEST_BUILD", ROOT / "build")).resolve()
+IGT = BUILD / "bin" / "igt"
+PATIENCE_SECONDS = 180
+
+
+def program(name):
+    """A test program from the build folder."""
+    path = BUILD / "tests" / name
+    if not path.exists():
+        pytest.skip(f"{name} is not in this build")
+    return path
+
+
+@functools.cache
+def validator(schema):
+    name = schema.removeprefix("igt.").replace("/", "-")
+    text = (ROOT / "docs" / "schemas" / f"{name}.schema.json").read_text()
+    return jsonschema.Draft202012Validator(json.loads(text))
+
+
+def parse_report(data):
+    report = json.loads(data.decode() if isinstance(data, bytes) else data)
+    if jsonschema:
+        validator(report["schema"]).validate(report)
+    return report
+
+
+def by_name(rows):
+    return {row["name"]: row for row in rows}
+
+
+def calls(rows):
+    return {row["name"]: row["calls"] for row in rows}
+
+
+def warned(report, text):
+    return any(text in warning for warning in report["warnings"])
+
+
+@dataclass
+class Profile:
+    status: int
+    stdout: str
+    stderr: str
+    report: dict
+    trace: Path
+
+
+class Igt:
+    """igt, run in a folder of its own and with none of the user's settings."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.env = {k: v for k, v in os.environ.items() if not k.startswith(("IGT_", "SUDO_"))}
+        self.env["XDG_CONFIG_HOME"] = str(folder / "config")
+
+    def _options(self, env, options):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        text = {"encoding": "utf-8", "errors": "replace"}
+        return {"cwd": self.folder, "env": self.env | (env or {}), **pipes, **text, **options}
+
+    def start(self, *words, env=None, **options):
+        return subprocess.Popen([IGT, *map(str, words)], **self._options(env, options))
+
+    def bare(self, *words, env=None, **options):
+        """Any command, in the same folder and environment."""
+        options = self._options(env, options)
+        return subprocess.run(list(map(str, words)), timeout=PATIENCE_SECONDS, **options)
+
+    def run(self, *words, **options):
+        return self.bare(IGT, *words, **options)
+
+    def prof(self, *words, status=0, **options):
+        """Profiles a program, which must end with `status` unless that is None."""
+        done = self.run("prof", "-o", "out.json", "-o", "out.igt", *words, **options)
+        assert status in (None, done.returncode), f"status {done.returncode}\n{done.stderr}"
+        report = parse_report((self.folder / "out.json").read_bytes())
+        return Profile(done.returncode, done.stdout, done.stderr, report, self.folder / "out.igt")
+
+    def report(self, *words):
+        done = self.run("report", "--format=json", *words)
+        assert done.returncode == 0, done.stderr
+        return parse_report(done.stdout)
+
+    def events(self, trace, kind=None):
+        events = self.report("--events", trace)["events"]
+        return [event for event in events if kind in (None, event["kind"])]
