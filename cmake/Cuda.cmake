@@ -49,8 +49,8 @@ if(IGT_HAS_CUDA AND IGT_NVCC AND IGT_CUDART_STATIC)
   set(IGT_HAS_NVCC ON)
 endif()
 
-# Adds a .cu file to a target. CMake's own CUDA support needs a newer CMake for CUDA 13, and a
-# complete toolkit.
+# Adds a .cu file to a target; further arguments go to nvcc. CMake's own CUDA support needs a newer
+# CMake for CUDA 13, and a complete toolkit.
 function(igt_cuda_source target source)
   get_filename_component(name "${source}" NAME_WE)
   set(object "${CMAKE_CURRENT_BINARY_DIR}/${target}_${name}.o")
@@ -58,7 +58,8 @@ function(igt_cuda_source target source)
   file(GLOB headers "${CMAKE_CURRENT_SOURCE_DIR}/*.h")
   add_custom_command(OUTPUT "${object}" DEPENDS "${source}" ${headers} VERBATIM
     COMMAND "${IGT_NVCC}" -std=c++17 -O2 -lineinfo ${IGT_CUDA_ARCH} -Wno-deprecated-gpu-targets
-            -Xcompiler=-fPIC,-Wall "-I${PROJECT_SOURCE_DIR}/include" -c "${source}" -o "${object}")
+            -Xcompiler=-fPIC,-Wall "-I${PROJECT_SOURCE_DIR}/include" ${ARGN}
+            -c "${source}" -o "${object}")
   target_sources(${target} PRIVATE "${object}")
   target_link_libraries(${target} PRIVATE "${IGT_CUDART_STATIC}" Threads::Threads rt
                         ${CMAKE_DL_LIBS})

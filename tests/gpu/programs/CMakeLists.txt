@@ -1,0 +1,21 @@
+if(IGT_HAS_CUDA)
+  add_library(capture_records MODULE capture_records.cpp)
+  target_link_libraries(capture_records PRIVATE igt_base dep::cuda_headers)
+  set_target_properties(capture_records PROPERTIES
+                        LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+
+  add_executable(cuda_logic_tests ../logic/decode_test.cpp ../logic/functions_test.cpp)
+  find_package(GTest REQUIRED)
+  target_link_libraries(cuda_logic_tests PRIVATE igt_cuda_logic igt_base GTest::GTest GTest::Main)
+  target_compile_definitions(cuda_logic_tests PRIVATE DATA="${PROJECT_SOURCE_DIR}/tests/data")
+  add_test(NAME cuda_logic_tests COMMAND cuda_logic_tests)
+endif()
+
+if(IGT_HAS_NVCC AND IGT_NVTX_INCLUDE)
+  add_executable(cuda_cases)
+  # Kernels overlap on one stream only from sm_90 on.
+  igt_cuda_source(cuda_cases work_cases.cu "-I${IGT_NVTX_INCLUDE}"
+                  -gencode=arch=compute_90,code=compute_90 -gencode=arch=compute_90,code=sm_90)
+  igt_cuda_source(cuda_cases life_cases.cu)
+  target_link_libraries(cuda_cases PRIVATE igt-api-static)
+endif()

@@ -1,0 +1,136 @@
+"""The time that igt adds to a program, beside its peer, and the size of its file."""
+
+import contextlib
+import importlib.util
+import itertools
+import shutil
+import sys
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+
+from figures import Figure, paired_ratio
+from turns import Run, Setup, Tool, Unavailable, no_tool
+
+Contestants = dict[str, tuple[Tool, Sequence[str]]]
+
+
+@dataclass
+class Schedule:
+    operations: int  # in a turn
+    turns: int  # of each run
+    side_by_side: int  # sets of runs that start together, to save time
+
+
+@dataclass
+class Timings:
+    ns: dict[str, list[float]]  # an operation, for each run of each contestant
+    trace_bytes: list[float]  # a launch
+    launches: float = 0  # an operation
+    device: str = ""
+
+
+def nsys(folder: Path) -> list[str]:
+    """Nsight Systems at its cheapest: the CUDA trace, and no CPU sampling."""
+    bundled = Path("/opt/nvidia").glob("nsight-*/*/host/target-linux-*/nsys")
+    path = shutil.which("nsys") or next(bundled, None)
+    if path is None:
+        raise Unavailable("nsys is not installed")
+    options = ["--trace=cuda", "--sample=none", "--cpuctxsw=none", "--output", str(folder / "nsys")]
+    return [str(path), "profile", *options]
+
+
+def time_one_set(runs: dict[str, Run], schedule: Schedule, first: int, timings: Timings) -> None:
+    """The runs take turns, in an order that changes, so that drift hits them all alike."""
+    orders = list(itertools.permutations(runs))
+    spent_ns = dict.fromkeys(runs, 0)
+    for turn in range(first, first + schedule.turns):
+        for name in orders[turn % len(orders)]:
+            spent_ns[name] += runs[name].time_ns(schedule.operations)
+    for name, total_ns in spent_ns.items():
+        timings.ns[name].append(total_ns / (schedule.turns * schedule.operations))
+
+
+def compare(contestants: Contestants, count: int, schedule: Schedule) -> Timings:
+    """Each of the `count` sets has a fresh process for each contestant."""
+    timings = Timings(defaultdict(list), [])
+    for done in range(0, count, schedule.side_by_side):
+        with contextlib.ExitStack() as stack:
+            sets = [
+                {name: stack.enter_context(Run(*how)) for name, how in contestants.items()}
+                for _ in range(min(schedule.side_by_side, count - done))
+            ]
+            everyone = [run for runs in sets for run in runs.values()]
+            for run in everyone:
+                run.answer()
+            for number, runs in enumerate(sets, done):
+                time_one_set(runs, schedule, number, timings)
+            for finish in (Run.stop, Run.wait):
+                for run in everyone:
+                    finish(run)
+            for run in (runs["igt"] for runs in sets):
+                report = run.whole_report()
+                launches = report["totals"]["kernels"]
+                timings.trace_bytes.append((run.folder / "trace.igt").stat().st_size / launches)
+                timings.launches = launches / run.operations
+                timings.device = report["devices"][0]["name"]
+    return timings
+
+
+def describe(timings: Timings, unit: str, unit_ns: float) -> str:
+    times = ", ".join(f"{name} {fmean(ns) / unit_ns:.2f}" for name, ns in timings.ns.items())
+    return f"{unit}: {times}; {len(timings.trace_bytes)} runs each on {timings.device}"
+
+
+def added_time(name: str, timings: Timings, at_most: float, detail: str) -> Figure:
+    def added(tool: str) -> list[float]:
+        return [ns - bare for ns, bare in zip(timings.ns[tool], timings.ns["alone"], strict=True)]
+
+    value, interval = paired_ratio(added("igt"), added("nsys"))
+    name = f"{name}, time added by igt / by nsys"
+    return Figure(name, value, None, at_most, interval, detail, timings.ns)
+
+
+def file_size(name: str, timings: Timings) -> Figure:
+    detail = f"the largest of {len(timings.trace_bytes)} files, API calls included"
+    return Figure(f"{name}, bytes a launch", max(timings.trace_bytes), at_most=16, detail=detail)
+
+
+def against_nsys(setup: Setup, workload: Sequence[str], schedule: Schedule) -> Timings:
+    nsys(Path())  # fail before anything starts
+    tools: dict[str, Tool] = {"alone": no_tool, "igt": setup.igt, "nsys": nsys}
+    return compare({name: (tool, workload) for name, tool in tools.items()}, setup.runs, schedule)
+
+
+def torch_step(setup: Setup) -> list[Figure]:
+    if importlib.util.find_spec("torch") is None:
+        raise Unavailable("PyTorch is not installed")
+    script = Path(__file__).parent / "workloads" / "torch_step.py"
+    timings = against_nsys(setup, [sys.executable, str(script)], Schedule(6, 6, 5))
+    detail = describe(timings, f"ms a step of {timings.launches:.0f} kernels", 1e6)
+    return [added_time("PyTorch step", timings, 0.5, detail)]
+
+
+def cuda_loop(setup: Setup) -> list[Figure]:
+    timings = against_nsys(setup, [setup.path("bench/cuda_loop")], Schedule(40_000, 3, 5))
+    detail = describe(timings, "us a launch", 1e3)
+    return [added_time("CUDA loop", timings, 1, detail), file_size("CUDA loop", timings)]
+
+
+def opencl_loop(setup: Setup) -> list[Figure]:
+    loop = setup.path("bench/opencl_loop")
+    contestants: Contestants = {
+        "alone": (no_tool, [loop]),
+        "igt": (setup.igt, [loop]),
+        "events": (no_tool, [loop, "events"]),
+    }
+    timings = compare(contestants, setup.runs, Schedule(30_000, 3, 2))
+    value, interval = paired_ratio(timings.ns["igt"], timings.ns["events"])
+    name = "OpenCL loop, time under igt / timing itself with events"
+    detail = describe(timings, "us a launch", 1e3)
+    return [
+        Figure(name, value, None, 1.15, interval, detail, timings.ns),
+        file_size("OpenCL loop", timings),
+    ]

@@ -1,0 +1,68 @@
+#!/usr/bin/env python3
+"""Measures igt beside its peers. docs/performance.md has the method and the figures."""
+
+import argparse
+import json
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import overhead
+import reading
+import scale
+from figures import Figure
+from turns import Setup, Unavailable
+
+# Each with the API whose device it needs.
+BENCHMARKS: dict[str, tuple[Callable[[Setup], list[Figure]], str | None]] = {
+    "torch-step": (overhead.torch_step, "cuda"),
+    "cuda-loop": (overhead.cuda_loop, "cuda"),
+    "cuda-scale": (scale.cuda_scale, "cuda"),
+    "opencl-loop": (overhead.opencl_loop, "opencl"),
+    "opencl-scale": (scale.opencl_scale, "opencl"),
+    "summary": (reading.summary, None),
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("output", type=Path, help="a folder for bench.json")
+    parser.add_argument("names", nargs="*", help=f"some of {', '.join(BENCHMARKS)}; default: all")
+    parser.add_argument("--build", type=Path, default=Path(__file__).parent.parent / "build")
+    parser.add_argument("--runs", type=int, default=20, help="of each contestant (default: 20)")
+    arguments = parser.parse_intermixed_args()
+    if unknown := set(arguments.names) - set(BENCHMARKS):
+        parser.error(f"no benchmark is called {', '.join(sorted(unknown))}")
+    if arguments.runs < 1:
+        parser.error("--runs must be at least 1")
+    if not (arguments.build / "bench").is_dir():
+        parser.error(f"{arguments.build} has no benchmarks: run scripts/test, or pass --build")
+    return arguments
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    setup = Setup(arguments.build.resolve(), arguments.runs)
+    doctor = [setup.path("bin/igt"), "doctor", "--format=json"]
+    machine = json.loads(subprocess.run(doctor, stdout=subprocess.PIPE, check=False).stdout)
+    apis = {None} | {device["api"] for device in machine["devices"]}
+    arguments.output.mkdir(parents=True, exist_ok=True)
+    figures: list[Figure] = []
+    for name in arguments.names or BENCHMARKS:
+        measure, api = BENCHMARKS[name]
+        try:
+            if api not in apis:
+                raise Unavailable(f"there is no {api} device")
+            for figure in measure(setup):
+                figures.append(figure)
+                print(figure, flush=True)
+        except Unavailable as reason:
+            print(f"skipped {name}: {reason}", flush=True)
+        results = {"machine": machine, "figures": [vars(each) for each in figures]}
+        (arguments.output / "bench.json").write_text(json.dumps(results, indent=1))
+    return 0 if all(figure.met() for figure in figures) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,56 @@
+"""A launch-bound PyTorch training step: a small Transformer, with AdamW.
+
+Usage: torch_step.py FOLDER, as bench/turns.py runs it.
+"""
+
+import os
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+
+WARM_UP_STEPS = 10
+
+
+def make_step() -> Callable[[], None]:
+    torch.manual_seed(1)
+    block = torch.nn.TransformerEncoderLayer(
+        d_model=256, nhead=8, dim_feedforward=1024, batch_first=True
+    )
+    model = torch.nn.TransformerEncoder(block, num_layers=6).to("cuda")
+    optimizer = torch.optim.AdamW(model.parameters(), lr=1e-4)
+    inputs, targets = torch.randn(2, 16, 128, 256, device="cuda")
+
+    def step() -> None:
+        loss = torch.nn.functional.mse_loss(model(inputs), targets)
+        loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+
+    return step
+
+
+def take_turns(folder: Path) -> None:
+    step = make_step()
+
+    def run(steps: int) -> int:
+        start_ns = time.monotonic_ns()
+        for _ in range(steps):
+            step()
+        torch.cuda.synchronize()
+        return time.monotonic_ns() - start_ns
+
+    total = WARM_UP_STEPS
+    run(total)
+    with (folder / "asks").open() as asks, (folder / "answers").open("w", buffering=1) as answers:
+        print(os.getpid(), file=answers)
+        while steps := int(asks.readline() or 0):
+            print(run(steps), file=answers)
+            total += steps
+        print(total, time.monotonic_ns(), file=answers)
+
+
+if __name__ == "__main__":
+    take_turns(Path(sys.argv[1]))

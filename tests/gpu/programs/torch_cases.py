@@ -1,0 +1,90 @@
+"""PyTorch programs that know nothing of igt. Usage: torch_cases.py NAME"""
+
+import json
+import multiprocessing
+import sys
+from collections import Counter
+
+import torch
+
+
+def train():
+    torch.manual_seed(0)
+    block = torch.nn.TransformerEncoderLayer(512, 8, 2048, batch_first=True)
+    model = torch.nn.TransformerEncoder(block, 4).cuda()
+    optimizer = torch.optim.AdamW(model.parameters())
+    inputs = torch.randn(32, 256, 512, device="cuda")
+    for _ in range(30):
+        with torch.cuda.nvtx.range("forward"):
+            loss = model(inputs).square().mean()
+        with torch.cuda.nvtx.range("backward"):
+            loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+    torch.cuda.synchronize()
+    print("trained")
+
+
+def train_under_torch_profiler():
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+        train()
+    profile.export_chrome_trace("torch.json")
+    calls, total_ns = Counter(), Counter()
+    with open("torch.json") as trace:
+        for event in json.load(trace)["traceEvents"]:
+            if event.get("cat") == "kernel":
+                calls[event["name"]] += 1
+                total_ns[event["name"]] += round(event["dur"] * 1000)
+    print(json.dumps({"calls": calls, "total_ns": total_ns}))
+
+
+def profiler_after_cuda():
+    values = torch.ones(1000, device="cuda")
+    with torch.profiler.profile():
+        values.sin_()
+        torch.cuda.synchronize()
+    print(values.cos_().numel())
+
+
+def graph_and_triton():
+    import triton
+    import triton.language as tl
+
+    @triton.jit
+    def double_in_place(values, size: tl.constexpr):
+        places = values + tl.arange(0, size)
+        tl.store(places, 2 * tl.load(places))
+
+    values = torch.ones(256, device="cuda")
+    for _ in range(4):
+        double_in_place[(1,)](values, size=256)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        values.neg_()
+    for _ in range(7):
+        graph.replay()
+    print(values[0].item())
+
+
+def worker(count):
+    values = torch.ones(1000, device="cuda")
+    for _ in range(count):
+        values.sin_()
+    torch.cuda.synchronize()
+
+
+def workers():
+    """A forked worker leaves by _exit."""
+    started = [
+        multiprocessing.get_context(method).Process(target=worker, args=(count,))
+        for method, count in (("fork", 100), ("fork", 200), ("spawn", 300))
+    ]
+    for process in started:
+        process.start()
+    for process in started:
+        process.join()
+    sys.exit(any(process.exitcode for process in started))
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]]()

@@ -1,0 +1,54 @@
+"""Unmodified PyTorch programs."""
+
+import importlib.util
+import json
+import sys
+from pathlib import Path
+
+import pytest
+from harness import by_name, calls, warned
+
+SCRIPT = (sys.executable, Path(__file__).parent / "programs" / "torch_cases.py")
+
+pytestmark = pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs PyTorch")
+
+
+@pytest.mark.alone
+def test_training_agrees_with_torch_profiler(igt):
+    theirs = json.loads(igt.bare(*SCRIPT, "train_under_torch_profiler").stdout.splitlines()[-1])
+    report = igt.prof(*SCRIPT, "train").report
+    assert (report["complete"], report["warnings"]) == (True, [])
+    assert calls(report["kernels"]) == theirs["calls"]
+
+    all_ns = sum(theirs["total_ns"].values())
+    large = [row for row in report["kernels"] if row["total_ns"] > all_ns / 100]
+    ratios = [row["total_ns"] / theirs["total_ns"][row["name"]] for row in large]
+    whole = report["totals"]["kernel_ns"] / all_ns
+    print(f"{report['totals']['kernels']} kernels of {len(theirs['calls'])} names; igt / torch:")
+    print(
+        f"{whole:.4f} in all, {min(ratios):.4f} to {max(ratios):.4f} for the {len(large)} over 1%"
+    )
+    assert [whole, *ratios] == pytest.approx([1] * (1 + len(ratios)), rel=0.02)
+
+    # The backward pass is launched by another thread than the one that opened its range.
+    ranges = by_name(report["ranges"])
+    assert ranges["backward"]["kernels"] > ranges["forward"]["kernels"] > 0
+
+
+def test_graph_and_triton_kernel_are_recorded(igt):
+    profile = igt.prof(*SCRIPT, "graph_and_triton")
+    assert (profile.stdout, profile.report["complete"]) == ("-16.0\n", True)
+    assert calls(profile.report["kernels"])["double_in_place"] == 4
+    [negate] = [row for row in profile.report["kernels"] if "neg_kernel" in row["name"]]
+    assert negate["calls"] == negate["graph_calls"] == 7
+
+
+def test_multiprocessing_workers_are_recorded_apart(igt):
+    report = igt.prof(*SCRIPT, "workers").report
+    kernels = sorted(process["kernels"] for process in report["processes"] if process["kernels"])
+    assert (kernels, report["complete"]) == ([101, 201, 301], True)
+
+
+@pytest.mark.parametrize("case", ["train_under_torch_profiler", "profiler_after_cuda"])
+def test_clash_with_torch_profiler_is_named_and_harmless(igt, case):
+    assert warned(igt.prof(*SCRIPT, case).report, "torch.profiler")
