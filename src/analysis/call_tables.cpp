@@ -49,9 +49,15 @@ Table failed_launch_table(const Summary& summary) {
       "failed_launches", "Failed launches",
       {{{"calls", "Calls"}, [](Item item) { return item->second; }},
        {{"grid", "Grid"}, [=](Item item) { return if_known(item, grid_of(item->first.shape)); }},
-       {{"block", "Block"}, [=](Item item) { return if_known(item, block_of(item->first.shape)); }},
+       {{"block", "Block"},
+        [=](Item item) {
+          // A block of 0 is CUDA's mistake, and OpenCL's way to leave the choice to the driver.
+          const FailureKey& key = item->first;
+          const bool given = key.api != Api::kOpenCl || key.shape.block_x != 0;
+          return if_known(item, value_if(given, block_of(key.shape)));
+        }},
        {{"dynamic_shared_bytes", "Shared", Style::kBytes},
-        [=](Item item) { return if_known(item, item->first.shape.dynamic_shared_bytes); }},
+        [](Item item) { return dynamic_shared_of(item->first.api, item->first.shape); }},
        {{"error", "Error", Style::kText},
         [](Item item) { return unless_empty(item->first.error); }},
        {{"api", ""}, [](Item item) { return unless_empty(item->first.call); }},

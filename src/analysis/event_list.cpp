@@ -43,7 +43,7 @@ struct Listed {
   void take(const FailedLaunch& row) {
     kind = "failed_launch";
     failed.shape = row.shape;
-    failed.api = row.shape.dynamic_shared_bytes != 0 ? Api::kCuda : Api::kNone;
+    failed.api = row.api;
     work = &failed;
     std::tie(name, error, process, thread, correlation) =
         std::tie(row.name, row.error, row.process, row.thread, row.correlation);
@@ -68,6 +68,21 @@ struct Listed {
   }
 };
 
+// Memory has no name, so text shows its kind and address.
+Value shown_name(const Catalog& catalog, const Listed& row) {
+  if (!std::holds_alternative<MemoryEvent>(row.event->row)) {
+    return unless_empty(catalog.name(row.name));
+  }
+  const auto* address = std::get_if<std::string>(&row.address.data);
+  const auto* kind = std::get_if<std::string>(&row.memory.data);
+  const std::string memory = kind != nullptr ? *kind + " memory" : "memory";
+  switch (std::get<MemoryEvent>(row.event->row).action) {
+    case MemoryAction::kDestroyContext: return "all memory of the context";
+    case MemoryAction::kEndProcess: return "all memory of the process";
+    default: return address != nullptr ? memory + " at " + *address : memory;
+  }
+}
+
 Fields<Listed> event_fields(const Catalog& catalog) {
   using Row = const Listed&;
   const int64_t origin_ns = catalog.runs().empty() ? 0 : catalog.runs().begin()->second.start_ns;
@@ -91,7 +106,8 @@ Fields<Listed> event_fields(const Catalog& catalog) {
        }},
       {{"duration_ns", "Duration", Style::kDuration}, &Listed::duration_ns},
       {{"kind", "Kind", Style::kText}, &Listed::kind},
-      text({"name", "Name", Style::kName}, &Listed::name),
+      text({"name", ""}, &Listed::name),
+      {{"", "Name", Style::kName}, [&catalog](Row row) { return shown_name(catalog, row); }},
       text({"domain", ""}, &Listed::domain),
       {{"run", ""}, [](Row row) { return row.event->run; }},
       {{"pid", ""},

@@ -41,7 +41,7 @@ Table mark_table(const Summary& summary, size_t top) {
                     sorted_by(summary.marks, [](int64_t count) { return count; }), top);
 }
 
-// A range, or work directly inside one.
+// A range, or work directly inside one. With neither, it heads the work outside every range.
 struct TreeRow {
   const std::vector<const Label*>& path;  // of the ranges around it
   const Label* range;
@@ -73,16 +73,21 @@ void walk(const RangeNode& node, std::vector<const Label*>& path, size_t top, co
     walk(child->second, path, top, visit);
     path.pop_back();
   }
-  if (path.empty() && !children.empty()) visit_work();
+  if (!path.empty() || children.empty() || work.empty()) return;
+  visit(TreeRow{path, nullptr, nullptr, node.stats.time, 0, node.stats.launched.gpu_ns});
+  visit_work();
 }
+
+bool is_heading(const TreeRow& row) { return row.range == nullptr && row.work == nullptr; }
 
 std::string indented(const TreeRow& row) {
+  if (is_heading(row)) return "Outside every range";
   const std::string indent(2 * row.path.size(), ' ');
   if (row.range != nullptr) return indent + "Range \"" + shown(*row.range) + "\"";
-  return indent + row.work->name;
+  return (indent.empty() ? "  " : indent) + row.work->name;
 }
 
-Table tree_table(const Summary& summary, size_t top) {
+void add_tree_tables(Report& report, const Summary& summary, size_t top) {
   using Row = const TreeRow&;
   const Fields<TreeRow> identity{
       {{"kind", ""},
@@ -96,23 +101,32 @@ Table tree_table(const Summary& summary, size_t top) {
          for (const Label* label : row.path) names.emplace_back(shown(*label));
          return names;
        }}};
-  const Fields<TreeRow> rest{
-      {{"gpu_ns", "GPU time", Style::kDuration}, [](Row row) { return row.gpu_ns; }},
-      {{"", "Name", Style::kName}, indented}};
+  const Fields<TreeRow> gpu_time{
+      {{"gpu_ns", "GPU time", Style::kDuration}, [](Row row) { return row.gpu_ns; }}};
+  const Fields<TreeRow> name{{{"", "Name", Style::kName}, indented}};
   const auto times = time_fields<TreeRow>(
-      [](Row row) -> auto& { return row.time; }, [](Row row) { return row.calls; });
-  return make_streamed_table("range_tree", "Work by range", identity + times + rest,
-                             [&summary, top](const auto& visit) {
-                               std::vector<const Label*> path;
-                               walk(summary.range_tree, path, top, visit);
-                             });
+      [](Row row) -> auto& { return row.time; },
+      [](Row row) { return value_if(!is_heading(row), row.calls); });
+  // Data formats need no heading: there, such work has an empty path.
+  const auto rows = [&summary, top](bool with_heading) {
+    return [&summary, top, with_heading](const auto& visit) {
+      std::vector<const Label*> path;
+      walk(summary.range_tree, path, top, [&](Row row) {
+        if (with_heading || !is_heading(row)) visit(row);
+      });
+    };
+  };
+  report.tables.push_back(
+      make_streamed_table("range_tree", "", identity + times + gpu_time, rows(false)));
+  report.tables.push_back(
+      make_streamed_table("", "Work by range", times + gpu_time + name, rows(true)));
 }
 
 }  // namespace
 
 void add_range_tables(Report& report, const Summary& summary, size_t top, bool tree) {
   report.tables.push_back(range_table(summary, top, !tree));
-  if (tree) report.tables.push_back(tree_table(summary, top));
+  if (tree) add_tree_tables(report, summary, top);
   report.tables.push_back(mark_table(summary, top));
 }
 

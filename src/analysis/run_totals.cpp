@@ -163,7 +163,7 @@ void RunTotals::add(const Range& range) {
 
 void RunTotals::add(const FailedLaunch& launch) {
   FailureKey key{catalog_.name(launch.name), catalog_.name(launch.call),
-                 catalog_.name(launch.error), launch.shape};
+                 catalog_.name(launch.error), launch.shape, launch.api};
   if (failed_launches_.size() >= kFailureCap && failed_launches_.count(key) == 0) {
     key = {catalog_.name(kOtherName), "", "", {}};
   }

@@ -17,7 +17,7 @@ void merge_each(Map& into, const Map& from) {
 auto fields_of(const FailureKey& key) {
   const Shape& shape = key.shape;
   return std::tie(key.kernel, key.call, key.error, shape.grid_x, shape.grid_y, shape.grid_z,
-                  shape.block_x, shape.block_y, shape.block_z, shape.dynamic_shared_bytes);
+                  shape.block_x, shape.block_y, shape.block_z, shape.dynamic_shared_bytes, key.api);
 }
 
 }  // namespace

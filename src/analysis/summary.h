@@ -109,6 +109,7 @@ struct DeviceStats {
 struct FailureKey {
   std::string kernel, call, error;
   Shape shape;
+  Api api = Api::kNone;
 
   bool operator<(const FailureKey& other) const;
 };

@@ -51,6 +51,11 @@ inline Value block_of(const Shape& shape) {
   return Array{shape.block_x, shape.block_y, shape.block_z};
 }
 
+// Only CUDA's launches state it, so anywhere else a zero was not measured.
+inline Value dynamic_shared_of(Api api, const Shape& shape) {
+  return value_if(api == Api::kCuda || shape.dynamic_shared_bytes != 0, shape.dynamic_shared_bytes);
+}
+
 // A kernel's launch. `work_of` gives null for an item that has none.
 template <class Item, class WorkOf>
 Fields<Item> launch_fields(WorkOf work_of, bool in_text) {
@@ -77,9 +82,7 @@ Fields<Item> launch_fields(WorkOf work_of, bool in_text) {
               return value_if(has(work, Work::kHasShared), work.static_shared_bytes);
             }),
       field("dynamic_shared_bytes", "", Style::kBytes,
-            [](const Work& work) {
-              return value_if(work.api == Api::kCuda, work.shape.dynamic_shared_bytes);
-            }),
+            [](const Work& work) { return dynamic_shared_of(work.api, work.shape); }),
       field("local_bytes", "", Style::kBytes, [=](const Work& work) {
         return value_if(has(work, Work::kHasRegisters), work.local_bytes);
       })};

@@ -244,6 +244,7 @@ struct FailedLaunch {
   int64_t start_ns = 0;
   Shape shape;
   uint32_t name = 0, call = 0, error = 0, process = 0, thread = 0, correlation = 0;
+  Api api = Api::kNone;
 
   template <class Visit>
   static void columns(Visit visit) {
@@ -255,6 +256,7 @@ struct FailedLaunch {
     IGT_COLUMN(6, thread, kPlain);
     IGT_COLUMN(7, correlation, kDelta);
     shape_columns(8, visit);
+    IGT_COLUMN(15, api, kPlain);
   }
 };
 
