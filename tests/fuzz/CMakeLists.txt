@@ -1,0 +1,22 @@
+option(IGT_LIBFUZZER "Build the libFuzzer programs; scripts/fuzz sets this" OFF)
+
+add_library(igt_fuzz_targets STATIC file_target.cpp messages_target.cpp read_everything.cpp
+            rows_target.cpp)
+target_link_libraries(igt_fuzz_targets PUBLIC igt_test_traces igt_present igt_record
+                                       PRIVATE dep::rapidjson)
+target_compile_options(igt_fuzz_targets PRIVATE -O1)
+
+find_package(GTest REQUIRED)
+add_executable(mutation_tests mutation_test.cpp)
+target_link_libraries(mutation_tests PRIVATE igt_fuzz_targets GTest::GTest GTest::Main)
+add_test(NAME mutation_tests COMMAND mutation_tests)
+
+if(IGT_LIBFUZZER)
+  foreach(target File Rows Messages)
+    string(TOLOWER "fuzz_${target}" program)
+    add_executable(${program} libfuzzer_main.cpp)
+    target_compile_definitions(${program} PRIVATE IGT_FUZZ_TARGET=k${target})
+    target_link_libraries(${program} PRIVATE igt_fuzz_targets)
+    target_link_options(${program} PRIVATE -fsanitize=fuzzer)
+  endforeach()
+endif()

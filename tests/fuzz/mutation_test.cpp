@@ -1,0 +1,52 @@
+// The fuzz targets on seeded changes to their seeds: the same inputs every time, with any compiler.
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "fuzz/targets.h"
+
+namespace igt::fuzz {
+namespace {
+
+constexpr int kInputs = 600;
+
+void mutate(std::string& input, std::mt19937& random) {
+  const size_t at = random() % input.size();
+  const size_t count = 1 + random() % 24;
+  switch (random() % 6) {
+    case 0: input[at] = static_cast<char>(input[at] ^ 1 << random() % 8); break;
+    case 1: input[at] = static_cast<char>(random()); break;
+    case 2: input.replace(at, count % 9, count % 9, '\xff'); break;
+    case 3: input.erase(at + 1, count); break;
+    case 4: input.insert(at, input.substr(random() % input.size(), 8 * count)); break;
+    default: input.resize(std::max(at + 1, input.size() - std::min(input.size(), 8 * count)));
+  }
+}
+
+// A broken promise aborts. The count shows that the inputs get deep enough to break one.
+int inputs_that_gave_events(const Target& target) {
+  const std::vector<std::string> seeds = target.seeds();
+  std::mt19937 random(1);
+  int count = 0;
+  for (int i = 0; i < kInputs; ++i) {
+    std::string input = seeds[random() % seeds.size()];
+    for (size_t changes = 1 + random() % 12; changes > 0; --changes) mutate(input, random);
+    count += target.run(input) ? 1 : 0;
+  }
+  return count;
+}
+
+TEST(Mutation, changed_files_give_valid_reports) {
+  EXPECT_GT(inputs_that_gave_events(kFile), kInputs / 2);
+}
+
+TEST(Mutation, any_valid_rows_give_valid_reports) {
+  EXPECT_GT(inputs_that_gave_events(kRows), kInputs / 2);
+}
+
+TEST(Mutation, any_messages_give_a_file_that_reads_back) {
+  EXPECT_GT(inputs_that_gave_events(kMessages), kInputs / 2);
+}
+
+}  // namespace
+}  // namespace igt::fuzz

@@ -1,0 +1,25 @@
+// What is fuzzed. Each target takes any bytes, and aborts where igt breaks a promise.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace igt::fuzz {
+
+struct Target {
+  // True where the input led to a report with events in it.
+  bool (*run)(std::string_view input);
+  std::vector<std::string> (*seeds)();
+};
+
+// A file, read as it is and again with its checksums made good.
+extern const Target kFile;
+
+// A recipe for rows, which are then encoded, so that zstd does not stop changed values.
+extern const Target kRows;
+
+// The messages of two processes, recorded to a file that must read back undamaged.
+extern const Target kMessages;
+
+}  // namespace igt::fuzz
