@@ -1,6 +1,8 @@
 // The OpenCL loader's entry points, and the timing of every call.
 #include "collect/opencl/layer.h"
 
+#include <dlfcn.h>
+
 #include <memory>
 #include <tuple>
 
@@ -145,6 +147,13 @@ void time_calls() {
   outer.*Member = [](auto... arguments) { return timed_call(Index, inner.*Member, arguments...); };
 }
 
+// The program may unload the loader, as a plug-in host does, while igt has events to ask about.
+void keep_loaded(const void* address) {
+  Dl_info library{};
+  if (dladdr(address, &library) != 0)
+    dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+
 void install(const cl_icd_dispatch* target, size_t entries) {
   std::memcpy(&next, target, std::min(entries * sizeof(void*), sizeof next));
   inner = outer = next;
@@ -197,6 +206,7 @@ IGT_EXPORT cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target
   // Both the preloaded library and the loader behind it may ask; the calls are traced once.
   static std::atomic<bool> installed = false;
   const bool first = !installed.exchange(true);
+  igt::opencl::keep_loaded(__builtin_return_address(0));
   if (first) igt::opencl::install(target_dispatch, num_entries);
   *layer_dispatch_ret = first ? &igt::opencl::outer : target_dispatch;
   *num_entries_ret = std::min<cl_uint>(num_entries, sizeof(cl_icd_dispatch) / sizeof(void*));
