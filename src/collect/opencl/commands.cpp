@@ -115,9 +115,9 @@ void note_failed_launch(cl_int result, cl_kernel kernel, const Shape& shape) {
   with_tracer([&](Tracer& tracer) {
     // The handle may be the very thing that is wrong.
     const bool known = result != CL_INVALID_KERNEL && result != CL_INVALID_COMMAND_QUEUE;
-    FailedLaunch& launch = current_call->failed_launch.emplace();
-    launch.shape = shape;
-    launch.name = tracer.stream.name_id(
+    FailedLaunch& failed = current_call->failed_launch.emplace();
+    failed.shape = shape;
+    failed.name = tracer.stream.name_id(
         known ? query_text(next.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME)
               : "(unknown kernel)");
   });
@@ -129,19 +129,31 @@ constexpr Direction kToHost = Direction::kDeviceToHost;
 constexpr Direction kToDevice = Direction::kHostToDevice;
 constexpr Direction kOnDevice = Direction::kDeviceToDevice;
 
+// Runs `enqueue_kernel`, given the description of its work.
+template <class ShapeOf, class Enqueue>
+cl_int launch(cl_kernel kernel, ShapeOf shape, Enqueue enqueue_kernel) {
+  const cl_int result = enqueue_kernel([&](In in, auto...) { in.kernel(kernel, shape()); });
+  if (result != CL_SUCCESS) note_failed_launch(result, kernel, shape());
+  return result;
+}
+
 void hook_kernels(Table& inner) {
   set_hook<&Table::clEnqueueNDRangeKernel>(
       inner, [](auto function, cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                 Size offset, Size global, Size local, auto... rest) {
         const auto shape = [&] { return shape_of(dimensions, global, local); };
-        const cl_int result = enqueue([&](In in, auto...) { in.kernel(kernel, shape()); }, function,
-                                      queue, kernel, dimensions, offset, global, local, rest...);
-        if (result != CL_SUCCESS) note_failed_launch(result, kernel, shape());
-        return result;
+        return launch(kernel, shape, [&](auto describe) {
+          return enqueue(describe, function, queue, kernel, dimensions, offset, global, local,
+                         rest...);
+        });
       });
-  hook<&Table::clEnqueueTask>(inner, [](In in, cl_kernel kernel, auto...) {
-    in.kernel(kernel, {1, 1, 1, 1, 1, 1, 0});
-  });
+  set_hook<&Table::clEnqueueTask>(
+      inner, [](auto function, cl_command_queue queue, cl_kernel kernel, auto... rest) {
+        const auto shape = [] { return Shape{1, 1, 1, 1, 1, 1, 0}; };
+        return launch(kernel, shape, [&](auto describe) {
+          return enqueue(describe, function, queue, kernel, rest...);
+        });
+      });
   hook<&Table::clEnqueueNativeKernel>(inner, [](In, auto...) {});
 }
 
