@@ -43,6 +43,15 @@ void end() {
   });
 }
 
+// Under sudo the file belongs to the user who called it, as igt's own outputs do.
+void give_to_calling_user(int fd) {
+  const char* user = std::getenv("SUDO_UID");
+  const char* group = std::getenv("SUDO_GID");
+  if (geteuid() != 0 || user == nullptr || group == nullptr) return;
+  [[maybe_unused]] const int result = fchown(fd, static_cast<uid_t>(std::strtol(user, nullptr, 10)),
+                                             static_cast<gid_t>(std::strtol(group, nullptr, 10)));
+}
+
 // Whoever watches the file never sees half a report. Returns 0 or an errno.
 int replace_file(const std::string& path, std::string_view content, uint32_t thread) {
   struct stat info {};
@@ -51,6 +60,7 @@ int replace_file(const std::string& path, std::string_view content, uint32_t thr
   const int how = special ? O_TRUNC : O_EXCL;
   const Fd file(open(draft.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | how, 0666));
   if (!file) return errno;
+  if (!special) give_to_calling_user(file.get());
   if (write_all(file.get(), content) && (special || rename(draft.c_str(), path.c_str()) == 0)) {
     return 0;
   }
