@@ -1,16 +1,36 @@
 #include "record/descendants.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/process.h"
 #include "base/strings.h"
+#include "format/messages.h"
 
 namespace igt {
 namespace {
 
 constexpr int64_t kScanIntervalNs = 40 * kMillisecond;
+
+// The recorder's socket is abstract, and so is seen only in its own network namespace.
+bool has_own_network(const std::string& proc) {
+  struct stat ours {};
+  struct stat theirs {};
+  return stat("/proc/self/ns/net", &ours) == 0 && stat((proc + "/ns/net").c_str(), &theirs) == 0 &&
+         ours.st_ino != theirs.st_ino;
+}
+
+// A program may link libigt-api itself, so that library shows nothing. The environment alone would
+// mislead too: setproctitle overwrites it.
+bool can_be_entered(const std::string& proc, const std::string& maps) {
+  if (has_own_network(proc)) return false;
+  if (contains(maps, "/libigt-shim.so")) return true;
+  const std::string variables = read_file(proc + "/environ").value_or("");
+  return contains(variables, std::string(kSessionVariable) + "=");
+}
 
 }  // namespace
 
@@ -55,10 +75,11 @@ void Descendants::look_at_libraries(pid_t pid, Known& process) {
   const int64_t time_ns = now_ns();
   if (time_ns < process.next_look_ns) return;
   process.next_look_ns = time_ns + std::min((time_ns - process.found_ns) / 4, 10 * kSecond);
-  const std::string maps = read_file("/proc/" + std::to_string(pid) + "/maps").value_or("");
+  const std::string proc = "/proc/" + std::to_string(pid);
+  const std::string maps = read_file(proc + "/maps").value_or("");
   // Until it calls exec, igt's own child shows the libraries that igt looked at.
   if ((contains(maps, "/libcuda.so") || contains(maps, "/libOpenCL")) &&
-      !contains(maps, "/libigt-") && !contains(maps, own_executable())) {
+      !contains(maps, own_executable()) && !can_be_entered(proc, maps)) {
     unentered_.emplace(pid, describe_process(pid));
   }
 }

@@ -133,9 +133,10 @@ void Recorder::name_the_unrecorded() {
   for (const auto& [pid, description] : descendants_->unentered()) names.push_back(description);
   if (!names.empty()) {
     recording_.count(Counter::kUnrecordedProcesses, static_cast<int64_t>(names.size()));
-    recording_.note("igt could not enter " + first_few(names) +
-                    ", started with a cleared environment. Pass the environment on, or run igt "
-                    "inside the command that clears it");
+    recording_.note(
+        "igt could not enter " + first_few(names) +
+        ", started with a cleared environment or in a sandbox with its own network. Pass "
+        "the environment on, or run igt inside the command that sets it apart");
   }
 }
 
