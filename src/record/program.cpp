@@ -48,6 +48,11 @@ std::string find_program(const std::string& name, const std::string& examples) {
     std::string path = folder;
     if (is_file(path.append("/").append(name))) return path;
   }
+  // As in a shell, one that is there and cannot be executed is not "not found".
+  for (const auto& folder : split(environment_value("PATH"), ':')) {
+    std::string path = folder;
+    if (!folder.empty() && is_file(path.append("/").append(name))) return path;
+  }
   throw LaunchError(kNotFound,
                     "'" + name + "' is not on PATH, in this folder or among the examples",
                     !environment_value("SUDO_USER").empty()
