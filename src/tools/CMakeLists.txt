@@ -1,7 +1,7 @@
 configure_file(common/build_info.h.in build_info.h)
 
 igt_layer(tools common/command_line.cpp common/console.cpp common/output_file.cpp
-          common/outputs.cpp common/settings_file.cpp)
+          common/outputs.cpp common/settings_file.cpp common/spelling.cpp)
 target_include_directories(igt_tools PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(igt_tools PUBLIC igt_present PRIVATE dep::cli11 dep::toml)
 

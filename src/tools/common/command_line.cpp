@@ -6,12 +6,12 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <charconv>
-#include <numeric>
 
 #include "base/error.h"
 #include "base/file.h"
 #include "base/strings.h"
 #include "tools/common/settings_file.h"
+#include "tools/common/spelling.h"
 
 namespace igt {
 namespace {
@@ -31,19 +31,6 @@ bool parse_switch(const std::string& text) {
                       {"false", "true", "0", "1", "no", "yes", "off", "on"}) %
              2 ==
          1;
-}
-
-size_t edit_distance(const std::string& a, const std::string& b) {
-  std::vector<size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char c : a) {
-    size_t diagonal = row[0]++;
-    for (size_t j = 1; j < row.size(); ++j) {
-      const size_t replaced = diagonal + (c == b[j - 1] ? 0 : 1);
-      diagonal = std::exchange(row[j], std::min({replaced, row[j] + 1, row[j - 1] + 1}));
-    }
-  }
-  return row.back();
 }
 
 class HelpFormatter : public CLI::Formatter {
@@ -87,9 +74,7 @@ struct CommandLine::Parser {
 
   std::string hint_for(const std::string& name, const std::string& dashes) const {
     for (const Entry& entry : entries) {
-      if (name.size() < 40 && edit_distance(name, entry.name()) <= (name.size() + 2) / 4) {
-        return "Did you mean " + dashes + entry.name() + "?";
-      }
+      if (looks_like(name, entry.name())) return "Did you mean " + dashes + entry.name() + "?";
     }
     return "See 'igt " + command + " --help'.";
   }
@@ -108,10 +93,12 @@ struct CommandLine::Parser {
         ended = ended || mode == Operands::kEndOptions;
       } else {
         const std::string name = word.substr(0, word[1] == '-' ? word.find('=') : 2);
+        const std::string bare = word.substr(0, word.find('=')).substr(word[1] == '-' ? 2 : 1);
         const CLI::Option* option = app.get_option_no_throw(name);
-        if (option == nullptr) {
-          throw Error("unknown option '" + word + "'",
-                      hint_for(word.substr(word[1] == '-' ? 2 : 1, word.find('=') - 2), "--"));
+        // -output is a slip, not -o with the value "utput".
+        const bool lacks_a_dash = word[1] != '-' && app.get_option_no_throw("--" + bare) != nullptr;
+        if (option == nullptr || lacks_a_dash) {
+          throw Error("unknown option '" + word + "'", hint_for(bare, "--"));
         }
         if (option->get_items_expected_max() == 0) {
           options.push_back(word);

@@ -20,7 +20,7 @@ Fd create(const std::string& path) {
 
 Error cannot_write(const std::string& path, const std::string& fix) {
   return errno_error("cannot write '" + path + "'",
-                     errno == ENOENT ? "Create its folder first." : fix);
+                     errno == ENOENT && contains(path, "/") ? "Create its folder first." : fix);
 }
 
 // Under sudo the file belongs to the user who called it.

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/strings.h"
+#include "tools/common/spelling.h"
 
 namespace igt {
 namespace {
@@ -50,6 +51,18 @@ void add_settings(const toml::table& table, const std::string& path, bool in_sec
   }
 }
 
+// Other sections are for other commands, and are passed over in silence.
+void refuse_misspelt_section(const toml::table& file, const std::string& path,
+                             const std::string& command) {
+  for (const auto& [key, node] : file) {
+    if (node.is_table() && key.str() != command && looks_like(key.str(), command)) {
+      throw Error(fmt::format("{}:{}: [{}] is not a command of igt", path, node.source().begin.line,
+                              key.str()),
+                  "Did you mean [" + command + "]?");
+    }
+  }
+}
+
 toml::table parse(const std::string& path) {
   struct stat info {};
   if (stat(path.c_str(), &info) != 0) throw errno_error("cannot read '" + path + "'");
@@ -77,6 +90,7 @@ std::map<std::string, Setting> read_settings(const std::string& command,
   std::map<std::string, Setting> settings;
   if (path.empty()) return settings;
   const toml::table file = parse(path);
+  refuse_misspelt_section(file, path, command);
   add_settings(file, path, false, settings);
   if (const auto* section = file[command].as_table()) add_settings(*section, path, true, settings);
   return settings;

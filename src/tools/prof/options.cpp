@@ -98,7 +98,12 @@ std::optional<ProfOptions> parse_prof_options(const std::vector<std::string>& wo
   CommandLine line({"prof", "PROGRAM [ARGS...]",
                     "Run a CUDA or OpenCL program and say where its time went.", kFooter});
   line.direct_option("--target", "PROGRAM", "The program, with its arguments after --",
-                     [&](const std::string& name) { options.command = {name}; });
+                     [&](const std::string& name) {
+                       if (!options.command.empty())
+                         throw Error("igt prof runs one program",
+                                     "Put several in a script, and profile that.");
+                       options.command = {name};
+                     });
   add_output_options(line, options.output);
   add_report_options(line, options.report);
   add_recording_options(line, options);
