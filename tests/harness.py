@@ -4,6 +4,7 @@ import functools
 import json
 import os
 import subprocess
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +18,7 @@ except ImportError:  # a GPU host may lack it; scripts/test installs it
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("IGT_TEST_BUILD", ROOT / "build")).resolve()
 IGT = BUILD / "bin" / "igt"
+PROGRAMS = ROOT / "tests" / "programs"
 PATIENCE_SECONDS = 180
 
 
@@ -26,6 +28,25 @@ def program(name):
     if not path.exists():
         pytest.skip(f"{name} is not in this build")
     return path
+
+
+def steps(text):
+    """The command that does what `text` says; see programs/opencl_steps.cpp."""
+    return [str(program("opencl_steps")), *text.split()]
+
+
+def write_script(path, text):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+    return path
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
 
 
 @functools.cache

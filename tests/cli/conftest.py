@@ -1,0 +1,68 @@
+import contextlib
+import os
+import signal
+import subprocess
+
+import pytest
+from harness import PATIENCE_SECONDS, Profile, parse_report, wait_until
+
+
+class Background:
+    """An igt prof in a process group of its own, whose program the test talks to by pipes."""
+
+    def __init__(self, igt, words, options):
+        self.igt = igt
+        self.trace = igt.folder / "out.igt"
+        options = {"stdin": subprocess.PIPE, "start_new_session": True} | options
+        self.process = igt.start("prof", "-o", "out.json", "-o", self.trace, *words, **options)
+        self.pid = self.process.pid
+
+    def read_line(self):
+        return self.process.stdout.readline().rstrip("\n")
+
+    def ready(self):
+        """Waits for the step 'ready', and returns the pid of the process that reached it."""
+        return int(self.read_line())
+
+    def go_on(self):
+        """Ends the step 'wait'."""
+        self.process.stdin.write("\n")
+        self.process.stdin.flush()
+
+    def wait_until_saved(self, kernels):
+        def saved():
+            done = self.igt.run("report", "--format=json", self.trace)
+            return (
+                done.returncode == 0 and parse_report(done.stdout)["totals"]["kernels"] >= kernels
+            )
+
+        wait_until(saved)
+
+    def finish(self):
+        """Waits for igt, and only then closes the program's input."""
+        status = self.process.wait(PATIENCE_SECONDS)
+        stdout, stderr = self.process.communicate(timeout=PATIENCE_SECONDS)
+        report = parse_report((self.igt.folder / "out.json").read_bytes())
+        return Profile(status, stdout, stderr, report, self.trace)
+
+
+@pytest.fixture
+def background(igt):
+    started = []
+
+    def start(*words, **options):
+        started.append(Background(igt, words, options))
+        return started[-1]
+
+    yield start
+    for each in started:
+        if each.process.poll() is None:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(each.pid, signal.SIGKILL)
+        with each.process:
+            pass
+
+
+@pytest.fixture(params=["layer", "preload"])
+def hook(request):
+    return f"--opencl-hook={request.param}"

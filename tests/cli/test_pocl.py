@@ -1,0 +1,54 @@
+"""OpenCL cases that rest on how PoCL behaves."""
+
+from harness import by_name, calls, program, steps, warned
+
+
+def test_each_device_is_reported_apart(igt):
+    profile = igt.prof(
+        *steps("device=0 alpha=3 device=1 beta=5"), env={"POCL_DEVICES": "pthread pthread"}
+    )
+    devices = profile.report["devices"]
+    assert [device["peak_memory_bytes"] for device in devices] == [4096, 4096]
+    places = {(event["name"], event["device"]) for event in igt.events(profile.trace, "kernel")}
+    assert places == {("alpha", devices[0]["id"]), ("beta", devices[1]["id"])}
+
+
+def test_processes_on_one_device_share_its_row(igt):
+    report = igt.prof(*steps("alpha=1 exec"), *steps("beta=1")).report
+    (device,) = report["devices"]
+    assert (device["allocations"], device["peak_memory_bytes"]) == (2, 4096)
+
+
+def test_work_lies_between_its_launch_and_the_wait_for_it(igt):
+    events = igt.events(igt.prof(*steps("spin=100000")).trace)
+    api = by_name(event for event in events if event["kind"] == "api")
+    (kernel,) = (event for event in events if event["kind"] == "kernel")
+    wait = api["clEnqueueReadBuffer"]
+    assert api["clEnqueueNDRangeKernel"]["start_ns"] <= kernel["start_ns"]
+    assert kernel["start_ns"] + kernel["duration_ns"] <= wait["start_ns"] + wait["duration_ns"]
+
+
+def test_cancelled_command_is_flagged_and_has_no_time(igt, hook):
+    report = igt.prof(hook, program("opencl_cases"), "cancelled").report
+    assert report["anomalies"] == {"failed_commands": 1}
+    beta = by_name(report["kernels"])["beta"]
+    assert beta["untimed_calls"] == 1
+    assert "total_ns" not in beta
+
+
+def test_work_that_never_ran_does_not_hold_up_the_exit(igt, hook):
+    report = igt.prof(hook, program("opencl_cases"), "never-started").report
+    assert report["losses"] == {"missing_work": 1}
+    assert warned(report, "Wait for the device")
+
+
+def test_preloading_alone_records_where_the_loader_has_no_layers(igt):
+    command = ["env", "-u", "OPENCL_LAYERS", *steps("alpha=3")]
+    assert calls(igt.prof("--opencl-hook=preload", *command).report["kernels"]) == {"alpha": 3}
+    assert igt.prof("--opencl-hook=layer", *command).report["kernels"] == []
+
+
+def test_many_launches_pass_through_the_ring_without_loss(igt):
+    report = igt.prof(*steps("alpha=10000 " * 10)).report
+    assert calls(report["kernels"]) == {"alpha": 100_000}
+    assert report["complete"]

@@ -1,0 +1,68 @@
+"""The published schemas describe all of the real output, and leave room for more."""
+
+import pytest
+from harness import parse_report, program, steps, validator
+
+jsonschema = pytest.importorskip("jsonschema")
+
+
+def closed(schema):
+    """The same schema, refusing fields that it does not describe."""
+    if not isinstance(schema, dict):
+        return schema
+    copy = {key: closed(value) for key, value in schema.items()}
+    return copy | {"additionalProperties": False} if "properties" in schema else copy
+
+
+def undescribed(report):
+    strict = jsonschema.Draft202012Validator(closed(validator(report["schema"]).schema))
+    return [error.message for error in strict.iter_errors(report)]
+
+
+@pytest.mark.parametrize("name", ["igt.report/1", "igt.events/1", "igt.doctor/1"])
+def test_schema_is_valid_and_describes_each_field(name):
+    def fields(node):
+        if isinstance(node, dict):
+            yield from node.get("properties", {}).items()
+            for child in node.values():
+                yield from fields(child)
+
+    schema = validator(name).schema
+    jsonschema.Draft202012Validator.check_schema(schema)
+    assert [key for key, field in fields(schema) if not field.get("description")] == []
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "opencl_cases transfers",
+        "opencl_cases shapes",
+        "opencl_cases failures",
+        "opencl_cases cancelled",
+        "opencl_cases memory",
+        "nvtx_cases domains",
+        "nvtx_cases nested",
+        "nvtx_cases threads",
+        "nvtx_cases unbalanced",
+    ],
+)
+def test_reports_have_no_undescribed_field(igt, command):
+    name, case = command.split()
+    options = ["--nvtx", "--repeat=2", "--trace=api,gpu", "--delay=1ns", "--duration=1h"]
+    profile = igt.prof(*options, program(name), case)
+    assert undescribed(profile.report) == []
+    assert undescribed(igt.report("--events", profile.trace)) == []
+
+
+def test_doctor_has_no_undescribed_field(igt):
+    assert undescribed(parse_report(igt.run("doctor", "--format=json").stdout)) == []
+
+
+def test_later_fields_are_allowed_and_wrong_values_are_not(igt):
+    report = igt.prof("--inject", *steps("begin=a alpha=1 end")).report
+    assert undescribed(report) == []
+    report["kernels"][0]["later"] = 1
+    assert validator(report["schema"]).is_valid(report)
+    assert len(undescribed(report)) == 1
+    report["kernels"][0]["total_ns"] = -1
+    assert not validator(report["schema"]).is_valid(report)
