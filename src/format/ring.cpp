@@ -49,6 +49,8 @@ RingMapping::RingMapping(int fd) {
 
 RingMapping::~RingMapping() { munmap(base_, mapped_bytes_); }
 
+void RingMapping::populate() { madvise(data_, capacity_, MADV_POPULATE_WRITE); }
+
 void RingMapping::detach() {
   if (mmap(base_, mapped_bytes_, PROT_READ | PROT_WRITE,
            MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0) != MAP_FAILED) {

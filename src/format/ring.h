@@ -44,6 +44,9 @@ class RingMapping {
   RingControl& control() const { return *reinterpret_cast<RingControl*>(base_); }
   size_t capacity() const { return capacity_; }
 
+  // Takes the ring's page faults now, where the kernel can, instead of in the middle of launches.
+  void populate();
+
   // Puts private memory in the ring's place, for the child of a fork.
   void detach();
 

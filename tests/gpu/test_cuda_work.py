@@ -39,7 +39,7 @@ def test_default_calls_are_those_that_launch_copy_allocate_wait_or_switch(igt, c
     assert calls(igt.prof(cases, "basics").report["api"]) == {
         "cudaSetDevice": 1,
         "cudaMalloc": 3,
-        "cudaMallocHost": 1,
+        "cudaHostAlloc": 1,
         "cudaMemset": 1,
         "cudaMemcpy": 2,
         "cudaMemcpyAsync": 1,

@@ -27,8 +27,8 @@ class BufferPool {
     const int64_t time_ns = now_ns();
     const std::lock_guard lock(mutex_);
     const int64_t lasted_ns = time_ns - std::exchange(last_taken_ns_, time_ns);
-    if (lasted_ns < 5 * kMillisecond) size_ = std::min(size_ * 2, kLargest);
-    if (lasted_ns > 50 * kMillisecond) size_ = std::max(size_ / 8, kSmallest);
+    if (lasted_ns < 20 * kMillisecond) size_ = std::min(size_ * 2, kLargest);
+    if (lasted_ns > 200 * kMillisecond) size_ = std::max(size_ / 8, kSmallest);
     if (free_.empty()) return {static_cast<uint8_t*>(std::calloc(kLargest, 1)), size_};
     uint8_t* data = free_.back();
     free_.pop_back();
@@ -48,8 +48,8 @@ class BufferPool {
 
  private:
   static constexpr size_t kSmallest = 4 << 10;
-  static constexpr size_t kLargest = 256 << 10;
-  static constexpr size_t kBuffersKept = 64;
+  static constexpr size_t kLargest = 1 << 20;
+  static constexpr size_t kBuffersKept = 16;
 
   std::mutex mutex_;
   std::vector<uint8_t*> free_;

@@ -3,13 +3,18 @@
 namespace igt {
 namespace {
 
-// The runtime call that this thread is inside. The driver calls that it makes share its
-// correlation id, and only one of them all is recorded.
+// One variable, since each costs a call to look up in a library that was loaded late.
 thread_local struct {
-  uint32_t correlation;
-  bool listed;
-  bool replaced;
-} outer_call;
+  // The runtime call that this thread is inside. The driver calls that it makes share its
+  // correlation id, and only one of them all is recorded.
+  struct {
+    uint32_t correlation;
+    bool listed;
+    bool replaced;
+  } outer_call;
+  uint32_t id;
+  TickClock clock;
+} this_thread;
 
 template <class Config>
 Shape runtime_shape(const Config& config, size_t shared_bytes) {
@@ -94,18 +99,22 @@ void Calls::on_callback(bool from_runtime, CUpti_CallbackId id, const CUpti_Call
   if (id >= kFunctionLimit) return;
   Function& function = (from_runtime ? runtime_ : driver_)[id];
   const bool listed = (function.flags & Call::kListed) != 0;
-  auto& outer = outer_call;
+  auto& thread = this_thread;
+  auto& outer = thread.outer_call;
   const bool nested = !from_runtime && data.correlationId == outer.correlation;
   const bool hidden = nested && (outer.listed || !listed);
+  const auto time_ns = [&] { return has_tick_clock_ ? thread.clock.read_ns() : now_ns(); };
 
   if (data.callbackSite == CUPTI_API_ENTER) {
     if (from_runtime) outer = {data.correlationId, listed, false};
-    if (!hidden) *data.correlationData = static_cast<uint64_t>(now_ns());
+    if (!hidden) *data.correlationData = static_cast<uint64_t>(time_ns());
     return;
   }
   if (!hidden && !(from_runtime && outer.replaced)) {
     if (nested) outer.replaced = true;
-    record(function, from_runtime, data, static_cast<int64_t>(*data.correlationData), now_ns());
+    const int64_t end_ns = time_ns();
+    if (thread.id == 0) thread.id = stream_.thread_id();
+    record(function, from_runtime, data, thread.id, end_ns);
   }
   if (!from_runtime && changes_driver_state(function.role) && result_of(data) == 0) {
     follow_driver_state(function.role, data);
@@ -118,8 +127,10 @@ void Calls::on_callback(bool from_runtime, CUpti_CallbackId id, const CUpti_Call
 }
 
 void Calls::record(Function& function, bool from_runtime, const CUpti_CallbackData& data,
-                   int64_t start_ns, int64_t end_ns) {
-  if (start_ns < created_ns_ || start_ns > end_ns) return;  // it began before tracing did
+                   uint32_t thread, int64_t end_ns) {
+  const auto start_ns = static_cast<int64_t>(*data.correlationData);
+  // It began before tracing did. The slack is for TickClock, which can step back a few nanoseconds.
+  if (start_ns < created_ns_ || start_ns > end_ns + kMicrosecond) return;
   Call call;
   call.flags = stream_.gate.is_open(start_ns) ? function.flags : 0;
   const bool links_work = starts_work(function.role) && activity_.is_tracing();
@@ -128,8 +139,8 @@ void Calls::record(Function& function, bool from_runtime, const CUpti_CallbackDa
   call.name = function.name_id.load(std::memory_order_relaxed);
   if (call.name <= kOtherName) function.name_id = call.name = stream_.name_id(function.name);
   call.start_ns = start_ns;
-  call.duration_ns = end_ns - start_ns;
-  call.thread = stream_.thread_id();
+  call.duration_ns = std::max<int64_t>(end_ns - start_ns, 0);
+  call.thread = thread;
   call.correlation = data.correlationId;
   call.api = Api::kCuda;
   call.category = function.category;
@@ -163,6 +174,7 @@ void Calls::record_failed_launch(const Function& function, bool from_runtime,
   launch.start_ns = call.start_ns;
   launch.shape = shape_of_launch(function.role, from_runtime, data.functionParams);
   launch.name = stream_.name_id(data.symbolName != nullptr ? data.symbolName : "(unknown kernel)");
+  launch.api = Api::kCuda;
   launch.call = call.name;
   launch.error = call.error;
   launch.thread = call.thread;

@@ -5,6 +5,7 @@
 
 #include "collect/cuda/activity.h"
 #include "collect/cuda/functions.h"
+#include "collect/cuda/tick_clock.h"
 #include "collect/cuda/virtual_memory.h"
 
 namespace igt {
@@ -30,7 +31,7 @@ class Calls {
   static constexpr size_t kFunctionLimit = 2048;
 
   void record(Function& function, bool from_runtime, const CUpti_CallbackData& data,
-              int64_t start_ns, int64_t end_ns);
+              uint32_t thread, int64_t end_ns);
   void record_failed_launch(const Function& function, bool from_runtime,
                             const CUpti_CallbackData& data, const Call& call);
   void follow_driver_state(CudaRole role, const CUpti_CallbackData& data);
@@ -40,6 +41,7 @@ class Calls {
   Activity& activity_;
   VirtualMemory virtual_memory_;
   const int64_t created_ns_ = now_ns();
+  const bool has_tick_clock_ = TickClock::is_usable();
   std::vector<Function> runtime_ = std::vector<Function>(kFunctionLimit);
   std::vector<Function> driver_ = std::vector<Function>(kFunctionLimit);
   std::atomic<int> captures_ = 0;

@@ -21,6 +21,7 @@ class Tracer {
     const CUptiResult result = cupti_.cuptiSubscribe(&subscriber, on_callback, this);
     if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) return false;
     cupti_.check(result, "start");
+    stream_.ring.populate();
     activity_.emplace(cupti_, stream_);
     calls_.emplace(cupti_, stream_, *activity_);
     calls_->enable(subscriber);

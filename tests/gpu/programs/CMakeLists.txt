@@ -4,7 +4,8 @@ if(IGT_HAS_CUDA)
   set_target_properties(capture_records PROPERTIES
                         LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
 
-  add_executable(cuda_logic_tests ../logic/decode_test.cpp ../logic/functions_test.cpp)
+  add_executable(cuda_logic_tests ../logic/decode_test.cpp ../logic/functions_test.cpp
+                 ../logic/tick_clock_test.cpp)
   find_package(GTest REQUIRED)
   target_link_libraries(cuda_logic_tests PRIVATE igt_cuda_logic igt_base GTest::GTest GTest::Main)
   target_compile_definitions(cuda_logic_tests PRIVATE DATA="${PROJECT_SOURCE_DIR}/tests/data")

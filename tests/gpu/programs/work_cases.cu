@@ -25,7 +25,8 @@ __global__ void reverse(T* values) {
   fixed[i % Size] = values[i];
   sized_at_launch[i] = 1;
   __syncthreads();
-  values[i] = fixed[Size - 1 - i % Size] + sized_at_launch[0];
+  // Enough arithmetic for over 16 registers, the fewest that the device hands out.
+  values[i] = pow(double{fixed[Size - 1 - i % Size]}, tan(double{values[0]})) + sized_at_launch[0];
 }
 
 }  // namespace shapes
@@ -66,7 +67,7 @@ void basics(int) {
   char* small = allocate(4 * kMiB);
   char* large = allocate(8 * kMiB);
   char* pinned = nullptr;
-  check(cudaMallocHost(&pinned, 2 * kMiB));
+  check(cudaHostAlloc(&pinned, 2 * kMiB, 0));
   std::vector<char> pageable(kMiB);
   check(cudaMemset(small, 0, 4 * kMiB));
   check(cudaMemcpy(small, pageable.data(), kMiB, cudaMemcpyHostToDevice));
