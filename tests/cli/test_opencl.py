@@ -129,7 +129,8 @@ def test_failed_launches_keep_their_arguments(case):
     assert beta["error"] in ("CL_INVALID_WORK_GROUP_SIZE", "CL_INVALID_WORK_ITEM_SIZE")
     assert launches["spin"]["error"] == "CL_INVALID_KERNEL_ARGS"
     assert launches["spin"]["api"] == "clEnqueueTask"
-    assert launches["(unknown kernel)"]["error"] == "CL_INVALID_COMMAND_QUEUE"
+    unknown = launches["(unknown kernel)"]
+    assert (unknown["error"], unknown.get("block")) == ("CL_INVALID_COMMAND_QUEUE", None)
     assert calls(report["kernels"]) == {"alpha": 1}
     assert "Failed launches" in profile.stderr
 

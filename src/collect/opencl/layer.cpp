@@ -89,6 +89,7 @@ class Timing {
 
     if (auto& launch = call_.failed_launch) {
       launch->start_ns = start_ns_;
+      launch->api = call.api;
       launch->call = call.name;
       launch->error = call.error;
       launch->thread = call.thread;
