@@ -36,8 +36,9 @@ def test_cancelled_command_is_flagged_and_has_no_time(igt, hook):
     assert "total_ns" not in beta
 
 
-def test_work_that_never_ran_does_not_hold_up_the_exit(igt, hook):
+def test_work_that_never_ran_holds_up_neither_the_exit_nor_later_work(igt, hook):
     report = igt.prof(hook, program("opencl_cases"), "never-started").report
+    assert calls(report["kernels"]) == {"alpha": 1}
     assert report["losses"] == {"missing_work": 1}
     assert warned(report, "Wait for the device")
 

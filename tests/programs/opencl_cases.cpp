@@ -88,7 +88,7 @@ void reference_counts(const Setup& cl) {
   show_all(event);
 }
 
-// The first launch is held back until the later ones have ended.
+// The later launches may overtake the first.
 void out_of_order(const Setup& cl) {
   cl_command_queue queue = cl.make_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
   cl_event gate = create(clCreateUserEvent, cl.context);
@@ -117,8 +117,13 @@ void cancelled(const Setup& cl) {
   launch(cl.queue, cl.alpha);
 }
 
+// The queue's first launch waits for ever, and the second overtakes it.
 void never_started(const Setup& cl) {
-  launch(cl.make_queue(0), cl.kernel("beta"), nullptr, create(clCreateUserEvent, cl.context));
+  cl_command_queue queue = cl.make_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+  launch(queue, cl.beta, nullptr, create(clCreateUserEvent, cl.context));
+  cl_event event = nullptr;
+  launch(queue, cl.alpha, &event);
+  CHECK(clWaitForEvents(1, &event));
   std::exit(0);
 }
 
