@@ -1,14 +1,8 @@
 #include "analysis/device_totals.h"
 
 namespace igt {
-namespace {
-
-constexpr size_t kDeviceCap = 4096;
-
-}  // namespace
 
 size_t DeviceTotals::index_of(uint32_t device) {
-  if (busy_.size() >= kDeviceCap && indices_.count(device) == 0) device = 0;
   const auto [entry, is_new] = indices_.emplace(device, busy_.size());
   // The first few get a long memory; together they stay within a few hundred megabytes.
   if (is_new) busy_.emplace_back(device, busy_.size() < 16 ? BusyTime() : BusyTime(1 << 12));

@@ -28,6 +28,7 @@ int64_t Durations::stddev_ns() const {
 }
 
 void Histogram::merge(const Histogram& other) {
+  whole_ &= other.whole_;
   for (size_t octave = 0; octave < pages_.size(); ++octave) {
     if (other.pages_[octave] == 0) continue;
     const size_t to = first_count(octave);
@@ -36,7 +37,8 @@ void Histogram::merge(const Histogram& other) {
   }
 }
 
-int64_t Histogram::percentile_ns(int percent, const Durations& of) const {
+std::optional<int64_t> Histogram::percentile_ns(int percent, const Durations& of) const {
+  if (!whole_) return std::nullopt;
   int64_t rank = std::max<int64_t>(1, (of.count * percent + 99) / 100);
   if (rank == 1) return of.min_ns;
   if (rank == of.count) return of.max_ns;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "base/saturate.h"
@@ -39,20 +40,28 @@ struct Durations {
 // and not with their number.
 class Histogram {
  public:
-  void add(int64_t ns) {
+  // `spare_bytes` is how much more memory it may take. A value that needs more is left out.
+  void add(int64_t ns, size_t& spare_bytes) {
     const auto value = static_cast<uint64_t>(ns);
     const unsigned octave = value < kSteps ? 0 : 64 - kStepBits - __builtin_clzll(value);
+    if (pages_[octave] == 0) {
+      whole_ &= spare_bytes >= kPageBytes;
+      if (!whole_) return;
+      spare_bytes -= kPageBytes;
+    }
     const uint64_t step = (octave == 0 ? value : value >> (octave - 1)) % kSteps;
     ++counts_[first_count(octave) + step];
   }
   void merge(const Histogram& other);
 
   // The value that `percent` of the others do not exceed. `of` describes the same values.
-  int64_t percentile_ns(int percent, const Durations& of) const;
+  // Nothing where some were left out.
+  std::optional<int64_t> percentile_ns(int percent, const Durations& of) const;
 
  private:
   static constexpr unsigned kStepBits = 6;
   static constexpr uint64_t kSteps = 1 << kStepBits;
+  static constexpr size_t kPageBytes = kSteps * sizeof(int64_t);
 
   size_t first_count(size_t octave) {
     if (pages_[octave] == 0) {
@@ -63,6 +72,7 @@ class Histogram {
   }
 
   std::array<uint8_t, 64 - kStepBits> pages_{};  // where each octave is in counts_, from 1
+  bool whole_ = true;
   std::vector<int64_t> counts_;
 };
 

@@ -29,6 +29,7 @@ struct Listed {
         row.name, row.scope, row.process, row.device, row.context, row.stream, row.correlation);
     thread = launch != nullptr ? launch->thread : 0;
     if (!row.timed()) flags.emplace_back("untimed");
+    if ((row.flags & Work::kFailed) != 0) flags.emplace_back("failed");
     if ((row.flags & Work::kBeforeLaunch) != 0) flags.emplace_back("before_launch");
   }
 

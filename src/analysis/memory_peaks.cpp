@@ -13,6 +13,7 @@ constexpr size_t kLiveBlockCap = 1 << 20;
 }  // namespace
 
 void MemoryPeaks::add(const MemoryEvent& event) {
+  if (event.action > MemoryAction::kLast) return;  // from a later release
   if (event.action <= MemoryAction::kFree && event.kind != MemoryKind::kDevice) return;
   if (event.start_ns < applied_until_ns_) result_.exact = false;
   waiting_.push_back(event);
@@ -27,21 +28,26 @@ void MemoryPeaks::apply_oldest(size_t count) {
   waiting_.erase(waiting_.begin(), end);
 }
 
-MemoryPeaks::Blocks::iterator MemoryPeaks::release(Blocks::iterator block) {
+void MemoryPeaks::release(Blocks::iterator block) {
   add_to(result_.devices[block->second.device].held_bytes, -block->second.bytes);
-  return live_.erase(block);
+  by_context_.erase({block->first.first, block->second.context, block->first.second});
+  live_.erase(block);
+}
+
+void MemoryPeaks::release_contexts(uint32_t process, uint32_t first, uint32_t last) {
+  const auto end = by_context_.upper_bound({process, last, UINT64_MAX});
+  for (auto entry = by_context_.lower_bound({process, first, 0}); entry != end;) {
+    release(live_.find({process, std::get<2>(*entry++)}));
+  }
 }
 
 void MemoryPeaks::apply(const MemoryEvent& event) {
   applied_until_ns_ = std::max(applied_until_ns_, event.start_ns);
-  if (event.action == MemoryAction::kDestroyContext || event.action == MemoryAction::kEndProcess) {
-    auto block = live_.lower_bound({event.process, 0});
-    while (block != live_.end() && block->first.first == event.process) {
-      const bool goes =
-          event.action == MemoryAction::kEndProcess || block->second.context == event.context;
-      block = goes ? release(block) : std::next(block);
-    }
-    return;
+  if (event.action == MemoryAction::kDestroyContext) {
+    return release_contexts(event.process, event.context, event.context);
+  }
+  if (event.action == MemoryAction::kEndProcess) {
+    return release_contexts(event.process, 0, UINT32_MAX);
   }
   // An address that is handed out again was freed, whether or not that was reported.
   const auto known = live_.find({event.process, event.address});
@@ -52,6 +58,7 @@ void MemoryPeaks::apply(const MemoryEvent& event) {
     return;
   }
   live_[{event.process, event.address}] = {event.bytes, event.device, event.context};
+  by_context_.insert({event.process, event.context, event.address});
   Usage& usage = result_.devices[event.device];
   ++usage.allocations;
   add_to(usage.held_bytes, event.bytes);

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <map>
+#include <set>
+#include <tuple>
 #include <vector>
 
 #include "format/rows.h"
@@ -35,12 +37,14 @@ class MemoryPeaks {
 
   void apply_oldest(size_t count);
   void apply(const MemoryEvent& event);
-  Blocks::iterator release(Blocks::iterator block);
+  void release(Blocks::iterator block);
+  void release_contexts(uint32_t process, uint32_t first, uint32_t last);
 
   size_t capacity_;
   std::vector<MemoryEvent> waiting_;
   int64_t applied_until_ns_ = 0;
   Blocks live_;
+  std::set<std::tuple<uint32_t, uint32_t, uint64_t>> by_context_;  // process, context, address
   Result result_;
 };
 

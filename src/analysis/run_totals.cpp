@@ -1,13 +1,15 @@
 #include "analysis/run_totals.h"
 
 #include <set>
+#include <utility>
 
 namespace igt {
 namespace {
 
 constexpr size_t kEntryCap = 1 << 18;
 constexpr size_t kFailureCap = 200;
-constexpr size_t kErrorsPerCall = 64;
+constexpr size_t kErrorCap = 1 << 14;
+constexpr size_t kHistogramByteCap = 256 << 20;
 constexpr size_t kTextByteCap = 256 << 20;
 
 uint64_t pair_key(uint32_t high, uint32_t low) { return uint64_t{high} << 32 | low; }
@@ -72,7 +74,10 @@ class RunTotals::Names {
 };
 
 RunTotals::RunTotals(const Catalog& catalog, const SummaryOptions& options)
-    : catalog_(catalog), options_(options), devices_(catalog) {}
+    : catalog_(catalog),
+      options_(options),
+      devices_(catalog),
+      spare_histogram_bytes_(kHistogramByteCap) {}
 
 void RunTotals::add(const Rows& rows) {
   std::visit(
@@ -87,22 +92,44 @@ void RunTotals::add(const Rows& rows) {
       rows);
 }
 
+void RunTotals::end_run(bool is_repeat) {
+  std::exchange(devices_, DeviceTotals(catalog_)).add_to(earlier_devices_);
+  for (RepeatEntry* entry : std::exchange(in_this_run_, {})) {
+    if (is_repeat) entry->earlier_runs.add(entry->this_run_ns);
+    entry->this_run_ns = 0;
+    entry->in_this_run = false;
+  }
+}
+
+std::map<std::string, Durations> RunTotals::kernel_totals_by_run(bool is_repeat) const {
+  std::map<std::string, Durations> kernels;
+  for (const auto& [name, entry] : repeats_) {
+    Durations totals = entry.earlier_runs;
+    if (is_repeat && entry.in_this_run) totals.add(entry.this_run_ns);
+    if (totals.count > 0) kernels.emplace(name, totals);
+  }
+  return kernels;
+}
+
 uint32_t RunTotals::work_index(const Work& work) {
+  // Directions from a later release share the entry of none, so a name has only a few.
+  const Direction direction =
+      work.direction <= Direction::kLast ? work.direction : Direction::kNone;
   if (work.name < last_work_by_name_.size() && last_work_by_name_[work.name] != 0) {
     const uint32_t index = last_work_by_name_[work.name] - 1;
-    if (work_[index].kind == work.kind && work_[index].direction == work.direction) return index;
+    if (work_[index].kind == work.kind && work_[index].direction == direction) return index;
   }
   const auto key_of = [&](uint32_t name) {
-    return pair_key(name,
-                    static_cast<uint32_t>(work.kind) << 8 | static_cast<uint32_t>(work.direction));
+    return pair_key(name, static_cast<uint32_t>(work.kind) << 8 | static_cast<uint32_t>(direction));
   };
   const bool fits = work_.size() < kEntryCap || work_indices_.count(key_of(work.name)) != 0;
   const uint32_t name = fits && work.name < kIdLimit ? work.name : kOtherName;
   const auto [entry, is_new] = work_indices_.emplace(key_of(name), work_.size());
   if (is_new) {
-    const bool wanted = work.kind != WorkKind::kKernel || !options_.kernels ||
-                        options_.kernels->found_in(catalog_.name(name));
-    work_.push_back({name, work.kind, work.direction, wanted, {}});
+    const bool kernel = work.kind == WorkKind::kKernel;
+    const std::string text = catalog_.name(name);
+    const bool wanted = !kernel || !options_.kernels || options_.kernels->found_in(text);
+    work_.push_back({name, work.kind, direction, wanted, kernel ? &repeats_[text] : nullptr, {}});
   }
   if (name >= last_work_by_name_.size()) last_work_by_name_.resize(name + 1);
   last_work_by_name_[name] = entry->second + 1;
@@ -123,12 +150,16 @@ void RunTotals::add_all(const std::vector<Work>& batch) {
     if (work.duration_ns > stats.time.max_ns || stats.calls() == 0) stats.slowest = work;
     add_time(stats, work);
     if (work.timed()) {
-      stats.histogram.add(work.duration_ns);
+      stats.histogram.add(work.duration_ns, spare_histogram_bytes_);
     } else {
       add_to(stats.untimed_bytes, work.bytes);
     }
     add_to(stats.bytes, work.bytes);
     stats.in_graphs += work.graph != 0 ? 1 : 0;
+    if (RepeatEntry* repeat = entry.repeat) {
+      if (!std::exchange(repeat->in_this_run, true)) in_this_run_.push_back(repeat);
+      add_to(repeat->this_run_ns, work.duration_ns);
+    }
     processes[work.process].add(work);
     scopes[work.scope].launched.add(work);
     if (options_.range_tree) {
@@ -140,11 +171,11 @@ void RunTotals::add_all(const std::vector<Work>& batch) {
 void RunTotals::add(const Call& call) {
   CallEntry& entry = entry_or(calls_, call.name, kOtherName);
   entry.stats.time.add(call.duration_ns);
-  entry.stats.histogram.add(call.duration_ns);
+  entry.stats.histogram.add(call.duration_ns, spare_histogram_bytes_);
   entry.stats.category = call.category;
   if (call.error == 0) return;
-  const bool fits = entry.errors.size() < kErrorsPerCall || entry.errors.count(call.error) != 0;
-  ++entry.errors[fits ? call.error : kOtherName];
+  const bool fits = error_entries_ < kErrorCap || entry.errors.count(call.error) != 0;
+  if (++entry.errors[fits ? call.error : kOtherName] == 1) ++error_entries_;
 }
 
 void RunTotals::add(const Range& range) {
@@ -161,13 +192,16 @@ void RunTotals::add(const Range& range) {
   }
 }
 
+bool RunTotals::FailureOrder::operator()(const FailedLaunch& a, const FailedLaunch& b) const {
+  return std::tie(a.name, a.call, a.error, a.api, a.shape) <
+         std::tie(b.name, b.call, b.error, b.api, b.shape);
+}
+
 void RunTotals::add(const FailedLaunch& launch) {
-  FailureKey key{catalog_.name(launch.name), catalog_.name(launch.call),
-                 catalog_.name(launch.error), launch.shape, launch.api};
-  if (failed_launches_.size() >= kFailureCap && failed_launches_.count(key) == 0) {
-    key = {catalog_.name(kOtherName), "", "", {}};
-  }
-  ++failed_launches_[key];
+  FailedLaunch other;
+  other.name = kOtherName;
+  const bool fits = failed_launches_.size() < kFailureCap || failed_launches_.count(launch) != 0;
+  ++failed_launches_[fits ? launch : other];
 }
 
 void RunTotals::add_ranges_to(Activity& activity, Names& names) const {
@@ -218,7 +252,11 @@ Activity RunTotals::result() const {
     for (const auto& [error, count] : entry.errors) stats.errors[names(error)] += count;
   }
   add_ranges_to(activity, names);
-  activity.failed_launches = failed_launches_;
+  for (const auto& [launch, count] : failed_launches_) {
+    activity.failed_launches[{names(launch.name), names(launch.call), names(launch.error),
+                              launch.shape, launch.api}] += count;
+  }
+  activity.devices = earlier_devices_;
   devices_.add_to(activity.devices);
   return activity;
 }

@@ -13,28 +13,46 @@ struct SummaryOptions {
   bool range_tree = false;
 };
 
-// Adds up the events of one run by their ids, and looks at names only when asked for the result.
-// Each table has a cap, past which entries go under "(other)" and totals stay exact.
+// Adds up events by their ids, and looks at names only when asked for the result. Each table has a
+// cap, which all runs share. Past it entries go under "(other)", and totals stay exact.
 class RunTotals {
  public:
   RunTotals(const Catalog& catalog, const SummaryOptions& options);
+  RunTotals(const RunTotals&) = delete;
+  RunTotals& operator=(const RunTotals&) = delete;
 
   void add(const Rows& rows);
 
+  // The rows that follow belong to another run. `is_repeat` is whether this one counts as a repeat.
+  void end_run(bool is_repeat);
+
+  // Both include the run that has not ended.
   Activity result() const;
+  std::map<std::string, Durations> kernel_totals_by_run(bool is_repeat) const;
+
   const std::unordered_map<uint32_t, Launched>& by_process() const { return by_process_; }
 
  private:
+  // Symbols that read alike share one.
+  struct RepeatEntry {
+    Durations earlier_runs;
+    int64_t this_run_ns = 0;
+    bool in_this_run = false;
+  };
   struct WorkEntry {
     uint32_t name;
     WorkKind kind;
     Direction direction;
     bool wanted;
+    RepeatEntry* repeat;  // null unless it is a kernel
     WorkStats stats;
   };
   struct CallEntry {
     CallStats stats;
     std::map<uint32_t, int64_t> errors;
+  };
+  struct FailureOrder {
+    bool operator()(const FailedLaunch& a, const FailedLaunch& b) const;
   };
   class Names;
 
@@ -58,8 +76,13 @@ class RunTotals {
   std::unordered_map<uint32_t, RangeStats> scopes_;
   std::unordered_map<uint64_t, WorkTotals> scoped_work_;  // by scope and index in work_
   std::unordered_map<uint32_t, Launched> by_process_;
-  std::map<FailureKey, int64_t> failed_launches_;
-  DeviceTotals devices_;
+  std::map<FailedLaunch, int64_t, FailureOrder> failed_launches_;
+  std::map<std::string, RepeatEntry> repeats_;
+  std::vector<RepeatEntry*> in_this_run_;
+  DeviceTotals devices_;  // of this run
+  std::map<DeviceKey, DeviceStats> earlier_devices_;
+  size_t spare_histogram_bytes_;
+  size_t error_entries_ = 0;
 };
 
 }  // namespace igt

@@ -29,44 +29,33 @@ std::map<DeviceKey, DeviceStats> devices_in_time_order(Trace& trace) {
 }  // namespace
 
 Summarizer::Summarizer(const Catalog& catalog, SummaryOptions options)
-    : catalog_(catalog), options_(std::move(options)) {}
+    : catalog_(catalog), options_(std::move(options)), totals_(catalog, options_) {}
 
 void Summarizer::add(const Rows& rows, uint16_t run) {
-  if (!current_ || run > run_) {
-    add_current_run_to(finished_);
-    current_.emplace(catalog_, options_);
+  if (run > run_) {
+    totals_.end_run(run_is_repeat());
     run_ = run;
   }
-  current_->add(rows);
+  totals_.add(rows);
 }
 
-void Summarizer::add_current_run_to(Finished& finished) const {
-  if (!current_) return;
-  const Activity activity = current_->result();
-  finished.activity.merge(activity);
-  for (const auto& [id, launched] : current_->by_process()) finished.by_process[id].merge(launched);
+bool Summarizer::run_is_repeat() const {
   const auto run = catalog_.runs().find(run_);
-  if (catalog_.runs().size() < 2 || run == catalog_.runs().end() || !ended_well(run->second))
-    return;
-  for (const auto& [key, stats] : activity.work) {
-    if (key.kind == WorkKind::kKernel) {
-      finished.repeats.kernel_totals[key.name].add(stats.time.total_ns);
-    }
-  }
+  return catalog_.runs().size() >= 2 && run != catalog_.runs().end() && ended_well(run->second);
 }
 
 Summary Summarizer::summary() const {
-  Finished all = finished_;
-  add_current_run_to(all);
   Summary summary;
-  static_cast<Activity&>(summary) = std::move(all.activity);
-  summary.repeats = std::move(all.repeats);
+  static_cast<Activity&>(summary) = totals_.result();
+  summary.repeats.kernel_totals = totals_.kernel_totals_by_run(run_is_repeat());
   for (const auto& [id, run] : catalog_.runs()) {
     summary.runs.push_back(run);
     summary.repeats.runs += ended_well(run) ? 1 : 0;
   }
   for (const auto& [id, process] : catalog_.processes()) {
-    summary.processes.push_back({process, all.by_process[id]});
+    const auto launched = totals_.by_process().find(id);
+    summary.processes.push_back(
+        {process, launched != totals_.by_process().end() ? launched->second : Launched{}});
   }
   for (const auto& [key, fact] : catalog_.facts()) summary.facts[key] = fact.value;
   for (const Note& note : catalog_.notes()) summary.notes.push_back(note.text);

@@ -17,19 +17,12 @@ class Summarizer {
   Summary summary() const;
 
  private:
-  struct Finished {
-    Activity activity;
-    Repeats repeats;
-    std::unordered_map<uint32_t, Launched> by_process;
-  };
-
-  void add_current_run_to(Finished& finished) const;
+  bool run_is_repeat() const;
 
   const Catalog& catalog_;
   const SummaryOptions options_;
-  std::optional<RunTotals> current_;
+  RunTotals totals_;
   uint16_t run_ = 0;
-  Finished finished_;
 };
 
 // Where events were stored too far out of order for one pass, it reads them again by time, so

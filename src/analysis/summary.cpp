@@ -1,5 +1,7 @@
 #include "analysis/summary.h"
 
+#include <set>
+
 namespace igt {
 namespace {
 
@@ -14,10 +16,9 @@ void merge_each(Map& into, const Map& from) {
   }
 }
 
-auto fields_of(const FailureKey& key) {
-  const Shape& shape = key.shape;
-  return std::tie(key.kernel, key.call, key.error, shape.grid_x, shape.grid_y, shape.grid_z,
-                  shape.block_x, shape.block_y, shape.block_z, shape.dynamic_shared_bytes, key.api);
+auto fields_of(const Shape& shape) {
+  return std::tie(shape.grid_x, shape.grid_y, shape.grid_z, shape.block_x, shape.block_y,
+                  shape.block_z, shape.dynamic_shared_bytes);
 }
 
 }  // namespace
@@ -85,8 +86,11 @@ void DeviceStats::merge(const DeviceStats& other) {
   peak_exact &= other.peak_exact;
 }
 
+bool operator<(const Shape& a, const Shape& b) { return fields_of(a) < fields_of(b); }
+
 bool FailureKey::operator<(const FailureKey& other) const {
-  return fields_of(*this) < fields_of(other);
+  return std::tie(kernel, call, error, shape, api) <
+         std::tie(other.kernel, other.call, other.error, other.shape, other.api);
 }
 
 void Activity::merge(const Activity& other) {
@@ -109,8 +113,9 @@ void Summary::merge(const Summary& other) {
     const auto [known, is_new] = tallies.emplace(name, tally);
     if (!is_new) add_to(known->second.count, tally.count);
   }
+  std::set<std::string> known_notes(notes.begin(), notes.end());
   for (const auto& note : other.notes) {
-    if (std::find(notes.begin(), notes.end(), note) == notes.end()) notes.push_back(note);
+    if (known_notes.insert(note).second) notes.push_back(note);
   }
   if (cost && other.cost) {
     add_to(cost->cpu_ns, other.cost->cpu_ns);

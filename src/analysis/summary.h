@@ -106,6 +106,8 @@ struct DeviceStats {
   void merge(const DeviceStats& other);
 };
 
+bool operator<(const Shape& a, const Shape& b);
+
 struct FailureKey {
   std::string kernel, call, error;
   Shape shape;

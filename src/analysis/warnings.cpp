@@ -9,6 +9,10 @@
 namespace igt {
 namespace {
 
+// No API comes near these. They bound the time that a file can have spent on matching its patterns.
+constexpr size_t kMostFunctions = 4096;
+constexpr size_t kLongestFunctionName = 128;
+
 std::string fact(const Summary& summary, const char* key) {
   const auto found = summary.facts.find(key);
   return found != summary.facts.end() ? found->second : "";
@@ -42,9 +46,11 @@ std::string why_nothing_was_recorded(const Summary& summary) {
 }
 
 void warn_of_unused_patterns(const Summary& summary, std::vector<std::string>& warnings) {
+  if (summary.calls.size() > kMostFunctions) return;
   for (const auto& pattern : split(fact(summary, "option.trace").substr(0, 4096), ',')) {
     const auto matches = [&](const auto& call) {
-      return fnmatch(pattern.c_str(), call.first.c_str(), 0) == 0;
+      return call.first.size() <= kLongestFunctionName &&
+             fnmatch(pattern.c_str(), call.first.c_str(), 0) == 0;
     };
     if (pattern != "api" && pattern != "gpu" &&
         std::none_of(summary.calls.begin(), summary.calls.end(), matches)) {
@@ -68,7 +74,7 @@ std::vector<std::string> warnings_of(const Summary& summary) {
     return summary.tallies.count(std::string(kCounters[static_cast<size_t>(counter)].name)) != 0;
   };
   const bool explained = has(Counter::kCollectorUnavailable) || has(Counter::kProfilerClash) ||
-                         has(Counter::kUnrecordedProcesses) ||
+                         has(Counter::kUnrecordedProcesses) || has(Counter::kMissingWork) ||
                          summary.tallies.count("file_cut") != 0;
   if (explained) return warnings;
   // --kernel can empty the list of work, and not the devices' times.

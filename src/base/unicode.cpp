@@ -34,7 +34,8 @@ size_t cells(int32_t code) { return static_cast<size_t>(utf8proc_charwidth(code)
 bool is_control(int32_t code) { return code < 0x20 || (code >= 0x7F && code < 0xA0); }
 
 bool changes_layout(int32_t code) {
-  return (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+  return code == 0x061C || code == 0x200E || code == 0x200F || (code >= 0x2028 && code <= 0x202E) ||
+         (code >= 0x2066 && code <= 0x2069);
 }
 
 }  // namespace

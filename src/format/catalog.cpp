@@ -8,17 +8,17 @@ Catalog::Catalog() { add(Name{kOtherName, "(other)", ""}); }
 
 // Names and scopes never change, so references to them stay good.
 void Catalog::add(const Name& row) {
-  if (names_.count(row.id) == 0) put(names_, row.id, row, row.text.size() + row.symbol.size());
+  if (names_.count(row.id) == 0) put(names_, row.id, row);
 }
 
 void Catalog::add(const Scope& row) {
-  if (scopes_.count(row.id) == 0) put(scopes_, row.id, row, 0);
+  if (scopes_.count(row.id) == 0) put(scopes_, row.id, row);
 }
 
 void Catalog::add(const Note& row) {
   if (!note_texts_.insert(row.text).second) return;
   notes_.push_back(row);
-  bytes_ += kBytesPerRow + 2 * row.text.size();
+  bytes_ += 2 * bytes_in(row);
 }
 
 std::string Catalog::name(uint32_t id) const {
@@ -29,8 +29,8 @@ std::string Catalog::name(uint32_t id) const {
 
 std::vector<const Scope*> Catalog::path(uint32_t scope) const {
   std::vector<const Scope*> steps;
-  for (const Scope* step = find_scope(scope); step != nullptr && steps.size() < Scope::kDepthLimit;
-       step = find_scope(step->parent)) {
+  for (const Scope* step = find_scope(scope); step != nullptr; step = find_scope(step->parent)) {
+    if (steps.size() == Scope::kDepthLimit) return {};
     steps.push_back(step);
   }
   std::reverse(steps.begin(), steps.end());

@@ -11,6 +11,18 @@
 
 namespace igt {
 
+// About what a state row takes in memory.
+template <class Row>
+size_t bytes_in(const Row& row) {
+  size_t bytes = 128;
+  Row::columns([&](int, auto field, Coding) {
+    if constexpr (std::is_same_v<decltype(field(row)), const std::string&>) {
+      bytes += field(row).size();
+    }
+  });
+  return bytes;
+}
+
 // The state rows of one recording: everything that its events refer to.
 // Stating a row twice changes nothing, which is what lets segments restate them.
 class Catalog {
@@ -19,13 +31,13 @@ class Catalog {
 
   void add(const Name& row);
   void add(const Scope& row);
-  void add(const Process& row) { put(processes_, row.id, row, row.command.size()); }
-  void add(const Device& row) { put(devices_, row.id, row, row.name.size() + row.uuid.size()); }
-  void add(const ClockPair& row) { put(clocks_, {row.device, row.source_ns}, row, 0); }
-  void add(const Fact& row) { put(facts_, row.key, row, row.key.size() + row.value.size()); }
-  void add(const Tally& row) { put(tallies_, row.name, row, row.name.size()); }
+  void add(const Process& row) { put(processes_, row.id, row); }
+  void add(const Device& row) { put(devices_, row.id, row); }
+  void add(const ClockPair& row) { put(clocks_, {row.device, row.source_ns}, row); }
+  void add(const Fact& row) { put(facts_, row.key, row); }
+  void add(const Tally& row) { put(tallies_, row.name, row); }
   void add(const Note& row);
-  void add(const Run& row) { put(runs_, row.id, row, 0); }
+  void add(const Run& row) { put(runs_, row.id, row); }
   void add(const End& row) { end_ = row; }
   void add(const Segment& /*row*/) {}
 
@@ -38,7 +50,7 @@ class Catalog {
   // Empty for id 0, and a placeholder where the name's chunk was lost.
   std::string name(uint32_t id) const;
 
-  // From the outermost range to the innermost.
+  // From the outermost range to the innermost. Empty for one deeper than any that igt writes.
   std::vector<const Scope*> path(uint32_t scope) const;
 
   std::optional<std::string> fact(const std::string& key) const;
@@ -53,16 +65,18 @@ class Catalog {
   const std::map<uint32_t, Run>& runs() const { return runs_; }
   const std::optional<End>& end() const { return end_; }
 
-  // An upper bound on the memory held, for a reader to check against its limit.
+  // About the memory held, for a reader to check against its limit.
   size_t bytes() const { return bytes_; }
 
  private:
-  static constexpr size_t kBytesPerRow = 128;
-
   template <class Map>
-  void put(Map& map, const typename Map::key_type& key, const typename Map::mapped_type& row,
-           size_t text_bytes) {
-    if (map.insert_or_assign(key, row).second) bytes_ += kBytesPerRow + text_bytes;
+  void put(Map& map, const typename Map::key_type& key, const typename Map::mapped_type& row) {
+    const auto [entry, is_new] = map.try_emplace(key);
+    if (!is_new) bytes_ -= bytes_in(entry->second);
+    // Swapped, not assigned, so that a shorter text gives back the room of a longer one.
+    auto copy = row;
+    std::swap(entry->second, copy);
+    bytes_ += bytes_in(row);
   }
 
   template <class Map>

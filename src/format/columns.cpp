@@ -33,6 +33,16 @@ std::vector<StoredColumn> split_columns(std::string_view payload) {
   return columns;
 }
 
+uint64_t text_bytes_in(std::string_view payload) {
+  uint64_t bytes = 0;
+  for (ByteReader reader(payload); reader.rest().size() >= sizeof(ColumnHeader);) {
+    const auto header = reader.read<ColumnHeader>();
+    if (header.encoding == Encoding::kText && header.base <= kColumnTextLimit) bytes += header.base;
+    reader.take(std::min<size_t>(header.bytes, reader.rest().size()));
+  }
+  return bytes;
+}
+
 ColumnEncoder::ColumnEncoder() : context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {}
 
 void ColumnEncoder::compress(std::string_view bytes, std::string& out) {

@@ -32,6 +32,9 @@ struct StoredColumn {
 
 std::vector<StoredColumn> split_columns(std::string_view payload);
 
+// The most text that decoding the payload can give, told without decoding it.
+uint64_t text_bytes_in(std::string_view payload);
+
 class ColumnEncoder {
  public:
   ColumnEncoder();

@@ -19,17 +19,6 @@ auto values_of(const Map& map) {
   return values;
 }
 
-template <class Row>
-size_t bytes_in(const Row& row) {
-  size_t bytes = sizeof row;
-  Row::columns([&](int, auto field, Coding) {
-    if constexpr (std::is_same_v<decltype(field(row)), const std::string&>) {
-      bytes += field(row).size();
-    }
-  });
-  return bytes;
-}
-
 std::vector<ClockPair> latest_pair_of_each_clock(const Catalog::Clocks& clocks) {
   std::vector<ClockPair> latest;
   for (auto end = clocks.end(); end != clocks.begin();) {
@@ -116,8 +105,13 @@ void FileWriter::write(const Rows& rows, uint16_t run) {
         emit_state(std::exchange(devices_.rows, {}));
         if constexpr (is_state(RowOf<decltype(table)>::kKind)) {
           emit_state(table);
-        } else {
+        } else if (table.size() <= kChunkRowLimit) {
           emit(rows, run);
+        } else {
+          for (size_t at = 0; at < table.size(); at += kChunkRowLimit) {
+            const auto* first = &table[at];
+            emit(std::vector(first, first + std::min(kChunkRowLimit, table.size() - at)), run);
+          }
         }
       },
       rows);

@@ -15,6 +15,11 @@ enum class Coding { kPlain, kDelta, kName, kScope, kProcess, kDevice };
 // Id 0 means "none" in every table.
 constexpr uint32_t kOtherName = 1;  // stands for every name past the byte cap
 constexpr uint32_t kIdLimit = 1U << 20;
+constexpr uint32_t kLastDeviceId = 4096;
+
+// Reports copy a text for each row that refers to it, so none may be huge.
+constexpr size_t kStoredTextLimit = 256 << 10;
+constexpr size_t kDeviceTextLimit = 256;
 
 // Bounds that leave room for time arithmetic.
 constexpr int64_t kTimeLimitNs = int64_t{3} << 60;
@@ -88,11 +93,12 @@ void shape_columns(uint16_t tag, Visit& visit) {
 struct Work {
   static constexpr uint16_t kKind = 1;
   enum Flag : uint8_t {
-    kUntimed = 1,        // the driver gave no usable time; start_ns is when that was noticed
-    kBeforeLaunch = 2,   // it starts before the call that launched it
-    kHasRegisters = 4,   // registers and local_bytes are known
-    kHasShared = 8,      // static_shared_bytes is known
-    kOutsideWindow = 16  // only in the ring: it ran while collection was off
+    kUntimed = 1,         // the driver gave no usable time; start_ns is when that was noticed
+    kBeforeLaunch = 2,    // it starts before the call that launched it
+    kHasRegisters = 4,    // registers and local_bytes are known
+    kHasShared = 8,       // static_shared_bytes is known
+    kOutsideWindow = 16,  // only in the ring: it ran while collection was off
+    kFailed = 32          // it ended with an error, which is why it is untimed
   };
   int64_t start_ns = 0, duration_ns = 0;
   int64_t bytes = 0;

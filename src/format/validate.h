@@ -22,14 +22,29 @@ int64_t end_of(const Row& row) {
 }
 
 template <class Row>
+bool has_short_texts(const Row& row) {
+  constexpr size_t kLimit = std::is_same_v<Row, Device> ? kDeviceTextLimit : kStoredTextLimit;
+  bool fits = true;
+  Row::columns([&](int, auto field, Coding) {
+    if constexpr (std::is_same_v<decltype(field(row)), const std::string&>) {
+      fits &= field(row).size() <= kLimit;
+    }
+  });
+  return fits;
+}
+
+template <class Row>
 bool is_valid(const Row& row) {
+  if constexpr (is_state(Row::kKind)) {
+    if (!has_short_texts(row)) return false;
+  }
   if constexpr (kHasDuration<Row>) {
     if (!valid_time(row.start_ns) || !valid_duration(row.duration_ns)) return false;
   } else if constexpr (!is_state(Row::kKind)) {
     if (!valid_time(row.start_ns)) return false;
   }
   if constexpr (std::is_same_v<Row, Work> || std::is_same_v<Row, MemoryEvent>) {
-    return row.bytes >= 0;
+    return row.bytes >= 0 && row.device <= kLastDeviceId;
   } else if constexpr (std::is_same_v<Row, Scope>) {
     return row.parent < row.id && row.id < kIdLimit;
   } else if constexpr (std::is_same_v<Row, Name> || std::is_same_v<Row, Process> ||
@@ -39,6 +54,8 @@ bool is_valid(const Row& row) {
     return valid_time(row.host_ns) && valid_time(row.source_ns);
   } else if constexpr (std::is_same_v<Row, Tally>) {
     return row.count >= 0;
+  } else if constexpr (std::is_same_v<Row, End>) {
+    return row.cpu_ns >= 0 && row.peak_memory_bytes >= 0;
   }
   return true;
 }

@@ -16,6 +16,7 @@ namespace {
 constexpr size_t kGap = 2;
 constexpr size_t kRoomForNames = 44;  // optional columns go before names get less than this
 constexpr size_t kNarrowestName = 16;
+constexpr size_t kWidestColumn = 100;  // a longer cell sticks out, and widens no other row
 
 std::string number_text(double number, Style style) {
   switch (style) {
@@ -82,8 +83,9 @@ class TableLayout {
       ++rows_;
       for (Shown& each : shown_) {
         each.used |= !row[each.index].empty();
-        each.width =
-            std::max(each.width, display_width(cell_text(row[each.index], each.column->style)));
+        if (each.width == kWidestColumn) continue;
+        const size_t width = display_width(cell_text(row[each.index], each.column->style));
+        each.width = std::max(each.width, std::min(width, kWidestColumn));
       }
     });
     drop_where([](const Shown& each) { return !each.used; });

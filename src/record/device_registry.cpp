@@ -8,7 +8,6 @@ namespace igt {
 namespace {
 
 constexpr int64_t kSameClockNs = kSecond;
-constexpr size_t kDeviceCap = 4096;
 
 std::string uuid_text(const std::array<uint8_t, 16>& bytes) {
   if (bytes == decltype(DeviceMessage::uuid){}) return {};
@@ -21,7 +20,7 @@ std::string uuid_text(const std::array<uint8_t, 16>& bytes) {
 
 uint32_t DeviceRegistry::add(Device device) {
   const size_t known = recording_.catalog().devices().size();
-  if (known == kDeviceCap) return static_cast<uint32_t>(known);
+  if (known == kLastDeviceId) return static_cast<uint32_t>(known);
   device.id = static_cast<uint32_t>(known + 1);
   recording_.add(device);
   return device.id;

@@ -24,6 +24,7 @@ Recording::Recording() { add_calendar_time(); }
 void Recording::add_calendar_time() { add(ClockPair{now_ns(), read_clock_ns(CLOCK_REALTIME), 0}); }
 
 uint32_t Recording::name_id(NameKind kind, std::string_view text) {
+  text = text.substr(0, kStoredTextLimit);
   NameTable& table = names_[static_cast<size_t>(kind)];
   if (const auto known = table.ids.find(text); known != table.ids.end()) return known->second;
   if (table.bytes >= kNameByteCaps[static_cast<size_t>(kind)]) {
@@ -71,13 +72,15 @@ void Recording::count(Counter counter, int64_t amount) {
 }
 
 void Recording::note(const std::string& warning) {
+  const Note row{warning.substr(0, kStoredTextLimit)};
   const auto& notes = catalog_.notes();
-  const auto same = [&](const Note& note) { return note.text == warning; };
-  if (notes.size() < kNoteCap && std::none_of(notes.begin(), notes.end(), same)) add(Note{warning});
+  const auto same = [&](const Note& note) { return note.text == row.text; };
+  if (notes.size() < kNoteCap && std::none_of(notes.begin(), notes.end(), same)) add(row);
 }
 
 void Recording::fact(const std::string& key, const std::string& value) {
-  if (catalog_.facts().size() < kFactCap && !catalog_.fact(key)) add(Fact{key, value});
+  if (catalog_.facts().size() >= kFactCap || catalog_.fact(key)) return;
+  add(Fact{key, value.substr(0, kStoredTextLimit)});
 }
 
 void Recording::begin_run(uint16_t run) {

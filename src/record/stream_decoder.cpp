@@ -53,7 +53,7 @@ void StreamDecoder::dispatch(Message type, ByteReader record) {
     case Message::kDevice: {
       const auto message = record.read<DeviceMessage>();
       require(message.id < DeviceMessage::kIdLimit);
-      devices_[message.id].id = registry_.id_of(message, record.rest().substr(0, 256));
+      devices_[message.id].id = registry_.id_of(message, record.rest().substr(0, kDeviceTextLimit));
       return;
     }
     case Message::kRange: {
@@ -121,7 +121,9 @@ void StreamDecoder::on_work(Work work) {
   work.device = local.id;
   work.name = name(work.name);
   work.scope = 0;
-  if (!work.timed() || !is_valid(work) || !is_plausible(work.start_ns + local.offset_ns) ||
+  // Zero is a driver's way to say "no time", even where the device's clock began a moment ago.
+  if (!work.timed() || work.start_ns == 0 || !is_valid(work) ||
+      !is_plausible(work.start_ns + local.offset_ns) ||
       !is_plausible(end_of(work) + local.offset_ns)) {
     work.flags = (work.flags & ~Work::kBeforeLaunch) | Work::kUntimed;
     work.start_ns = std::clamp<int64_t>(time_ns_ - local.offset_ns, 0, kTimeLimitNs - 1);
@@ -155,7 +157,8 @@ void StreamDecoder::add_unlinked(const Work& work) {
 }
 
 void StreamDecoder::add_work(const Work& work) {
-  if (!work.timed()) recording_.count(Counter::kUntimedWork);
+  const bool failed = (work.flags & Work::kFailed) != 0;
+  if (!work.timed()) recording_.count(failed ? Counter::kFailedCommands : Counter::kUntimedWork);
   if ((work.flags & Work::kBeforeLaunch) != 0) recording_.count(Counter::kBeforeLaunch);
   Work stored = work;
   stored.flags &= ~Work::kOutsideWindow;
@@ -173,11 +176,11 @@ void StreamDecoder::retry_waiting_work(bool last) {
 }
 
 void StreamDecoder::on_memory_event(MemoryEvent event) {
-  require(is_valid(event));
   accept_times(event.start_ns, 0);
   // Host memory has no device, whatever the driver puts there.
   const bool on_device = event.kind == MemoryKind::kDevice;
   event.device = on_device ? device(event.device).id : 0;
+  require(is_valid(event));
   event.process = process_;
   allocated_ = true;
   recording_.add(event);

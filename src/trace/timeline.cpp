@@ -53,6 +53,7 @@ class RecentLaunches {
  public:
   void add(const Call& call) {
     if (call.category != Category::kLaunch && call.category != Category::kCopy) return;
+    if (call.correlation == 0) return;
     calls_[order_.emplace_back(key_of(call))] = call;
     if (order_.size() <= kLaunchesKept) return;
     calls_.erase(order_.front());

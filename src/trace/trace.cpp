@@ -14,6 +14,11 @@ namespace igt {
 namespace {
 
 constexpr size_t kCatalogByteLimit = 512 << 20;
+
+// What state may expand to. The allowance holds every name of a recording, however well they pack.
+constexpr uint64_t kStateAllowanceBytes = 96 << 20;
+constexpr uint64_t kStateBytesPerFileByte = 1024;
+
 constexpr size_t kBadChunksNamed = 3;
 
 }  // namespace
@@ -44,6 +49,7 @@ void Trace::take_chunk(const ChunkLocation& chunk, std::string_view payload) {
     chunks_.push_back(chunk);
     return;
   }
+  charge_for_state(chunk.header, payload);
   const Rows* rows = nullptr;
   try {
     rows = decoder_.decode(chunk.header, payload);
@@ -60,6 +66,13 @@ void Trace::take_chunk(const ChunkLocation& chunk, std::string_view payload) {
       *rows);
   if (catalog_.bytes() > kCatalogByteLimit) {
     throw Error("its names and other state take over 512 MiB, more than igt ever writes");
+  }
+}
+
+void Trace::charge_for_state(const ChunkHeader& header, std::string_view payload) {
+  state_bytes_ += header.rows * bytes_in(Note{}) + text_bytes_in(payload);
+  if (state_bytes_ > kStateAllowanceBytes + kStateBytesPerFileByte * file_.size()) {
+    throw Error("its names and other state expand over a thousandfold, more than igt ever writes");
   }
 }
 

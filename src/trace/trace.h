@@ -30,6 +30,7 @@ class Trace {
 
  private:
   void take_chunk(const ChunkLocation& chunk, std::string_view payload);
+  void charge_for_state(const ChunkHeader& header, std::string_view payload);
   void report(const Damage& damage);
   void report_bad_chunk(uint64_t offset, const std::string& reason);
   void recover_open_ranges();
@@ -37,6 +38,7 @@ class Trace {
   std::string name_;
   FileReader file_;
   Catalog catalog_;
+  uint64_t state_bytes_ = 0;  // decoded so far, restated and refused rows included
   ChunkDecoder decoder_;
   std::vector<ChunkLocation> chunks_;
   std::set<uint64_t> bad_chunks_;

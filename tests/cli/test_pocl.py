@@ -29,8 +29,10 @@ def test_work_lies_between_its_launch_and_the_wait_for_it(igt):
 
 
 def test_cancelled_command_is_flagged_and_has_no_time(igt, hook):
-    report = igt.prof(hook, program("opencl_cases"), "cancelled").report
-    assert report["anomalies"] == {"failed_commands": 1}
+    profile = igt.prof(hook, program("opencl_cases"), "cancelled")
+    report = profile.report
+    assert (report["anomalies"], report["losses"]) == ({"failed_commands": 1}, {})
+    assert by_name(igt.events(profile.trace, "kernel"))["beta"]["flags"] == ["untimed", "failed"]
     beta = by_name(report["kernels"])["beta"]
     assert beta["untimed_calls"] == 1
     assert "total_ns" not in beta

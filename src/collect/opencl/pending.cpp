@@ -92,7 +92,7 @@ bool Pending::send_if_finished(Command& command) {
   next.clReleaseEvent(command.event);
 
   Work& work = command.work;
-  if (status < 0) stream_.ring.count(Counter::kFailedCommands);
+  if (status < 0) work.flags |= Work::kFailed;
   if (start_ns <= 0 || end_ns < start_ns || !valid_time(end_ns) || !valid_time(queued_ns)) {
     work.flags |= Work::kUntimed;
   } else {
