@@ -26,6 +26,16 @@ bool write_all(int fd, std::string_view bytes) {
   return true;
 }
 
+void give_to_calling_user(int fd) {
+  const auto id = [](const char* variable) {
+    const char* text = std::getenv(variable);
+    return static_cast<uid_t>(text != nullptr && *text != 0 ? std::strtol(text, nullptr, 10) : -1);
+  };
+  if (geteuid() != 0) return;
+  // An id of -1 changes nothing. Some file systems have no owners; the file is good all the same.
+  [[maybe_unused]] const int result = fchown(fd, id("SUDO_UID"), id("SUDO_GID"));
+}
+
 std::string read_at(int fd, uint64_t offset, size_t count) {
   std::string bytes(count, '\0');
   size_t have = 0;

@@ -44,6 +44,9 @@ Pipe make_pipe();
 // False on failure, with errno set.
 bool write_all(int fd, std::string_view bytes);
 
+// Under sudo, makes the file belong to the user who called it.
+void give_to_calling_user(int fd);
+
 // Shorter than `count` only at the end of the file.
 std::string read_at(int fd, uint64_t offset, size_t count);
 

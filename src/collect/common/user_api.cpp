@@ -43,15 +43,6 @@ void end() {
   });
 }
 
-// Under sudo the file belongs to the user who called it, as igt's own outputs do.
-void give_to_calling_user(int fd) {
-  const char* user = std::getenv("SUDO_UID");
-  const char* group = std::getenv("SUDO_GID");
-  if (geteuid() != 0 || user == nullptr || group == nullptr) return;
-  [[maybe_unused]] const int result = fchown(fd, static_cast<uid_t>(std::strtol(user, nullptr, 10)),
-                                             static_cast<gid_t>(std::strtol(group, nullptr, 10)));
-}
-
 // Whoever watches the file never sees half a report. Returns 0 or an errno.
 int replace_file(const std::string& path, std::string_view content, uint32_t thread) {
   struct stat info {};

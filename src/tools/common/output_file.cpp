@@ -23,18 +23,6 @@ Error cannot_write(const std::string& path, const std::string& fix) {
                      errno == ENOENT && contains(path, "/") ? "Create its folder first." : fix);
 }
 
-// Under sudo the file belongs to the user who called it.
-void give_to_calling_user(int fd) {
-  const std::string user = environment_value("SUDO_UID");
-  const std::string group = environment_value("SUDO_GID");
-  if (geteuid() != 0 || user.empty()) return;
-  const auto id = [](const std::string& text) {
-    return static_cast<uid_t>(text.empty() ? -1 : std::strtol(text.c_str(), nullptr, 10));
-  };
-  // Some file systems have no owners, and the file is good all the same.
-  [[maybe_unused]] const int result = fchown(fd, id(user), id(group));
-}
-
 }  // namespace
 
 std::string expand_output_name(const std::string& pattern, pid_t pid) {
