@@ -30,7 +30,8 @@ Table range_table(const Summary& summary, size_t top, bool in_text) {
                           launched("copy_ns", "", Style::kDuration, &Launched::copy_ns),
                           launched("gpu_ns", "GPU time", Style::kDuration, &Launched::gpu_ns),
                           {{"unclosed", ""}, [](Item item) { return item->second.unclosed; }}};
-  return make_table("ranges", in_text ? "Ranges" : "", label_fields<Item>() + times + work,
+  return make_table("ranges", in_text ? "Ranges" : "",
+                    label_fields<Item>() + with_optional(times, {"min_ns", "max_ns"}) + work,
                     sorted_by_time(summary.ranges), top);
 }
 
@@ -118,8 +119,9 @@ void add_tree_tables(Report& report, const Summary& summary, size_t top) {
   };
   report.tables.push_back(
       make_streamed_table("range_tree", "", identity + times + gpu_time, rows(false)));
-  report.tables.push_back(
-      make_streamed_table("", "Work by range", times + gpu_time + name, rows(true)));
+  report.tables.push_back(make_streamed_table(
+      "", "Work by range", with_optional(times, {"min_ns", "max_ns"}) + gpu_time + name,
+      rows(true)));
 }
 
 }  // namespace

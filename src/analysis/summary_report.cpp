@@ -125,26 +125,26 @@ Table device_table(const Summary& summary) {
                        }};
   };
   using Stats = const DeviceStats&;
-  return make_table<Item>(
-      "devices", "Devices",
-      {{{"name", "Name", Style::kName}, [](Item item) { return item->first.name; }},
-       {{"id", ""}, [](Item item) { return item->first.id; }},
-       {{"api", ""}, [](Item item) { return word_for(item->first.api); }},
-       {{"uuid", ""}, [](Item item) { return unless_empty(item->first.uuid); }},
-       timed("busy_pct", "Busy(%)", Style::kPercent,
-             [](Stats stats) { return percent_of(stats.busy_ns, stats.span_ns); }),
-       timed("busy_ns", "Busy", Style::kDuration, [](Stats stats) { return stats.busy_ns; }),
-       timed("idle_ns", "Idle", Style::kDuration,
-             [](Stats stats) { return stats.span_ns - stats.busy_ns; }),
-       timed("span_ns", "Span", Style::kDuration, [](Stats stats) { return stats.span_ns; }),
-       timed("busy_method", "", Style::kText, [](Stats stats) { return method(stats.busy_exact); }),
-       allocated("peak_memory_bytes", "Peak memory", Style::kBytes,
-                 [](Stats stats) { return stats.peak_bytes; }),
-       allocated("peak_memory_method", "", Style::kText,
-                 [](Stats stats) { return method(stats.peak_exact); }),
-       allocated("allocations", "Allocations", Style::kNumber,
-                 [](Stats stats) { return stats.allocations; })},
-      sorted_by(summary.devices, [](Stats) { return 0; }));
+  const Fields<Item> fields{
+      {{"name", "Name", Style::kName}, [](Item item) { return item->first.name; }},
+      {{"id", ""}, [](Item item) { return item->first.id; }},
+      {{"api", ""}, [](Item item) { return word_for(item->first.api); }},
+      {{"uuid", ""}, [](Item item) { return unless_empty(item->first.uuid); }},
+      timed("busy_pct", "Busy(%)", Style::kPercent,
+            [](Stats stats) { return percent_of(stats.busy_ns, stats.span_ns); }),
+      timed("busy_ns", "Busy", Style::kDuration, [](Stats stats) { return stats.busy_ns; }),
+      timed("idle_ns", "Idle", Style::kDuration,
+            [](Stats stats) { return stats.span_ns - stats.busy_ns; }),
+      timed("span_ns", "Span", Style::kDuration, [](Stats stats) { return stats.span_ns; }),
+      timed("busy_method", "", Style::kText, [](Stats stats) { return method(stats.busy_exact); }),
+      allocated("peak_memory_bytes", "Peak memory", Style::kBytes,
+                [](Stats stats) { return stats.peak_bytes; }),
+      allocated("peak_memory_method", "", Style::kText,
+                [](Stats stats) { return method(stats.peak_exact); }),
+      allocated("allocations", "Allocations", Style::kNumber,
+                [](Stats stats) { return stats.allocations; })};
+  return make_table("devices", "Devices", with_optional(fields, {"span_ns", "allocations"}),
+                    sorted_by(summary.devices, [](Stats) { return 0; }));
 }
 
 void add_process_tables(Report& report, const Summary& summary, size_t top) {

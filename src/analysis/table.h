@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <variant>
 #include <vector>
@@ -93,6 +94,15 @@ template <class Item>
 Fields<Item> operator+(Fields<Item> left, const Fields<Item>& right) {
   left.insert(left.end(), right.begin(), right.end());
   return left;
+}
+
+// The same fields, of which a narrow terminal drops those with the given keys.
+template <class Item>
+Fields<Item> with_optional(Fields<Item> fields, std::initializer_list<std::string_view> keys) {
+  for (auto& field : fields) {
+    for (const auto key : keys) field.column.optional |= field.column.key == key;
+  }
+  return fields;
 }
 
 // `for_each_item(visit)` calls `visit` with each item.

@@ -58,6 +58,12 @@ def test_long_and_chinese_names_fit_and_line_up(shown, columns):
     assert heading.index("Name") == first.index("encoder") == second.index("前")
 
 
+def test_narrow_terminal_gives_up_minor_columns_for_names(shown):
+    heading, first = shown(80, NO_COLOR="1").split("Ranges\r\n")[1].splitlines()[:2]
+    assert heading.split() == ["Time", "Calls", "Avg", "Kernels", "GPU", "time", "Name"]
+    assert len(first.split()[-1]) >= 30
+
+
 def test_terminal_gets_colour(shown):
     assert "\x1b[1mGPU activities" in shown(100)
 
