@@ -3,10 +3,12 @@
 #include <dirent.h>
 #include <poll.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <array>
 #include <csignal>
+#include <cstring>
 #include <memory>
 
 #include "base/clock.h"
@@ -89,11 +91,30 @@ int64_t own_peak_memory_bytes() {
   return static_cast<int64_t>(to_number(&status[at + kLabel.size()])) * 1024;
 }
 
+// The kernel answers a write from a bad address with an error, where a plain read would crash.
+std::optional<std::string> text_if_readable(const char* address, size_t limit) {
+  const Pipe pipe = make_pipe();
+  std::array<char, 256> piece{};  // aligned, so that none crosses into the next page
+  for (std::string text; text.size() <= limit;) {
+    const char* from = address + text.size();
+    const size_t size = piece.size() - reinterpret_cast<uintptr_t>(from) % piece.size();
+    // Not write(), whose sanitizer would mind the bytes past the terminator.
+    if (syscall(SYS_write, pipe.write.get(), from, size) != static_cast<long>(size) ||
+        read(pipe.read.get(), piece.data(), size) != static_cast<ssize_t>(size)) {
+      break;
+    }
+    const size_t length = strnlen(piece.data(), size);
+    text.append(piece.data(), length);
+    if (length < size && text.size() <= limit) return text;
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string> find_on_path(const std::string& name) {
   const char* folders = std::getenv("PATH");
   for (const auto& folder : split(folders != nullptr ? folders : "/usr/bin:/bin", ':')) {
-    const std::string path = (folder.empty() ? "." : folder) + "/" + name;
-    struct stat info {};
+    std::string path = (folder.empty() ? "." : folder) + "/" + name;
+    struct stat info{};
     if (stat(path.c_str(), &info) == 0 && S_ISREG(info.st_mode) &&
         access(path.c_str(), X_OK) == 0) {
       return path;

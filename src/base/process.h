@@ -24,6 +24,10 @@ std::string own_executable();
 std::string host_name();
 int64_t own_peak_memory_bytes();
 
+// The text at an address of this process that may be no address at all. Nothing where it cannot be
+// read up to its terminator, or is longer than `limit`.
+std::optional<std::string> text_if_readable(const char* address, size_t limit);
+
 // An executable file of that name in a folder of PATH.
 std::optional<std::string> find_on_path(const std::string& name);
 

@@ -1,4 +1,5 @@
 #include <iconv.h>
+#include <sys/mman.h>
 
 #include <cstdio>
 
@@ -28,6 +29,7 @@ bool libc_accepts_as_utf8(std::string text) {
 }
 
 std::vector<std::string> words_a_shell_sees(const std::string& line) {
+  // NOLINTNEXTLINE(bugprone-command-processor): the shell is what is being asked
   FILE* shell = popen(("printf '%s\\0' " + line).c_str(), "r");
   if (shell == nullptr) return {};
   const std::string output = read_to_end(fileno(shell)).value_or("");
@@ -177,6 +179,20 @@ TEST(Saturate, sums_stop_at_the_limits) {
   EXPECT_EQ(saturating_add(INT64_MAX - 1, 2), INT64_MAX);
   EXPECT_EQ(saturating_add(INT64_MIN + 1, -2), INT64_MIN);
   EXPECT_EQ(saturating_add(5, -7), -2);
+}
+
+TEST(Process, text_is_read_only_where_it_can_be) {
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  auto* pages = static_cast<char*>(
+      mmap(nullptr, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  std::fill_n(pages, page, 'a');
+  mprotect(pages + page, page, PROT_NONE);
+  EXPECT_EQ(text_if_readable(nullptr, page), std::nullopt);
+  EXPECT_EQ(text_if_readable(pages + 3, 2 * page), std::nullopt);
+  pages[page - 1] = 0;
+  EXPECT_EQ(text_if_readable(pages + 3, page), std::string(page - 4, 'a'));
+  EXPECT_EQ(text_if_readable(pages + 3, page - 5), std::nullopt);
+  munmap(pages, 2 * page);
 }
 
 }  // namespace

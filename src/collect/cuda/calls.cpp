@@ -1,5 +1,7 @@
 #include "collect/cuda/calls.h"
 
+#include "base/process.h"
+
 namespace igt {
 namespace {
 
@@ -61,6 +63,14 @@ bool changes_driver_state(CudaRole role) { return role >= CudaRole::kAllocateMan
 
 int result_of(const CUpti_CallbackData& data) {
   return data.functionReturnValue != nullptr ? *static_cast<int*>(data.functionReturnValue) : 0;
+}
+
+// CUPTI 12.4 leaves a wild pointer here where the launch is the process's first CUDA call.
+std::string kernel_name(const char* symbol) {
+  const std::string text = text_if_readable(symbol, kTextLimit).value_or("");
+  const auto fits_a_symbol = [](unsigned char c) { return c > ' ' && c < 0x7f; };
+  const bool good = !text.empty() && std::all_of(text.begin(), text.end(), fits_a_symbol);
+  return good ? text : "(unknown kernel)";
 }
 
 // These return something other than an error of their own.
@@ -173,7 +183,7 @@ void Calls::record_failed_launch(const Function& function, bool from_runtime,
   FailedLaunch launch;
   launch.start_ns = call.start_ns;
   launch.shape = shape_of_launch(function.role, from_runtime, data.functionParams);
-  launch.name = stream_.name_id(data.symbolName != nullptr ? data.symbolName : "(unknown kernel)");
+  launch.name = stream_.name_id(kernel_name(data.symbolName));
   launch.api = Api::kCuda;
   launch.call = call.name;
   launch.error = call.error;
