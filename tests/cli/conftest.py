@@ -1,10 +1,11 @@
 import contextlib
+import functools
 import os
 import signal
 import subprocess
 
 import pytest
-from harness import PATIENCE_SECONDS, Profile, parse_report, wait_until
+from harness import IGT, PATIENCE_SECONDS, Profile, by_name, parse_report, wait_until
 
 
 class Background:
@@ -63,6 +64,20 @@ def background(igt):
             pass
 
 
+@functools.cache
+def loader_has_layers():
+    done = subprocess.run([IGT, "doctor", "--format=json"], stdout=subprocess.PIPE, check=False)
+    return by_name(parse_report(done.stdout)["checks"])["opencl"]["status"] == "ok"
+
+
+@pytest.fixture
+def layers():
+    if not loader_has_layers():
+        pytest.skip("this OpenCL loader has no layers")
+
+
 @pytest.fixture(params=["layer", "preload"])
 def hook(request):
+    if request.param == "layer":
+        request.getfixturevalue("layers")
     return f"--opencl-hook={request.param}"

@@ -116,8 +116,8 @@ def test_kernels_have_their_grid_block_and_local_memory(igt, case):
     assert (alpha["grid"], alpha["block"]) == ([4, 3, 5], [8, 4, 2])
     assert (beta["grid"], beta.get("block")) == ([32, 12, 1], None)
     assert (small["grid"], small["block"]) == ([4, 1, 1], [8, 1, 1])
-    assert small["static_shared_bytes"] >= 1024
-    assert large["static_shared_bytes"] - small["static_shared_bytes"] == 3072
+    assert [each.get("dynamic_shared_bytes") for each in (beta, small, large)] == [None, 1024, 4096]
+    assert 2048 <= small["static_shared_bytes"] == large["static_shared_bytes"] < 3072
 
 
 def test_failed_launches_keep_their_arguments(case):
@@ -189,6 +189,7 @@ def test_program_may_unload_opencl_and_load_it_again(igt, hook):
     assert calls(profile.report["kernels"]) == {"alpha": 5}
 
 
+@pytest.mark.usefixtures("layers")
 def test_both_hooks_see_the_same_calls(igt):
     layer, preload = (
         calls(igt.prof("--trace=api", "--opencl-hook", hook, *steps("alpha=3")).report["api"])

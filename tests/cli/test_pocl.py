@@ -1,6 +1,8 @@
 """OpenCL cases that rest on how PoCL behaves."""
 
-from harness import by_name, calls, program, steps, warned
+import shutil
+
+from harness import BUILD, by_name, calls, program, steps, warned
 
 
 def test_each_device_is_reported_apart(igt):
@@ -49,6 +51,14 @@ def test_preloading_alone_records_where_the_loader_has_no_layers(igt):
     command = ["env", "-u", "OPENCL_LAYERS", *steps("alpha=3")]
     assert calls(igt.prof("--opencl-hook=preload", *command).report["kernels"]) == {"alpha": 3}
     assert igt.prof("--opencl-hook=layer", *command).report["kernels"] == []
+
+
+def test_loader_without_layers_is_preloaded_and_a_forced_layer_is_warned_of(igt):
+    shutil.copy(BUILD / "lib" / "libigt-api.so", igt.folder / "libOpenCL.so.1")  # any library
+    env = {"LD_LIBRARY_PATH": str(igt.folder)}
+    assert "libigt-opencl.so" in igt.prof("printenv", "LD_PRELOAD", env=env).stdout
+    assert "has no layers" in igt.prof("--opencl-hook=layer", "true", env=env).stderr
+    assert "has no layers" not in igt.prof("--opencl-hook=layer", "true").stderr
 
 
 def test_many_launches_pass_through_the_ring_without_loss(igt):

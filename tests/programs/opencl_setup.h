@@ -60,9 +60,10 @@ struct Setup {
     kernel void alpha(global int* data) { count(data); }
     kernel void beta(global int* data) { count(data); }
     kernel void tiled(global int* data, local int* tile) {
-      tile[get_local_id(0)] = 1;
+      local int own[512];
+      tile[get_local_id(0)] = own[get_local_id(0) * 64] = 1;
       barrier(CLK_LOCAL_MEM_FENCE);
-      if (tile[0] == 1) count(data);
+      if (tile[0] == own[get_group_id(0) % 8 * 64]) count(data);
     }
     kernel void spin(global volatile int* data, int turns) {
       for (int i = 0; i < turns; ++i) data[1] = data[1] * 3 + i;

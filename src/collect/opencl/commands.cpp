@@ -34,11 +34,12 @@ struct Enqueued {
   }
 
   void kernel(cl_kernel handle, const Shape& shape) const {
-    const Objects::Kernel known = tracer.objects.kernel(handle, queue);
+    const Objects::Kernel known = tracer.objects.kernel(handle);
     work.name = known.name;
     work.shape = shape;
-    work.static_shared_bytes = known.local_bytes;
-    work.flags |= Work::kHasShared;
+    work.shape.dynamic_shared_bytes = known.argument_local_bytes;
+    work.static_shared_bytes = known.declared_local_bytes.value_or(0);
+    if (known.declared_local_bytes) work.flags |= Work::kHasShared;
   }
 };
 
@@ -117,9 +118,13 @@ void note_failed_launch(cl_int result, cl_kernel kernel, const Shape& shape) {
     const bool known = result != CL_INVALID_KERNEL && result != CL_INVALID_COMMAND_QUEUE;
     FailedLaunch& failed = current_call->failed_launch.emplace();
     failed.shape = shape;
-    failed.name = tracer.stream.name_id(
-        known ? query_text(next.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME)
-              : "(unknown kernel)");
+    if (!known) {
+      failed.name = tracer.stream.name_id("(unknown kernel)");
+      return;
+    }
+    const Objects::Kernel described = tracer.objects.kernel(kernel);
+    failed.name = described.name;
+    failed.shape.dynamic_shared_bytes = described.argument_local_bytes;
   });
 }
 

@@ -21,14 +21,24 @@ void hook_reference_count(Table& inner) {
   });
 }
 
-template <auto... Member>
-void hook_new_kernel(Table& inner) {
-  const auto hook = [](auto create, auto... arguments) {
-    cl_kernel kernel = create(arguments...);
-    forget(kernel);
-    return kernel;
-  };
-  (set_hook<Member>(inner, hook), ...);
+// An argument with no value is __local, or else a null buffer, which has a handle's size.
+bool is_local_argument(cl_kernel kernel, cl_uint index, size_t bytes) {
+  return bytes != sizeof(cl_mem) ||
+         (next.clGetKernelArgInfo != nullptr &&
+          query<cl_kernel_arg_address_qualifier>(next.clGetKernelArgInfo, kernel, index,
+                                                 CL_KERNEL_ARG_ADDRESS_QUALIFIER) ==
+              CL_KERNEL_ARG_ADDRESS_LOCAL);
+}
+
+cl_int set_kernel_argument(cl_kernel kernel, cl_uint index, size_t bytes, const void* value) {
+  const bool local =
+      value == nullptr && kernel != nullptr && is_local_argument(kernel, index, bytes);
+  if (local) with_tracer([&](Tracer& tracer) { tracer.objects.kernel(kernel); });
+  const cl_int result = next.clSetKernelArg(kernel, index, bytes, value);
+  if (local && result == CL_SUCCESS) {
+    with_tracer([&](Tracer& tracer) { tracer.objects.set_local_argument(kernel, index, bytes); });
+  }
+  return result;
 }
 
 cl_int get_event_info(cl_event event, cl_event_info what, size_t room, void* value, size_t* size) {
@@ -56,7 +66,16 @@ void hook_object_state(cl_icd_dispatch& inner) {
     return release(context);
   });
 
-  hook_new_kernel<&Table::clCreateKernel, &Table::clCloneKernel>(inner);
+  set_hook<&Table::clCreateKernel>(inner, [](auto create, auto... arguments) {
+    cl_kernel kernel = create(arguments...);
+    forget(kernel);
+    return kernel;
+  });
+  set_hook<&Table::clCloneKernel>(inner, [](auto clone, cl_kernel original, cl_int* result) {
+    cl_kernel kernel = clone(original, result);
+    with_tracer([&](Tracer& tracer) { tracer.objects.copy(original, kernel); });
+    return kernel;
+  });
   set_hook<&Table::clCreateKernelsInProgram>(
       inner, [](auto create, cl_program program, cl_uint room, cl_kernel* kernels, cl_uint* count) {
         cl_uint own_count = 0;
@@ -67,11 +86,7 @@ void hook_object_state(cl_icd_dispatch& inner) {
         }
         return result;
       });
-  set_hook<&Table::clSetKernelArg>(
-      inner, [](auto set, cl_kernel kernel, cl_uint index, size_t bytes, const void* value) {
-        if (value == nullptr) forget(kernel);  // a __local argument changes its local memory
-        return set(kernel, index, bytes, value);
-      });
+  inner.clSetKernelArg = set_kernel_argument;
 }
 
 }  // namespace igt::opencl

@@ -17,6 +17,21 @@ cl_device_id root_of(cl_device_id device) {
   return device;
 }
 
+// On the first device that the kernel was built for.
+std::optional<uint32_t> local_memory_of(cl_kernel kernel) {
+  auto* program = query<cl_program>(next.clGetKernelInfo, kernel, CL_KERNEL_PROGRAM);
+  if (program == nullptr) return std::nullopt;
+  using Devices = std::vector<cl_device_id>;
+  for (auto* device : query_list<Devices>(next.clGetProgramInfo, program, CL_PROGRAM_DEVICES)) {
+    cl_ulong bytes = 0;
+    if (next.clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof bytes,
+                                      &bytes, nullptr) == CL_SUCCESS) {
+      return static_cast<uint32_t>(bytes);
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 template <class Map, class Make>
@@ -40,14 +55,31 @@ Objects::Queue Objects::queue(cl_command_queue handle) {
   });
 }
 
-Objects::Kernel Objects::kernel(cl_kernel handle, cl_command_queue on) {
+Objects::Kernel Objects::kernel(cl_kernel handle) {
   return cached(kernels_, handle, [&] {
-    auto* device = query<cl_device_id>(next.clGetCommandQueueInfo, on, CL_QUEUE_DEVICE);
     return Kernel{
         stream_.name_id(query_text(next.clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME)),
-        static_cast<uint32_t>(query<cl_ulong>(next.clGetKernelWorkGroupInfo, handle, device,
-                                              CL_KERNEL_LOCAL_MEM_SIZE))};
+        local_memory_of(handle), 0};
   });
+}
+
+void Objects::set_local_argument(cl_kernel handle, cl_uint index, size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  const auto known = kernels_.find(handle);
+  if (known == kernels_.end()) return;
+  uint32_t& argument = local_arguments_[handle][index];
+  known->second.argument_local_bytes -= argument;
+  argument = static_cast<uint32_t>(std::min<size_t>(bytes, UINT32_MAX));
+  known->second.argument_local_bytes += argument;
+}
+
+void Objects::copy(cl_kernel original, cl_kernel clone) {
+  forget(clone);
+  const std::lock_guard lock(mutex_);
+  const auto arguments = local_arguments_.find(original);
+  if (clone == nullptr || arguments == local_arguments_.end()) return;
+  local_arguments_.emplace(clone, arguments->second);
+  kernels_.emplace(clone, kernels_.at(original));
 }
 
 uint32_t Objects::context(cl_context handle) {
@@ -90,6 +122,7 @@ void Objects::forget(cl_command_queue handle) {
 void Objects::forget(cl_kernel handle) {
   const std::lock_guard lock(mutex_);
   kernels_.erase(handle);
+  local_arguments_.erase(handle);
 }
 
 }  // namespace igt::opencl

@@ -8,6 +8,7 @@ int main(int count, char** words) {
     auto options = igt::parse_prof_options({words + 1, words + count});
     if (!options) return 0;
     igt::check_cuda_support(*options);
+    igt::check_opencl_support(*options);
     return igt::Session(*options).run();
   } catch (const igt::LaunchError& error) {
     igt::print_error(error);

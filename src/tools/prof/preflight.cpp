@@ -4,6 +4,7 @@
 #include "base/strings.h"
 #include "build_info.h"
 #include "gpu/drivers/cupti_search.h"
+#include "gpu/drivers/opencl_loader.h"
 #include "tools/common/console.h"
 
 namespace igt {
@@ -35,6 +36,14 @@ void check_cuda_support(ProfOptions& options) {
     throw Error("--cupti: '" + options.cupti + "' is not a CUPTI that igt can use here", problem);
   }
   if (!options.output.quiet) print_notice("CUDA programs may not be traced here. " + problem);
+}
+
+void check_opencl_support(const ProfOptions& options) {
+  if (options.opencl_hook != OpenClHook::kLayer) return;
+  const auto loader = find_opencl_loader();
+  if (!loader || loader->has_layers) return;
+  print_notice("OpenCL programs may not be traced: " + loader->path +
+               " has no layers. Leave out --opencl-hook, and igt preloads instead.");
 }
 
 }  // namespace igt

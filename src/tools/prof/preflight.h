@@ -8,4 +8,7 @@ namespace igt {
 // that choice absolute. Otherwise it only warns: the program may bring a CUPTI, or use OpenCL.
 void check_cuda_support(ProfOptions& options);
 
+// Warns where the chosen hook does not suit the loader. The program may bring another.
+void check_opencl_support(const ProfOptions& options);
+
 }  // namespace igt
