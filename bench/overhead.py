@@ -35,11 +35,11 @@ class Timings:
 def nsys(folder: Path) -> list[str]:
     """Nsight Systems at its cheapest: the CUDA trace, and no CPU sampling."""
     bundled = Path("/opt/nvidia").glob("nsight-*/*/host/target-linux-*/nsys")
-    path = shutil.which("nsys") or next(bundled, None)
+    path = shutil.which("nsys") or next(map(str, bundled), None)
     if path is None:
         raise Unavailable("nsys is not installed")
     options = ["--trace=cuda", "--sample=none", "--cpuctxsw=none", "--output", str(folder / "nsys")]
-    return [str(path), "profile", *options]
+    return [path, "profile", *options]
 
 
 def time_one_set(runs: dict[str, Run], schedule: Schedule, first: int, timings: Timings) -> None:

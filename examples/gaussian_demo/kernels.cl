@@ -1,6 +1,6 @@
 // The host defines RADIUS and TILE. Every kernel takes the same arguments.
 #define TAPS (2 * RADIUS + 1)
-#define IMAGE_ARGUMENTS global float* output, int width, int height, constant float* gaussian
+#define IMAGE_ARGUMENTS global float *output, int width, int height, constant float *gaussian
 
 // Pixels past an edge repeat the edge.
 float pixel(global const float* image, int x, int y, int width, int height) {
@@ -21,7 +21,8 @@ kernel void blur_naive(global const float* input, IMAGE_ARGUMENTS) {
   float sum = 0;
   for (int j = 0; j < TAPS; ++j) {
     for (int i = 0; i < TAPS; ++i) {
-      sum += gaussian[j] * gaussian[i] * pixel(input, x + i - RADIUS, y + j - RADIUS, width, height);
+      sum +=
+          gaussian[j] * gaussian[i] * pixel(input, x + i - RADIUS, y + j - RADIUS, width, height);
     }
   }
   output[y * width + x] = sum;

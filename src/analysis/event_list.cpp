@@ -87,11 +87,11 @@ Value shown_name(const Catalog& catalog, const Listed& row) {
 Fields<Listed> event_fields(const Catalog& catalog) {
   using Row = const Listed&;
   const int64_t origin_ns = catalog.runs().empty() ? 0 : catalog.runs().begin()->second.start_ns;
-  const auto id = [](const char* key, const char* heading, uint32_t Listed::*member) {
+  const auto id = [](const char* key, const char* heading, uint32_t Listed::* member) {
     return Field<Listed>{{key, heading, Style::kNumber, true},
                          [=](Row row) { return value_if(row.*member != 0, row.*member); }};
   };
-  const auto text = [&](Column column, uint32_t Listed::*member) {
+  const auto text = [&](Column column, uint32_t Listed::* member) {
     return Field<Listed>{std::move(column), [&catalog, member](Row row) {
                            return unless_empty(catalog.name(row.*member));
                          }};

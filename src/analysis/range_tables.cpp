@@ -21,9 +21,8 @@ Table range_table(const Summary& summary, size_t top, bool in_text) {
     return Field<Item>{{key, heading, style},
                        [=](Item item) { return item->second.launched.*member; }};
   };
-  const auto times = time_fields<Item>(
-      [](Item item) -> auto& { return item->second.time; },
-      [](Item item) { return item->second.time.count; });
+  const auto times = time_fields<Item>([](Item item) -> auto& { return item->second.time; },
+                                       [](Item item) { return item->second.time.count; });
   const Fields<Item> work{launched("kernels", "Kernels", Style::kNumber, &Launched::kernels),
                           launched("kernel_ns", "", Style::kDuration, &Launched::kernel_ns),
                           launched("copies", "", Style::kNumber, &Launched::copies),
@@ -105,9 +104,9 @@ void add_tree_tables(Report& report, const Summary& summary, size_t top) {
   const Fields<TreeRow> gpu_time{
       {{"gpu_ns", "GPU time", Style::kDuration}, [](Row row) { return row.gpu_ns; }}};
   const Fields<TreeRow> name{{{"", "Name", Style::kName}, indented}};
-  const auto times = time_fields<TreeRow>(
-      [](Row row) -> auto& { return row.time; },
-      [](Row row) { return value_if(!is_heading(row), row.calls); });
+  const auto times =
+      time_fields<TreeRow>([](Row row) -> auto& { return row.time; },
+                           [](Row row) { return value_if(!is_heading(row), row.calls); });
   // Data formats need no heading: there, such work has an empty path.
   const auto rows = [&summary, top](bool with_heading) {
     return [&summary, top, with_heading](const auto& visit) {

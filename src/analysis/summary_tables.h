@@ -76,8 +76,7 @@ Fields<Item> distribution_fields(int64_t whole_ns, CallsOf calls_of) {
                               return value_if(time.count > 0, percent_of(time.total_ns, whole_ns));
                             }}};
   return share +
-         time_fields<Item>(
-             [](const Item& item) -> auto& { return item->second.time; }, calls_of) +
+         time_fields<Item>([](const Item& item) -> auto& { return item->second.time; }, calls_of) +
          Fields<Item>{percentile("p50_ns", "P50", 50), percentile("p90_ns", "", 90),
                       percentile("p99_ns", "P99", 99)};
 }

@@ -70,7 +70,7 @@ Rows* table_of_kind(uint16_t kind, Tables& tables) {
 }  // namespace
 
 uint64_t checksum_of(std::string_view bytes) {
-  return XXH3_64bits(bytes.empty() ? "" : bytes.data(), bytes.size());
+  return bytes.empty() ? XXH3_64bits("", 0) : XXH3_64bits(bytes.data(), bytes.size());
 }
 
 FileHeader make_file_header(uint32_t version) {

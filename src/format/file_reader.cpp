@@ -49,7 +49,7 @@ void note_unreadable(Damage& damage, uint64_t offset, uint64_t bytes) {
 }  // namespace
 
 FileReader::FileReader(Fd file) : file_(std::move(file)) {
-  struct stat info {};
+  struct stat info{};
   if (fstat(file_.get(), &info) != 0) throw Error(errno_text());
   if (S_ISDIR(info.st_mode)) throw Error("it is a folder", "Name the .igt files in it.");
   if (!S_ISREG(info.st_mode)) throw Error("it is not a regular file", "Save it to a file first.");

@@ -84,8 +84,7 @@ void shape_columns(uint16_t tag, Visit& visit) {
 
 // Each row type lists its columns by calling visit(tag, accessor, coding).
 #define IGT_COLUMN(tag, member, coding) \
-  visit(                                \
-      tag, [](auto& row) -> auto& { return row.member; }, Coding::coding)
+  visit(tag, [](auto& row) -> auto& { return row.member; }, Coding::coding)
 
 // ---- Events -------------------------------------------------------------------------------------
 

@@ -17,8 +17,8 @@ constexpr int64_t kScanIntervalNs = 40 * kMillisecond;
 
 // The recorder's socket is abstract, and so is seen only in its own network namespace.
 bool has_own_network(const std::string& proc) {
-  struct stat ours {};
-  struct stat theirs {};
+  struct stat ours{};
+  struct stat theirs{};
   return stat("/proc/self/ns/net", &ours) == 0 && stat((proc + "/ns/net").c_str(), &theirs) == 0 &&
          ours.st_ino != theirs.st_ino;
 }

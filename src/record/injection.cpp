@@ -25,7 +25,7 @@ bool needs_preloading(OpenClHook hook) {
 }
 
 std::string appended(const char* variable, const std::string& entry) {
-  const std::string list = environment_value(variable);
+  std::string list = environment_value(variable);
   if (contains(list, entry)) return list;
   return list.empty() ? entry : list + ":" + entry;
 }

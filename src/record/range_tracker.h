@@ -54,7 +54,7 @@ class RangeTracker {
   void close(const Open& range, int64_t time_ns, const RangeMessage* event);
   bool was_collected(const Open& range) const;
 
-  uint32_t scope_of(uint32_t thread);
+  uint32_t scope_of(uint32_t id);
   void rebuild(Thread& thread, bool with_started);
 
   Recording& recording_;

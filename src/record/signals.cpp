@@ -17,7 +17,7 @@ constexpr std::array kRelayed{SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2
 constexpr int64_t kWitnessPatienceNs = 30 * kMillisecond;
 
 bool is_ignored(int signal) {
-  struct sigaction action {};
+  struct sigaction action{};
   return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
@@ -38,7 +38,7 @@ bool is_ignored(int signal) {
 }  // namespace
 
 Signals::Signals() {
-  struct sigaction plain {};
+  struct sigaction plain{};
   plain.sa_handler = SIG_DFL;  // were it ignored, the program's exit status would be lost
   sigaction(SIGCHLD, &plain, &original_child_action_);
 

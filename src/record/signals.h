@@ -35,7 +35,7 @@ class Signals {
   bool reached_the_group(int signal);
 
   sigset_t original_mask_{};
-  struct sigaction original_child_action_ {};
+  struct sigaction original_child_action_{};
   Fd incoming_;
   Fd to_witness_;
   Fd from_witness_;

@@ -150,8 +150,7 @@ void in_callback(const Setup& cl, cl_command_queue queue, Job job, Meanwhile mea
 
 void callback_asks_time(const Setup& cl) {
   for (cl_command_queue queue : {cl.queue, cl.make_queue(CL_QUEUE_PROFILING_ENABLE)}) {
-    in_callback(
-        cl, queue, [](cl_event event) { show("time result", ask_for_time(event)); }, [] {});
+    in_callback(cl, queue, [](cl_event event) { show("time result", ask_for_time(event)); }, [] {});
   }
 }
 

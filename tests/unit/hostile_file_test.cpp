@@ -117,12 +117,7 @@ TEST(HostileFile, runs_share_one_cap_on_copies_of_long_names) {
   RawFile file;
   file.add(std::vector{Name{2, std::string(kLongText, 'x'), ""}});
   for (uint16_t run = 1; run <= 3; ++run) {
-    add_rows(
-        file, kRanges,
-        [&](uint32_t i) {
-          return Range{1, 1, i, 2, kRanges * run + i};
-        },
-        run);
+    add_rows(file, kRanges, [&](uint32_t i) { return Range{1, 1, i, 2, kRanges * run + i}; }, run);
   }
   size_t bytes = 0;
   int64_t calls = 0;

@@ -50,17 +50,17 @@ std::vector<std::vector<std::string>> parse_csv(std::string_view text) {
   return rows;
 }
 
-const std::string kElementwise =
+constexpr const char* kElementwise =
     "void at::native::vectorized_elementwise_kernel<4, at::native::CUDAFunctor_add<float>, "
     "std::array<char*, 3ul> >(int, at::native::CUDAFunctor_add<float>, std::array<char*, 3ul>)";
-const std::string kGelu =
+constexpr const char* kGelu =
     "void at::native::vectorized_elementwise_kernel<4, at::native::(anonymous namespace)::"
     "GeluCUDAKernelImpl(at::TensorIteratorBase&, at::native::GeluType)::{lambda()#2}::operator()() "
     "const::{lambda(float)#1}, std::array<char*, 2ul> >(int, std::array<char*, 2ul>)";
-const std::string kCutlass =
+constexpr const char* kCutlass =
     "void cutlass::Kernel2<cutlass_80_tensorop_f16_s16816gemm_relu_f16_128x128_32x4_nn_align8>("
     "cutlass_80_tensorop_f16_s16816gemm_relu_f16_128x128_32x4_nn_align8::Params)";
-const std::string kCublas =
+constexpr const char* kCublas =
     "sm90_xmma_gemm_f16f16_f16f32_f32_tn_n_tilesize128x128x64_warpgroupsize1x1x1_execute_segment_"
     "k_off_kernel__5x_cublas";
 
@@ -173,13 +173,14 @@ TEST(ShortenName, keeps_what_tells_kernels_apart) {
 }
 
 TEST(ShortenName, keeps_the_indent_of_a_tree_and_the_brackets_of_a_label) {
-  EXPECT_TRUE(starts_with(shorten_name("    " + kElementwise, 50), "    vectorized"));
+  EXPECT_TRUE(starts_with(shorten_name(std::string("    ") + kElementwise, 50), "    vectorized"));
   EXPECT_EQ(shorten_name("a rather long label of a range (warm)", 24), "a rather long l…e (warm)");
 }
 
 TEST(ShortenName, any_name_fits_any_width) {
   for_all([] {
-    const std::array names{printable(any_text()) + ")", printable(any_text()), kGelu, kCutlass};
+    const std::array<std::string, 4> names{printable(any_text()) + ")", printable(any_text()),
+                                           kGelu, kCutlass};
     const size_t width = any_index(80);
     for (const std::string& name : names) {
       const std::string shown = shorten_name(name, width);

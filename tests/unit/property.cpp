@@ -34,10 +34,10 @@ std::string any_bytes() {
 }
 
 std::string any_text() {
-  constexpr std::array kPieces{
-      "a",  "Z9",   " ",  "::",      "<",    ">",    "(",        ")",        ",",
-      "\"", "'",    "\\", "\n",      "\r",   "\x1b", "=",        "$",        "*",
-      "卷", "积核", "é",  "e\u0301", "🙂", "\xff", "\xe5\x8d", "\xc2\x9b", "\xed\xa0\x80"};
+  constexpr std::array kPieces{"a",       "Z9", " ",    "::",       "<",        ">",           "(",
+                               ")",       ",",  "\"",   "'",        "\\",       "\n",          "\r",
+                               "\x1b",    "=",  "$",    "*",        "卷",       "积核",        "é",
+                               "e\u0301", "🙂", "\xff", "\xe5\x8d", "\xc2\x9b", "\xed\xa0\x80"};
   std::string text;
   for (size_t count = any_index(30); count > 0; --count) text += kPieces[any_index(kPieces.size())];
   return text;

@@ -16,7 +16,7 @@ using Handle = const std::string*;
 std::string utf8_of(const wchar_t* wide) {
   std::string text;
   for (; wide != nullptr && *wide != 0 && text.size() < kTextLimit; ++wide) {
-    auto code = static_cast<uint32_t>(*wide);
+    auto code = static_cast<uint32_t>(*wide);  // NOLINT(bugprone-signed-char-misuse)
     if (code > 0x10FFFF || (code >= 0xD800 && code < 0xE000)) code = 0xFFFD;
     const int extra = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
     constexpr std::array<uint32_t, 4> kLead{0x00, 0xC0, 0xE0, 0xF0};
@@ -146,10 +146,8 @@ void install(const nvtx::Callbacks& callbacks) {
   core.set_family<Event>(nvtx::kMarkEx, nvtx::kStartEx, nvtx::kPushEx);
   core.set_family<const char*>(nvtx::kMarkA, nvtx::kStartA, nvtx::kPushA);
   core.set_family<const wchar_t*>(nvtx::kMarkW, nvtx::kStartW, nvtx::kPushW);
-  core.set(
-      nvtx::kEnd, +[](uint64_t id) { end(nullptr, id); });
-  core.set(
-      nvtx::kPop, +[] { return pop(nullptr); });
+  core.set(nvtx::kEnd, +[](uint64_t id) { end(nullptr, id); });
+  core.set(nvtx::kPop, +[] { return pop(nullptr); });
 
   Module domains(callbacks, nvtx::kDomainModule);
   domains.set(nvtx::kDomainMark, mark<Event>);

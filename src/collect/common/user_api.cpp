@@ -39,13 +39,14 @@ void end() {
   guarded([&] {
     send_range(*stream, RangeAction::kPop, kIgtStack, {}, {});
     int64_t& open = open_ranges(*stream);
-    if (open > 0 && --open == 0) stream->gate.leave_range();
+    if (open == 0) return;
+    if (--open == 0) stream->gate.leave_range();
   });
 }
 
 // Whoever watches the file never sees half a report. Returns 0 or an errno.
 int replace_file(const std::string& path, std::string_view content, uint32_t thread) {
-  struct stat info {};
+  struct stat info{};
   const bool special = lstat(path.c_str(), &info) == 0 && !S_ISREG(info.st_mode);
   const std::string draft = special ? path : path + "." + std::to_string(thread) + ".part";
   const int how = special ? O_TRUNC : O_EXCL;

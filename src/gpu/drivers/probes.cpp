@@ -17,8 +17,7 @@ using Text = std::array<char, 512>;
 
 std::string line(std::vector<std::string> fields) {
   for (auto& field : fields) {
-    std::replace_if(
-        field.begin(), field.end(), [](char c) { return c == '\t' || c == '\n'; }, ' ');
+    std::replace_if(field.begin(), field.end(), [](char c) { return c == '\t' || c == '\n'; }, ' ');
   }
   return join(fields, "\t") + "\t\n";
 }

@@ -81,7 +81,7 @@ OutputFile OutputFile::numbered(const std::string& stem, const std::string& suff
 void OutputFile::claim() {
   fcntl(file_.get(), F_SETFL, 0);
   if (created_) give_to_calling_user(file_.get());
-  struct stat info {};
+  struct stat info{};
   if (fstat(file_.get(), &info) == 0 && S_ISREG(info.st_mode) &&
       flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     throw Error("'" + path_ + "' is being written already, by this igt or another",
@@ -94,14 +94,14 @@ OutputFile::~OutputFile() {
 }
 
 bool OutputFile::is_same_file_as(const std::string& other) const {
-  struct stat own {};
-  struct stat theirs {};
+  struct stat own{};
+  struct stat theirs{};
   return fstat(file_.get(), &own) == 0 && stat(other.c_str(), &theirs) == 0 &&
          own.st_dev == theirs.st_dev && own.st_ino == theirs.st_ino;
 }
 
 Fd OutputFile::begin() {
-  struct stat info {};
+  struct stat info{};
   if (fstat(file_.get(), &info) == 0 && S_ISREG(info.st_mode)) {
     // The program may have cleaned the folder meanwhile.
     if (info.st_nlink == 0 && !is_same_file_as(path_)) {

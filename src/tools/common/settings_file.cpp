@@ -64,7 +64,7 @@ void refuse_misspelt_section(const toml::table& file, const std::string& path,
 }
 
 toml::table parse(const std::string& path) {
-  struct stat info {};
+  struct stat info{};
   if (stat(path.c_str(), &info) != 0) throw errno_error("cannot read '" + path + "'");
   if (path != "/dev/null" && (!S_ISREG(info.st_mode) || info.st_size > kByteLimit)) {
     throw Error("'" + path + "' is not a settings file", "It must be a file of at most 64 KiB.");

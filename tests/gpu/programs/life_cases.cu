@@ -120,5 +120,5 @@ int main(int count, char** words) {
                 {"exports", exports},
                 {"paced", paced}});
   if (count < 2 || cases.count(words[1]) == 0) return 2;
-  cases[words[1]](count > 2 ? std::atoi(words[2]) : 0);
+  cases[words[1]](count > 2 ? std::stoi(words[2]) : 0);
 }

@@ -13,7 +13,7 @@
 // cuda.h maps many names to versioned ones, so the name is expanded before it is quoted.
 #define QUOTED(name) #name
 #define DRIVER(name) \
-  reinterpret_cast<decltype(&name)>(dlsym(dlopen("libcuda.so.1", RTLD_LAZY), QUOTED(name)))
+  reinterpret_cast<decltype(&(name))>(dlsym(dlopen("libcuda.so.1", RTLD_LAZY), QUOTED(name)))
 
 namespace shapes {
 
