@@ -115,7 +115,7 @@ class Job {
   }
 
   Recording& recording_;
-  std::mt19937_64 random_{1};  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same trace each time
+  std::mt19937_64 random_{1};  // the same trace each time
   std::uniform_real_distribution<double> unit_;
   std::lognormal_distribution<double> jitter_{0, 0.15};
   const uint32_t launch_name_ = name("cudaLaunchKernel");

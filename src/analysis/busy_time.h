@@ -27,13 +27,13 @@ class BusyTime {
     int64_t start_ns, end_ns;
   };
 
-  static void unite(std::vector<Interval>& intervals, size_t sorted);
+  static void sort(Interval* first, Interval* last);
+  static void unite(std::vector<Interval>& intervals);
   void add_late(int64_t start_ns, int64_t end_ns);
   void retire_older_half();
 
   size_t capacity_;
   std::vector<Interval> held_;
-  size_t sorted_ = 0;  // this many at the front are in order and apart
   int64_t first_ns_ = INT64_MAX;
   int64_t last_ns_ = 0;
   int64_t retired_until_ns_ = 0;

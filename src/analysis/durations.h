@@ -42,16 +42,21 @@ class Histogram {
  public:
   // `spare_bytes` is how much more memory it may take. A value that needs more is left out.
   void add(int64_t ns, size_t& spare_bytes) {
-    const auto value = static_cast<uint64_t>(ns);
-    const unsigned octave = value < kSteps ? 0 : 64 - kStepBits - __builtin_clzll(value);
+    const auto [octave, step] = place_of(ns);
     if (pages_[octave] == 0) {
       whole_ &= spare_bytes >= kPageBytes;
       if (!whole_) return;
       spare_bytes -= kPageBytes;
     }
-    const uint64_t step = (octave == 0 ? value : value >> (octave - 1)) % kSteps;
     ++counts_[first_count(octave) + step];
   }
+
+  // Starts to fetch the memory that adding `ns` will need. GCC drops a call that only prefetches.
+  [[gnu::always_inline]] void prefetch(int64_t ns) const {
+    const auto [octave, step] = place_of(ns);
+    if (pages_[octave] != 0) __builtin_prefetch(&counts_[(pages_[octave] - 1) * kSteps + step], 1);
+  }
+
   void merge(const Histogram& other);
 
   // The value that `percent` of the others do not exceed. `of` describes the same values.
@@ -62,6 +67,18 @@ class Histogram {
   static constexpr unsigned kStepBits = 6;
   static constexpr uint64_t kSteps = 1 << kStepBits;
   static constexpr size_t kPageBytes = kSteps * sizeof(int64_t);
+
+  struct Place {
+    unsigned octave;
+    uint64_t step;
+  };
+
+  static Place place_of(int64_t ns) {
+    const auto value = static_cast<uint64_t>(ns);
+    if (value < kSteps) return {0, value};
+    const unsigned octave = 64 - kStepBits - __builtin_clzll(value);
+    return {octave, (value >> (octave - 1)) % kSteps};
+  }
 
   size_t first_count(size_t octave) {
     if (pages_[octave] == 0) {

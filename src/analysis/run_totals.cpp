@@ -27,14 +27,15 @@ typename Map::mapped_type& entry_or(Map& map, typename Map::key_type key,
 template <class Map>
 class LastEntry {
  public:
-  explicit LastEntry(Map& map) : map_(map) {}
+  LastEntry(Map& map, uint32_t overflow) : map_(map), overflow_(overflow) {}
   typename Map::mapped_type& operator[](uint32_t key) {
-    if (entry_ == nullptr || key != key_) entry_ = &entry_or(map_, key_ = key, 0);
+    if (entry_ == nullptr || key != key_) entry_ = &entry_or(map_, key_ = key, overflow_);
     return *entry_;
   }
 
  private:
   Map& map_;
+  uint32_t overflow_;
   uint32_t key_ = 0;
   typename Map::mapped_type* entry_ = nullptr;
 };
@@ -83,7 +84,7 @@ void RunTotals::add(const Rows& rows) {
   std::visit(
       [&](const auto& batch) {
         using Row = RowOf<decltype(batch)>;
-        if constexpr (std::is_same_v<Row, Work>) {
+        if constexpr (std::is_same_v<Row, Work> || std::is_same_v<Row, Call>) {
           add_all(batch);
         } else if constexpr (!is_state(Row::kKind) && !std::is_same_v<Row, OpenRange>) {
           for (const Row& row : batch) add(row);
@@ -94,31 +95,54 @@ void RunTotals::add(const Rows& rows) {
 
 void RunTotals::end_run(bool is_repeat) {
   std::exchange(devices_, DeviceTotals(catalog_)).add_to(earlier_devices_);
-  for (RepeatEntry* entry : std::exchange(in_this_run_, {})) {
-    if (is_repeat) entry->earlier_runs.add(entry->this_run_ns);
-    entry->this_run_ns = 0;
-    entry->in_this_run = false;
+  if (is_repeat) {
+    for (const auto& [repeats, time_ns] : kernel_times_of_this_run()) repeats->add(time_ns);
+  }
+  for (const uint32_t index : std::exchange(in_this_run_, {})) {
+    work_[index].earlier_runs_ns = work_[index].stats.time.total_ns;
+    work_[index].in_this_run = false;
   }
 }
 
+std::unordered_map<Durations*, int64_t> RunTotals::kernel_times_of_this_run() const {
+  std::unordered_map<Durations*, int64_t> times;
+  for (const uint32_t index : in_this_run_) {
+    const WorkEntry& entry = work_[index];
+    if (entry.repeats == nullptr) continue;
+    add_to(times[entry.repeats], entry.stats.time.total_ns - entry.earlier_runs_ns);
+  }
+  return times;
+}
+
 std::map<std::string, Durations> RunTotals::kernel_totals_by_run(bool is_repeat) const {
+  std::map<const Durations*, int64_t> latest;
+  if (is_repeat) {
+    const auto times = kernel_times_of_this_run();
+    latest.insert(times.begin(), times.end());
+  }
   std::map<std::string, Durations> kernels;
-  for (const auto& [name, entry] : repeats_) {
-    Durations totals = entry.earlier_runs;
-    if (is_repeat && entry.in_this_run) totals.add(entry.this_run_ns);
+  for (const auto& [name, earlier] : repeats_) {
+    Durations totals = earlier;
+    if (const auto time = latest.find(&earlier); time != latest.end()) totals.add(time->second);
     if (totals.count > 0) kernels.emplace(name, totals);
   }
   return kernels;
 }
 
-uint32_t RunTotals::work_index(const Work& work) {
+inline uint32_t RunTotals::work_index(const Work& work) {
   // Directions from a later release share the entry of none, so a name has only a few.
   const Direction direction =
       work.direction <= Direction::kLast ? work.direction : Direction::kNone;
-  if (work.name < last_work_by_name_.size() && last_work_by_name_[work.name] != 0) {
-    const uint32_t index = last_work_by_name_[work.name] - 1;
-    if (work_[index].kind == work.kind && work_[index].direction == direction) return index;
+  if (work.name < last_work_by_name_.size()) {
+    const LastWork& last = last_work_by_name_[work.name];
+    if (last.index != kNoWork && last.kind == work.kind && last.direction == direction) {
+      return last.index;
+    }
   }
+  return find_or_add_work(work, direction);
+}
+
+uint32_t RunTotals::find_or_add_work(const Work& work, Direction direction) {
   const auto key_of = [&](uint32_t name) {
     return pair_key(name, static_cast<uint32_t>(work.kind) << 8 | static_cast<uint32_t>(direction));
   };
@@ -129,23 +153,47 @@ uint32_t RunTotals::work_index(const Work& work) {
     const bool kernel = work.kind == WorkKind::kKernel;
     const std::string text = catalog_.name(name);
     const bool wanted = !kernel || !options_.kernels || options_.kernels->found_in(text);
-    work_.push_back({name, work.kind, direction, wanted, kernel ? &repeats_[text] : nullptr, {}});
+    work_.push_back(
+        {name, work.kind, direction, wanted, false, 0, kernel ? &repeats_[text] : nullptr, {}});
   }
   if (name >= last_work_by_name_.size()) last_work_by_name_.resize(name + 1);
-  last_work_by_name_[name] = entry->second + 1;
+  last_work_by_name_[name] = {entry->second, work.kind, direction};
   return entry->second;
 }
 
-void RunTotals::add_all(const std::vector<Work>& batch) {
-  LastEntry scopes(scopes_);
-  LastEntry processes(by_process_);
-  for (const Work& work : batch) {
-    if (work.kind > WorkKind::kLast) continue;  // from a later release
-    devices_.add(work);
-    const uint32_t index = work_index(work);
-    WorkEntry& entry = work_[index];
-    if (!entry.wanted) continue;
+// Thousands of kernels do not fit in the processor's cache, and waiting for each one's entry, then
+// for its histogram, would take most of the time of a summary.
+[[gnu::always_inline]] inline void RunTotals::prefetch(const std::vector<Work>& batch,
+                                                       size_t position) const {
+  constexpr size_t kAhead = 8;
+  if (position + 2 * kAhead >= batch.size()) return;
+  if (const uint32_t far = batch_indices_[position + 2 * kAhead]; far != kNoWork) {
+    const auto* end = reinterpret_cast<const char*>(&work_[far].stats.slowest);
+    for (const auto* line = reinterpret_cast<const char*>(&work_[far]); line < end; line += 64) {
+      __builtin_prefetch(line, 1);
+    }
+  }
+  if (const uint32_t near = batch_indices_[position + kAhead]; near != kNoWork) {
+    work_[near].stats.histogram.prefetch(batch[position + kAhead].duration_ns);
+  }
+}
 
+void RunTotals::add_all(const std::vector<Work>& batch) {
+  batch_indices_.clear();
+  for (const Work& work : batch) {
+    const bool known = work.kind <= WorkKind::kLast;  // or else from a later release
+    if (known) devices_.add(work);
+    batch_indices_.push_back(known ? work_index(work) : kNoWork);
+  }
+  LastEntry scopes(scopes_, 0);
+  LastEntry processes(by_process_, 0);
+  for (size_t i = 0; i < batch.size(); ++i) {
+    prefetch(batch, i);
+    const Work& work = batch[i];
+    const uint32_t index = batch_indices_[i];
+    if (index == kNoWork || !work_[index].wanted) continue;
+
+    WorkEntry& entry = work_[index];
     WorkStats& stats = entry.stats;
     if (work.duration_ns > stats.time.max_ns || stats.calls() == 0) stats.slowest = work;
     add_time(stats, work);
@@ -156,10 +204,7 @@ void RunTotals::add_all(const std::vector<Work>& batch) {
     }
     add_to(stats.bytes, work.bytes);
     stats.in_graphs += work.graph != 0 ? 1 : 0;
-    if (RepeatEntry* repeat = entry.repeat) {
-      if (!std::exchange(repeat->in_this_run, true)) in_this_run_.push_back(repeat);
-      add_to(repeat->this_run_ns, work.duration_ns);
-    }
+    if (!std::exchange(entry.in_this_run, true)) in_this_run_.push_back(index);
     processes[work.process].add(work);
     scopes[work.scope].launched.add(work);
     if (options_.range_tree) {
@@ -168,14 +213,17 @@ void RunTotals::add_all(const std::vector<Work>& batch) {
   }
 }
 
-void RunTotals::add(const Call& call) {
-  CallEntry& entry = entry_or(calls_, call.name, kOtherName);
-  entry.stats.time.add(call.duration_ns);
-  entry.stats.histogram.add(call.duration_ns, spare_histogram_bytes_);
-  entry.stats.category = call.category;
-  if (call.error == 0) return;
-  const bool fits = error_entries_ < kErrorCap || entry.errors.count(call.error) != 0;
-  if (++entry.errors[fits ? call.error : kOtherName] == 1) ++error_entries_;
+void RunTotals::add_all(const std::vector<Call>& batch) {
+  LastEntry calls(calls_, kOtherName);
+  for (const Call& call : batch) {
+    CallEntry& entry = calls[call.name];
+    entry.stats.time.add(call.duration_ns);
+    entry.stats.histogram.add(call.duration_ns, spare_histogram_bytes_);
+    entry.stats.category = call.category;
+    if (call.error == 0) continue;
+    const bool fits = error_entries_ < kErrorCap || entry.errors.count(call.error) != 0;
+    if (++entry.errors[fits ? call.error : kOtherName] == 1) ++error_entries_;
+  }
 }
 
 void RunTotals::add(const Range& range) {

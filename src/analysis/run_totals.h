@@ -33,19 +33,23 @@ class RunTotals {
   const std::unordered_map<uint32_t, Launched>& by_process() const { return by_process_; }
 
  private:
-  // Symbols that read alike share one.
-  struct RepeatEntry {
-    Durations earlier_runs;
-    int64_t this_run_ns = 0;
-    bool in_this_run = false;
-  };
-  struct WorkEntry {
+  static constexpr uint32_t kNoWork = UINT32_MAX;
+
+  struct alignas(64) WorkEntry {
     uint32_t name;
     WorkKind kind;
     Direction direction;
     bool wanted;
-    RepeatEntry* repeat;  // null unless it is a kernel
+    bool in_this_run;
+    int64_t earlier_runs_ns;
+    Durations* repeats;  // null unless it is a kernel; symbols that read alike share one
     WorkStats stats;
+  };
+  // A shortcut past work_indices_, small enough to stay in the processor's cache.
+  struct LastWork {
+    uint32_t index = kNoWork;
+    WorkKind kind{};
+    Direction direction{};
   };
   struct CallEntry {
     CallStats stats;
@@ -57,19 +61,23 @@ class RunTotals {
   class Names;
 
   void add_all(const std::vector<Work>& batch);
-  void add(const Call& call);
+  void add_all(const std::vector<Call>& batch);
+  void prefetch(const std::vector<Work>& batch, size_t position) const;
   void add(const Range& range);
   void add(const FailedLaunch& launch);
   void add(const MemoryEvent& event) { devices_.add(event); }
 
   uint32_t work_index(const Work& work);
+  uint32_t find_or_add_work(const Work& work, Direction direction);
+  std::unordered_map<Durations*, int64_t> kernel_times_of_this_run() const;
   void add_ranges_to(Activity& activity, Names& names) const;
 
   const Catalog& catalog_;
   const SummaryOptions& options_;
   std::vector<WorkEntry> work_;
   std::unordered_map<uint64_t, uint32_t> work_indices_;
-  std::vector<uint32_t> last_work_by_name_;  // a shortcut past work_indices_; from 1
+  std::vector<LastWork> last_work_by_name_;
+  std::vector<uint32_t> batch_indices_;
   std::unordered_map<uint32_t, CallEntry> calls_;
   std::unordered_map<uint64_t, RangeStats> ranges_;  // by name and domain
   std::unordered_map<uint64_t, int64_t> marks_;
@@ -77,9 +85,9 @@ class RunTotals {
   std::unordered_map<uint64_t, WorkTotals> scoped_work_;  // by scope and index in work_
   std::unordered_map<uint32_t, Launched> by_process_;
   std::map<FailedLaunch, int64_t, FailureOrder> failed_launches_;
-  std::map<std::string, RepeatEntry> repeats_;
-  std::vector<RepeatEntry*> in_this_run_;
-  DeviceTotals devices_;  // of this run
+  std::map<std::string, Durations> repeats_;  // each kernel's time in each earlier run
+  std::vector<uint32_t> in_this_run_;         // indices in work_
+  DeviceTotals devices_;                      // of this run
   std::map<DeviceKey, DeviceStats> earlier_devices_;
   size_t spare_histogram_bytes_;
   size_t error_entries_ = 0;

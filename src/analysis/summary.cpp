@@ -44,17 +44,6 @@ void CallStats::merge(const CallStats& other) {
   merge_each(errors, other.errors);
 }
 
-void Launched::add(const Work& work) {
-  add_to(gpu_ns, work.duration_ns);
-  if (work.kind == WorkKind::kKernel) {
-    ++kernels;
-    add_to(kernel_ns, work.duration_ns);
-  } else if (work.kind == WorkKind::kCopy) {
-    ++copies;
-    add_to(copy_ns, work.duration_ns);
-  }
-}
-
 void Launched::merge(const Launched& other) {
   kernels += other.kernels;
   copies += other.copies;

@@ -56,7 +56,16 @@ struct Launched {
   int64_t copies = 0, copy_ns = 0;
   int64_t gpu_ns = 0;  // of every kind of work
 
-  void add(const Work& work);
+  void add(const Work& work) {
+    add_to(gpu_ns, work.duration_ns);
+    if (work.kind == WorkKind::kKernel) {
+      ++kernels;
+      add_to(kernel_ns, work.duration_ns);
+    } else if (work.kind == WorkKind::kCopy) {
+      ++copies;
+      add_to(copy_ns, work.duration_ns);
+    }
+  }
   void merge(const Launched& other);
 };
 

@@ -3,6 +3,7 @@
 #include <zstd.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/bytes.h"
 
@@ -19,6 +20,21 @@ void append_column(ColumnHeader header, std::string_view data, std::string& payl
   header.bytes = static_cast<uint32_t>(data.size());
   payload.append(bytes_of(header)).append(data);
 }
+
+// With the width known, the compiler does this in one pass and with vectors.
+template <size_t Width>
+void join_planes(const uint8_t* __restrict planes, size_t rows, uint64_t base,
+                 uint64_t* __restrict values) {
+  for (size_t i = 0; i < rows; ++i) {
+    std::conditional_t<Width <= 4, uint32_t, uint64_t> value = 0;
+    for (size_t plane = Width; plane-- > 0;) value = value << 8 | planes[plane * rows + i];
+    values[i] = base + value;
+  }
+}
+
+constexpr std::array kPlaneJoiners{join_planes<0>, join_planes<1>, join_planes<2>,
+                                   join_planes<3>, join_planes<4>, join_planes<5>,
+                                   join_planes<6>, join_planes<7>, join_planes<8>};
 
 }  // namespace
 
@@ -114,11 +130,8 @@ const std::vector<uint64_t>& ColumnDecoder::numbers(const StoredColumn& column, 
   }
   const auto* plane =
       reinterpret_cast<const uint8_t*>(decompress(column.data, rows * header.width).data());
-  values_.assign(rows, delta ? 0 : header.base);
-  uint64_t* values = values_.data();
-  for (unsigned shift = 0; shift < 8U * header.width; shift += 8, plane += rows) {
-    for (size_t i = 0; i < rows; ++i) values[i] += uint64_t{plane[i]} << shift;
-  }
+  values_.resize(rows);
+  kPlaneJoiners[header.width](plane, rows, delta ? 0 : header.base, values_.data());
   if (delta) {
     uint64_t running = header.base;
     for (uint64_t& value : values_) value = running += unzigzag(value);

@@ -1,5 +1,6 @@
 #include "format/file_reader.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
 
@@ -55,6 +56,7 @@ FileReader::FileReader(Fd file) : file_(std::move(file)) {
   if (!S_ISREG(info.st_mode)) throw Error("it is not a regular file", "Save it to a file first.");
   size_ = static_cast<uint64_t>(info.st_size);
   if (size_ == 0) throw Error("it is empty", "Record it again; check that the disk has room.");
+  posix_fadvise(file_.get(), 0, 0, POSIX_FADV_SEQUENTIAL);
 
   const std::string start = read_at(file_.get(), 0, 1 << 20);
   if (start.size() >= sizeof(FileHeader)) {

@@ -1,2 +1,2 @@
-igt_layer(trace timeline.cpp trace.cpp)
+igt_layer(trace read_ahead.cpp timeline.cpp trace.cpp)
 target_link_libraries(igt_trace PUBLIC igt_format)

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "base/units.h"
+#include "trace/read_ahead.h"
 
 namespace igt {
 namespace {
@@ -38,6 +39,16 @@ Trace::Trace(Fd file, std::string name) : name_(std::move(name)), file_(std::mov
   if (!catalog_.end()) recover_open_ranges();
 }
 
+const Rows* Trace::unless_bad(const ChunkLocation& chunk,
+                              const std::function<const Rows*()>& decode) {
+  try {
+    return decode();
+  } catch (const Error& error) {
+    report_bad_chunk(chunk.offset, error.what());
+    return nullptr;
+  }
+}
+
 void Trace::take_chunk(const ChunkLocation& chunk, std::string_view payload) {
   const uint16_t kind = chunk.header.kind;
   if (kind == Segment::kKind) last_open_ranges_.reset();
@@ -50,12 +61,7 @@ void Trace::take_chunk(const ChunkLocation& chunk, std::string_view payload) {
     return;
   }
   charge_for_state(chunk.header, payload);
-  const Rows* rows = nullptr;
-  try {
-    rows = decoder_.decode(chunk.header, payload);
-  } catch (const Error& error) {
-    report_bad_chunk(chunk.offset, error.what());
-  }
+  const Rows* rows = unless_bad(chunk, [&] { return decoder_.decode(chunk.header, payload); });
   if (rows == nullptr) return;
   std::visit(
       [&](const auto& table) {
@@ -154,18 +160,16 @@ uint16_t Trace::run_of(size_t batch) const {
 const Rows* Trace::load(size_t batch) {
   if (batch == chunks_.size()) return &(open_range_rows_ = open_ranges_);
   const ChunkLocation& chunk = chunks_[batch];
-  try {
-    return decoder_.decode(chunk.header, file_.payload_at(chunk));
-  } catch (const Error& error) {
-    report_bad_chunk(chunk.offset, error.what());
-    return nullptr;
-  }
+  return unless_bad(chunk, [&] { return decoder_.decode(chunk.header, file_.payload_at(chunk)); });
 }
 
 void Trace::read(const std::function<void(const Rows&, uint16_t)>& visit) {
-  for (size_t batch = 0; batch < batch_count(); ++batch) {
-    if (const Rows* rows = load(batch)) visit(*rows, run_of(batch));
+  ReadAhead ahead(file_, chunks_);
+  for (const ChunkLocation& chunk : chunks_) {
+    const Rows* rows = unless_bad(chunk, [&] { return ahead.next(); });
+    if (rows != nullptr) visit(*rows, chunk.header.run);
   }
+  if (!open_ranges_.empty()) visit(*load(chunks_.size()), run_of(chunks_.size()));
 }
 
 }  // namespace igt

@@ -29,6 +29,7 @@ class Trace {
   uint16_t run_of(size_t batch) const;
 
  private:
+  const Rows* unless_bad(const ChunkLocation& chunk, const std::function<const Rows*()>& decode);
   void take_chunk(const ChunkLocation& chunk, std::string_view payload);
   void charge_for_state(const ChunkHeader& header, std::string_view payload);
   void report(const Damage& damage);

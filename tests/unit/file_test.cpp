@@ -1,5 +1,6 @@
 // Whole files: cut, damaged, joined and foreign.
 #include <random>
+#include <thread>
 
 #include "base/bytes.h"
 #include "unit/support.h"
@@ -170,6 +171,26 @@ TEST(File, a_sealed_chunk_of_bad_rows_is_left_out_and_named) {
   EXPECT_EQ(calls_in(summary), 1);
   EXPECT_EQ(tally(summary, "bad_chunks"), 1);
   EXPECT_CONTAINS(join(summary.notes, "\n"), "bad chunk at offset 16");
+}
+
+TEST(File, many_chunks_are_read_in_order_past_bad_ones_and_reading_can_stop_early) {
+  RawFile file;
+  std::vector<int64_t> good;
+  for (int64_t start_ns = 1; start_ns <= 500; ++start_ns) {
+    Work work = kernel_at(start_ns, 3);
+    work.bytes = start_ns % 7 == 0 ? -1 : 0;
+    if (work.bytes == 0) good.push_back(start_ns);
+    file.add(std::vector{work});
+  }
+  Trace trace = trace_of(file.bytes());
+  std::vector<int64_t> seen;
+  trace.read([&](const Rows& rows, uint16_t) {
+    std::this_thread::yield();  // lets the other thread run as far ahead as it may
+    seen.push_back(std::get<std::vector<Work>>(rows).at(0).start_ns);
+  });
+  EXPECT_EQ(seen, good);
+  EXPECT_EQ(trace.catalog().tallies().at("bad_chunks").count, 500 / 7);
+  EXPECT_THROW(trace.read([](const Rows&, uint16_t) { throw Error("enough"); }), Error);
 }
 
 TEST(File, a_later_format_version_is_refused) {
