@@ -54,6 +54,24 @@ void decode_rows(const std::vector<StoredColumn>& stored, size_t count, ColumnDe
   }
 }
 
+// A row whose bits are set where the rows differ. One pass over whole rows is far quicker than one
+// for each column. Nothing for state, which holds text.
+template <class Row>
+std::optional<Row> varying_bits(const std::vector<Row>& rows) {
+  if constexpr (is_state(Row::kKind)) {
+    return std::nullopt;
+  } else {
+    using Bytes = std::array<uint8_t, sizeof(Row)>;
+    const auto first = ByteReader(bytes_of(rows.front())).template read<Bytes>();
+    Bytes varying{};
+    for (const Row& row : rows) {
+      const auto* bytes = reinterpret_cast<const uint8_t*>(&row);
+      for (size_t i = 0; i < varying.size(); ++i) varying[i] |= bytes[i] ^ first[i];
+    }
+    return ByteReader(bytes_of(varying)).template read<Row>();
+  }
+}
+
 template <size_t Index = 0, class Tables>
 Rows* table_of_kind(uint16_t kind, Tables& tables) {
   if constexpr (Index == std::variant_size_v<Rows>) {
@@ -113,14 +131,17 @@ std::string ChunkEncoder::encode(const Rows& rows, ChunkHeader header) {
             header.last_ns = std::max(header.last_ns, end_of(row));
           }
         }
+        const std::optional<Row> varying = varying_bits(table);
         Row::columns([&](int tag, auto field, Coding coding) {
           if constexpr (std::is_same_v<FieldOf<Row, decltype(field)>, std::string>) {
             std::vector<std::string_view> texts(table.size());
             std::transform(table.begin(), table.end(), texts.begin(), field);
             columns_.texts(static_cast<uint16_t>(tag), texts, payload);
           } else {
-            values_.resize(table.size());
-            std::transform(table.begin(), table.end(), values_.begin(),
+            // One value stands for a constant column, as most are.
+            values_.resize(
+                varying && field(*varying) == FieldOf<Row, decltype(field)>{} ? 1 : table.size());
+            std::transform(table.data(), table.data() + values_.size(), values_.begin(),
                            [&](const Row& row) { return static_cast<uint64_t>(field(row)); });
             columns_.numbers(static_cast<uint16_t>(tag), coding == Coding::kDelta, values_,
                              payload);

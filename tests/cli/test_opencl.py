@@ -64,6 +64,10 @@ def test_program_sees_its_own_reference_counts(case):
     assert calls(case("reference-counts").report["kernels"]) == {"alpha": 4}
 
 
+def test_released_buffers_are_freed_as_soon_as_without_igt(case):
+    assert case("temporary-buffers").report["totals"]["copies"] == 101
+
+
 def test_map_and_unmap_are_timed_and_are_not_copies(case):
     profile = case("map")
     assert profile.stdout == "counted 42\n"

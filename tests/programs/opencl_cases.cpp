@@ -88,6 +88,18 @@ void reference_counts(const Setup& cl) {
   show_all(event);
 }
 
+// It never calls clFinish or clWaitForEvents.
+void temporary_buffers(const Setup& cl) {
+  static std::atomic<int> freed = 0;
+  for (int i = 0; i < 100; ++i) {
+    cl_mem buffer = cl.allocate(Setup::kBytes);
+    CHECK(clSetMemObjectDestructorCallback(buffer, [](cl_mem, void*) { ++freed; }, nullptr));
+    CHECK(clEnqueueWriteBuffer(cl.queue, buffer, CL_TRUE, 0, sizeof i, &i, 0, nullptr, nullptr));
+    CHECK(clReleaseMemObject(buffer));
+  }
+  show("most are freed", freed > 50 ? 1 : 0);
+}
+
 // The later launches may overtake the first.
 void out_of_order(const Setup& cl) {
   cl_command_queue queue = cl.make_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
@@ -301,6 +313,7 @@ int main(int count, char** words) try {
       {"callback-asks-time", callback_asks_time},
       {"callback-launches", callback_launches},
       {"callback-takes-lock", callback_takes_lock},
+      {"temporary-buffers", temporary_buffers},
       {"map", map},
       {"transfers", transfers},
       {"image", image},

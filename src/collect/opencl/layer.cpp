@@ -62,8 +62,11 @@ class Timing {
 
   void finish(cl_int result) {
     if (flags_ != 0) guarded([&] { record(result, now_ns()); });
-    if (tracer_ != nullptr && tracer_->flushing &&
-        (kFunctions[index_].category == Category::kWait || tracer_->stream.flusher.stopped())) {
+    if (tracer_ == nullptr || !tracer_->flushing) return;
+    // An event that igt holds may keep a buffer alive that the program has released.
+    const Category category = kFunctions[index_].category;
+    if (category == Category::kWait || category == Category::kAllocate ||
+        tracer_->stream.flusher.stopped()) {
       tracer_->pending.send_finished();
     }
   }

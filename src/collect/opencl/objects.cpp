@@ -34,15 +34,28 @@ std::optional<uint32_t> local_memory_of(cl_kernel kernel) {
 
 }  // namespace
 
+// A thread mostly asks about the handle that it asked about last, and then takes no lock.
 template <class Map, class Make>
 typename Map::mapped_type Objects::cached(Map& map, typename Map::key_type handle, Make make) {
-  {
-    const std::lock_guard lock(mutex_);
-    if (const auto known = map.find(handle); known != map.end()) return known->second;
+  thread_local struct {
+    const Map* map;
+    typename Map::key_type handle;
+    uint64_t changes;
+    typename Map::mapped_type value;
+  } last{};
+  const uint64_t changes = changes_.load(std::memory_order_acquire);
+  if (last.map == &map && last.handle == handle && last.changes == changes) return last.value;
+
+  std::unique_lock lock(mutex_);
+  auto known = map.find(handle);
+  if (known == map.end()) {
+    lock.unlock();
+    const auto made = make();
+    lock.lock();
+    known = map.emplace(handle, made).first;
   }
-  const auto made = make();
-  const std::lock_guard lock(mutex_);
-  return map.emplace(handle, made).first->second;
+  last = {&map, handle, changes, known->second};
+  return last.value;
 }
 
 Objects::Queue Objects::queue(cl_command_queue handle) {
@@ -71,6 +84,7 @@ void Objects::set_local_argument(cl_kernel handle, cl_uint index, size_t bytes) 
   known->second.argument_local_bytes -= argument;
   argument = static_cast<uint32_t>(std::min<size_t>(bytes, UINT32_MAX));
   known->second.argument_local_bytes += argument;
+  ++changes_;
 }
 
 void Objects::copy(cl_kernel original, cl_kernel clone) {
@@ -117,12 +131,14 @@ void Objects::send_device(cl_device_id handle, uint32_t id) {
 void Objects::forget(cl_command_queue handle) {
   const std::lock_guard lock(mutex_);
   queues_.erase(handle);
+  ++changes_;
 }
 
 void Objects::forget(cl_kernel handle) {
   const std::lock_guard lock(mutex_);
   kernels_.erase(handle);
   local_arguments_.erase(handle);
+  ++changes_;
 }
 
 }  // namespace igt::opencl

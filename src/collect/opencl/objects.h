@@ -47,6 +47,7 @@ class Objects {
 
   Stream& stream_;
   std::mutex mutex_;
+  std::atomic<uint64_t> changes_ = 0;  // to entries that threads may remember
   std::unordered_map<cl_command_queue, Queue> queues_;
   std::unordered_map<cl_kernel, Kernel> kernels_;
   std::unordered_map<cl_kernel, std::map<cl_uint, uint32_t>> local_arguments_;

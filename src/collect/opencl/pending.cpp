@@ -7,7 +7,8 @@
 namespace igt::opencl {
 namespace {
 
-constexpr size_t kCommandsPerSweep = 64;
+// Asking about commands that the driver is busy with slows it. Waits and the timer sweep too.
+constexpr size_t kCommandsPerSweep = 2048;
 
 // Releasing an event can run the program's callbacks, which can call OpenCL again.
 thread_local bool sweeping = false;
@@ -39,7 +40,15 @@ void Pending::with_queues(int64_t patience_ns, Job job) {
       const std::lock_guard lock(added_mutex_);
       taken_.swap(added_);
     }
-    for (const Command& command : taken_) queues_[command.work.stream].push_back(command);
+    // Most are finished and at the front of their queue by now, and need not be stored.
+    for (auto command = taken_.begin(); command != taken_.end();) {
+      const uint32_t stream = command->work.stream;
+      auto& queue = queues_[stream];
+      send_front(queue);
+      for (; command != taken_.end() && command->work.stream == stream; ++command) {
+        if (!queue.empty() || !send_if_finished(*command)) queue.push_back(*command);
+      }
+    }
     job();
   });
   sweeping = false;
@@ -65,10 +74,14 @@ cl_uint Pending::references_to(cl_event event) {
   return held;
 }
 
+void Pending::send_front(std::deque<Command>& commands) {
+  while (!commands.empty() && send_if_finished(commands.front())) commands.pop_front();
+}
+
 void Pending::sweep(bool past_unfinished) {
   for (auto queue = queues_.begin(); queue != queues_.end();) {
     auto& commands = queue->second;
-    while (!commands.empty() && send_if_finished(commands.front())) commands.pop_front();
+    send_front(commands);
     if (past_unfinished && !commands.empty() && !commands.front().in_order) {
       commands.erase(std::remove_if(commands.begin(), commands.end(),
                                     [&](Command& command) { return send_if_finished(command); }),

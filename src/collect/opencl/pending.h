@@ -31,6 +31,7 @@ class Pending final : public Backend {
  private:
   template <class Job>
   void with_queues(int64_t patience_ns, Job job);
+  void send_front(std::deque<Command>& commands);
   void sweep(bool past_unfinished);
   bool send_if_finished(Command& command);
 

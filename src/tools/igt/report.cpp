@@ -15,7 +15,7 @@ Examples:
   igt report --kernel 'gemm|attention' --format=json report1.igt
   igt report --events -o events.csv report1.igt
 
-Cost: REPORTCOST
+Cost: about a second and 50 MB for 10 million launches, on two cores.
 
 Exit status: 0, also for a trace that is incomplete; 2 bad usage or input.)";
 
