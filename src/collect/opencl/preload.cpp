@@ -41,8 +41,11 @@ const cl_icd_dispatch* make_dispatch() {
   return layered;
 }
 
+// Through a pointer, or clang's analyzer spends minutes on it again for each OpenCL function.
+const cl_icd_dispatch* (*dispatch_maker)() = make_dispatch;
+
 const cl_icd_dispatch& dispatch() {
-  static const cl_icd_dispatch* const table = make_dispatch();
+  static const cl_icd_dispatch* const table = dispatch_maker();
   return *table;
 }
 
