@@ -47,6 +47,17 @@ def test_work_that_never_ran_holds_up_neither_the_exit_nor_later_work(igt, hook)
     assert warned(report, "Wait for the device")
 
 
+def test_exit_with_work_in_flight_neither_crashes_nor_loses_it(igt, hook):
+    env = {"POCL_CACHE_DIR": str(igt.folder / "cache")}
+    report = igt.prof(hook, program("opencl_cases"), "leaves-at-once", env=env).report
+    assert (calls(report["kernels"]), report["complete"]) == ({"alpha": 5}, True)
+
+
+def test_exit_does_not_wait_for_long_work_to_end(igt):
+    report = igt.prof(program("opencl_cases"), "leaves-a-long-kernel").report
+    assert report["losses"]["missing_work"] > 900
+
+
 def test_preloading_alone_records_where_the_loader_has_no_layers(igt):
     command = ["env", "-u", "OPENCL_LAYERS", *steps("alpha=3")]
     assert calls(igt.prof("--opencl-hook=preload", *command).report["kernels"]) == {"alpha": 3}

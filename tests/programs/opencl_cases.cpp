@@ -100,6 +100,36 @@ void temporary_buffers(const Setup& cl) {
   show("most are freed", freed > 50 ? 1 : 0);
 }
 
+void shared_memory(const Setup& cl) {
+  auto* block = static_cast<char*>(clSVMAlloc(cl.context, CL_MEM_READ_WRITE, 4096, 0));
+  std::array<char, 1000> host{};
+  const auto copy = [&](void* target, const void* source, size_t bytes) {
+    CHECK(clEnqueueSVMMemcpy(cl.queue, CL_TRUE, target, source, bytes, 0, nullptr, nullptr));
+  };
+  copy(block + 100, host.data(), 1000);
+  copy(block + 2000, block + 100, 300);
+  copy(host.data(), block + 2000, 200);
+  clSVMFree(cl.context, block);
+}
+
+// With an empty cache, PoCL is still compiling the kernel when the program leaves.
+void leaves_at_once(const Setup& cl) {
+  launch_many(cl.queue, cl.alpha, 5);
+  CHECK(clFlush(cl.queue));
+  std::exit(0);
+}
+
+void leaves_a_long_kernel(const Setup& cl) {
+  cl_kernel spin = cl.kernel("spin");
+  for (const int turns : {1, INT32_MAX}) {
+    CHECK(clFinish(cl.queue));
+    CHECK(clSetKernelArg(spin, 1, sizeof turns, &turns));
+    launch_many(cl.queue, spin, turns == 1 ? 1 : 1000);
+  }
+  CHECK(clFlush(cl.queue));
+  std::exit(0);
+}
+
 // The later launches may overtake the first.
 void out_of_order(const Setup& cl) {
   cl_command_queue queue = cl.make_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
@@ -276,6 +306,10 @@ void failures(const Setup& cl) {
     show("launch", clEnqueueNDRangeKernel(cl.queue, cl.beta, 2, nullptr, global.data(),
                                           local.data(), 0, nullptr, nullptr));
   }
+  const size_t ten = 10;
+  const size_t seven = 7;
+  show("uneven",
+       clEnqueueNDRangeKernel(cl.queue, cl.alpha, 1, nullptr, &ten, &seven, 0, nullptr, nullptr));
   show("task", clEnqueueTask(cl.queue, cl.kernel("spin"), 0, nullptr, nullptr));
   show("no queue", clEnqueueNDRangeKernel(nullptr, cl.beta, 1, nullptr, global.data(), nullptr, 0,
                                           nullptr, nullptr));
@@ -314,6 +348,9 @@ int main(int count, char** words) try {
       {"callback-launches", callback_launches},
       {"callback-takes-lock", callback_takes_lock},
       {"temporary-buffers", temporary_buffers},
+      {"shared-memory", shared_memory},
+      {"leaves-at-once", leaves_at_once},
+      {"leaves-a-long-kernel", leaves_a_long_kernel},
       {"map", map},
       {"transfers", transfers},
       {"image", image},

@@ -9,7 +9,10 @@
 
 namespace igt {
 
-Flusher::Flusher() { sem_init(&wake_, 0, 0); }
+Flusher::Flusher() {
+  sem_init(&wake_, 0, 0);
+  sem_init(&answered_, 0, 0);
+}
 
 void Flusher::add(Api api, Backend& backend) {
   backends_[static_cast<size_t>(api)] = &backend;
@@ -41,7 +44,7 @@ void Flusher::run() {
     for (Backend* backend : backends_) {
       if (backend != nullptr) guarded([&] { backend->flush(last); });
     }
-    done_ = asked;
+    if (done_.exchange(asked) != asked) sem_post(&answered_);
   }
 }
 
@@ -57,7 +60,10 @@ bool Flusher::ask(int64_t timeout_ns) {
   sem_post(&wake_);
   for (const int64_t deadline_ns = now_ns() + timeout_ns; done_ < ticket;) {
     if (now_ns() > deadline_ns) return false;
-    sleep_ns(100 * kMicrosecond);
+    // Woken at once, since a driver's threads go on while the exit waits. Another waiter may take
+    // the post, hence the limit.
+    const timespec limit = to_timespec(read_clock_ns(CLOCK_MONOTONIC) + kMillisecond);
+    sem_clockwait(&answered_, CLOCK_MONOTONIC, &limit);
   }
   return true;
 }

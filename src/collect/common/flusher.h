@@ -51,6 +51,7 @@ class Flusher {
   std::atomic<uint64_t> asked_ = 0;
   std::atomic<uint64_t> done_ = 0;
   sem_t wake_{};
+  sem_t answered_{};
 };
 
 }  // namespace igt

@@ -39,6 +39,20 @@ std::string error_name(cl_int code) {
   return "OpenCL error " + std::to_string(code);
 }
 
+// Exit handlers destroy what a driver's threads may still be using, PoCL's compiler for one, and
+// any time that igt takes among them makes a crash likelier. So work in flight ends first: the main
+// thread's thread_local objects are destroyed before any handler runs.
+void settle_before_exit_handlers() {
+  thread_local const struct Watch {
+    ~Watch() {
+      if (Stream::if_connected() == nullptr) return;  // the child of a fork
+      with_tracer([](Tracer& tracer) {
+        if (tracer.flushing && tracer.stream.pid == getpid()) tracer.pending.settle();
+      });
+    }
+  } watch;
+}
+
 // Brackets one call of the program.
 class Timing {
  public:
@@ -81,6 +95,7 @@ class Timing {
     call.start_ns = start_ns_;
     call.duration_ns = end_ns - start_ns_;
     call.thread = stream.thread_id();
+    if (call.thread == static_cast<uint32_t>(stream.pid)) settle_before_exit_handlers();
     call.correlation = call_.correlation;
     call.stream = call_.stream;
     call.api = Api::kOpenCl;

@@ -10,8 +10,14 @@ namespace {
 // Asking about commands that the driver is busy with slows it. Waits and the timer sweep too.
 constexpr size_t kCommandsPerSweep = 2048;
 
+constexpr int64_t kLongestSettleNs = 3 * kSecond;
+
 // Releasing an event can run the program's callbacks, which can call OpenCL again.
 thread_local bool sweeping = false;
+
+cl_int status_of(const Command& command) {
+  return query<cl_int>(next.clGetEventInfo, command.event, CL_EVENT_COMMAND_EXECUTION_STATUS);
+}
 
 }  // namespace
 
@@ -60,7 +66,30 @@ void Pending::send_finished() {
 }
 
 void Pending::flush(bool /*last*/) {
-  with_queues(kSecond, [&] { sweep(true); });
+  with_queues(kSecond, [&] {
+    sweep(true);
+    const auto is_under_way = [](const Command& command) {
+      return status_of(command) != CL_QUEUED;
+    };
+    const bool under_way = std::any_of(queues_.begin(), queues_.end(), [&](const auto& entry) {
+      const auto& commands = entry.second;
+      return std::any_of(commands.begin(),
+                         commands.front().in_order ? commands.begin() + 1 : commands.end(),
+                         is_under_way);
+    });
+    left_ = under_way ? Left::kUnderWay : queues_.empty() ? Left::kNothing : Left::kOnlyQueued;
+  });
+}
+
+// The flusher asks the driver, since this thread may be in a signal handler that interrupted it.
+void Pending::settle() {
+  const int64_t deadline_ns = now_ns() + kLongestSettleNs;
+  // Between two commands, nothing is under way for a moment.
+  for (int quiet = 0; quiet < 5 && stream_.flusher.flush(deadline_ns - now_ns());) {
+    if (left_ == Left::kNothing || now_ns() > deadline_ns) return;
+    quiet = left_ == Left::kUnderWay ? 0 : quiet + 1;
+    sleep_ns(kMillisecond);
+  }
 }
 
 cl_uint Pending::references_to(cl_event event) {
@@ -93,8 +122,7 @@ void Pending::sweep(bool past_unfinished) {
 }
 
 bool Pending::send_if_finished(Command& command) {
-  const auto status =
-      query<cl_int>(next.clGetEventInfo, command.event, CL_EVENT_COMMAND_EXECUTION_STATUS);
+  const cl_int status = status_of(command);
   if (status > CL_COMPLETE) return false;
   const auto time = [&](cl_profiling_info which) {
     return status < 0 ? 0 : query<int64_t>(next.clGetEventProfilingInfo, command.event, which);

@@ -25,6 +25,9 @@ class Pending final : public Backend {
   // Sends every finished command.
   void flush(bool last) override;
 
+  // Waits a few seconds at most for the work that the device has begun, and what follows it.
+  void settle();
+
   // Flushes, then counts the references that igt still holds to this event.
   cl_uint references_to(cl_event event);
 
@@ -36,6 +39,9 @@ class Pending final : public Backend {
   bool send_if_finished(Command& command);
 
   Stream& stream_;
+
+  enum class Left { kNothing, kOnlyQueued, kUnderWay };
+  std::atomic<Left> left_ = Left::kNothing;  // by the last flush
 
   std::mutex added_mutex_;  // never held across a call of the driver
   std::vector<Command> added_;
