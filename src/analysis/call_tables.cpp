@@ -45,10 +45,14 @@ Table failed_launch_table(const Summary& summary) {
   const auto if_known = [](Item item, Value value) {
     return value_if(!item->first.call.empty(), std::move(value));
   };
+  const auto asked = [](Item item) {
+    return asked_by_failed_launch(item->first.api, item->first.shape);
+  };
   return make_table<Item>(
       "failed_launches", "Failed launches",
       {{{"calls", "Calls"}, [](Item item) { return item->second; }},
-       {{"grid", "Grid"}, [=](Item item) { return if_known(item, grid_of(item->first.shape)); }},
+       {{"global_size", "Global size"}, [=](Item item) { return asked(item).global_size; }},
+       {{"grid", "Grid"}, [=](Item item) { return if_known(item, asked(item).grid); }},
        {{"block", "Block"},
         [=](Item item) {
           // A block of 0 is CUDA's mistake, and OpenCL's way to leave the choice to the driver.

@@ -35,7 +35,8 @@ Check check_cuda_driver(const Machine& machine) {
             "libcuda.so.1 is not installed",
             machine.container.empty()
                 ? "For an NVIDIA GPU, install its driver, 525 or later."
-                : "For an NVIDIA GPU, pass it in: docker run --gpus all, or apptainer --nv."};
+                : "For an NVIDIA GPU, install its driver on the host and pass it in: docker run "
+                  "--gpus all, or apptainer --nv."};
   }
   const std::string version = (machine.nvidia_driver.empty() ? "" : machine.nvidia_driver + ", ") +
                               "for CUDA " + cuda_version_text(*machine.cuda_driver);

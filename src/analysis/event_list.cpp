@@ -19,6 +19,7 @@ struct Listed {
   uint32_t process = 0, thread = 0, end_thread = 0;
   uint32_t device = 0, context = 0, stream = 0, correlation = 0;
   Array flags;
+  std::optional<Asked> asked;  // by a failed launch
 
   void take(const Work& row) {
     work = &row;
@@ -45,6 +46,7 @@ struct Listed {
     kind = "failed_launch";
     failed.shape = row.shape;
     failed.api = row.api;
+    asked = asked_by_failed_launch(row.api, row.shape);
     work = &failed;
     std::tie(name, error, process, thread, correlation) =
         std::tie(row.name, row.error, row.process, row.thread, row.correlation);
@@ -146,7 +148,12 @@ Fields<Listed> event_fields(const Catalog& catalog) {
          return value_if(!names.empty(), names);
        }},
       {{"flags", ""}, [](Row row) { return value_if(!row.flags.empty(), row.flags); }}};
-  return first + launch_fields<Listed>([](Row row) { return row.work; }, true) + last;
+  Fields<Listed> launch = launch_fields<Listed>([](Row row) { return row.work; }, true);
+  auto& grid = launch.front().get;
+  grid = [of_kernel = grid](Row row) { return row.asked ? row.asked->grid : of_kernel(row); };
+  launch.push_back({{"global_size", "Global size", Style::kNumber, true},
+                    [](Row row) { return row.asked ? row.asked->global_size : Value(); }});
+  return first + launch + last;
 }
 
 class KernelFilter {
@@ -187,6 +194,13 @@ Report make_event_report(Trace& trace, const Summary& summary, const ReportOptio
   };
   report.tables.push_back(
       make_streamed_table("events", "Events", event_fields(trace.catalog()), for_each));
+  if (options.top > 0) {
+    KernelFilter filter(trace.catalog(), options.summary.kernels);
+    size_t count = 0;
+    for_each_in_time_order(trace,
+                           [&](const Event& event) { count += filter.passes(event) ? 1 : 0; });
+    report.tables.back().rows_left_out = count - std::min(count, options.top);
+  }
   return report;
 }
 

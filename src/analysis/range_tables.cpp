@@ -17,10 +17,8 @@ Fields<Item> label_fields() {
 
 Table range_table(const Summary& summary, size_t top, bool in_text) {
   using Item = Entry<decltype(Activity::ranges)>;
-  const auto launched = [](const char* key, const char* heading, Style style, auto member) {
-    return Field<Item>{{key, heading, style},
-                       [=](Item item) { return item->second.launched.*member; }};
-  };
+  const auto launched =
+      launched_fields<Item>(summary, [](Item item) -> auto& { return item->second.launched; });
   const auto times = time_fields<Item>([](Item item) -> auto& { return item->second.time; },
                                        [](Item item) { return item->second.time.count; });
   const Fields<Item> work{launched("kernels", "Kernels", Style::kNumber, &Launched::kernels),
@@ -78,6 +76,14 @@ void walk(const RangeNode& node, std::vector<const Label*>& path, size_t top, co
   visit_work();
 }
 
+size_t work_past_top(const RangeNode& node, size_t top, bool is_root) {
+  // With no ranges there is no tree.
+  if (top == 0 || (is_root && node.children.empty())) return 0;
+  size_t count = node.work.size() - std::min(node.work.size(), top);
+  for (const auto& [label, child] : node.children) count += work_past_top(child, top, false);
+  return count;
+}
+
 bool is_heading(const TreeRow& row) { return row.range == nullptr && row.work == nullptr; }
 
 std::string indented(const TreeRow& row) {
@@ -101,8 +107,10 @@ void add_tree_tables(Report& report, const Summary& summary, size_t top) {
          for (const Label* label : row.path) names.emplace_back(shown(*label));
          return names;
        }}};
-  const Fields<TreeRow> gpu_time{
-      {{"gpu_ns", "GPU time", Style::kDuration}, [](Row row) { return row.gpu_ns; }}};
+  const Fields<TreeRow> gpu_time{{{"gpu_ns", "GPU time", Style::kDuration},
+                                  [whole = summary.has_every_kind_of_work()](Row row) {
+                                    return value_if(whole || row.gpu_ns != 0, row.gpu_ns);
+                                  }}};
   const Fields<TreeRow> name{{{"", "Name", Style::kName}, indented}};
   const auto times =
       time_fields<TreeRow>([](Row row) -> auto& { return row.time; },
@@ -121,6 +129,7 @@ void add_tree_tables(Report& report, const Summary& summary, size_t top) {
   report.tables.push_back(make_streamed_table(
       "", "Work by range", with_optional(times, {"min_ns", "max_ns"}) + gpu_time + name,
       rows(true)));
+  report.tables.back().rows_left_out = work_past_top(summary.range_tree, top, true);
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "base/strings.h"
+
 namespace igt {
 namespace {
 
@@ -113,6 +115,16 @@ void Summary::merge(const Summary& other) {
     cost.reset();
   }
   files += other.files;
+}
+
+std::string Summary::fact(const std::string& key) const {
+  const auto found = facts.find(key);
+  return found != facts.end() ? found->second : "";
+}
+
+bool Summary::has_every_kind_of_work() const {
+  const std::string chosen = fact("option.trace");
+  return chosen.empty() || contains("," + chosen + ",", ",gpu,");
 }
 
 bool Summary::complete() const {

@@ -162,6 +162,12 @@ struct Summary : Activity {
   // Adds another recording. Its runs are not taken for repeats of this one's.
   void merge(const Summary& other);
 
+  // Empty where there is none.
+  std::string fact(const std::string& key) const;
+
+  // False where --trace chose only some of the device's work, or none.
+  bool has_every_kind_of_work() const;
+
   bool complete() const;
   bool devices_exact() const;
 };

@@ -88,6 +88,28 @@ std::string banner_of(const Summary& summary) {
   return summary.complete() ? line : line + " (INCOMPLETE, see the warnings)";
 }
 
+// What the options left out of the recording. Empty where they left out nothing.
+std::string partial_recording(const Summary& summary) {
+  const auto time_of = [&](const char* key) {
+    return format_duration(std::strtod(summary.fact(key).c_str(), nullptr));
+  };
+  std::vector<std::string> options;
+  if (!summary.has_every_kind_of_work())
+    options.push_back("--trace " + summary.fact("option.trace"));
+  if (!summary.fact("option.inject").empty()) options.emplace_back("--inject");
+  if (!summary.fact("option.delay_ns").empty())
+    options.push_back("--delay " + time_of("option.delay_ns"));
+  if (!summary.fact("option.duration_ns").empty())
+    options.push_back("--duration " + time_of("option.duration_ns"));
+  return options.empty() ? "" : "Only part of the work was recorded: " + join(options, " ");
+}
+
+// Unrecorded work may have run in what would look like idle time.
+Value why_idle_is_unknown(const Summary& summary) {
+  if (!summary.has_every_kind_of_work()) return "--trace left work out";
+  return value_if(!summary.fact("option.inject").empty(), "--inject left work out");
+}
+
 Object totals_of(const Summary& summary) {
   std::map<WorkKind, WorkStats> kinds;
   for (const auto& [key, stats] : summary.work) {
@@ -114,7 +136,7 @@ Object totals_of(const Summary& summary) {
 
 Table device_table(const Summary& summary) {
   using Item = Entry<decltype(Activity::devices)>;
-  const auto timed = [](const char* key, const char* heading, Style style, auto get) {
+  const auto timed = [](const char* key, const char* heading, Style style, const auto& get) {
     return Field<Item>{{key, heading, style}, [=](Item item) {
                          return value_if(item->second.has_work, get(item->second));
                        }};
@@ -125,16 +147,21 @@ Table device_table(const Summary& summary) {
                        }};
   };
   using Stats = const DeviceStats&;
+  const Value no_idle = why_idle_is_unknown(summary);
+  const bool knows_idle = no_idle.empty();
   const Fields<Item> fields{
       {{"name", "Name", Style::kName}, [](Item item) { return item->first.name; }},
       {{"id", ""}, [](Item item) { return item->first.id; }},
       {{"api", ""}, [](Item item) { return word_for(item->first.api); }},
       {{"uuid", ""}, [](Item item) { return unless_empty(item->first.uuid); }},
       timed("busy_pct", "Busy(%)", Style::kPercent,
-            [](Stats stats) { return percent_of(stats.busy_ns, stats.span_ns); }),
+            [=](Stats stats) {
+              return value_if(knows_idle, percent_of(stats.busy_ns, stats.span_ns));
+            }),
       timed("busy_ns", "Busy", Style::kDuration, [](Stats stats) { return stats.busy_ns; }),
       timed("idle_ns", "Idle", Style::kDuration,
-            [](Stats stats) { return stats.span_ns - stats.busy_ns; }),
+            [=](Stats stats) { return value_if(knows_idle, stats.span_ns - stats.busy_ns); }),
+      timed("idle_absent_because", "", Style::kText, [=](Stats) { return Value(no_idle); }),
       timed("span_ns", "Span", Style::kDuration, [](Stats stats) { return stats.span_ns; }),
       timed("busy_method", "", Style::kText, [](Stats stats) { return method(stats.busy_exact); }),
       allocated("peak_memory_bytes", "Peak memory", Style::kBytes,
@@ -153,12 +180,14 @@ void add_process_tables(Report& report, const Summary& summary, size_t top) {
   for (const ProcessStats& process : summary.processes) items.push_back(&process);
   std::stable_sort(items.begin(), items.end(),
                    [](Item a, Item b) { return a->launched.gpu_ns > b->launched.gpu_ns; });
+  const auto launched =
+      launched_fields<Item>(summary, [](Item item) -> auto& { return item->launched; });
   const Fields<Item> fields{
       {{"pid", "PID"}, [](Item item) { return item->process.pid; }},
       {{"parent_pid", ""}, [](Item item) { return item->process.parent_pid; }},
-      {{"kernels", "Kernels"}, [](Item item) { return item->launched.kernels; }},
-      {{"kernel_ns", ""}, [](Item item) { return item->launched.kernel_ns; }},
-      {{"gpu_ns", "GPU time", Style::kDuration}, [](Item item) { return item->launched.gpu_ns; }},
+      launched("kernels", "Kernels", Style::kNumber, &Launched::kernels),
+      launched("kernel_ns", "", Style::kDuration, &Launched::kernel_ns),
+      launched("gpu_ns", "GPU time", Style::kDuration, &Launched::gpu_ns),
       {{"ending", "Ending", Style::kText},
        [](Item item) { return word_for(item->process.ending); }},
       {{"command", "Command", Style::kName}, [](Item item) { return item->process.command; }}};
@@ -172,8 +201,10 @@ void add_process_tables(Report& report, const Summary& summary, size_t top) {
 }  // namespace
 
 Report make_report_frame(const Summary& summary, std::string schema) {
+  std::vector<std::string> banner{banner_of(summary)};
+  if (const std::string part = partial_recording(summary); !part.empty()) banner.push_back(part);
   return {std::move(schema),
-          {banner_of(summary)},
+          banner,
           {{"complete", summary.complete()},
            {"run", run_fields(summary)},
            {"losses", tallies_of(summary, true)},
@@ -195,6 +226,7 @@ Report make_summary_report(const Summary& summary, const ReportOptions& options)
   report.tables.push_back(device_table(summary));
 
   const auto& kernels = options.summary.kernels;
+  if (kernels) report.banner.push_back("Only the kernels that match " + kernels->expression());
   const auto is_kernel = [](const auto& entry) { return entry.first.kind == WorkKind::kKernel; };
   if (kernels && std::none_of(summary.work.begin(), summary.work.end(), is_kernel)) {
     report.warnings.push_back("--kernel '" + kernels->expression() + "' matched no kernel");

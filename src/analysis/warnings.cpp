@@ -13,11 +13,6 @@ namespace {
 constexpr size_t kMostFunctions = 4096;
 constexpr size_t kLongestFunctionName = 128;
 
-std::string fact(const Summary& summary, const char* key) {
-  const auto found = summary.facts.find(key);
-  return found != summary.facts.end() ? found->second : "";
-}
-
 std::string why_nothing_was_recorded(const Summary& summary) {
   if (summary.processes.empty()) {
     return std::string(
@@ -25,21 +20,21 @@ std::string why_nothing_was_recorded(const Summary& summary) {
                "causes: it found no GPU and fell back to the CPU ('igt doctor' shows the devices), "
                "it failed before its first call, or the work runs elsewhere, as in a container or "
                "a server that was already running") +
-           (fact(summary, "sudo").empty()
+           (summary.fact("sudo").empty()
                 ? ""
                 : ". Under sudo, the likely cause is a lost Python environment: give the "
                   "interpreter's full path");
   }
   const std::string start = "No GPU activity was recorded";
-  if (!fact(summary, "option.inject").empty()) {
+  if (!summary.fact("option.inject").empty()) {
     return start +
            ". With --inject, only what is launched inside igt_prof_begin and "
            "igt_prof_end, or cudaProfilerStart and cudaProfilerStop, is collected";
   }
-  if (!fact(summary, "option.delay_ns").empty() || !fact(summary, "option.duration_ns").empty()) {
+  if (!summary.fact("option.delay_ns").empty() || !summary.fact("option.duration_ns").empty()) {
     return start + " in the window that --delay and --duration give";
   }
-  if (!fact(summary, "option.trace").empty()) return start + " of the kinds that --trace chose";
+  if (!summary.fact("option.trace").empty()) return start + " of the kinds that --trace chose";
   return start +
          ": the program launched no work. It may have found no device that suits it "
          "('igt doctor' shows the devices)";
@@ -47,7 +42,7 @@ std::string why_nothing_was_recorded(const Summary& summary) {
 
 void warn_of_unused_patterns(const Summary& summary, std::vector<std::string>& warnings) {
   if (summary.calls.size() > kMostFunctions) return;
-  for (const auto& pattern : split(fact(summary, "option.trace").substr(0, 4096), ',')) {
+  for (const auto& pattern : split(summary.fact("option.trace").substr(0, 4096), ',')) {
     const auto matches = [&](const auto& call) {
       return call.first.size() <= kLongestFunctionName &&
              fnmatch(pattern.c_str(), call.first.c_str(), 0) == 0;
@@ -64,24 +59,27 @@ void warn_of_unused_patterns(const Summary& summary, std::vector<std::string>& w
 
 std::vector<std::string> warnings_of(const Summary& summary) {
   std::vector<std::string> warnings = summary.notes;
-  for (const CounterInfo& counter : kCounters) {
-    const auto tally = summary.tallies.find(std::string(counter.name));
-    if (tally == summary.tallies.end() || tally->second.count == 0) continue;
-    warnings.push_back(
-        fmt::format("{} ({}: {})", counter.meaning, counter.name, tally->second.count));
-  }
-  const auto has = [&](Counter counter) {
-    return summary.tallies.count(std::string(kCounters[static_cast<size_t>(counter)].name)) != 0;
+  const auto count_of = [&](Counter counter) {
+    const auto tally =
+        summary.tallies.find(std::string(kCounters[static_cast<size_t>(counter)].name));
+    return tally != summary.tallies.end() ? tally->second.count : 0;
   };
-  const bool explained = has(Counter::kCollectorUnavailable) || has(Counter::kProfilerClash) ||
-                         has(Counter::kUnrecordedProcesses) || has(Counter::kMissingWork) ||
-                         summary.tallies.count("file_cut") != 0;
-  if (explained) return warnings;
+  const bool dropped = count_of(Counter::kRingFull) > 0 || count_of(Counter::kDriverDropped) > 0;
+  for (size_t i = 0; i < kCounterCount; ++i) {
+    const auto counter = static_cast<Counter>(i);
+    if (count_of(counter) == 0) continue;
+    const std::string_view meaning = counter == Counter::kMissingWork && dropped
+                                         ? "Some launches have no record of their work"
+                                         : kCounters[i].meaning;
+    warnings.push_back(fmt::format("{} ({}: {})", meaning, kCounters[i].name, count_of(counter)));
+  }
+  // With data lost, what is absent says nothing about the program.
+  if (!summary.complete()) return warnings;
   // --kernel can empty the list of work, and not the devices' times.
   const bool any_work = !summary.work.empty() || !summary.failed_launches.empty() ||
                         std::any_of(summary.devices.begin(), summary.devices.end(),
                                     [](const auto& device) { return device.second.has_work; });
-  const bool only_calls_wanted = !fact(summary, "option.trace").empty() && !summary.calls.empty();
+  const bool only_calls_wanted = !summary.fact("option.trace").empty() && !summary.calls.empty();
   if (!any_work && !only_calls_wanted) warnings.push_back(why_nothing_was_recorded(summary));
   warn_of_unused_patterns(summary, warnings);
   return warnings;

@@ -56,7 +56,8 @@ constexpr std::array<CounterInfo, kCounterCount> kCounters{{
     {"collector_unavailable", true, "Processes used CUDA and could not be traced"},
     {"profiler_clash", true, "Processes were not traced, as another profiler held CUPTI"},
     {"unfinished_processes", true,
-     "Processes were killed, crashed or are still running, so their last moments may be missing"},
+     "Processes were killed, crashed or are still running, so their last moments may be missing. "
+     "If they are a Python Pool's workers, call its close() and join()"},
     {"unrecorded_processes", true, "Processes that load a GPU library were not recorded"},
     {"unwritten_chunks", true, "Chunks are in this summary and not in the trace file"},
     {"work_before_launch", false,

@@ -243,7 +243,8 @@ struct MemoryEvent {
   }
 };
 
-// The arguments of a launch that the driver refused.
+// The arguments of a launch that the driver refused. For OpenCL the grid is the global size, in
+// work-items, and all zero where none could be read.
 struct FailedLaunch {
   static constexpr uint16_t kKind = 6;
   int64_t start_ns = 0;

@@ -1,6 +1,7 @@
 #include "present/shorten.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "base/strings.h"
 #include "base/unicode.h"
@@ -55,6 +56,17 @@ std::string to_depth(const std::string& name, int limit) {
   return kept;
 }
 
+// The start of the word in which they first differ, unless that is far back.
+size_t start_of_difference(const std::string& name, const std::string& other, size_t reach) {
+  size_t at =
+      std::mismatch(name.begin(), name.end(), other.begin(), other.end()).first - name.begin();
+  for (; at > 0 && reach > 0 && std::isalnum(static_cast<unsigned char>(name[at - 1])) != 0;
+       --reach)
+    --at;
+  while (at > 0 && (name[at] & 0xC0) == 0x80) --at;  // inside a UTF-8 character
+  return at;
+}
+
 }  // namespace
 
 std::string shorten_name(const std::string& name, size_t width) {
@@ -72,6 +84,25 @@ std::string shorten_name(const std::string& name, size_t width) {
     if (!fits() && contains(text, "<")) text = elide(text, width, 0);
   }
   return std::string(indent, ' ') + elide(text, width, width / 3);
+}
+
+std::map<std::string, std::string> tell_apart(const std::set<std::string>& names, size_t width) {
+  std::map<std::string, std::vector<const std::string*>> alike;
+  for (const std::string& name : names) alike[shorten_name(name, width)].push_back(&name);
+  std::map<std::string, std::string> forms;
+  for (const auto& [form, group] : alike) {
+    const std::string head = elide(form, width / 3, 0);
+    const size_t room = width - display_width(head);
+    // In sorted order, the name most like another is next to it.
+    for (size_t i = 0; group.size() > 1 && i < group.size(); ++i) {
+      const std::string& name = *group[i];
+      const size_t start =
+          std::max(i > 0 ? start_of_difference(name, *group[i - 1], room / 2) : 0,
+                   i + 1 < group.size() ? start_of_difference(name, *group[i + 1], room / 2) : 0);
+      if (display_width(name) > width) forms[name] = head + elide(name.substr(start), room, 0);
+    }
+  }
+  return forms;
 }
 
 }  // namespace igt

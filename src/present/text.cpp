@@ -16,6 +16,7 @@ namespace {
 constexpr size_t kGap = 2;
 constexpr size_t kRoomForNames = 44;  // optional columns go before names get less than this
 constexpr size_t kNarrowestName = 16;
+constexpr size_t kMostRowsToldApart = 10'000;
 constexpr size_t kWidestColumn = 100;  // a longer cell sticks out, and widens no other row
 
 std::string number_text(double number, Style style) {
@@ -89,7 +90,15 @@ class TableLayout {
       }
     });
     drop_where([](const Shown& each) { return !each.used; });
-    if (terminal_width_ > 0 && !shown_.empty()) fit_terminal();
+    if (terminal_width_ == 0 || shown_.empty()) return;
+    fit_terminal();
+    if (shown_.back().column->style == Style::kName && rows_ <= kMostRowsToldApart) {
+      std::set<std::string> names;
+      table.for_each_row([&](const TableRow& row) {
+        names.insert(cell_text(row[shown_.back().index], Style::kName));
+      });
+      short_names_ = tell_apart(names, last_column_room());
+    }
   }
 
   size_t rows() const { return shown_.empty() ? 0 : rows_; }
@@ -120,6 +129,15 @@ class TableLayout {
                            [](size_t sum, const Shown& each) { return sum + each.width + kGap; });
   }
 
+  size_t last_column_room() const {
+    return std::max(terminal_width_, last_column_start() + kNarrowestName) - last_column_start();
+  }
+
+  std::string shortened(const std::string& name) const {
+    const auto special = short_names_.find(name);
+    return special != short_names_.end() ? special->second : shorten_name(name, last_column_room());
+  }
+
   void fit_terminal() {
     const size_t wanted = std::min(shown_.back().width, kRoomForNames);
     for (size_t i = shown_.size() - 1; i-- > 0 && last_column_start() + wanted > terminal_width_;) {
@@ -134,10 +152,8 @@ class TableLayout {
       std::string cell = text_of(each);
       const Style style = each.column->style;
       if (terminal_width_ > 0 && &each == &shown_.back()) {
-        const size_t start = last_column_start();
-        const size_t room = std::max(terminal_width_, start + kNarrowestName) - start;
-        if (style == Style::kName) cell = shorten_name(cell, room);
-        if (style == Style::kProse) cell = wrapped(cell, start, terminal_width_);
+        if (style == Style::kName) cell = shortened(cell);
+        if (style == Style::kProse) cell = wrapped(cell, last_column_start(), terminal_width_);
       }
       const std::string padding(each.width - std::min(each.width, display_width(cell)), ' ');
       text.append(kGap, ' ').append(style >= Style::kText ? cell + padding : padding + cell);
@@ -147,6 +163,7 @@ class TableLayout {
 
   size_t terminal_width_;
   std::vector<Shown> shown_;
+  std::map<std::string, std::string> short_names_;
   size_t rows_ = 0;
 };
 

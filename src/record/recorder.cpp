@@ -127,7 +127,7 @@ void Recorder::name_the_unrecorded() {
   if (!names.empty()) {
     left_survivors_ = true;
     recording_.note("Still running when recording ended: " + first_few(names) +
-                    ". Use --wait all to record until they end");
+                    (options_.wait_for_all ? "" : ". Use --wait all to record until they end"));
   }
   names.clear();
   for (const auto& [pid, description] : descendants_->unentered()) names.push_back(description);

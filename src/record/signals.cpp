@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include <array>
+#include <cstdlib>
 
 #include "base/clock.h"
 #include "base/error.h"
@@ -94,10 +95,22 @@ void Signals::relay_to(pid_t program) {
     const int signal = static_cast<int>(info.ssi_signo);
     if (signal == SIGCHLD) continue;
     if (signal != SIGUSR1 && signal != SIGUSR2 && !is_ignored(signal)) interrupted_ = true;
+    ctrl_c_ |= signal == SIGINT && info.ssi_code == SI_KERNEL && !is_ignored(signal);
     const bool to_group = reached_the_group(signal);
     if (program == 0 || static_cast<pid_t>(info.ssi_pid) == program) continue;
     if (!to_group || getpgid(program) != getpgrp()) kill(program, signal);
   }
+}
+
+void Signals::follow_ctrl_c(int status) const {
+  if (!ctrl_c_ || status != 128 + SIGINT) return;
+  std::atexit([] {  // once everything is cleaned up
+    sigset_t interrupt;
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    sigprocmask(SIG_UNBLOCK, &interrupt, nullptr);
+    raise(SIGINT);
+  });
 }
 
 void Signals::restore_in_child() const {

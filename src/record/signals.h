@@ -27,6 +27,10 @@ class Signals {
   // Someone asked for the run to end.
   bool interrupted() const { return interrupted_; }
 
+  // For a program that ended with `status`. Where Ctrl-C ended it, igt ends the same way: a shell
+  // takes any other ending to mean that the key was handled, and goes on with its loop.
+  void follow_ctrl_c(int status) const;
+
   // Between fork and exec: the program starts with the mask and dispositions that igt was given.
   void restore_in_child() const;
 
@@ -43,6 +47,7 @@ class Signals {
   int last_group_signal_ = 0;
   int64_t last_group_signal_ns_ = 0;
   bool interrupted_ = false;
+  bool ctrl_c_ = false;
 };
 
 }  // namespace igt

@@ -119,6 +119,7 @@ def test_help_has_examples_and_states_the_cost(igt, command):
     assert (done.returncode, done.stderr) == (0, "")
     assert f"Examples:\n  igt {command}" in done.stdout
     assert "\nOverhead" in done.stdout or "\nCost" in done.stdout
+    assert max(map(len, done.stdout.splitlines())) <= 80
     assert igt.run("help", command).stdout == done.stdout
     assert f"  {command} " in igt.run("--help").stdout
 
@@ -126,3 +127,7 @@ def test_help_has_examples_and_states_the_cost(igt, command):
 def test_version_is_the_one_in_reports(igt):
     version = igt.prof("true").report["run"]["versions"]["igt"]
     assert igt.run("--version").stdout == f"igt {version}\n"
+
+
+def test_misspelt_command_gets_a_hint(igt):
+    assert "Did you mean 'igt prof'?" in igt.run("porf", "true").stderr

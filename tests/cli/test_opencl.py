@@ -68,6 +68,11 @@ def test_released_buffers_are_freed_as_soon_as_without_igt(case):
     assert case("temporary-buffers").report["totals"]["copies"] == 101
 
 
+def test_svm_copies_have_their_direction(case):
+    copied = {row["direction"]: row["bytes"] for row in case("shared-memory").report["copies"]}
+    assert copied == {"HtoD": 1000, "DtoD": 300, "DtoH": 200 + 4}  # and the final count
+
+
 def test_map_and_unmap_are_timed_and_are_not_copies(case):
     profile = case("map")
     assert profile.stdout == "counted 42\n"
@@ -124,13 +129,17 @@ def test_kernels_have_their_grid_block_and_local_memory(igt, case):
     assert 2048 <= small["static_shared_bytes"] == large["static_shared_bytes"] < 3072
 
 
-def test_failed_launches_keep_their_arguments(case):
+def test_failed_launches_keep_their_arguments(igt, case):
     profile = case("failures")
     report = profile.report
     launches = by_name(report["failed_launches"])
     beta = launches["beta"]
     assert (beta["calls"], beta["grid"], beta["block"]) == (2, [2, 4, 1], [128, 128, 1])
     assert beta["error"] in ("CL_INVALID_WORK_GROUP_SIZE", "CL_INVALID_WORK_ITEM_SIZE")
+    assert beta["global_size"] == [256, 512, 1]
+    for uneven in launches["alpha"], by_name(igt.events(profile.trace, "failed_launch"))["alpha"]:
+        assert (uneven["global_size"], uneven["block"]) == ([10, 1, 1], [7, 1, 1])
+        assert "grid" not in uneven
     assert launches["spin"]["error"] == "CL_INVALID_KERNEL_ARGS"
     assert launches["spin"]["api"] == "clEnqueueTask"
     unknown = launches["(unknown kernel)"]

@@ -145,3 +145,31 @@ def test_repeat_gives_each_run_the_same_input_file(igt):
     (igt.folder / "input").write_text("line\n")
     with open(igt.folder / "input") as source:
         assert igt.prof("--repeat", 2, "cat", stdin=source).stdout == "line\nline\n"
+
+
+def test_work_that_was_not_recorded_is_neither_zero_nor_idle_time(igt):
+    profile = igt.prof("--trace", "clEnqueueWriteBuffer", "gaussian_demo", "--size=16")
+    ranges = by_name(profile.report["ranges"])
+    assert ranges["upload"]["copies"] == 1
+    assert not {"kernels", "kernel_ns", "gpu_ns"} & ranges["iteration"].keys()
+    assert "kernels" not in profile.report["processes"][0]
+    [device] = profile.report["devices"]
+    assert not {"idle_ns", "busy_pct"} & device.keys()
+    assert "--trace" in device["idle_absent_because"]
+    assert "Only part of the work was recorded: --trace clEnqueueWriteBuffer" in profile.stderr
+
+
+def test_saved_trace_names_the_options_that_narrowed_it(igt):
+    profile = igt.prof("--inject", "--duration=90", *steps("begin=a alpha=1 end"))
+    assert "idle_ns" not in profile.report["devices"][0]
+    text = igt.run("report", "--kernel=alp", profile.trace).stdout
+    assert "recorded: --inject --duration 90.00s\n==igt== Only the kernels that match alp" in text
+    assert "Only" not in igt.prof("--trace=api,gpu", *steps("alpha=1")).stderr
+
+
+def test_top_says_what_it_left_out_of_the_tree_and_the_events(igt):
+    trace = igt.prof("--trace=gpu", *steps("begin=a alpha=2 beta=1 end")).trace
+    tree = igt.run("report", "--nvtx", "--top=1", trace).stdout.split("Work by range")[1]
+    assert "… and 2 more" in tree  # of alpha, beta and the read that waits for them
+    left_out = len(igt.events(trace)) - 2
+    assert f"… and {left_out} more" in igt.run("report", "--events", "--top=2", trace).stdout

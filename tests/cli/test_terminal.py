@@ -93,4 +93,5 @@ def test_program_reads_the_terminal_and_ctrl_c_gives_a_report(background, termin
     run.wait_until_saved(kernels=2)
     os.write(screen.fileno(), b"\x03")
     profile = run.finish()
-    assert (profile.status, profile.report["totals"]["kernels"]) == (130, 2)
+    assert (profile.report["run"]["exit_status"], profile.report["totals"]["kernels"]) == (130, 2)
+    assert profile.status == -signal.SIGINT  # which a shell shows as 130, and which ends its loop

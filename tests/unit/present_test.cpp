@@ -1,4 +1,4 @@
-#include <rapidjson/document.h>
+#include <rapidjson/reader.h>
 
 #include <cmath>
 
@@ -64,17 +64,27 @@ constexpr const char* kCublas =
     "sm90_xmma_gemm_f16f16_f16f32_f32_tn_n_tilesize128x128x64_warpgroupsize1x1x1_execute_segment_"
     "k_off_kernel__5x_cublas";
 
+struct JsonStrings : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonStrings> {
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): that is how RapidJSON calls it
+  bool String(const char* text, rapidjson::SizeType length, bool /*copy*/) {
+    texts.emplace(text, length);
+    return true;
+  }
+  std::set<std::string> texts;
+};
+
 TEST(Json, is_valid_utf8_and_keeps_names_whole_whatever_their_bytes) {
   for_all([] {
     const std::string name = any_bytes() + any_text() + kGelu;
     Report report = report_of({{name, 1}});
     report.fields = {{"losses", Object{{"x" + any_bytes(), any_text()}}}};
     report.warnings = {any_bytes()};
-    rapidjson::Document json;
-    json.Parse<rapidjson::kParseValidateEncodingFlag>(rendered(report, Format::kJson, 40).c_str());
-    HOLDS(!json.HasParseError());
-    const auto& read = json["items"][0]["name"];
-    HOLDS(std::string(read.GetString(), read.GetStringLength()) == valid_utf8(name));
+    const std::string json = rendered(report, Format::kJson, 40);
+    rapidjson::StringStream stream(json.c_str());
+    JsonStrings read;
+    HOLDS(
+        !rapidjson::Reader().Parse<rapidjson::kParseValidateEncodingFlag>(stream, read).IsError());
+    HOLDS(read.texts.count(valid_utf8(name)) != 0);
   });
 }
 
@@ -175,6 +185,26 @@ TEST(ShortenName, keeps_what_tells_kernels_apart) {
 TEST(ShortenName, keeps_the_indent_of_a_tree_and_the_brackets_of_a_label) {
   EXPECT_TRUE(starts_with(shorten_name(std::string("    ") + kElementwise, 50), "    vectorized"));
   EXPECT_EQ(shorten_name("a rather long label of a range (warm)", 24), "a rather long l…e (warm)");
+}
+
+TEST(ShortenName, names_that_would_look_alike_show_where_they_differ) {
+  const std::string alpha = "very_long_kernel_name_for_alpha_pass_over_rows_with_tiles";
+  const std::string gamma = "very_long_kernel_name_for_gamma_pass_over_rows_with_tiles";
+  const std::map<std::string, std::string> expected{{alpha, "very_lo…alpha_pass_over_r…"},
+                                                    {gamma, "very_lo…gamma_pass_over_r…"}};
+  EXPECT_EQ(tell_apart({alpha, gamma, kGelu, "short"}, 26), expected);
+  EXPECT_TRUE(tell_apart({alpha, gamma}, 50).empty());
+}
+
+TEST(ShortenName, names_told_apart_still_fit_and_are_valid) {
+  for_all([] {
+    const std::string around = printable(any_text() + any_text());
+    const auto name = [&] { return around + printable(any_text()) + around; };
+    const size_t width = 16 + any_index(40);
+    for (const auto& [whole, form] : tell_apart({name(), name(), name()}, width)) {
+      HOLDS(display_width(form) <= width && valid_utf8(form) == form);
+    }
+  });
 }
 
 TEST(ShortenName, any_name_fits_any_width) {

@@ -131,7 +131,8 @@ TEST_F(Summaries, a_failed_launch_shows_only_the_arguments_that_its_api_has) {
                           {2, shape, blur, call, error, 1, 1, 2, Api::kCuda},
                           {3, shape, gemm, call, error, 1, 1, 3, Api::kOpenCl}});
   EXPECT_EQ(column(report(), "failed_launches", "calls"), "2 1");
-  EXPECT_EQ(column(report(), "failed_launches", "grid"), "[8,1,1] [8,1,1]");
+  EXPECT_EQ(column(report(), "failed_launches", "grid"), "[8,1,1] null");
+  EXPECT_EQ(column(report(), "failed_launches", "global_size"), "null [8,1,1]");
   EXPECT_EQ(column(report(), "failed_launches", "block"), "[0,0,0] null");
   EXPECT_EQ(column(report(), "failed_launches", "dynamic_shared_bytes"), "0 null");
 }
@@ -157,6 +158,12 @@ TEST_F(Summaries, work_that_never_finished_is_not_called_no_work) {
   file.add<Tally>({{"missing_work", 1, 1}}, 0);
   EXPECT_EQ(report().warnings.size(), 1U);
   EXPECT_CONTAINS(warnings(), "never reported as done");
+}
+
+TEST_F(Summaries, lost_data_is_not_blamed_on_the_program) {
+  file.add<Tally>({{"missing_work", 5, 1}, {"ring_full", 9, 1}}, 0);
+  EXPECT_EQ(report().warnings.size(), 2U);
+  EXPECT_FALSE(contains(warnings(), "Wait for the device"));
 }
 
 TEST_F(Summaries, a_trace_pattern_that_matched_no_call_is_named) {

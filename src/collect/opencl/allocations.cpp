@@ -56,6 +56,29 @@ void Allocations::released(const void* address) {
   }
 }
 
+void Allocations::shared_allocated(const void* address, size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  shared_blocks_[reinterpret_cast<uintptr_t>(address)] = bytes;
+}
+
+void Allocations::shared_released(const void* address) {
+  const std::lock_guard lock(mutex_);
+  shared_blocks_.erase(reinterpret_cast<uintptr_t>(address));
+}
+
+Direction Allocations::direction_of_copy(const void* target, const void* source) {
+  const std::lock_guard lock(mutex_);
+  const auto is_shared = [&](const void* pointer) {
+    const auto address = reinterpret_cast<uintptr_t>(pointer);
+    const auto after = shared_blocks_.upper_bound(address);
+    return after != shared_blocks_.begin() &&
+           address - std::prev(after)->first < std::prev(after)->second;
+  };
+  if (is_shared(source))
+    return is_shared(target) ? Direction::kDeviceToDevice : Direction::kDeviceToHost;
+  return is_shared(target) ? Direction::kHostToDevice : Direction::kHostToHost;
+}
+
 void Allocations::mapped(const void* address, int64_t bytes) {
   const std::lock_guard lock(mutex_);
   mappings_.emplace(address, bytes);
@@ -74,6 +97,11 @@ void with_allocations(Job job) {
   with_tracer([&](Tracer& tracer) {
     if (tracer.stream.settings.all_work) job(tracer.allocations);
   });
+}
+
+void release_shared(const void* address) {
+  with_allocations([&](Allocations& all) { all.released(address); });
+  with_tracer([&](Tracer& tracer) { tracer.allocations.shared_released(address); });
 }
 
 template <auto... Member>
@@ -108,18 +136,19 @@ void hook_memory(cl_icd_dispatch& inner) {
     void* address = allocate(context, flags, bytes, alignment);
     if (address != nullptr) {
       with_allocations([&](Allocations& all) { all.allocated(address, bytes, context); });
+      with_tracer([&](Tracer& tracer) { tracer.allocations.shared_allocated(address, bytes); });
     }
     return address;
   });
   set_hook<&Table::clSVMFree>(inner, [](auto release, cl_context context, void* address) {
-    with_allocations([&](Allocations& all) { all.released(address); });
+    release_shared(address);
     release(context, address);
   });
   set_hook<&Table::clEnqueueSVMFree>(inner, [](auto release, cl_command_queue queue, cl_uint count,
                                                void** addresses, auto callback, auto... rest) {
     // With a callback, the program frees them itself.
     for (cl_uint i = 0; callback == nullptr && addresses != nullptr && i < count; ++i) {
-      with_allocations([&](Allocations& all) { all.released(addresses[i]); });
+      release_shared(addresses[i]);
     }
     return release(queue, count, addresses, callback, rest...);
   });

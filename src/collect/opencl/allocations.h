@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <mutex>
 #include <unordered_map>
 
@@ -18,6 +19,11 @@ class Allocations {
   void retained(const void* address);
   void released(const void* address);
 
+  // SVM blocks count as the device's memory, and any other address as the host's.
+  void shared_allocated(const void* address, size_t bytes);
+  void shared_released(const void* address);
+  Direction direction_of_copy(const void* target, const void* source);
+
   // Sizes of mappings, which an unmap does not state.
   void mapped(const void* address, int64_t bytes);
   int64_t unmapped(const void* address);
@@ -35,6 +41,7 @@ class Allocations {
   Objects& objects_;
   std::mutex mutex_;
   std::unordered_map<const void*, Allocation> live_;
+  std::map<uintptr_t, size_t> shared_blocks_;
   std::unordered_multimap<const void*, int64_t> mappings_;
 };
 

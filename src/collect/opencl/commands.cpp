@@ -49,14 +49,17 @@ size_t image_bytes(cl_mem image, const size_t* region) {
   return volume(region) * query<size_t>(next.clGetImageInfo, image, CL_IMAGE_ELEMENT_SIZE);
 }
 
-Shape shape_of(cl_uint dimensions, const size_t* global, const size_t* local) {
+enum class GridUnit { kBlocks, kWorkItems };
+
+Shape shape_of(cl_uint dimensions, const size_t* global, const size_t* local, GridUnit unit) {
   if (global == nullptr || dimensions < 1 || dimensions > 3) return {};
   std::array<size_t, 3> grid{1, 1, 1};
   std::array<size_t, 3> block{};
   if (local != nullptr) block = {1, 1, 1};
   for (cl_uint i = 0; i < dimensions; ++i) {
     if (local != nullptr) block[i] = local[i];
-    grid[i] = block[i] != 0 ? (global[i] + block[i] - 1) / block[i] : global[i];
+    grid[i] = unit == GridUnit::kBlocks && block[i] != 0 ? (global[i] + block[i] - 1) / block[i]
+                                                         : global[i];
   }
   const auto narrow = [](size_t size) {
     return static_cast<uint32_t>(std::min<size_t>(size, UINT32_MAX));
@@ -137,8 +140,9 @@ constexpr Direction kOnDevice = Direction::kDeviceToDevice;
 // Runs `enqueue_kernel`, given the description of its work.
 template <class ShapeOf, class Enqueue>
 cl_int launch(cl_kernel kernel, ShapeOf shape, Enqueue enqueue_kernel) {
-  const cl_int result = enqueue_kernel([&](In in, auto...) { in.kernel(kernel, shape()); });
-  if (result != CL_SUCCESS) note_failed_launch(result, kernel, shape());
+  const cl_int result =
+      enqueue_kernel([&](In in, auto...) { in.kernel(kernel, shape(GridUnit::kBlocks)); });
+  if (result != CL_SUCCESS) note_failed_launch(result, kernel, shape(GridUnit::kWorkItems));
   return result;
 }
 
@@ -146,7 +150,7 @@ void hook_kernels(Table& inner) {
   set_hook<&Table::clEnqueueNDRangeKernel>(
       inner, [](auto function, cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                 Size offset, Size global, Size local, auto... rest) {
-        const auto shape = [&] { return shape_of(dimensions, global, local); };
+        const auto shape = [&](GridUnit unit) { return shape_of(dimensions, global, local, unit); };
         return launch(kernel, shape, [&](auto describe) {
           return enqueue(describe, function, queue, kernel, dimensions, offset, global, local,
                          rest...);
@@ -154,7 +158,7 @@ void hook_kernels(Table& inner) {
       });
   set_hook<&Table::clEnqueueTask>(
       inner, [](auto function, cl_command_queue queue, cl_kernel kernel, auto... rest) {
-        const auto shape = [] { return Shape{1, 1, 1, 1, 1, 1, 0}; };
+        const auto shape = [](GridUnit) { return Shape{1, 1, 1, 1, 1, 1, 0}; };
         return launch(kernel, shape, [&](auto describe) {
           return enqueue(describe, function, queue, kernel, rest...);
         });
@@ -226,8 +230,10 @@ void hook_images(Table& inner) {
 }
 
 void hook_shared_virtual_memory(Table& inner) {
-  hook<&Table::clEnqueueSVMMemcpy>(inner, [](In in, cl_bool, void*, const void*, size_t bytes,
-                                             auto...) { in.copy(Direction::kNone, bytes); });
+  hook<&Table::clEnqueueSVMMemcpy>(
+      inner, [](In in, cl_bool, void* target, const void* source, size_t bytes, auto...) {
+        in.copy(in.tracer.allocations.direction_of_copy(target, source), bytes);
+      });
   hook<&Table::clEnqueueSVMMemFill>(
       inner, [](In in, void*, const void*, size_t, size_t bytes, auto...) { in.fill(bytes); });
   hook<&Table::clEnqueueSVMMap>(inner, [](In in, cl_bool, cl_map_flags, void* address, size_t bytes,

@@ -34,8 +34,9 @@ bool OutputOptions::takes_standard_output() const {
 
 void add_output_options(CommandLine& line, OutputOptions& options) {
   line.option("-o,--output", "FILE",
-              "Write FILE, in the format of its extension; may be repeated.\n"
-              "%p is the pid, %h the host, %q{VAR} a variable",
+              "Write FILE, in the format of its extension; may be\n"
+              "repeated. %p is the pid, %h the host, %q{VAR} a\n"
+              "variable",
               [&](const std::string& name) { options.names.push_back(name); });
   line.option("--format", "text|json|csv", "What to print (default: text)",
               [&](const std::string& name) {

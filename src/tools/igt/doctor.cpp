@@ -32,7 +32,7 @@ int run_doctor(const std::vector<std::string>& words) {
   CommandLine line(
       {"doctor", "", "Say what works on this machine, and how to fix the rest.", kFooter});
   add_output_options(line, output);
-  line.direct_option("--cupti", "PATH", "The libcupti.so to check, or its folder (or IGT_CUPTI)",
+  line.direct_option("--cupti", "PATH", "The libcupti.so to check, or its folder",
                      [&](const std::string& path) { cupti = path; });
   const auto operands = line.parse(words, CommandLine::Operands::kAnywhere);
   if (!operands) return 0;

@@ -7,6 +7,7 @@
 #include "build_info.h"
 #include "tools/common/console.h"
 #include "tools/common/installation.h"
+#include "tools/common/spelling.h"
 #include "tools/igt/commands.h"
 
 namespace igt {
@@ -45,6 +46,15 @@ std::string usage() {
   throw errno_error("cannot run " + path, "Install it, or build igt with that tool switched on.");
 }
 
+std::string hint_for(const std::string& word) {
+  if (ends_with(word, ".igt")) return "To read a trace: igt report " + word;
+  if (contains(word, "/")) return "To profile a program: igt prof " + word;
+  for (const Subcommand& each : kSubcommands) {
+    if (looks_like(word, each.name)) return fmt::format("Did you mean 'igt {}'?", each.name);
+  }
+  return "See 'igt --help'.";
+}
+
 int dispatch(std::vector<std::string> words) {
   if (words.size() == 2 && words[0] == "help") words = {words[1], "--help"};
   if (words.empty()) {
@@ -64,10 +74,7 @@ int dispatch(std::vector<std::string> words) {
     if (each.run == nullptr) hand_over(name, words);
     return each.run(words);
   }
-  throw Error("'" + name + "' is not a command of igt",
-              ends_with(name, ".igt") ? "To read a trace: igt report " + name
-              : contains(name, "/")   ? "To profile a program: igt prof " + name
-                                      : "See 'igt --help'.");
+  throw Error("'" + name + "' is not a command of igt", hint_for(name));
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ int run_report(const std::vector<std::string>& words) {
   CommandLine line({"report", "FILE...", "Print the summary of saved traces.", kFooter});
   add_output_options(line, output);
   add_report_options(line, options);
-  line.flag("--events", events, "List every event by time instead, with what launched it");
+  line.flag("--events", events, "List one trace's events by time instead");
   const auto files = line.parse(words, CommandLine::Operands::kAnywhere);
   if (!files) return 0;
   if (files->empty()) throw Error("no trace to read", "Name one, as in 'igt report report1.igt'.");

@@ -58,12 +58,13 @@ void apply_trace_words(const std::vector<std::string>& words, CollectSettings& c
 void add_recording_options(CommandLine& line, ProfOptions& options) {
   RecorderOptions& recorder = options.recorder;
   line.option("--trace", "LIST",
-              "What to record: gpu (all device work), api (every call), or\n"
-              "function names and globs (those calls and their work).\n"
-              "Default: gpu, and calls that launch, copy, allocate or wait",
+              "What to record: gpu (all device work), api (every\n"
+              "call), or function names and globs (those calls and\n"
+              "their work). Default: gpu, and the calls that\n"
+              "launch, copy, allocate or wait",
               [&](const std::string& text) { add_trace_words(text, options.trace); });
   line.option(
-      "--delay", "TIME", "Start collecting after TIME: seconds, or like 500ms",
+      "--delay", "TIME", "Collect after TIME: seconds, or like 500ms",
       [&](const std::string& text) { recorder.delay_ns = parse_duration_ns(text, kSecond); });
   line.option("--duration", "TIME", "Collect for TIME; the program runs on to its end",
               [&](const std::string& text) {
@@ -71,23 +72,23 @@ void add_recording_options(CommandLine& line, ProfOptions& options) {
                 if (recorder.duration_ns == 0) throw Error("it must be above zero");
               });
   line.flag("--inject", recorder.collect.only_marked,
-            "Collect only inside igt_prof_begin/end or cudaProfilerStart/Stop");
-  line.option("--repeat", "N", "Run N times, and report each kernel's mean and variance",
+            "Collect only inside igt_prof_begin and _end, or\ncudaProfilerStart and Stop");
+  line.option("--repeat", "N", "Run N times; give each kernel's mean and variance",
               [&](const std::string& text) {
                 options.repeat = static_cast<int>(parse_integer(text, 1, kRepeatLimit));
               });
-  line.option("--wait", "main|all", "End with the program (default) or its last descendant",
+  line.option("--wait", "main|all", "End with the program (default), or with its last\ndescendant",
               [&](const std::string& text) {
                 recorder.wait_for_all = parse_choice(text, {"main", "all"}) == 1;
               });
   line.flag("--no-save", options.no_save, "Do not keep the trace as reportN.igt");
   line.option("--opencl-hook", "HOW",
-              "auto (default), layer, or preload for a loader without layers",
+              "auto (default), layer, or preload for a loader that\nhas no layers",
               [&](const std::string& text) {
                 options.opencl_hook =
                     static_cast<OpenClHook>(parse_choice(text, {"auto", "layer", "preload"}));
               });
-  line.direct_option("--cupti", "PATH", "The libcupti.so to use, or its folder (or IGT_CUPTI)",
+  line.direct_option("--cupti", "PATH", "The libcupti.so to use, or its folder",
                      [&](const std::string& path) { options.cupti = path; });
 }
 

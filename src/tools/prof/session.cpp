@@ -128,7 +128,7 @@ int Session::run() {
   }
   if (runs < options_.repeat) {
     recording_.note(fmt::format("Stopped after run {} of {}, which {}", runs, options_.repeat,
-                                status != 0 ? "failed" : "was interrupted"));
+                                signals_.interrupted() ? "was interrupted" : "failed"));
   }
   if (recorder_.left_survivors()) injection_.keep_libraries();
 
@@ -139,6 +139,7 @@ int Session::run() {
     if (!options_.output.quiet) print_notice("Trace saved as " + trace.path);
   }
   const bool traced = recording_.counted(Counter::kCollectorUnavailable) == 0;
+  signals_.follow_ctrl_c(status);
   return saved && written && traced ? status : kIgtFailed;
 }
 
