@@ -121,12 +121,16 @@ def test_peak_memory_follows_references_and_sub_buffers(case):
 
 
 def test_kernels_have_their_grid_block_and_local_memory(igt, case):
-    alpha, beta, small, large = igt.events(case("shapes").trace, "kernel")
+    profile = case("shapes")
+    alpha, beta, small, large = igt.events(profile.trace, "kernel")
     assert (alpha["grid"], alpha["block"]) == ([4, 3, 5], [8, 4, 2])
     assert (beta["grid"], beta.get("block")) == ([32, 12, 1], None)
     assert (small["grid"], small["block"]) == ([4, 1, 1], [8, 1, 1])
     assert [each.get("dynamic_shared_bytes") for each in (beta, small, large)] == [None, 1024, 4096]
-    assert 2048 <= small["static_shared_bytes"] == large["static_shared_bytes"] < 3072
+    if "PoCL 5" in profile.report["run"]["versions"]["opencl_platform"]:  # which does not know
+        assert "static_shared_bytes" not in small
+    else:
+        assert 2048 <= small["static_shared_bytes"] == large["static_shared_bytes"] < 3072
 
 
 def test_failed_launches_keep_their_arguments(igt, case):

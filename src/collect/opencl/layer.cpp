@@ -40,17 +40,24 @@ std::string error_name(cl_int code) {
 }
 
 // Exit handlers destroy what a driver's threads may still be using, PoCL's compiler for one, and
-// any time that igt takes among them makes a crash likelier. So work in flight ends first: the main
-// thread's thread_local objects are destroyed before any handler runs.
+// any time that igt takes among them makes a crash likelier. So work in flight ends first: glibc
+// runs the main thread's own destructors before any handler. It is asked directly, since some
+// builds of libstdc++ destroy a thread_local from an ordinary handler.
 void settle_before_exit_handlers() {
-  thread_local const struct Watch {
-    ~Watch() {
-      if (Stream::if_connected() == nullptr) return;  // the child of a fork
-      with_tracer([](Tracer& tracer) {
-        if (tracer.flushing && tracer.stream.pid == getpid()) tracer.pending.settle();
-      });
-    }
-  } watch;
+  thread_local bool asked = false;
+  static char in_this_library = 0;
+  if (std::exchange(asked, true)) return;
+  const auto settle = [](void*) {
+    const Stream* stream = Stream::if_connected();
+    if (stream == nullptr || stream->pid != getpid() || stream->flusher.stopped()) return;
+    with_tracer([](Tracer& tracer) {
+      if (tracer.flushing) tracer.pending.settle();
+    });
+  };
+  using Register = int(void (*)(void*), void* argument, void* address_in_library);
+  if (auto* add = reinterpret_cast<Register*>(dlsym(RTLD_DEFAULT, "__cxa_thread_atexit_impl"))) {
+    add(settle, nullptr, &in_this_library);
+  }
 }
 
 // Brackets one call of the program.

@@ -17,7 +17,7 @@ cl_device_id root_of(cl_device_id device) {
   return device;
 }
 
-// On the first device that the kernel was built for.
+// On the first device that the kernel was built for. Zero is no answer: PoCL 5 gives it for all.
 std::optional<uint32_t> local_memory_of(cl_kernel kernel) {
   auto* program = query<cl_program>(next.clGetKernelInfo, kernel, CL_KERNEL_PROGRAM);
   if (program == nullptr) return std::nullopt;
@@ -26,7 +26,7 @@ std::optional<uint32_t> local_memory_of(cl_kernel kernel) {
     cl_ulong bytes = 0;
     if (next.clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof bytes,
                                       &bytes, nullptr) == CL_SUCCESS) {
-      return static_cast<uint32_t>(bytes);
+      return bytes != 0 ? std::optional(static_cast<uint32_t>(bytes)) : std::nullopt;
     }
   }
   return std::nullopt;
