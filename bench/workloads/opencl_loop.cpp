@@ -28,6 +28,16 @@ auto create(Create function, Argument... arguments) {
   return handle;
 }
 
+cl_device_id find_device(cl_device_type type) {
+  std::array<cl_platform_id, 16> platforms{};
+  check(clGetPlatformIDs(platforms.size(), platforms.data(), nullptr));
+  cl_device_id device = nullptr;
+  for (size_t i = 0; i < platforms.size() && platforms[i] != nullptr && device == nullptr; ++i) {
+    clGetDeviceIDs(platforms[i], type, 1, &device, nullptr);
+  }
+  return device;
+}
+
 cl_ulong time_of(cl_event event, cl_profiling_info which) {
   cl_ulong ns = 0;
   check(clGetEventProfilingInfo(event, which, sizeof ns, &ns, nullptr));
@@ -39,10 +49,8 @@ cl_ulong time_of(cl_event event, cl_profiling_info which) {
 int main(int count, char** words) {
   if (count < 2) return 2;
   const bool self_timed = std::string(words[1]) == "events";
-  cl_platform_id platform = nullptr;
-  cl_device_id device = nullptr;
-  check(clGetPlatformIDs(1, &platform, nullptr));
-  check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, nullptr));
+  cl_device_id device = find_device(CL_DEVICE_TYPE_GPU);
+  if (device == nullptr) device = find_device(CL_DEVICE_TYPE_ALL);
   cl_context context = create(clCreateContext, nullptr, 1U, &device, nullptr, nullptr);
   cl_command_queue queue =
       create(clCreateCommandQueue, context, device, self_timed ? CL_QUEUE_PROFILING_ENABLE : 0);

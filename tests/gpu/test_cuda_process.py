@@ -68,6 +68,7 @@ def test_delay_and_duration_keep_only_their_window(igt, cases):
     assert profile.report["complete"]
 
 
+@pytest.mark.alone
 def test_repeat_gives_each_kernel_its_mean(igt, cases):
     spin = by_name(igt.prof("--repeat", 2, cases, "basics").report["repeats"])["spin"]
     assert (spin["runs"], spin["mean_ns"]) == (2, pytest.approx(2_000_000, rel=0.02))

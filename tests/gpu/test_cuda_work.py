@@ -17,6 +17,7 @@ def whole(profile):
     return report
 
 
+@pytest.mark.alone
 @with_each_cupti
 def test_kernels_copies_and_memory_are_exact(igt, cases, gpu):
     profile = igt.prof(cases, "basics")
