@@ -36,6 +36,9 @@ igt_find_headers(xxhash xxhash.h libxxhash-dev)
 igt_find_headers(cli11 CLI/CLI.hpp libcli11-dev)
 igt_find_headers(toml toml++/toml.h libtomlplusplus-dev)
 igt_find_headers(rapidjson rapidjson/prettywriter.h rapidjson-dev)
+if(IGT_SANITIZE)  # RapidJSON 1.1.0 adds to a null pointer to learn that its stack is empty
+  target_compile_options(dep::rapidjson INTERFACE -fno-sanitize=pointer-overflow)
+endif()
 igt_find_headers(opencl CL/cl_layer.h opencl-c-headers)
 
 # Only the examples, tests and benchmarks link a loader.
