@@ -125,6 +125,8 @@ def test_file_size_limit_does_not_stop_the_recording(igt):
 
 
 def test_program_that_cleans_the_folder_still_gets_its_report(igt):
-    done = igt.run("prof", "-o", "out.json", "sh", "-c", "rm -- *")
+    # A trace that is removed before its first byte is simply made again.
+    script = "until test -s report1.igt; do sleep 0.01; done; rm -- *"
+    done = igt.run("prof", "-o", "out.json", "sh", "-c", script)
     assert done.returncode == 125
     assert warned(parse_report((igt.folder / "out.json").read_text()), "it was removed")
