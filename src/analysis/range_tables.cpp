@@ -109,7 +109,7 @@ void add_tree_tables(Report& report, const Summary& summary, size_t top) {
        }}};
   const Fields<TreeRow> gpu_time{{{"gpu_ns", "GPU time", Style::kDuration},
                                   [whole = summary.has_every_kind_of_work()](Row row) {
-                                    return value_if(whole || row.gpu_ns != 0, row.gpu_ns);
+                                    return launched_amount(whole, row.gpu_ns);
                                   }}};
   const Fields<TreeRow> name{{{"", "Name", Style::kName}, indented}};
   const auto times =

@@ -104,8 +104,8 @@ void RunTotals::end_run(bool is_repeat) {
   }
 }
 
-std::unordered_map<Durations*, int64_t> RunTotals::kernel_times_of_this_run() const {
-  std::unordered_map<Durations*, int64_t> times;
+RunTotals::TimeByKernel RunTotals::kernel_times_of_this_run() const {
+  TimeByKernel times;
   for (const uint32_t index : in_this_run_) {
     const WorkEntry& entry = work_[index];
     if (entry.repeats == nullptr) continue;
@@ -115,11 +115,7 @@ std::unordered_map<Durations*, int64_t> RunTotals::kernel_times_of_this_run() co
 }
 
 std::map<std::string, Durations> RunTotals::kernel_totals_by_run(bool is_repeat) const {
-  std::map<const Durations*, int64_t> latest;
-  if (is_repeat) {
-    const auto times = kernel_times_of_this_run();
-    latest.insert(times.begin(), times.end());
-  }
+  const TimeByKernel latest = is_repeat ? kernel_times_of_this_run() : TimeByKernel();
   std::map<std::string, Durations> kernels;
   for (const auto& [name, earlier] : repeats_) {
     Durations totals = earlier;

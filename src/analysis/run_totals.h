@@ -59,6 +59,7 @@ class RunTotals {
     bool operator()(const FailedLaunch& a, const FailedLaunch& b) const;
   };
   class Names;
+  using TimeByKernel = std::map<Durations*, int64_t, std::less<>>;  // by entry of repeats_
 
   void add_all(const std::vector<Work>& batch);
   void add_all(const std::vector<Call>& batch);
@@ -69,7 +70,7 @@ class RunTotals {
 
   uint32_t work_index(const Work& work);
   uint32_t find_or_add_work(const Work& work, Direction direction);
-  std::unordered_map<Durations*, int64_t> kernel_times_of_this_run() const;
+  TimeByKernel kernel_times_of_this_run() const;
   void add_ranges_to(Activity& activity, Names& names) const;
 
   const Catalog& catalog_;

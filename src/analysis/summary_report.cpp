@@ -13,8 +13,7 @@ namespace {
 constexpr size_t kProcessesInText = 10;
 
 std::vector<std::string> command_of(const Summary& summary) {
-  const auto found = summary.facts.find("command");
-  return found != summary.facts.end() ? split(found->second, '\0') : std::vector<std::string>();
+  return split(summary.fact("command"), '\0');
 }
 
 // Nothing while a run has not ended.

@@ -81,14 +81,18 @@ Fields<Item> distribution_fields(int64_t whole_ns, CallsOf calls_of) {
                       percentile("p99_ns", "P99", 99)};
 }
 
-// Makes fields from members of Launched. Where some work was not recorded, a zero is no finding.
+// A count or time of launched work. Where some work was not recorded, a zero is no finding.
+inline Value launched_amount(bool all_recorded, int64_t amount) {
+  return value_if(all_recorded || amount != 0, amount);
+}
+
+// Makes fields from members of Launched.
 template <class Item, class LaunchedOf>
 auto launched_fields(const Summary& summary, LaunchedOf launched_of) {
   return [launched_of, whole = summary.has_every_kind_of_work()](
              const char* key, const char* heading, Style style, int64_t Launched::* member) {
     return Field<Item>{{key, heading, style}, [=](const Item& item) {
-                         const int64_t value = launched_of(item).*member;
-                         return value_if(whole || value != 0, value);
+                         return launched_amount(whole, launched_of(item).*member);
                        }};
   };
 }

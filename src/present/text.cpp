@@ -75,7 +75,7 @@ class TableLayout {
   TableLayout(const Table& table, size_t terminal_width) : terminal_width_(terminal_width) {
     for (size_t i = 0; i < table.columns.size(); ++i) {
       const Column& column = table.columns[i];
-      if (!column.heading.empty()) shown_.push_back({i, &column, column.heading.size(), false});
+      if (!column.heading.empty()) shown_.push_back({i, &column, column.heading.size(), false, {}});
     }
     // Names go last, where their length cannot push the numbers out of line.
     std::stable_partition(shown_.begin(), shown_.end(),
@@ -84,6 +84,9 @@ class TableLayout {
       ++rows_;
       for (Shown& each : shown_) {
         each.used |= !row[each.index].empty();
+        if (each.column->style == Style::kName && tells_names_apart()) {
+          each.names.insert(cell_text(row[each.index], Style::kName));
+        }
         if (each.width == kWidestColumn) continue;
         const size_t width = display_width(cell_text(row[each.index], each.column->style));
         each.width = std::max(each.width, std::min(width, kWidestColumn));
@@ -92,13 +95,7 @@ class TableLayout {
     drop_where([](const Shown& each) { return !each.used; });
     if (terminal_width_ == 0 || shown_.empty()) return;
     fit_terminal();
-    if (shown_.back().column->style == Style::kName && rows_ <= kMostRowsToldApart) {
-      std::set<std::string> names;
-      table.for_each_row([&](const TableRow& row) {
-        names.insert(cell_text(row[shown_.back().index], Style::kName));
-      });
-      short_names_ = tell_apart(names, last_column_room());
-    }
+    if (tells_names_apart()) short_names_ = tell_apart(shown_.back().names, last_column_room());
   }
 
   size_t rows() const { return shown_.empty() ? 0 : rows_; }
@@ -117,7 +114,10 @@ class TableLayout {
     const Column* column;
     size_t width;
     bool used;
+    std::set<std::string> names;
   };
+
+  bool tells_names_apart() const { return terminal_width_ > 0 && rows_ <= kMostRowsToldApart; }
 
   template <class Condition>
   void drop_where(Condition condition) {
