@@ -63,6 +63,13 @@ def parse_report(data):
     return report
 
 
+@functools.cache
+def machine():
+    """What igt doctor says of this machine."""
+    done = subprocess.run([IGT, "doctor", "--format=json"], stdout=subprocess.PIPE, check=False)
+    return parse_report(done.stdout)
+
+
 def by_name(rows):
     return {row["name"]: row for row in rows}
 

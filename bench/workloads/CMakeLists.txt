@@ -3,6 +3,7 @@ target_link_libraries(make_trace PRIVATE igt_record)
 
 if(IGT_OPENCL_LOADER)
   add_executable(opencl_loop opencl_loop.cpp)
+  target_include_directories(opencl_loop PRIVATE "${PROJECT_SOURCE_DIR}/tests/programs")
   target_link_libraries(opencl_loop PRIVATE dep::opencl "${IGT_OPENCL_LOADER}")
 endif()
 

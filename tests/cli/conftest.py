@@ -1,11 +1,10 @@
 import contextlib
-import functools
 import os
 import signal
 import subprocess
 
 import pytest
-from harness import IGT, PATIENCE_SECONDS, Profile, by_name, parse_report, wait_until
+from harness import PATIENCE_SECONDS, Profile, by_name, machine, parse_report, wait_until
 
 
 class Background:
@@ -64,15 +63,9 @@ def background(igt):
             pass
 
 
-@functools.cache
-def loader_has_layers():
-    done = subprocess.run([IGT, "doctor", "--format=json"], stdout=subprocess.PIPE, check=False)
-    return by_name(parse_report(done.stdout)["checks"])["opencl"]["status"] == "ok"
-
-
 @pytest.fixture
 def layers():
-    if not loader_has_layers():
+    if by_name(machine()["checks"])["opencl"]["status"] != "ok":
         pytest.skip("this OpenCL loader has no layers")
 
 

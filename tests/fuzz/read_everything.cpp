@@ -8,7 +8,7 @@
 #include "analysis/event_list.h"
 #include "base/error.h"
 #include "base/unicode.h"
-#include "present/render.h"
+#include "unit/rendered.h"
 #include "unit/trace_builder.h"
 
 namespace igt::fuzz {
@@ -17,12 +17,6 @@ namespace {
 // A few bytes can stand for 65,536 rows. Listing them all finds no more than listing some.
 constexpr size_t kRowsListed = 2000;
 constexpr size_t kEventsShown = 60;
-
-std::string rendered(const Report& report, Format format, size_t width) {
-  std::string output;
-  render(report, format, {width}, [&](std::string_view piece) { output += piece; });
-  return output;
-}
 
 bool is_json(const std::string& text) {
   rapidjson::StringStream stream(text.c_str());

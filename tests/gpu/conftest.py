@@ -1,24 +1,15 @@
 """These tests need an NVIDIA GPU, and skip without one."""
 
-import functools
-import json
 import os
-import subprocess
 from pathlib import Path
 
 import pytest
-from harness import IGT, program
-
-
-@functools.cache
-def doctor():
-    done = subprocess.run([IGT, "doctor", "--format=json"], stdout=subprocess.PIPE, check=False)
-    return json.loads(done.stdout)
+from harness import machine, program
 
 
 @pytest.fixture(autouse=True)
 def gpu():
-    devices = [device for device in doctor()["devices"] if device["api"] == "cuda"]
+    devices = [device for device in machine()["devices"] if device["api"] == "cuda"]
     if not devices:
         pytest.skip("there is no NVIDIA GPU")
     return devices[0]

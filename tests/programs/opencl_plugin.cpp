@@ -1,4 +1,6 @@
 // A plug-in that brings the OpenCL loader into a process, and takes it away when it is unloaded.
+#include <exception>
+
 #include "opencl_setup.h"
 
 extern "C" __attribute__((visibility("default"))) int run_alpha(int count) try {

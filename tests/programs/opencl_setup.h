@@ -1,53 +1,7 @@
 // What every OpenCL test program starts with: a device, a queue, a buffer and a few kernels.
 #pragma once
 
-#define CL_TARGET_OPENCL_VERSION 300
-#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
-#include <CL/cl.h>
-
-#include <array>
-#include <cstdio>
-#include <cstdlib>
-#include <vector>
-
-inline void check_at(cl_int result, int line) {
-  if (result == CL_SUCCESS) return;
-  std::fprintf(stderr, "OpenCL error %d at line %d\n", result, line);
-  std::exit(99);
-}
-#define CHECK(result) check_at(result, __LINE__)
-
-// Calls a function that returns a handle and reports through its last argument.
-template <class Function, class... Argument>
-auto create(Function function, Argument... arguments) {
-  cl_int result = CL_SUCCESS;
-  auto handle = function(arguments..., &result);
-  CHECK(result);
-  return handle;
-}
-
-template <class Value, class Getter, class Subject>
-Value info(Getter getter, Subject subject, cl_uint what) {
-  Value value{};
-  CHECK(getter(subject, what, sizeof value, &value, nullptr));
-  return value;
-}
-
-// Those of the first platform that has any.
-inline std::vector<cl_device_id> find_devices() {
-  std::array<cl_platform_id, 16> platforms{};
-  clGetPlatformIDs(platforms.size(), platforms.data(), nullptr);
-  for (cl_platform_id platform : platforms) {
-    std::array<cl_device_id, 16> devices{};
-    cl_uint count = 0;
-    if (platform != nullptr && clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, devices.size(),
-                                              devices.data(), &count) == CL_SUCCESS) {
-      return {devices.begin(), devices.begin() + count};
-    }
-  }
-  std::fputs("no OpenCL device\n", stderr);
-  std::exit(99);
-}
+#include "opencl_calls.h"
 
 struct Setup {
   static constexpr size_t kBytes = 4096;
@@ -69,7 +23,7 @@ struct Setup {
       for (int i = 0; i < turns; ++i) data[1] = data[1] * 3 + i;
     })";
 
-  explicit Setup(size_t device_number = 0) : device(find_devices().at(device_number)) {
+  explicit Setup(size_t device_number = 0) : device(find_device(device_number)) {
     context = create(clCreateContext, nullptr, 1, &device, nullptr, nullptr);
     queue = make_queue(0);
     std::array<char, kBytes> zeros{};

@@ -13,12 +13,6 @@ std::string error_of(const std::function<void()>& job) {
   return {};
 }
 
-std::string rendered(const Report& report, Format format, size_t width) {
-  std::string output;
-  render(report, format, {width}, [&](std::string_view piece) { output += piece; });
-  return output;
-}
-
 std::string column(const Report& report, const std::string& table, const std::string& key) {
   for (const Table& each : report.tables) {
     for (size_t i = 0; each.key == table && i < each.columns.size(); ++i) {

@@ -8,8 +8,8 @@
 
 #include "analysis/summary_report.h"
 #include "base/strings.h"
-#include "present/render.h"
 #include "unit/property.h"
+#include "unit/rendered.h"
 
 namespace igt {
 
@@ -30,8 +30,6 @@ std::string columns_of(const Row& row) {
   });
   return text;
 }
-
-std::string rendered(const Report& report, Format format, size_t width = 0);
 
 // One column of a table as JSON, with spaces between the rows and "null" for what is absent.
 std::string column(const Report& report, const std::string& table, const std::string& key);
