@@ -19,7 +19,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("IGT_TEST_BUILD", ROOT / "build")).resolve()
 IGT = BUILD / "bin" / "igt"
 PROGRAMS = ROOT / "tests" / "programs"
-PATIENCE_SECONDS = 180
+PATIENCE_SECONDS = int(os.environ.get("IGT_TEST_PATIENCE", 180))
 
 
 def program(name):
@@ -78,6 +78,14 @@ def calls(rows):
     return {row["name"]: row["calls"] for row in rows}
 
 
+def values(row, method=None):
+    """The values of a kernel's or a range's metrics. Those from counters must have `method`."""
+    for name, metric in row["metrics"].items():
+        of_launch = name in ("theoretical_occupancy", "waves")
+        assert of_launch or method in (None, metric["method"]), (name, metric)
+    return {name: metric["value"] for name, metric in row["metrics"].items()}
+
+
 def warned(report, text):
     return any(text in warning for warning in report["warnings"])
 
@@ -121,6 +129,13 @@ class Igt:
         assert status in (None, done.returncode), f"status {done.returncode}\n{done.stderr}"
         report = parse_report((self.folder / "out.json").read_bytes())
         return Profile(done.returncode, done.stdout, done.stderr, report, self.folder / "out.igt")
+
+    def mem(self, *words, status=None, **options):
+        """Checks a program. igt must end with `status`, where that is given."""
+        done = self.run("mem", "-o", "mem.json", *words, **options)
+        assert status in (None, done.returncode), f"status {done.returncode}\n{done.stderr}"
+        report = parse_report((self.folder / "mem.json").read_bytes())
+        return Profile(done.returncode, done.stdout, done.stderr, report, None)
 
     def report(self, *words):
         done = self.run("report", "--format=json", *words)

@@ -3,9 +3,9 @@ if(NOT IGT_HAS_NVCC AND NOT IGT_OPENCL_LOADER)
   return()
 endif()
 
-add_executable(gaussian_demo main.cpp reference.cpp)
+add_executable(gaussian_demo faults.cpp main.cpp reference.cpp)
 target_link_libraries(gaussian_demo PRIVATE igt-api-static)
-target_compile_options(gaussian_demo PRIVATE -g)
+target_compile_options(gaussian_demo PRIVATE -g -fno-optimize-sibling-calls)  # for whole stacks
 
 if(IGT_HAS_NVCC)
   igt_cuda_source(gaussian_demo cuda_device.cu)
@@ -15,7 +15,8 @@ endif()
 if(IGT_OPENCL_LOADER)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kernels.cl)
   file(READ kernels.cl kernels)
-  file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/kernels.draft" "R\"kernels(${kernels})kernels\"\n")
+  file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/kernels.draft"
+       "R\"kernels(#line 1 \"kernels.cl\"\n${kernels})kernels\"\n")
   configure_file("${CMAKE_CURRENT_BINARY_DIR}/kernels.draft" kernels.inc COPYONLY)
   target_sources(gaussian_demo PRIVATE opencl_device.cpp)
   target_include_directories(gaussian_demo PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -85,6 +85,9 @@ class CudaDevice final : public Device {
     return std::string("CUDA, ") + properties.name;
   }
 
+  // A smaller image stays in the L2 cache, and its kernels take only microseconds.
+  int usual_size() const override { return 4096; }
+
   Buffer allocate(size_t bytes) override {
     Buffer buffer = nullptr;
     check(cudaMalloc(&buffer, bytes));

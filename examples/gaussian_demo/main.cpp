@@ -13,18 +13,21 @@ constexpr const char* kUsage = R"(Usage: gaussian_demo [options]
 Converts an image to grey, blurs it twice, halves it, and checks the result.
 
   --backend cuda|opencl  default: CUDA where there is a GPU, else OpenCL
-  --size N               side of the image, 2 to 8192 (default 1024)
+  --size N               side of the image, 2 to 8192 (default: 4096 on CUDA, else 1024)
   --iterations N         default 10
   --slow HABIT           alloc-in-loop, tiny-copies or needless-sync; may be repeated
-  --fault bad-launch     add a launch with too many threads, and ignore its error
+  --fault MISTAKE        make one, and ignore its error; may be repeated
+      for igt prof:      bad-launch
+      for igt mem:       overrun, overread, use-after-free, double-free, bad-copy or leak
 )";
 
 struct Options {
   std::string backend;
-  int size = 1024;
+  int size = 0;  // the device's choice
   int iterations = 10;
   bool alloc_in_loop = false, tiny_copies = false, needless_sync = false;
   bool bad_launch = false;
+  std::vector<std::string> memory_faults;
 };
 
 bool set_number(const std::string& text, int lowest, int highest, int& value) {
@@ -39,6 +42,10 @@ bool set_option(Options& options, const std::string& name, const std::string& va
   if (name == "--iterations") return set_number(value, 1, 100'000'000, options.iterations);
   if (name == "--backend") options.backend = value;
   if (name == "--backend") return value == "cuda" || value == "opencl";
+  if (name == "--fault" && is_memory_fault(value)) {
+    options.memory_faults.push_back(value);
+    return true;
+  }
   bool* const chosen = name == "--slow" && value == "alloc-in-loop"   ? &options.alloc_in_loop
                        : name == "--slow" && value == "tiny-copies"   ? &options.tiny_copies
                        : name == "--slow" && value == "needless-sync" ? &options.needless_sync
@@ -63,13 +70,15 @@ Options parse_options(const std::vector<std::string>& words) {
   return options;
 }
 
-std::unique_ptr<Device> open_device(const std::string& backend) {
+std::unique_ptr<Device> open_device(const Options& options) {
+  const std::string& backend = options.backend;
   std::unique_ptr<Device> device;
 #ifdef WITH_CUDA
   if (backend != "opencl") device = open_cuda(gaussian_weights());
 #endif
 #ifdef WITH_OPENCL
-  if (backend != "cuda" && !device) device = open_opencl(gaussian_weights());
+  if (backend != "cuda" && !device)
+    device = open_opencl(gaussian_weights(), !options.memory_faults.empty());
 #endif
   if (!device) throw std::runtime_error("no device to run on; 'igt doctor' says why");
   return device;
@@ -163,15 +172,17 @@ class Pipeline {
   Buffer color_{}, gray_{}, naive_{}, rows_{}, tiled_{}, half_{};
 };
 
-int run(const Options& options) {
+int run(Options options) {
+  const auto device = open_device(options);
+  if (options.size == 0) options.size = device->usual_size();
   const auto image = make_test_image(options.size, options.size);
   const Reference reference = compute_reference(image, options.size, options.size);
-  const auto device = open_device(options.backend);
   Pipeline pipeline(*device, options);
   pipeline.upload(image);
   for (int i = 0; i < options.iterations; ++i) pipeline.iterate();
   const float error = pipeline.largest_error(reference);
   pipeline.release();
+  for (const std::string& fault : options.memory_faults) make_memory_fault(fault, *device);
 
   const bool correct = error < 1e-4F;
   std::printf("gaussian_demo: %dx%d, %d iterations on %s: %s\n", options.size, options.size,

@@ -29,7 +29,7 @@ cl_device_id find_device(cl_device_type type) {
 
 class OpenClDevice final : public Device {
  public:
-  OpenClDevice(cl_device_id device, const Weights& weights) : device_(device) {
+  OpenClDevice(cl_device_id device, const Weights& weights, bool with_lines) : device_(device) {
     cl_int result = CL_SUCCESS;
     context_ = clCreateContext(nullptr, 1, &device, nullptr, nullptr, &result);
     check(result);
@@ -40,8 +40,10 @@ class OpenClDevice final : public Device {
         ;
     program_ = clCreateProgramWithSource(context_, 1, &source, nullptr, &result);
     check(result);
-    const auto defines = "-DRADIUS=" + std::to_string(kRadius) + " -DTILE=" + std::to_string(kTile);
-    check(clBuildProgram(program_, 1, &device, defines.c_str(), nullptr, nullptr));
+    auto options = "-DRADIUS=" + std::to_string(kRadius) + " -DTILE=" + std::to_string(kTile);
+    // What nvcc's -lineinfo is for CUDA. PoCL keeps lines only in code that it has not optimised.
+    if (with_lines) options += " -g -cl-opt-disable";
+    check(clBuildProgram(program_, 1, &device, options.c_str(), nullptr, nullptr));
     for (const char* kernel : kKernelNames) {
       kernels_.push_back(clCreateKernel(program_, kernel, &result));
       check(result);
@@ -121,8 +123,9 @@ class OpenClDevice final : public Device {
 
 }  // namespace
 
-std::unique_ptr<Device> open_opencl(const Weights& weights) {
+std::unique_ptr<Device> open_opencl(const Weights& weights, bool with_lines) {
   cl_device_id device = find_device(CL_DEVICE_TYPE_GPU);
+  with_lines &= device == nullptr;  // a GPU's compiler may refuse the options
   if (device == nullptr) device = find_device(CL_DEVICE_TYPE_ALL);
-  return device != nullptr ? std::make_unique<OpenClDevice>(device, weights) : nullptr;
+  return device != nullptr ? std::make_unique<OpenClDevice>(device, weights, with_lines) : nullptr;
 }

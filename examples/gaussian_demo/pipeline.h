@@ -36,6 +36,7 @@ class Device {
  public:
   virtual ~Device() = default;
   virtual std::string name() const = 0;
+  virtual int usual_size() const { return 1024; }
   virtual Buffer allocate(size_t bytes) = 0;
   virtual void release(Buffer buffer) = 0;
   virtual void clear(Buffer buffer, size_t bytes) = 0;
@@ -47,7 +48,11 @@ class Device {
 
 // Null where there is no such device.
 std::unique_ptr<Device> open_cuda(const Weights& weights);
-std::unique_ptr<Device> open_opencl(const Weights& weights);
+std::unique_ptr<Device> open_opencl(const Weights& weights, bool with_lines);
+
+// Mistakes for igt mem to find, made on buffers of their own.
+bool is_memory_fault(const std::string& name);
+void make_memory_fault(const std::string& name, Device& device);
 
 // The same pipeline on the host.
 struct Reference {

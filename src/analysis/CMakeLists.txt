@@ -1,7 +1,13 @@
 igt_layer(analysis busy_time.cpp call_tables.cpp device_totals.cpp diagnosis.cpp durations.cpp
           event_list.cpp
           memory_peaks.cpp range_tables.cpp repeat_table.cpp run_totals.cpp summarizer.cpp
-          summary.cpp summary_report.cpp warnings.cpp work_tables.cpp)
+          summary.cpp summary_report.cpp warnings.cpp work_tables.cpp
+          counters/counter_advice.cpp counters/counter_status.cpp counters/counter_totals.cpp
+          counters/curve_list.cpp counters/kernel_pages.cpp counters/kernel_profile.cpp
+          counters/metric_list.cpp counters/metric_stats.cpp counters/metric_tables.cpp
+          counters/source_tables.cpp counters/tips.cpp counters/verdict.cpp
+          mem/mem_report.cpp mem/mem_text.cpp mem/mem_words.cpp mem/suppressions.cpp
+          mem/triage.cpp)
 # GCC 12 takes the alternatives that a std::variant does not hold for uninitialised values.
 target_compile_options(igt_analysis PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 target_link_libraries(igt_analysis PUBLIC igt_trace igt_gpu)

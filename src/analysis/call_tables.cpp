@@ -14,10 +14,13 @@ Table api_table(const Summary& summary, size_t top) {
          for (const auto& [error, count] : item->second.errors) failures += count;
          return failures;
        }},
+      {{"measured_calls", ""},
+       [](Item item) { return value_if(item->second.measured > 0, item->second.measured); }},
       {{"category", ""}, [](Item item) { return word_for(item->second.category); }},
       {{"", "Name", Style::kName}, [](Item item) { return item->first; }}};
-  const auto times = distribution_fields<Item>(total_time_ns(summary.calls),
-                                               [](Item item) { return item->second.time.count; });
+  const auto times = distribution_fields<Item>(total_time_ns(summary.calls), [](Item item) {
+    return item->second.time.count + item->second.measured;
+  });
   return make_table("api", "API calls", name + times + rest, sorted_by_time(summary.calls), top);
 }
 

@@ -6,11 +6,15 @@
 #include "base/strings.h"
 #include "base/units.h"
 #include "gpu/drivers/cupti_search.h"
+#include "gpu/drivers/sanitizer_search.h"
 
 namespace igt {
 namespace {
 
 using Status = Check::Status;
+
+constexpr const char* kBuildWithCuda =
+    "Run 'scripts/install-deps --cuda', or pass -DIGT_CUDA_ROOT, and build again.";
 
 int64_t count_devices(const Machine& machine, std::string_view api) {
   return std::count_if(machine.devices.begin(), machine.devices.end(),
@@ -56,8 +60,7 @@ Check check_cuda_driver(const Machine& machine) {
 
 Check check_cupti(const Machine& machine, const Installed& installed) {
   if (!installed.cuda_collector) {
-    return {"cupti", Status::kFailed, "this igt was built without CUDA's headers",
-            "Run 'scripts/install-deps --cuda', or pass -DIGT_CUDA_ROOT, and build again."};
+    return {"cupti", Status::kFailed, "this igt was built without CUDA's headers", kBuildWithCuda};
   }
   if (machine.cupti_version.empty()) {
     return {"cupti", Status::kFailed,
@@ -67,6 +70,22 @@ Check check_cupti(const Machine& machine, const Installed& installed) {
             cupti_advice(machine.cuda_driver.value_or(0))};
   }
   return {"cupti", Status::kOk, machine.cupti_version + ", " + machine.cupti_path, ""};
+}
+
+Check check_memory(const Installed& installed) {
+  const char* name = "memory_check";
+  if (!installed.cuda_checker || !installed.exact_check) {
+    return {name, Status::kWarning,
+            installed.cuda_checker
+                ? "this igt was built without compute-sanitizer's headers, so it only guards"
+                : "this igt was built without nvcc, so igt mem does not check CUDA",
+            kBuildWithCuda};
+  }
+  if (installed.sanitizer.empty()) {
+    return {name, Status::kWarning, "no Sanitizer API, so igt mem runs --check guard, not exact",
+            std::string(kSanitizerAdvice) + "."};
+  }
+  return {name, Status::kOk, "exact, with " + installed.sanitizer, ""};
 }
 
 Check check_counters(const Machine& machine) {
@@ -86,6 +105,33 @@ Check check_counters(const Machine& machine) {
               ? "hardware counters are for administrators only; tracing needs no permission"
               : "the driver does not say who may read counters; tracing needs no permission",
           fix};
+}
+
+Check check_metrics(const Machine& machine) {
+  const char* name = "metrics";
+  std::string offered;
+  for (const FoundDevice& device : machine.devices) {
+    const FoundCounters& counters = device.counters;
+    if (!counters.cause.empty())
+      return {name, Status::kWarning, "none: " + counters.cause, counters.fix};
+    if (!offered.empty() || counters.chip.empty()) continue;
+    offered = counters.chip + " has " + std::to_string(counters.exact.size()) + " and polls " +
+              std::to_string(counters.polled.size()) + "; 'igt prof --list-metrics' shows them";
+  }
+  if (!offered.empty()) return {name, Status::kOk, offered, ""};
+  return {name, Status::kAbsent, "hardware counters need CUDA on an NVIDIA GPU", ""};
+}
+
+Value counters_of(const FoundDevice& device) {
+  const FoundCounters& found = device.counters;
+  const auto array_of = [](const auto& names) { return Array(names.begin(), names.end()); };
+  if (!found.chip.empty()) {
+    return Object{
+        {"chip", found.chip}, {"poll", array_of(found.polled)}, {"inject", array_of(found.exact)}};
+  }
+  const std::string cause =
+      device.api == "cuda" ? found.cause : "OpenCL offers no hardware counters";
+  return Object{{"absent_because", unless_empty(cause)}, {"fix", unless_empty(found.fix)}};
 }
 
 Check check_virtual_gpu(const Machine& machine) {
@@ -166,10 +212,11 @@ Table check_table(const std::vector<Check>& checks) {
 
 std::vector<Check> diagnose(const Machine& machine, const Installed& installed) {
   std::vector<Check> checks{check_installation(installed), check_cuda_driver(machine)};
-  if (count_devices(machine, "cuda") > 0) checks.push_back(check_cupti(machine, installed));
+  if (count_devices(machine, "cuda") > 0)
+    checks.insert(checks.end(), {check_cupti(machine, installed), check_memory(installed)});
   checks.insert(checks.end(),
-                {check_opencl(machine), check_counters(machine), check_virtual_gpu(machine),
-                 check_perf_events(machine), check_container(machine)});
+                {check_opencl(machine), check_counters(machine), check_metrics(machine),
+                 check_virtual_gpu(machine), check_perf_events(machine), check_container(machine)});
   for (const auto& driver : machine.broken_drivers) {
     checks.push_back({"driver_health", Status::kFailed,
                       driver + " crashed or hung when asked for devices",
@@ -202,6 +249,9 @@ Report make_doctor_report(const Machine& machine, const Installed& installed,
        {{"api", "API", Style::kText}, [](Row row) { return row.api; }},
        {{"tracing", ""}, traced},
        {{"", "Tracing", Style::kText}, [=](Row row) { return traced(row) ? "yes" : "no"; }},
+       {{"counters", ""}, counters_of},
+       {{"", "Counters", Style::kText},
+        [](Row row) { return row.counters.chip.empty() ? "no" : "yes"; }},
        {{"memory_bytes", "Memory", Style::kBytes}, [](Row row) { return row.memory_bytes; }},
        {{"version", ""}, [](Row row) { return row.version; }},
        {{"", "Version", Style::kText},

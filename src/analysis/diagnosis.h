@@ -10,6 +10,8 @@ struct Installed {
   std::string version;
   bool cuda_collector = false;
   std::string missing_library;
+  bool cuda_checker = false, exact_check = false;
+  std::string sanitizer = {};  // the path of the Sanitizer API
 };
 
 struct Check {

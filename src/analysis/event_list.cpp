@@ -32,12 +32,15 @@ struct Listed {
     if (!row.timed()) flags.emplace_back("untimed");
     if ((row.flags & Work::kFailed) != 0) flags.emplace_back("failed");
     if ((row.flags & Work::kBeforeLaunch) != 0) flags.emplace_back("before_launch");
+    if (row.measured()) flags.emplace_back("measured");
+    if ((row.flags & Work::kReplayed) != 0) flags.emplace_back("replayed");
   }
 
   void take(const Call& row) {
     kind = "api";
     duration_ns = row.duration_ns;
     result = row.result;
+    if (row.measured != 0) flags.emplace_back("measured");
     std::tie(name, error, scope, process, thread, stream, correlation) = std::tie(
         row.name, row.error, row.scope, row.process, row.thread, row.stream, row.correlation);
   }
@@ -147,7 +150,8 @@ Fields<Listed> event_fields(const Catalog& catalog) {
            names.emplace_back(catalog.name(step->name));
          return value_if(!names.empty(), names);
        }},
-      {{"flags", ""}, [](Row row) { return value_if(!row.flags.empty(), row.flags); }}};
+      {{"flags", "Flags", Style::kText, true},
+       [](Row row) { return value_if(!row.flags.empty(), row.flags); }}};
   Fields<Listed> launch = launch_fields<Listed>([](Row row) { return row.work; }, true);
   auto& grid = launch.front().get;
   grid = [of_kernel = grid](Row row) { return row.asked ? row.asked->grid : of_kernel(row); };

@@ -1,18 +1,14 @@
 // Ranges and marks, and with --nvtx the work under each range.
-#include "analysis/summary_tables.h"
+#include "analysis/counters/counter_report.h"
 
 namespace igt {
 namespace {
-
-std::string shown(const Label& label) {
-  return label.domain.empty() ? label.name : label.domain + ":" + label.name;
-}
 
 template <class Item>
 Fields<Item> label_fields() {
   return {{{"name", ""}, [](Item item) { return item->first.name; }},
           {{"domain", ""}, [](Item item) { return unless_empty(item->first.domain); }},
-          {{"", "Name", Style::kName}, [](Item item) { return shown(item->first); }}};
+          {{"", "Name", Style::kName}, [](Item item) { return item->first.shown(); }}};
 }
 
 Table range_table(const Summary& summary, size_t top, bool in_text) {
@@ -26,7 +22,8 @@ Table range_table(const Summary& summary, size_t top, bool in_text) {
                           launched("copies", "", Style::kNumber, &Launched::copies),
                           launched("copy_ns", "", Style::kDuration, &Launched::copy_ns),
                           launched("gpu_ns", "GPU time", Style::kDuration, &Launched::gpu_ns),
-                          {{"unclosed", ""}, [](Item item) { return item->second.unclosed; }}};
+                          {{"unclosed", ""}, [](Item item) { return item->second.unclosed; }},
+                          range_metrics_field(summary)};
   return make_table("ranges", in_text ? "Ranges" : "",
                     label_fields<Item>() + with_optional(times, {"min_ns", "max_ns"}) + work,
                     sorted_by_time(summary.ranges), top);
@@ -58,8 +55,8 @@ void walk(const RangeNode& node, std::vector<const Label*>& path, size_t top, co
   const auto visit_work = [&] {
     for (const auto* entry : work) {
       const WorkTotals& totals = entry->second;
-      visit(
-          TreeRow{path, nullptr, &entry->first, totals.time, totals.calls(), totals.time.total_ns});
+      visit(TreeRow{path, nullptr, &entry->first, shown_time(totals), totals.calls(),
+                    total_ns_of(totals)});
     }
   };
   if (!path.empty()) visit_work();
@@ -89,7 +86,7 @@ bool is_heading(const TreeRow& row) { return row.range == nullptr && row.work ==
 std::string indented(const TreeRow& row) {
   if (is_heading(row)) return "Outside every range";
   const std::string indent(2 * row.path.size(), ' ');
-  if (row.range != nullptr) return indent + "Range \"" + shown(*row.range) + "\"";
+  if (row.range != nullptr) return indent + "Range \"" + row.range->shown() + "\"";
   return (indent.empty() ? "  " : indent) + row.work->name;
 }
 
@@ -104,7 +101,7 @@ void add_tree_tables(Report& report, const Summary& summary, size_t top) {
        [](Row row) { return row.range != nullptr ? unless_empty(row.range->domain) : Value(); }},
       {{"path", ""}, [](Row row) {
          Array names;
-         for (const Label* label : row.path) names.emplace_back(shown(*label));
+         for (const Label* label : row.path) names.emplace_back(label->shown());
          return names;
        }}};
   const Fields<TreeRow> gpu_time{{{"gpu_ns", "GPU time", Style::kDuration},
@@ -112,9 +109,13 @@ void add_tree_tables(Report& report, const Summary& summary, size_t top) {
                                     return launched_amount(whole, row.gpu_ns);
                                   }}};
   const Fields<TreeRow> name{{{"", "Name", Style::kName}, indented}};
-  const auto times =
-      time_fields<TreeRow>([](Row row) -> auto& { return row.time; },
-                           [](Row row) { return value_if(!is_heading(row), row.calls); });
+  const Fields<TreeRow> total{
+      {{"total_ns", "Time", Style::kDuration}, [](Row row) {
+         return value_if(row.time.count > 0, row.work != nullptr ? row.gpu_ns : row.time.total_ns);
+       }}};
+  const auto times = total + statistic_fields<TreeRow>(
+                                 [](Row row) -> auto& { return row.time; },
+                                 [](Row row) { return value_if(!is_heading(row), row.calls); });
   // Data formats need no heading: there, such work has an empty path.
   const auto rows = [&summary, top](bool with_heading) {
     return [&summary, top, with_heading](const auto& visit) {

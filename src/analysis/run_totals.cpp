@@ -42,7 +42,7 @@ class LastEntry {
 
 void add_time(WorkTotals& totals, const Work& work) {
   if (work.timed()) {
-    totals.time.add(work.duration_ns);
+    (work.measured() ? totals.measured : totals.time).add(work.duration_ns);
   } else {
     ++totals.untimed;
   }
@@ -78,6 +78,10 @@ RunTotals::RunTotals(const Catalog& catalog, const SummaryOptions& options)
     : catalog_(catalog),
       options_(options),
       devices_(catalog),
+      counters_(catalog,
+                [&options](const std::string& name) {
+                  return !options.kernels || options.kernels->found_in(name);
+                }),
       spare_histogram_bytes_(kHistogramByteCap) {}
 
 void RunTotals::add(const Rows& rows) {
@@ -99,7 +103,7 @@ void RunTotals::end_run(bool is_repeat) {
     for (const auto& [repeats, time_ns] : kernel_times_of_this_run()) repeats->add(time_ns);
   }
   for (const uint32_t index : std::exchange(in_this_run_, {})) {
-    work_[index].earlier_runs_ns = work_[index].stats.time.total_ns;
+    work_[index].earlier_runs_ns = total_ns_of(work_[index].stats);
     work_[index].in_this_run = false;
   }
 }
@@ -109,7 +113,7 @@ RunTotals::TimeByKernel RunTotals::kernel_times_of_this_run() const {
   for (const uint32_t index : in_this_run_) {
     const WorkEntry& entry = work_[index];
     if (entry.repeats == nullptr) continue;
-    add_to(times[entry.repeats], entry.stats.time.total_ns - entry.earlier_runs_ns);
+    add_to(times[entry.repeats], total_ns_of(entry.stats) - entry.earlier_runs_ns);
   }
   return times;
 }
@@ -191,12 +195,16 @@ void RunTotals::add_all(const std::vector<Work>& batch) {
 
     WorkEntry& entry = work_[index];
     WorkStats& stats = entry.stats;
-    if (work.duration_ns > stats.time.max_ns || stats.calls() == 0) stats.slowest = work;
-    add_time(stats, work);
-    if (work.timed()) {
-      stats.histogram.add(work.duration_ns, spare_histogram_bytes_);
-    } else {
+    if (stats.is_new_slowest(work)) stats.slowest = work;
+    if (!work.timed()) {
+      ++stats.untimed;
       add_to(stats.untimed_bytes, work.bytes);
+    } else if (work.measured()) {
+      stats.measured.add(work.duration_ns);
+      stats.replayed += (work.flags & Work::kReplayed) != 0 ? 1 : 0;
+    } else {
+      stats.time.add(work.duration_ns);
+      stats.histogram.add(work.duration_ns, spare_histogram_bytes_);
     }
     add_to(stats.bytes, work.bytes);
     stats.in_graphs += work.graph != 0 ? 1 : 0;
@@ -213,8 +221,12 @@ void RunTotals::add_all(const std::vector<Call>& batch) {
   LastEntry calls(calls_, kOtherName);
   for (const Call& call : batch) {
     CallEntry& entry = calls[call.name];
-    entry.stats.time.add(call.duration_ns);
-    entry.stats.histogram.add(call.duration_ns, spare_histogram_bytes_);
+    if (call.measured != 0) {
+      ++entry.stats.measured;
+    } else {
+      entry.stats.time.add(call.duration_ns);
+      entry.stats.histogram.add(call.duration_ns, spare_histogram_bytes_);
+    }
     entry.stats.category = call.category;
     if (call.error == 0) continue;
     const bool fits = error_entries_ < kErrorCap || entry.errors.count(call.error) != 0;
@@ -288,7 +300,11 @@ Activity RunTotals::result() const {
   Activity activity;
   Names names(catalog_);
   for (const WorkEntry& entry : work_) {
-    if (entry.wanted) activity.work[names.key(entry)].merge(entry.stats);
+    if (!entry.wanted) continue;
+    WorkStats& stats = activity.work[names.key(entry)];
+    stats.merge(entry.stats);
+    if (const Device* device = catalog_.find_device(stats.slowest.device))
+      stats.limits = device->limits;
   }
   for (const auto& [name, entry] : calls_) {
     CallStats& stats = activity.calls[names(name)];
@@ -300,6 +316,7 @@ Activity RunTotals::result() const {
     activity.failed_launches[{names(launch.name), names(launch.call), names(launch.error),
                               launch.shape, launch.api}] += count;
   }
+  counters_.add_to(activity, std::ref(names));
   activity.devices = earlier_devices_;
   devices_.add_to(activity.devices);
   return activity;

@@ -3,6 +3,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "analysis/counters/counter_totals.h"
 #include "analysis/device_totals.h"
 #include "base/pattern.h"
 
@@ -67,6 +68,9 @@ class RunTotals {
   void add(const Range& range);
   void add(const FailedLaunch& launch);
   void add(const MemoryEvent& event) { devices_.add(event); }
+  void add(const Reading& reading) { counters_.add(reading); }
+  void add(const Stall& stall) { counters_.add(stall); }
+  void add(const CurvePoint& /*point*/) {}
 
   uint32_t work_index(const Work& work);
   uint32_t find_or_add_work(const Work& work, Direction direction);
@@ -89,6 +93,7 @@ class RunTotals {
   std::map<std::string, Durations> repeats_;  // each kernel's time in each earlier run
   std::vector<uint32_t> in_this_run_;         // indices in work_
   DeviceTotals devices_;                      // of this run
+  CounterTotals counters_;
   std::map<DeviceKey, DeviceStats> earlier_devices_;
   size_t spare_histogram_bytes_;
   size_t error_entries_ = 0;

@@ -59,6 +59,10 @@ Summary Summarizer::summary() const {
   }
   for (const auto& [key, fact] : catalog_.facts()) summary.facts[key] = fact.value;
   for (const Note& note : catalog_.notes()) summary.notes.push_back(note.text);
+  for (const auto& [key, absence] : catalog_.absences()) {
+    const Device* device = catalog_.find_device(absence.device);
+    summary.absences.push_back({absence, device != nullptr ? device->name : ""});
+  }
   summary.tallies = catalog_.tallies();
   summary.cost = catalog_.end();
   return summary;

@@ -18,20 +18,20 @@ void merge_each(Map& into, const Map& from) {
   }
 }
 
-auto fields_of(const Shape& shape) {
-  return std::tie(shape.grid_x, shape.grid_y, shape.grid_z, shape.block_x, shape.block_y,
-                  shape.block_z, shape.dynamic_shared_bytes);
-}
-
 }  // namespace
 
 void WorkTotals::merge(const WorkTotals& other) {
   time.merge(other.time);
+  measured.merge(other.measured);
   untimed += other.untimed;
 }
 
 void WorkStats::merge(const WorkStats& other) {
-  if (calls() == 0 || other.time.max_ns > time.max_ns) slowest = other.slowest;
+  if (other.calls() > 0 && is_new_slowest(other.slowest)) {
+    slowest = other.slowest;
+    limits = other.limits;
+  }
+  replayed += other.replayed;
   WorkTotals::merge(other);
   histogram.merge(other.histogram);
   in_graphs += other.in_graphs;
@@ -42,6 +42,7 @@ void WorkStats::merge(const WorkStats& other) {
 void CallStats::merge(const CallStats& other) {
   time.merge(other.time);
   histogram.merge(other.histogram);
+  measured += other.measured;
   category = other.category;
   merge_each(errors, other.errors);
 }
@@ -77,8 +78,6 @@ void DeviceStats::merge(const DeviceStats& other) {
   peak_exact &= other.peak_exact;
 }
 
-bool operator<(const Shape& a, const Shape& b) { return fields_of(a) < fields_of(b); }
-
 bool FailureKey::operator<(const FailureKey& other) const {
   return std::tie(kernel, call, error, shape, api) <
          std::tie(other.kernel, other.call, other.error, other.shape, other.api);
@@ -92,6 +91,9 @@ void Activity::merge(const Activity& other) {
   range_tree.merge(other.range_tree);
   merge_each(devices, other.devices);
   merge_each(failed_launches, other.failed_launches);
+  merge_each(kernel_counters, other.kernel_counters);
+  for (const auto& [label, metrics] : other.range_metrics)
+    igt::merge(range_metrics[label], metrics);
 }
 
 void Summary::merge(const Summary& other) {
@@ -99,6 +101,14 @@ void Summary::merge(const Summary& other) {
   repeats = {};
   processes.insert(processes.end(), other.processes.begin(), other.processes.end());
   runs.insert(runs.end(), other.runs.begin(), other.runs.end());
+  if (fact("mode") == "trace" && !other.fact("mode").empty()) facts["mode"] = other.fact("mode");
+  std::set<std::tuple<std::string, std::string, std::string>> known_absences;
+  for (const AbsenceOn& each : absences)
+    known_absences.emplace(each.device_name, each.metric, each.cause);
+  for (const AbsenceOn& each : other.absences) {
+    if (known_absences.emplace(each.device_name, each.metric, each.cause).second)
+      absences.push_back(each);
+  }
   facts.insert(other.facts.begin(), other.facts.end());
   for (const auto& [name, tally] : other.tallies) {
     const auto [known, is_new] = tallies.emplace(name, tally);
@@ -125,6 +135,12 @@ std::string Summary::fact(const std::string& key) const {
 bool Summary::has_every_kind_of_work() const {
   const std::string chosen = fact("option.trace");
   return chosen.empty() || contains("," + chosen + ",", ",gpu,");
+}
+
+int64_t Summary::measured_launches() const {
+  int64_t count = 0;
+  for (const auto& [key, stats] : work) count += stats.measured.count;
+  return count;
 }
 
 bool Summary::complete() const {

@@ -7,8 +7,9 @@
 #include <tuple>
 #include <vector>
 
+#include "analysis/counters/metric_stats.h"
 #include "analysis/durations.h"
-#include "format/rows.h"
+#include "format/launch_facts.h"
 
 namespace igt {
 
@@ -22,12 +23,12 @@ struct WorkKey {
   }
 };
 
-// `time` holds only the work that has a time.
+// `time` holds only the work that has a time, and whose counters were not read.
 struct WorkTotals {
-  Durations time;
+  Durations time, measured;
   int64_t untimed = 0;
 
-  int64_t calls() const { return time.count + untimed; }
+  int64_t calls() const { return time.count + measured.count + untimed; }
   void merge(const WorkTotals& other);
 };
 
@@ -37,13 +38,48 @@ struct WorkStats : WorkTotals {
   int64_t bytes = 0;
   int64_t untimed_bytes = 0;
   Work slowest;
+  DeviceLimits limits;  // of the device that ran the slowest
+  int64_t replayed = 0;
 
+  // A measured launch is the slowest only where no other has a time.
+  bool is_new_slowest(const Work& work) const {
+    if (calls() == 0) return true;
+    if (!work.timed()) return false;
+    if (!work.measured()) return time.count == 0 || work.duration_ns > time.max_ns;
+    return time.count == 0 && (measured.count == 0 || work.duration_ns > measured.max_ns);
+  }
   void merge(const WorkStats& other);
 };
+
+// A launch whose counters are read runs alone and is timed by a counter. It counts toward the
+// total, and toward the other statistics only where no other launch has a time.
+inline const Durations& shown_time(const WorkTotals& stats) {
+  return stats.time.count > 0 ? stats.time : stats.measured;
+}
+
+inline int64_t total_ns_of(const WorkTotals& stats) {
+  int64_t total_ns = stats.time.total_ns;
+  add_to(total_ns, stats.measured.total_ns);
+  return total_ns;
+}
+
+template <class Stats>
+using UnlessWork = std::enable_if_t<!std::is_base_of_v<WorkTotals, Stats>>;
+
+template <class Stats, class = UnlessWork<Stats>>
+const Durations& shown_time(const Stats& stats) {
+  return stats.time;
+}
+
+template <class Stats, class = UnlessWork<Stats>>
+int64_t total_ns_of(const Stats& stats) {
+  return stats.time.total_ns;
+}
 
 struct CallStats {
   Durations time;
   Histogram histogram;
+  int64_t measured = 0;  // calls in which counters were read, which have no time
   Category category = Category::kOther;
   std::map<std::string, int64_t> errors;
 
@@ -71,6 +107,8 @@ struct Launched {
 
 struct Label {
   std::string name, domain;
+
+  std::string shown() const { return domain.empty() ? name : domain + ":" + name; }
 
   bool operator<(const Label& other) const {
     return std::tie(name, domain) < std::tie(other.name, other.domain);
@@ -115,8 +153,6 @@ struct DeviceStats {
   void merge(const DeviceStats& other);
 };
 
-bool operator<(const Shape& a, const Shape& b);
-
 struct FailureKey {
   std::string kernel, call, error;
   Shape shape;
@@ -139,6 +175,8 @@ struct Activity {
   RangeNode range_tree;  // only where asked for
   std::map<DeviceKey, DeviceStats> devices;
   std::map<FailureKey, int64_t> failed_launches;
+  std::map<std::string, KernelCounters> kernel_counters;
+  std::map<Label, Metrics> range_metrics;
 
   void merge(const Activity& other);
 };
@@ -149,6 +187,10 @@ struct Repeats {
   std::map<std::string, Durations> kernel_totals;
 };
 
+struct AbsenceOn : Absence {
+  std::string device_name;
+};
+
 struct Summary : Activity {
   Repeats repeats;
   std::vector<ProcessStats> processes;
@@ -156,6 +198,7 @@ struct Summary : Activity {
   std::map<std::string, std::string> facts;
   std::map<std::string, Tally> tallies;
   std::vector<std::string> notes;
+  std::vector<AbsenceOn> absences;
   std::optional<End> cost;
   int64_t files = 1;
 
@@ -168,6 +211,7 @@ struct Summary : Activity {
   // False where --trace chose only some of the device's work, or none.
   bool has_every_kind_of_work() const;
 
+  int64_t measured_launches() const;
   bool complete() const;
   bool devices_exact() const;
 };

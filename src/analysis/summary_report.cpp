@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "analysis/summary_tables.h"
+#include "analysis/counters/counter_report.h"
 #include "base/process.h"
 #include "base/strings.h"
 #include "base/units.h"
@@ -33,7 +33,8 @@ uint32_t exit_status_of(const Summary& summary) {
 }
 
 Value option_value(const std::string& name, const std::string& text) {
-  if (ends_with(name, "_ns")) return std::strtoll(text.c_str(), nullptr, 10);
+  if (ends_with(name, "_ns") || starts_with(name, "launch_"))
+    return std::strtoll(text.c_str(), nullptr, 10);
   return text == "true" ? Value(true) : Value(text);
 }
 
@@ -106,7 +107,9 @@ std::string partial_recording(const Summary& summary) {
 // Unrecorded work may have run in what would look like idle time.
 Value why_idle_is_unknown(const Summary& summary) {
   if (!summary.has_every_kind_of_work()) return "--trace left work out";
-  return value_if(!summary.fact("option.inject").empty(), "--inject left work out");
+  if (!summary.fact("option.inject").empty()) return "--inject left work out";
+  return value_if(summary.fact("mode") == "inject" || summary.measured_launches() > 0,
+                  "reading exact counters held the program up");
 }
 
 Object totals_of(const Summary& summary) {
@@ -117,17 +120,19 @@ Object totals_of(const Summary& summary) {
   }
   Durations calls;
   Durations waits;
+  int64_t measured_calls = 0;
   for (const auto& [name, stats] : summary.calls) {
     calls.merge(stats.time);
+    measured_calls += stats.measured;
     if (stats.category == Category::kWait) waits.merge(stats.time);
   }
   return {{"kernels", kinds[WorkKind::kKernel].calls()},
-          {"kernel_ns", kinds[WorkKind::kKernel].time.total_ns},
+          {"kernel_ns", total_ns_of(kinds[WorkKind::kKernel])},
           {"copies", kinds[WorkKind::kCopy].calls()},
           {"copy_bytes", kinds[WorkKind::kCopy].bytes},
           {"copy_ns", kinds[WorkKind::kCopy].time.total_ns},
           {"memsets", kinds[WorkKind::kMemset].calls()},
-          {"api_calls", calls.count},
+          {"api_calls", calls.count + measured_calls},
           {"api_ns", calls.total_ns},
           {"waits", waits.count},
           {"wait_ns", waits.total_ns}};
@@ -216,13 +221,20 @@ Report make_summary_report(const Summary& summary, const ReportOptions& options)
   Report report = make_report_frame(summary, "igt.report/1");
   report.fields.insert(report.fields.begin() + 2, {"totals", totals_of(summary)});
   report.fields.emplace_back("methods", Object{{"percentiles", "estimated"}, {"other", "exact"}});
-  report.fields.emplace_back("advice", Array{});
   add_work_tables(report, summary, options.top);
   add_call_tables(report, summary, options.top);
   add_range_tables(report, summary, options.top, options.summary.range_tree);
   add_repeat_table(report, summary, options.top);
   add_process_tables(report, summary, options.top);
   report.tables.push_back(device_table(summary));
+  const Profiles profiles =
+      summary.fact("counters.passes").empty() ? Profiles() : kernel_profiles(summary);
+  add_metric_tables(report, summary, profiles, options.top);
+  if (options.summary.range_tree) add_range_overview(report, summary, options.top);
+  if (options.pages) add_kernel_pages(report, profiles, options.top);
+  add_source_tables(report, summary, options.top);
+  add_counter_status(report, summary);
+  add_advice(report, summary, profiles, options.pages);
 
   const auto& kernels = options.summary.kernels;
   if (kernels) report.banner.push_back("Only the kernels that match " + kernels->expression());

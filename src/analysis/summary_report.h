@@ -7,6 +7,7 @@ namespace igt {
 
 struct ReportOptions {
   SummaryOptions summary;
+  bool pages = false;
   size_t top = 0;  // rows in each list of names; 0 for all
 };
 

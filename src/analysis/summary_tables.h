@@ -41,24 +41,35 @@ std::vector<Entry<Map>> sorted_by(const Map& map, Weight weight) {
 
 template <class Map>
 std::vector<Entry<Map>> sorted_by_time(const Map& map) {
-  return sorted_by(map, [](const auto& stats) { return stats.time.total_ns; });
+  return sorted_by(map, [](const auto& stats) { return total_ns_of(stats); });
 }
 
-// nvprof's Time, Calls, Avg, Min and Max.
+template <class Item, class TimeOf, class Get>
+Field<Item> duration_field(const char* key, const char* heading, TimeOf time_of, Get get) {
+  return {{key, heading, Style::kDuration}, [=](const Item& item) {
+            const Durations& time = time_of(item);
+            return time.count > 0 ? Value(std::invoke(get, time)) : Value();
+          }};
+}
+
+// nvprof's Calls, Avg, Min and Max.
 template <class Item, class TimeOf, class CallsOf>
-Fields<Item> time_fields(TimeOf time_of, CallsOf calls_of) {
+Fields<Item> statistic_fields(TimeOf time_of, CallsOf calls_of) {
   const auto field = [&](const char* key, const char* heading, auto get) {
-    return Field<Item>{{key, heading, Style::kDuration}, [=](const Item& item) {
-                         const Durations& time = time_of(item);
-                         return time.count > 0 ? Value(std::invoke(get, time)) : Value();
-                       }};
+    return duration_field<Item>(key, heading, time_of, get);
   };
-  return {field("total_ns", "Time", &Durations::total_ns),
-          {{"calls", "Calls"}, calls_of},
+  return {{{"calls", "Calls"}, calls_of},
           field("avg_ns", "Avg", &Durations::mean_ns),
           field("min_ns", "Min", &Durations::min_ns),
           field("max_ns", "Max", &Durations::max_ns),
           field("stddev_ns", "", &Durations::stddev_ns)};
+}
+
+// The same, after the total.
+template <class Item, class TimeOf, class CallsOf>
+Fields<Item> time_fields(TimeOf time_of, CallsOf calls_of) {
+  return Fields<Item>{duration_field<Item>("total_ns", "Time", time_of, &Durations::total_ns)} +
+         statistic_fields<Item>(time_of, calls_of);
 }
 
 // The same, after the share of `whole_ns` and before the percentiles, for entries of a map.
@@ -71,12 +82,16 @@ Fields<Item> distribution_fields(int64_t whole_ns, CallsOf calls_of) {
                                          stats.histogram.percentile_ns(percent, stats.time));
                        }};
   };
-  const Fields<Item> share{{{"time_pct", "Time(%)", Style::kPercent}, [=](const Item& item) {
-                              const Durations& time = item->second.time;
-                              return value_if(time.count > 0, percent_of(time.total_ns, whole_ns));
-                            }}};
-  return share +
-         time_fields<Item>([](const Item& item) -> auto& { return item->second.time; }, calls_of) +
+  const auto time_of = [](const Item& item) -> auto& { return shown_time(item->second); };
+  const Fields<Item> totals{{{"time_pct", "Time(%)", Style::kPercent},
+                             [=](const Item& item) {
+                               return value_if(time_of(item).count > 0,
+                                               percent_of(total_ns_of(item->second), whole_ns));
+                             }},
+                            {{"total_ns", "Time", Style::kDuration}, [=](const Item& item) {
+                               return value_if(time_of(item).count > 0, total_ns_of(item->second));
+                             }}};
+  return totals + statistic_fields<Item>(time_of, calls_of) +
          Fields<Item>{percentile("p50_ns", "P50", 50), percentile("p90_ns", "", 90),
                       percentile("p99_ns", "P99", 99)};
 }
@@ -100,7 +115,7 @@ auto launched_fields(const Summary& summary, LaunchedOf launched_of) {
 template <class Map>
 int64_t total_time_ns(const Map& map) {
   int64_t total_ns = 0;
-  for (const auto& entry : map) add_to(total_ns, entry.second.time.total_ns);
+  for (const auto& entry : map) add_to(total_ns, total_ns_of(entry.second));
   return total_ns;
 }
 

@@ -58,6 +58,7 @@ struct Column {
   std::string heading;  // empty: not in text
   Style style = Style::kNumber;
   bool optional = false;  // dropped from a narrow terminal
+  bool only_in_json = false;
 };
 
 using TableRow = std::vector<Value>;
@@ -70,6 +71,9 @@ struct Table {
   // May be called more than once. A function, since a list of events does not fit in memory.
   std::function<void(const RowVisitor&)> for_each_row;
   size_t rows_left_out = 0;  // by --top
+  bool only_in_csv = false;  // JSON has the same inside the rows of another table
+  bool has_headings = true;
+  bool is_advice = false;  // --quiet drops it from text
 };
 
 struct Report {

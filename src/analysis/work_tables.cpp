@@ -1,5 +1,5 @@
 // Kernels, transfers and copies by direction.
-#include "analysis/summary_tables.h"
+#include "analysis/counters/counter_report.h"
 
 namespace igt {
 namespace {
@@ -70,9 +70,13 @@ void add_work_tables(Report& report, const Summary& summary, size_t top) {
   // People read one table, as in nvprof; scripts get kernels and the rest apart.
   const Fields<Item> common = common_fields(summary);
   const auto launch = launch_fields<Item>([](Item item) { return &item->second.slowest; }, false);
+  const Fields<Item> measuring{
+      {{"measured_calls", ""}, [](Item item) { return unless_zero(item->second.measured.count); }},
+      {{"replayed_calls", ""}, [](Item item) { return unless_zero(item->second.replayed); }}};
   auto& tables = report.tables;
   tables.push_back(make_table("", "GPU activities", common, all, top));
-  tables.push_back(make_table("kernels", "", common + launch, kernels, top));
+  tables.push_back(make_table(
+      "kernels", "", common + launch + measuring + kernel_counter_fields(summary), kernels, top));
   tables.push_back(make_table("transfers", "", common + transfer_fields(), transfers, top));
   tables.push_back(direction_table(summary, WorkKind::kCopy, "copies", "Copies"));
   tables.push_back(direction_table(summary, WorkKind::kMigration, "migrations", "Migrations"));

@@ -49,6 +49,20 @@ int64_t parse_duration_ns(std::string_view text, int64_t default_unit_ns) {
   throw Error("'" + whole + "' is not a time", "Write it like 2, 0.5, 500ms, 10s, 5min or 1h.");
 }
 
+int64_t parse_bytes(std::string_view text) {
+  const std::string whole(trim(text));
+  char* rest = nullptr;
+  double bytes = std::strtod(whole.c_str(), &rest);
+  std::string unit(trim(rest));
+  for (char& c : unit) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  for (const std::string prefix : {"", "K", "M", "G", "T"}) {
+    const bool named = unit == prefix || unit == prefix + "B" || unit == prefix + "IB";
+    if (named && rest != whole.c_str() && bytes >= 0 && bytes <= 0x1p50) return std::llround(bytes);
+    bytes *= 1024;
+  }
+  throw Error("'" + whole + "' is not a size", "Write it like 512, 64K, 256M or 2G.");
+}
+
 std::string format_duration(double ns) {
   return scaled(ns, 1000, std::array{"ns", "us", "ms", "s"});
 }

@@ -9,6 +9,9 @@ namespace igt {
 // "1.5", "200ms", "2 min": a bare number counts in `default_unit_ns`. Throws on anything else.
 int64_t parse_duration_ns(std::string_view text, int64_t default_unit_ns);
 
+// "512", "64K", "1.5 GiB": units are powers of 1024. Throws on anything else.
+int64_t parse_bytes(std::string_view text);
+
 std::string format_duration(double ns);
 std::string format_bytes(double bytes);
 std::string format_rate(double bytes_per_second);

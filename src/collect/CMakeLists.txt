@@ -25,12 +25,28 @@ endfunction()
 igt_list_errors("${IGT_OPENCL_INCLUDE}/CL/cl.h" "^#define (CL_[A-Z_]+) +(-[0-9]+) *$"
                 opencl_errors.inc)
 
-igt_injected_library(igt-collect
-  common/flusher.cpp common/gate.cpp common/nvtx.cpp common/stream.cpp common/user_api.cpp
+# What the tracer and the memory checker share.
+add_library(igt_collect_common OBJECT common/flusher.cpp common/gate.cpp common/range_filter.cpp
+            common/stream.cpp opencl/dispatch.cpp)
+target_include_directories(igt_collect_common PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(igt_collect_common PUBLIC igt_format igt_gpu dep::opencl)
+
+igt_injected_library(igt-opencl opencl/preload.cpp)
+target_link_libraries(igt-opencl PRIVATE dep::opencl)
+target_link_options(igt-opencl PRIVATE
+                    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/opencl/preload.map")
+
+if(BUILD_MEM)
+  add_subdirectory(mem)
+endif()
+if(NOT BUILD_PROF)
+  return()
+endif()
+
+igt_injected_library(igt-collect common/nvtx.cpp common/user_api.cpp
   opencl/allocations.cpp opencl/commands.cpp opencl/layer.cpp opencl/object_state.cpp
   opencl/objects.cpp opencl/pending.cpp opencl/queues.cpp)
-target_include_directories(igt-collect PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
-target_link_libraries(igt-collect PRIVATE igt_format igt_gpu dep::opencl)
+target_link_libraries(igt-collect PRIVATE igt_collect_common)
 target_link_options(igt-collect PRIVATE
                     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 
@@ -39,20 +55,24 @@ if(IGT_HAS_CUDA)
                   cuda_runtime_errors.inc)
   igt_list_errors("${IGT_CUDA_INCLUDE}/cuda.h" "^ +(CUDA_ERROR_[A-Z_]+) += +([0-9]+)"
                   cuda_driver_errors.inc)
-  add_library(igt_cuda_logic STATIC cuda/decode.cpp cuda/functions.cpp)
+  add_library(igt_cuda_logic STATIC cuda/decode.cpp cuda/functions.cpp
+              cuda/counters/schedule.cpp cuda/counters/selection.cpp)
   target_include_directories(igt_cuda_logic PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
-  target_link_libraries(igt_cuda_logic PUBLIC igt_options dep::cuda_headers)
+  target_link_libraries(igt_cuda_logic PUBLIC igt_gpu dep::cuda_headers)
   target_sources(igt-collect PRIVATE cuda/activity.cpp cuda/calls.cpp cuda/cupti.cpp
-                 cuda/injection.cpp cuda/virtual_memory.cpp)
+                 cuda/injection.cpp cuda/virtual_memory.cpp cuda/counters/counters.cpp)
+  if(IGT_HAS_COUNTERS)
+    set(kinds exact_counters pc_sampler pm_sampler polled_counters poller range_session
+              source_counters source_lines)
+  else()
+    set(kinds not_built)
+  endif()
+  list(TRANSFORM kinds REPLACE ".+" "cuda/counters/\\0.cpp")
+  target_sources(igt-collect PRIVATE ${kinds})
   target_link_libraries(igt-collect PRIVATE igt_cuda_logic)
 else()
   target_sources(igt-collect PRIVATE cuda/not_built.cpp)
 endif()
-
-igt_injected_library(igt-opencl opencl/preload.cpp)
-target_link_libraries(igt-opencl PRIVATE dep::opencl)
-target_link_options(igt-opencl PRIVATE
-                    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/opencl/preload.map")
 
 igt_injected_library(igt-shim shim/shim.cpp)
 # It is in processes that have no sanitizer's runtime, such as the shell.

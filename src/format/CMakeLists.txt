@@ -1,3 +1,3 @@
-igt_layer(format catalog.cpp chunk.cpp columns.cpp file_reader.cpp file_writer.cpp ring.cpp
-          session_socket.cpp)
-target_link_libraries(igt_format PUBLIC igt_base PRIVATE dep::zstd dep::xxhash)
+igt_layer(format catalog.cpp chunk.cpp columns.cpp file_reader.cpp file_writer.cpp
+          named_allocator.cpp ring.cpp session_socket.cpp)
+target_link_libraries(igt_format PUBLIC igt_gpu PRIVATE dep::zstd dep::xxhash)

@@ -40,6 +40,7 @@ class Catalog {
   void add(const Run& row) { put(runs_, row.id, row); }
   void add(const End& row) { end_ = row; }
   void add(const Segment& /*row*/) {}
+  void add(const Absence& row) { put(absences_, {row.device, row.metric}, row); }
 
   // Null where the id is 0, or its chunk was lost.
   const Name* find_name(uint32_t id) const { return find(names_, id); }
@@ -63,6 +64,8 @@ class Catalog {
   const std::map<std::string, Tally>& tallies() const { return tallies_; }
   const std::vector<Note>& notes() const { return notes_; }
   const std::map<uint32_t, Run>& runs() const { return runs_; }
+  using Absences = std::map<std::pair<uint32_t, std::string>, Absence>;  // by device and metric
+  const Absences& absences() const { return absences_; }
   const std::optional<End>& end() const { return end_; }
 
   // About the memory held, for a reader to check against its limit.
@@ -95,6 +98,7 @@ class Catalog {
   std::vector<Note> notes_;
   std::set<std::string> note_texts_;
   std::map<uint32_t, Run> runs_;
+  Absences absences_;
   std::optional<End> end_;
   size_t bytes_ = 0;
 };

@@ -26,6 +26,7 @@ enum class Counter {
   kUnclosedRanges,
   kNamesOverCap,
   kRangesTooDeep,
+  kSamplesLost,
   kCount
 };
 
@@ -71,6 +72,9 @@ constexpr std::array<CounterInfo, kCounterCount> kCounters{{
      "There are too many different names. The later ones are listed as (other); totals are exact"},
     {"ranges_too_deep", false,
      "Too many ranges were open at once, so work is not credited to all of them"},
+    {"counter_buffer_overflows", false,
+     "Some samples of the counters were lost, as they were not read in time or the device was "
+     "reset. Metrics come from the rest"},
 }};
 
 }  // namespace igt

@@ -135,6 +135,7 @@ void FileWriter::start_segment(std::vector<OpenRange> open_ranges, uint16_t run)
   emit_state(values_of(catalog_.runs()));
   emit_state(values_of(catalog_.tallies()));
   emit_state(catalog_.notes());
+  write(values_of(catalog_.absences()), 0);
   emit_state(latest_pair_of_each_clock(catalog_.clocks()));
   open_ranges.resize(std::min(open_ranges.size(), kChunkRowLimit));
   write(std::move(open_ranges), run);

@@ -9,12 +9,21 @@
 
 namespace igt {
 
-constexpr uint32_t kProtocolVersion = 1;
+constexpr uint32_t kProtocolVersion = 3;
 
 // Set by igt for the program. The session is "<socket name>:<token>".
 constexpr const char* kSessionVariable = "IGT_SESSION";
 constexpr const char* kCollectorVariable = "IGT_SESSION_COLLECTOR";
 constexpr const char* kCuptiVariable = "IGT_SESSION_CUPTI";
+// The texts that go with CounterSettings. Metrics have a line each.
+constexpr const char* kMetricsVariable = "IGT_SESSION_METRICS";
+constexpr const char* kKernelVariable = "IGT_SESSION_KERNEL";
+constexpr const char* kRangeVariable = "IGT_SESSION_RANGE";
+
+// Those of igt mem, which has kKernelVariable too. Allocators have a line each.
+constexpr const char* kSanitizerVariable = "IGT_SESSION_SANITIZER";
+constexpr const char* kAllocatorsVariable = "IGT_SESSION_ALLOCATORS";
+constexpr const char* kDumpsVariable = "IGT_SESSION_DUMPS";  // a folder for GPU core dumps
 
 constexpr size_t kTextLimit = 60'000;              // longer names are cut
 constexpr int64_t kFlushIntervalNs = 250'000'000;  // of the collector, and of the recorder
@@ -35,7 +44,35 @@ struct Request {
 
 // ---- In the control page ------------------------------------------------------------------------
 
+enum class Mode : uint8_t { kTrace, kPoll, kInject };
+
+enum class Replay : uint8_t { kAuto, kKernel, kApplication, kNone };
+
+// From this interval on, igt can read the samples as fast as they come. Finer ones come in bursts.
+constexpr int64_t kUnbrokenIntervalNs = 500'000;
+
+struct CounterSettings {
+  Mode mode = Mode::kTrace;
+  bool source = false;
+  int64_t interval_ns = 20'000;
+  Replay replay = Replay::kAuto;
+  uint32_t pass = 0;  // the one that this run reads, under application replay
+  int64_t launch_skip = 0, launch_count = INT64_MAX;
+  int64_t run_start_ns = 0, from_ns = 0, to_ns = INT64_MAX;
+};
+
+enum class Check : uint8_t { kExact, kGuard };
+
+struct MemSettings {
+  Check check = Check::kExact;
+  bool skips_shared = false;
+  uint32_t red_zone_bytes = 512;
+  uint64_t quarantine_bytes = uint64_t{256} << 20;
+};
+
 struct CollectSettings {
+  MemSettings mem;
+  CounterSettings counters;
   int64_t window_start_ns = 0;
   int64_t window_end_ns = INT64_MAX;
   bool only_marked = false;  // --inject
@@ -60,6 +97,22 @@ enum class Message : uint16_t {
   kThreadName,
   kFact,
   kNote,
+  kRecipe,
+  kPlan,
+  kAbsence,
+  kSample,
+  kMeasurement,
+  kStall,
+  // Those of igt mem are in mem_messages.h.
+  kCode,
+  kImage,
+  kStack,
+  kAllocation,
+  kRelease,
+  kRefusal,
+  kFault,
+  kUnchecked,
+  kActivity,
 };
 
 // Text: the name.
@@ -75,6 +128,7 @@ struct DeviceMessage {
   uint32_t ordinal = 0;  // tells apart like devices that have no UUID
   Api api = Api::kNone;
   std::array<uint8_t, 16> uuid{};
+  DeviceLimits limits{};
 };
 
 enum class RangeAction : uint8_t { kPush, kPop, kStart, kEnd, kMark };
@@ -101,5 +155,40 @@ struct FactMessage {
 
 // Text: the warning.
 struct NoteMessage {};
+
+// Text: the recipe. A device's recipes come in order, and then its plan.
+struct RecipeMessage {};
+
+struct PlanMessage {
+  uint32_t device = 0;
+  uint32_t recipes = 0, passes = 0;
+  Mode mode = Mode::kTrace;
+};
+
+// Text: the metric or nothing, the cause and the fix, with tabs between.
+struct AbsenceMessage {
+  uint32_t device = 0;
+  uint8_t in_use = 0;  // by another process, which may be one of this run
+};
+
+// Then a double for each counter of the device's recipes.
+struct SampleMessage {
+  int64_t start_ns = 0, duration_ns = 0;
+  uint32_t device = 0;
+  uint8_t busy = 0;  // a kernel ran in it
+};
+
+// One launch. Then a double for each counter of the device's recipes: NaN where it was not read.
+struct MeasurementMessage {
+  enum Flag : uint8_t {
+    kFirst = 1,  // the kernel's first launch, which counts only where no later one was measured
+    kLast = 2,   // the kernel is now known well enough
+    kReplayed = 4
+  };
+  int64_t start_ns = 0, duration_ns = 0;  // the duration is 0 where none is known
+  double work = 0, patched_work = 0;      // the control counters, or NaN
+  uint32_t device = 0, correlation = 0;
+  uint8_t flags = 0;
+};
 
 }  // namespace igt

@@ -18,7 +18,8 @@ namespace igt {
 // Fields are grouped by who writes them, a cache line apart.
 struct RingControl {  // NOLINT(clang-analyzer-optin.performance.Padding)
   CollectSettings settings;
-  std::atomic<uint32_t> closed;  // the recorder has stopped reading
+  std::atomic<uint32_t> closed;            // the recorder has stopped reading
+  std::atomic<uint32_t> polls_for_others;  // another process of the run cannot get the counters
 
   alignas(64) std::atomic<uint64_t> head;
   alignas(64) std::atomic<uint64_t> tail;

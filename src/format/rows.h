@@ -3,9 +3,12 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <variant>
 #include <vector>
+
+#include "gpu/device/occupancy.h"
 
 namespace igt {
 
@@ -59,6 +62,29 @@ enum class Category : uint8_t {
   kLast = kBuild
 };
 
+// A floating-point number, stored as its bits.
+class Real {
+ public:
+  Real() = default;
+  explicit Real(uint64_t bits) : bits_(bits) {}
+  explicit operator uint64_t() const { return bits_; }
+  bool operator==(Real other) const { return bits_ == other.bits_; }
+
+  static Real of(double value) {
+    Real real;
+    std::memcpy(&real.bits_, &value, sizeof value);
+    return real;
+  }
+  double value() const {
+    double value = 0;
+    std::memcpy(&value, &bits_, sizeof value);
+    return value;
+  }
+
+ private:
+  uint64_t bits_ = 0;
+};
+
 // Sizes in blocks and threads. A block of 0 means that the OpenCL driver chose it; the grid then
 // counts work-items.
 struct Shape {
@@ -97,7 +123,9 @@ struct Work {
     kHasRegisters = 4,    // registers and local_bytes are known
     kHasShared = 8,       // static_shared_bytes is known
     kOutsideWindow = 16,  // only in the ring: it ran while collection was off
-    kFailed = 32          // it ended with an error, which is why it is untimed
+    kFailed = 32,         // it ended with an error, which is why it is untimed
+    kMeasured = 64,       // igt read its counters: the duration is a counter's, the start is rough
+    kReplayed = 128       // and ran it several times for that
   };
   int64_t start_ns = 0, duration_ns = 0;
   int64_t bytes = 0;
@@ -116,6 +144,7 @@ struct Work {
   uint8_t flags = 0;
 
   bool timed() const { return (flags & kUntimed) == 0; }
+  bool measured() const { return (flags & kMeasured) != 0; }
 
   template <class Visit>
   static void columns(Visit visit) {
@@ -151,7 +180,8 @@ struct Call {
     kListed = 1,         // store the call; without this it only links work
     kKeepWork = 2,       // store the work that it launched
     kExpectsWork = 4,    // the driver owes a record of work
-    kManyWorks = 8       // a graph: records may come for a long time
+    kManyWorks = 8,      // a graph: records may come for a long time
+    kSelected = 16       // its kernel is among those chosen for exact metrics
   };
   int64_t start_ns = 0, duration_ns = 0;
   uint32_t name = 0, process = 0, thread = 0, correlation = 0, scope = 0;
@@ -161,6 +191,7 @@ struct Call {
   Api api = Api::kNone;
   Category category = Category::kOther;
   uint8_t flags = 0;
+  uint8_t measured = 0;  // igt read counters during it, so its duration is not the program's
 
   template <class Visit>
   static void columns(Visit visit) {
@@ -176,6 +207,7 @@ struct Call {
     IGT_COLUMN(10, result, kPlain);
     IGT_COLUMN(11, api, kPlain);
     IGT_COLUMN(12, category, kPlain);
+    IGT_COLUMN(13, measured, kPlain);
   }
 };
 
@@ -266,6 +298,80 @@ struct FailedLaunch {
   }
 };
 
+// A point on the curve of a polled metric: its value for the whole device, over a short time.
+struct CurvePoint {
+  static constexpr uint16_t kKind = 7;
+  int64_t start_ns = 0, duration_ns = 0;
+  Real value;
+  uint32_t metric = 0, unit = 0, device = 0;
+
+  template <class Visit>
+  static void columns(Visit visit) {
+    IGT_COLUMN(1, start_ns, kDelta);
+    IGT_COLUMN(2, duration_ns, kPlain);
+    IGT_COLUMN(3, metric, kName);
+    IGT_COLUMN(4, unit, kName);
+    IGT_COLUMN(5, device, kDevice);
+    IGT_COLUMN(6, value, kPlain);
+  }
+};
+
+// One metric, over some launches of a kernel in one scope. Each number adds up across rows, and
+// the metric's value is the quotient of two such sums.
+struct Reading {
+  static constexpr uint16_t kKind = 8;
+  enum Flag : uint8_t {
+    kPolled = 1,
+    kOverlapped = 2,     // other work ran at the same time
+    kTooShort = 4,       // for the interval
+    kDifferentWork = 8,  // the launches that were measured did not all do the same work
+    kMissing = 16,       // they were chosen, and have no value
+    kDrowned = 32        // far too short: good only in a sum with the work around them
+  };
+  int64_t start_ns = 0, duration_ns = 0;  // the stretch in which they ran
+  Real numerator, denominator;
+  Real launches, kernel_ns;  // one that was polled in part counts in part
+  uint32_t kernel = 0, metric = 0, unit = 0, scope = 0, device = 0;
+  uint8_t flags = 0;
+
+  template <class Visit>
+  static void columns(Visit visit) {
+    IGT_COLUMN(1, start_ns, kDelta);
+    IGT_COLUMN(2, duration_ns, kPlain);
+    IGT_COLUMN(3, kernel, kName);
+    IGT_COLUMN(4, metric, kName);
+    IGT_COLUMN(5, unit, kName);
+    IGT_COLUMN(6, scope, kScope);
+    IGT_COLUMN(7, device, kDevice);
+    IGT_COLUMN(8, flags, kPlain);
+    IGT_COLUMN(9, numerator, kPlain);
+    IGT_COLUMN(10, denominator, kPlain);
+    IGT_COLUMN(11, launches, kPlain);
+    IGT_COLUMN(12, kernel_ns, kPlain);
+  }
+};
+
+// How often warps were found at one place in a function, in one state. The place is a line where
+// the binary has line information, and otherwise an instruction's offset.
+struct Stall {
+  static constexpr uint16_t kKind = 9;
+  int64_t start_ns = 0;  // when they were handed over
+  int64_t samples = 0;
+  uint64_t offset = 0;
+  uint32_t function = 0, file = 0, line = 0, reason = 0;
+
+  template <class Visit>
+  static void columns(Visit visit) {
+    IGT_COLUMN(1, start_ns, kDelta);
+    IGT_COLUMN(2, samples, kPlain);
+    IGT_COLUMN(3, function, kName);
+    IGT_COLUMN(4, file, kName);
+    IGT_COLUMN(5, line, kPlain);
+    IGT_COLUMN(6, offset, kPlain);
+    IGT_COLUMN(7, reason, kName);
+  }
+};
+
 // ---- State: a later row with the same key replaces an earlier one -------------------------------
 
 struct Name {
@@ -322,6 +428,7 @@ struct Device {
   uint32_t id = 0;
   Api api = Api::kNone;
   std::string name, uuid;
+  DeviceLimits limits{};
 
   template <class Visit>
   static void columns(Visit visit) {
@@ -329,6 +436,12 @@ struct Device {
     IGT_COLUMN(2, api, kPlain);
     IGT_COLUMN(3, name, kPlain);
     IGT_COLUMN(4, uuid, kPlain);
+    IGT_COLUMN(5, limits.multiprocessors, kPlain);
+    IGT_COLUMN(6, limits.warps, kPlain);
+    IGT_COLUMN(7, limits.blocks, kPlain);
+    IGT_COLUMN(8, limits.registers, kPlain);
+    IGT_COLUMN(9, limits.shared_bytes, kPlain);
+    IGT_COLUMN(10, limits.reserved_shared_bytes, kPlain);
   }
 };
 
@@ -426,6 +539,23 @@ struct Segment {
   }
 };
 
+// Why a device gave no value for a metric, or for any where `metric` is empty.
+struct Absence {
+  static constexpr uint16_t kKind = 43;
+  uint32_t device = 0;  // 0: all of them
+  std::string metric, cause, fix;
+  uint8_t warns = 0;
+
+  template <class Visit>
+  static void columns(Visit visit) {
+    IGT_COLUMN(1, device, kDevice);
+    IGT_COLUMN(2, metric, kPlain);
+    IGT_COLUMN(3, cause, kPlain);
+    IGT_COLUMN(4, fix, kPlain);
+    IGT_COLUMN(5, warns, kPlain);
+  }
+};
+
 #undef IGT_COLUMN
 
 constexpr bool is_state(uint16_t kind) { return kind >= Name::kKind; }
@@ -434,8 +564,13 @@ template <class... Row>
 using OneTableOf = std::variant<std::vector<Row>...>;
 
 // Rows of one kind, in no particular order: the content of a chunk.
-using Rows = OneTableOf<Work, Call, Range, OpenRange, MemoryEvent, FailedLaunch, Name, Scope,
-                        Process, Device, ClockPair, Fact, Tally, Note, Run, End, Segment>;
+using Rows = OneTableOf<Work, Call, Range, OpenRange, MemoryEvent, FailedLaunch, CurvePoint,
+                        Reading, Stall, Name, Scope, Process, Device, ClockPair, Fact, Tally, Note,
+                        Run, End, Segment, Absence>;
+
+// Those that say what counters read, as opposed to what happened.
+template <class Row>
+constexpr bool kIsCounterRow = Row::kKind >= CurvePoint::kKind && Row::kKind <= Stall::kKind;
 
 template <class Table>
 using RowOf = typename std::decay_t<Table>::value_type;

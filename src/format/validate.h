@@ -1,6 +1,7 @@
 // What a row must satisfy before igt computes with it, whether it came from a ring or a file.
 #pragma once
 
+#include <cmath>
 #include <type_traits>
 
 #include "format/rows.h"
@@ -9,6 +10,9 @@ namespace igt {
 
 constexpr bool valid_time(int64_t ns) { return ns >= 0 && ns < kTimeLimitNs; }
 constexpr bool valid_duration(int64_t ns) { return ns >= 0 && ns < kDurationLimitNs; }
+
+// Sums of these cannot reach infinity.
+inline bool valid_amount(Real amount) { return std::abs(amount.value()) < 1e100; }
 
 template <class Row, class = void>
 constexpr bool kHasDuration = false;
@@ -45,6 +49,14 @@ bool is_valid(const Row& row) {
   }
   if constexpr (std::is_same_v<Row, Work> || std::is_same_v<Row, MemoryEvent>) {
     return row.bytes >= 0 && row.device <= kLastDeviceId;
+  } else if constexpr (std::is_same_v<Row, CurvePoint>) {
+    return valid_amount(row.value);
+  } else if constexpr (std::is_same_v<Row, Reading>) {
+    const auto valid_count = [](Real count) { return valid_amount(count) && count.value() >= 0; };
+    return valid_amount(row.numerator) && valid_count(row.denominator) &&
+           valid_count(row.launches) && valid_count(row.kernel_ns);
+  } else if constexpr (std::is_same_v<Row, Stall>) {
+    return row.samples >= 0;
   } else if constexpr (std::is_same_v<Row, Scope>) {
     return row.parent < row.id && row.id < kIdLimit;
   } else if constexpr (std::is_same_v<Row, Name> || std::is_same_v<Row, Process> ||

@@ -29,6 +29,13 @@ void take_finding(std::vector<std::string> fields, Machine& machine) {
                                fields[1] == "cuda" ? machine.nvidia_driver : fields[4],
                                number(5) > 0 ? std::optional<int64_t>(number(5)) : std::nullopt});
   }
+  // CUDA's devices come first, in their own order.
+  if (const auto ordinal = static_cast<size_t>(number(1)); ordinal < machine.devices.size()) {
+    FoundCounters& counters = machine.devices[ordinal].counters;
+    if (key == "counters")
+      counters = {fields[2], split(fields[3], ' '), split(fields[4], ' '), "", ""};
+    if (key == "no_counters") counters = {"", {}, {}, fields[2], fields[3]};
+  }
   if (key == "cuda_driver") machine.cuda_driver = static_cast<int>(number(1));
   if (key == "cuda_error") machine.cuda_error = fields[1];
   if (key == "nvidia_driver") machine.nvidia_driver = fields[1];
@@ -76,6 +83,7 @@ Machine examine_machine(const std::string& cupti) {
   };
   ask("NVML", probe_nvml);
   ask("CUDA", [&] { return probe_cuda(cupti); });
+  if (!machine.devices.empty()) ask("CUPTI", [&] { return probe_counters(cupti); });
   ask("OpenCL", probe_opencl);
   machine.opencl_loader = find_opencl_loader();
   examine_host(machine);

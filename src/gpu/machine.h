@@ -10,12 +10,20 @@
 
 namespace igt {
 
+// The metrics that a device offers, or else why it has none.
+struct FoundCounters {
+  std::string chip;
+  std::vector<std::string> polled, exact;
+  std::string cause, fix;
+};
+
 struct FoundDevice {
   std::string api;  // "cuda" or "opencl"
   std::string name;
   std::string version;  // the compute capability, or the OpenCL version
   std::string driver;
   std::optional<int64_t> memory_bytes;
+  FoundCounters counters = {};
 };
 
 struct Machine {

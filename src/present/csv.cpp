@@ -26,7 +26,8 @@ class Sheet {
   Sheet(const Report& report, const Sink& sink) : sink_(sink) {
     for (const Table& table : report.tables) {
       for (const Column& column : table.columns) {
-        if (!table.key.empty() && !column.key.empty() && place_of(column.key) == keys_.size()) {
+        if (!table.key.empty() && !column.key.empty() && !column.only_in_json &&
+            column.key != "value" && place_of(column.key) == keys_.size()) {
           keys_.push_back(column.key);
         }
       }
@@ -37,7 +38,9 @@ class Sheet {
 
   void add_table(const Table& table) {
     std::vector<size_t> places;
-    for (const Column& column : table.columns) places.push_back(place_of(column.key));
+    for (const Column& column : table.columns) {
+      places.push_back(column.only_in_json ? keys_.size() : place_of(column.key));
+    }
     table.for_each_row([&](const TableRow& row) {
       std::vector<std::string> cells = row_in(table.key);
       for (size_t i = 0; i < row.size(); ++i) {

@@ -90,7 +90,7 @@ void render_json(const Report& report, const Sink& sink) {
   write_member(writer, "schema", report.schema);
   for (const auto& [key, value] : report.fields) write_member(writer, key, value);
   for (const Table& table : report.tables) {
-    if (table.key.empty()) continue;
+    if (table.key.empty() || table.only_in_csv) continue;
     write_text(writer, table.key);
     writer.StartArray();
     table.for_each_row([&](const TableRow& row) {

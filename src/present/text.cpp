@@ -50,9 +50,10 @@ std::string styled(const std::string& text, const char* code, const TextOptions&
   return options.color ? fmt::format("\x1b[{}m{}\x1b[0m", code, text) : text;
 }
 
-// Breaks at spaces, and indents every line after the first.
+// Breaks at spaces, and indents every line after the first. Text that is itself indented is a
+// command, and stays whole.
 std::string wrapped(const std::string& text, size_t indent, size_t width) {
-  if (width < indent + kNarrowestName) return text;
+  if (width < indent + kNarrowestName || starts_with(text, " ")) return text;
   std::string lines;
   size_t used = indent;
   for (const auto& word : split(text, ' ')) {
@@ -190,11 +191,14 @@ void render_text(const Report& report, const TextOptions& options, const Sink& s
     }
   }
   for (const Table& table : report.tables) {
-    if (table.title.empty()) continue;
+    if (table.title.empty() || (table.is_advice && !options.banner)) continue;
     const TableLayout layout(table, options.width);
     if (layout.rows() == 0) continue;
     begin_block();
-    sink(styled(table.title, "1", options) + "\n" + styled(layout.heading(), "2", options) + "\n");
+    const std::string title = printable(table.title);
+    sink(styled(options.width > 0 ? shorten_name(title, options.width) : title, "1", options) +
+         "\n");
+    if (table.has_headings) sink(styled(layout.heading(), "2", options) + "\n");
     table.for_each_row([&](const TableRow& row) { sink(layout.row(row) + "\n"); });
     if (table.rows_left_out > 0) {
       sink(styled(fmt::format("  … and {} more", table.rows_left_out), "2", options) + "\n");

@@ -27,7 +27,7 @@ bool has_own_network(const std::string& proc) {
 // mislead too: setproctitle overwrites it.
 bool can_be_entered(const std::string& proc, const std::string& maps) {
   if (has_own_network(proc)) return false;
-  if (contains(maps, "/libigt-shim.so")) return true;
+  if (contains(maps, "/libigt-shim.so") || contains(maps, "/libigt-mem.so")) return true;
   const std::string variables = read_file(proc + "/environ").value_or("");
   return contains(variables, std::string(kSessionVariable) + "=");
 }

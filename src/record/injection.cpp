@@ -2,8 +2,6 @@
 
 #include <sys/stat.h>
 
-#include <map>
-
 #include "base/error.h"
 #include "base/file.h"
 #include "base/strings.h"
@@ -13,9 +11,7 @@
 namespace igt {
 namespace {
 
-constexpr const char* kCollector = "/libigt-collect.so";
-constexpr const char* kShim = "/libigt-shim.so";
-constexpr const char* kOpenClPreload = "/libigt-opencl.so";
+constexpr const char* kOpenClPreload = "libigt-opencl.so";
 constexpr const char* kCudaInjection = "CUDA_INJECTION64_PATH";
 
 bool needs_preloading(OpenClHook hook) {
@@ -32,19 +28,21 @@ std::string appended(const char* variable, const std::string& entry) {
 
 }  // namespace
 
-Injection::Injection(std::string folder, OpenClHook opencl, std::string cupti)
+Injection::Injection(std::string folder, Libraries libraries, OpenClHook opencl)
     : folder_(std::move(folder)),
-      cupti_(std::move(cupti)),
+      libraries_(std::move(libraries)),
       preload_opencl_(needs_preloading(opencl)) {
-  for (const char* library : {kCollector, kShim, kOpenClPreload}) {
+  for (const std::string& library :
+       {libraries_.collector, libraries_.preloaded, std::string(kOpenClPreload)}) {
+    const std::string path = folder_ + "/" + library;
     // The loaders would skip it in silence, and the report would be empty.
-    if (access((folder_ + library).c_str(), R_OK) != 0) {
-      throw errno_error("cannot read " + folder_ + library,
+    if (access(path.c_str(), R_OK) != 0) {
+      throw errno_error("cannot read " + path,
                         "Install igt again, keeping its bin and lib folders together.");
     }
   }
   const std::string other = environment_value(kCudaInjection);
-  if (!other.empty() && !ends_with(other, kCollector)) {
+  if (!other.empty() && !ends_with(other, "/" + libraries_.collector)) {
     throw Error(
         std::string("another CUDA tool is injected already: ") + kCudaInjection + "=" + other,
         "CUDA takes one tool at a time. Run igt on its own, or unset that variable.");
@@ -68,20 +66,20 @@ Injection::~Injection() {
   rmdir(link_folder_.c_str());
 }
 
-std::vector<std::string> Injection::environment(const std::string& session) const {
-  const std::string collector = folder_ + kCollector;
-  const std::string preloaded =
-      folder_ + kShim + (preload_opencl_ ? ":" + folder_ + kOpenClPreload : "");
-  std::map<std::string, std::string> added{
-      {kSessionVariable, session},
-      {kCollectorVariable, collector},
-      {kCudaInjection, collector},
-      {"NVTX_INJECTION64_PATH", collector},
-      {"OPENCL_LAYERS", appended("OPENCL_LAYERS", collector)},
-      {"LD_PRELOAD", appended("LD_PRELOAD", preloaded)},
-      // Or AddressSanitizer would stop the program, because a library comes before its own.
-      {"ASAN_OPTIONS", appended("ASAN_OPTIONS", "verify_asan_link_order=0")}};
-  if (!cupti_.empty()) added.emplace(kCuptiVariable, cupti_);
+std::vector<std::string> Injection::environment(const std::string& session,
+                                                std::map<std::string, std::string> added) const {
+  const std::string collector = folder_ + "/" + libraries_.collector;
+  const std::string preloaded = folder_ + "/" + libraries_.preloaded +
+                                (preload_opencl_ ? ":" + folder_ + "/" + kOpenClPreload : "");
+  added.insert(
+      {{kSessionVariable, session},
+       {kCollectorVariable, collector},
+       {"NVTX_INJECTION64_PATH", collector},
+       {"OPENCL_LAYERS", appended("OPENCL_LAYERS", collector)},
+       {"LD_PRELOAD", appended("LD_PRELOAD", preloaded)},
+       // Or AddressSanitizer would stop the program, because a library comes before its own.
+       {"ASAN_OPTIONS", appended("ASAN_OPTIONS", "verify_asan_link_order=0")}});
+  if (injects_cuda_) added.emplace(kCudaInjection, collector);
 
   std::vector<std::string> entries;
   for (char** entry = environ; *entry != nullptr; ++entry) {

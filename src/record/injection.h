@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -11,14 +12,23 @@ enum class OpenClHook { kAuto, kLayer, kPreload };
 // Gets igt's libraries into a program, through its environment.
 class Injection {
  public:
+  // The names of two libraries in igt's folder, which may be the same.
+  struct Libraries {
+    std::string collector, preloaded;
+  };
+
   // Throws where a library is missing from `folder`, or another tool is injected already.
-  Injection(std::string folder, OpenClHook opencl, std::string cupti);
+  Injection(std::string folder, Libraries libraries, OpenClHook opencl);
   Injection(const Injection&) = delete;
   Injection& operator=(const Injection&) = delete;
   ~Injection();
 
-  // igt's own environment, with the variables added.
-  std::vector<std::string> environment(const std::string& session) const;
+  // igt's own environment, with its variables and `added` put in.
+  std::vector<std::string> environment(const std::string& session,
+                                       std::map<std::string, std::string> added = {}) const;
+
+  // For a collector that starts itself. The driver then takes it that no tool is present.
+  void leave_cuda_alone() { injects_cuda_ = false; }
 
   // Processes outlive igt, and may still start others that load the libraries.
   void keep_libraries() { link_folder_.clear(); }
@@ -26,8 +36,9 @@ class Injection {
  private:
   std::string folder_;
   std::string link_folder_;
-  std::string cupti_;
+  Libraries libraries_;
   bool preload_opencl_;
+  bool injects_cuda_ = true;
 };
 
 }  // namespace igt

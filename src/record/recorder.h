@@ -3,23 +3,22 @@
 #include <functional>
 #include <optional>
 
-#include "base/clock.h"
-#include "record/descendants.h"
-#include "record/listener.h"
-#include "record/program.h"
-#include "record/streams.h"
+#include "record/counters/counter_hub.h"
+#include "record/device_registry.h"
+#include "record/watcher.h"
 
 namespace igt {
 
 struct RecorderOptions {
   CollectSettings collect;
+  CounterOptions counters;
   int64_t delay_ns = 0;
   std::optional<int64_t> duration_ns;
   bool wait_for_all = false;
 };
 
-// Follows a program while it runs: hands out rings, drains them and relays signals.
-class Recorder {
+// Turns what the processes of a program send into a recording.
+class Recorder final : public Watcher {
  public:
   // Gives the summary so far, in the format that a file name's extension asks for.
   using Exporter = std::function<std::string(const std::string& extension)>;
@@ -27,33 +26,32 @@ class Recorder {
   Recorder(Recording& recording, Signals& signals, const RecorderOptions& options,
            Exporter exporter);
 
-  std::string session() const { return listener_.session(); }
-
-  // Call before making each run's Program.
-  void prepare() { descendants_.emplace(); }
-
   // Records a started program to its end, and returns its exit status.
   int record(Program& program, uint16_t run, int64_t start_ns);
 
-  bool left_survivors() const { return left_survivors_; }
+  // Under application replay: the pass that the next run reads.
+  void set_pass(uint32_t pass) { options_.collect.counters.pass = pass; }
+
+  // Call once the runs that belong together have ended.
+  void finish_counters();
+  const CounterHub& counters() const { return counters_; }
+
+  // Called a few times a second while a program runs.
+  std::function<void()> on_tick;
 
  private:
-  void step(pid_t program);
-  Fd answer(pid_t pid, const Request& request);
-  void flush();
-  void wait_for_descendants(Program& program);
-  void name_the_unrecorded();
+  std::unique_ptr<RingSink> make_sink(Process process) override;
+  void note(const std::string& warning) override { recording_.note(warning); }
+  void count(Counter counter, int64_t amount) override { recording_.count(counter, amount); }
+  void tick() override;
+  Fd export_file(const std::string& extension) override;
+  void flush(bool hurry);
 
   Recording& recording_;
-  Signals& signals_;
   RecorderOptions options_;
   Exporter exporter_;
-  Listener listener_;
-  Streams streams_;
-  std::optional<Descendants> descendants_;
-  Period flush_period_{kFlushIntervalNs};
-  bool busy_ = false;
-  bool left_survivors_ = false;
+  CounterHub counters_;
+  DeviceRegistry devices_;
 };
 
 }  // namespace igt

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "base/clock.h"
+#include "base/demangle.h"
 #include "base/saturate.h"
-#include "record/demangle.h"
 
 namespace igt {
 namespace {
@@ -112,7 +112,7 @@ void Recording::flush(const OpenRanges& open_ranges) {
   for (Rows& rows : waiting_) emit(rows);
   if (open_ranges && writer_ && writer_->segment_is_full()) {
     add_calendar_time();
-    writer_->start_segment(open_ranges(), run_);
+    writer_->start_segment(muted_ ? std::vector<OpenRange>() : open_ranges(), run_);
   }
 }
 

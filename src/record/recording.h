@@ -34,6 +34,9 @@ class Recording {
 
   template <class Row>
   void add(const Row& row) {
+    if constexpr (Row::kKind == Run::kKind || (!is_state(Row::kKind) && !kIsCounterRow<Row>)) {
+      if (muted_) return;
+    }
     Rows& rows = waiting_[index_of<Row>()];
     if (rows.index() != index_of<Row>()) rows = std::vector<Row>();
     auto& table = std::get<std::vector<Row>>(rows);
@@ -45,6 +48,10 @@ class Recording {
   void count(Counter counter, int64_t amount = 1);
   void note(const std::string& warning);
   void fact(const std::string& key, const std::string& value);
+
+  // While muted, runs and their events are dropped: they only repeat the first, for its counters.
+  void mute(bool muted) { muted_ = muted; }
+  bool muted() const { return muted_; }
 
   // The events that follow belong to this run.
   void begin_run(uint16_t run);
@@ -89,6 +96,7 @@ class Recording {
   std::array<int64_t, kCounterCount> counts_{};
   std::array<int64_t, kCounterCount> tallied_{};
   uint16_t run_ = 0;
+  bool muted_ = false;
 };
 
 }  // namespace igt

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "base/clock.h"
+#include "base/strings.h"
 #include "format/validate.h"
+#include "gpu/metrics/plan.h"
 
 namespace igt {
 namespace {
@@ -11,6 +13,8 @@ namespace {
 constexpr int64_t kClockSlackNs = 60 * kSecond;
 constexpr int64_t kWaitForCallNs = 300 * kMillisecond;
 constexpr size_t kWaitingCap = 1 << 16;
+constexpr size_t kMeasurementCap = 1 << 14;
+constexpr size_t kRecipeByteLimit = 2048;
 
 void require(bool condition) {
   if (!condition) throw Error("impossible record");
@@ -18,10 +22,11 @@ void require(bool condition) {
 
 }  // namespace
 
-StreamDecoder::StreamDecoder(Recording& recording, DeviceRegistry& devices, uint32_t process,
-                             int64_t earliest_ns)
+StreamDecoder::StreamDecoder(Recording& recording, DeviceRegistry& devices, CounterHub& counters,
+                             uint32_t process, int64_t earliest_ns)
     : recording_(recording),
       registry_(devices),
+      counters_(counters),
       process_(process),
       earliest_ns_(earliest_ns),
       time_ns_(earliest_ns),
@@ -73,8 +78,51 @@ void StreamDecoder::dispatch(Message type, ByteReader record) {
     case Message::kNote:
       record.read<NoteMessage>();
       return recording_.note(std::string(record.rest()));
+    default: return dispatch_counters(type, record);
   }
-  require(false);
+}
+
+void StreamDecoder::dispatch_counters(Message type, ByteReader record) {
+  const auto read_for_device = [&](auto message) {
+    message = record.read<decltype(message)>();
+    message.device = device(message.device).id;
+    return message;
+  };
+  switch (type) {
+    case Message::kRecipe:
+      record.read<RecipeMessage>();
+      require(recipes_.size() < kMetricLimit && record.rest().size() < kRecipeByteLimit);
+      return recipes_.push_back(parse_recipe(record.rest()));
+    case Message::kPlan:
+      return counters_.on_plan(read_for_device(PlanMessage()), std::exchange(recipes_, {}));
+    case Message::kAbsence: {
+      const auto message = read_for_device(AbsenceMessage());
+      auto texts = split(record.rest().substr(0, kRecipeByteLimit), '\t');
+      texts.resize(3);
+      return counters_.on_absence({message.device, texts[0], texts[1], texts[2], 0},
+                                  message.in_use != 0);
+    }
+    case Message::kSample: {
+      const auto sample = read_for_device(SampleMessage());
+      require(is_plausible(sample.start_ns) && sample.duration_ns >= 0 &&
+              sample.duration_ns < kSecond);
+      return counters_.on_sample(sample, record.rest());
+    }
+    case Message::kMeasurement: {
+      const auto message = read_for_device(MeasurementMessage());
+      accept_times(message.start_ns, message.duration_ns);
+      require(measurements_.size() < kMeasurementCap);
+      measurements_[message.correlation] = counters_.on_measurement(message, record.rest());
+      return;
+    }
+    case Message::kStall: {
+      auto stall = record.read<Stall>();
+      require(is_valid(stall) && is_plausible(stall.start_ns));
+      for (uint32_t* id : {&stall.function, &stall.file, &stall.reason}) *id = name(*id);
+      return counters_.on_stall(stall);
+    }
+    default: require(false);
+  }
 }
 
 bool StreamDecoder::is_plausible(int64_t host_ns) const {
@@ -121,6 +169,7 @@ void StreamDecoder::on_work(Work work) {
   work.device = local.id;
   work.name = name(work.name);
   work.scope = 0;
+  work.flags &= ~(Work::kMeasured | Work::kReplayed);
   // Zero is a driver's way to say "no time", even where the device's clock began a moment ago.
   if (!work.timed() || work.start_ns == 0 || !is_valid(work) ||
       !is_plausible(work.start_ns + local.offset_ns) ||
@@ -139,16 +188,33 @@ bool StreamDecoder::add_if_linked(Work& work) {
   const Linker::Launch* launch = linker(work.api).claim(work.correlation);
   if (launch == nullptr) return false;
   work.scope = launch->scope;
+  const auto measurement = measurements_.empty() ? std::nullopt : take_measurement(work);
   // OpenCL's collector checks this itself, on the device's own clock.
-  if (work.api == Api::kCuda && work.timed() && work.start_ns < launch->start_ns) {
+  if (work.api == Api::kCuda && work.timed() && !measurement && work.start_ns < launch->start_ns) {
     work.flags |= Work::kBeforeLaunch;
   }
+  counters_.on_work(work, launch->flags, measurement ? &*measurement : nullptr);
   if ((launch->flags & Call::kKeepWork) != 0) add_work(work);
   return true;
 }
 
+// The driver gives no times for a launch whose counters are read, so a counter times it.
+std::optional<Measurement> StreamDecoder::take_measurement(Work& work) {
+  if (work.api != Api::kCuda || work.kind != WorkKind::kKernel) return std::nullopt;
+  auto entry = measurements_.extract(work.correlation);
+  if (!entry) return std::nullopt;
+  work.start_ns = entry.mapped().start_ns;
+  work.duration_ns = entry.mapped().duration_ns;
+  work.flags = (work.flags & ~Work::kUntimed) | Work::kMeasured;
+  if (work.duration_ns == 0) work.flags |= Work::kUntimed;
+  if ((entry.mapped().flags & Measurement::kReplayed) != 0) work.flags |= Work::kReplayed;
+  return std::move(entry.mapped());
+}
+
 void StreamDecoder::add_unlinked(const Work& work) {
-  if ((work.flags & Work::kOutsideWindow) != 0) return;
+  const bool outside = (work.flags & Work::kOutsideWindow) != 0;
+  counters_.on_work(work, outside ? 0 : Call::kKeepWork, nullptr);
+  if (outside) return;
   if (work.kind != WorkKind::kMigration) {  // page faults cause these, not calls
     linker(work.api).count_unlinked();
     recording_.count(Counter::kUnlinkedWork);
@@ -158,7 +224,9 @@ void StreamDecoder::add_unlinked(const Work& work) {
 
 void StreamDecoder::add_work(const Work& work) {
   const bool failed = (work.flags & Work::kFailed) != 0;
-  if (!work.timed()) recording_.count(failed ? Counter::kFailedCommands : Counter::kUntimedWork);
+  if (!work.timed() && !work.measured()) {
+    recording_.count(failed ? Counter::kFailedCommands : Counter::kUntimedWork);
+  }
   if ((work.flags & Work::kBeforeLaunch) != 0) recording_.count(Counter::kBeforeLaunch);
   Work stored = work;
   stored.flags &= ~Work::kOutsideWindow;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "record/counters/counter_hub.h"
 #include "record/device_registry.h"
 #include "record/linker.h"
 #include "record/range_tracker.h"
@@ -16,8 +17,8 @@ namespace igt {
 class StreamDecoder {
  public:
   // Nothing true happened before `earliest_ns`.
-  StreamDecoder(Recording& recording, DeviceRegistry& devices, uint32_t process,
-                int64_t earliest_ns);
+  StreamDecoder(Recording& recording, DeviceRegistry& devices, CounterHub& counters,
+                uint32_t process, int64_t earliest_ns);
 
   // Call before each round of messages.
   void set_time(int64_t time_ns) { time_ns_ = time_ns; }
@@ -42,12 +43,14 @@ class StreamDecoder {
   };
 
   void dispatch(Message type, ByteReader record);
+  void dispatch_counters(Message type, ByteReader record);
   void on_work(Work work);
   void on_call(Call call);
   void on_memory_event(MemoryEvent event);
   void on_failed_launch(FailedLaunch launch);
   void on_clock_pair(const ClockPair& pair);
   bool add_if_linked(Work& work);
+  std::optional<Measurement> take_measurement(Work& work);
   void add_unlinked(const Work& work);
   void add_work(const Work& work);
 
@@ -59,6 +62,7 @@ class StreamDecoder {
 
   Recording& recording_;
   DeviceRegistry& registry_;
+  CounterHub& counters_;
   const uint32_t process_;
   const int64_t earliest_ns_;
   int64_t time_ns_;
@@ -69,6 +73,8 @@ class StreamDecoder {
   std::array<Linker, 2> linkers_;
   std::vector<WaitingWork> waiting_;
   RangeTracker ranges_;
+  std::vector<Recipe> recipes_;                             // of the plan that comes next
+  std::unordered_map<uint32_t, Measurement> measurements_;  // by correlation, until the work comes
 };
 
 }  // namespace igt

@@ -1,7 +1,7 @@
 configure_file(common/build_info.h.in build_info.h)
 
 igt_layer(tools common/command_line.cpp common/console.cpp common/output_file.cpp
-          common/outputs.cpp common/settings_file.cpp common/spelling.cpp)
+          common/outputs.cpp common/program_options.cpp common/settings_file.cpp common/spelling.cpp)
 target_include_directories(igt_tools PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(igt_tools PUBLIC igt_present PRIVATE dep::cli11 dep::toml)
 
@@ -15,6 +15,13 @@ endfunction()
 igt_tool(igt igt/doctor.cpp igt/main.cpp igt/report.cpp)
 
 if(BUILD_PROF)
-  igt_tool(igt-prof prof/main.cpp prof/options.cpp prof/preflight.cpp prof/session.cpp)
+  igt_tool(igt-prof prof/counter_facts.cpp prof/counter_options.cpp prof/main.cpp
+           prof/metric_names.cpp prof/options.cpp prof/preflight.cpp prof/progress.cpp
+           prof/session.cpp)
   target_link_libraries(igt-prof PRIVATE igt_record)
+endif()
+
+if(BUILD_MEM)
+  igt_tool(igt-mem mem/main.cpp mem/options.cpp mem/session.cpp)
+  target_link_libraries(igt-mem PRIVATE igt_mem_record)
 endif()

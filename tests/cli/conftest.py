@@ -4,7 +4,7 @@ import signal
 import subprocess
 
 import pytest
-from harness import PATIENCE_SECONDS, Profile, by_name, machine, parse_report, wait_until
+from harness import PATIENCE_SECONDS, Igt, Profile, by_name, machine, parse_report, wait_until
 
 
 class Background:
@@ -74,3 +74,14 @@ def hook(request):
     if request.param == "layer":
         request.getfixturevalue("layers")
     return f"--opencl-hook={request.param}"
+
+
+@pytest.fixture(scope="session")
+def chip_names(tmp_path_factory):
+    """Those that CUPTI knows, as igt lists them for a wrong one."""
+    igt = Igt(tmp_path_factory.mktemp("chip_names"))
+    error = igt.run("prof", "--list-metrics", "--chip", "none").stderr
+    if any(text in error for text in ("no CUPTI was found", "built without", "CUDA 12.6")):
+        pytest.skip(error)
+    assert "It knows:" in error
+    return error.split("It knows:")[1].split()

@@ -89,7 +89,10 @@ def test_stopped_igt_costs_records_and_counts_them(background):
     run.go_on()
     profile = run.finish()
     assert profile.status == 0
-    assert profile.report["losses"]["ring_full"] >= 80001 - profile.report["totals"]["kernels"] > 0
+    # Finished kernels may be handed over only once igt runs again. Their launches never wait.
+    lost_launches = 80001 - calls(profile.report["api"])["clEnqueueNDRangeKernel"]
+    lost_kernels = 80001 - profile.report["totals"]["kernels"]
+    assert profile.report["losses"]["ring_full"] >= lost_launches + lost_kernels > 0
 
 
 @pytest.mark.parametrize("name", ["full.igt", "full.json"])

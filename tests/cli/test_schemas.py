@@ -1,7 +1,7 @@
 """The published schemas describe all of the real output, and leave room for more."""
 
 import pytest
-from harness import parse_report, program, steps, validator
+from harness import ROOT, parse_report, program, steps, validator
 
 jsonschema = pytest.importorskip("jsonschema")
 
@@ -19,7 +19,9 @@ def undescribed(report):
     return [error.message for error in strict.iter_errors(report)]
 
 
-@pytest.mark.parametrize("name", ["igt.report/1", "igt.events/1", "igt.doctor/1"])
+@pytest.mark.parametrize(
+    "name", [f"igt.{n}/1" for n in ("report", "events", "doctor", "curves", "metrics")]
+)
 def test_schema_is_valid_and_describes_each_field(name):
     def fields(node):
         if isinstance(node, dict):
@@ -52,6 +54,28 @@ def test_reports_have_no_undescribed_field(igt, command):
     profile = igt.prof(*options, program(name), case)
     assert undescribed(profile.report) == []
     assert undescribed(igt.report("--events", profile.trace)) == []
+
+
+@pytest.mark.parametrize("name", ["demo", "mix", "steady", "crashed"])
+@pytest.mark.parametrize("view", ["--pages", "--curves", "--events"])
+def test_counters_have_no_undescribed_field(igt, name, view):
+    trace = ROOT / "tests" / "data" / f"counters-{name}.igt"
+    assert undescribed(igt.report(view, "--top=300", trace)) == []
+
+
+def test_absent_counters_have_no_undescribed_field(igt):
+    options = ["--metrics=ipc,cycles", "--unavailable-metrics=ipc", "--replay=none", "--range=a"]
+    options += ["--launch-skip=1", "--launch-count=2", "--from=1", "--to=2"]
+    assert undescribed(igt.prof(*options, *steps("alpha=1")).report) == []
+    assert undescribed(igt.prof("--source", *steps("alpha=1")).report) == []
+
+
+@pytest.mark.parametrize("options", [[], ["--chip=GH100", "--metrics=dram__bytes_read.sum"]])
+def test_metric_list_has_no_undescribed_field(igt, request, options):
+    if options:
+        request.getfixturevalue("chip_names")
+    done = igt.run("prof", "--list-metrics", "--format=json", *options)
+    assert undescribed(parse_report(done.stdout)) == []
 
 
 def test_doctor_has_no_undescribed_field(igt):

@@ -41,6 +41,8 @@ class Choices {
     return value;
   }
 
+  double real() { return byte() < 200 ? static_cast<double>(number()) : Real(number()).value(); }
+
   std::string text() {
     constexpr std::array kWords{"",
                                 "command",
@@ -53,7 +55,15 @@ class Choices {
                                 "卷积",
                                 "void a::b<c<d, (e)1>, f>(g)",
                                 "=\"\xff\x1b\n,",
-                                "cuda*,[a"};
+                                "cuda*,[a",
+                                "counters.passes",
+                                "counters.asked",
+                                "mode",
+                                "poll",
+                                "issue_utilization",
+                                "l1_utilization",
+                                "l2_utilization",
+                                "dram_utilization"};
     const uint8_t choice = byte();
     if (choice < 160) return kWords[choice % kWords.size()];
     return std::string(bytes(choice - 160));
@@ -66,6 +76,8 @@ class Choices {
       using Field = std::decay_t<decltype(field(row))>;
       if constexpr (std::is_same_v<Field, std::string>) {
         field(row) = text();
+      } else if constexpr (std::is_same_v<Field, Real>) {
+        field(row) = Real::of(real());
       } else {
         field(row) = static_cast<Field>(number());
       }

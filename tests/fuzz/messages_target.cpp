@@ -22,8 +22,12 @@ std::string text_message(const Body& body, Choices& choices) {
   return std::string(bytes_of(body)) + choices.text();
 }
 
-std::string message_of(Message type, Choices& choices) {
+std::string message_of(Message type, Mode mode, Choices& choices) {
   const auto id = [&] { return static_cast<uint32_t>(choices.number()); };
+  const auto time = [&] { return static_cast<int64_t>(choices.number()); };
+  const auto with_two_values = [&](const auto& body) {
+    return std::string(bytes_of(body)).append(bytes_of(std::array{choices.real(), choices.real()}));
+  };
   switch (type) {
     case Message::kWork: return row_message<Work>(choices);
     case Message::kCall: return row_message<Call>(choices);
@@ -38,6 +42,17 @@ std::string message_of(Message type, Choices& choices) {
                                        static_cast<uint16_t>(id() % 2),
                                        static_cast<RangeAction>(id()), choices.byte()},
                           choices);
+    case Message::kStall: return row_message<Stall>(choices);
+    case Message::kRecipe:
+      return std::string(bytes_of(RecipeMessage{})) +
+             (choices.byte() < 240 ? "l2_hit_rate\t%\t100*a\ta + b" : choices.text());
+    case Message::kPlan: return std::string(bytes_of(PlanMessage{id() % 2, id() % 2, id(), mode}));
+    case Message::kAbsence: return text_message(AbsenceMessage{id(), choices.byte()}, choices);
+    case Message::kSample:
+      return with_two_values(SampleMessage{time(), time(), id() % 2, choices.byte()});
+    case Message::kMeasurement:
+      return with_two_values(MeasurementMessage{time(), time(), choices.real(), choices.real(),
+                                                id() % 2, id(), choices.byte()});
     default: return text_message(id(), choices);
   }
 }
@@ -53,23 +68,28 @@ bool run(std::string_view input) {
   });
   recording.begin_run(1);
   DeviceRegistry devices(recording);
-  std::array<StreamDecoder, 2> decoders{StreamDecoder(recording, devices, 1, kStartNs),
-                                        StreamDecoder(recording, devices, 2, kStartNs)};
+  const Mode mode = variant % 2 == 0 ? Mode::kPoll : Mode::kInject;
+  CounterHub counters(recording, {mode, false, true, false, std::nullopt});
+  recording.fact("counters.asked", "poll");
+  std::array<StreamDecoder, 2> decoders{StreamDecoder(recording, devices, counters, 1, kStartNs),
+                                        StreamDecoder(recording, devices, counters, 2, kStartNs)};
   for (int64_t time_ns = kStartNs; !choices.done();) {
     const uint8_t choice = choices.byte();
     StreamDecoder& decoder = decoders[choice % 2];
-    const auto type = static_cast<Message>(choice / 2 % 13);
+    const auto type = static_cast<Message>(choice / 2 % 19);
     if (choice < 224) {
-      decoder.on_message(type, message_of(type, choices));
+      decoder.on_message(type, message_of(type, mode, choices));
     } else if (choice < 250) {
       decoder.on_message(type, choices.bytes(choices.byte()));
     } else {
       decoder.set_time(time_ns += 200 * kMillisecond);
       decoder.retry_waiting_work(false);
+      counters.advance(time_ns, choice == 255);
       recording.flush();
     }
   }
   for (StreamDecoder& decoder : decoders) decoder.finish(0);
+  counters.finish();
   recording.flush();
 
   const auto summary = read_everything(file, variant);

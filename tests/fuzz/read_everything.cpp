@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "analysis/counters/curve_list.h"
 #include "analysis/event_list.h"
 #include "base/error.h"
 #include "base/unicode.h"
@@ -74,6 +75,7 @@ std::optional<Summary> read_everything(std::string_view file, unsigned variant) 
   ReportOptions options;
   options.summary.range_tree = variant % 2 == 0;
   if (variant % 7 == 1) options.summary.kernels = pattern;
+  options.pages = variant % 4 == 1;
   options.top = variant % 5 == 1 ? 2 : 0;
   const size_t width = variant % 3 == 0 ? 0 : variant % 160;
 
@@ -94,7 +96,9 @@ std::optional<Summary> read_everything(std::string_view file, unsigned variant) 
   if (rows > kRowsListed) options.top = kEventsShown;
   check_formats(make_summary_report(summary, options), width);
   options.top = kEventsShown;
-  if (rows <= kRowsListed) check_formats(make_event_report(*trace, summary, options), width);
+  if (rows > kRowsListed) return summary;
+  check_formats(make_event_report(*trace, summary, options), width);
+  check_formats(make_curve_report(*trace, summary, options), width);
   return summary;
 }
 

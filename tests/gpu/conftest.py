@@ -15,13 +15,35 @@ def gpu():
     return devices[0]
 
 
+@pytest.fixture(autouse=True)
+def _times_alone_unless_alone(request, igt):
+    """One process at a time can have the counters, and most tests run side by side."""
+    if not request.node.get_closest_marker("alone"):
+        igt.env["IGT_MODE"] = "trace"
+
+
+@pytest.fixture
+def counters(gpu):
+    if "chip" not in gpu["counters"]:
+        pytest.skip(f"there are no counters: {gpu['counters'].get('absent_because')}")
+
+
 @pytest.fixture
 def cases():
     return program("cuda_cases")
 
 
-@pytest.fixture(params=["", *filter(None, os.environ.get("IGT_TEST_CUPTI", "").split(":"))])
+CUPTIS = ["", *filter(None, os.environ.get("IGT_TEST_CUPTI", "").split(":"))]
+
+
+@pytest.fixture(params=CUPTIS)
 def each_cupti(request, igt):
     """The one that igt finds, then each library that IGT_TEST_CUPTI names."""
     if request.param:
         igt.env["IGT_CUPTI"] = str(Path(request.param).resolve())
+
+
+@pytest.fixture
+def each_cupti_with_counters(each_cupti, igt):  # noqa: ARG001
+    if '"chip"' not in igt.run("doctor", "--format=json").stdout:
+        pytest.skip("this CUPTI reads no counters")

@@ -20,7 +20,7 @@ def whole(profile):
 @pytest.mark.alone
 @with_each_cupti
 def test_kernels_copies_and_memory_are_exact(igt, cases, gpu):
-    profile = igt.prof(cases, "basics")
+    profile = igt.prof("--mode", "trace", cases, "basics")
     report = whole(profile)
     assert calls(report["kernels"]) == {REVERSE: 3, "spin": 1}
     reverse = by_name(report["kernels"])[REVERSE]

@@ -8,7 +8,7 @@ from harness import calls
 def test_demo_is_recorded_on_the_gpu_with_work_after_its_launch(igt, gpu, hook):
     (igt.folder / "nvidia.icd").write_text("libnvidia-opencl.so.1\n")
     words = ("--opencl-hook", hook, "gaussian_demo", "--backend", "opencl")
-    profile = igt.prof(*words, env={"OCL_ICD_VENDORS": str(igt.folder)})
+    profile = igt.prof(*words, env={"OCL_ICD_VENDORS": f"{igt.folder}/"})
     report = profile.report
     assert (report["complete"], report["warnings"]) == (True, [])
     assert [(each["name"], each["api"]) for each in report["devices"]] == [(gpu["name"], "opencl")]

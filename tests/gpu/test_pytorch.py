@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import by_name, calls, warned
+from harness import by_name, calls, values, warned
 
 SCRIPT = (sys.executable, Path(__file__).parent / "programs" / "torch_cases.py")
 
@@ -52,3 +52,38 @@ def test_multiprocessing_workers_are_recorded_apart(igt):
 @pytest.mark.parametrize("case", ["train_under_torch_profiler", "profiler_after_cuda"])
 def test_clash_with_torch_profiler_is_named_and_harmless(igt, case):
     assert warned(igt.prof(*SCRIPT, case).report, "torch.profiler")
+
+
+@pytest.mark.alone
+@pytest.mark.usefixtures("counters")
+@pytest.mark.parametrize("options", [[], ["--metrics", "l2_hit_rate,gld_efficiency"]])
+@pytest.mark.parametrize(
+    ("case", "output"), [("graph_and_triton", "-16.0\n"), ("profiler_after_cuda", "1000\n")]
+)
+def test_counters_do_no_harm_beside_graphs_or_torch_profiler(igt, options, case, output):
+    assert igt.prof(*options, *SCRIPT, case).stdout == output
+
+
+@pytest.mark.alone
+@pytest.mark.usefixtures("counters")
+def test_training_step_gets_metrics_in_each_mode(igt):
+    reports, outputs = {}, set()
+    for mode, options in {
+        "poll": [],
+        "inject": ["--metrics", "dram_read_bytes,achieved_occupancy,l2_hit_rate"],
+        "source": ["--source"],
+    }.items():
+        profile = igt.prof(*options, *SCRIPT, "train")
+        reports[mode] = report = profile.report
+        outputs.add(profile.stdout)
+        assert (report["complete"], report["warnings"]) == (True, [])
+    assert len(outputs) == 1  # replay left the loss as it was
+
+    polled, exact = (by_name(reports[mode]["kernels"]) for mode in ("poll", "inject"))
+    assert calls(polled.values()) == calls(exact.values())
+    assert all("metrics" in row for row in exact.values())
+    for name in list(polled)[:3]:
+        occupancy = [values(kernels[name])["achieved_occupancy"] for kernels in (polled, exact)]
+        assert occupancy[0] == pytest.approx(occupancy[1], rel=0.1), name
+    # The libraries have no line information.
+    assert "offset" in reports["source"]["source"][0]

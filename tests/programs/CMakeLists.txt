@@ -3,6 +3,21 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)  # the build folder may be copied to a mach
 add_executable(api_user api_user.c)
 target_link_libraries(api_user PRIVATE igt-api)
 
+# igt mem's tests look for lines and callers.
+set(IGT_WHOLE_STACKS -g -fno-optimize-sibling-calls CACHE INTERNAL "")
+
+if(IGT_HAS_NVCC)
+  add_library(stand_in_driver SHARED stand_in_driver.cpp)
+  set_target_properties(stand_in_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+                        CXX_VISIBILITY_PRESET default
+                        LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/stand-in")
+  target_link_libraries(stand_in_driver PUBLIC dep::cuda_headers ${CMAKE_DL_LIBS})
+  target_link_options(stand_in_driver PRIVATE LINKER:-Bsymbolic)
+  add_executable(driver_mem_cases driver_mem_cases.cpp)
+  target_compile_options(driver_mem_cases PRIVATE ${IGT_WHOLE_STACKS})
+  target_link_libraries(driver_mem_cases PRIVATE stand_in_driver)
+endif()
+
 if(NOT IGT_OPENCL_LOADER)
   return()
 endif()
@@ -15,6 +30,13 @@ endfunction()
 igt_opencl_program(opencl_cases)
 igt_opencl_program(opencl_steps igt-api)
 
+add_library(pool_allocator SHARED pool_allocator.cpp)
+set_target_properties(pool_allocator PROPERTIES CXX_VISIBILITY_PRESET default
+                      LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+igt_opencl_program(opencl_mem_cases igt-api pool_allocator ${CMAKE_DL_LIBS})
+target_sources(opencl_mem_cases PRIVATE opencl_mem_correct.cpp opencl_mem_pools.cpp)
+target_compile_options(opencl_mem_cases PRIVATE ${IGT_WHOLE_STACKS})
+
 add_library(opencl_plugin MODULE opencl_plugin.cpp)
 target_link_libraries(opencl_plugin PRIVATE dep::opencl "${IGT_OPENCL_LOADER}")
 set_target_properties(opencl_plugin PROPERTIES
@@ -23,4 +45,5 @@ set_target_properties(opencl_plugin PROPERTIES
 if(IGT_NVTX_INCLUDE)
   igt_opencl_program(nvtx_cases igt-api ${CMAKE_DL_LIBS})
   target_include_directories(nvtx_cases SYSTEM PRIVATE "${IGT_NVTX_INCLUDE}")
+  target_include_directories(opencl_mem_cases SYSTEM PRIVATE "${IGT_NVTX_INCLUDE}")
 endif()

@@ -28,7 +28,7 @@ auto create(Function function, Argument... arguments) {
 template <class Value, class Getter, class Subject>
 Value info(Getter getter, Subject subject, cl_uint what) {
   Value value{};
-  CHECK(getter(subject, what, sizeof value, &value, nullptr));
+  CHECK(getter(subject, what, sizeof(Value), &value, nullptr));
   return value;
 }
 

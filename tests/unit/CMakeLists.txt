@@ -10,6 +10,16 @@ add_executable(unit_tests main.cpp property.cpp support.cpp
                accumulators_test.cpp base_test.cpp chunk_test.cpp diagnosis_test.cpp file_test.cpp
                hostile_file_test.cpp present_test.cpp range_tracker_test.cpp record_test.cpp
                ring_test.cpp stream_decoder_test.cpp summary_test.cpp timeline_test.cpp)
+target_sources(unit_tests PRIVATE attribution_test.cpp counter_advice_test.cpp counter_hub_test.cpp
+               curves_test.cpp exact_ledger_test.cpp formula_test.cpp metric_values_test.cpp
+               occupancy_test.cpp plan_test.cpp polled_device_test.cpp verdict_test.cpp)
+if(BUILD_MEM)
+  target_sources(unit_tests PRIVATE blame_test.cpp ledger_test.cpp range_table_test.cpp)
+  target_link_libraries(unit_tests PRIVATE igt_mem_logic igt_mem_record)
+endif()
+# The collector is a module, which cannot be linked to.
+target_sources(unit_tests PRIVATE range_filter_test.cpp
+               "${PROJECT_SOURCE_DIR}/src/collect/common/range_filter.cpp")
 target_link_libraries(unit_tests PRIVATE igt_test_traces igt_present igt_record GTest::GTest
                                          dep::rapidcheck dep::rapidjson)
 # Optimising the tests takes longer than it saves in running them.

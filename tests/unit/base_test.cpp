@@ -109,6 +109,15 @@ TEST(Units, bad_times_are_refused_with_a_reason) {
   }
 }
 
+TEST(Units, sizes_are_read_in_powers_of_1024) {
+  EXPECT_EQ(parse_bytes("512"), 512);
+  EXPECT_EQ(parse_bytes(" 1.5 kib "), 1536);
+  EXPECT_EQ(parse_bytes("256MB"), 256 << 20);
+  for (const char* text : {"", "M", "-1", "nan", "1,5K", "2 bananas", "1e30", "9999T"}) {
+    EXPECT_CONTAINS(error_of([&] { parse_bytes(text); }), "is not a size");
+  }
+}
+
 TEST(Units, a_printed_time_reads_back_to_four_digits) {
   for_all([] {
     const auto ns = static_cast<double>(any_of_width(50));

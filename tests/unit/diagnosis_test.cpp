@@ -13,6 +13,7 @@ class Doctor : public testing::Test {
   Doctor() {
     machine.devices = {{"cuda", "H100", "9.0", "580.1", int64_t{80} << 30},
                        {"opencl", "cpu", "OpenCL 3.0 PoCL", "3.1", std::nullopt}};
+    machine.devices[0].counters = {"GH100", {"waves"}, {"waves", "ipc"}, "", ""};
     machine.has_nvidia_module = true;
     machine.cuda_driver = 13000;
     machine.nvidia_driver = "580.1";
@@ -45,7 +46,7 @@ class Doctor : public testing::Test {
   }
 
   Machine machine;
-  Installed installed{"0.1.0", true, ""};
+  Installed installed{"0.1.0", true, "", true, true, "libsanitizer-public.so"};
 };
 
 TEST_F(Doctor, a_healthy_machine_needs_no_fix) {
@@ -59,6 +60,7 @@ TEST_F(Doctor, a_machine_with_only_opencl_passes) {
   remove_nvidia();
   expect("cuda_driver", Status::kAbsent, "not installed", "install its driver");
   expect("counter_permission", Status::kAbsent, "no NVIDIA GPU");
+  expect("metrics", Status::kAbsent, "need CUDA on an NVIDIA GPU");
   EXPECT_TRUE(passes());
 }
 
@@ -98,6 +100,16 @@ TEST_F(Doctor, a_build_without_cuda_fails_only_where_there_is_a_cuda_device) {
   EXPECT_TRUE(passes());
 }
 
+TEST_F(Doctor, what_the_memory_check_lacks_is_a_warning) {
+  installed.sanitizer.clear();
+  expect("memory_check", Status::kWarning, "runs --check guard", "cuda-sanitizer-api");
+  installed.exact_check = false;
+  expect("memory_check", Status::kWarning, "only guards", "build again");
+  installed.cuda_checker = false;
+  expect("memory_check", Status::kWarning, "without nvcc", "build again");
+  EXPECT_TRUE(passes());
+}
+
 TEST_F(Doctor, a_broken_installation_traces_nothing) {
   installed.missing_library = "libigt-collect.so";
   expect("igt", Status::kFailed, "libigt-collect.so is missing", "Install igt again");
@@ -115,6 +127,16 @@ TEST_F(Doctor, no_counter_permission_is_a_warning_with_the_fix_for_this_kind_of_
   EXPECT_TRUE(passes());
   machine.is_admin = true;
   expect(name, Status::kOk, "this process is one");
+}
+
+TEST_F(Doctor, each_device_has_its_metrics_or_the_reason_for_none) {
+  expect("metrics", Status::kOk, "GH100 has 2 and polls 1");
+  EXPECT_EQ(column(report(), "devices", "counters"),
+            R"({"chip":"GH100","poll":["waves"],"inject":["waves","ipc"]} )"
+            R"({"absent_because":"OpenCL offers no hardware counters"})");
+  machine.devices[0].counters = {"", {}, {}, "this CUPTI is too old", "Install a newer one."};
+  expect("metrics", Status::kWarning, "none: this CUPTI is too old", "Install a newer one.");
+  EXPECT_TRUE(passes());
 }
 
 TEST_F(Doctor, unknown_counter_permission_is_not_taken_for_granted) {

@@ -151,7 +151,9 @@ TEST(HostileFile, times_of_every_size_for_many_names_cost_percentiles_and_not_gi
     add_rows(file, kNames, [&](uint32_t i) { return Call{1, int64_t{1} << bit, 1 + i}; });
   }
   const Summary summary = summary_of(file);
-  const Report report = make_summary_report(summary, {{}, 1});
+  ReportOptions options;
+  options.top = 1;
+  const Report report = make_summary_report(summary, options);
   EXPECT_EQ(column(report, "api", "calls"), "40");
   EXPECT_EQ(column(report, "api", "max_ns"), std::to_string(int64_t{1} << 45));
   EXPECT_EQ(column(report, "api", "p50_ns"), "null");

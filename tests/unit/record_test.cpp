@@ -2,7 +2,7 @@
 #include <map>
 
 #include "base/clock.h"
-#include "record/demangle.h"
+#include "base/demangle.h"
 #include "record/device_registry.h"
 #include "record/linker.h"
 #include "unit/recording_fixture.h"

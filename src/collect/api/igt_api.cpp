@@ -14,6 +14,7 @@
 namespace {
 
 const igt::UserApi* collector = nullptr;
+const igt::UserMemApi* checker = nullptr;
 
 // Early, so that the program's own static constructors can open ranges.
 __attribute__((constructor(101))) void find_collector() {
@@ -21,6 +22,8 @@ __attribute__((constructor(101))) void find_collector() {
   void* library = path != nullptr ? dlopen(path, RTLD_LAZY | RTLD_LOCAL) : nullptr;
   if (library == nullptr) return;
   collector = static_cast<const igt::UserApi*>(dlsym(library, "igt_user_api_1"));
+  checker = static_cast<const igt::UserMemApi*>(dlsym(library, "igt_user_mem_api_1"));
+  dlerror();  // a library has only one of the two, and the program must not find that error
 }
 
 }  // namespace
@@ -37,4 +40,12 @@ int igt_prof_export(const char* path) {
   if (collector != nullptr) return collector->export_summary(path);
   errno = ENOTCONN;
   return -1;
+}
+
+void igt_mem_register(const void* address, size_t bytes) {
+  if (checker != nullptr) checker->add_block(address, bytes);
+}
+
+void igt_mem_unregister(const void* address) {
+  if (checker != nullptr) checker->remove_block(address);
 }

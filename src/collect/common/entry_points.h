@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 
 #define IGT_EXPORT extern "C" __attribute__((visibility("default")))
 
@@ -12,6 +13,12 @@ struct UserApi {
   void (*begin)(const char* name);
   void (*end)();
   int (*export_summary)(const char* path);
+};
+
+// Exported as igt_user_mem_api_1, and fixed in the same way.
+struct UserMemApi {
+  void (*add_block)(const void* address, size_t bytes);
+  void (*remove_block)(const void* address);
 };
 
 // The first two may be called from a signal handler, or in the child of vfork.

@@ -1,11 +1,8 @@
 #include "collect/common/flusher.h"
 
-#include <pthread.h>
-
-#include <csignal>
-
 #include "base/clock.h"
 #include "collect/common/stream.h"
+#include "collect/common/thread.h"
 
 namespace igt {
 
@@ -16,21 +13,7 @@ Flusher::Flusher() {
 
 void Flusher::add(Api api, Backend& backend) {
   backends_[static_cast<size_t>(api)] = &backend;
-  std::call_once(started_, [&] {
-    // The program's signals must never be delivered to this thread.
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_t thread{};
-    const auto body = [](void* self) -> void* {
-      static_cast<Flusher*>(self)->run();
-      return nullptr;
-    };
-    running_ = pthread_create(&thread, nullptr, body, this) == 0;
-    if (running_) pthread_detach(thread);
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  });
+  std::call_once(started_, [&] { running_ = start_thread(*this); });
 }
 
 void Flusher::run() {

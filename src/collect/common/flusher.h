@@ -22,7 +22,7 @@ class Backend {
   virtual void gate_opened() {}
 };
 
-// The collector's one thread. It flushes the backends on a timer, and on request.
+// A thread that flushes the backends on a timer, and on request.
 class Flusher {
  public:
   Flusher();
@@ -40,9 +40,10 @@ class Flusher {
   bool stopped() const { return stopping_; }
   void resume() { stopping_ = false; }
 
+  void run();
+
  private:
   bool ask(int64_t timeout_ns);
-  void run();
 
   std::array<std::atomic<Backend*>, 3> backends_{};
   std::once_flag started_;

@@ -22,6 +22,7 @@ inline void send_range(Stream& stream, RangeAction action, uint64_t id, std::str
                              static_cast<uint16_t>(domain.size()),
                              action,
                              static_cast<uint8_t>(stream.gate.is_open(time_ns))};
+  stream.range_filter.on_event(message, domain, name);
   if (stream.ring.control().closed.load(std::memory_order_relaxed) != 0) return;
   stream.ring.write(Message::kRange, message, domain, name.substr(0, kTextLimit));
 }

@@ -59,7 +59,11 @@ constexpr ShimHooks kShimHooks{before_leaving, after_failed_exec, other_profiler
 }  // namespace
 
 Stream::Stream(int ring_fd)
-    : ring(ring_fd), settings(ring.control().settings), pid(getpid()), gate(ring.control()) {}
+    : ring(ring_fd),
+      settings(ring.control().settings),
+      pid(getpid()),
+      gate(ring.control()),
+      range_filter(environment_value(kRangeVariable)) {}
 
 ShimState* Stream::shim() { return static_cast<ShimState*>(dlsym(RTLD_DEFAULT, "igt_shim_state")); }
 
@@ -94,8 +98,10 @@ Stream* Stream::connect() {
 
 void Stream::add_backend(Api api, Backend& backend) {
   flusher.add(api, backend);
-  std::atexit(at_exit);
+  flush_first_at_exit();
 }
+
+void Stream::flush_first_at_exit() { std::atexit(at_exit); }
 
 uint32_t Stream::name_id(std::string_view name) {
   name = name.substr(0, kTextLimit);

@@ -12,6 +12,7 @@
 #include "collect/common/entry_points.h"
 #include "collect/common/flusher.h"
 #include "collect/common/gate.h"
+#include "collect/common/range_filter.h"
 #include "format/ring.h"
 
 namespace igt {
@@ -44,9 +45,12 @@ class Stream {
   void note(std::string_view warning);
   void fact(std::string_view key, std::string_view value);
 
-  // Call this once the driver is loaded: exit handlers run in reverse order, and ours has to run
-  // before the driver's.
+  // Call this once the driver is loaded.
   void add_backend(Api api, Backend& backend);
+
+  // Exit handlers run in reverse order. This puts the last flush before those of all that has
+  // started so far.
+  static void flush_first_at_exit();
 
   // Null where the shim is not preloaded.
   static ShimState* shim();
@@ -55,6 +59,7 @@ class Stream {
   const CollectSettings settings;
   const pid_t pid;
   Gate gate;
+  RangeFilter range_filter;
   Flusher flusher;
 
  private:

@@ -22,6 +22,13 @@ Activity::Activity(const Cupti& cupti, Stream& stream) : cupti_(cupti), stream_(
   uint8_t yes = 1;
   size_t size = sizeof yes;
   cupti.cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &yes);
+  if (stream.settings.counters.mode == Mode::kInject) {
+    // CUPTI's own thread deadlocks with a launch whose counters are being read, if it fetches times
+    // from the device just then. So it is not woken, and has nothing to fetch.
+    cupti.cuptiActivityFlushPeriod(INT32_MAX);
+    cupti.cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED, &size,
+                                    &yes);
+  }
   cupti.cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
   cupti.check(cupti.cuptiActivityRegisterTimestampCallback(timestamp), "use igt's clock");
   cupti.check(cupti.cuptiActivityRegisterCallbacks(on_request, on_complete), "take buffers");

@@ -10,7 +10,7 @@
 namespace igt {
 
 // What the device did, from CUPTI's activity buffers. There is one in a process.
-class Activity final : public Backend {
+class Activity {
  public:
   // Throws where CUPTI refuses.
   Activity(const Cupti& cupti, Stream& stream);
@@ -20,8 +20,9 @@ class Activity final : public Backend {
 
   bool is_tracing() const { return tracing_.load(std::memory_order_relaxed); }
 
-  void flush(bool last) override;
-  void gate_opened() override;
+  // As Backend's.
+  void flush(bool last);
+  void gate_opened();
 
  private:
   static void CUPTIAPI on_request(uint8_t** data, size_t* size, size_t* record_limit);

@@ -15,6 +15,8 @@ thread_local struct {
     bool replaced;
   } outer_call;
   uint32_t id;
+  int64_t left_out_ns;   // so far
+  LaunchOutcome launch;  // of the driver call, for whichever call is recorded
   TickClock clock;
 } this_thread;
 
@@ -82,8 +84,21 @@ bool has_no_result(const std::string& name) {
 
 }  // namespace
 
-Calls::Calls(const Cupti& cupti, Stream& stream, Activity& activity)
-    : cupti_(cupti), stream_(stream), activity_(activity), virtual_memory_(stream) {}
+Calls::Calls(const Cupti& cupti, Stream& stream, Activity& activity, Counters* counters)
+    : cupti_(cupti),
+      stream_(stream),
+      activity_(activity),
+      counters_(counters),
+      virtual_memory_(stream) {}
+
+void Calls::leave_out(int64_t ns) { this_thread.left_out_ns += ns; }
+
+void Calls::before_launch(CudaRole role, const CUpti_CallbackData& data) {
+  const bool one_kernel = launches_kernel(role) && captures_.load(std::memory_order_relaxed) == 0;
+  leave_out(counters_->before_launch(
+      {data.context, data.correlationId, one_kernel, data.symbolName,
+       one_kernel ? shape_of_launch(role, false, data.functionParams) : Shape{}}));
+}
 
 void Calls::enable(CUpti_SubscriberHandle subscriber) {
   for (const auto domain : {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API}) {
@@ -115,11 +130,17 @@ void Calls::on_callback(bool from_runtime, CUpti_CallbackId id, const CUpti_Call
   const bool hidden = nested && (outer.listed || !listed);
   const auto time_ns = [&] { return has_tick_clock_ ? thread.clock.read_ns() : now_ns(); };
 
+  const bool counted =
+      counters_ != nullptr && !from_runtime && function.category == Category::kLaunch;
+
   if (data.callbackSite == CUPTI_API_ENTER) {
     if (from_runtime) outer = {data.correlationId, listed, false};
-    if (!hidden) *data.correlationData = static_cast<uint64_t>(time_ns());
+    if (!nested) thread.launch = {};
+    if (!hidden) *data.correlationData = static_cast<uint64_t>(time_ns() - thread.left_out_ns);
+    if (counted) before_launch(function.role, data);
     return;
   }
+  if (counted) thread.launch = counters_->after_launch(result_of(data) == 0);
   if (!hidden && !(from_runtime && outer.replaced)) {
     if (nested) outer.replaced = true;
     const int64_t end_ns = time_ns();
@@ -138,7 +159,7 @@ void Calls::on_callback(bool from_runtime, CUpti_CallbackId id, const CUpti_Call
 
 void Calls::record(Function& function, bool from_runtime, const CUpti_CallbackData& data,
                    uint32_t thread, int64_t end_ns) {
-  const auto start_ns = static_cast<int64_t>(*data.correlationData);
+  const auto start_ns = static_cast<int64_t>(*data.correlationData) + this_thread.left_out_ns;
   // It began before tracing did. The slack is for TickClock, which can step back a few nanoseconds.
   if (start_ns < created_ns_ || start_ns > end_ns + kMicrosecond) return;
   Call call;
@@ -154,6 +175,10 @@ void Calls::record(Function& function, bool from_runtime, const CUpti_CallbackDa
   call.correlation = data.correlationId;
   call.api = Api::kCuda;
   call.category = function.category;
+  if (function.category == Category::kLaunch) {
+    call.flags |= this_thread.launch.selected ? Call::kSelected : 0;
+    call.measured = this_thread.launch.measured ? 1 : 0;
+  }
   call.result = result_of(data);
   if (call.result != 0 && has_no_result(function.name)) call.result = 0;
 
@@ -161,7 +186,7 @@ void Calls::record(Function& function, bool from_runtime, const CUpti_CallbackDa
     if (call.result != CUDA_ERROR_NOT_READY) {  // the answer to a query, not a failure
       call.error = stream_.name_id(cuda_error_name(from_runtime, call.result));
     }
-    if (launches_kernel(function.role) && call.flags != 0) {
+    if (launches_kernel(function.role) && (call.flags & ~Call::kSelected) != 0) {
       record_failed_launch(function, from_runtime, data, call);
     }
   } else if (launches_kernel(function.role)) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "collect/cuda/activity.h"
+#include "collect/cuda/counters/counters.h"
 #include "collect/cuda/functions.h"
 #include "collect/cuda/tick_clock.h"
 #include "collect/cuda/virtual_memory.h"
@@ -15,10 +16,14 @@ namespace igt {
 // of a failed launch, and are in the ring before the program can die.
 class Calls {
  public:
-  Calls(const Cupti& cupti, Stream& stream, Activity& activity);
+  // `counters` may be null.
+  Calls(const Cupti& cupti, Stream& stream, Activity& activity, Counters* counters);
 
   void enable(CUpti_SubscriberHandle subscriber);
   void on_callback(bool from_runtime, CUpti_CallbackId id, const CUpti_CallbackData& data);
+
+  // igt has just taken that long on this thread, which is no part of the call that it is in.
+  static void leave_out(int64_t ns);
 
   // Set where CUPTI cannot trace migrations; said only to a program that has managed memory.
   std::string migration_warning;
@@ -34,11 +39,13 @@ class Calls {
               uint32_t thread, int64_t end_ns);
   void record_failed_launch(const Function& function, bool from_runtime,
                             const CUpti_CallbackData& data, const Call& call);
+  void before_launch(CudaRole role, const CUpti_CallbackData& data);
   void follow_driver_state(CudaRole role, const CUpti_CallbackData& data);
 
   const Cupti& cupti_;
   Stream& stream_;
   Activity& activity_;
+  Counters* const counters_;
   VirtualMemory virtual_memory_;
   const int64_t created_ns_ = now_ns();
   const bool has_tick_clock_ = TickClock::is_usable();

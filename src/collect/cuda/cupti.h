@@ -20,6 +20,7 @@
   X(cuptiActivityConfigureUnifiedMemoryCounter) \
   X(cuptiActivityEnable)                        \
   X(cuptiActivityDisable)                       \
+  X(cuptiActivityFlushPeriod)                   \
   X(cuptiActivityFlushAll)                      \
   X(cuptiActivityGetNextRecord)                 \
   X(cuptiActivityGetNumDroppedRecords)

@@ -9,9 +9,10 @@ namespace igt {
 namespace {
 
 // The one owner of CUPTI in this process. It is never destroyed: CUPTI calls it until the end.
-class Tracer {
+class Tracer final : public Backend {
  public:
-  Tracer(const Library& library, Stream& stream) : cupti_(library), stream_(stream) {}
+  Tracer(const Library& library, Stream& stream)
+      : library_(library), cupti_(library), stream_(stream) {}
 
   // False where another profiler has CUPTI already.
   bool start() {
@@ -23,16 +24,32 @@ class Tracer {
     cupti_.check(result, "start");
     stream_.ring.populate();
     activity_.emplace(cupti_, stream_);
-    calls_.emplace(cupti_, stream_, *activity_);
+    if (stream_.records_work()) counters_ = make_counters(library_, stream_);
+    calls_.emplace(cupti_, stream_, *activity_, counters_.get());
     calls_->enable(subscriber);
     for (const auto id : {CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
                           CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING}) {
       cupti_.check(cupti_.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, id),
                    "report contexts");
     }
-    stream_.add_backend(Api::kCuda, *activity_);
+    if (stream_.settings.counters.source) {
+      cupti_.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+                                 CUPTI_CBID_RESOURCE_MODULE_LOADED);
+    }
+#if CUPTI_API_VERSION >= 22
+    cupti_.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
+#endif
+    stream_.add_backend(Api::kCuda, *this);
     return true;
   }
+
+  void flush(bool last) override {
+    const auto quiet = counters_ ? counters_->keep_still() : Counters::Stillness();
+    activity_->flush(last);
+    if (counters_) counters_->flush(last);
+  }
+
+  void gate_opened() override { activity_->gate_opened(); }
 
  private:
   static void CUPTIAPI on_callback(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -43,9 +60,14 @@ class Tracer {
     guarded([&] {
       if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
         tracer.on_resource(id, static_cast<const CUpti_ResourceData*>(data));
-      } else {
+      } else if (domain == CUPTI_CB_DOMAIN_RUNTIME_API || domain == CUPTI_CB_DOMAIN_DRIVER_API) {
         tracer.calls_->on_callback(domain == CUPTI_CB_DOMAIN_RUNTIME_API, id,
                                    *static_cast<const CUpti_CallbackData*>(data));
+      } else {
+        tracer.stream_.ring.count(Counter::kDriverDropped);
+        tracer.stream_.note(
+            "CUPTI shut down after an error, and the rest of the process was not traced. Try "
+            "--mode trace");
       }
     });
   }
@@ -60,8 +82,19 @@ class Tracer {
             std::string("Unified-memory migrations are not recorded. ") + error.what();
       }
     } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
-      if (cupti_.cuptiGetDeviceId(data->context, &number) == CUPTI_SUCCESS) send_device(number);
+      if (cupti_.cuptiGetDeviceId(data->context, &number) != CUPTI_SUCCESS) return;
+      send_device(number);
+      const int64_t began_ns = now_ns();
+      if (counters_ == nullptr) return;
+      counters_->on_context(data->context, number);
+      Stream::flush_first_at_exit();  // CUPTI has loaded more libraries
+      Calls::leave_out(now_ns() - began_ns);
+    } else if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
+      const auto& loaded = *static_cast<const CUpti_ModuleResourceData*>(data->resourceDescriptor);
+      if (counters_ && loaded.pCubin != nullptr)
+        counters_->on_module({loaded.pCubin, loaded.cubinSize});
     } else if (cupti_.cuptiGetContextId(data->context, &number) == CUPTI_SUCCESS) {
+      if (counters_) counters_->on_context_end(data->context);
       MemoryEvent event;  // CUPTI reports no frees for what a context takes with it
       event.start_ns = now_ns();
       event.context = number;
@@ -77,16 +110,31 @@ class Tracer {
     const auto handle = static_cast<CUdevice>(ordinal);
     if (get_name_ != nullptr) get_name_(name.data(), name.size(), handle);
     if (get_uuid_ != nullptr) get_uuid_(device.uuid.data(), handle);
+    const auto attribute = [&](CUdevice_attribute which) {
+      int value = 0;
+      if (get_attribute_ != nullptr) get_attribute_(&value, which, handle);
+      return static_cast<uint32_t>(value);
+    };
+    device.limits = {attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+                     attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR) / 32,
+                     attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR),
+                     attribute(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR),
+                     attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
+                     attribute(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK)};
     stream_.ring.write(Message::kDevice, device, text_in(name));
   }
 
+  const Library library_;
   const Cupti cupti_;
   Stream& stream_;
   std::optional<Activity> activity_;
+  std::unique_ptr<Counters> counters_;
   std::optional<Calls> calls_;
   const Library driver_{"libcuda.so.1"};
   int (*const get_name_)(char*, int, int) = driver_.find<int(char*, int, int)>("cuDeviceGetName");
   int (*const get_uuid_)(void*, int) = driver_.find<int(void*, int)>("cuDeviceGetUuid_v2");
+  int (*const get_attribute_)(int*, int,
+                              int) = driver_.find<int(int*, int, int)>("cuDeviceGetAttribute");
 };
 
 Tracer* tracer = nullptr;

@@ -1,4 +1,4 @@
-// The OpenCL loader's entry points, and the timing of every call.
+// The timing of every OpenCL call.
 #include "collect/opencl/layer.h"
 
 #include <dlfcn.h>
@@ -10,7 +10,6 @@
 
 namespace igt::opencl {
 
-cl_icd_dispatch next;
 thread_local CurrentCall* current_call = nullptr;
 
 namespace {
@@ -27,17 +26,6 @@ struct FunctionInfo {
 constexpr FunctionInfo kFunctions[] = {IGT_OPENCL_FUNCTIONS(IGT_INFO)};
 #define IGT_INDEX(name, parameters, category) name##_index,
 enum : size_t { IGT_OPENCL_FUNCTIONS(IGT_INDEX) };
-
-std::string error_name(cl_int code) {
-  // Written by CMake, from cl.h.
-  static constexpr std::pair<cl_int, const char*> kNames[] = {
-#include "opencl_errors.inc"
-  };
-  for (const auto& [known, name] : kNames) {
-    if (known == code) return name;
-  }
-  return "OpenCL error " + std::to_string(code);
-}
 
 // Exit handlers destroy what a driver's threads may still be using, PoCL's compiler for one, and
 // any time that igt takes among them makes a crash likelier. So work in flight ends first: glibc
@@ -173,15 +161,9 @@ void time_calls() {
   outer.*Member = [](auto... arguments) { return timed_call(Index, inner.*Member, arguments...); };
 }
 
-// The program may unload the loader, as a plug-in host does, while igt has events to ask about.
-void keep_loaded(const void* address) {
-  Dl_info library{};
-  if (dladdr(address, &library) != 0)
-    dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
-}
+}  // namespace
 
-void install(const cl_icd_dispatch* target, size_t entries) {
-  std::memcpy(&next, target, std::min(entries * sizeof(void*), sizeof next));
+const cl_icd_dispatch* make_layer() {
   inner = outer = next;
   hook_queues(inner);
   hook_commands(inner);
@@ -189,9 +171,8 @@ void install(const cl_icd_dispatch* target, size_t entries) {
   hook_object_state(inner);
 #define IGT_TIME(name, parameters, category) time_calls<&cl_icd_dispatch::name, name##_index>();
   IGT_OPENCL_FUNCTIONS(IGT_TIME)
+  return &outer;
 }
-
-}  // namespace
 
 Tracer::Tracer(Stream& owner) : stream(owner), functions(std::size(kFunctions)) {
   for (size_t i = 0; i < functions.size(); ++i) {
@@ -210,31 +191,3 @@ Tracer* Tracer::get() {
 }
 
 }  // namespace igt::opencl
-
-IGT_EXPORT cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size,
-                                 void* param_value, size_t* param_value_size_ret) {
-  constexpr cl_layer_api_version kVersion = CL_LAYER_API_VERSION_100;
-  if (param_name != CL_LAYER_API_VERSION) return CL_INVALID_VALUE;
-  if (param_value != nullptr) {
-    if (param_value_size < sizeof kVersion) return CL_INVALID_VALUE;
-    std::memcpy(param_value, &kVersion, sizeof kVersion);
-  }
-  if (param_value_size_ret != nullptr) *param_value_size_ret = sizeof kVersion;
-  return CL_SUCCESS;
-}
-
-IGT_EXPORT cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch,
-                              cl_uint* num_entries_ret,
-                              const cl_icd_dispatch** layer_dispatch_ret) {
-  if (target_dispatch == nullptr || num_entries_ret == nullptr || layer_dispatch_ret == nullptr) {
-    return CL_INVALID_VALUE;
-  }
-  // Both the preloaded library and the loader behind it may ask; the calls are traced once.
-  static std::atomic<bool> installed = false;
-  const bool first = !installed.exchange(true);
-  igt::opencl::keep_loaded(__builtin_return_address(0));
-  if (first) igt::opencl::install(target_dispatch, num_entries);
-  *layer_dispatch_ret = first ? &igt::opencl::outer : target_dispatch;
-  *num_entries_ret = std::min<cl_uint>(num_entries, sizeof(cl_icd_dispatch) / sizeof(void*));
-  return CL_SUCCESS;
-}

@@ -4,13 +4,10 @@
 
 #include <optional>
 
-#include "collect/opencl/functions.h"
+#include "collect/opencl/dispatch.h"
 #include "format/rows.h"
 
 namespace igt::opencl {
-
-// The next layer, or the driver.
-extern cl_icd_dispatch next;
 
 // Work that was enqueued, with igt's own reference to its event.
 struct Command {
@@ -35,36 +32,5 @@ void hook_queues(cl_icd_dispatch& inner);
 void hook_commands(cl_icd_dispatch& inner);
 void hook_memory(cl_icd_dispatch& inner);
 void hook_object_state(cl_icd_dispatch& inner);
-
-// A fixed-size answer of a clGet…Info function, or zero.
-template <class Value, class Getter, class... Subject>
-Value query(Getter getter, Subject... subject) {
-  Value value{};
-  // NOLINTNEXTLINE(bugprone-sizeof-expression): handles are pointers
-  return getter(subject..., sizeof value, &value, nullptr) == CL_SUCCESS ? value : Value{};
-}
-
-// A list-valued answer, or an empty one.
-template <class List, class Getter, class... Subject>
-List query_list(Getter getter, Subject... subject) {
-  size_t bytes = 0;
-  if (getter(subject..., 0, nullptr, &bytes) != CL_SUCCESS) return {};
-  List list(bytes / sizeof(typename List::value_type), {});  // NOLINT(bugprone-sizeof-expression)
-  return getter(subject..., bytes, list.data(), nullptr) == CL_SUCCESS ? list : List{};
-}
-
-template <class Getter, class... Subject>
-std::string query_text(Getter getter, Subject... subject) {
-  const auto text = query_list<std::string>(getter, subject...);
-  return text.substr(0, text.find('\0'));
-}
-
-// Puts `hook(driver_function, arguments...)` in the table, where the driver has that function.
-template <auto Member, class Hook>
-void set_hook(cl_icd_dispatch& table, Hook hook) {
-  static const Hook kept = hook;
-  if (next.*Member == nullptr) return;
-  table.*Member = [](auto... arguments) { return kept(next.*Member, arguments...); };
-}
 
 }  // namespace igt::opencl

@@ -9,6 +9,9 @@
 #include "base/strings.h"
 #include "gpu/drivers/cupti_search.h"
 #include "gpu/drivers/opencl_loader.h"
+#include "gpu/metrics/local_chips.h"
+#include "gpu/metrics/nvidia/nvidia.h"
+#include "gpu/metrics/plan.h"
 
 namespace igt {
 namespace {
@@ -67,6 +70,31 @@ std::string probe_cuda(const std::string& cupti) {
   const CuptiSearch search = find_cupti(*version, cupti);
   if (search.library) lines += line({"cupti", search.version, real_path(search.library->path())});
   for (const auto& place : search.tried) lines += line({"cupti_tried", place});
+  return lines;
+}
+
+std::string probe_counters(const std::string& cupti) {
+  const Library cuda("libcuda.so.1");
+  int count = 0;
+  if (call(cuda, "cuInit", 0U) != 0 || call(cuda, "cuDeviceGetCount", &count) != 0) return {};
+  std::string lines;
+  for (int device = 0; device < count; ++device) {
+    try {
+      const Library library = cupti_for_counters(cupti);
+      const auto chip = open_nvidia_chip(library, readable_chip_of(library, device));
+      const auto offered = [&](CounterMode mode) {
+        std::vector<std::string> names;
+        for (const auto& name : metric_names(Metric::kOther)) {
+          if (!recipes_for(*chip, name, mode).empty()) names.push_back(name);
+        }
+        return join(names, " ");
+      };
+      lines += line({"counters", std::to_string(device), chip->name(), offered(CounterMode::kPoll),
+                     offered(CounterMode::kExact)});
+    } catch (const Error& error) {
+      lines += line({"no_counters", std::to_string(device), error.what(), error.fix()});
+    }
+  }
   return lines;
 }
 

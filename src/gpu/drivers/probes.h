@@ -7,6 +7,7 @@
 namespace igt {
 
 std::string probe_cuda(const std::string& cupti);
+std::string probe_counters(const std::string& cupti);
 std::string probe_nvml();
 std::string probe_opencl();
 

@@ -18,7 +18,7 @@ namespace {
 
 constexpr size_t kHelpColumn = 28;
 
-enum class Kind { kFlag, kValue, kDirect };
+enum class Kind { kSetting, kDirect };
 
 std::string variable_for(const std::string& name) {
   std::string variable = "IGT_";
@@ -67,7 +67,7 @@ struct CommandLine::Parser {
   void add(Kind kind, const std::string& names, const std::string& value_name,
            const std::string& help, Setter set) {
     CLI::Option* option =
-        kind == Kind::kFlag ? app.add_flag(names) : app.add_option(names)->type_name(value_name);
+        value_name.empty() ? app.add_flag(names) : app.add_option(names)->type_name(value_name);
     option->description(help)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
     entries.push_back({option, kind, std::move(set)});
   }
@@ -164,17 +164,27 @@ CommandLine::CommandLine(Help help) : parser_(std::make_unique<Parser>()) {
 CommandLine::~CommandLine() = default;
 
 void CommandLine::flag(const std::string& names, bool& value, const std::string& help) {
-  parser_->add(Kind::kFlag, names, "", help, [&](const auto& text) { value = parse_switch(text); });
+  parser_->add(Kind::kSetting, names, "", help,
+               [&](const auto& text) { value = parse_switch(text); });
 }
 
 void CommandLine::option(const std::string& names, const std::string& value_name,
                          const std::string& help, Setter set) {
-  parser_->add(Kind::kValue, names, value_name, help, std::move(set));
+  parser_->add(Kind::kSetting, names, value_name, help, std::move(set));
 }
 
 void CommandLine::direct_option(const std::string& names, const std::string& value_name,
                                 const std::string& help, Setter set) {
   parser_->add(Kind::kDirect, names, value_name, help, std::move(set));
+}
+
+void CommandLine::direct_flag(const std::string& names, bool& value, const std::string& help) {
+  parser_->add(Kind::kDirect, names, "", help,
+               [&](const auto& text) { value = parse_switch(text); });
+}
+
+bool CommandLine::was_typed(const std::string& name) const {
+  return parser_->app.count("--" + name) > 0;
 }
 
 std::optional<std::vector<std::string>> CommandLine::parse(const std::vector<std::string>& words,

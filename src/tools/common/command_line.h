@@ -33,12 +33,16 @@ class CommandLine {
   // Never from a variable or a file, which must not be able to choose what runs.
   void direct_option(const std::string& names, const std::string& value_name,
                      const std::string& help, Setter set);
+  void direct_flag(const std::string& names, bool& value, const std::string& help);
 
   enum class Operands { kAnywhere, kEndOptions };
 
   // The operands, or nothing after printing the help.
   std::optional<std::vector<std::string>> parse(const std::vector<std::string>& words,
                                                 Operands operands);
+
+  // After parsing: whether the option of that name, with no dashes before it, was a flag.
+  bool was_typed(const std::string& name) const;
 
  private:
   struct Parser;

@@ -21,9 +21,9 @@ std::optional<Format> OutputOptions::format_of(const std::string& name) const {
   if (suffix == ".igt") return std::nullopt;
   if (const auto known = format_of_extension(suffix)) return known;
   if (format && suffix != ".html" && name != "-") return format;
-  throw Error(
-      "cannot tell the format of '" + name + "'",
-      "End its name in .json, .csv, .txt or .igt. For standard output, give --format alone.");
+  throw Error("cannot tell the format of '" + name + "'",
+              "End its name in .json, .csv or .txt, or in .igt for the trace of igt prof. For "
+              "standard output, give --format alone.");
 }
 
 bool OutputOptions::takes_standard_output() const {
@@ -52,6 +52,7 @@ void add_report_options(CommandLine& line, ReportOptions& options) {
               });
   line.option("--kernel", "REGEX", "Report only the kernels whose names match",
               [&](const std::string& text) { options.summary.kernels.emplace(text); });
+  line.flag("--pages", options.pages, "Print a page of metrics and advice for each kernel");
   line.flag("--nvtx", options.summary.range_tree, "Group work under the ranges that launched it");
 }
 

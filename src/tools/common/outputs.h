@@ -26,7 +26,7 @@ struct OutputOptions {
 // --format, --output and --quiet.
 void add_output_options(CommandLine& line, OutputOptions& options);
 
-// --top, --kernel and --nvtx.
+// --top, --kernel, --pages and --nvtx.
 void add_report_options(CommandLine& line, ReportOptions& options);
 
 // Where a command's report goes. Making it opens the files, so a bad one is refused early.

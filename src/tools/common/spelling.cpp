@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cctype>
-#include <vector>
+#include <cstdint>
+#include <tuple>
+
+#include "base/strings.h"
 
 namespace igt {
 namespace {
@@ -34,6 +37,20 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 
 bool looks_like(std::string_view typed, std::string_view wanted) {
   return typed.size() < kLongestName && edit_distance(typed, wanted) <= (typed.size() + 2) / 4;
+}
+
+std::string nearest(std::string_view typed, const std::vector<std::string>& names) {
+  std::string best;
+  std::pair best_rank(true, SIZE_MAX);
+  for (const auto& name : names) {
+    const size_t gap = std::max(name.size(), typed.size()) - std::min(name.size(), typed.size());
+    const bool holds_it = contains(name, typed);
+    if (!holds_it && gap >= best_rank.second) continue;
+    const size_t slips = edit_distance(typed, name);
+    const std::pair rank(!holds_it && slips > 2, slips);
+    if (rank < best_rank) std::tie(best_rank, best) = std::tie(rank, name);
+  }
+  return best;
 }
 
 }  // namespace igt

@@ -1,6 +1,7 @@
 #include "analysis/diagnosis.h"
 #include "base/strings.h"
 #include "build_info.h"
+#include "gpu/drivers/sanitizer_search.h"
 #include "tools/common/installation.h"
 #include "tools/common/outputs.h"
 #include "tools/igt/commands.h"
@@ -17,7 +18,8 @@ Cost: it starts each driver once, and runs nothing on a device.
 Exit status: 0 igt can trace the devices here; 1 a check failed; 2 bad usage.)";
 
 Installed examine_installation() {
-  Installed installed{kVersion, kHasCudaCollector, ""};
+  Installed installed{kVersion, kHasCudaCollector, "", kHasCudaChecker, kHasExactCheck};
+  installed.sanitizer = find_sanitizer(environment_value("IGT_SANITIZER")).value_or("");
   for (const char* name : {"/libigt-collect.so", "/libigt-shim.so", "/libigt-opencl.so"}) {
     if (!path_exists(library_folder() + name)) installed.missing_library = library_folder() + name;
   }

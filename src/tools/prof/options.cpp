@@ -2,6 +2,7 @@
 
 #include "base/strings.h"
 #include "base/units.h"
+#include "tools/common/program_options.h"
 
 namespace igt {
 namespace {
@@ -15,14 +16,18 @@ Examples:
   igt prof ./app --its-flag              print the summary and save report1.igt
   igt prof --nvtx python train.py        group kernels by NVTX range
   igt prof -o report.json gaussian_demo  write JSON too
+  igt prof --mode inject --pages ./app   a page of exact metrics for each kernel
+  igt prof --metrics ipc,occupancy ./app measure just these
+  igt prof --source ./app                where in the source the warps wait
   igt prof --trace gpu,'cudaMem*' ./app  all GPU work, and only those calls
   igt prof --delay 30 --duration 5 ./app record five seconds of a long run
 
-Overhead on an H200: 14% of a launch-bound PyTorch step (nsys: 39%), and as much
-as nsys on a loop of empty kernels.
+Overhead on an H200: 15% of a launch-bound PyTorch step, or 14% with --mode
+trace (nsys: 39%). Polling slows kernels by up to 4%, and takes 0.4 s to start
+and stop. Ten exact metrics take 0.2 s for each kernel, however often it runs.
 
-Exit status: the program's own, or 128 + its signal; 125 igt failed;
-126 the program cannot be executed; 127 it was not found.)";
+Exit status: the program's own, or 128 + its signal; 1 --require-metrics was not
+met; 125 igt failed; 126 the program cannot be executed; 127 it was not found.)";
 
 void add_trace_words(const std::string& text, std::vector<std::string>& words) {
   for (const auto& piece : split(text, ',')) {
@@ -72,22 +77,14 @@ void add_recording_options(CommandLine& line, ProfOptions& options) {
                 if (recorder.duration_ns == 0) throw Error("it must be above zero");
               });
   line.flag("--inject", recorder.collect.only_marked,
-            "Collect only inside igt_prof_begin and _end, or\ncudaProfilerStart and Stop");
+            "Collect only inside igt_prof_begin and _end, or\ncudaProfilerStart and Stop, and "
+            "measure exactly");
   line.option("--repeat", "N", "Run N times; give each kernel's mean and variance",
               [&](const std::string& text) {
                 options.repeat = static_cast<int>(parse_integer(text, 1, kRepeatLimit));
               });
-  line.option("--wait", "main|all", "End with the program (default), or with its last\ndescendant",
-              [&](const std::string& text) {
-                recorder.wait_for_all = parse_choice(text, {"main", "all"}) == 1;
-              });
+  add_following_options(line, recorder.wait_for_all, options.opencl_hook);
   line.flag("--no-save", options.no_save, "Do not keep the trace as reportN.igt");
-  line.option("--opencl-hook", "HOW",
-              "auto (default), layer, or preload for a loader that\nhas no layers",
-              [&](const std::string& text) {
-                options.opencl_hook =
-                    static_cast<OpenClHook>(parse_choice(text, {"auto", "layer", "preload"}));
-              });
   line.direct_option("--cupti", "PATH", "The libcupti.so to use, or its folder",
                      [&](const std::string& path) { options.cupti = path; });
 }
@@ -99,24 +96,23 @@ std::optional<ProfOptions> parse_prof_options(const std::vector<std::string>& wo
   options.cupti = environment_value("IGT_CUPTI");
   CommandLine line({"prof", "PROGRAM [ARGS...]",
                     "Run a CUDA or OpenCL program and say where its time went.", kFooter});
-  line.direct_option("--target", "PROGRAM", "The program, with its arguments after --",
-                     [&](const std::string& name) {
-                       if (!options.command.empty())
-                         throw Error("igt prof runs one program",
-                                     "Put several in a script, and profile that.");
-                       options.command = {name};
-                     });
+  add_target_option(line, options.command);
   add_output_options(line, options.output);
   add_report_options(line, options.report);
   add_recording_options(line, options);
+  add_counter_options(line, options);
   const auto operands = line.parse(words, CommandLine::Operands::kEndOptions);
   if (!operands) return std::nullopt;
 
   options.command.insert(options.command.end(), operands->begin(), operands->end());
-  if (options.command.empty() || options.command[0].empty()) {
-    throw Error("no program to run", "Try 'igt prof gaussian_demo', or see 'igt prof --help'.");
+  if (options.counters.list) {
+    if (options.command.empty()) return options;
+    throw Error("--list-metrics runs no program, such as '" + options.command[0] + "'",
+                "Leave out one of them.");
   }
+  require_program(options.command, "prof");
   apply_trace_words(options.trace, options.recorder.collect);
+  resolve_counters(line, options);
   return options;
 }
 

@@ -3,6 +3,7 @@
 #include "record/injection.h"
 #include "record/recorder.h"
 #include "tools/common/outputs.h"
+#include "tools/prof/counter_options.h"
 
 namespace igt {
 
@@ -11,6 +12,7 @@ struct ProfOptions {
   OutputOptions output;
   ReportOptions report;
   RecorderOptions recorder;
+  CounterChoices counters;
   std::vector<std::string> trace;  // the words of --trace
   int repeat = 1;
   bool no_save = false;

@@ -2,26 +2,35 @@
 
 #include <fmt/chrono.h>
 
+#include "analysis/counters/counter_report.h"
 #include "base/strings.h"
+#include "base/units.h"
 #include "build_info.h"
 #include "tools/common/console.h"
 #include "tools/common/installation.h"
+#include "tools/prof/counter_facts.h"
 
 namespace igt {
 
 Session::Session(const ProfOptions& options)
     : options_(options),
-      injection_(library_folder(), options.opencl_hook, options.cupti),
+      injection_(library_folder(), {"libigt-collect.so", "libigt-shim.so"}, options.opencl_hook),
       summarizer_(recording_.catalog(), options.report.summary),
       recorder_(recording_, signals_, options.recorder,
                 [this](const std::string& extension) { return export_summary(extension); }),
       command_{find_program(options.command[0], examples_folder()), options.command,
-               injection_.environment(recorder_.session()),
+               injection_.environment(recorder_.session(), counter_variables(options)),
                options.output.takes_standard_output()} {
   // A program finds itself by its first word, and PATH would not lead it here.
   if (!find_on_path(command_.words[0])) command_.words[0] = command_.path;
   recording_.observe([this](const Rows& rows, uint16_t run) { summarizer_.add(rows, run); });
+  recorder_.on_tick = [this] {
+    const int64_t launches = recorder_.counters().measured_launches();
+    if (launches > 0)
+      progress_.show("Measured " + count_of(launches, "launch", "launches") + pass_text_);
+  };
   state_facts();
+  state_counter_facts(options, recording_);
 }
 
 void Session::state_facts() {
@@ -62,10 +71,11 @@ void Session::start_saving() {
 int Session::run_once(uint16_t run) {
   recorder_.prepare();
   Program program(command_, signals_);
-  if (run == 1) open_outputs(program.pid());
+  const bool first = !outputs_;
+  if (first) open_outputs(program.pid());
   const int64_t start_ns = now_ns();
   program.start();
-  if (run == 1) start_saving();  // only now: a program that cannot start leaves old files alone
+  if (first) start_saving();  // only now: a program that cannot start leaves old files alone
   return recorder_.record(program, run, start_ns);
 }
 
@@ -113,23 +123,63 @@ std::string Session::export_summary(const std::string& extension) const {
   return text;
 }
 
-int Session::run() {
-  const off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
-  int status = run_once(1);
+int Session::run_again(uint16_t run) {
+  if (input_start_ >= 0) lseek(STDIN_FILENO, input_start_, SEEK_SET);  // the same input again
+  try {
+    return run_once(run);
+  } catch (const LaunchError& error) {
+    print_error(error);
+    return error.status();
+  }
+}
+
+int Session::run_repeats(int status) {
   int runs = 1;
   for (; runs < options_.repeat && status == 0 && !signals_.interrupted(); ++runs) {
-    if (input_start >= 0) lseek(STDIN_FILENO, input_start, SEEK_SET);  // the same input again
-    try {
-      status = run_once(static_cast<uint16_t>(runs + 1));
-    } catch (const LaunchError& error) {
-      print_error(error);
-      status = error.status();
-    }
+    recorder_.finish_counters();
+    status = run_again(static_cast<uint16_t>(runs + 1));
   }
   if (runs < options_.repeat) {
     recording_.note(fmt::format("Stopped after run {} of {}, which {}", runs, options_.repeat,
                                 signals_.interrupted() ? "was interrupted" : "failed"));
   }
+  return status;
+}
+
+// The first run gave the timeline, and told how many passes there are.
+int Session::run_other_passes(int status) {
+  const uint32_t passes = recorder_.counters().passes();
+  uint32_t pass = 1;
+  recording_.mute(true);
+  for (; pass < passes && status == 0 && !signals_.interrupted(); ++pass) {
+    recorder_.set_pass(pass);
+    pass_text_ = fmt::format(", run {} of {}", pass + 1, passes);
+    status = run_again(1);
+  }
+  recording_.mute(false);
+  if (passes > 1 && (pass < passes || status != 0)) {
+    recording_.note(fmt::format("Application replay stopped at run {} of {}, which {}", pass,
+                                passes, signals_.interrupted() ? "was interrupted" : "failed"));
+  }
+  return status;
+}
+
+bool Session::meets_requirement(const Summary& summary) const {
+  const bool applies = options_.counters.required && !summary.fact("counters.asked").empty();
+  const std::string shortfall = applies ? shortfall_of(summary) : "";
+  if (!shortfall.empty()) {
+    print_error(Error("--require-metrics is not met",
+                      shortfall + " Times alone pass only without --require-metrics."));
+  }
+  return shortfall.empty();
+}
+
+int Session::run() {
+  const CounterSettings& counters = options_.recorder.collect.counters;
+  const bool replays = counters.mode == Mode::kInject && counters.replay == Replay::kApplication;
+  const int status = replays ? run_other_passes(run_once(1)) : run_repeats(run_once(1));
+  recorder_.finish_counters();
+  progress_.clear();
   if (recorder_.left_survivors()) injection_.keep_libraries();
 
   const bool saved = finish_saving();
@@ -140,7 +190,8 @@ int Session::run() {
   }
   const bool traced = recording_.counted(Counter::kCollectorUnavailable) == 0;
   signals_.follow_ctrl_c(status);
-  return saved && written && traced ? status : kIgtFailed;
+  if (!saved || !written || !traced) return kIgtFailed;
+  return status == 0 && !meets_requirement(summary) ? 1 : status;
 }
 
 }  // namespace igt

@@ -4,11 +4,11 @@
 
 #include "analysis/summarizer.h"
 #include "record/disk_writer.h"
+#include "tools/common/program_options.h"
 #include "tools/prof/options.h"
+#include "tools/prof/progress.h"
 
 namespace igt {
-
-constexpr int kIgtFailed = 125;
 
 // One 'igt prof': runs the program, saves the trace and prints the summary.
 class Session {
@@ -27,6 +27,10 @@ class Session {
 
   void state_facts();
   int run_once(uint16_t run);
+  int run_again(uint16_t run);
+  int run_repeats(int status);
+  int run_other_passes(int status);
+  bool meets_requirement(const Summary& summary) const;
   void open_outputs(pid_t pid);
   void start_saving();
   bool finish_saving();
@@ -40,6 +44,9 @@ class Session {
   Summarizer summarizer_;
   Recorder recorder_;
   Command command_;
+  const off_t input_start_ = lseek(STDIN_FILENO, 0, SEEK_CUR);
+  Progress progress_{options_.output.quiet};
+  std::string pass_text_;  // for the progress line
   std::optional<Outputs> outputs_;
   std::list<SavedTrace> traces_;
 };

@@ -5,6 +5,7 @@ if(IGT_HAS_CUDA)
                         LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
 
   add_executable(cuda_logic_tests ../logic/decode_test.cpp ../logic/functions_test.cpp
+                 ../logic/schedule_test.cpp ../logic/selection_test.cpp
                  ../logic/tick_clock_test.cpp)
   find_package(GTest REQUIRED)
   target_link_libraries(cuda_logic_tests PRIVATE igt_cuda_logic igt_base GTest::GTest GTest::Main)
@@ -17,6 +18,29 @@ if(IGT_HAS_NVCC AND IGT_NVTX_INCLUDE)
   # Kernels overlap on one stream only from sm_90 on.
   igt_cuda_source(cuda_cases work_cases.cu "-I${IGT_NVTX_INCLUDE}"
                   -gencode=arch=compute_90,code=compute_90 -gencode=arch=compute_90,code=sm_90)
+  igt_cuda_source(cuda_cases counter_cases.cu "-I${IGT_NVTX_INCLUDE}")
   igt_cuda_source(cuda_cases life_cases.cu)
   target_link_libraries(cuda_cases PRIVATE igt-api-static)
+endif()
+
+if(IGT_HAS_NVCC)
+  set(accesses "${PROJECT_SOURCE_DIR}/tests/gpu/logic/accesses.cu")
+  set(cubins "${CMAKE_CURRENT_BINARY_DIR}/accesses-")
+  foreach(chip sm_75 sm_80 sm_90)
+    add_custom_command(OUTPUT "${cubins}${chip}" DEPENDS "${accesses}" VERBATIM
+      COMMAND "${IGT_NVCC}" --cubin -lineinfo -arch=${chip} "${accesses}" -o "${cubins}${chip}")
+    target_sources(cuda_logic_tests PRIVATE "${cubins}${chip}")
+  endforeach()
+  target_sources(cuda_logic_tests PRIVATE ../logic/core_dump_test.cpp ../logic/cubin_test.cpp)
+  target_link_libraries(cuda_logic_tests PRIVATE igt_gpu)
+  set_source_files_properties(../logic/cubin_test.cpp PROPERTIES
+                              COMPILE_DEFINITIONS "SOURCE=\"${accesses}\";CUBINS=\"${cubins}\"")
+
+  add_executable(cuda_mem_cases)
+  foreach(source mem_faults.cu mem_host_faults.cu mem_correct.cu)
+    igt_cuda_source(cuda_mem_cases ${source} "-I${PROJECT_SOURCE_DIR}/tests/programs"
+                    -Xcompiler=-fno-optimize-sibling-calls
+                    -gencode=arch=compute_90,code=compute_90 -gencode=arch=compute_90,code=sm_90)
+  endforeach()
+  target_link_libraries(cuda_mem_cases PRIVATE igt-api-static)
 endif()

@@ -108,6 +108,7 @@ void paced(int count) {
 
 int main(int count, char** words) {
   Cases cases = work_cases();
+  cases.merge(counter_cases());
   cases.insert({{"ticks", ticks},
                 {"dies", dies},
                 {"dies-busy", dies_busy},

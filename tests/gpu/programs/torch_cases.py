@@ -22,7 +22,7 @@ def train():
         optimizer.step()
         optimizer.zero_grad()
     torch.cuda.synchronize()
-    print("trained")
+    print(f"trained to a loss of {loss.item():.2f}")
 
 
 def train_under_torch_profiler():

@@ -1,4 +1,4 @@
-#include "record/demangle.h"
+#include "base/demangle.h"
 
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
@@ -6,12 +6,12 @@
 #include <stdexcept>
 
 #include "base/strings.h"
-#include "format/rows.h"
 
 namespace igt {
 namespace {
 
-constexpr size_t kSymbolLimit = 16'000;  // the demangler's stack grows with it
+constexpr size_t kSymbolLimit = 16'000;   // the demangler's stack grows with it
+constexpr size_t kNameLimit = 256 << 10;  // the most that a trace holds
 
 }  // namespace
 
@@ -20,7 +20,7 @@ std::optional<std::string> demangle(const std::string& symbol) {
   if (!starts_with(symbol, "_Z") || symbol.size() > kSymbolLimit) return std::nullopt;
   // Back-references let a short symbol expand without end, and throwing is the only way to stop.
   const auto append = [](const char* text, size_t size, void* result) {
-    if (static_cast<std::string*>(result)->append(text, size).size() > kStoredTextLimit) {
+    if (static_cast<std::string*>(result)->append(text, size).size() > kNameLimit) {
       throw std::length_error("demangled name");
     }
   };

@@ -1,0 +1,166 @@
+// The verdicts on the kernels that matter, and the commands that measure a doubtful one exactly.
+#include <fmt/core.h>
+
+#include "analysis/counters/counter_report.h"
+#include "base/clock.h"
+#include "base/process.h"
+#include "base/strings.h"
+#include "base/units.h"
+
+namespace igt {
+namespace {
+
+constexpr size_t kKernelsAdvised = 3;
+constexpr double kShareThatMatters = 0.05;  // of all kernel time
+constexpr size_t kLongestExpression = 200;
+
+struct Advice {
+  std::string rule, kernel, message;
+  Object evidence;
+  std::string command;
+};
+
+// The name without its result type, template arguments and parameters.
+std::string plain_name(std::string name) {
+  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
+  const size_t template_start = name.find('<');
+  if (const size_t at = name.rfind(kAnonymous, template_start); at != std::string::npos) {
+    name.erase(0, at + kAnonymous.size());
+  }
+  name.resize(std::min(name.find_first_of("<("), name.size()));
+  return name.substr(name.find_last_of(": ") + 1);
+}
+
+std::string expression_for(const std::string& kernel) {
+  const std::string plain = plain_name(kernel);
+  std::string expression;
+  for (const char c : (plain.empty() ? kernel : plain).substr(0, kLongestExpression)) {
+    const bool word = std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_';
+    if (word) {
+      expression += c;
+    } else if (!ends_with(expression, ".*")) {
+      expression += ".*";
+    }
+  }
+  return expression.empty() ? ".*" : expression;
+}
+
+std::string exact_command(const Summary& summary, const std::string& kernel,
+                          const std::vector<std::string>& options) {
+  std::vector<std::string> words{
+      "igt", "prof", "--mode", "inject", "--pages", "--kernel", expression_for(kernel)};
+  words.insert(words.end(), options.begin(), options.end());
+  for (auto& word : split(summary.fact("command"), '\0')) words.push_back(std::move(word));
+  return shell_join(words);
+}
+
+std::optional<Advice> on_slow_stretch(const Summary& summary, const KernelProfile& kernel) {
+  const Durations& time = kernel.stats->time;
+  if (kernel.counters == nullptr || time.count == 0 || summary.files > 1) return std::nullopt;
+  const SlowStretch& slow = kernel.counters->slow_stretch;
+  const auto usual_ns = static_cast<double>(time.mean_ns());
+  if (slow.launch_ns < 1.3 * usual_ns + kMicrosecond ||
+      slow.end_ns - slow.start_ns > (slow.last_ns - slow.first_ns) / 2) {
+    return std::nullopt;
+  }
+  // The next run will not keep quite the same pace.
+  constexpr int64_t kMarginNs = 100 * kMillisecond;
+  const int64_t from_ms = std::max<int64_t>(slow.start_ns - kMarginNs, 0) / kMillisecond;
+  const int64_t to_ms = (slow.end_ns + kMarginNs) / kMillisecond;
+  return Advice{
+      "slow_stretch",
+      *kernel.name,
+      fmt::format("From {} to {} a launch took {}, against {} on average.",
+                  format_duration(static_cast<double>(slow.start_ns)),
+                  format_duration(static_cast<double>(slow.end_ns)),
+                  format_duration(slow.launch_ns), format_duration(usual_ns)),
+      {{"from_ns", slow.start_ns}, {"to_ns", slow.end_ns}},
+      exact_command(summary, *kernel.name,
+                    {"--from", fmt::format("{}ms", from_ms), "--to", fmt::format("{}ms", to_ms)})};
+}
+
+// What polling leaves open about a kernel. Empty where that is nothing.
+std::string open_question(const KernelProfile& kernel, const std::optional<Verdict>& verdict) {
+  if (kernel.counters == nullptr) return "Polling did not reach it.";
+  if (!kernel["sm_utilization"]) return "It is too short to poll at this --interval.";
+  if (is_misread("l2_hit_rate", kernel.counters->metrics))
+    return "Its L2 hit rate cannot be polled.";
+  for (const auto& [name, value] : kernel.values) {
+    if (!value.because.empty()) return "Its values are estimates: " + value.because + ".";
+  }
+  if (verdict && verdict->bound == Verdict::Bound::kLatency)
+    return "Polling cannot say what it waits for.";
+  return "";
+}
+
+void advise_on(const Summary& summary, const KernelProfile& kernel, bool has_pages,
+               std::vector<Advice>& advice) {
+  const auto verdict = verdict_on(kernel);
+  if (verdict && !has_pages) {
+    const Verdict::Tip& tip = verdict->tips.front();
+    advice.push_back({tip.rule,
+                      *kernel.name,
+                      verdict->reason + " " + tip.text,
+                      {{"bound", word_for(verdict->bound)},
+                       {"compute_pct", tidy(verdict->compute.percent)},
+                       {"memory_pct", tidy(verdict->memory.percent)}},
+                      ""});
+  }
+  // Exact counters are not to be had for a graph's kernels.
+  if (summary.fact("mode") != "poll" || kernel.stats->in_graphs == kernel.stats->calls()) return;
+  const MetricValue* waiting = kernel.find("stall_memory_dependency");
+  if (waiting != nullptr && waiting->method == Method::kExact) return;  // from a merged file
+  if (auto stretch = on_slow_stretch(summary, kernel)) {
+    advice.push_back(std::move(*stretch));
+  } else if (const std::string question = open_question(kernel, verdict); !question.empty()) {
+    advice.push_back(
+        {"measure_exactly", *kernel.name, question, {}, exact_command(summary, *kernel.name, {})});
+  }
+}
+
+// Prose is wrapped to the terminal, and a command must stay whole, so it has a row of its own.
+Table text_table(const std::vector<Advice>& advice) {
+  std::vector<std::string> lines;
+  const std::string* previous = nullptr;
+  for (const Advice& each : advice) {
+    const bool same = previous != nullptr && *previous == each.kernel;
+    const std::string plain = plain_name(each.kernel);
+    lines.push_back((same ? "" : (plain.empty() ? each.kernel : plain) + ": ") + each.message +
+                    (each.command.empty() ? "" : " To measure it exactly:"));
+    if (!each.command.empty()) lines.push_back("  " + each.command);
+    previous = &each.kernel;
+  }
+  Table table = make_table<std::string>(
+      "", "Advice", {{{"", "Advice", Style::kProse}, [](const std::string& line) { return line; }}},
+      std::move(lines));
+  table.has_headings = false;
+  table.is_advice = true;
+  return table;
+}
+
+}  // namespace
+
+void add_advice(Report& report, const Summary& summary, const Profiles& kernels, bool has_pages) {
+  double all_ns = 0;
+  for (const KernelProfile& kernel : kernels)
+    all_ns += static_cast<double>(total_ns_of(*kernel.stats));
+  std::vector<Advice> advice;
+  std::vector<Advice> in_text;
+  for (size_t i = 0; i < std::min(kernels.size(), kKernelsAdvised); ++i) {
+    if (static_cast<double>(total_ns_of(*kernels[i].stats)) < kShareThatMatters * all_ns) break;
+    advise_on(summary, kernels[i], false, advice);
+    advise_on(summary, kernels[i], has_pages, in_text);
+  }
+  using Row = const Advice&;
+  report.tables.push_back(text_table(in_text));
+  report.tables.push_back(
+      make_table<Advice>("advice", "",
+                         {{{"rule", ""}, [](Row row) { return row.rule; }},
+                          {{"name", ""}, [](Row row) { return row.kernel; }},
+                          {{"message", ""}, [](Row row) { return row.message; }},
+                          {{"evidence", ""}, [](Row row) { return row.evidence; }},
+                          {{"command", ""}, [](Row row) { return unless_empty(row.command); }}},
+                         std::move(advice)));
+}
+
+}  // namespace igt

@@ -1,0 +1,45 @@
+// The parts of the summary report that come from counters. They point into the summary.
+#pragma once
+
+#include "analysis/counters/verdict.h"
+#include "analysis/summary_report.h"
+#include "analysis/summary_tables.h"
+
+namespace igt {
+
+// For the rows of `kernels` and `ranges`.
+Fields<Entry<decltype(Activity::work)>> kernel_counter_fields(const Summary& summary);
+Field<Entry<decltype(Activity::ranges)>> range_metrics_field(const Summary& summary);
+
+using Profiles = std::vector<KernelProfile>;
+
+void add_metric_tables(Report& report, const Summary& summary, const Profiles& kernels, size_t top);
+void add_range_overview(Report& report, const Summary& summary, size_t top);
+void add_kernel_pages(Report& report, const Profiles& kernels, size_t top);
+void add_source_tables(Report& report, const Summary& summary, size_t top);
+void add_advice(Report& report, const Summary& summary, const Profiles& kernels, bool has_pages);
+
+// The `counters` field, and what could not be read.
+void add_counter_status(Report& report, const Summary& summary);
+
+// Why the run fails --require-metrics. Empty where it does not.
+std::string shortfall_of(const Summary& summary);
+
+// Why a kernel has no value at all. Empty where it has one, or none was tried.
+std::string why_no_metrics(const Summary& summary, const KernelProfile& kernel);
+
+constexpr const char* kTooShortToPoll = "far too short for the polling interval";
+
+Value analysis_of(const KernelProfile& kernel);
+
+Value word_for(Method method);
+Value word_for(Verdict::Bound bound);
+
+// "1.204TB/s", with ~ before an estimate.
+std::string metric_text(const MetricValue& value);
+std::string amount_text(double value, const std::string& unit);
+
+// To six digits, or whole where it is larger.
+double tidy(double value);
+
+}  // namespace igt

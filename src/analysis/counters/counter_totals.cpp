@@ -1,0 +1,91 @@
+#include "analysis/counters/counter_totals.h"
+
+#include <set>
+
+namespace igt {
+namespace {
+
+constexpr size_t kEntryCap = 1 << 18;
+constexpr double kLaunchesInAStretch = 5;
+
+template <class Map>
+typename Map::mapped_type* entry_if_room(Map& map, const typename Map::key_type& key) {
+  return map.size() < kEntryCap || map.count(key) != 0 ? &map[key] : nullptr;
+}
+
+}  // namespace
+
+bool CounterTotals::is_wanted(uint32_t kernel) {
+  if (const auto known = wanted_ids_.find(kernel); known != wanted_ids_.end()) return known->second;
+  if (wanted_ids_.size() == kEntryCap) return false;
+  return wanted_ids_[kernel] = wanted_(catalog_.name(kernel));
+}
+
+void CounterTotals::add(const Reading& reading) {
+  if (!is_wanted(reading.kernel)) return;
+  for (Entry* entry :
+       {entry_if_room(by_kernel_, {reading.kernel, reading.metric}),
+        reading.scope != 0 ? entry_if_room(by_scope_, {reading.scope, reading.metric}) : nullptr}) {
+    if (entry == nullptr) continue;
+    entry->stats.add(reading);
+    entry->unit = reading.unit;
+  }
+  follow_stretches(reading);
+}
+
+void CounterTotals::follow_stretches(const Reading& reading) {
+  if ((reading.flags & Reading::kPolled) == 0 || catalog_.runs().size() != 1) return;
+  const int64_t start_ns = reading.start_ns - catalog_.runs().begin()->second.start_ns;
+  const int64_t end_ns = start_ns + reading.duration_ns;
+  const double launches = reading.launches.value();
+  const double launch_ns =
+      launches >= kLaunchesInAStretch ? reading.kernel_ns.value() / launches : 0;
+  if (start_ns >= 0)
+    stretches_[reading.kernel].merge({launch_ns, start_ns, end_ns, start_ns, end_ns});
+}
+
+void CounterTotals::add(const Stall& stall) {
+  if (!is_wanted(stall.function)) return;
+  const auto key = std::tuple(stall.function, stall.file, stall.line, stall.offset, stall.reason);
+  if (int64_t* samples = entry_if_room(stalls_, key)) igt::add_to(*samples, stall.samples);
+}
+
+void CounterTotals::add_to(Activity& activity,
+                           const std::function<std::string(uint32_t)>& name_of) const {
+  std::map<uint32_t, KernelCounters*> kernels;
+  const auto kernel = [&](uint32_t id) -> KernelCounters& {
+    KernelCounters*& known = kernels[id];
+    if (known == nullptr) known = &activity.kernel_counters[name_of(id)];
+    return *known;
+  };
+  const auto add_entry = [&](Metrics& metrics, uint32_t metric, const Entry& entry) {
+    MetricStats& stats = metrics[name_of(metric)];
+    stats.merge(entry.stats);
+    stats.unit = name_of(entry.unit);
+  };
+  for (const auto& [key, entry] : by_kernel_)
+    add_entry(kernel(key.first).metrics, key.second, entry);
+  for (const auto& [id, stretch] : stretches_) kernel(id).slow_stretch.merge(stretch);
+  for (const auto& [key, samples] : stalls_) {
+    const auto& [function, file, line, offset, reason] = key;
+    igt::add_to(kernel(function).stalls[{name_of(file), line, offset}][name_of(reason)], samples);
+  }
+
+  std::map<std::tuple<uint32_t, uint32_t, uint32_t>, Entry> by_range;  // name, domain and metric
+  for (const auto& [key, entry] : by_scope_) {
+    std::set<std::pair<uint32_t, uint32_t>> credited;  // once for a range inside its namesake
+    for (const Scope* step : catalog_.path(key.first)) {
+      if (!credited.emplace(step->name, step->domain).second) continue;
+      Entry* sum = entry_if_room(by_range, {step->name, step->domain, key.second});
+      if (sum == nullptr) continue;
+      sum->stats.merge(entry.stats);
+      sum->unit = entry.unit;
+    }
+  }
+  for (const auto& [key, entry] : by_range) {
+    const auto& [name, domain, metric] = key;
+    add_entry(activity.range_metrics[{name_of(name), name_of(domain)}], metric, entry);
+  }
+}
+
+}  // namespace igt

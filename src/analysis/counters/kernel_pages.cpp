@@ -1,0 +1,162 @@
+// A page for each kernel: `analysis` for scripts, and --pages for people.
+#include <fmt/core.h>
+
+#include "analysis/counters/counter_report.h"
+#include "analysis/counters/tips.h"
+#include "base/strings.h"
+#include "base/units.h"
+
+namespace igt {
+namespace {
+
+Value tidy_if_known(std::optional<double> value) { return value ? Value(tidy(*value)) : Value(); }
+
+Value roofline_object(const std::optional<Roofline>& roofline) {
+  if (!roofline) return {};
+  Object object{{"roof", roofline->under_memory_roof ? "memory" : "compute"},
+                {"roof_pct", tidy(roofline->percent_of_roof)}};
+  if (const auto& point = roofline->point) {
+    object.insert(object.end(),
+                  {{"precision", std::string(point->precision)},
+                   {"flop_per_second", tidy(point->flop_per_second)},
+                   {"peak_flop_per_second", tidy(point->peak_flop_per_second)},
+                   {"flop_per_byte", tidy_if_known(point->flop_per_byte)},
+                   {"ridge_flop_per_byte", tidy_if_known(point->ridge_flop_per_byte)}});
+  }
+  return object;
+}
+
+std::string roofline_text(const Roofline& roofline) {
+  std::string text = fmt::format("{:.0f}% of the {} roof", roofline.percent_of_roof,
+                                 roofline.under_memory_roof ? "bandwidth" : "compute");
+  if (!roofline.point) return text + (roofline.under_memory_roof ? "" : ", by its busiest unit");
+  const Roofline::Point& point = *roofline.point;
+  text += fmt::format(": {:.3g} of {:.3g} TFLOP/s ({})", point.flop_per_second / 1e12,
+                      point.peak_flop_per_second / 1e12, point.precision);
+  if (point.flop_per_byte && point.ridge_flop_per_byte) {
+    text += fmt::format(" at {:.3g} FLOP a byte; the ridge is at {:.3g}", *point.flop_per_byte,
+                        *point.ridge_flop_per_byte);
+  }
+  return text;
+}
+
+class Page {
+ public:
+  using Line = std::pair<std::string, std::string>;
+
+  explicit Page(const KernelProfile& kernel) : kernel_(kernel) {}
+
+  void add(const char* topic, std::string text) {
+    if (!text.empty()) lines.emplace_back(topic, std::move(text));
+  }
+
+  // "L1 12.0%, L2 50.1%", of those that have a value.
+  std::string list(std::initializer_list<std::pair<const char*, const char*>> metrics) const {
+    std::vector<std::string> parts;
+    for (const auto& [label, metric] : metrics) {
+      if (const MetricValue* value = kernel_.find(metric)) {
+        parts.push_back(fmt::format("{} {}", label, metric_text(*value)));
+      }
+    }
+    return join(parts, ", ");
+  }
+
+  std::vector<Line> lines;
+
+ private:
+  const KernelProfile& kernel_;
+};
+
+std::string launch_text(const KernelProfile& kernel) {
+  const LaunchFacts launch = launch_facts_of(kernel.stats->slowest);
+  const Durations& time = shown_time(*kernel.stats);
+  return fmt::format(
+      "{}{}; the slowest has ({} {} {}) blocks of ({} {} {}) threads, {} registers, {} shared",
+      count_of(kernel.stats->calls(), "launch", "launches"),
+      time.count > 0 ? " of " + format_duration(static_cast<double>(time.mean_ns())) : "",
+      launch.grid[0], launch.grid[1], launch.grid[2], launch.block[0], launch.block[1],
+      launch.block[2], launch.registers,
+      format_bytes(static_cast<double>(launch.needs().shared_bytes)));
+}
+
+Table page_of(const KernelProfile& kernel) {
+  Page page(kernel);
+  const auto verdict = verdict_on(kernel);
+  page.add("Launch", launch_text(kernel));
+  page.add("Compute", page.list({{"issue", "issue_utilization"},
+                                 {"tensor", "tensor_utilization"},
+                                 {"fp32", "fp32_utilization"},
+                                 {"fp64", "fp64_utilization"},
+                                 {"integer", "integer_utilization"}}));
+  page.add("Memory", page.list({{"device memory", "dram_utilization"},
+                                {"L2", "l2_utilization"},
+                                {"L1 and shared", "l1_utilization"}}));
+  page.add("Bandwidth",
+           page.list({{"read", "dram_read_throughput"}, {"write", "dram_write_throughput"}}));
+  if (const auto roofline = verdict ? roofline_of(kernel, *verdict) : std::nullopt) {
+    page.add("Roofline", (verdict->estimated ? "~" : "") + roofline_text(*roofline));
+  }
+  std::string occupancy =
+      page.list({{"achieved", "achieved_occupancy"}, {"theoretical", "theoretical_occupancy"}});
+  if (!occupancy.empty() && kernel.occupancy && kernel.occupancy->percent < 100) {
+    occupancy += std::string(", limited by ") + phrase_for(kernel.occupancy->limit);
+  }
+  page.add("Occupancy", occupancy);
+  page.add("Cache hits", page.list({{"L1", "l1_hit_rate"}, {"L2", "l2_hit_rate"}}));
+  page.add("Coalescing", page.list({{"loads", "gld_efficiency"}, {"stores", "gst_efficiency"}}));
+  page.add("Waiting",
+           page.list({{"for memory", "stall_memory_dependency"}, {"at barriers", "stall_sync"}}));
+  page.add("Verdict", verdict ? (verdict->estimated ? "~ " : "") + verdict->reason
+                              : "None: it needs the Compute and Memory lines, which --mode inject "
+                                "gives with no --metrics.");
+  if (verdict) {
+    for (const Verdict::Tip& tip : verdict->tips) page.add("Try", tip.text);
+  }
+  using Row = const Page::Line&;
+  Table table =
+      make_table<Page::Line>("", *kernel.name,
+                             {{{"", "Topic", Style::kText}, [](Row row) { return row.first; }},
+                              {{"", "Finding", Style::kProse}, [](Row row) { return row.second; }}},
+                             std::move(page.lines));
+  table.has_headings = false;
+  return table;
+}
+
+}  // namespace
+
+Value word_for(Verdict::Bound bound) { return word_at(bound, {"memory", "compute", "latency"}); }
+
+Value analysis_of(const KernelProfile& kernel) {
+  const auto verdict = verdict_on(kernel);
+  if (!verdict) return {};
+  Array tips;
+  for (const Verdict::Tip& tip : verdict->tips) {
+    tips.emplace_back(Object{{"rule", tip.rule}, {"message", tip.text}});
+  }
+  const auto& occupancy = kernel.occupancy;
+  return Object{
+      {"reason", verdict->reason},
+      {"estimated", verdict->estimated},
+      {"compute_pct", tidy(verdict->compute.percent)},
+      {"compute_unit", std::string(verdict->compute.unit)},
+      {"memory_pct", tidy(verdict->memory.percent)},
+      {"memory_unit", std::string(verdict->memory.unit)},
+      {"roofline", roofline_object(roofline_of(kernel, *verdict))},
+      {"occupancy_limit",
+       occupancy ? word_at(occupancy->limit, {"warps", "blocks", "registers", "shared_memory"})
+                 : Value()},
+      {"try", tips}};
+}
+
+void add_kernel_pages(Report& report, const Profiles& kernels, size_t top) {
+  size_t pages = 0;
+  for (const KernelProfile& kernel : kernels) {
+    if (kernel.values.empty()) continue;
+    report.tables.push_back(page_of(kernel));
+    if (++pages == top) return;
+  }
+  if (pages == 0)
+    report.warnings.emplace_back("--pages has nothing to show: no kernel has metrics");
+}
+
+}  // namespace igt

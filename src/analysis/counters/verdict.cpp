@@ -1,0 +1,112 @@
+#include "analysis/counters/verdict.h"
+
+#include <fmt/core.h>
+
+#include "analysis/counters/tips.h"
+
+namespace igt {
+namespace {
+
+// With no unit busier than this, the kernel mostly waits.
+constexpr double kBusyPercent = 60;
+
+struct Unit {
+  std::string_view name, metric, phrase;
+};
+
+constexpr Unit kComputeUnits[] = {{"issue", "issue_utilization", "instruction issue"},
+                                  {"tensor", "tensor_utilization", "the tensor cores"},
+                                  {"fp32", "fp32_utilization", "single precision"},
+                                  {"fp64", "fp64_utilization", "double precision"},
+                                  {"integer", "integer_utilization", "integer arithmetic"}};
+constexpr Unit kMemoryUnits[] = {{"dram", "dram_utilization", "device memory"},
+                                 {"l2", "l2_utilization", "the L2 cache"},
+                                 {"l1", "l1_utilization", "L1 and shared memory"}};
+
+template <class Units>
+Verdict::Busiest busiest_of(const KernelProfile& kernel, const Units& units, bool& estimated) {
+  Verdict::Busiest busiest{{}, {}, -1};
+  for (const Unit& unit : units) {
+    const MetricValue* value = kernel.find(unit.metric);
+    if (value == nullptr) continue;
+    estimated |= value->method == Method::kEstimated;
+    if (value->value > busiest.percent) busiest = {unit.name, unit.phrase, value->value};
+  }
+  return busiest;
+}
+
+std::string reason_for(const Verdict& verdict) {
+  const auto words = [](const Verdict::Busiest& busiest) {
+    return fmt::format("{} at {:.0f}% of peak", busiest.phrase, busiest.percent);
+  };
+  switch (verdict.bound) {
+    case Verdict::Bound::kMemory:
+      return fmt::format("Bound by memory: {}, {}.", words(verdict.memory), words(verdict.compute));
+    case Verdict::Bound::kCompute:
+      return fmt::format("Bound by compute: {}, {}.", words(verdict.compute),
+                         words(verdict.memory));
+    default:
+      return fmt::format("Bound by latency: no unit is near its limit, with {} and {}.",
+                         words(verdict.compute), words(verdict.memory));
+  }
+}
+
+std::optional<Roofline::Point> point_of(const KernelProfile& kernel, double& percent_of_peak) {
+  struct Precision {
+    std::string_view name, count, share;
+  };
+  const auto per_second = kernel["dram_throughput"];
+  const double bytes =
+      kernel["dram_read_bytes"].value_or(0) + kernel["dram_write_bytes"].value_or(0);
+  const Durations& time = shown_time(*kernel.stats);
+  if (time.count == 0 || time.total_ns == 0) return std::nullopt;
+  // The counters' own time where it can be had, since they may be of only some launches.
+  const double seconds = bytes > 0 && per_second > 0 ? bytes / per_second.value_or(1)
+                                                     : static_cast<double>(time.mean_ns()) / 1e9;
+  std::optional<Roofline::Point> point;
+  for (const Precision& each : {Precision{"fp32", "flop_count_sp", "flop_sp_efficiency"},
+                                Precision{"fp64", "flop_count_dp", "flop_dp_efficiency"},
+                                Precision{"tensor", "flop_count_tensor", "tensor_utilization"}}) {
+    const double count = kernel[each.count].value_or(0);
+    const double percent = kernel[each.share].value_or(0);
+    if (count <= 0 || percent <= 0 || (point && count / seconds <= point->flop_per_second))
+      continue;
+    percent_of_peak = percent;
+    point = {each.name, count / seconds, count / seconds * 100 / percent, {}, {}};
+    const double dram_percent = kernel["dram_utilization"].value_or(0);
+    if (bytes <= 0 || dram_percent <= 0) continue;
+    point->flop_per_byte = count / bytes;
+    point->ridge_flop_per_byte = count / bytes * dram_percent / percent;
+  }
+  return point;
+}
+
+}  // namespace
+
+std::optional<Verdict> verdict_on(const KernelProfile& kernel) {
+  // A verdict of latency says that nothing is busy, so the main units must all have been read.
+  if (!kernel["issue_utilization"] || !kernel["l1_utilization"] || !kernel["l2_utilization"]) {
+    return std::nullopt;
+  }
+  Verdict verdict;
+  verdict.compute = busiest_of(kernel, kComputeUnits, verdict.estimated);
+  verdict.memory = busiest_of(kernel, kMemoryUnits, verdict.estimated);
+  if (std::max(verdict.compute.percent, verdict.memory.percent) >= kBusyPercent) {
+    verdict.bound = verdict.memory.percent >= verdict.compute.percent ? Verdict::Bound::kMemory
+                                                                      : Verdict::Bound::kCompute;
+  }
+  verdict.reason = reason_for(verdict);
+  verdict.tips = tips_for(kernel, verdict);
+  return verdict;
+}
+
+std::optional<Roofline> roofline_of(const KernelProfile& kernel, const Verdict& verdict) {
+  const auto dram_percent = kernel["dram_utilization"];
+  if (!dram_percent) return std::nullopt;
+  // Where operations were not counted, the busiest unit of arithmetic stands for the flat part.
+  double compute_percent = verdict.compute.percent;
+  const auto point = point_of(kernel, compute_percent);
+  return Roofline{*dram_percent > compute_percent, std::max(*dram_percent, compute_percent), point};
+}
+
+}  // namespace igt

@@ -1,0 +1,45 @@
+// What limits a kernel, and what to try.
+#pragma once
+
+#include "analysis/counters/kernel_profile.h"
+
+namespace igt {
+
+struct Verdict {
+  enum class Bound { kMemory, kCompute, kLatency };
+  struct Busiest {
+    std::string_view unit;    // "dram", "tensor" and the like
+    std::string_view phrase;  // for people
+    double percent = 0;       // of its peak
+  };
+  struct Tip {
+    std::string rule, text;
+  };
+
+  Bound bound = Bound::kLatency;
+  Busiest compute, memory;
+  bool estimated = false;
+  std::string reason;
+  std::vector<Tip> tips;
+};
+
+// Nothing where the metrics that it needs are not there.
+std::optional<Verdict> verdict_on(const KernelProfile& kernel);
+
+// Under the roof that device memory and arithmetic set together.
+struct Roofline {
+  bool under_memory_roof = false;  // or else under the flat part
+  double percent_of_roof = 0;
+
+  // Only where operations were counted, and of the precision that has the most.
+  struct Point {
+    std::string_view precision;
+    double flop_per_second, peak_flop_per_second;
+    std::optional<double> flop_per_byte, ridge_flop_per_byte;
+  };
+  std::optional<Point> point;
+};
+
+std::optional<Roofline> roofline_of(const KernelProfile& kernel, const Verdict& verdict);
+
+}  // namespace igt

@@ -1,0 +1,236 @@
+#include "analysis/mem/mem_report.h"
+
+#include <fmt/core.h>
+
+#include "analysis/mem/mem_words.h"
+#include "base/process.h"
+#include "base/strings.h"
+#include "base/units.h"
+
+namespace igt {
+namespace {
+
+Value frames_of(const Stack& stack) {
+  Array frames;
+  for (const SourceFrame& frame : stack.frames) {
+    frames.emplace_back(Object{{"function", unless_empty(frame.function)},
+                               {"file", unless_empty(frame.file)},
+                               {"line", value_if(frame.line != 0, frame.line)},
+                               {"library", unless_empty(frame.library)},
+                               {"offset", value_if(!frame.library.empty(), frame.offset)}});
+  }
+  return frames;
+}
+
+Value frames_if_any(const Stack& stack) {
+  return value_if(!stack.frames.empty(), frames_of(stack));
+}
+
+bool has(const MemError& error, FaultMessage::Flag flag) { return (error.first.flags & flag) != 0; }
+
+Value allocation_of(const MemError& error) {
+  const AllocationFacts& facts = error.first.allocation;
+  return value_if(facts.memory != Memory::kNone,
+                  Object{{"bytes", facts.bytes},
+                         {"memory", term_for(facts.memory).key},
+                         {"freed", facts.freed != 0},
+                         {"stack", frames_of(error.allocated)},
+                         {"freed_stack", frames_if_any(error.freed)}});
+}
+
+Value index_of(const MemError& error, const std::array<uint32_t, 3>& index) {
+  return value_if(has(error, FaultMessage::kHasThread), Array(index.begin(), index.end()));
+}
+
+bool is_in_system_header(const SourceFrame& frame) {
+  return contains(frame.file, "/include/") &&
+         (starts_with(frame.file, "/usr/") || contains(frame.file, "/targets/") ||
+          contains(frame.file, "/cuda"));
+}
+
+template <class Item, class Get>
+Field<Item> field(const char* key, Get get) {
+  return {{key, ""}, [get](const Item& item) { return Value(get(item)); }};
+}
+
+template <class Item, class Get>
+Field<Item> json_field(const char* key, Get get) {
+  Field<Item> made = field<Item>(key, get);
+  made.column.only_in_json = true;
+  return made;
+}
+
+// The innermost place that has a line and is in no toolkit's or system's header, so that CSV has
+// one.
+template <class Item, class StackOf>
+Fields<Item> place_fields(StackOf stack_of) {
+  const auto place = [stack_of](const Item& item) {
+    for (const SourceFrame& frame : stack_of(item).frames) {
+      if (frame.line != 0 && !is_in_system_header(frame)) return frame;
+    }
+    return SourceFrame();
+  };
+  return {field<Item>("file", [place](const Item& item) { return unless_empty(place(item).file); }),
+          field<Item>("line", [place](const Item& item) {
+            return value_if(place(item).line != 0, place(item).line);
+          })};
+}
+
+Fields<MemError> error_fields() {
+  using E = MemError;
+  const Fields<E> what{
+      field<E>("kind", [](const E& e) { return term_for(e.first.kind).key; }),
+      field<E>("kernel", [](const E& e) { return unless_empty(e.kernel); }),
+      field<E>("call", [](const E& e) { return unless_empty(e.call); }),
+      field<E>("count", [](const E& e) { return e.first.count; }),
+      field<E>("count_is_minimum", [](const E& e) { return has(e, FaultMessage::kAtLeast); }),
+      field<E>("offset_bytes", [](const E& e) { return offset_of(e.first); }),
+      field<E>("size_bytes",
+               [](const E& e) { return value_if(e.first.bytes != 0, e.first.bytes); }),
+      field<E>("access",
+               [](const E& e) {
+                 return has(e, FaultMessage::kWrites)
+                            ? "write"
+                            : value_if(has(e, FaultMessage::kReads), "read");
+               }),
+      field<E>("found_by", [](const E& e) { return term_for(e.first.found_by).key; }),
+      field<E>("pid", [](const E& e) { return e.pid; })};
+  const Fields<E> where{
+      field<E>("instruction_offset", [](const E& e) { return e.instruction_offset; }),
+      json_field<E>("instruction_function",
+                    [](const E& e) { return unless_empty(e.instruction_function); }),
+      field<E>("block", [](const E& e) { return index_of(e, e.first.block); }),
+      field<E>("thread", [](const E& e) { return index_of(e, e.first.thread); }),
+      json_field<E>("device_stack", [](const E& e) { return frames_if_any(e.device); }),
+      json_field<E>("host_stack", [](const E& e) { return frames_if_any(e.host); }),
+      json_field<E>("allocation", allocation_of)};
+  return what + place_fields<E>([](const E& e) -> const Stack& {
+           return e.device.frames.empty() ? e.host : e.device;
+         }) +
+         where;
+}
+
+Fields<Holding> holding_fields() {
+  using H = Holding;
+  return Fields<H>{field<H>("bytes", [](const H& h) { return h.bytes; }),
+                   field<H>("count", [](const H& h) { return h.count; }),
+                   field<H>("memory", [](const H& h) { return term_for(h.memory).key; }),
+                   field<H>("call", [](const H& h) { return unless_empty(h.stack.call); })} +
+         place_fields<H>([](const H& h) -> const Stack& { return h.stack; }) +
+         Fields<H>{json_field<H>("stack", [](const H& h) { return frames_of(h.stack); })};
+}
+
+Value holders_of(const Snapshot& snapshot) {
+  const auto fields = holding_fields();
+  Array list;
+  for (const Holding& holding : snapshot.holders) {
+    Object entry;
+    for (const auto& each : fields) entry.emplace_back(each.column.key, each.get(holding));
+    list.emplace_back(std::move(entry));
+  }
+  return list;
+}
+
+Fields<Snapshot> peak_fields() {
+  using S = Snapshot;
+  return {field<S>("device", [](const S& s) { return s.device; }),
+          field<S>("pid", [](const S& s) { return s.pid; }),
+          field<S>("bytes", [](const S& s) { return s.bytes; }),
+          field<S>("time_ns", [](const S& s) { return s.time_ns; }),
+          json_field<S>("holders", holders_of)};
+}
+
+Fields<FailedAllocation> failure_fields() {
+  using F = FailedAllocation;
+  return Fields<F>{field<F>("device", [](const F& f) { return f.held.device; }),
+                   field<F>("pid", [](const F& f) { return f.held.pid; }),
+                   field<F>("bytes", [](const F& f) { return f.bytes; }),
+                   field<F>("count", [](const F& f) { return f.count; }),
+                   field<F>("error", [](const F& f) { return f.error; }),
+                   field<F>("held_bytes", [](const F& f) { return f.held.bytes; }),
+                   json_field<F>("stack", [](const F& f) { return frames_of(f.stack); }),
+                   json_field<F>("holders", [](const F& f) { return holders_of(f.held); })} +
+         place_fields<F>([](const F& f) -> const Stack& { return f.stack; });
+}
+
+std::vector<std::string> unchecked_of(const MemFindings& findings, const MemRun& run) {
+  std::vector<std::string> list = findings.unchecked;
+  if (findings.launches_passed_over > 0) {
+    list.push_back(count_of(findings.launches_passed_over, "launch", "launches") +
+                   " that --kernel left out");
+  }
+  if (run.leak_check == LeakCheck::kNo) list.emplace_back("Leaks, since --leak-check is no");
+  return list;
+}
+
+std::vector<std::string> warnings_of(const MemFindings& findings) {
+  std::vector<std::string> list = findings.warnings;
+  for (const auto& [counter, amount] : findings.losses) {
+    if (counter == Counter::kUnfinishedProcesses && findings.processes == 1) {
+      list.emplace_back("The process did not end normally, so its last moments may be missing");
+      continue;
+    }
+    const std::string_view meaning = counter == Counter::kRingFull
+                                         ? "Findings may be missing: igt could not keep up"
+                                         : kCounters[static_cast<size_t>(counter)].meaning;
+    list.push_back(fmt::format("{} ({})", meaning, amount));
+  }
+  if (findings.launches_passed_over > 0 && findings.launches_checked == 0) {
+    list.emplace_back("--kernel matched no kernel that ran, so none was checked");
+  } else if (findings.allocations == 0 && findings.launches_checked == 0 &&
+             findings.failures.empty() && findings.errors.empty()) {
+    list.emplace_back(
+        "The program allocated no device memory and launched no kernel, so nothing was checked. "
+        "'igt doctor' says which devices there are");
+  }
+  return list;
+}
+
+}  // namespace
+
+Report make_mem_report(const MemFindings& findings, const Triaged& triaged, const MemRun& run) {
+  const auto unchecked = unchecked_of(findings, run);
+  const auto check = findings.facts.find("check");
+  const bool used_cuda = check != findings.facts.end();
+  const bool leaks_sought = run.leak_check != LeakCheck::kNo;
+  const std::array kLeakChecks{"no", "summary", "full"};
+  Object losses;
+  for (const auto& [counter, amount] : findings.losses) {
+    losses.emplace_back(kCounters[static_cast<size_t>(counter)].name, amount);
+  }
+
+  Report report;
+  report.schema = "igt.mem/1";
+  report.banner = {"Checked " + shell_join(run.command) +
+                   (used_cuda ? " (--check " + check->second + ")" : "")};
+  report.fields = {
+      {"complete", findings.losses.empty()},
+      {"run", Object{{"command", Array(run.command.begin(), run.command.end())},
+                     {"exit_status", run.exit_status},
+                     {"check", used_cuda ? Value(check->second) : Value()},
+                     {"leak_check", kLeakChecks.at(static_cast<size_t>(run.leak_check))},
+                     {"versions", Object{{"igt", run.version}}}}},
+      {"totals", Object{{"errors", triaged.errors.size()},
+                        {"leaked_bytes",
+                         value_if(leaks_sought && findings.leaks_known, bytes_in(triaged.leaks))},
+                        {"cached_bytes",
+                         value_if(leaks_sought && findings.leaks_known, bytes_in(triaged.cached))},
+                        {"suppressed", triaged.suppressed},
+                        {"allocations", findings.allocations},
+                        {"frees", findings.frees},
+                        {"launches", findings.launches_checked},
+                        {"processes", findings.processes}}},
+      {"losses", losses},
+      {"unchecked", Array(unchecked.begin(), unchecked.end())}};
+  report.tables = mem_text(findings, triaged, run, unchecked);
+  report.tables.push_back(make_table("errors", "", error_fields(), triaged.errors));
+  report.tables.push_back(make_table("leaks", "", holding_fields(), triaged.leaks));
+  report.tables.push_back(make_table("cached", "", holding_fields(), triaged.cached));
+  report.tables.push_back(make_table("peaks", "", peak_fields(), findings.peaks));
+  report.tables.push_back(
+      make_table("failed_allocations", "", failure_fields(), findings.failures));
+  report.warnings = warnings_of(findings);
+  return report;
+}
+
+}  // namespace igt

@@ -1,0 +1,235 @@
+// The findings as paragraphs, for a terminal or a log.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "analysis/mem/mem_report.h"
+#include "analysis/mem/mem_words.h"
+#include "base/strings.h"
+#include "base/units.h"
+
+namespace igt {
+namespace {
+
+constexpr size_t kFramesShown = 8;
+constexpr size_t kEntriesShown = 50;
+constexpr size_t kHoldersShown = 3;
+constexpr size_t kPeaksShown = 4;
+constexpr size_t kLongestFunction = 160;
+constexpr int kSignalBase = 128;  // of an exit status
+
+using Lines = std::vector<std::string>;
+
+Table paragraph(std::string title, Lines lines) {
+  const Fields<std::string> fields{
+      {{"", "text", Style::kProse}, [](const std::string& line) { return Value(line); }}};
+  Table table = make_table("", std::move(title), fields, std::move(lines));
+  table.has_headings = false;
+  return table;
+}
+
+std::string in_bytes(uint64_t bytes) { return count_of(static_cast<int64_t>(bytes), "byte"); }
+std::string rounded(int64_t bytes) { return format_bytes(static_cast<double>(bytes)); }
+
+std::string line_for(SourceFrame frame) {
+  frame.function = without_parameters(frame.function);
+  if (frame.function.size() > kLongestFunction) {
+    frame.function = frame.function.substr(0, kLongestFunction) + "…";
+  }
+  return describe(frame);
+}
+
+void add_stack(const std::string& label, const Stack& stack, Lines& lines) {
+  if (stack.frames.empty()) return;
+  if (!label.empty()) lines.push_back(label + ":");
+  for (size_t i = 0; i < std::min(stack.frames.size(), kFramesShown); ++i) {
+    lines.push_back("  " + line_for(stack.frames[i]));
+  }
+  if (stack.frames.size() > kFramesShown) {
+    lines.push_back(fmt::format("  … and {} more", stack.frames.size() - kFramesShown));
+  }
+}
+
+std::string by_call(const char* verb, const Stack& stack) {
+  return stack.call.empty() ? verb : fmt::format("{} by {}", verb, stack.call);
+}
+
+std::string position_of(const FaultMessage& fault) {
+  const AllocationFacts& allocation = fault.allocation;
+  const bool has_address = (fault.flags & FaultMessage::kHasAddress) != 0;
+  if (allocation.memory == Memory::kNone) {
+    return has_address ? fmt::format("Address {:#x} is in or near no allocation.", fault.address)
+                       : "The GPU did not say which address it was.";
+  }
+  const std::string what =
+      fmt::format("{} of {}{}", in_bytes(allocation.bytes), term_for(allocation.memory).words,
+                  allocation.freed != 0 ? ", already freed" : "");
+  const auto offset = offset_of(fault);
+  if (!offset) return "It concerns " + what + ".";
+  const auto from_start = static_cast<uint64_t>(*offset);
+  if (*offset < 0)
+    return fmt::format("It starts {} before the start of {}.", in_bytes(-from_start), what);
+  if (from_start == allocation.bytes) return fmt::format("It starts right at the end of {}.", what);
+  if (from_start > allocation.bytes) {
+    return fmt::format("It starts {} past the end of {}.", in_bytes(from_start - allocation.bytes),
+                       what);
+  }
+  const uint64_t room = allocation.bytes - from_start;
+  return fmt::format(
+      "It is at offset {} of {}{}.", from_start, what,
+      fault.bytes > room ? ", and ends " + in_bytes(fault.bytes - room) + " too late" : "");
+}
+
+Table error_paragraph(const MemError& error) {
+  const FaultMessage& fault = error.first;
+  std::string title = term_for(fault.kind).words;
+  if (fault.kind == FaultKind::kUseAfterFree || fault.kind == FaultKind::kMisaligned) {
+    if ((fault.flags & (FaultMessage::kWrites | FaultMessage::kReads)) != 0) {
+      title += (fault.flags & FaultMessage::kWrites) != 0 ? ": a write" : ": a read";
+    }
+  }
+  if (fault.bytes != 0)
+    title +=
+        (fault.found_by == FoundBy::kRedZone ? " of at least " : " of ") + in_bytes(fault.bytes);
+  const std::string& actor = error.kernel.empty() ? error.call : error.kernel;
+  if (!actor.empty()) title += " in " + without_parameters(actor);
+
+  Lines lines{position_of(fault)};
+  std::string how = fmt::format(
+      "Found {}{} by {}", (fault.flags & FaultMessage::kAtLeast) != 0 ? "at least " : "",
+      fault.count == 1 ? "once" : count_of(fault.count, "time"), term_for(fault.found_by).words);
+  if (fault.found_by == FoundBy::kRedZone) {
+    how += error.kernel.empty() ? (error.host.frames.empty() ? ", with no kernel to blame"
+                                                             : " when the host had done with it")
+                                : " after the kernel ran";
+  }
+  if ((fault.flags & FaultMessage::kHasThread) != 0) {
+    how += fmt::format(", first in block ({}) thread ({})", fmt::join(fault.block, ","),
+                       fmt::join(fault.thread, ","));
+  }
+  lines.push_back(how + ".");
+  add_stack(error.instruction_offset
+                ? fmt::format("At instruction {:#x}", *error.instruction_offset)
+                : "At",
+            error.device, lines);
+  if (!error.device.frames.empty() && error.device.frames[0].line == 0) {
+    lines.emplace_back(error.instruction_offset
+                           ? "  (for the line, build with nvcc -lineinfo)"
+                           : "  (for the line, set POCL_EXTRA_BUILD_FLAGS='-g -cl-opt-disable')");
+  }
+  add_stack(error.kernel.empty() ? "Called from" : "Launched from", error.host, lines);
+  add_stack(by_call("Freed", error.freed), error.freed, lines);
+  add_stack(by_call("Allocated", error.allocated), error.allocated, lines);
+  return paragraph(title, lines);
+}
+
+std::string amount_of(const Holding& holding) {
+  return fmt::format("{} in {}", rounded(holding.bytes), count_of(holding.count, "allocation"));
+}
+
+// Two frames, since the first is often a wrapper that every allocation goes through.
+void add_holders(const std::vector<Holding>& holders, size_t shown, Lines& lines) {
+  for (size_t i = 0; i < std::min(holders.size(), shown); ++i) {
+    Stack top = holders[i].stack;
+    top.frames.resize(std::min<size_t>(top.frames.size(), 2));
+    lines.push_back(amount_of(holders[i]) + (top.frames.empty() ? "" : ":"));
+    add_stack("", top, lines);
+  }
+}
+
+void add_leaks(const Triaged& triaged, LeakCheck leak_check, std::vector<Table>& tables) {
+  if (leak_check == LeakCheck::kSummary && !triaged.leaks.empty()) {
+    Lines lines;
+    add_holders(triaged.leaks, kHoldersShown, lines);
+    lines.emplace_back("--leak-check=full lists every stack, and makes a leak fail the run.");
+    tables.push_back(paragraph("Largest leaks", lines));
+  }
+  if (leak_check != LeakCheck::kFull) return;
+  for (size_t i = 0; i < std::min(triaged.leaks.size(), kEntriesShown); ++i) {
+    const Holding& leak = triaged.leaks[i];
+    Lines lines;
+    add_stack(by_call("Allocated", leak.stack), leak.stack, lines);
+    if (lines.empty()) lines.emplace_back("Its stack is not known.");
+    tables.push_back(paragraph(
+        fmt::format("Leak of {} of {}", amount_of(leak), term_for(leak.memory).words), lines));
+  }
+}
+
+void add_usage(const MemFindings& findings, std::vector<Table>& tables) {
+  for (const FailedAllocation& failure : findings.failures) {
+    Lines lines;
+    add_stack(by_call("Asked for", failure.stack), failure.stack, lines);
+    lines.push_back(fmt::format("The process held {} of {} then.", rounded(failure.held.bytes),
+                                failure.held.device));
+    add_holders(failure.held.holders, kHoldersShown, lines);
+    tables.push_back(
+        paragraph(fmt::format("Failed allocation of {}: {} ({})", rounded(failure.bytes),
+                              failure.error, count_of(failure.count, "time")),
+                  lines));
+  }
+  auto peaks = findings.peaks;
+  std::stable_sort(peaks.begin(), peaks.end(),
+                   [](const Snapshot& a, const Snapshot& b) { return a.bytes > b.bytes; });
+  peaks.resize(std::min(peaks.size(), kPeaksShown));
+  for (const Snapshot& peak : peaks) {
+    Lines lines;
+    add_holders(peak.holders, kHoldersShown, lines);
+    const std::string process = findings.processes > 1 ? fmt::format(", process {}", peak.pid) : "";
+    tables.push_back(paragraph(
+        fmt::format("Peak of {}: {}{}", rounded(peak.bytes), peak.device, process), lines));
+    tables.back().is_advice = true;
+  }
+}
+
+Table summary(const MemFindings& findings, const Triaged& triaged, const MemRun& run) {
+  const LeakCheck leak_check = run.leak_check;
+  const bool ended_early = findings.losses.count(Counter::kUnfinishedProcesses) > 0;
+  const auto errors = static_cast<int64_t>(triaged.errors.size());
+  std::string title = errors == 0 ? "No errors" : count_of(errors, "error");
+  if (!triaged.leaks.empty()) {
+    title += fmt::format(", {} leaked from {}", rounded(bytes_in(triaged.leaks)),
+                         count_of(static_cast<int64_t>(triaged.leaks.size()), "stack"));
+  } else if (leak_check != LeakCheck::kNo && findings.leaks_known && !ended_early) {
+    title += ", no leaks";
+  }
+  if (ended_early && run.exit_status > kSignalBase) {
+    title += fmt::format(", until the program died: {}", strsignal(run.exit_status - kSignalBase));
+  }
+  Lines lines{fmt::format("Checked {} and {} in {}.",
+                          count_of(findings.launches_checked, "launch", "launches"),
+                          count_of(findings.allocations, "allocation"),
+                          count_of(findings.processes, "process", "processes"))};
+  if (!triaged.cached.empty()) {
+    lines.push_back(fmt::format("Frameworks, libraries and pools still held {}, which is no leak.",
+                                rounded(bytes_in(triaged.cached))));
+  }
+  if (triaged.suppressed > 0) {
+    lines.push_back("Suppressed " + count_of(triaged.suppressed, "finding") + ".");
+  }
+  if (triaged.errors.size() > kEntriesShown ||
+      (leak_check == LeakCheck::kFull && triaged.leaks.size() > kEntriesShown)) {
+    lines.push_back(fmt::format("The first {} of each are shown. JSON has all.", kEntriesShown));
+  }
+  return paragraph(title, lines);
+}
+
+}  // namespace
+
+std::vector<Table> mem_text(const MemFindings& findings, const Triaged& triaged, const MemRun& run,
+                            const std::vector<std::string>& unchecked) {
+  std::vector<Table> tables;
+  add_usage(findings, tables);
+  Lines sentences;
+  for (const std::string& line : unchecked) sentences.push_back(line + ".");
+  tables.push_back(paragraph("Not checked", sentences));
+  tables.back().is_advice = true;
+  for (size_t i = 0; i < std::min(triaged.errors.size(), kEntriesShown); ++i) {
+    tables.push_back(error_paragraph(triaged.errors[i]));
+  }
+  add_leaks(triaged, run.leak_check, tables);
+  tables.push_back(summary(findings, triaged, run));
+  return tables;
+}
+
+}  // namespace igt

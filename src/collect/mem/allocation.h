@@ -1,0 +1,57 @@
+#pragma once
+
+#include "format/mem_messages.h"
+
+namespace igt::mem {
+
+// Time is counted in launches, from 1. What is born or dies at tick T does so before launch T.
+using Tick = uint64_t;
+
+struct Allocation {
+  uint64_t address = 0, bytes = 0;  // as the program sees it
+  uint64_t before = 0, after = 0;   // igt's padding
+  Memory memory = Memory::kNone;
+  uint32_t stack = 0, freed_by = 0;
+  uint64_t id = 0;  // in igt's ledger, or 0
+  Tick born = 0, died = 0;
+  bool is_pool = false;  // only the blocks in it may be used
+
+  // For CUDA.
+  void* context = nullptr;
+  uint64_t context_id = 0;  // a context that is reset keeps its handle, and gets a new id
+  void* stream = nullptr;   // that it was allocated on, where frees are ordered by stream
+  uint64_t guard_page = 0;  // the address reserved after it
+  // Memory that a stream hands on from one owner to the next may be marked only on that stream.
+  enum Zones : uint8_t { kUnmarked, kMarkOnStream, kMarked, kMarkedAsFreed } zones = kUnmarked;
+  uint32_t marked_in = 0;  // on its stream: 1 more than the graphs launched by then
+  bool in_graph = false;   // a graph uses this pool, and keeps using blocks that were freed
+
+  uint64_t end() const { return address + bytes; }
+  uint64_t base() const { return address - before; }
+  uint64_t limit() const { return end() + after; }
+  bool holds(uint64_t from, uint64_t count) const {
+    return from >= address && count <= bytes && from - address <= bytes - count;
+  }
+  bool is_live_at(Tick tick) const { return born <= tick && (died == 0 || died > tick); }
+
+  // 0 where the address is inside, and 1 right before or after it.
+  uint64_t distance_to(uint64_t other) const {
+    return other < address ? address - other : other < end() ? 0 : other - end() + 1;
+  }
+
+  AllocationFacts facts_at(Tick tick) const {
+    const bool freed = died != 0 && died <= tick;
+    return {address, bytes, stack, freed ? freed_by : 0, memory, freed};
+  }
+};
+
+constexpr Tick kNow = UINT64_MAX - 1;
+
+constexpr uint64_t round_up(uint64_t value, uint64_t step) {
+  return (value + step - 1) / step * step;
+}
+
+// Adding igt's padding to a size below this cannot overflow.
+constexpr uint64_t kSaneBytes = uint64_t{1} << 48;
+
+}  // namespace igt::mem

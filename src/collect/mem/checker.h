@@ -1,0 +1,93 @@
+#pragma once
+
+#include <memory>
+#include <set>
+
+#include "base/pattern.h"
+#include "collect/mem/registry.h"
+#include "collect/mem/stacks.h"
+
+namespace igt::mem {
+
+// Something of which each process has one, made at first use. The child of a fork abandons its
+// parent's, as it does its Stream. Null where no igt is listening.
+template <class Part, class Whole>
+Part* of_this_process(Whole* whole) {
+  struct Made {
+    explicit Made(Whole& owner) : of(&owner), part(owner) {}
+    const Whole* of;
+    Part part;
+  };
+  static std::atomic<Made*> current = nullptr;
+  if (whole == nullptr) return nullptr;
+  Made* made = current.load(std::memory_order_acquire);
+  if (made != nullptr && made->of == whole) return &made->part;
+  auto fresh = std::make_unique<Made>(*whole);
+  return &(current.compare_exchange_strong(made, fresh.get()) ? fresh.release() : made)->part;
+}
+
+// The memory checker of one process, as far as CUDA and OpenCL share it.
+class Checker {
+ public:
+  explicit Checker(Stream& owner);
+  static Checker* get() { return of_this_process<Checker>(Stream::get()); }
+
+  // The registry, under its lock. Drivers call back while they hold locks of their own, so
+  // no driver may be called while one of these exists.
+  class Locked {
+   public:
+    Locked(std::mutex& mutex, Registry& registry) : lock_(mutex), registry_(registry) {}
+    Registry* operator->() const { return &registry_; }
+    Registry& operator*() const { return registry_; }
+
+   private:
+    std::lock_guard<std::mutex> lock_;
+    Registry& registry_;
+  };
+  Locked registry() { return {mutex_, registry_}; }
+
+  // Takes the allocation's stack, and enters it in igt's ledger. `device` is a name's id.
+  void announce(Allocation& allocation, uint32_t device);
+  void announce_release(const Allocation& allocation,
+                        ReleaseMessage::How how = ReleaseMessage::kFreed);
+  void announce_sum(Memory memory, uint64_t bytes, uint32_t count, uint32_t stack);
+  void announce_failure(uint64_t bytes, uint32_t device, std::string_view error);
+
+  void report(FaultMessage fault, std::string_view kernel, std::string_view call = {});
+
+  // A fault of the call in progress. An `address` of 0 is none.
+  void report_call(FaultKind kind, const char* call, const AllocationFacts& allocation,
+                   uint64_t address = 0, uint64_t bytes = 0);
+
+  // Checks a range that a call is about to touch. `overrun` is the kind for running out of bounds.
+  // Returns the allocation that it reported, if any.
+  std::optional<Allocation> check_range(const char* call, uint64_t address, uint64_t bytes,
+                                        FaultKind overrun);
+
+  // For a pointer that is not the start of a live allocation.
+  void report_bad_free(const char* call, uint64_t address);
+
+  // Sent once.
+  void unchecked(const std::string& what);
+
+  bool selects(const std::string& kernel_symbol) const;
+  void count_launch(bool checked);
+
+  Stream& stream;
+  const MemSettings settings;
+  Stacks stacks;
+
+ private:
+  std::mutex mutex_;
+  Registry registry_;
+  std::optional<Pattern> kernels_;
+  std::atomic<uint64_t> last_id_ = 0;
+  std::mutex said_mutex_;
+  std::set<std::string> said_;
+};
+
+// Set while a custom allocator's own function runs on this thread. It may touch all of its pool,
+// and what it takes from the driver is such a pool, or is padded already.
+extern thread_local bool in_allocator;
+
+}  // namespace igt::mem

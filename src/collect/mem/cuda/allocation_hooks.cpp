@@ -1,0 +1,136 @@
+// Memory that has an address.
+#include "collect/mem/cuda/hooks.h"
+
+namespace igt::mem::hooks {
+namespace {
+
+// `take(out, bytes)` is the program's call, for another size.
+template <class Take>
+CUresult allocate_linear(const Call& call, Allocation allocation, Pointer* out, Take take) {
+  if (out == nullptr || allocation.bytes == 0) return take(out, allocation.bytes);
+  const CUresult result = call.cuda.heap.allocate(allocation, [&](Allocation& padded) {
+    Pointer base = 0;
+    const CUresult taken = take(&base, padded.before + padded.bytes + padded.after);
+    padded.address = base + padded.before;
+    return taken;
+  });
+  if (result == CUDA_SUCCESS) *out = allocation.address;
+  return result;
+}
+
+Allocation request(Memory memory, size_t bytes) {
+  Allocation allocation{0, bytes};
+  allocation.memory = memory;
+  return allocation;
+}
+
+template <class Take>
+CUresult allocate_in_order(const Call& call, Pointer* out, size_t bytes, CUstream stream,
+                           Take take) {
+  if (driver().is_capturing(call.named(stream))) {
+    // The graph has the memory, at this address, whenever it runs.
+    const CUresult result = take(out, bytes);
+    if (result != CUDA_SUCCESS) return result;
+    add_untracked(call.cuda.checker, Memory::kForeign, *out, bytes, driver().context());
+    call.cuda.checker.unchecked("Leaks and late uses of memory that a graph allocates");
+    return result;
+  }
+  Allocation allocation = request(Memory::kPooled, bytes);
+  allocation.stream = call.named(stream);
+  return allocate_linear(call, allocation, out, take);
+}
+
+}  // namespace
+
+CUresult allocate(const Call& call, Pointer* out, size_t bytes) {
+  return allocate_linear(call, request(Memory::kDevice, bytes), out, call);
+}
+
+CUresult allocate_managed(const Call& call, Pointer* out, size_t bytes, unsigned flags) {
+  return allocate_linear(call, request(Memory::kManaged, bytes), out,
+                         [&](Pointer* base, size_t all) { return call(base, all, flags); });
+}
+
+CUresult allocate_pitched(const Call& call, Pointer* out, size_t* pitch, size_t width,
+                          size_t height, unsigned element) {
+  if (out == nullptr || pitch == nullptr || width == 0 || height == 0 ||
+      width >= kSaneBytes / height) {
+    return call(out, pitch, width, height, element);
+  }
+  Allocation allocation = request(Memory::kPitched, width * height);
+  return call.cuda.heap.allocate(allocation, [&](Allocation& padded) {
+    const size_t more_rows = (padded.after + width - 1) / width;
+    const CUresult result = call(out, pitch, width, height + more_rows, element);
+    if (result != CUDA_SUCCESS) return result;
+    padded.address = *out;
+    padded.bytes = *pitch * height;
+    padded.after = *pitch * more_rows;
+    return result;
+  });
+}
+
+CUresult allocate_on_stream(const Call& call, Pointer* out, size_t bytes, CUstream stream) {
+  return allocate_in_order(call, out, bytes, stream,
+                           [&](Pointer* base, size_t all) { return call(base, all, stream); });
+}
+
+CUresult allocate_from_pool(const Call& call, Pointer* out, size_t bytes, CUmemoryPool pool,
+                            CUstream stream) {
+  return allocate_in_order(call, out, bytes, stream, [&](Pointer* base, size_t all) {
+    return call(base, all, pool, stream);
+  });
+}
+
+CUresult allocate_pinned(const Call& call, void** out, size_t bytes) {
+  return allocate_linear(call, request(Memory::kPinned, bytes), reinterpret_cast<Pointer*>(out),
+                         call);
+}
+
+CUresult allocate_pinned_with(const Call& call, void** out, size_t bytes, unsigned flags) {
+  return allocate_linear(call, request(Memory::kPinned, bytes), reinterpret_cast<Pointer*>(out),
+                         [&](Pointer* base, size_t all) { return call(base, all, flags); });
+}
+
+CUresult free(const Call& call, Pointer address) {
+  return address == 0 ? call(address) : call.cuda.heap.free(call.name, address, std::nullopt, call);
+}
+
+CUresult free_on_stream(const Call& call, Pointer address, CUstream stream) {
+  const auto give_back = [&](uint64_t base) { return call(base, stream); };
+  return address == 0 ? give_back(0)
+                      : call.cuda.heap.free(call.name, address, call.named(stream), give_back);
+}
+
+CUresult free_pinned(const Call& call, void* address) {
+  Checker& checker = call.cuda.checker;
+  const auto number = reinterpret_cast<uint64_t>(address);
+  const uint32_t stack = checker.stacks.here();
+  {
+    const auto registry = checker.registry();
+    Allocation* found = registry->outer_at(number);
+    if (found != nullptr && found->memory == Memory::kPinned && found->address == number) {
+      registry->free(*found, stack, false);
+    }
+  }
+  const CUresult result = call(address);
+  if (result == CUDA_ERROR_INVALID_VALUE && number != 0) checker.report_bad_free(call.name, number);
+  return result;
+}
+
+// The program must find free what it has freed.
+CUresult memory_info(const Call& call, size_t* unused, size_t* total) {
+  call.cuda.heap.empty_quarantine(false);
+  return call(unused, total);
+}
+
+CUresult trim_pool(const Call& call, CUmemoryPool pool, size_t kept) {
+  call.cuda.heap.empty_quarantine(false);
+  return call(pool, kept);
+}
+
+CUresult destroy_pool(const Call& call, CUmemoryPool pool) {
+  call.cuda.heap.empty_quarantine(false);
+  return call(pool);
+}
+
+}  // namespace igt::mem::hooks

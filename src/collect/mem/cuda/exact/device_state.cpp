@@ -1,0 +1,109 @@
+#include "collect/mem/cuda/exact/device_state.h"
+
+#include "collect/mem/cuda/embedded.h"
+
+IGT_EMBED_FATBIN(igt_patches);
+
+namespace igt::mem {
+namespace {
+
+constexpr uint64_t kTableBytes = uint64_t{1} << kTableAlignmentBits;
+constexpr size_t kRetiredLimit = 64;
+
+}  // namespace
+
+const void* patch_code() { return igt_patches; }
+
+bool DeviceState::succeeds(SanitizerResult result) {
+  if (result == SANITIZER_SUCCESS) return true;
+  checker_.unchecked("Launches for which igt could not set up its tables on the GPU: " +
+                     api_.text_of(result));
+  return false;
+}
+
+bool DeviceState::set_up(StreamHandle stream) {
+  void* state = nullptr;
+  void* mailbox = nullptr;
+  if (!succeeds(api_.allocate(context_, &state, sizeof(ContextState))) ||
+      !succeeds(api_.allocate_host(context_, &mailbox, sizeof(Mailbox)))) {
+    return false;
+  }
+  std::memset(mailbox, 0, sizeof(Mailbox));
+  // Other streams will use it too, so it must be ready now.
+  if (!succeeds(api_.fill(state, 0, sizeof(ContextState), stream)) || !succeeds(api_.wait(stream)))
+    return false;
+  state_ = static_cast<ContextState*>(state);
+  mailbox_ = static_cast<Mailbox*>(mailbox);
+  return true;
+}
+
+Table* DeviceState::new_table(StreamHandle stream) {
+  // Past the limit, the oldest has most likely been done with. If not, the host sees that what it
+  // reports is no fault.
+  std::vector<Table*>& used = retired_.size() > kRetiredLimit && spare_.empty() ? retired_ : spare_;
+  void* memory = nullptr;
+  if (!used.empty()) {
+    memory = used.front();
+    used.erase(used.begin());
+  } else {
+    if (!succeeds(api_.allocate(context_, &memory, kTableBytes))) return nullptr;
+    if (reinterpret_cast<uint64_t>(memory) % kTableBytes != 0) {
+      api_.free(context_, memory);
+      size_t room = 2 * kTableBytes;
+      if (!succeeds(api_.allocate(context_, &memory, room))) return nullptr;
+      std::align(kTableBytes, kTableBytes, memory, room);
+    }
+  }
+  auto* const table = static_cast<Table*>(memory);
+  Table::Links links{state_, mailbox_};
+  const bool ready = succeeds(api_.fill(table, 0, sizeof(Table), stream)) &&
+                     succeeds(api_.upload(&table->links, &links, sizeof links, stream));
+  return ready ? table : nullptr;
+}
+
+uint64_t DeviceState::table_for(StreamHandle stream, bool whole_pools) {
+  const std::lock_guard lock(mutex_);
+  if (state_ == nullptr && !set_up(stream)) return 0;
+  Copy& copy = copies_[{stream, whole_pools}];
+  if (copy.table == nullptr && (copy.table = new_table(stream)) == nullptr) return 0;
+  RangeTable::Changes changes;
+  bool overflows = false;
+  {
+    const auto registry = checker_.registry();
+    const RangeTable& ranges = whole_pools ? registry->coarse() : registry->fine();
+    overflows = ranges.overflows();
+    if (!overflows) changes = ranges.changes_since(copy.version);
+  }
+  if (overflows) {
+    checker_.unchecked(
+        "Launches while the process had over 57,000 live allocations. --check guard has no such "
+        "limit");
+    return 0;
+  }
+  bool sent = changes.directory.empty() ||
+              succeeds(api_.upload(copy.table->directory, changes.directory.data(),
+                                   changes.directory.size() * sizeof(DirectoryEntry), stream));
+  for (auto& [leaf, ranges] : changes.leaves) {
+    sent = sent && succeeds(api_.upload(&copy.table->ranges[leaf * kLeafSlots], ranges.data(),
+                                        sizeof ranges, stream));
+  }
+  if (!sent) copy.version = 0;
+  return sent ? reinterpret_cast<uint64_t>(copy.table) : 0;
+}
+
+void DeviceState::stream_ended(StreamHandle stream) {
+  const std::lock_guard lock(mutex_);
+  for (const bool whole_pools : {false, true}) {
+    const auto copy = copies_.extract({stream, whole_pools});
+    if (copy && copy.mapped().table != nullptr) retired_.push_back(copy.mapped().table);
+  }
+}
+
+void DeviceState::context_was_idle() {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock) return;
+  spare_.insert(spare_.end(), retired_.begin(), retired_.end());
+  retired_.clear();
+}
+
+}  // namespace igt::mem

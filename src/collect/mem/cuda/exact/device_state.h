@@ -1,0 +1,52 @@
+#pragma once
+
+#include "collect/mem/checker.h"
+#include "collect/mem/cuda/exact/device_layout.h"
+#include "collect/mem/cuda/exact/sanitizer_api.h"
+
+namespace igt::mem {
+
+// patches.cu, compiled.
+const void* patch_code();
+
+// What the patches of one context read and write. It all goes when the context does.
+class DeviceState {
+ public:
+  using StreamHandle = Sanitizer_StreamHandle;
+
+  DeviceState(Checker& checker, const SanitizerApi& api, CUcontext context)
+      : checker_(checker), api_(api), context_(context) {}
+
+  // The address of a table that will be as the registry is now, by the time the stream gets there.
+  // 0 where there can be none, after saying why.
+  uint64_t table_for(StreamHandle stream, bool whole_pools);
+
+  // A stream's kernels may outlast it, so its tables are reused only after the context has been
+  // idle.
+  void stream_ended(StreamHandle stream);
+  void context_was_idle();
+
+  // Null until the first launch.
+  const Mailbox* mailbox() const { return mailbox_; }
+
+ private:
+  struct Copy {
+    Table* table = nullptr;
+    uint64_t version = 0;
+  };
+
+  bool succeeds(SanitizerResult result);
+  bool set_up(StreamHandle stream);
+  Table* new_table(StreamHandle stream);
+
+  Checker& checker_;
+  const SanitizerApi& api_;
+  CUcontext context_;
+  std::mutex mutex_;
+  ContextState* state_ = nullptr;
+  std::atomic<Mailbox*> mailbox_ = nullptr;
+  std::map<std::pair<StreamHandle, bool>, Copy> copies_;
+  std::vector<Table*> retired_, spare_;
+};
+
+}  // namespace igt::mem

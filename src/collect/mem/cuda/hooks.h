@@ -1,0 +1,151 @@
+// What igt does in place of the driver's functions. hook_table.cpp says which is for which.
+#pragma once
+
+#include "collect/mem/cuda/cuda_checker.h"
+
+namespace igt::mem::hooks {
+
+// The program's call. Calling it with arguments of the right types passes it on to the driver.
+struct Call {
+  CudaChecker& cuda;
+  const char* name;
+  void* real;
+  bool per_thread;  // what the null stream means
+
+  template <class... Argument>
+  CUresult operator()(Argument... arguments) const {
+    return reinterpret_cast<CUresult (*)(Argument...)>(real)(arguments...);
+  }
+
+  CUstream named(CUstream stream) const {
+    return stream != nullptr ? stream : per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+  }
+};
+
+using Pointer = CUdeviceptr;
+using Handle = CUmemGenericAllocationHandle;
+
+// For a function that igt hooks only to look at its result.
+template <class... Argument>
+CUresult pass(const Call& call, Argument... arguments) {
+  return call(arguments...);
+}
+
+// allocation_hooks.cpp
+CUresult allocate(const Call& call, Pointer* out, size_t bytes);
+CUresult allocate_managed(const Call& call, Pointer* out, size_t bytes, unsigned flags);
+CUresult allocate_pitched(const Call& call, Pointer* out, size_t* pitch, size_t width,
+                          size_t height, unsigned element);
+CUresult allocate_on_stream(const Call& call, Pointer* out, size_t bytes, CUstream stream);
+CUresult allocate_from_pool(const Call& call, Pointer* out, size_t bytes, CUmemoryPool pool,
+                            CUstream stream);
+CUresult allocate_pinned(const Call& call, void** out, size_t bytes);
+CUresult allocate_pinned_with(const Call& call, void** out, size_t bytes, unsigned flags);
+CUresult free(const Call& call, Pointer address);
+CUresult free_on_stream(const Call& call, Pointer address, CUstream stream);
+CUresult free_pinned(const Call& call, void* address);
+CUresult memory_info(const Call& call, size_t* unused, size_t* total);
+CUresult trim_pool(const Call& call, CUmemoryPool pool, size_t kept);
+CUresult destroy_pool(const Call& call, CUmemoryPool pool);
+
+// handle_hooks.cpp
+CUresult create_array(const Call& call, CUarray* out, const CUDA_ARRAY_DESCRIPTOR* shape);
+CUresult create_array_3d(const Call& call, CUarray* out, const CUDA_ARRAY3D_DESCRIPTOR* shape);
+CUresult create_mipmap(const Call& call, CUmipmappedArray* out,
+                       const CUDA_ARRAY3D_DESCRIPTOR* shape, unsigned levels);
+CUresult destroy_array(const Call& call, void* array);
+CUresult create_physical(const Call& call, Handle* out, size_t bytes,
+                         const CUmemAllocationProp* properties, unsigned long long flags);
+CUresult retain_physical(const Call& call, Handle* out, void* address);
+CUresult release_physical(const Call& call, Handle handle);
+CUresult map(const Call& call, Pointer address, size_t bytes, size_t offset, Handle handle,
+             unsigned long long flags);
+CUresult unmap(const Call& call, Pointer address, size_t bytes);
+
+// sharing_hooks.cpp
+CUresult register_host(const Call& call, void* address, size_t bytes, unsigned flags);
+CUresult unregister_host(const Call& call, void* address);
+CUresult export_ipc(const Call& call, CUipcMemHandle* out, Pointer address);
+CUresult open_ipc(const Call& call, Pointer* out, CUipcMemHandle handle, unsigned flags);
+CUresult close_ipc(const Call& call, Pointer address);
+CUresult map_graphics(const Call& call, Pointer* out, size_t* bytes, CUgraphicsResource resource);
+CUresult map_external(const Call& call, Pointer* out, CUexternalMemory memory,
+                      const CUDA_EXTERNAL_MEMORY_BUFFER_DESC* part);
+CUresult address_range(const Call& call, Pointer* base, size_t* bytes, Pointer address);
+CUresult pointer_attribute(const Call& call, void* value, CUpointer_attribute what,
+                           Pointer address);
+CUresult pointer_attributes(const Call& call, unsigned count, CUpointer_attribute* what,
+                            void** values, Pointer address);
+
+// copy_hooks.cpp
+using Run = std::function<CUresult()>;
+struct Span {
+  uint64_t address, bytes;
+};
+CUresult touch(const Call& call, std::initializer_list<Span> spans, FaultKind overrun,
+               const Run& run);
+CUresult touch_box(const Call& call, const CUDA_MEMCPY2D* box, const Run& run);
+CUresult touch_box(const Call& call, const CUDA_MEMCPY3D* box, const Run& run);
+CUresult touch_box(const Call& call, const CUDA_MEMCPY3D_PEER* box, const Run& run);
+CUresult create_texture(const Call& call, CUtexObject* out, const CUDA_RESOURCE_DESC* resource,
+                        const void* texture, const void* view);
+
+// Host pointers travel as the numbers that they are. `Stream` is one stream or none.
+template <class... Stream>
+CUresult copy(const Call& call, Pointer to, Pointer from, size_t bytes, Stream... stream) {
+  return touch(call, {{to, bytes}, {from, bytes}}, FaultKind::kCopy,
+               [&] { return call(to, from, bytes, stream...); });
+}
+
+template <class... Stream>
+CUresult copy_to_peer(const Call& call, Pointer to, CUcontext to_context, Pointer from,
+                      CUcontext from_context, size_t bytes, Stream... stream) {
+  return touch(call, {{to, bytes}, {from, bytes}}, FaultKind::kCopy,
+               [&] { return call(to, to_context, from, from_context, bytes, stream...); });
+}
+
+template <class Box, class... Stream>
+CUresult copy_box(const Call& call, const Box* box, Stream... stream) {
+  return touch_box(call, box, [&] { return call(box, stream...); });
+}
+
+template <class Element, class... Stream>
+CUresult fill(const Call& call, Pointer to, Element value, size_t count, Stream... stream) {
+  return touch(call, {{to, count * sizeof value}}, FaultKind::kMemset,
+               [&] { return call(to, value, count, stream...); });
+}
+
+template <class Element, class... Stream>
+CUresult fill_rows(const Call& call, Pointer to, size_t pitch, Element value, size_t width,
+                   size_t height, Stream... stream) {
+  const uint64_t bytes = width > 0 && height > 0 ? (height - 1) * pitch + width * sizeof value : 0;
+  return touch(call, {{to, bytes}}, FaultKind::kMemset,
+               [&] { return call(to, pitch, value, width, height, stream...); });
+}
+
+// launch_hooks.cpp
+using Count = unsigned;
+CUresult launch(const Call& call, CUfunction function, Count x, Count y, Count z, Count block_x,
+                Count block_y, Count block_z, Count shared, CUstream stream, void** parameters,
+                void** extra);
+CUresult launch_together(const Call& call, CUfunction function, Count x, Count y, Count z,
+                         Count block_x, Count block_y, Count block_z, Count shared, CUstream stream,
+                         void** parameters);
+CUresult launch_with(const Call& call, const CUlaunchConfig* config, CUfunction function,
+                     void** parameters, void** extra);
+CUresult launch_graph(const Call& call, CUgraphExec graph, CUstream stream);
+
+template <class... Rest>
+CUresult begin_capture(const Call& call, CUstream stream, Rest... rest) {
+  call.cuda.heap.count_captures(1);
+  const CUresult result = call(stream, rest...);
+  if (result != CUDA_SUCCESS) call.cuda.heap.count_captures(-1);
+  return result;
+}
+
+CUresult end_capture(const Call& call, CUstream stream, CUgraph* graph);
+CUresult unload(const Call& call, void* module_or_library);
+CUresult destroy_context(const Call& call, CUcontext context);
+CUresult release_primary(const Call& call, CUdevice device);
+
+}  // namespace igt::mem::hooks

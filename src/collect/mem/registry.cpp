@@ -1,0 +1,88 @@
+#include "collect/mem/registry.h"
+
+#include <utility>
+
+namespace igt::mem {
+namespace {
+
+Allocation* find(std::map<uint64_t, Allocation>& layer, uint64_t address) {
+  const auto after = layer.upper_bound(address);
+  if (after == layer.begin()) return nullptr;
+  Allocation& found = std::prev(after)->second;
+  return address < found.limit() ? &found : nullptr;
+}
+
+}  // namespace
+
+std::vector<Allocation*> Registry::overlapping(Layer& layer, uint64_t begin, uint64_t end) {
+  std::vector<Allocation*> found;
+  if (Allocation* first = find(layer, begin)) found.push_back(first);
+  for (auto next = layer.upper_bound(begin); next != layer.end() && next->first < end; ++next) {
+    found.push_back(&next->second);
+  }
+  return found;
+}
+
+void Registry::make_pool(Allocation& outer) {
+  if (outer.died != 0 || std::exchange(outer.is_pool, true)) return;
+  fine_.remove(outer.address);
+  on_release(outer, ReleaseMessage::kPool);
+}
+
+Allocation& Registry::add(Allocation allocation) {
+  Layer& layer = layer_of(allocation);
+  for (Allocation* stale : overlapping(layer, allocation.base(), allocation.limit())) {
+    if (stale->died == 0) free(*stale, 0, true);
+    drop(*stale);
+  }
+  allocation.born = now_;
+  Allocation& added = layer[allocation.base()] = allocation;
+  const Range range{added.address, added.end()};
+  if (is_block(added.memory)) {
+    for (Allocation* outer : overlapping(outers_, range.begin, range.end)) make_pool(*outer);
+    fine_.add(range);
+    return added;
+  }
+  coarse_.add(range);
+  if (overlapping(blocks_, range.begin, range.end).empty()) {
+    fine_.add(range);
+  } else {
+    added.is_pool = true;
+    on_release(added, ReleaseMessage::kPool);
+  }
+  return added;
+}
+
+void Registry::free(Allocation& allocation, uint32_t freed_by, bool keep, ReleaseMessage::How how) {
+  allocation.died = now_;
+  allocation.freed_by = freed_by;
+  if (!is_block(allocation.memory)) {
+    free_blocks(allocation.address, allocation.end(), freed_by);
+    coarse_.remove(allocation.address);
+  }
+  if (!allocation.is_pool) fine_.remove(allocation.address);
+  on_release(allocation, how);
+  if (!keep) drop(allocation);
+}
+
+void Registry::free_blocks(uint64_t begin, uint64_t end, uint32_t freed_by) {
+  for (Allocation* block : overlapping(blocks_, begin, end)) free(*block, freed_by, false);
+}
+
+void Registry::drop(const Allocation& freed) {
+  history_.push_back(freed);
+  layer_of(freed).erase(freed.base());
+  if (history_.size() <= kHistoryLimit) return;
+  forgotten_ = std::max(forgotten_, history_.front().died);
+  history_.pop_front();
+}
+
+Allocation* Registry::outer_at(uint64_t address) { return find(outers_, address); }
+Allocation* Registry::block_at(uint64_t address) { return find(blocks_, address); }
+
+Allocation* Registry::at(uint64_t address) {
+  Allocation* block = block_at(address);
+  return block != nullptr ? block : outer_at(address);
+}
+
+}  // namespace igt::mem

@@ -1,0 +1,67 @@
+// What a run of igt mem found, in all of its processes.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "format/counters.h"
+#include "format/mem_messages.h"
+#include "gpu/binary/source_frame.h"
+
+namespace igt {
+
+struct Stack {
+  std::string call;  // the function of CUDA or OpenCL that the frames lead to
+  std::vector<SourceFrame> frames;
+};
+
+struct MemError {
+  FaultMessage first;  // its stacks are those below
+  std::string kernel, call;
+  std::string instruction_function;  // with the offset, the place in the kernel's machine code
+  std::optional<uint64_t> instruction_offset;
+  uint32_t pid = 0;
+  Stack host, device, allocated, freed;
+};
+
+// The allocations of one stack.
+struct Holding {
+  Memory memory = Memory::kNone;
+  int64_t bytes = 0, count = 0;
+  Stack stack;
+  bool is_pool = false;  // a custom allocator hands out parts of it
+};
+
+// What one process held on one device at some moment.
+struct Snapshot {
+  std::string device;
+  uint32_t pid = 0;
+  int64_t bytes = 0;
+  int64_t time_ns = 0;           // of a peak, from the start of the run
+  std::vector<Holding> holders;  // the largest
+};
+
+struct FailedAllocation {
+  int64_t bytes = 0, count = 0;
+  std::string error;
+  Stack stack;
+  Snapshot held;  // at the first
+};
+
+struct MemFindings {
+  std::vector<MemError> errors;
+  std::vector<Holding> left;  // at the end of each process
+  std::vector<Snapshot> peaks;
+  std::vector<FailedAllocation> failures;
+  int64_t allocations = 0, frees = 0, processes = 0;
+  int64_t launches_checked = 0, launches_passed_over = 0;
+  bool leaks_known = true;  // of every process
+  std::vector<std::string> unchecked, warnings;
+  std::map<std::string, std::string> facts;
+  std::map<Counter, int64_t> losses;
+};
+
+}  // namespace igt

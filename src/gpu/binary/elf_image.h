@@ -1,0 +1,47 @@
+// A 64-bit ELF file in memory, such as a cubin or a GPU core dump. It needs no library, so that
+// collectors can use it.
+#pragma once
+
+#include <elf.h>
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "base/bytes.h"
+
+namespace igt {
+
+// Every function throws where the file is damaged.
+class ElfImage {
+ public:
+  struct Symbol {
+    std::string_view name;
+    uint64_t value, size;
+    uint32_t section;
+    uint8_t type;
+  };
+
+  // The bytes must outlive it.
+  explicit ElfImage(std::string_view bytes);
+
+  size_t section_count() const { return section_count_; }
+  Elf64_Shdr section(size_t index) const;
+  std::optional<Elf64_Shdr> find_section(std::string_view name) const;
+  std::string_view name_of(const Elf64_Shdr& section) const;
+  std::string_view content_of(const Elf64_Shdr& section) const;
+
+  // In the order of the symbol table, or else of the dynamic one.
+  std::vector<Symbol> symbols() const;
+
+ private:
+  std::string_view piece(uint64_t offset, uint64_t count) const;
+  std::string_view text_at(const Elf64_Shdr& table, uint64_t offset) const;
+
+  std::string_view bytes_;
+  std::string_view headers_;
+  size_t section_count_ = 0;
+  size_t names_section_ = 0;
+};
+
+}  // namespace igt

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace igt {
+
+// A place in the source. What is not known is empty, or 0.
+struct SourceFrame {
+  std::string function, file;
+  uint32_t line = 0;
+  std::string library;  // on the host
+  uint64_t offset = 0;  // in that library
+};
+
+}  // namespace igt

@@ -1,0 +1,97 @@
+#include "record/rings.h"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+
+#include "base/process.h"
+
+namespace igt {
+namespace {
+
+constexpr size_t kRingBudget = 256 << 20;
+constexpr size_t kLargestRing = 8 << 20;
+constexpr size_t kSmallestRing = 256 << 10;  // even past the budget
+constexpr size_t kCommandLimit = 1024;
+
+}  // namespace
+
+size_t Rings::next_capacity() const {
+  const size_t share = (kRingBudget - std::min(ring_bytes_, kRingBudget)) / 16;
+  size_t capacity = kLargestRing;
+  while (capacity > kSmallestRing && capacity > share) capacity /= 2;
+  // 'ulimit -f' limits memory files too.
+  rlimit limit{};
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0) {
+    while (capacity > page && capacity + page > limit.rlim_cur) capacity /= 2;
+  }
+  return capacity;
+}
+
+Fd Rings::open(pid_t pid, const CollectSettings& settings, const MakeSink& make_sink) {
+  // A second request from one pid means that it called exec, or that the pid is in new hands.
+  close_if([&](const Entry& each) { return each.pid == pid; }, Ending::kAbrupt);
+  const ProcessStatus status = process_status(pid).value_or(ProcessStatus{});
+  Fd file = create_ring_file(next_capacity());
+  std::list<Entry> added;
+  Entry& entry = added.emplace_back(file.get(), pid, status.start_ticks);
+  entry.ring.control().settings = settings;
+  entry.sink =
+      make_sink({0, static_cast<uint32_t>(pid), static_cast<uint32_t>(status.parent),
+                 Ending::kUnknown, shell_join(process_arguments(pid)).substr(0, kCommandLimit)});
+  ring_bytes_ += entry.ring.capacity();
+  entries_.splice(entries_.end(), added);
+  return file;
+}
+
+size_t Rings::drain(Entry& entry, bool last) {
+  RingSink& sink = *entry.sink;
+  sink.before_messages();
+  const auto drained = entry.ring.drain(
+      [&](Message type, std::string_view record) { sink.on_message(type, record); }, last);
+  sink.after_messages(entry.ring.control());
+  sink.count(Counter::kBadRecords, drained.bad_records);
+  for (size_t i = 0; i < kCounterCount; ++i) {
+    const int64_t total = entry.ring.control().counters[i].load(std::memory_order_relaxed);
+    if (total <= entry.counted[i]) continue;
+    sink.count(static_cast<Counter>(i), total - std::exchange(entry.counted[i], total));
+  }
+  return drained.bytes;
+}
+
+bool Rings::drain() {
+  bool busy = false;
+  for (Entry& entry : entries_) busy |= drain(entry, false) > entry.ring.capacity() / 4;
+  return busy;
+}
+
+template <class Condition>
+void Rings::close_if(Condition condition, Ending unless_clean) {
+  entries_.remove_if([&](Entry& entry) {
+    if (!condition(entry)) return false;
+    entry.ring.control().closed = 1;
+    const int64_t ended_ns = entry.ring.control().ended_ns;
+    drain(entry, true);
+    entry.sink->finish(ended_ns != 0 ? Ending::kClean : unless_clean, ended_ns);
+    ring_bytes_ -= entry.ring.capacity();
+    return true;
+  });
+}
+
+void Rings::close_finished() {
+  close_if([](const Entry& entry) { return !is_running(entry.pid, entry.start_ticks); },
+           Ending::kAbrupt);
+}
+
+void Rings::close_all() {
+  close_finished();
+  close_if([](const Entry&) { return true; }, Ending::kSurvived);
+}
+
+bool Rings::has(pid_t pid) const {
+  return std::any_of(entries_.begin(), entries_.end(),
+                     [&](const Entry& entry) { return entry.pid == pid; });
+}
+
+}  // namespace igt

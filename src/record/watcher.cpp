@@ -1,0 +1,115 @@
+#include "record/watcher.h"
+
+#include <sys/prctl.h>
+
+#include "base/bytes.h"
+#include "base/strings.h"
+
+namespace igt {
+namespace {
+
+constexpr int kIdleWaitMs = 10;
+constexpr size_t kProcessesNamed = 5;
+
+// Helpers such as Python's resource tracker end just after their parent.
+constexpr int64_t kGraceNs = 100 * kMillisecond;
+
+std::string first_few(std::vector<std::string> names) {
+  const size_t count = names.size();
+  if (count <= kProcessesNamed) return join(names, ", ");
+  names.resize(kProcessesNamed);
+  return join(names, ", ") + " and " + std::to_string(count - kProcessesNamed) + " more";
+}
+
+}  // namespace
+
+Watcher::Watcher(Signals& signals, bool wait_for_all)
+    : signals_(signals), wait_for_all_(wait_for_all) {
+  prctl(PR_SET_CHILD_SUBREAPER, 1);  // keeps orphans in sight
+}
+
+Fd Watcher::answer(pid_t pid, const Request& request) {
+  try {
+    if (request.version != kProtocolVersion) {
+      throw Error("its collector is from another release", "Install igt again.");
+    }
+    if (request.kind == RequestKind::kRing) {
+      descendants_->mark_recorded(pid);
+      return rings_.open(pid, settings_, [&](Process each) { return make_sink(std::move(each)); });
+    }
+    rings_.drain();
+    rings_.close_finished();
+    return export_file(std::string(text_in(request.extension)));
+  } catch (const Error& error) {
+    if (request.kind == RequestKind::kRing) count(Counter::kUnrecordedProcesses, 1);
+    note("Cannot serve process " + describe_process(pid) + ": " + error.what() + ". " +
+         error.fix());
+    return {};
+  }
+}
+
+void Watcher::step(pid_t program) {
+  std::vector<pollfd> watched{{signals_.descriptor(), POLLIN, 0}};
+  listener_.add_to(watched);
+  poll(watched.data(), watched.size(), busy_ ? 0 : kIdleWaitMs);
+  signals_.relay_to(program);
+  listener_.serve([&](pid_t pid, const Request& request) { return answer(pid, request); });
+  busy_ = rings_.drain();
+  descendants_->scan_when_due();
+  if (!tick_period_.due(now_ns())) return;
+  rings_.close_finished();
+  tick();
+}
+
+Watcher::Ended Watcher::follow(Program& program, const CollectSettings& settings) {
+  settings_ = settings;
+  std::optional<int> status;
+  while (!(status = program.poll_exit())) step(program.pid());
+  Ended ended{*status, now_ns()};
+  wait_for_descendants(program);
+  if (wait_for_all_) ended.time_ns = now_ns();
+  signals_.relay_to(0);
+  rings_.close_all();
+  name_the_unrecorded();
+  return ended;
+}
+
+void Watcher::wait_for_descendants(Program& program) {
+  const int64_t ended_ns = now_ns();
+  descendants_->scan();
+  for (;;) {
+    std::vector<pid_t> running = descendants_->running();
+    if (running.empty()) {
+      descendants_->scan();  // the last one may have left a child behind
+      running = descendants_->running();
+    }
+    // One that is being recorded gets the time to hand over what it has done so far.
+    const bool recorded =
+        std::any_of(running.begin(), running.end(), [&](pid_t pid) { return rings_.has(pid); });
+    const bool patient = (wait_for_all_ && !signals_.interrupted()) ||
+                         now_ns() - ended_ns < kGraceNs + (recorded ? kFlushIntervalNs : 0);
+    if (running.empty() || !patient) return;
+    step(0);
+    program.poll_exit();
+  }
+}
+
+void Watcher::name_the_unrecorded() {
+  std::vector<std::string> names;
+  for (const pid_t pid : descendants_->running()) names.push_back(describe_process(pid));
+  if (!names.empty()) {
+    left_survivors_ = true;
+    note("Still running when recording ended: " + first_few(names) +
+         (wait_for_all_ ? "" : ". Use --wait all to record until they end"));
+  }
+  names.clear();
+  for (const auto& [pid, description] : descendants_->unentered()) names.push_back(description);
+  if (!names.empty()) {
+    count(Counter::kUnrecordedProcesses, static_cast<int64_t>(names.size()));
+    note("igt could not enter " + first_few(names) +
+         ", started with a cleared environment or in a sandbox with its own network. Pass "
+         "the environment on, or run igt inside the command that sets it apart");
+  }
+}
+
+}  // namespace igt

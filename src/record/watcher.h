@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+
+#include "base/clock.h"
+#include "record/descendants.h"
+#include "record/listener.h"
+#include "record/program.h"
+#include "record/rings.h"
+
+namespace igt {
+
+// Follows a program while it runs: hands out rings, drains them and relays signals. What the
+// messages mean is for the tool that derives from it.
+class Watcher {
+ public:
+  Watcher(Signals& signals, bool wait_for_all);
+  Watcher(const Watcher&) = delete;
+  Watcher& operator=(const Watcher&) = delete;
+  virtual ~Watcher() = default;
+
+  std::string session() const { return listener_.session(); }
+
+  // Call before making each run's Program.
+  void prepare() { descendants_.emplace(); }
+
+  bool left_survivors() const { return left_survivors_; }
+
+ protected:
+  struct Ended {
+    int status;
+    int64_t time_ns;
+  };
+
+  // Follows a started program to its end.
+  Ended follow(Program& program, const CollectSettings& settings);
+
+  virtual std::unique_ptr<RingSink> make_sink(Process process) = 0;
+  virtual void note(const std::string& warning) = 0;
+  virtual void count(Counter counter, int64_t amount) = 0;
+
+  // A few times a second.
+  virtual void tick() {}
+
+  // For igt_prof_export. None refuses it.
+  virtual Fd export_file(const std::string& /*extension*/) { return {}; }
+
+  Rings& rings() { return rings_; }
+
+ private:
+  void step(pid_t program);
+  Fd answer(pid_t pid, const Request& request);
+  void wait_for_descendants(Program& program);
+  void name_the_unrecorded();
+
+  Signals& signals_;
+  const bool wait_for_all_;
+  CollectSettings settings_;
+  Listener listener_;
+  Rings rings_;
+  std::optional<Descendants> descendants_;
+  Period tick_period_{kFlushIntervalNs};
+  bool busy_ = false;
+  bool left_survivors_ = false;
+};
+
+}  // namespace igt

@@ -1,0 +1,129 @@
+#include "tools/mem/options.h"
+
+#include <fcntl.h>
+
+#include "base/error.h"
+#include "base/pattern.h"
+#include "base/strings.h"
+#include "base/units.h"
+#include "format/named_allocator.h"
+#include "tools/common/program_options.h"
+
+namespace igt {
+namespace {
+
+constexpr size_t kSuppressionByteLimit = 1 << 20;
+constexpr int64_t kRedZoneLimit = 1 << 20;
+constexpr uint32_t kRedZoneStep = 512;  // what CUDA aligns allocations to
+
+constexpr const char* kFooter =
+    R"(Options end at PROGRAM. Each can also be set as IGT_NAME or in igt.toml.
+
+Examples:
+  igt mem ./app --its-flag                 check every access, and sum up leaks
+  igt mem --leak-check=full gaussian_demo  list each leak, and fail on any
+  igt mem --check guard pytest             a whole test suite, at near full speed
+  igt mem --kernel 'blur.*' ./app          check only those kernels
+  igt mem -o mem.json python train.py      write JSON too
+
+Build with -g, and with nvcc -lineinfo, to get source lines.
+
+Cost: --check exact slows CUDA kernels 8 to 170 times, or more with much shared
+memory. --check guard adds 1 to 5% to kernels of 100 us; OpenCL on PoCL, up to
+20%. Each launch and allocation also costs some microseconds.
+
+Exit status: the program's own, or 128 + its signal; 1 (--error-exitcode) where
+it exits 0 and errors were found; 125 igt failed; 126 the program cannot be
+executed; 127 it was not found.)";
+
+void add_suppressions(const std::string& path, MemOptions& options) {
+  const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string text(kSuppressionByteLimit + 1, '\0');
+  size_t filled = 0;
+  for (ssize_t got = 1; got > 0; filled += static_cast<size_t>(got)) {
+    got = file ? read(file.get(), &text[filled], text.size() - filled) : -1;
+    if (got < 0) throw errno_error("cannot read '" + path + "'");
+  }
+  if (filled > kSuppressionByteLimit) {
+    throw Error("'" + path + "' is too large", "A suppression file has at most 1 MiB.");
+  }
+  options.suppressions.add(std::string_view(text).substr(0, filled), path);
+  options.suppression_files.push_back(path);
+}
+
+void add_checking_options(CommandLine& line, MemOptions& options) {
+  MemSettings& settings = options.settings;
+  line.option("--check", "exact|guard",
+              "For CUDA: check every access (default), or use guard\npages and red zones at near "
+              "full speed",
+              [&](const std::string& text) {
+                settings.check = static_cast<Check>(parse_choice(text, {"exact", "guard"}));
+              });
+  line.flag(
+      "--no-shared", settings.skips_shared,
+      "Leave CUDA's shared memory out of the exact check,\nwhich makes tiled kernels far faster");
+  line.option("--leak-check", "HOW",
+              "no, summary (default), or full: list every stack,\nand count a leak as an error",
+              [&](const std::string& text) {
+                options.leak_check =
+                    static_cast<LeakCheck>(parse_choice(text, {"no", "summary", "full"}));
+              });
+  line.option("--kernel", "REGEX", "Check only the kernels whose names match",
+              [&](const std::string& text) { options.kernels = Pattern(text).expression(); });
+  line.option("--suppressions", "FILE", "Leave out the findings that FILE names; may be\nrepeated",
+              [&](const std::string& path) { add_suppressions(path, options); });
+  line.option("--error-exitcode", "N", "The status where errors were found (default: 1)",
+              [&](const std::string& text) {
+                options.error_status = static_cast<int>(parse_integer(text, 0, 255));
+              });
+  line.option("--allocator", "FUNCTIONS",
+              "A custom allocator in a shared library, such as\n'pool_get(_, size) pool_put(_, "
+              "pointer)'; may be\nrepeated",
+              [&](const std::string& text) {
+                parse_named_allocator(text);
+                options.allocators.push_back(text);
+                if (options.allocators.size() > NamedAllocator::kLimit) {
+                  throw Error("there are too many",
+                              "Name at most " + std::to_string(NamedAllocator::kLimit) + ".");
+                }
+              });
+  line.option("--red-zone", "SIZE", "The gap around each allocation (default: 512)",
+              [&](const std::string& text) {
+                const int64_t bytes = parse_bytes(text);
+                if (bytes < 1 || bytes > kRedZoneLimit) throw Error("it must be from 1 to 1M");
+                settings.red_zone_bytes =
+                    (static_cast<uint32_t>(bytes) + kRedZoneStep - 1) / kRedZoneStep * kRedZoneStep;
+              });
+  line.option("--quarantine", "SIZE", "Freed memory to keep from reuse (default: 256M)",
+              [&](const std::string& text) {
+                settings.quarantine_bytes = static_cast<uint64_t>(parse_bytes(text));
+              });
+  line.direct_option("--sanitizer", "PATH", "The libsanitizer-public.so to use, or its folder",
+                     [&](const std::string& path) { options.sanitizer = path; });
+}
+
+}  // namespace
+
+std::optional<MemOptions> parse_mem_options(const std::vector<std::string>& words) {
+  MemOptions options;
+  options.sanitizer = environment_value("IGT_SANITIZER");
+  CommandLine line({"mem", "PROGRAM [ARGS...]",
+                    "Run a CUDA or OpenCL program and find its bad accesses and leaks.", kFooter});
+  add_target_option(line, options.command);
+  add_output_options(line, options.output);
+  add_checking_options(line, options);
+  add_following_options(line, options.wait_for_all, options.opencl_hook);
+  const auto operands = line.parse(words, CommandLine::Operands::kEndOptions);
+  if (!operands) return std::nullopt;
+  options.command.insert(options.command.end(), operands->begin(), operands->end());
+  require_program(options.command, "mem");
+  for (const std::string& name : options.output.names) {
+    if (!options.output.format_of(name)) {
+      throw Error("igt mem does not write traces, such as '" + name + "'",
+                  "End the name in .json, .csv or .txt.");
+    }
+  }
+  return options;
+}
+
+}  // namespace igt

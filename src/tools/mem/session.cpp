@@ -1,0 +1,111 @@
+#include "tools/mem/session.h"
+
+#include "base/process.h"
+
+#include "analysis/mem/mem_report.h"
+#include "base/strings.h"
+#include "build_info.h"
+#include "gpu/drivers/sanitizer_search.h"
+#include "record/mem/mem_recorder.h"
+#include "tools/common/installation.h"
+#include "tools/common/program_options.h"
+
+namespace igt {
+namespace {
+
+using Variables = std::map<std::string, std::string>;
+
+constexpr const char* kChecker = "libigt-mem.so";
+constexpr const char* kDumpSwitch = "CUDA_ENABLE_COREDUMP_ON_EXCEPTION";
+
+// Where the driver writes a small core dump when a kernel hits a guard page. Nothing else says
+// which kernel and instruction it was.
+class DumpFolder {
+ public:
+  DumpFolder() = default;
+  DumpFolder(const DumpFolder&) = delete;
+  DumpFolder& operator=(const DumpFolder&) = delete;
+  ~DumpFolder() {
+    if (path_.empty()) return;
+    for (const auto& dump : glob_in(path_, "*")) unlink(dump.c_str());
+    rmdir(path_.c_str());
+  }
+
+  // Does nothing where the user has asked for dumps of their own.
+  void open(Variables& variables) {
+    std::string path = "/tmp/igt-dumps-XXXXXX";
+    if (!environment_value(kDumpSwitch).empty() || mkdtemp(path.data()) == nullptr) return;
+    path_ = path;
+    variables.insert({{kDumpsVariable, path_},
+                      {kDumpSwitch, "1"},
+                      {"CUDA_COREDUMP_FILE", path_ + "/%p"},
+                      {"CUDA_COREDUMP_GENERATION_FLAGS",
+                       "skip_global_memory,skip_shared_memory,skip_local_memory,"
+                       "skip_constbank_memory,skip_abort"}});
+  }
+
+ private:
+  std::string path_;
+};
+
+// Empty where the check is not to be exact, or cannot be.
+std::string sanitizer_for(const MemOptions& options) {
+  const auto path = find_sanitizer(options.sanitizer);
+  if (!path && !options.sanitizer.empty()) {
+    throw Error("--sanitizer: '" + options.sanitizer + "' has no libsanitizer-public.so",
+                std::string(kSanitizerAdvice) + ".");
+  }
+  return options.settings.check == Check::kExact && kHasExactCheck ? path.value_or("") : "";
+}
+
+}  // namespace
+
+int run_mem_session(const MemOptions& options) {
+  Signals signals;
+  Injection injection(library_folder(), {kChecker, kChecker}, options.opencl_hook);
+  MemRecorder recorder(signals, options.wait_for_all);
+  Variables variables{{kKernelVariable, options.kernels},
+                      {kAllocatorsVariable, join(options.allocators, "\n")},
+                      {kSanitizerVariable, sanitizer_for(options)}};
+  int status = 0;
+  std::optional<Outputs> outputs;
+  {
+    DumpFolder dumps;
+    if (kHasCudaChecker && variables[kSanitizerVariable].empty()) {
+      dumps.open(variables);
+      injection.leave_cuda_alone();
+    }
+    Command command{find_program(options.command[0], examples_folder()), options.command,
+                    injection.environment(recorder.session(), variables),
+                    options.output.takes_standard_output()};
+    // A program finds itself by its first word, and PATH would not lead it here.
+    if (!find_on_path(command.words[0])) command.words[0] = command.path;
+    recorder.prepare();
+    Program program(command, signals);
+    std::vector<std::string> inputs = options.suppression_files;
+    inputs.push_back(command.path);
+    outputs.emplace(options.output, Outputs::Mode::kBesideProgram, program.pid(), inputs);
+    const int64_t start_ns = now_ns();
+    program.start();
+    status = recorder.record(program, options.settings, start_ns);
+  }
+  if (recorder.left_survivors()) injection.keep_libraries();
+
+  MemFindings& findings = recorder.findings();
+  for (const std::string& allocator : options.allocators) {
+    if (findings.facts.count("allocator " + allocator) > 0) continue;
+    findings.warnings.push_back("No call of the allocator '" + allocator +
+                                "' was seen. It must be called through the dynamic linker, under "
+                                "the name that 'nm -D' shows; otherwise use igt_mem_register");
+  }
+  const Triaged triaged = triage(findings, options.suppressions, options.leak_check);
+  const bool written = outputs->write(
+      make_mem_report(findings, triaged, {options.command, kVersion, status, options.leak_check}));
+  signals.follow_ctrl_c(status);
+  if (!written || findings.losses.count(Counter::kCollectorUnavailable) > 0) return kIgtFailed;
+  const bool failed =
+      !triaged.errors.empty() || (options.leak_check == LeakCheck::kFull && !triaged.leaks.empty());
+  return status == 0 && failed ? options.error_status : status;
+}
+
+}  // namespace igt

@@ -1,0 +1,60 @@
+"""igt mem's hooks into CUDA's driver, over a stand-in that only keeps books."""
+
+import pytest
+from findings import brief, functions, unchecked
+from harness import BUILD, program, warned
+
+
+@pytest.fixture
+def check(igt):
+    """Runs cases, and sees that the program is told the same as without igt."""
+    cases = program("driver_mem_cases")
+    igt.env["LD_LIBRARY_PATH"] = str(BUILD / "tests" / "stand-in")
+
+    def run(*names, options=("--check", "guard")):
+        done = igt.mem(*options, cases, *names)
+        assert done.stdout == igt.bare(cases, *names).stdout
+        return done.report
+
+    return run
+
+
+@pytest.mark.parametrize("quarantine", ["256M", "0"])
+@pytest.mark.parametrize(
+    ("case", "expected"),
+    [
+        ("free_twice", ("double_free", 0, 1000)),
+        ("free_inside", ("invalid_free", 16, 1000)),
+        ("free_stray", ("invalid_free", None, None)),
+        ("upload_too_much", ("out_of_bounds_copy", 0, 1000)),
+        ("fill_freed", ("use_after_free", 8, 1000)),
+    ],
+)
+def test_each_fault(check, case, expected, quarantine):
+    report = check(case, options=["--check=guard", "--quarantine", quarantine])
+    [error] = report["errors"]
+    assert (brief(error), functions(error["host_stack"])[0]) == (expected, case)
+    assert report["leaks"] == []
+
+
+def test_each_way_to_find_a_function(check):
+    report = check("leak_by_dlsym", "leak_by_proc_address")
+    assert [leak["bytes"] for leak in report["leaks"]] == [2000, 1000]
+
+
+def test_running_out(check):
+    [failure] = check("run_out")["failed_allocations"]
+    assert (failure["bytes"], failure["held_bytes"]) == (30 << 20, 40 << 20)
+
+
+def test_correct_programs(check):
+    report = check("correct_ranges", "correct_use_of_all", "correct_next_symbol")
+    assert (report["errors"], report["leaks"], report["failed_allocations"]) == ([], [], [])
+    assert unchecked(report, "no room for red zones")
+
+
+def test_exact_falls_back_and_says_so(igt, check):
+    (igt.folder / "libsanitizer-public.so").write_text("no library")
+    report = check("free_twice", options=["--sanitizer", igt.folder])
+    assert (report["run"]["check"], len(report["errors"])) == ("guard", 1)
+    assert warned(report, "--check guard instead of exact")
