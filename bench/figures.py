@@ -29,10 +29,10 @@ class Figure:
         )
         bounds = [f">= {self.at_least}"] if self.at_least is not None else []
         bounds += [f"<= {self.at_most}"] if self.at_most is not None else []
-        verdict = "met" if self.met() else "MISSED"
+        verdict = "MISSED" if not self.met() else "met" if bounds else ""
+        target = f", target {' and '.join(bounds)}" if bounds else ""
         return (
-            f"{verdict:6}  {self.name}: {self.value:.3g}{interval}, "
-            f"target {' and '.join(bounds)}\n        {self.detail}"
+            f"{verdict:6}  {self.name}: {self.value:.3g}{interval}{target}\n        {self.detail}"
         )
 
 

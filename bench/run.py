@@ -8,6 +8,10 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+import accuracy
+import counter_cost
+import mem_cost
+import mem_faults
 import overhead
 import reading
 import scale
@@ -19,6 +23,12 @@ BENCHMARKS: dict[str, tuple[Callable[[Setup], list[Figure]], str | None]] = {
     "torch-step": (overhead.torch_step, "cuda"),
     "cuda-loop": (overhead.cuda_loop, "cuda"),
     "cuda-scale": (scale.cuda_scale, "cuda"),
+    "poll-cost": (counter_cost.poll_cost, "cuda"),
+    "exact-cost": (counter_cost.exact_cost, "cuda"),
+    "counter-accuracy": (accuracy.counter_accuracy, "cuda"),
+    "mem-kernels": (mem_cost.cuda_kernels, "cuda"),
+    "mem-faults": (mem_faults.seeded_faults, "cuda"),
+    "mem-opencl": (mem_cost.opencl_kernels, "opencl"),
     "opencl-loop": (overhead.opencl_loop, "opencl"),
     "opencl-scale": (scale.opencl_scale, "opencl"),
     "summary": (reading.summary, None),

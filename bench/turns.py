@@ -37,8 +37,12 @@ class Setup:
         return str(self.build / name)
 
     def igt(self, folder: Path) -> list[str]:
+        """Tracing alone, which is what the peers of the tracing benchmarks do."""
+        return self.igt_with(folder, ["--mode=trace"])
+
+    def igt_with(self, folder: Path, options: list[str]) -> list[str]:
         outputs = ["-o", str(folder / "trace.igt"), "-o", str(folder / "report.json")]
-        return [self.path("bin/igt"), "prof", *outputs]
+        return [self.path("bin/igt"), "prof", *outputs, *options]
 
 
 def no_tool(_: Path) -> list[str]:

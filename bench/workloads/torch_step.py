@@ -3,13 +3,12 @@
 Usage: torch_step.py FOLDER, as bench/turns.py runs it.
 """
 
-import os
 import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 import torch
+from taking_turns import take_turns
 
 WARM_UP_STEPS = 10
 
@@ -32,25 +31,5 @@ def make_step() -> Callable[[], None]:
     return step
 
 
-def take_turns(folder: Path) -> None:
-    step = make_step()
-
-    def run(steps: int) -> int:
-        start_ns = time.monotonic_ns()
-        for _ in range(steps):
-            step()
-        torch.cuda.synchronize()
-        return time.monotonic_ns() - start_ns
-
-    total = WARM_UP_STEPS
-    run(total)
-    with (folder / "asks").open() as asks, (folder / "answers").open("w", buffering=1) as answers:
-        print(os.getpid(), file=answers)
-        while steps := int(asks.readline() or 0):
-            print(run(steps), file=answers)
-            total += steps
-        print(total, time.monotonic_ns(), file=answers)
-
-
 if __name__ == "__main__":
-    take_turns(Path(sys.argv[1]))
+    take_turns(Path(sys.argv[1]), make_step(), WARM_UP_STEPS)

@@ -14,8 +14,8 @@ inline int64_t monotonic_ns() {
 
 // `run(count)` does that many operations and waits for the last.
 template <class Run>
-void take_turns(const std::string& folder, Run run) {
-  int64_t total = 20'000;  // the warm-up
+void take_turns(const std::string& folder, Run run, int64_t warm_up = 20'000) {
+  int64_t total = warm_up;
   run(total);
   std::ifstream asks(folder + "/asks");
   std::ofstream answers(folder + "/answers");

@@ -1,0 +1,51 @@
+"""Which of the tests' seeded faults each checker finds, one process a fault."""
+
+import json
+import os
+import re
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from figures import Figure
+from mem_cost import peer
+from turns import PATIENCE_SECONDS, Setup
+
+PROGRAMS = Path(__file__).parent.parent / "tests" / "gpu" / "programs"
+CHECKERS = ["exact", "guard", "compute-sanitizer"]
+
+
+def faults_of_kernels() -> list[str]:
+    names = re.findall(r"^(?:KERNEL_)?CASE\((\w+)", (PROGRAMS / "mem_faults.cu").read_text(), re.M)
+    return [name for name in names if "leak" not in name]
+
+
+def finds(setup: Setup, checker: str, fault: str) -> bool:
+    command = [setup.path("tests/cuda_mem_cases"), fault]
+    if checker == "compute-sanitizer":
+        command = [peer(checker), "--report-api-errors=no", *command]
+    else:
+        command = [setup.path("bin/igt"), "mem", "--format=json", "--check", checker, *command]
+    done = subprocess.run(
+        command, capture_output=True, text=True, timeout=PATIENCE_SECONDS, check=False
+    )
+    if checker == "compute-sanitizer":
+        return int(re.findall(r"ERROR SUMMARY: (\d+)", done.stdout)[0]) > 0
+    return bool(json.loads(done.stdout)["errors"])
+
+
+def seeded_faults(setup: Setup) -> list[Figure]:
+    peer("compute-sanitizer")
+    faults = faults_of_kernels()
+    jobs = [(checker, fault) for fault in faults for checker in CHECKERS]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        found = dict(zip(jobs, pool.map(lambda job: finds(setup, *job), jobs), strict=True))
+    rows = [["fault", *CHECKERS]]
+    rows += [
+        [fault, *("yes" if found[each, fault] else "no" for each in CHECKERS)] for fault in faults
+    ]
+    rows += [["found", *(str(sum(found[each, fault] for fault in faults)) for each in CHECKERS)]]
+    table = "\n        ".join("".join(f"{cell:24}" for cell in row).rstrip() for row in rows)
+    missed = sum(found["compute-sanitizer", each] and not found["exact", each] for each in faults)
+    name = f"of {len(faults)} seeded faults, those that compute-sanitizer finds and exact misses"
+    return [Figure(name, missed, at_most=0, detail=table)]
