@@ -1,6 +1,7 @@
 // The layout is that of cudacoredump.h, which comes only with cuda-gdb. Entries grow at their ends.
 #include "gpu/binary/core_dump.h"
 
+#include "gpu/binary/cubin_attributes.h"
 #include "gpu/binary/elf_image.h"
 
 namespace igt {
@@ -59,18 +60,13 @@ DumpedException::Cause cause_of(uint32_t exception) {
   }
 }
 
-// Each attribute of a kernel is a form, a name, and a short value or the length of a longer one.
 uint32_t parameters_offset_in(std::string_view attributes) {
-  constexpr uint8_t kHasLength = 4, kParameterBank = 0x0A;
-  for (ByteReader reader(attributes); !reader.rest().empty();) {
-    const auto form = reader.read<uint8_t>(), name = reader.read<uint8_t>();
-    const auto length = reader.read<uint16_t>();
-    ByteReader value(reader.take(form == kHasLength ? length : 0));
-    if (name != kParameterBank) continue;
-    value.read<uint32_t>();  // the bank's symbol
-    return value.read<uint16_t>();
-  }
-  return 0;
+  uint32_t offset = 0;
+  for_each_record(attributes, [&](const CubinRecord& record) {
+    // After the bank's symbol come the parameters' offset and their size.
+    if (record.attribute == CubinAttribute::kParameterBank) offset = record.word(1) & 0xFFFF;
+  });
+  return offset;
 }
 
 // A section's link and info name the table and the entry that it belongs to.

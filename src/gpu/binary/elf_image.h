@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/bytes.h"
+#include "gpu/binary/damage.h"
 
 namespace igt {
 
@@ -19,26 +19,28 @@ class ElfImage {
     std::string_view name;
     uint64_t value, size;
     uint32_t section;
-    uint8_t type;
+    uint8_t type, other;
   };
 
   // The bytes must outlive it.
   explicit ElfImage(std::string_view bytes);
 
+  const Elf64_Ehdr& header() const { return header_; }
   size_t section_count() const { return section_count_; }
   Elf64_Shdr section(size_t index) const;
   std::optional<Elf64_Shdr> find_section(std::string_view name) const;
-  std::string_view name_of(const Elf64_Shdr& section) const;
+  // No more than its first `limit` characters.
+  std::string_view name_of(const Elf64_Shdr& section, size_t limit = std::string_view::npos) const;
   std::string_view content_of(const Elf64_Shdr& section) const;
 
   // In the order of the symbol table, or else of the dynamic one.
   std::vector<Symbol> symbols() const;
 
  private:
-  std::string_view piece(uint64_t offset, uint64_t count) const;
-  std::string_view text_at(const Elf64_Shdr& table, uint64_t offset) const;
+  std::string_view text_at(const Elf64_Shdr& table, uint64_t offset, size_t limit) const;
 
   std::string_view bytes_;
+  Elf64_Ehdr header_;
   std::string_view headers_;
   size_t section_count_ = 0;
   size_t names_section_ = 0;
