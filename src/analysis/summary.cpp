@@ -4,6 +4,8 @@
 
 #include "base/strings.h"
 
+#include "format/catalog.h"
+
 namespace igt {
 namespace {
 
@@ -143,11 +145,7 @@ int64_t Summary::measured_launches() const {
   return count;
 }
 
-bool Summary::complete() const {
-  return std::none_of(tallies.begin(), tallies.end(), [](const auto& entry) {
-    return entry.second.is_loss != 0 && entry.second.count > 0;
-  });
-}
+bool Summary::complete() const { return !has_losses(tallies); }
 
 bool Summary::devices_exact() const {
   return std::all_of(devices.begin(), devices.end(), [](const auto& entry) {

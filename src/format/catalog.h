@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <set>
@@ -21,6 +22,12 @@ size_t bytes_in(const Row& row) {
     }
   });
   return bytes;
+}
+
+inline bool has_losses(const std::map<std::string, Tally>& tallies) {
+  return std::any_of(tallies.begin(), tallies.end(), [](const auto& entry) {
+    return entry.second.is_loss != 0 && entry.second.count > 0;
+  });
 }
 
 // The state rows of one recording: everything that its events refer to.

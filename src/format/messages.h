@@ -129,6 +129,7 @@ struct DeviceMessage {
   Api api = Api::kNone;
   std::array<uint8_t, 16> uuid{};
   DeviceLimits limits{};
+  uint32_t capability = 0;
 };
 
 enum class RangeAction : uint8_t { kPush, kPop, kStart, kEnd, kMark };

@@ -429,6 +429,7 @@ struct Device {
   Api api = Api::kNone;
   std::string name, uuid;
   DeviceLimits limits{};
+  uint32_t capability = 0;  // 90 for NVIDIA's 9.0; 0 where it is not known
 
   template <class Visit>
   static void columns(Visit visit) {
@@ -442,6 +443,7 @@ struct Device {
     IGT_COLUMN(8, limits.registers, kPlain);
     IGT_COLUMN(9, limits.shared_bytes, kPlain);
     IGT_COLUMN(10, limits.reserved_shared_bytes, kPlain);
+    IGT_COLUMN(11, capability, kPlain);
   }
 };
 
