@@ -11,3 +11,10 @@ igt_layer(analysis busy_time.cpp call_tables.cpp device_totals.cpp diagnosis.cpp
 # GCC 12 takes the alternatives that a std::variant does not hold for uninitialised values.
 target_compile_options(igt_analysis PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 target_link_libraries(igt_analysis PUBLIC igt_trace igt_gpu)
+
+if(BUILD_KERN)
+  igt_layer(kern_analysis kern/checks.cpp kern/comparison.cpp kern/fit.cpp kern/kern_fields.cpp
+            kern/kern_report.cpp kern/measures.cpp kern/review.cpp kern/selection.cpp
+            kern/trace_launches.cpp)
+  target_link_libraries(igt_kern_analysis PUBLIC igt_analysis igt_kernels)
+endif()

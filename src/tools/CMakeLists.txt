@@ -1,7 +1,8 @@
 configure_file(common/build_info.h.in build_info.h)
 
 igt_layer(tools common/command_line.cpp common/console.cpp common/output_file.cpp
-          common/outputs.cpp common/program_options.cpp common/settings_file.cpp common/spelling.cpp)
+          common/outputs.cpp common/program_options.cpp common/settings_file.cpp common/spelling.cpp
+          common/toml_file.cpp)
 target_include_directories(igt_tools PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(igt_tools PUBLIC igt_present PRIVATE dep::cli11 dep::toml)
 
@@ -24,4 +25,12 @@ endif()
 if(BUILD_MEM)
   igt_tool(igt-mem mem/main.cpp mem/options.cpp mem/session.cpp)
   target_link_libraries(igt-mem PRIVATE igt_mem_record)
+endif()
+
+if(BUILD_KERN)
+  # Apart, so that the fuzzer can link it.
+  igt_layer(kern_launches kern/launch_file.cpp kern/launch_words.cpp)
+  target_link_libraries(igt_kern_launches PUBLIC igt_kern_analysis igt_tools PRIVATE dep::toml)
+  igt_tool(igt-kern kern/listings.cpp kern/main.cpp kern/options.cpp kern/session.cpp)
+  target_link_libraries(igt-kern PRIVATE igt_kern_launches)
 endif()

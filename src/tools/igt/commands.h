@@ -3,10 +3,9 @@
 #include <string>
 #include <vector>
 
-namespace igt {
+#include "tools/common/exit_status.h"
 
-constexpr int kCheckFailed = 1;
-constexpr int kBadInput = 2;
+namespace igt {
 
 // Each takes the words after its name and returns the exit status.
 int run_report(const std::vector<std::string>& words);

@@ -1,0 +1,17 @@
+// The columns of igt kern's tables.
+#pragma once
+
+#include "analysis/kern/comparison.h"
+#include "analysis/table.h"
+
+namespace igt {
+
+Fields<KernelRow> kernel_fields();     // all of them in the data formats; in text, the resources
+Fields<KernelRow> occupancy_fields();  // only in text
+Fields<LaunchRow> launch_fields();
+Fields<Change> change_fields();
+
+// "sm_80 on sm_86", "sm_90 PTX"
+std::string arch_text(const Kernel* kernel, const Target& device);
+
+}  // namespace igt

@@ -1,0 +1,197 @@
+#include "analysis/kern/kern_report.h"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <utility>
+
+#include "analysis/kern/kern_fields.h"
+#include "base/process.h"
+#include "base/strings.h"
+#include "base/units.h"
+
+namespace igt {
+namespace {
+
+// Of the first `top` items that `keeps`, with no copy of them.
+template <class Item, class Keeps>
+Table table_over(std::string key, std::string title, Fields<Item> fields,
+                 const std::vector<Item>& items, size_t top, Keeps keeps) {
+  const size_t count = top == 0 ? items.size() : std::min(top, items.size());
+  Table table = make_streamed_table(std::move(key), std::move(title), std::move(fields),
+                                    [&items, count, keeps](const auto& visit) {
+                                      for (size_t i = 0; i < count; ++i) {
+                                        if (keeps(items[i])) visit(items[i]);
+                                      }
+                                    });
+  table.rows_left_out = items.size() - count;
+  return table;
+}
+
+// Errors first, and each once.
+std::vector<const Problem*> problems_of(const Review& review,
+                                        const std::optional<Comparison>& comparison) {
+  std::vector<const Problem*> all;
+  std::set<std::tuple<const KernelName*, std::string_view, std::string_view, std::string_view>>
+      seen;
+  const auto add = [&](const std::vector<Problem>& problems) {
+    for (const Problem& each : problems) {
+      if (seen.emplace(each.kernel.get(), each.arch, each.place, each.message).second)
+        all.push_back(&each);
+    }
+  };
+  add(review.problems);
+  if (comparison) add(comparison->regressions);
+  std::stable_partition(all.begin(), all.end(), [](const Problem* each) { return each->is_error; });
+  return all;
+}
+
+Table problem_table(std::vector<const Problem*> problems) {
+  using P = const Problem*;
+  return make_table<P>("problems", "",
+                       {{{"kernel", ""}, [](P p) { return p->kernel->text; }},
+                        {{"mangled", ""}, [](P p) { return p->kernel->symbol; }},
+                        {{"arch", ""}, [](P p) { return unless_empty(p->arch); }},
+                        {{"rule", ""}, [](P p) { return p->rule; }},
+                        {{"severity", ""}, [](P p) { return p->is_error ? "error" : "warning"; }},
+                        {{"message", ""}, [](P p) { return p->message; }},
+                        {{"place", ""}, [](P p) { return unless_empty(p->place); }}},
+                       std::move(problems));
+}
+
+Table lines_table(std::string title, Style style, std::function<void(const RowVisitor&)> rows) {
+  Table table{"", std::move(title), {{"", " ", style}}, std::move(rows)};
+  table.has_headings = false;
+  return table;
+}
+
+// For people: a block for each problem, with the architectures on which it is the same.
+void add_problem_text(const std::vector<const Problem*>& problems, std::vector<Table>& tables) {
+  std::map<std::tuple<const KernelName*, std::string_view, std::string_view>,
+           std::vector<std::string>>
+      archs;
+  const auto key_of = [](const Problem* p) {
+    return decltype(archs)::key_type{p->kernel.get(), p->place, p->message};
+  };
+  for (const Problem* each : problems) archs[key_of(each)].push_back(each->arch);
+  for (const Problem* each : problems) {
+    auto& names = archs[key_of(each)];
+    if (names.empty()) continue;
+    std::string where = join(std::exchange(names, {}), ", ");
+    if (!each->place.empty()) where += " at " + each->place;
+    tables.push_back(lines_table(fmt::format("{} [{}] {}: {}", each->is_error ? "error" : "warning",
+                                             each->rule, where, each->kernel->text),
+                                 Style::kProse,
+                                 [each](const RowVisitor& visit) { visit({each->message}); }));
+  }
+}
+
+void add_listing_text(const KernelRow& row, std::vector<Table>& tables) {
+  const std::string title = arch_text(row.kernel, row.device) + ": " + row.kernel->name->text;
+  using Count = std::pair<std::string, uint32_t>;
+  std::vector<Count> mix(row.listing->mix.begin(), row.listing->mix.end());
+  std::stable_sort(mix.begin(), mix.end(),
+                   [](const Count& a, const Count& b) { return a.second > b.second; });
+  double total = 0;
+  for (const Count& each : mix) total += each.second;
+  tables.push_back(make_table<Count>(
+      "", "Instruction mix, " + title,
+      {{{"", "Share", Style::kPercent}, [total](const Count& c) { return 100 * c.second / total; }},
+       {{"", "Count"}, [](const Count& c) { return c.second; }},
+       {{"", "Opcode", Style::kText}, [](const Count& c) { return c.first; }}},
+      std::move(mix)));
+  tables.push_back(lines_table("Listing, " + title, Style::kText, [&row](const RowVisitor& visit) {
+    for (const std::string& line : row.listing->lines) visit({line});
+  }));
+}
+
+Table fault_table(const std::vector<BinaryFault>& faults) {
+  using F = const BinaryFault&;
+  return make_table<BinaryFault>("errors", "",
+                                 {{{"file", ""}, [](F f) { return unless_empty(f.path); }},
+                                  {{"object", ""}, [](F f) { return unless_empty(f.object); }},
+                                  {{"offset_bytes", ""}, [](F f) { return f.offset; }},
+                                  {{"message", ""}, [](F f) { return f.message(); }}},
+                                 faults);
+}
+
+size_t count_changes(const Comparison& comparison, Change::Kind kind) {
+  return static_cast<size_t>(std::count_if(comparison.changes.begin(), comparison.changes.end(),
+                                           [&](const Change& each) { return each.kind == kind; }));
+}
+
+Table comparison_summary(const Comparison& comparison) {
+  const std::string line =
+      fmt::format("{} compared. Values: {} worse, {} better. Kernels: {} added, {} removed.",
+                  count_of(static_cast<int64_t>(comparison.compared), "kernel"),
+                  count_changes(comparison, Change::Kind::kWorse),
+                  count_changes(comparison, Change::Kind::kBetter),
+                  count_changes(comparison, Change::Kind::kAdded),
+                  count_changes(comparison, Change::Kind::kRemoved));
+  return lines_table("Against the baseline", Style::kProse,
+                     [line](const RowVisitor& visit) { visit({line}); });
+}
+
+}  // namespace
+
+Report make_kern_report(const Review& review, const std::optional<Comparison>& comparison,
+                        const KernRun& run) {
+  const auto problems = problems_of(review, comparison);
+  const auto errors = std::count_if(problems.begin(), problems.end(),
+                                    [](const Problem* each) { return each->is_error; });
+  std::set<const KernelName*> names;
+  std::set<Target> targets;
+  for (const KernelRow& row : review.kernels) {
+    names.insert(row.kernel->name.get());
+    targets.insert(row.kernel->target);
+  }
+  std::vector<std::string> archs;
+  archs.reserve(targets.size());
+  for (const Target& target : targets) archs.push_back(target.name());
+
+  Report report;
+  report.schema = "igt.kern/1";
+  report.banner = {fmt::format("{}: {}{}{}", shell_join(run.binaries),
+                               count_of(static_cast<int64_t>(names.size()), "kernel"),
+                               archs.empty() ? "" : " for ", join(archs, ", "))};
+  report.fields = {
+      {"complete", run.complete},
+      {"run", Object{{"binaries", Array(run.binaries.begin(), run.binaries.end())},
+                     {"baselines", value_if(comparison.has_value(),
+                                            Array(run.baselines.begin(), run.baselines.end()))},
+                     {"versions", Object{{"igt", run.version}}}}},
+      {"totals", Object{{"kernels", review.kernels.size()},
+                        {"symbols", names.size()},
+                        {"archs", Array(archs.begin(), archs.end())},
+                        {"launches", review.launches.size()},
+                        {"errors", errors},
+                        {"compared", comparison ? Value(comparison->compared) : Value()}}}};
+  const auto all = [](const auto&) { return true; };
+  auto& tables = report.tables;
+  tables.push_back(table_over("kernels", comparison ? "" : "Kernels", kernel_fields(),
+                              review.kernels, run.top, all));
+  if (review.launches.empty() && !comparison) {
+    tables.push_back(
+        table_over("", "Occupancy", occupancy_fields(), review.kernels, run.top,
+                   [](const KernelRow& row) { return row.fit.occupancy.has_value(); }));
+  }
+  tables.push_back(
+      table_over("launches", "Launches", launch_fields(), review.launches, run.top, all));
+  if (comparison) {
+    tables.push_back(comparison_summary(*comparison));
+    tables.push_back(
+        table_over("changes", "Changes", change_fields(), comparison->changes, run.top, all));
+  }
+  for (const KernelRow& row : review.kernels) {
+    if (row.listing) add_listing_text(row, tables);
+  }
+  // The errors come last, where a terminal shows them.
+  add_problem_text({problems.begin() + errors, problems.end()}, tables);
+  add_problem_text({problems.begin(), problems.begin() + errors}, tables);
+  tables.push_back(problem_table(problems));
+  tables.push_back(fault_table(run.faults));
+  report.warnings = review.warnings;
+  return report;
+}
+
+}  // namespace igt

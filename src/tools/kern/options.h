@@ -1,0 +1,25 @@
+#pragma once
+
+#include <set>
+
+#include "analysis/kern/measures.h"
+#include "tools/common/outputs.h"
+
+namespace igt {
+
+struct KernOptions {
+  std::vector<std::string> binaries, baselines;
+  std::string launches_path;
+  KernQuery query;  // without the launches of that file
+  OutputOptions output;
+  const Measure* sort = nullptr;  // by name
+  size_t top = 0;
+  std::set<std::string> gates{"registers", "spills", "occupancy"};
+  bool disassemble = false;
+  std::string nvdisasm;
+};
+
+// Nothing after printing the help.
+std::optional<KernOptions> parse_kern_options(const std::vector<std::string>& words);
+
+}  // namespace igt
