@@ -10,6 +10,7 @@ from pathlib import Path
 
 import accuracy
 import counter_cost
+import kern_reading
 import mem_cost
 import mem_faults
 import overhead
@@ -29,6 +30,10 @@ BENCHMARKS: dict[str, tuple[Callable[[Setup], list[Figure]], str | None]] = {
     "mem-kernels": (mem_cost.cuda_kernels, "cuda"),
     "mem-faults": (mem_faults.seeded_faults, "cuda"),
     "mem-opencl": (mem_cost.opencl_kernels, "opencl"),
+    "kern-agreement": (kern_reading.agreement, None),
+    "kern-speed": (kern_reading.speed, None),
+    "kern-occupancy": (kern_reading.occupancy, None),
+    "kern-driver": (kern_reading.driver_occupancy, "cuda"),
     "opencl-loop": (overhead.opencl_loop, "opencl"),
     "opencl-scale": (scale.opencl_scale, "opencl"),
     "summary": (reading.summary, None),

@@ -38,9 +38,17 @@ bool changes_layout(int32_t code) {
          (code >= 0x2066 && code <= 0x2069);
 }
 
+// Printable ASCII, as nearly all text is. The loop has no early exit, so that it is vectorised.
+bool is_plain(std::string_view text) {
+  uint8_t highest = 0;
+  for (const char c : text) highest = std::max(highest, static_cast<uint8_t>(c - ' '));
+  return highest <= '~' - ' ';
+}
+
 }  // namespace
 
 std::string valid_utf8(std::string_view text) {
+  if (is_plain(text)) return std::string(text);
   std::string valid;
   valid.reserve(text.size());
   for_each_character(text, [&](int32_t, std::string_view bytes) { valid += bytes; });
@@ -48,6 +56,7 @@ std::string valid_utf8(std::string_view text) {
 }
 
 std::string printable(std::string_view text) {
+  if (is_plain(text)) return std::string(text);
   std::string safe;
   safe.reserve(text.size());
   for_each_character(text, [&](int32_t code, std::string_view bytes) {
@@ -63,6 +72,7 @@ std::string printable(std::string_view text) {
 }
 
 size_t display_width(std::string_view text) {
+  if (is_plain(text)) return text.size();
   size_t width = 0;
   for_each_character(text, [&](int32_t code, std::string_view) { width += cells(code); });
   return width;

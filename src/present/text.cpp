@@ -149,6 +149,7 @@ class TableLayout {
   template <class TextOf>
   std::string line(TextOf text_of) const {
     std::string text;
+    text.reserve(4 * kWidestColumn);
     for (const Shown& each : shown_) {
       std::string cell = text_of(each);
       const Style style = each.column->style;
@@ -156,10 +157,12 @@ class TableLayout {
         if (style == Style::kName) cell = shortened(cell);
         if (style == Style::kProse) cell = wrapped(cell, last_column_start(), terminal_width_);
       }
-      const std::string padding(each.width - std::min(each.width, display_width(cell)), ' ');
-      text.append(kGap, ' ').append(style >= Style::kText ? cell + padding : padding + cell);
+      const size_t padding = each.width - std::min(each.width, display_width(cell));
+      const size_t before = style >= Style::kText ? 0 : padding;
+      text.append(kGap + before, ' ').append(cell).append(padding - before, ' ');
     }
-    return text.erase(text.find_last_not_of(' ') + 1);
+    text.erase(text.find_last_not_of(' ') + 1);
+    return text;
   }
 
   size_t terminal_width_;

@@ -23,6 +23,25 @@ Value unless_zero(const std::optional<Number>& number) {
 
 Column json_only(const char* key) { return {key, "", Style::kNumber, false, true}; }
 
+Column if_room(const char* heading) { return {"", heading, Style::kNumber, true}; }
+
+template <class Member>
+auto of(Member Kernel::* member) {
+  return [member](const KernelRow& row) { return Value(row.kernel->*member); };
+}
+
+// `words` are in the order of the enumeration.
+template <class Enum>
+Value word_for(Enum value, std::initializer_list<const char*> words) {
+  return words.begin()[static_cast<size_t>(value)];
+}
+
+Value dynamic_text(const Kernel& kernel) {
+  if (kernel.launch_shared_bytes) return kernel.launch_shared_bytes;
+  return value_if(kernel.dynamic_shared >= DynamicShared::kLikely,
+                  kernel.dynamic_shared == DynamicShared::kYes ? "yes" : "likely");
+}
+
 Value bounds_text(const Kernel& kernel) {
   if (kernel.required_block) return "=" + dims_text(*kernel.required_block);
   if (!kernel.bound_threads || kernel.format == CodeFormat::kAmd) return {};
@@ -85,25 +104,16 @@ std::string arch_text(const Kernel* kernel, const Target& device) {
 
 Fields<KernelRow> kernel_fields() {
   using R = const KernelRow&;
-  constexpr Style kNumber = Style::kNumber;
-  const auto of = [](auto member) { return [member](R r) { return Value(r.kernel->*member); }; };
-  const auto used = [](auto member) {
-    return [member](R r) { return unless_zero(r.kernel->*member); };
-  };
   return Fields<KernelRow>{
-             {{"name", "Name", Style::kName}, [](R r) { return r.kernel->name->text; }},
+             {{"name", ""}, [](R r) { return r.kernel->name->text; }},
              {{"mangled", ""}, [](R r) { return r.kernel->name->symbol; }},
              {{"arch", ""}, [](R r) { return r.kernel->target.name(); }},
-             {{"", "Arch", Style::kText}, [](R r) { return arch_text(r.kernel, r.device); }},
              {{"format", ""},
-              [](R r) {
-                return std::array{"cubin", "ptx", "amdgpu"}.at(
-                    static_cast<size_t>(r.kernel->format));
-              }},
+              [](R r) { return word_for(r.kernel->format, {"cubin", "ptx", "amdgpu"}); }},
              {{"device", ""}, [](R r) { return r.device.name(); }},
-             {{"registers", "Regs"}, of(&Kernel::registers)},
-             {{"scalar_registers", "Scalar", kNumber, true}, of(&Kernel::scalar_registers)},
-             {{"shared_bytes", "Shared"}, of(&Kernel::shared_bytes)},
+             {{"registers", ""}, of(&Kernel::registers)},
+             {{"scalar_registers", ""}, of(&Kernel::scalar_registers)},
+             {{"shared_bytes", ""}, of(&Kernel::shared_bytes)},
              {{"reserved_shared_bytes", ""},
               [](R r) {
                 return value_if(r.kernel->format == CodeFormat::kCubin,
@@ -111,40 +121,21 @@ Fields<KernelRow> kernel_fields() {
               }},
              {{"dynamic_shared", ""},
               [](R r) {
-                return std::array{"unknown", "no", "likely", "yes"}.at(
-                    static_cast<size_t>(r.kernel->dynamic_shared));
+                return word_for(r.kernel->dynamic_shared, {"unknown", "no", "likely", "yes"});
               }},
              {{"dynamic_shared_bytes", ""}, of(&Kernel::launch_shared_bytes)},
-             {{"", "Dynamic"},
-              [](R r) {
-                const DynamicShared use = r.kernel->dynamic_shared;
-                return r.kernel->launch_shared_bytes
-                           ? Value(r.kernel->launch_shared_bytes)
-                           : value_if(use >= DynamicShared::kLikely,
-                                      use == DynamicShared::kYes ? "yes" : "likely");
-              }},
              {{"stack_bytes", ""}, of(&Kernel::stack_bytes)},
              {{"stack_unbounded", ""},
               [](R r) { return value_if(r.kernel->stack_is_unbounded, true); }},
-             {{"", "Stack"},
-              [](R r) {
-                return r.kernel->stack_is_unbounded ? Value("unbounded")
-                                                    : Value(r.kernel->stack_bytes);
-              }},
              {{"spill_store_bytes", ""}, of(&Kernel::spill_store_bytes)},
              {{"spill_load_bytes", ""}, of(&Kernel::spill_load_bytes)},
              {{"spilled_registers", ""}, of(&Kernel::spilled_registers)},
-             {{"", "Spills"}, used(&Kernel::spill_store_bytes)},
-             {{"", "Spilled regs"}, used(&Kernel::spilled_registers)},
              {{"local_bytes", ""}, of(&Kernel::local_bytes)},
-             {{"", "Local"}, used(&Kernel::local_bytes)},
-             {{"instructions", "Instrs"}, of(&Kernel::instructions)},
-             {{"max_threads", "Max block"}, [](R r) { return r.fit.max_threads; }},
-             {{"", "Bounds", kNumber, true}, [](R r) { return bounds_text(*r.kernel); }},
-             {{"", "Cluster", kNumber, true}, [](R r) { return text_of(r.kernel->cluster); }},
-             {{"barriers", "Barriers", kNumber, true}, of(&Kernel::barriers)},
-             {{"parameter_bytes", "Params", kNumber, true}, of(&Kernel::parameter_bytes)},
-             {{"constant_bytes", "Const", kNumber, true}, of(&Kernel::constant_bytes)},
+             {{"instructions", ""}, of(&Kernel::instructions)},
+             {{"max_threads", ""}, [](R r) { return r.fit.max_threads; }},
+             {{"barriers", ""}, of(&Kernel::barriers)},
+             {{"parameter_bytes", ""}, of(&Kernel::parameter_bytes)},
+             {{"constant_bytes", ""}, of(&Kernel::constant_bytes)},
              {{"module_constant_bytes", ""}, of(&Kernel::module_constant_bytes)},
              {{"bound_threads", ""}, of(&Kernel::bound_threads)},
              {{"bound_blocks", ""}, of(&Kernel::bound_blocks)},
@@ -171,6 +162,34 @@ Fields<KernelRow> kernel_fields() {
               }}};
 }
 
+Fields<KernelRow> resource_fields() {
+  using R = const KernelRow&;
+  const auto used = [](auto member) {
+    return [member](R r) { return unless_zero(r.kernel->*member); };
+  };
+  return {{{"", "Name", Style::kName}, [](R r) { return r.kernel->name->text; }},
+          {{"", "Arch", Style::kText}, [](R r) { return arch_text(r.kernel, r.device); }},
+          {{"", "Regs"}, of(&Kernel::registers)},
+          {if_room("Scalar"), of(&Kernel::scalar_registers)},
+          {{"", "Shared"}, of(&Kernel::shared_bytes)},
+          {{"", "Dynamic"}, [](R r) { return dynamic_text(*r.kernel); }},
+          {{"", "Stack"},
+           [](R r) {
+             return r.kernel->stack_is_unbounded ? Value("unbounded")
+                                                 : Value(r.kernel->stack_bytes);
+           }},
+          {{"", "Spills"}, used(&Kernel::spill_store_bytes)},
+          {{"", "Spilled regs"}, used(&Kernel::spilled_registers)},
+          {{"", "Local"}, used(&Kernel::local_bytes)},
+          {if_room("Instrs"), of(&Kernel::instructions)},
+          {if_room("Max block"), [](R r) { return r.fit.max_threads; }},
+          {if_room("Bounds"), [](R r) { return bounds_text(*r.kernel); }},
+          {if_room("Cluster"), [](R r) { return text_of(r.kernel->cluster); }},
+          {if_room("Barriers"), of(&Kernel::barriers)},
+          {if_room("Params"), of(&Kernel::parameter_bytes)},
+          {if_room("Const"), of(&Kernel::constant_bytes)}};
+}
+
 Fields<KernelRow> occupancy_fields() {
   using R = const KernelRow&;
   return Fields<KernelRow>{
@@ -190,9 +209,7 @@ Fields<LaunchRow> launch_fields() {
              {{"name", "Name", Style::kName}, [](R r) { return r.name->text; }},
              {{"mangled", ""}, [](R r) { return r.name->symbol; }},
              {{"verdict", "Verdict", Style::kText},
-              [](R r) {
-                return std::array{"fails", "unsure", "ok"}.at(static_cast<size_t>(r.verdict));
-              }},
+              [](R r) { return word_for(r.verdict, {"fails", "unsure", "ok"}); }},
              {{"arch", ""},
               [](R r) { return r.kernel != nullptr ? Value(r.kernel->target.name()) : Value(); }},
              {{"device", ""}, [](R r) { return unless_empty(r.device.name()); }},
@@ -226,19 +243,16 @@ Fields<Change> change_fields() {
   const auto shown = [](C c, double value) {
     return c.measure != nullptr ? Value(c.measure->text(value)) : Value();
   };
-  return {
-      {{"name", "Name", Style::kName}, [](C c) { return c.kernel->text; }},
-      {{"change", "Change", Style::kText},
-       [](C c) {
-         return std::array{"worse", "better", "added", "removed"}.at(static_cast<size_t>(c.kind));
-       }},
-      {{"arch", "Arch", Style::kText}, [](C c) { return c.arch; }},
-      {{"measure", "Measure", Style::kText},
-       [](C c) { return c.measure != nullptr ? Value(c.measure->name) : Value(); }},
-      {{"before", ""}, [=](C c) { return number(c, c.before); }},
-      {{"after", ""}, [=](C c) { return number(c, c.after); }},
-      {{"", "Before"}, [=](C c) { return shown(c, c.before); }},
-      {{"", "After"}, [=](C c) { return shown(c, c.after); }}};
+  return {{{"name", "Name", Style::kName}, [](C c) { return c.kernel->text; }},
+          {{"change", "Change", Style::kText},
+           [](C c) { return word_for(c.kind, {"worse", "better", "added", "removed"}); }},
+          {{"arch", "Arch", Style::kText}, [](C c) { return c.arch; }},
+          {{"measure", "Measure", Style::kText},
+           [](C c) { return c.measure != nullptr ? Value(c.measure->name) : Value(); }},
+          {{"before", ""}, [=](C c) { return number(c, c.before); }},
+          {{"after", ""}, [=](C c) { return number(c, c.after); }},
+          {{"", "Before"}, [=](C c) { return shown(c, c.before); }},
+          {{"", "After"}, [=](C c) { return shown(c, c.after); }}};
 }
 
 }  // namespace igt

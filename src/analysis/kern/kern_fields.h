@@ -6,7 +6,8 @@
 
 namespace igt {
 
-Fields<KernelRow> kernel_fields();     // all of them in the data formats; in text, the resources
+Fields<KernelRow> kernel_fields();     // only in the data formats
+Fields<KernelRow> resource_fields();   // only in text
 Fields<KernelRow> occupancy_fields();  // only in text
 Fields<LaunchRow> launch_fields();
 Fields<Change> change_fields();

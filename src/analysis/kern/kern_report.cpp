@@ -168,8 +168,10 @@ Report make_kern_report(const Review& review, const std::optional<Comparison>& c
                         {"compared", comparison ? Value(comparison->compared) : Value()}}}};
   const auto all = [](const auto&) { return true; };
   auto& tables = report.tables;
-  tables.push_back(table_over("kernels", comparison ? "" : "Kernels", kernel_fields(),
-                              review.kernels, run.top, all));
+  // Apart, since a table works out all of a row's cells, whichever of them are shown.
+  tables.push_back(table_over("kernels", "", kernel_fields(), review.kernels, run.top, all));
+  if (!comparison)
+    tables.push_back(table_over("", "Kernels", resource_fields(), review.kernels, run.top, all));
   if (review.launches.empty() && !comparison) {
     tables.push_back(
         table_over("", "Occupancy", occupancy_fields(), review.kernels, run.top,

@@ -18,17 +18,25 @@ class DamageError : public Error {
   const char* at_;
 };
 
+[[noreturn, gnu::cold, gnu::noinline]] inline void throw_past_end(std::string_view bytes,
+                                                                  uint64_t offset, uint64_t count,
+                                                                  const char* what) {
+  if (offset > bytes.size()) {
+    throw DamageError(bytes.data() + bytes.size(), std::string(what) + " should start " +
+                                                       std::to_string(offset - bytes.size()) +
+                                                       " bytes past the end");
+  }
+  throw DamageError(bytes.data() + offset, std::string(what) + " needs " + std::to_string(count) +
+                                               " bytes, but " +
+                                               std::to_string(bytes.size() - offset) + " are left");
+}
+
 // `what` names the piece, as in "the section table".
 inline std::string_view piece_of(std::string_view bytes, uint64_t offset, uint64_t count,
                                  const char* what) {
-  if (offset <= bytes.size() && count <= bytes.size() - offset) return bytes.substr(offset, count);
-  const std::string_view rest = bytes.substr(std::min<uint64_t>(offset, bytes.size()));
-  throw DamageError(rest.data(),
-                    offset > bytes.size()
-                        ? std::string(what) + " should start " +
-                              std::to_string(offset - bytes.size()) + " bytes past the end"
-                        : std::string(what) + " needs " + std::to_string(count) + " bytes, but " +
-                              std::to_string(rest.size()) + " are left");
+  if (offset > bytes.size() || count > bytes.size() - offset)
+    throw_past_end(bytes, offset, count, what);
+  return bytes.substr(offset, count);
 }
 
 template <class T>

@@ -54,6 +54,7 @@ uint32_t best_block(const Architecture& device, const BlockNeeds& block) {
     if (!occupancy || occupancy->blocks * tried.threads <= most_threads) continue;
     most_threads = occupancy->blocks * tried.threads;
     best = tried.threads;
+    if (most_threads == uint64_t{device.limits.warps} * kWarpThreads) break;
   }
   return static_cast<uint32_t>(best);
 }

@@ -25,6 +25,25 @@ size_t read_container(std::string_view bytes, MemberSink& sink) {
   return 0;
 }
 
+// Up to the end of its last table or section.
+size_t size_of_elf(std::string_view bytes, const Elf64_Ehdr& header) {
+  uint64_t end = sizeof header;
+  const auto include = [&](uint64_t offset, uint64_t size) {
+    end = std::max(
+        end, std::min<uint64_t>(offset, bytes.size()) + std::min<uint64_t>(size, bytes.size()));
+  };
+  include(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));
+  include(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr));
+  for (size_t i = 0; i < header.e_shnum && end <= bytes.size(); ++i) {
+    const auto section = read_from<Elf64_Shdr>(bytes, header.e_shoff + i * sizeof(Elf64_Shdr), "");
+    // NVIDIA has types of its own for memory that takes no room in the file.
+    const bool is_memory = section.sh_type == SHT_NOBITS ||
+                           (section.sh_type >= SHT_LOPROC && (section.sh_flags & SHF_WRITE) != 0);
+    if (!is_memory) include(section.sh_offset, section.sh_size);
+  }
+  return end;
+}
+
 // The size of the code that starts there, or 0 where the bytes only look like its magic. Those of a
 // program that itself reads such files do.
 size_t read_if_code(std::string_view bytes, MemberSink& sink) {
@@ -32,13 +51,7 @@ size_t read_if_code(std::string_view bytes, MemberSink& sink) {
   if (is_gpu_elf(bytes)) {
     const auto header = read_from<Elf64_Ehdr>(bytes, 0, "");
     if (header.e_ehsize != sizeof header || header.e_shentsize != sizeof(Elf64_Shdr)) return 0;
-    // Its tables come last.
-    const auto end_of = [&](uint64_t offset, uint64_t size) {
-      return std::min<uint64_t>(offset, bytes.size()) + size;
-    };
-    const std::string_view code = bytes.substr(
-        0, std::max({sizeof header, end_of(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr)),
-                     end_of(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr))}));
+    const std::string_view code = bytes.substr(0, size_of_elf(bytes, header));
     sink.found({}, code, code.data());
     return code.size();
   }

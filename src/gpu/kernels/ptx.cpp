@@ -278,11 +278,8 @@ class PtxReader {
       function.barriers =
           std::max(function.barriers, id && *id < kAllBarriers ? *id + 1 : kAllBarriers);
     }
-    for (auto word = tokens_.need("an instruction"); word[0] != ';';
-         word = tokens_.need("an instruction")) {
-      const char first = word[0];
-      if (first != '_' && first != '$' && std::isalpha(static_cast<unsigned char>(first)) == 0)
-        continue;
+    for (auto word = tokens_.next_name(); word[0] != ';'; word = tokens_.next_name()) {
+      if (starts_with(opcode, "ld.param")) continue;  // common, and long to look up
       const auto found = indexes_.find(word);
       if (found == indexes_.end() || symbols_[found->second].last_user == index) continue;
       symbols_[found->second].last_user = index;

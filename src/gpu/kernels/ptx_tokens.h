@@ -18,8 +18,8 @@ class PtxTokens {
     skip_space();
     const char* start = at_;
     if (at_ == end_) return {at_, 0};
-    if (class_of(*at_++) == kWord) {
-      while (at_ != end_ && class_of(*at_) == kWord) ++at_;
+    if ((class_of(*at_++) & kWord) != 0) {
+      skip_all(kWord);
     } else if (*start == '"') {
       while (at_ != end_ && *at_ != '"' && *at_ != '\n')
         at_ += *at_ == '\\' && at_ + 1 != end_ ? 2 : 1;
@@ -35,6 +35,22 @@ class PtxTokens {
     return token;
   }
 
+  // The next word that could be a variable's or a function's name, or else the ";" that ends the
+  // instruction. Most of a file's bytes pass through here.
+  std::string_view next_name() {
+    for (;;) {
+      const char* at = at_;
+      for (uint8_t before = 0; at != end_; ++at) {
+        const uint8_t now = class_of(*at);
+        if ((now & (kStop | (~before & kWord) << 1)) != 0) break;
+        before = now;
+      }
+      at_ = at;
+      const std::string_view token = need("an instruction");
+      if (token[0] == ';' || (class_of(token[0]) & kStartsName) != 0) return token;
+    }
+  }
+
   // Takes `sign` where it comes next.
   bool take(char sign) {
     skip_space();
@@ -46,20 +62,27 @@ class PtxTokens {
   void skip_line() { skip_past("\n"); }
 
  private:
-  enum Class : uint8_t { kSign, kSpace, kWord };
+  enum Class : uint8_t { kSpace = 1, kStop = 2, kWord = 4, kStartsName = kWord << 1 };
 
-  static constexpr std::array<Class, 256> kClasses = [] {
-    std::array<Class, 256> classes{};
+  static constexpr std::array<uint8_t, 256> kClasses = [] {
+    std::array<uint8_t, 256> classes{};
     for (size_t c = 0; c < classes.size(); ++c) {
-      const bool is_letter = (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
-      const bool in_word =
-          is_letter || (c >= '0' && c <= '9') || c == '_' || c == '$' || c == '%' || c == '.';
-      classes[c] = in_word ? kWord : c <= ' ' ? kSpace : kSign;
+      if (c <= ' ') classes[c] = kSpace;
+      if (c == ';' || c == '/') classes[c] = kStop;
+      if ((c >= '0' && c <= '9') || c == '%' || c == '.') classes[c] = kWord;
+      if (((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' || c == '$')
+        classes[c] = kWord | kStartsName;
     }
     return classes;
   }();
 
-  static Class class_of(char c) { return kClasses[static_cast<unsigned char>(c)]; }
+  static uint8_t class_of(char c) { return kClasses[static_cast<unsigned char>(c)]; }
+
+  void skip_all(Class wanted) {
+    const char* at = at_;  // or the compiler stores it at each step, since a char may alias it
+    while (at != end_ && (class_of(*at) & wanted) != 0) ++at;
+    at_ = at;
+  }
 
   void skip_past(std::string_view mark) {
     const size_t found = std::string_view(at_, static_cast<size_t>(end_ - at_)).find(mark);
@@ -68,7 +91,7 @@ class PtxTokens {
 
   void skip_space() {
     for (;;) {
-      while (at_ != end_ && class_of(*at_) == kSpace) ++at_;
+      skip_all(kSpace);
       if (end_ - at_ < 2 || *at_ != '/' || (at_[1] != '/' && at_[1] != '*')) return;
       at_ += 2;
       skip_past(at_[-1] == '/' ? "\n" : "*/");
