@@ -72,7 +72,7 @@ def with_every_fatbin(path: Path, folder: Path) -> Path:
 
 def usage_by_cuobjdump(path: Path) -> Counter[Usage]:
     command = [cuobjdump(), "--dump-resource-usage", str(path)]
-    text = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     found: Counter[Usage] = Counter()
     arch = 0
     for number, symbol, registers, stack, shared, local, rest in USAGE.findall(text):

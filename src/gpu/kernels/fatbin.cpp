@@ -22,13 +22,14 @@ struct EntryHeader {
 enum Flag : uint32_t {
   kLz4 = 0x2000,
   kZstd = 0x8000,
+  kObfuscated = 0x10000,
   kArchitectureSpecific = 0x100000,
   kFamilySpecific = 0x200000
 };
 
 Member::Kind kind_of(const EntryHeader& entry) {
   switch (entry.kind) {
-    case 1: return Member::Kind::kPtx;
+    case 1: return (entry.flags & kObfuscated) == 0 ? Member::Kind::kPtx : Member::Kind::kUnknown;
     case 2: return Member::Kind::kElf;
     case 8: return Member::Kind::kIntermediate;
     default: return Member::Kind::kUnknown;

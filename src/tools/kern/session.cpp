@@ -79,7 +79,7 @@ void note_unread_members(const Binary& binary, KernRun& run, std::vector<std::st
   }
   if (binary.unknown_members > 0) {
     warnings.push_back(fmt::format(
-        "Not listed: {} of a kind that igt does not know",
+        "Not listed: {} of a kind that igt cannot read",
         count_of(static_cast<int64_t>(binary.unknown_members), "fatbin entry", "fatbin entries")));
   }
   run.faults.insert(run.faults.end(), binary.faults.begin(), binary.faults.end());
