@@ -19,6 +19,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("IGT_TEST_BUILD", ROOT / "build")).resolve()
 IGT = BUILD / "bin" / "igt"
 PROGRAMS = ROOT / "tests" / "programs"
+KERNELS = ROOT / "tests" / "data" / "kernels"
 PATIENCE_SECONDS = int(os.environ.get("IGT_TEST_PATIENCE", 180))
 
 
@@ -136,6 +137,11 @@ class Igt:
         assert status in (None, done.returncode), f"status {done.returncode}\n{done.stderr}"
         report = parse_report((self.folder / "mem.json").read_bytes())
         return Profile(done.returncode, done.stdout, done.stderr, report, None)
+
+    def kern(self, *words, status=0, **options):
+        done = self.run("kern", "--format=json", *words, **options)
+        assert done.returncode == status, f"status {done.returncode}\n{done.stderr}"
+        return parse_report(done.stdout)
 
     def report(self, *words):
         done = self.run("report", "--format=json", *words)

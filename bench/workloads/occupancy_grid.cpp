@@ -8,9 +8,9 @@
 
 #include "analysis/kern/fit.h"
 #include "analysis/kern/selection.h"
-#include "base/library.h"
 #include "base/strings.h"
 #include "gpu/kernels/binary.h"
+#include "named_driver.h"
 
 namespace igt {
 namespace {
@@ -148,28 +148,6 @@ int against_header(uint32_t step) {
   return score.finish("sm_" + join(known, ", "));
 }
 
-class Driver {
- public:
-  template <class... Arguments>
-  void call(const char* name, Arguments... arguments) const {
-    auto* function = library_.find<CUresult(Arguments...)>(name);
-    if (function == nullptr) throw Error(fmt::format("the driver has no {}", name));
-    if (const CUresult result = function(arguments...); result != CUDA_SUCCESS) {
-      throw Error(fmt::format("{} failed with {}", name, static_cast<int>(result)));
-    }
-  }
-
-  template <class... Arguments>
-  int ask(const char* name, Arguments... arguments) const {
-    int answer = 0;
-    call(name, &answer, arguments...);
-    return answer;
-  }
-
- private:
-  Library library_{"libcuda.so.1"};
-};
-
 void check_table(const Driver& driver, const Architecture& ours, Score& score) {
   const std::initializer_list<std::pair<uint32_t, CUdevice_attribute>> limits{
       {ours.limits.warps * 32, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR},
@@ -224,11 +202,7 @@ void check_kernel(const Driver& driver, CUmodule module, const Kernel& kernel,
 
 int against_driver(const std::string& path) {
   const Driver driver;
-  CUcontext context = nullptr;
   CUmodule module = nullptr;
-  driver.call("cuInit", 0U);
-  driver.call("cuDevicePrimaryCtxRetain", &context, 0);
-  driver.call("cuCtxSetCurrent", context);
   driver.call("cuModuleLoad", &module, path.c_str());
   const Target device{
       static_cast<uint32_t>(

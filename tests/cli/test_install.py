@@ -37,6 +37,12 @@ def test_example_lines_work_as_written(igt, prefix):
     assert text.splitlines()[7].endswith(" more")
 
 
+def test_example_kernel_cache_is_found(igt, prefix):
+    done = igt.bare(prefix / "bin" / "igt", "kern", "--binary", "kernel_cache.bin")
+    assert done.returncode == 0, done.stderr
+    assert "blur_naive" in done.stdout
+
+
 def test_c_program_links_with_the_api(igt, prefix):
     include = PROGRAMS.parent.parent / "include" if prefix == BUILD else prefix / "include"
     strict = ["-std=c99", "-pedantic", "-Wall", "-Werror", f"-I{include}"]

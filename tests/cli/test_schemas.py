@@ -1,7 +1,7 @@
 """The published schemas describe all of the real output, and leave room for more."""
 
 import pytest
-from harness import ROOT, parse_report, program, steps, validator
+from harness import KERNELS, ROOT, parse_report, program, steps, validator
 
 jsonschema = pytest.importorskip("jsonschema")
 
@@ -20,7 +20,7 @@ def undescribed(report):
 
 
 @pytest.mark.parametrize(
-    "name", [f"igt.{n}/1" for n in ("report", "events", "doctor", "curves", "metrics")]
+    "name", [f"igt.{n}/1" for n in ("report", "events", "doctor", "curves", "metrics", "kern")]
 )
 def test_schema_is_valid_and_describes_each_field(name):
     def fields(node):
@@ -75,6 +75,20 @@ def test_metric_list_has_no_undescribed_field(igt, request, options):
     if options:
         request.getfixturevalue("chip_names")
     done = igt.run("prof", "--list-metrics", "--format=json", *options)
+    assert undescribed(parse_report(done.stdout)) == []
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ". --block=64 --grid=2 --cluster=2 --dynamic-shared=1K",
+        "cuda13-worse.fatbin --baseline=cuda13-zstd.fatbin",
+        "cuda13-sm_90.cubin ../format-1.igt --launches=../format-1.igt",
+        "cuda13-sm_90.cubin --disassemble --top=1",
+    ],
+)
+def test_kernels_have_no_undescribed_field(igt, words):
+    done = igt.run("kern", "--format=json", *words.split(), cwd=KERNELS)
     assert undescribed(parse_report(done.stdout)) == []
 
 

@@ -11,8 +11,17 @@ add_executable(mutation_tests mutation_test.cpp)
 target_link_libraries(mutation_tests PRIVATE igt_fuzz_targets GTest::GTest GTest::Main)
 add_test(NAME mutation_tests COMMAND mutation_tests)
 
+set(targets File Rows Messages)
+if(BUILD_KERN)
+  list(APPEND targets Binary Launches)
+  target_sources(igt_fuzz_targets PRIVATE kern_targets.cpp)
+  target_link_libraries(igt_fuzz_targets PRIVATE igt_kern_launches)
+  target_compile_definitions(igt_fuzz_targets PUBLIC
+                             KERNELS="${PROJECT_SOURCE_DIR}/tests/data/kernels")
+endif()
+
 if(IGT_LIBFUZZER)
-  foreach(target File Rows Messages)
+  foreach(target ${targets})
     string(TOLOWER "fuzz_${target}" program)
     add_executable(${program} libfuzzer_main.cpp)
     target_compile_definitions(${program} PRIVATE IGT_FUZZ_TARGET=k${target})

@@ -48,5 +48,15 @@ TEST(Mutation, any_messages_give_a_file_that_reads_back) {
   EXPECT_GT(inputs_that_gave_events(kMessages), kInputs / 2);
 }
 
+#ifdef KERNELS
+TEST(Mutation, changed_binaries_give_kernels_or_an_error) {
+  EXPECT_GT(inputs_that_gave_events(kBinary), kInputs / 20);
+}
+
+TEST(Mutation, changed_launches_give_a_verdict_or_an_error) {
+  EXPECT_GT(inputs_that_gave_events(kLaunches), kInputs / 20);
+}
+#endif
+
 }  // namespace
 }  // namespace igt::fuzz

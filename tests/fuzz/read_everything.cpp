@@ -41,14 +41,6 @@ bool is_rectangle(std::string_view csv) {
   return !quoted;
 }
 
-void check_formats(const Report& report, size_t width) {
-  require(is_json(rendered(report, Format::kJson, 0)), "JSON parses and is valid UTF-8");
-  require(is_rectangle(rendered(report, Format::kCsv, 0)), "every CSV line has as many cells");
-  std::string text = rendered(report, Format::kText, width);
-  std::replace(text.begin(), text.end(), '\n', ' ');
-  require(printable(text) == text, "text cannot drive a terminal");
-}
-
 void check_figures(const Summary& summary) {
   for (const auto& [key, stats] : summary.work) {
     const Durations& time = stats.time;
@@ -68,6 +60,14 @@ void require(bool holds, const char* promise) {
   if (holds) return;
   std::fprintf(stderr, "broken promise: %s\n", promise);
   std::abort();
+}
+
+void check_formats(const Report& report, size_t width) {
+  require(is_json(rendered(report, Format::kJson, 0)), "JSON parses and is valid UTF-8");
+  require(is_rectangle(rendered(report, Format::kCsv, 0)), "every CSV line has as many cells");
+  std::string text = rendered(report, Format::kText, width);
+  std::replace(text.begin(), text.end(), '\n', ' ');
+  require(printable(text) == text, "text cannot drive a terminal");
 }
 
 std::optional<Summary> read_everything(std::string_view file, unsigned variant) {

@@ -4,11 +4,15 @@
 #include <string_view>
 
 #include "analysis/summary.h"
+#include "analysis/table.h"
 
 namespace igt::fuzz {
 
 // Aborts, naming the promise, unless it holds.
 void require(bool holds, const char* promise);
+
+// Requires that each format is well formed. `width` is a terminal's, or 0.
+void check_formats(const Report& report, size_t width);
 
 // Does with a file what `igt report` can do, in every format. `variant` picks the options.
 // Nothing where the file is refused.

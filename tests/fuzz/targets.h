@@ -8,7 +8,7 @@
 namespace igt::fuzz {
 
 struct Target {
-  // True where the input led to a report with events in it.
+  // True where the input led to a report with events or kernels in it.
   bool (*run)(std::string_view input);
   std::vector<std::string> (*seeds)();
 };
@@ -21,5 +21,11 @@ extern const Target kRows;
 
 // The messages of two processes, recorded to a file that must read back undamaged.
 extern const Target kMessages;
+
+// A kernel binary of any kind.
+extern const Target kBinary;
+
+// The text that igt kern reads: a file of launches, Triton's JSON and nvdisasm's listing.
+extern const Target kLaunches;
 
 }  // namespace igt::fuzz

@@ -16,6 +16,17 @@ if(IGT_HAS_NVCC)
   add_executable(driver_mem_cases driver_mem_cases.cpp)
   target_compile_options(driver_mem_cases PRIVATE ${IGT_WHOLE_STACKS})
   target_link_libraries(driver_mem_cases PRIVATE stand_in_driver)
+
+  set(cases "${CMAKE_CURRENT_SOURCE_DIR}/kern_cases.cu")
+  set(built "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kern_cases")
+  add_custom_command(OUTPUT "${built}.fatbin" "${built}.o" "${built}.cubin"
+    DEPENDS "${cases}" VERBATIM
+    COMMAND "${IGT_NVCC}" --fatbin -gencode=arch=compute_75,code=sm_75
+            -gencode=arch=compute_90,code=sm_90 -gencode=arch=compute_90,code=compute_90 "${cases}"
+            -o "${built}.fatbin"
+    COMMAND "${IGT_NVCC}" --cubin -arch=sm_90 -DHUGE_STACK "${cases}" -o "${built}.cubin"
+    COMMAND "${IGT_NVCC}" -c -Xcompiler=-fPIC -arch=sm_90 "${cases}" -o "${built}.o")
+  add_custom_target(kern_cases ALL DEPENDS "${built}.fatbin")
 endif()
 
 if(NOT IGT_OPENCL_LOADER)

@@ -53,6 +53,15 @@ KERNEL stack_array(float* data, int index) {
   data[0] = array[index];
 }
 
+#ifdef HUGE_STACK
+KERNEL huge_stack(float* data, int index) {
+  float array[140000];
+#pragma unroll 1
+  for (int i = 0; i < 140000; ++i) array[i] = data[i];
+  data[0] = array[index];
+}
+#endif
+
 // Keeps that many values live.
 template <int kValues>
 __device__ void churn(float* data, int rounds) {
@@ -89,7 +98,8 @@ __device__ __noinline__ int fibonacci(int n) {
 
 KERNEL recursive(int* data) { data[0] = fibonacci(data[1]); }
 
-#if __CUDA_ARCH__ >= 700 && __CUDACC_VER_MAJOR__ * 10 + __CUDACC_VER_MINOR__ > 120
+#if (!defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 700) && \
+    __CUDACC_VER_MAJOR__ * 10 + __CUDACC_VER_MINOR__ > 120
 struct Large {
   float values[2000];
 };
@@ -97,7 +107,7 @@ struct Large {
 KERNEL large_parameter(float* data, Large large) { data[0] = large.values[threadIdx.x]; }
 #endif
 
-#if __CUDA_ARCH__ >= 900
+#if defined(__NVCC__) && (!defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900)
 KERNEL __cluster_dims__(2, 1, 1) paired(float* data) { data[blockIdx.x] = 1; }
 KERNEL __launch_bounds__(256, 1, 4) small_clusters(float* data) { data[blockIdx.x] = 1; }
 #endif

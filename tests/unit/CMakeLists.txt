@@ -17,6 +17,10 @@ if(BUILD_MEM)
   target_sources(unit_tests PRIVATE blame_test.cpp ledger_test.cpp range_table_test.cpp)
   target_link_libraries(unit_tests PRIVATE igt_mem_logic igt_mem_record)
 endif()
+if(BUILD_KERN)
+  target_sources(unit_tests PRIVATE ptx_test.cpp tuning_test.cpp)
+  target_link_libraries(unit_tests PRIVATE igt_kernels)
+endif()
 # The collector is a module, which cannot be linked to.
 target_sources(unit_tests PRIVATE range_filter_test.cpp
                "${PROJECT_SOURCE_DIR}/src/collect/common/range_filter.cpp")

@@ -1,6 +1,7 @@
 #include "gpu/kernels/cubin.h"
 
 #include <map>
+#include <set>
 
 #include "base/strings.h"
 #include "gpu/binary/cubin_attributes.h"
@@ -34,7 +35,7 @@ class CubinReader {
       const bool is_entry = symbol.type == STT_FUNC && (symbol.other & kEntrySymbol) != 0;
       if (is_entry && symbol.section != SHN_UNDEF) add_kernel(i);
     }
-    for (size_t i = 0; i < elf_.section_count(); ++i) read_section(elf_.section(i));
+    for (size_t i = 0; i < elf_.section_count(); ++i) read_section(i);
     ParsedKernels kernels;
     kernels.reserve(entries_.size());
     for (auto& [section, entry] : entries_) {
@@ -48,8 +49,9 @@ class CubinReader {
   struct Entry {
     Kernel kernel;
     std::string_view code;
-    bool has_shared_section = false;
+    std::optional<size_t> shared_section;
     uint32_t cuda_version = 0, frame_bytes = 0;
+    std::set<uint32_t> shared_variables;  // the symbols that its code refers to
   };
 
   // A cubin of 65,280 sections or more keeps their numbers in a table beside the symbols.
@@ -83,7 +85,8 @@ class CubinReader {
     by_symbol_[symbol] = &entry;
   }
 
-  void read_section(const Elf64_Shdr& section) {
+  void read_section(size_t index) {
+    const Elf64_Shdr section = elf_.section(index);
     const std::string_view name = elf_.name_of(section, 24);
     const auto content = [&] { return budget_.spend(elf_.content_of(section)); };
     const auto owner = entries_.find(section.sh_info);
@@ -102,30 +105,41 @@ class CubinReader {
     } else if (section.sh_type == kInfoSection) {
       for_each_record(content(), [&](const CubinRecord& record) { apply(record, owner->second); });
     } else if (starts_with(name, ".nv.shared.")) {
-      owner->second.has_shared_section = true;
+      owner->second.shared_section = index;
       owner->second.kernel.shared_bytes = size;
     } else if (starts_with(name, ".nv.local.")) {
       owner->second.kernel.local_bytes = size;
     } else if (starts_with(name, ".nv.constant")) {
       owner->second.kernel.constant_bytes = owner->second.kernel.constant_bytes.value_or(0) + size;
     } else if (section.sh_type == SHT_REL || section.sh_type == SHT_RELA) {
-      if (refers_to_extern_shared(content(), section.sh_type))
-        owner->second.kernel.dynamic_shared = DynamicShared::kYes;
+      find_shared_variables(content(), section.sh_type, owner->second);
     }
   }
 
-  bool refers_to_extern_shared(std::string_view relocations, uint32_t type) const {
+  void find_shared_variables(std::string_view relocations, uint32_t type, Entry& entry) const {
     const size_t step = type == SHT_REL ? sizeof(Elf64_Rel) : sizeof(Elf64_Rela);
     for (size_t at = 0; at < relocations.size(); at += step) {
       const uint64_t index =
           ELF64_R_SYM(read_from<Elf64_Rel>(relocations, at, "a relocation").r_info);
       if (index >= symbols_.size()) continue;
       const ElfImage::Symbol& symbol = symbols_[index];
-      if (symbol.section == SHN_UNDEF && symbol.size == 0 &&
-          (symbol.other & kMemoryOfSymbol) == kSharedSymbol)
-        return true;
+      if ((symbol.other & kMemoryOfSymbol) != kSharedSymbol) continue;
+      if (symbol.section != SHN_UNDEF) {
+        entry.shared_variables.insert(static_cast<uint32_t>(index));
+      } else if (symbol.size == 0) {
+        entry.kernel.dynamic_shared = DynamicShared::kYes;
+      }
     }
-    return false;
+  }
+
+  // Until the link, the variables of templates and of the whole file are in no kernel's section.
+  uint64_t shared_bytes_elsewhere(const Entry& entry) const {
+    uint64_t bytes = 0;
+    for (const uint32_t index : entry.shared_variables) {
+      if (symbols_[index].section != entry.shared_section)
+        bytes += std::min<uint64_t>(symbols_[index].size, UINT32_MAX);
+    }
+    return bytes;
   }
 
   void apply_by_symbol(const CubinRecord& record) {
@@ -207,11 +221,13 @@ class CubinReader {
       kernel.reserved_shared_bytes = kReservedBytes;
       kernel.shared_bytes = bytes - kReservedBytes;
     }
+    if (!kernel.is_linked)
+      kernel.shared_bytes = kernel.shared_bytes.value_or(0) + shared_bytes_elsewhere(entry);
     if (!kernel.is_linked || kernel.shared_bytes != 0U) return;
     // A section alone says little: once one kernel uses dynamic shared memory, all get one.
     if (code.accesses_shared_memory()) {
       kernel.dynamic_shared = DynamicShared::kLikely;
-    } else if (!entry.has_shared_section) {
+    } else if (!entry.shared_section) {
       kernel.dynamic_shared = DynamicShared::kNo;
     }
   }

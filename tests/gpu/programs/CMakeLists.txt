@@ -4,6 +4,9 @@ if(IGT_HAS_CUDA)
   set_target_properties(capture_records PROPERTIES
                         LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
 
+  add_executable(launch_kernel launch_kernel.cpp)
+  target_link_libraries(launch_kernel PRIVATE igt_base dep::cuda_headers)
+
   add_executable(cuda_logic_tests ../logic/decode_test.cpp ../logic/functions_test.cpp
                  ../logic/schedule_test.cpp ../logic/selection_test.cpp
                  ../logic/tick_clock_test.cpp)
