@@ -42,7 +42,7 @@ void add_listing_options(CommandLine& line, KernOptions& options) {
   line.option("--kernel", "REGEX", "Keep the kernels whose names or symbols match",
               [&](const std::string& text) { options.query.kernels.emplace(text); });
   line.option("--arch", "LIST",
-              "Keep the code for these, such as sm_90,gfx90a. With a\nlaunch to check, they are "
+              "Keep the code for these, such as sm_90,gfx90a. With\na launch to check, they are "
               "its devices",
               [&](const std::string& text) { add_targets(text, options.query.archs); });
   line.option("--sort", "KEY",
@@ -66,8 +66,8 @@ void add_listing_options(CommandLine& line, KernOptions& options) {
 
 void add_launch_options(CommandLine& line, KernOptions& options, Launch& launch) {
   line.direct_option("--device", "LIST",
-                     "Use the code that these GPUs would run, and fail where\nthere is none: "
-                     "sm_86, 8.6, h100, orin, gfx90a",
+                     "Use the code that these GPUs would run, and fail\nwhere there is none: "
+                     "sm_86, h100, orin, gfx90a",
                      [&](const std::string& text) { add_targets(text, options.query.devices); });
   line.direct_option("--block", "X[,Y[,Z]]", "Check a launch with this many threads in a block",
                      [&](const std::string& text) { launch.block = parse_dims(text); });
@@ -79,7 +79,7 @@ void add_launch_options(CommandLine& line, KernOptions& options, Launch& launch)
       "--dynamic-shared", "BYTES", "Its dynamic shared memory, such as 4096 or 64K",
       [&](const std::string& text) { launch.dynamic_shared_bytes = parse_shared_bytes(text); });
   line.flag("--shared-opt-in", launch.shared_opt_in, "The program opts in to over 48 KiB of that");
-  line.direct_option("--launches", "FILE", "Check the launches of a TOML file, or of an .igt trace",
+  line.direct_option("--launches", "FILE", "Check the launches of a TOML file or an .igt trace",
                      [&](const std::string& path) {
                        if (!options.launches_path.empty())
                          throw Error("it is given twice", "Check one file of launches at a time.");
