@@ -45,7 +45,8 @@ std::string place_of(const toml::node& node, const std::string& path) {
 std::string text_of(const toml::node& node, const std::string& place) {
   if (const auto* text = node.as_string()) return text->get();
   if (const auto* integer = node.as_integer()) return std::to_string(integer->get());
-  if (const auto* real = node.as_floating_point()) return fmt::format("{}", real->get());
+  // With its point: compute capability 10.0 is not sm_10.
+  if (const auto* real = node.as_floating_point()) return fmt::format("{:#}", real->get());
   if (const auto* flag = node.as_boolean()) return flag->get() ? "true" : "false";
   throw Error(place + ": expected text, a number, true or false");
 }

@@ -22,7 +22,7 @@ constexpr const char* kFooter =
 Examples:
   igt mem ./app --its-flag                 check every access, and sum up leaks
   igt mem --leak-check=full gaussian_demo  list each leak, and fail on any
-  igt mem --check guard pytest             a whole test suite, at near full speed
+  igt mem --check guard pytest             a test suite, at near full speed
   igt mem --kernel 'blur.*' ./app          check only those kernels
   igt mem -o mem.json python train.py      write JSON too
 
