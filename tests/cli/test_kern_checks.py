@@ -13,6 +13,12 @@ def rules(report, severity="error"):
     return [each["rule"] for each in report["problems"] if each["severity"] == severity]
 
 
+def write_ptx(path, shared_bytes):
+    bodies = (f".entry {name}() {{ .shared .b8 a[{n}]; ret; }}" for name, n in shared_bytes.items())
+    path.write_text(".version 8.0 .target sm_80 " + "\n".join(bodies))
+    return path
+
+
 @pytest.mark.parametrize("launch", LAUNCHES, ids=str)
 def test_each_rule_starts_at_its_limit(igt, launch):
     report = igt.kern(*launch.words(), status=1 if launch.rule else 0)
@@ -48,7 +54,7 @@ def test_top_hides_no_error(igt):
 @pytest.mark.parametrize(
     ("file", "device", "code"),
     [
-        ("cuda13-zstd.fatbin", "RTX 4090", ("sm_80", "cubin")),
+        ("cuda13-zstd.fatbin", "RTX4090", ("sm_80", "cubin")),
         ("cuda13-zstd.fatbin", "h100", ("sm_90", "cubin")),
         ("cuda13-zstd.fatbin", "10.3", ("sm_100f", "cubin")),
         ("cuda13-zstd.fatbin", "sm_120", ("sm_90", "ptx")),
@@ -59,6 +65,7 @@ def test_top_hides_no_error(igt):
         ("cuda12-lz4.fatbin", "nano", ("sm_50", "ptx")),
         ("cuda12-lz4.fatbin", "b200", ("sm_50", "ptx")),
         ("amd.bundle", "gfx1100", ("gfx1100", "amdgpu")),
+        ("amd.bundle", "MI250X", ("gfx90a", "amdgpu")),
         ("amd.bundle", "gfx1101", None),
     ],
 )
@@ -66,6 +73,28 @@ def test_a_device_gets_the_code_that_its_driver_would_choose(igt, file, device, 
     report = igt.kern(KERNELS / file, "--kernel=plain", "--device", device, status=0 if code else 1)
     assert [(row["arch"], row["format"]) for row in report["kernels"]] == [code] * bool(code)
     assert rules(report) == ["no-code-for-device"] * (not code)
+
+
+def test_each_fatbin_needs_its_own_code_but_cubins_are_alternatives(igt):
+    report = igt.kern(FATBIN, WORSE, "--kernel=plain", "--device=a100", status=1)
+    assert [(p["rule"], p["origin"]) for p in report["problems"]] == [
+        ("no-code-for-device", str(WORSE))
+    ]
+    assert rules(igt.kern(*KERNELS.glob("*.cubin"), "--kernel=plain", "--device=t4,h100")) == []
+
+
+def test_a_planned_launch_is_checked_on_each_kernel_of_its_name(igt):
+    (igt.folder / "both").write_bytes(FATBIN.read_bytes() + WORSE.read_bytes())
+    (igt.folder / "a.toml").write_text('[[launch]]\nkernel = "hungry"\nblock = 768')
+    report = igt.kern("both", "--launches=a.toml", "--device=h100", status=1)
+    assert [row["verdict"] for row in report["launches"]] == ["fails", "ok"]
+
+
+def test_text_tells_a_problem_of_many_kernels_once(igt):
+    file = write_ptx(igt.folder / "a.ptx", {f"k{i}": 4 for i in range(50)})
+    text = igt.run("kern", file, "--device=t4").stdout
+    assert (text.count("error ["), "49 more kernels" in text) == (1, True)
+    assert len(rules(igt.kern(file, "--device=t4", status=1))) == 50
 
 
 def test_limits_are_those_of_each_device(igt):
@@ -95,12 +124,16 @@ def test_a_file_of_launches_has_defaults_and_short_names(igt):
         ("all.toml:10", "sm_75", "no-code-for-device"),
     ]
     assert [row["verdict"] for row in report["launches"]] == ["fails"] * 3 + ["ok"] * 2
+    report = igt.kern(FATBIN, "--launches=all.toml", "--arch=sm_80", status=1)
+    assert {row["device"] for row in report["launches"]} == {"sm_80"}
+    assert warned(report, "takes the place of the devices")
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ("", "lists no launch"),
+        ("[\x05a]\n", "all.toml:1"),
         ("[[launch]\n", "all.toml:1"),
         ("[[launch]]\nblock = 1", "all.toml:1: the launch names no kernel"),
         ('[[launch]]\nkernel = "hungri"', "Did you mean hungry?"),
@@ -136,7 +169,7 @@ def test_failed_launches_are_explained_even_without_their_code(igt):
 def test_a_new_trace_is_checked_against_code_for_another_device(igt):
     demo = ("gaussian_demo", "--backend", "opencl", "--size", 256, "--iterations", 2)
     trace = igt.prof(*demo, "--fault", "bad-launch").trace
-    (igt.folder / "a.ptx").write_text(".version 8.0 .target sm_80 .entry blur_naive() { ret; }")
+    write_ptx(igt.folder / "a.ptx", {"blur_naive": 4})
     launches = igt.kern("a.ptx", "--launches", trace, "--device=a100", status=1)["launches"]
     assert [(row["block"], row["calls"], row["verdict"]) for row in launches] == [
         ([128, 128, 1], 2, "fails"),
@@ -173,3 +206,27 @@ def test_a_gate_that_compares_nothing_is_refused(igt, pair):
     done = igt.run("kern", pair[0], "--baseline", pair[1], cwd=KERNELS)
     assert done.returncode == 2
     assert "--fail-on none" in done.stderr
+
+
+def test_a_worse_kernel_cannot_hide_behind_its_namesake(igt):
+    (igt.folder / "old").write_bytes(FATBIN.read_bytes() + WORSE.read_bytes())
+    (igt.folder / "new").write_bytes(WORSE.read_bytes() * 2)
+    report = igt.kern("new", "--baseline=old", "--kernel=hungry", status=1)
+    assert rules(report) == ["worse-registers", "worse-occupancy"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "paired"),
+    [
+        ("_Z4bluri", "_Z4blurl", True),
+        ("_ZN3cub17CUB_300001_SM_9004sortEv", "_ZN3cub21CUB_300104_SM_800_9004sortEv", True),
+        ("_ZN3cub8CUB_FAST4sortEv", "_ZN3cub8CUB_SLOW4sortEv", False),
+        ("_Z4blurILi1EEvv", "_Z4blurILi2EEvv", False),
+    ],
+)
+def test_a_kernel_is_paired_across_new_parameters_and_a_new_cub(igt, old, new, paired):
+    write_ptx(igt.folder / "old", {old: 4, "same": 4})
+    write_ptx(igt.folder / "new", {new: 8, "same": 4})
+    report = igt.kern("new", "--baseline=old", "--fail-on=shared", status=int(paired))
+    changes = [row["change"] for row in report["changes"]]
+    assert changes == (["worse"] if paired else ["added", "removed"])

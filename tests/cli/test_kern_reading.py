@@ -67,6 +67,8 @@ def test_occupancy_names_its_limit_and_the_next_step(igt):
     [row] = igt.kern(CUBIN, "--kernel=<10000>", "--block=128")["kernels"]
     has(row, blocks_per_sm=5, limited_by="shared_memory", best_block_threads=1024)
     has(row, registers_to_save=0, shared_bytes_to_save=40_000 - (228 // 6 - 1) * 1024)
+    [row] = igt.kern(CUBIN, "--kernel=hungry")["kernels"]
+    has(row, block_threads=768, registers_to_save=6, next_block_threads=896)
 
 
 def test_what_a_binary_does_not_say_is_absent(igt):
@@ -83,6 +85,15 @@ def test_relocatable_and_intermediate_code_are_said_to_be_so(igt):
     assert set(column(report, "relocatable")) == {True}
     assert warned(report, "leave out the functions that it calls")
     assert warned(report, "link-time optimisation")
+
+
+def test_linked_code_counts_the_functions_that_a_kernel_calls(igt):
+    kernels = by_name(igt.kern(program("kern_cases.linked"))["kernels"])
+    # Of 300 live values, 64 at most are in registers.
+    assert kernels["caller"]["spill_store_bytes"] >= (300 - 64) * 4
+    assert kernels["caller"]["instructions"] > 3 * 300
+    has(kernels["recursive"], spill_store_bytes=0)
+    has(kernels["static_and_dynamic"], shared_bytes=64)
 
 
 def zlib_bundle():
@@ -151,12 +162,15 @@ def test_filters_and_order(igt):
     top = igt.kern(FATBIN, "--arch=9.0", "--sort=shared", "--top=2")
     assert (column(top, "shared_bytes"), top["totals"]["kernels"]) == ([40_000, 4000], 14)
     assert column(igt.kern(CUBIN, "--sort=occupancy", "--top=2"), "name") == ["hungry", "spilling"]
+    assert column(igt.kern(CUBIN, "--kernel", TILED), "name") == [TILED]
     assert column(igt.kern(FATBIN, "--kernel=ILi1000E", "--arch=sm_80"), "name") == [TILED]
 
 
 def test_an_architecture_in_the_settings_keeps_its_point(igt):
     (igt.folder / "igt.toml").write_text("[kern]\narch = 10.0\n")
-    assert igt.kern(FATBIN)["totals"]["archs"] == ["sm_100f"]
+    report = igt.kern(FATBIN)
+    assert report["totals"]["archs"] == ["sm_100f"]
+    assert warned(report, "--arch is set by IGT_ARCH or by igt.toml")
 
 
 def test_csv_and_text_have_what_json_has(igt):
@@ -164,7 +178,7 @@ def test_csv_and_text_have_what_json_has(igt):
     assert igt.run("kern", '=1,"2', "--kernel=hungry", "-o", "a.csv", "-o", "a.txt").returncode == 0
     row = next(csv.DictReader(io.StringIO((igt.folder / "a.csv").read_text())))
     has(row, section="kernels", name="hungry", registers="78", file="'=1,\"2")
-    assert "43.8%: save 6 registers  hungry" in (igt.folder / "a.txt").read_text()
+    assert "43.8%: save 6 registers, at block 896  hungry" in (igt.folder / "a.txt").read_text()
 
 
 def test_the_listing_has_as_many_instructions_as_igt_counts(igt):

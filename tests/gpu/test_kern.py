@@ -17,7 +17,7 @@ STOPS_AT = {
 
 @pytest.fixture
 def hopper(gpu):
-    if gpu["version"] != "9.0":
+    if gpu["version"] != "sm_90":
         pytest.skip("the launches are for sm_90")
 
 

@@ -19,12 +19,14 @@ if(IGT_HAS_NVCC)
 
   set(cases "${CMAKE_CURRENT_SOURCE_DIR}/kern_cases.cu")
   set(built "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kern_cases")
-  add_custom_command(OUTPUT "${built}.fatbin" "${built}.o" "${built}.cubin"
+  add_custom_command(OUTPUT "${built}.fatbin" "${built}.o" "${built}.cubin" "${built}.linked"
     DEPENDS "${cases}" VERBATIM
     COMMAND "${IGT_NVCC}" --fatbin -gencode=arch=compute_75,code=sm_75
             -gencode=arch=compute_90,code=sm_90 -gencode=arch=compute_90,code=compute_90 "${cases}"
             -o "${built}.fatbin"
     COMMAND "${IGT_NVCC}" --cubin -arch=sm_90 -DHUGE_STACK "${cases}" -o "${built}.cubin"
+    COMMAND "${IGT_NVCC}" --cubin -rdc=true -dlink -arch=sm_90 -DSPILLING_CALLEE -maxrregcount=64
+            -Xnvlink=--suppress-stack-size-warning "${cases}" -o "${built}.linked"
     COMMAND "${IGT_NVCC}" -c -Xcompiler=-fPIC -arch=sm_90 "${cases}" -o "${built}.o")
   add_custom_target(kern_cases ALL DEPENDS "${built}.fatbin")
 endif()

@@ -86,6 +86,11 @@ KERNEL __launch_bounds__(1024, 1) spilling(float* data, int rounds) {
   churn<LIVE_VALUES>(data, rounds);
 }
 
+#ifdef SPILLING_CALLEE
+__device__ __noinline__ void callee(float* data, int rounds) { churn<300>(data, rounds); }
+KERNEL caller(float* data, int rounds) { callee(data, rounds); }
+#endif
+
 KERNEL many_barriers(float* data) {
   asm volatile("bar.sync 15;");
   data[threadIdx.x] = 1;

@@ -39,6 +39,19 @@ TEST(Tuning, the_next_step_is_the_least_saving_that_gains) {
   });
 }
 
+TEST(Tuning, the_next_step_names_the_block_that_it_takes) {
+  for_all([] {
+    const Architecture& device = any_architecture();
+    const BlockNeeds block = any_block(device);
+    const auto step = next_step(device, block, true);
+    if (!step) return;
+    const BlockNeeds after{step->other_block.value_or(best_block(device, block)),
+                           block.registers - step->registers,
+                           block.shared_bytes - step->shared_bytes, block.barriers};
+    HOLDS(or_none(device, after).percent >= step->percent);
+  });
+}
+
 TEST(Tuning, no_block_of_whole_warps_beats_the_best) {
   for_all([] {
     const Architecture& device = any_architecture();

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "analysis/kern/selection.h"
 #include "base/strings.h"
 #include "base/units.h"
 
@@ -45,7 +46,8 @@ class LaunchCheck {
   void add(bool is_error, const char* rule, fmt::format_string<Values...> text,
            Values&&... values) {
     problems_.push_back({kernel_.name, device_.name(), rule, is_error,
-                         fmt::format(text, std::forward<Values>(values)...), launch_.place});
+                         fmt::format(text, std::forward<Values>(values)...), launch_.place,
+                         origin_of(kernel_)});
   }
 
   bool is_nvidia() const { return device_.sm != 0; }
@@ -69,10 +71,12 @@ class LaunchCheck {
           "It was compiled for a block of exactly {}, and is launched with {}. Launch it with {}.",
           dims_text(*kernel_.required_block), dims_text(block), dims_text(*kernel_.required_block));
     } else if (threads > kMostBlockThreads) {
+      const uint32_t most =
+          Fitter().fit(kernel_, device_, {}).max_threads.value_or(kMostBlockThreads);
       add(true, "too-many-threads",
-          "Its block has {} threads, and a block can have {}. Use at most {}, and more blocks.",
-          threads, kMostBlockThreads,
-          Fitter().fit(kernel_, device_, {}).max_threads.value_or(kMostBlockThreads));
+          "Its block has {} threads, and a block can have {}. Use at most {}{}, and more blocks.",
+          threads, kMostBlockThreads, most,
+          most < kMostBlockThreads ? ", as its registers and launch bounds allow" : "");
     } else if (is_nvidia() && block[2] > kLargestBlock[2]) {
       add(true, "too-many-threads",
           "Its block has {} threads along z, and can have {}. Put the long side along x.", block[2],
@@ -259,12 +263,14 @@ Problem no_code_problem(const std::vector<const Kernel*>& builds, const Target& 
           true,
           fmt::format("None of its code runs on {}: there is {}. Compile it with {}.",
                       device.name(), join(names, ", "), option),
-          {}};
+          {},
+          origin_of(*builds.front())};
 }
 
 std::optional<Problem> spill_warning(const Kernel& kernel) {
   const auto warning = [&](const char* rule, std::string message) {
-    return Problem{kernel.name, kernel.target.name(), rule, false, std::move(message), {}};
+    return Problem{kernel.name, kernel.target.name(), rule, false, std::move(message),
+                   {},          origin_of(kernel)};
   };
   const bool is_capped = kernel.bound_registers && kernel.format == CodeFormat::kCubin;
   const char* fix = is_capped
@@ -299,7 +305,7 @@ std::optional<Problem> occupancy_warning(const Kernel& kernel, const Target& dev
   std::vector<std::string> fixes;
   if (fit.next)
     fixes.push_back(
-        fmt::format("save {} to reach {:.3g}%", saving_text(*fit.next), fit.next->percent));
+        fmt::format("reach {:.3g}% by saving {}", fit.next->percent, saving_text(*fit.next)));
   if (fit.best_block_gains) {
     fixes.push_back(fmt::format("try a block of {} threads", fit.best_block_threads.value_or(0)));
   }
@@ -312,7 +318,8 @@ std::optional<Problem> occupancy_warning(const Kernel& kernel, const Target& dev
                              "it waits on memory, {}.",
                              fit.block_threads.value_or(0), fit.occupancy->percent, limit,
                              join(fixes, ", or ")),
-                 {}};
+                 {},
+                 origin_of(kernel)};
 }
 
 }  // namespace igt

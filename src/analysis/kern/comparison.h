@@ -23,7 +23,8 @@ struct Comparison {
 };
 
 // Pairs kernels by name and architecture. Where several share both, as Triton's variants do, their
-// worst values are compared. A measure among `gates` that got worse is a regression.
+// values are compared in order, or only the worst if their number changed. A measure among `gates`
+// that got worse is a regression.
 Comparison compare_builds(const std::vector<KernelRow>& before, const std::vector<KernelRow>& after,
                           const std::set<std::string>& gates);
 

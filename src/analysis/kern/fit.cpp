@@ -17,9 +17,10 @@ const char* name_of(Occupancy::Limit limit) {
 std::string saving_text(const NextStep& step) {
   const std::string registers = count_of(step.registers, "register");
   const std::string bytes = count_of(static_cast<int64_t>(step.shared_bytes), "shared byte");
-  return step.shared_bytes == 0 ? registers
-         : step.registers == 0  ? bytes
-                                : registers + " and " + bytes;
+  const std::string saving = step.shared_bytes == 0 ? registers
+                             : step.registers == 0  ? bytes
+                                                    : registers + " and " + bytes;
+  return step.other_block ? saving + ", at block " + std::to_string(*step.other_block) : saving;
 }
 
 Fit Fitter::fit(const Kernel& kernel, const Target& device, const Launch& launch) {

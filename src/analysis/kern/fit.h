@@ -22,7 +22,7 @@ uint64_t dynamic_shared_of(const Kernel& kernel, const Launch& launch);
 
 const char* name_of(Occupancy::Limit limit);
 
-// "8 registers and 512 shared bytes"
+// "8 registers and 512 shared bytes, at block 384"
 std::string saving_text(const NextStep& step);
 
 // Remembers its results, since a library's kernels have few different needs.

@@ -15,12 +15,6 @@ Value array_of(const std::optional<Dims>& dims) {
 Value text_of(const std::optional<Dims>& dims) { return dims ? Value(dims_text(*dims)) : Value(); }
 Value percent_of(double percent) { return std::round(percent * 100) / 100; }
 
-// A column of text that is all zeros is left out.
-template <class Number>
-Value unless_zero(const std::optional<Number>& number) {
-  return value_if(number > 0U, number);
-}
-
 Column json_only(const char* key) { return {key, "", Style::kNumber, false, true}; }
 
 Column if_room(const char* heading) { return {"", heading, Style::kNumber, true}; }
@@ -28,6 +22,11 @@ Column if_room(const char* heading) { return {"", heading, Style::kNumber, true}
 template <class Member>
 auto of(Member Kernel::* member) {
   return [member](const KernelRow& row) { return Value(row.kernel->*member); };
+}
+
+Fields<KernelRow>::value_type origin_field() {
+  return {{"", "From", Style::kText, true},
+          [](const KernelRow& row) { return unless_empty(origin_of(*row.kernel)); }};
 }
 
 // `words` are in the order of the enumeration.
@@ -84,6 +83,7 @@ Fields<Row> fit_fields(bool of_data, bool of_text) {
        [](R r) { return r.fit.best_block_threads; }},
       {column("registers_to_save", ""), of_next([](auto& n) { return n.registers; })},
       {column("shared_bytes_to_save", ""), of_next([](auto& n) { return n.shared_bytes; })},
+      {column("next_block_threads", ""), of_next([](auto& n) { return n.other_block; })},
       {column("next_occupancy_pct", ""), of_next([](auto& n) { return percent_of(n.percent); })}};
   if (of_text) {
     fields.push_back({column("", "Next step", Style::kText, true), of_next([](auto& n) {
@@ -162,13 +162,17 @@ Fields<KernelRow> kernel_fields() {
               }}};
 }
 
-Fields<KernelRow> resource_fields() {
+Fields<KernelRow> resource_fields(const std::vector<KernelRow>& rows) {
   using R = const KernelRow&;
-  const auto used = [](auto member) {
-    return [member](R r) { return unless_zero(r.kernel->*member); };
+  // A column that is all zeros is left out.
+  const auto used = [&](auto member) {
+    const bool is_used =
+        std::any_of(rows.begin(), rows.end(), [&](R r) { return r.kernel->*member > 0U; });
+    return [member, is_used](R r) { return value_if(is_used, r.kernel->*member); };
   };
   return {{{"", "Name", Style::kName}, [](R r) { return r.kernel->name->text; }},
           {{"", "Arch", Style::kText}, [](R r) { return arch_text(r.kernel, r.device); }},
+          origin_field(),
           {{"", "Regs"}, of(&Kernel::registers)},
           {if_room("Scalar"), of(&Kernel::scalar_registers)},
           {{"", "Shared"}, of(&Kernel::shared_bytes)},
@@ -195,6 +199,7 @@ Fields<KernelRow> occupancy_fields() {
   return Fields<KernelRow>{
              {{"", "Name", Style::kName}, [](R r) { return r.kernel->name->text; }},
              {{"", "Arch", Style::kText}, [](R r) { return arch_text(r.kernel, r.device); }},
+             origin_field(),
              {{"", "Block"}, [](R r) { return r.fit.block_threads; }}} +
          fit_fields<KernelRow>(false, true);
 }
@@ -215,6 +220,7 @@ Fields<LaunchRow> launch_fields() {
              {{"device", ""}, [](R r) { return unless_empty(r.device.name()); }},
              {{"", "Arch", Style::kText},
               [](R r) { return unless_empty(arch_text(r.kernel, r.device)); }},
+             {{"origin", "From", Style::kText, true}, [](R r) { return unless_empty(r.origin); }},
              {{"place", "", Style::kText}, [](R r) { return unless_empty(r.launch->place); }},
              {{"calls", "Calls", Style::kNumber, true},
               [](R r) { return value_if(r.launch->count > 0, r.launch->count); }},
@@ -229,7 +235,8 @@ Fields<LaunchRow> launch_fields() {
               [](R r) {
                 return r.launch->block ? text_of(r.launch->block) : Value(r.fit.block_threads);
               }},
-             {{"", "Dynamic"}, [=](R r) { return unless_zero(dynamic_bytes(r)); }}} +
+             {{"", "Dynamic"},
+              [=](R r) { return value_if(dynamic_bytes(r) > 0U, dynamic_bytes(r)); }}} +
          fit_fields<LaunchRow>(true, true);
 }
 

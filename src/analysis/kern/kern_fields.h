@@ -6,9 +6,9 @@
 
 namespace igt {
 
-Fields<KernelRow> kernel_fields();     // only in the data formats
-Fields<KernelRow> resource_fields();   // only in text
-Fields<KernelRow> occupancy_fields();  // only in text
+Fields<KernelRow> kernel_fields();                                      // only in the data formats
+Fields<KernelRow> resource_fields(const std::vector<KernelRow>& rows);  // only in text
+Fields<KernelRow> occupancy_fields();                                   // only in text
 Fields<LaunchRow> launch_fields();
 Fields<Change> change_fields();
 

@@ -28,16 +28,20 @@ Table table_over(std::string key, std::string title, Fields<Item> fields,
   return table;
 }
 
+using ProblemKey = std::pair<const KernelName*, std::array<std::string_view, 4>>;
+
+ProblemKey key_of(const Problem& problem, std::string_view arch) {
+  return {problem.kernel.get(), {arch, problem.origin, problem.place, problem.message}};
+}
+
 // Errors first, and each once.
 std::vector<const Problem*> problems_of(const Review& review,
                                         const std::optional<Comparison>& comparison) {
   std::vector<const Problem*> all;
-  std::set<std::tuple<const KernelName*, std::string_view, std::string_view, std::string_view>>
-      seen;
+  std::set<ProblemKey> seen;
   const auto add = [&](const std::vector<Problem>& problems) {
     for (const Problem& each : problems) {
-      if (seen.emplace(each.kernel.get(), each.arch, each.place, each.message).second)
-        all.push_back(&each);
+      if (seen.insert(key_of(each, each.arch)).second) all.push_back(&each);
     }
   };
   add(review.problems);
@@ -55,6 +59,7 @@ Table problem_table(std::vector<const Problem*> problems) {
                         {{"rule", ""}, [](P p) { return p->rule; }},
                         {{"severity", ""}, [](P p) { return p->is_error ? "error" : "warning"; }},
                         {{"message", ""}, [](P p) { return p->message; }},
+                        {{"origin", ""}, [](P p) { return unless_empty(p->origin); }},
                         {{"place", ""}, [](P p) { return unless_empty(p->place); }}},
                        std::move(problems));
 }
@@ -65,24 +70,44 @@ Table lines_table(std::string title, Style style, std::function<void(const RowVi
   return table;
 }
 
-// For people: a block for each problem, with the architectures on which it is the same.
-void add_problem_text(const std::vector<const Problem*>& problems, std::vector<Table>& tables) {
-  std::map<std::tuple<const KernelName*, std::string_view, std::string_view>,
-           std::vector<std::string>>
-      archs;
-  const auto key_of = [](const Problem* p) {
-    return decltype(archs)::key_type{p->kernel.get(), p->place, p->message};
-  };
-  for (const Problem* each : problems) archs[key_of(each)].push_back(each->arch);
+struct ProblemBlock {
+  const Problem* first;
+  std::string where;
+};
+
+// One for each problem, with the architectures on which it is the same.
+std::vector<ProblemBlock> blocks_of(const std::vector<const Problem*>& problems) {
+  std::vector<ProblemBlock> blocks;
+  std::map<ProblemKey, size_t> places;
   for (const Problem* each : problems) {
-    auto& names = archs[key_of(each)];
-    if (names.empty()) continue;
-    std::string where = join(std::exchange(names, {}), ", ");
-    if (!each->place.empty()) where += " at " + each->place;
-    tables.push_back(lines_table(fmt::format("{} [{}] {}: {}", each->is_error ? "error" : "warning",
-                                             each->rule, where, each->kernel->text),
-                                 Style::kProse,
-                                 [each](const RowVisitor& visit) { visit({each->message}); }));
+    const auto [found, is_new] = places.try_emplace(key_of(*each, {}), blocks.size());
+    if (is_new) blocks.push_back({each, {}});
+    blocks[found->second].where += (is_new ? "" : ", ") + each->arch;
+  }
+  for (ProblemBlock& block : blocks) {
+    if (!block.first->place.empty()) block.where += " at " + block.first->place;
+  }
+  return blocks;
+}
+
+// For people. A problem that many kernels share is told once.
+void add_problem_text(const std::vector<const Problem*>& problems, std::vector<Table>& tables) {
+  constexpr size_t kMostRepeats = 20;
+  const auto blocks = blocks_of(problems);
+  std::map<std::pair<std::string_view, std::string_view>, size_t> counts;
+  for (const auto& [each, where] : blocks) ++counts[{where, each->message}];
+  for (const auto& [each, where] : blocks) {
+    size_t& count = counts[{where, each->message}];
+    if (count == 0) continue;
+    std::string title =
+        fmt::format("{} [{}] {}{}: {}", each->is_error ? "error" : "warning", each->rule, where,
+                    each->origin.empty() ? "" : " in " + each->origin, each->kernel->text);
+    std::string text = each->message;
+    if (count > kMostRepeats)
+      text += fmt::format(" The same holds for {} more kernels, which JSON and CSV list.",
+                          std::exchange(count, 0) - 1);
+    tables.push_back(lines_table(std::move(title), Style::kProse,
+                                 [text](const RowVisitor& visit) { visit({text}); }));
   }
 }
 
@@ -151,8 +176,11 @@ Report make_kern_report(const Review& review, const std::optional<Comparison>& c
 
   Report report;
   report.schema = "igt.kern/1";
-  report.banner = {fmt::format("{}: {}{}{}", shell_join(run.binaries),
+  report.banner = {fmt::format("{}: {}{}{}{}", shell_join(run.binaries),
                                count_of(static_cast<int64_t>(names.size()), "kernel"),
+                               review.kernels.size() == names.size()
+                                   ? ""
+                                   : fmt::format(" in {} builds", review.kernels.size()),
                                archs.empty() ? "" : " for ", join(archs, ", "))};
   report.fields = {
       {"complete", run.complete},
@@ -171,7 +199,8 @@ Report make_kern_report(const Review& review, const std::optional<Comparison>& c
   // Apart, since a table works out all of a row's cells, whichever of them are shown.
   tables.push_back(table_over("kernels", "", kernel_fields(), review.kernels, run.top, all));
   if (!comparison)
-    tables.push_back(table_over("", "Kernels", resource_fields(), review.kernels, run.top, all));
+    tables.push_back(
+        table_over("", "Kernels", resource_fields(review.kernels), review.kernels, run.top, all));
   if (review.launches.empty() && !comparison) {
     tables.push_back(
         table_over("", "Occupancy", occupancy_fields(), review.kernels, run.top,

@@ -27,6 +27,7 @@ struct Problem {
   bool is_error = false;
   std::string message;  // with what to change
   std::string place;
+  std::string origin = {};  // where the kernel's name alone does not say which it is
 };
 
 // "16x16", "256"

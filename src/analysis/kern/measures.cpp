@@ -26,7 +26,7 @@ const std::vector<Measure>& measures() {
        [](Row row) -> Number {
          return row.fit.occupancy ? Number(row.fit.occupancy->percent) : std::nullopt;
        },
-       false, "Win back the registers or the shared memory that it gained"},
+       false, "Look at what changed in its registers, shared memory and launch bounds"},
       {"shared", [](Row row) -> Number { return row.kernel->shared_bytes; }, true,
        "Use smaller tiles"},
       {"stack", [](Row row) -> Number { return row.kernel->stack_bytes; }, true,

@@ -23,37 +23,23 @@ class Reviewer {
   explicit Reviewer(const KernQuery& query) : query_(query) {}
 
   void add_each(const std::vector<Builds>& chosen) {
-    const Launch none;
-    const Launch& launch = query_.launch ? *query_.launch : none;
     for (const Builds& builds : chosen) {
-      for (const Placed& placed : place(builds, query_.devices)) {
-        if (placed.code.empty())
-          add_no_code(builds, placed.device, query_.launch ? &launch : nullptr);
-        for (const Kernel* kernel : placed.code) {
-          add_kernel(*kernel, placed.device, launch);
-          if (query_.launch)
-            add_launch(*kernel, placed.device, launch,
-                       check_launch(*kernel, placed.device, launch));
-        }
-      }
+      for (const Builds& part : split_by_origin(builds)) add_builds(part);
     }
   }
 
   void add_named(const std::vector<Builds>& chosen, const std::vector<Launch>& launches) {
     const KernelIndex index(chosen);
-    std::map<const Builds*, std::set<std::pair<Target, const Kernel*>>> launched;
+    std::map<const Builds*, Launched> launched;
     for (const Launch& launch : launches) {
       const auto& devices = query_.devices.empty() ? launch.devices : query_.devices;
-      const auto found = index.find(launch.kernel, launch.outcome != Launch::Outcome::kPlanned);
+      const bool is_planned = launch.outcome == Launch::Outcome::kPlanned;
+      const auto found = index.find(launch.kernel, !is_planned);
       if (found.empty()) add_of_other_kernel(launch, devices);
       for (const Builds* builds : found) {
-        for (const Placed& placed : place(*builds, devices)) {
-          if (placed.code.empty()) {
-            add_no_code(*builds, placed.device, &launch);
-          } else {
-            launched[builds].emplace(placed.device, add_best_launch(placed, launch));
-          }
-        }
+        for (const Builds& part :
+             is_planned ? split_by_origin(*builds) : std::vector<Builds>{*builds})
+          add_launches(part, devices, launch, launched[builds]);
       }
     }
     for (const auto& [builds, each] : launched) {
@@ -70,6 +56,13 @@ class Reviewer {
                       "checks neither registers nor the most shared memory",
                       sm));
     }
+    const auto is_ptx = [](const KernelRow& row) { return row.kernel->format == CodeFormat::kPtx; };
+    if (!review_.kernels.empty() &&
+        std::all_of(review_.kernels.begin(), review_.kernels.end(), is_ptx)) {
+      review_.warnings.emplace_back(
+          "PTX has no registers, spills or occupancy until it is compiled. Build it for the device "
+          "to see those");
+    }
     if (unlinked_) {
       review_.warnings.emplace_back(
           "Some code is relocatable, so its figures leave out the functions that it calls. Read "
@@ -79,6 +72,37 @@ class Reviewer {
   }
 
  private:
+  using Launched = std::set<std::pair<Target, const Kernel*>>;
+
+  void add_builds(const Builds& builds) {
+    const Launch none;
+    const Launch& launch = query_.launch ? *query_.launch : none;
+    for (const Placed& placed : place(builds, query_.devices)) {
+      if (placed.code.empty())
+        add_no_code(builds, placed.device, query_.launch ? &launch : nullptr);
+      for (const Kernel* kernel : placed.code) {
+        add_kernel(*kernel, placed.device, launch);
+        if (query_.launch) add_launch(*kernel, placed.device, launch);
+      }
+    }
+  }
+
+  void add_launches(const Builds& builds, const std::vector<Target>& devices, const Launch& launch,
+                    Launched& launched) {
+    for (Placed& placed : place(builds, devices)) {
+      if (placed.code.empty()) {
+        add_no_code(builds, placed.device, &launch);
+      } else if (launch.outcome != Launch::Outcome::kPlanned ||
+                 placed.code[0]->launch_shared_bytes) {
+        placed.code = {best_suited(placed, launch)};
+      }
+      for (const Kernel* kernel : placed.code) {
+        add_launch(*kernel, placed.device, launch);
+        launched.emplace(placed.device, kernel);
+      }
+    }
+  }
+
   void add_kernel(const Kernel& kernel, const Target& device, const Launch& launch) {
     review_.kernels.push_back({&kernel, device, fitter_.fit(kernel, device, launch), {}});
     if (device.sm != 0 && find_architecture(device.sm) == nullptr) unknown_.insert(device.sm);
@@ -89,11 +113,13 @@ class Reviewer {
     review_.problems.push_back(no_code_problem(builds, device));
     if (launch == nullptr) return;
     review_.problems.back().place = launch->place;
-    review_.launches.push_back({launch, builds[0]->name, nullptr, device, {}, Verdict::kFails});
+    review_.launches.push_back(
+        {launch, builds[0]->name, nullptr, device, {}, Verdict::kFails, origin_of(*builds[0])});
   }
 
-  void add_launch(const Kernel& kernel, const Target& device, const Launch& launch,
-                  std::vector<Problem> problems) {
+  void add_launch(const Kernel& kernel, const Target& device, const Launch& launch) {
+    std::vector<Problem> problems;
+    if (!(device == Target{})) problems = check_launch(kernel, device, launch);
     if (launch.outcome == Launch::Outcome::kFailed && verdict_of(problems) != Verdict::kFails) {
       problems.push_back(
           {kernel.name,
@@ -107,21 +133,20 @@ class Reviewer {
            {}});
     }
     review_.launches.push_back({&launch, kernel.name, kernel.module ? &kernel : nullptr, device,
-                                fitter_.fit(kernel, device, launch), verdict_of(problems)});
+                                fitter_.fit(kernel, device, launch), verdict_of(problems),
+                                origin_of(kernel)});
     std::move(problems.begin(), problems.end(), std::back_inserter(review_.problems));
   }
 
-  // Triton gives one name to each variant of a kernel. The launch is of the one that it suits best.
-  const Kernel* add_best_launch(const Placed& placed, const Launch& launch) {
+  // A name says neither which of Triton's variants is meant, nor which namesake a trace's launch
+  // was of.
+  static const Kernel* best_suited(const Placed& placed, const Launch& launch) {
     const auto rank = [&](const Kernel* kernel) {
       return std::pair(verdict_of(check_launch(*kernel, placed.device, launch)),
                        kernel->launch_shared_bytes == launch.dynamic_shared_bytes);
     };
-    const Kernel* best =
-        *std::max_element(placed.code.begin(), placed.code.end(),
-                          [&](const Kernel* a, const Kernel* b) { return rank(a) < rank(b); });
-    add_launch(*best, placed.device, launch, check_launch(*best, placed.device, launch));
-    return best;
+    return *std::max_element(placed.code.begin(), placed.code.end(),
+                             [&](const Kernel* a, const Kernel* b) { return rank(a) < rank(b); });
   }
 
   // A failure is worth explaining even without the code: the device's own limits often do.
@@ -133,9 +158,8 @@ class Reviewer {
     Kernel unknown;
     unknown.name = std::make_shared<KernelName>(
         KernelName{launch.kernel, demangle(launch.kernel).value_or(launch.kernel)});
-    if (devices.empty()) add_launch(unknown, {}, launch, {});
-    for (const Target& device : devices)
-      add_launch(unknown, device, launch, check_launch(unknown, device, launch));
+    if (devices.empty()) add_launch(unknown, {}, launch);
+    for (const Target& device : devices) add_launch(unknown, device, launch);
   }
 
   const KernQuery& query_;

@@ -30,6 +30,7 @@ struct LaunchRow {
   Target device;
   Fit fit;
   Verdict verdict = Verdict::kOk;
+  std::string origin;
 };
 
 // It points into the kernels and the query.

@@ -1,8 +1,10 @@
 #include "analysis/kern/selection.h"
 
+#include <map>
 #include <set>
 
 #include "base/strings.h"
+#include "gpu/kernels/member.h"
 
 namespace igt {
 namespace {
@@ -31,7 +33,7 @@ std::string_view without_last(std::string_view name, char open, char close) {
 
 // For "void ns::blur<3>(float*)": ns::blur<3>, ns::blur, blur<3> and blur.
 std::set<std::string_view> short_forms(std::string_view name) {
-  std::string_view call = without_last(name, '(', ')');
+  std::string_view call = without_parameters(name);
   if (starts_with(call, "void ")) call.remove_prefix(5);
   const std::string_view bare = without_last(call, '<', '>');
   const size_t scope = bare.rfind("::"), start = scope == std::string_view::npos ? 0 : scope + 2;
@@ -51,7 +53,9 @@ std::vector<Builds> select_kernels(const std::vector<Kernel>& kernels,
   }
   std::vector<Builds> chosen;
   for (auto& [name, builds] : by_name) {
-    if (names && !names->found_in(name->text) && !names->found_in(name->symbol)) continue;
+    const bool matches = !names || names->expression() == name->text ||
+                         names->found_in(name->text) || names->found_in(name->symbol);
+    if (!matches) continue;
     std::stable_sort(builds.begin(), builds.end(), [](const Kernel* a, const Kernel* b) {
       return std::tie(a->target, a->format) < std::tie(b->target, b->format);
     });
@@ -62,6 +66,25 @@ std::vector<Builds> select_kernels(const std::vector<Kernel>& kernels,
            std::tie(b[0]->name->text, b[0]->name->symbol);
   });
   return chosen;
+}
+
+std::string_view without_parameters(std::string_view name) { return without_last(name, '(', ')'); }
+
+std::string origin_of(const Kernel& kernel) {
+  if (!kernel.has_namesake) return {};
+  const std::string& object = kernel.module->member.object;
+  return kernel.module->path + (object.empty() ? "" : "(" + object + ")");
+}
+
+std::vector<Builds> split_by_origin(const Builds& builds) {
+  if (!builds[0]->has_namesake) return {builds};
+  std::map<std::string, Builds> parts;
+  for (const Kernel* kernel : builds)
+    parts[kernel->module->member.offset == 0 ? "" : origin_of(*kernel)].push_back(kernel);
+  std::vector<Builds> all;
+  all.reserve(parts.size());
+  for (auto& [origin, part] : parts) all.push_back(std::move(part));
+  return all;
 }
 
 std::vector<Placed> place(const Builds& builds, const std::vector<Target>& devices) {

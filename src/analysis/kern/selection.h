@@ -16,6 +16,15 @@ std::vector<Builds> select_kernels(const std::vector<Kernel>& kernels,
                                    const std::optional<Pattern>& names,
                                    const std::vector<Target>& archs);
 
+std::string_view without_parameters(std::string_view name);
+
+// "lib.a(blur.o)", where another file or object has a kernel of that name. Else empty.
+std::string origin_of(const Kernel& kernel);
+
+// Each program, object and fatbin must have its own code for a device. Files that are one cubin,
+// PTX text or code object stay together, since a program picks among those.
+std::vector<Builds> split_by_origin(const Builds& builds);
+
 struct Placed {
   Target device;
   Builds code;  // what the driver would choose; several where modules repeat the symbol

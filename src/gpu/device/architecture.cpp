@@ -1,5 +1,6 @@
 #include "gpu/device/architecture.h"
 
+#include <array>
 #include <charconv>
 #include <tuple>
 
@@ -13,6 +14,12 @@ struct Row {
   bool is_jetson;
   std::string_view products;
 };
+
+constexpr std::array<std::pair<const char*, const char*>, 4> kAmdProducts{
+    {{"gfx908", "mi100"},
+     {"gfx90a", "mi210 mi250 mi250x"},
+     {"gfx942", "mi300 mi300a mi300x mi325x"},
+     {"gfx950", "mi350x mi355x"}}};
 
 Architecture architecture_of(const Row& row) {
   const uint32_t reserved_bytes = row.sm >= 80 ? 1024 : 0, shared_bytes = row.shared_kb << 10;
@@ -43,11 +50,21 @@ std::optional<Target> parse_number(std::string text) {
 
 std::optional<Target> parse_product(std::string text) {
   std::replace(text.begin(), text.end(), '-', ' ');
+  for (const std::string_view brand : {"rtx", "gtx"}) {
+    if (starts_with(text, brand)) text.erase(0, brand.size());
+  }
+  const auto names = [&](std::string_view products) {
+    const auto words = split(products, ' ');
+    return std::any_of(words.begin(), words.end(), [&](const std::string& product) {
+      return contains(" " + text + " ", " " + product + " ");
+    });
+  };
+  for (const auto& [gfx, products] : kAmdProducts) {
+    if (names(products)) return Target{0, 0, gfx};
+  }
   // From the newest, so that an Orin Nano is an Orin.
   for (auto each = architectures().rbegin(); each != architectures().rend(); ++each) {
-    for (const std::string& product : split(each->products, ' ')) {
-      if (contains(" " + text + " ", " " + product + " ")) return Target{each->sm, 0, {}};
-    }
+    if (names(each->products)) return Target{each->sm, 0, {}};
   }
   return std::nullopt;
 }
@@ -139,7 +156,7 @@ bool Target::operator<(const Target& other) const {
 std::optional<Target> parse_target(std::string_view text) {
   std::string lower(trim(text));
   for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  if (starts_with(lower, "gfx") && lower.size() > 3 && lower[3] >= '1' && lower[3] <= '9') {
+  if (starts_with(lower, "gfx") && lower.size() > 5 && lower[3] >= '1' && lower[3] <= '9') {
     return Target{0, 0, lower};
   }
   const auto numbered = parse_number(lower);

@@ -81,8 +81,19 @@ std::optional<NextStep> next_step(const Architecture& device, const BlockNeeds& 
       registers_suffice ? block.shared_bytes
                         : largest_where(block.shared_bytes,
                                         [&](uint64_t each) { return gains(registers, each); });
-  return NextStep{block.registers - static_cast<uint32_t>(registers),
-                  block.shared_bytes - shared_bytes, percent_with(registers, shared_bytes)};
+  NextStep step{block.registers - static_cast<uint32_t>(registers),
+                block.shared_bytes - shared_bytes,
+                percent_with(registers, shared_bytes),
+                {}};
+  if (!any_block) return step;
+  BlockNeeds after = block;
+  after.registers -= step.registers;
+  after.shared_bytes = shared_bytes;
+  const uint32_t best = best_block(device, after);
+  after.threads = best_block(device, block);
+  if (occupancy_on(device, after).value_or(Occupancy{}).percent < step.percent)
+    step.other_block = best;
+  return step;
 }
 
 }  // namespace igt

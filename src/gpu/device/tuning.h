@@ -23,6 +23,7 @@ struct NextStep {
   uint32_t registers = 0;
   uint64_t shared_bytes = 0;
   double percent = 0;
+  std::optional<uint32_t> other_block;  // its threads, where the gain takes another size
 };
 
 // With `any_block`, the block may be of any size up to `block.threads`, before and after.

@@ -86,6 +86,19 @@ void join_ptx_to_cubins(std::vector<Kernel>& kernels) {
   }
 }
 
+void mark_namesakes(std::vector<Kernel>& kernels) {
+  const auto is_apart = [](const Module& a, const Module& b) {
+    return a.member.object != b.member.object ||
+           (a.path != b.path && without_extension(a.path) != without_extension(b.path));
+  };
+  std::unordered_map<const KernelName*, Kernel*> first_of;
+  for (Kernel& kernel : kernels) {
+    Kernel& first = *first_of.try_emplace(kernel.name.get(), &kernel).first->second;
+    first.has_namesake |= is_apart(*first.module, *kernel.module);
+  }
+  for (Kernel& kernel : kernels) kernel.has_namesake = first_of[kernel.name.get()]->has_namesake;
+}
+
 class BinaryReader {
  public:
   void read_path(const std::string& path) {
@@ -130,6 +143,7 @@ class BinaryReader {
 
   Binary finish() {
     join_ptx_to_cubins(binary_.kernels);
+    mark_namesakes(binary_.kernels);
     return std::move(binary_);
   }
 

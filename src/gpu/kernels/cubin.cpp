@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <utility>
 
 #include "base/strings.h"
 #include "gpu/binary/cubin_attributes.h"
@@ -24,21 +25,37 @@ Target target_of(const Elf64_Ehdr& header) {
   return {(is_old ? flags : flags >> 8) & 0xFF, is_specific ? 'a' : '\0', {}};
 }
 
+bool is_function(const ElfImage::Symbol& symbol) {
+  return symbol.type == STT_FUNC && symbol.section != SHN_UNDEF && symbol.section != SHN_ABS;
+}
+
+template <class Number>
+void add_to(std::optional<Number>& sum, const std::optional<Number>& more) {
+  if (more) sum = sum.value_or(0) + *more;
+}
+
 class CubinReader {
  public:
   CubinReader(const ElfImage& elf, size_t size)
-      : elf_(elf), symbols_(elf.symbols()), target_(target_of(elf.header())), budget_(size) {}
+      : elf_(elf),
+        symbols_(elf.symbols()),
+        target_(target_of(elf.header())),
+        budget_(size),
+        steps_left_(4 * size + (1 << 20)) {}
 
   ParsedKernels read() {
     for (uint32_t i = 0; i < symbols_.size(); ++i) {
-      const ElfImage::Symbol& symbol = symbols_[i];
-      const bool is_entry = symbol.type == STT_FUNC && (symbol.other & kEntrySymbol) != 0;
-      if (is_entry && symbol.section != SHN_UNDEF) add_kernel(i);
+      if (is_function(symbols_[i]) && (symbols_[i].other & kEntrySymbol) != 0) add_kernel(i);
     }
-    for (size_t i = 0; i < elf_.section_count(); ++i) read_section(i);
     ParsedKernels kernels;
     kernels.reserve(entries_.size());
+    for (uint32_t i = 0; i < symbols_.size() && !entries_.empty(); ++i) {
+      if (is_function(symbols_[i])) add_function(section_of(i));
+    }
+    for (size_t i = 0; i < elf_.section_count(); ++i) read_section(i);
     for (auto& [section, entry] : entries_) {
+      if (!entry.is_kernel) continue;
+      if (entry.kernel.is_linked) add_callees(entry);
       finish(entry);
       kernels.emplace_back(symbols_[entry.kernel.symbol_index].name, std::move(entry.kernel));
     }
@@ -46,12 +63,17 @@ class CubinReader {
   }
 
  private:
+  // A kernel, or a function with a section of its own, as in -rdc and -G builds.
   struct Entry {
     Kernel kernel;
+    bool is_kernel = false;
     std::string_view code;
     std::optional<size_t> shared_section;
     uint32_t cuda_version = 0, frame_bytes = 0;
     std::set<uint32_t> shared_variables;  // the symbols that its code refers to
+    std::set<uint32_t> callees;           // their sections
+    const Entry* last_caller = nullptr;
+    bool accesses_shared = false;  // of a kernel: in what it calls
   };
 
   // A cubin of 65,280 sections or more keeps their numbers in a table beside the symbols.
@@ -75,6 +97,7 @@ class CubinReader {
     const Elf64_Shdr text = elf_.section(index);
     Entry& entry = entries_[index];
     entry.code = budget_.spend(elf_.content_of(text));
+    entry.is_kernel = true;
     Kernel& kernel = entry.kernel;
     kernel.symbol_index = symbol;
     kernel.is_linked = elf_.header().e_type != ET_REL;
@@ -83,6 +106,34 @@ class CubinReader {
     kernel.barriers = static_cast<uint32_t>(text.sh_flags >> 20 & 0x1F);
     kernel.shared_bytes = kernel.local_bytes = kernel.constant_bytes = 0;
     by_symbol_[symbol] = &entry;
+  }
+
+  void add_function(uint32_t section) {
+    const auto [found, is_new] = entries_.try_emplace(section);
+    if (!is_new) return;
+    Entry& function = found->second;
+    function.code = budget_.spend(elf_.content_of(elf_.section(section)));
+    const Sass code(function.code, target_.sm);
+    function.kernel.instructions = code.instruction_count();
+    function.accesses_shared = code.accesses_shared_memory();
+  }
+
+  // The linker adds up registers and memory over the calls, but neither spills nor code.
+  void add_callees(Entry& entry) {
+    std::vector<uint32_t> waiting(entry.callees.begin(), entry.callees.end());
+    while (!waiting.empty()) {
+      Entry& callee = entries_.at(waiting.back());
+      waiting.pop_back();
+      if (steps_left_-- == 0)
+        throw DamageError(symbols_[entry.kernel.symbol_index].name.data(),
+                          "the cubin's calls are too tangled to follow");
+      if (callee.is_kernel || std::exchange(callee.last_caller, &entry) == &entry) continue;
+      add_to(entry.kernel.spill_store_bytes, callee.kernel.spill_store_bytes);
+      add_to(entry.kernel.spill_load_bytes, callee.kernel.spill_load_bytes);
+      add_to(entry.kernel.instructions, callee.kernel.instructions);
+      entry.accesses_shared |= callee.accesses_shared;
+      waiting.insert(waiting.end(), callee.callees.begin(), callee.callees.end());
+    }
   }
 
   void read_section(size_t index) {
@@ -112,17 +163,18 @@ class CubinReader {
     } else if (starts_with(name, ".nv.constant")) {
       owner->second.kernel.constant_bytes = owner->second.kernel.constant_bytes.value_or(0) + size;
     } else if (section.sh_type == SHT_REL || section.sh_type == SHT_RELA) {
-      find_shared_variables(content(), section.sh_type, owner->second);
+      read_relocations(content(), section.sh_type, owner->second);
     }
   }
 
-  void find_shared_variables(std::string_view relocations, uint32_t type, Entry& entry) const {
+  void read_relocations(std::string_view relocations, uint32_t type, Entry& entry) {
     const size_t step = type == SHT_REL ? sizeof(Elf64_Rel) : sizeof(Elf64_Rela);
     for (size_t at = 0; at < relocations.size(); at += step) {
       const uint64_t index =
           ELF64_R_SYM(read_from<Elf64_Rel>(relocations, at, "a relocation").r_info);
       if (index >= symbols_.size()) continue;
       const ElfImage::Symbol& symbol = symbols_[index];
+      if (is_function(symbol)) entry.callees.insert(section_of(static_cast<uint32_t>(index)));
       if ((symbol.other & kMemoryOfSymbol) != kSharedSymbol) continue;
       if (symbol.section != SHN_UNDEF) {
         entry.shared_variables.insert(static_cast<uint32_t>(index));
@@ -201,7 +253,8 @@ class CubinReader {
     const Sass code(entry.code, target_.sm);
     kernel.target = target_;
     kernel.module_constant_bytes = module_constant_bytes_;
-    if (target_.sm >= 50) kernel.instructions = code.instruction_count();
+    add_to(kernel.instructions, std::optional(code.instruction_count()));
+    if (target_.sm < 50) kernel.instructions.reset();
     std::sort(kernel.parameters.begin(), kernel.parameters.end(),
               [](const Parameter& a, const Parameter& b) { return a.offset < b.offset; });
 
@@ -225,7 +278,7 @@ class CubinReader {
       kernel.shared_bytes = kernel.shared_bytes.value_or(0) + shared_bytes_elsewhere(entry);
     if (!kernel.is_linked || kernel.shared_bytes != 0U) return;
     // A section alone says little: once one kernel uses dynamic shared memory, all get one.
-    if (code.accesses_shared_memory()) {
+    if (entry.accesses_shared || code.accesses_shared_memory()) {
       kernel.dynamic_shared = DynamicShared::kLikely;
     } else if (!entry.shared_section) {
       kernel.dynamic_shared = DynamicShared::kNo;
@@ -236,6 +289,7 @@ class CubinReader {
   const std::vector<ElfImage::Symbol> symbols_;
   Target target_;
   ReadBudget budget_;
+  size_t steps_left_;
   std::map<uint32_t, Entry> entries_;  // by the section of their code
   std::map<uint32_t, Entry*> by_symbol_;
   std::optional<std::string_view> large_numbers_;

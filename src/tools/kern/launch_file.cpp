@@ -94,7 +94,8 @@ std::vector<Launch> read_launches(const std::string& path, std::vector<std::stri
   Trace trace = Trace::open(path);
   auto launches = launches_in(trace, warnings);
   if (launches.empty())
-    throw Error("'" + path + "' holds no launch", "'igt report' shows what it holds.");
+    throw Error("'" + path + "' holds no launch" + (warnings.empty() ? "" : ", and is incomplete"),
+                "'igt report' shows what it holds.");
   return launches;
 }
 

@@ -1,5 +1,8 @@
 #include "tools/kern/options.h"
 
+#include <fmt/core.h>
+#include <unistd.h>
+
 #include <utility>
 
 #include "base/strings.h"
@@ -21,7 +24,7 @@ Examples:
   igt kern --baseline old/libmine.so libmine.so
   igt kern ~/.triton/cache
 
-Cost: about a second for cuBLAS's 23,000 kernels, on two cores. Nothing is run.
+Cost: about a second for cuBLAS's 23,000 rows, on two cores. Nothing is run.
 
 Exit status: 0, also with warnings; 1 a launch would fail, or a kernel got
 worse; 2 bad usage, or a file or a part of one cannot be read.)";
@@ -61,7 +64,29 @@ void add_listing_options(CommandLine& line, KernOptions& options) {
   line.flag("--disassemble", options.disassemble,
             "Add nvdisasm's listing, and the instruction mix");
   line.direct_option("--nvdisasm", "FILE", "Use that one, not the one on PATH or in the toolkit",
-                     [&](const std::string& path) { options.nvdisasm = path; });
+                     [&](const std::string& path) {
+                       if (access(path.c_str(), X_OK) != 0)
+                         throw errno_error("cannot run '" + path + "'");
+                       options.nvdisasm = path;
+                     });
+}
+
+template <class Part>
+void set_once(std::optional<Part>& part, const Part& value) {
+  if (part)
+    throw Error("it is given twice", "To check several launches, list them for --launches.");
+  part = value;
+}
+
+// A setting that was meant for another command could let a check pass.
+void warn_of_hidden_filters(const CommandLine& line, KernOptions& options) {
+  const auto warn = [&](const char* name, const char* variable) {
+    if (line.was_typed(name)) return;
+    options.warnings.push_back(fmt::format(
+        "--{} is set by {} or by igt.toml, so some code may be left out", name, variable));
+  };
+  if (options.query.kernels) warn("kernel", "IGT_KERNEL");
+  if (!options.query.archs.empty()) warn("arch", "IGT_ARCH");
 }
 
 void add_launch_options(CommandLine& line, KernOptions& options, Launch& launch) {
@@ -70,14 +95,15 @@ void add_launch_options(CommandLine& line, KernOptions& options, Launch& launch)
                      "sm_86, h100, orin, gfx90a",
                      [&](const std::string& text) { add_targets(text, options.query.devices); });
   line.direct_option("--block", "X[,Y[,Z]]", "Check a launch with this many threads in a block",
-                     [&](const std::string& text) { launch.block = parse_dims(text); });
+                     [&](const std::string& text) { set_once(launch.block, parse_dims(text)); });
   line.direct_option("--grid", "X[,Y[,Z]]", "Its blocks",
-                     [&](const std::string& text) { launch.grid = parse_dims(text); });
+                     [&](const std::string& text) { set_once(launch.grid, parse_dims(text)); });
   line.direct_option("--cluster", "X[,Y[,Z]]", "Its blocks in a cluster",
-                     [&](const std::string& text) { launch.cluster = parse_dims(text); });
-  line.direct_option(
-      "--dynamic-shared", "BYTES", "Its dynamic shared memory, such as 4096 or 64K",
-      [&](const std::string& text) { launch.dynamic_shared_bytes = parse_shared_bytes(text); });
+                     [&](const std::string& text) { set_once(launch.cluster, parse_dims(text)); });
+  line.direct_option("--dynamic-shared", "BYTES", "Its dynamic shared memory, such as 4096 or 64K",
+                     [&](const std::string& text) {
+                       set_once(launch.dynamic_shared_bytes, parse_shared_bytes(text));
+                     });
   line.flag("--shared-opt-in", launch.shared_opt_in, "The program opts in to over 48 KiB of that");
   line.direct_option("--launches", "FILE", "Check the launches of a TOML file or an .igt trace",
                      [&](const std::string& path) {
@@ -124,6 +150,7 @@ std::optional<KernOptions> parse_kern_options(const std::vector<std::string>& wo
   for (auto* names : {&options.binaries, &options.baselines})
     std::transform(names->begin(), names->end(), names->begin(), find_binary);
 
+  warn_of_hidden_filters(line, options);
   KernQuery& query = options.query;
   if (launch.block || launch.grid || launch.cluster || launch.dynamic_shared_bytes)
     query.launch = launch;

@@ -17,6 +17,7 @@ struct KernOptions {
   std::set<std::string> gates{"registers", "spills", "occupancy"};
   bool disassemble = false;
   std::string nvdisasm;
+  std::vector<std::string> warnings;
 };
 
 // Nothing after printing the help.

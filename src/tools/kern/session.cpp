@@ -86,6 +86,16 @@ void note_unread_members(const Binary& binary, KernRun& run, std::vector<std::st
   run.complete &= binary.faults.empty() && binary.unknown_members == 0;
 }
 
+void note_replaced_devices(const KernQuery& query, std::vector<std::string>& warnings) {
+  if (!query.launches || query.devices.empty()) return;
+  const auto is_replaced = [&](const Launch& launch) {
+    return !launch.place.empty() && !launch.devices.empty() && launch.devices != query.devices;
+  };
+  if (std::any_of(query.launches->begin(), query.launches->end(), is_replaced))
+    warnings.emplace_back(
+        "--device or --arch takes the place of the devices in the file of launches");
+}
+
 std::vector<std::string> inputs_of(const KernOptions& options) {
   std::vector<std::string> inputs = options.binaries;
   inputs.insert(inputs.end(), options.baselines.begin(), options.baselines.end());
@@ -113,6 +123,8 @@ int report_on(const Binary& binary, const Binary& baseline, const KernOptions& o
   KernRun run{options.binaries, options.baselines, kVersion, options.top, {}, warnings.empty()};
   note_unread_members(binary, run, warnings);
   note_unread_members(baseline, run, warnings);
+  note_replaced_devices(query, warnings);
+  warnings.insert(warnings.end(), options.warnings.begin(), options.warnings.end());
   review.warnings.insert(review.warnings.end(), warnings.begin(), warnings.end());
   if (!outputs.write(make_kern_report(review, comparison, run)) || !run.faults.empty())
     return kBadInput;
@@ -135,7 +147,8 @@ int run_kern_session(KernOptions options) {
       status = report_on(binary, baseline, options, std::move(warnings), outputs);
     }
   } catch (const Error& error) {
-    print_error(error);  // the faults below may be its cause
+    print_error(error);  // what follows may be its cause
+    for (const std::string& warning : options.warnings) print_notice(warning);
   }
   print_faults(binary);
   print_faults(baseline);
