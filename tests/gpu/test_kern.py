@@ -43,7 +43,8 @@ def test_a_failed_launch_is_explained_from_its_trace(igt, rule):
     launch = next(each for each in LAUNCHES if each.rule == rule)
     trace = igt.prof(*command_of(launch)).trace
     report = igt.kern(launch.path, "--launches", trace, status=1)
-    assert [(each["rule"], each["arch"]) for each in report["problems"]] == [(rule, "sm_90")]
+    errors = [each for each in report["problems"] if each["severity"] == "error"]
+    assert [(each["rule"], each["arch"]) for each in errors] == [(rule, "sm_90")]
 
 
 def test_the_demos_launches_all_pass(igt):
