@@ -28,7 +28,7 @@ std::string lasting_name(std::string name) {
       from = std::min(name.find_first_not_of("0123456789_MNS", at + start.size()), name.size());
       if (name.compare(from, 2, "::") != 0) kept.append(name, at, from - at);
     }
-    name = kept + name.substr(from);
+    name = std::move(kept.append(name, from));
   }
   return name;
 }

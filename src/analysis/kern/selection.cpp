@@ -52,6 +52,7 @@ std::vector<Builds> select_kernels(const std::vector<Kernel>& kernels,
       by_name[kernel.name.get()].push_back(&kernel);
   }
   std::vector<Builds> chosen;
+  // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): they are sorted below
   for (auto& [name, builds] : by_name) {
     const bool matches = !names || names->expression() == name->text ||
                          names->found_in(name->text) || names->found_in(name->symbol);

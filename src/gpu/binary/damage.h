@@ -10,6 +10,8 @@ namespace igt {
 class DamageError : public Error {
  public:
   DamageError(const char* at, const std::string& what) : Error(what), at_(at) {}
+  // At the start of that part.
+  DamageError(std::string_view part, const std::string& what) : Error(what), at_(part.data()) {}
 
   // In the bytes that were being read, or just past them.
   const char* at() const { return at_; }
@@ -51,7 +53,7 @@ class ReadBudget {
   explicit ReadBudget(size_t bytes) : left_(bytes) {}
 
   std::string_view spend(std::string_view part) {
-    if (part.size() > left_) throw DamageError(part.data(), "its parts overlap");
+    if (part.size() > left_) throw DamageError(part, "its parts overlap");
     left_ -= part.size();
     return part;
   }

@@ -8,7 +8,7 @@ ElfImage::ElfImage(std::string_view bytes)
     : bytes_(bytes), header_(read_from<Elf64_Ehdr>(bytes, 0, "the ELF header")) {
   if (!starts_with(bytes, ELFMAG) || header_.e_ident[EI_CLASS] != ELFCLASS64 ||
       header_.e_ident[EI_DATA] != ELFDATA2LSB || header_.e_shentsize != sizeof(Elf64_Shdr)) {
-    throw DamageError(bytes.data(), "it is not a 64-bit, little-endian ELF file");
+    throw DamageError(bytes, "it is not a 64-bit, little-endian ELF file");
   }
   // Numbers too large for the header are in the first section's.
   const auto first = read_from<Elf64_Shdr>(bytes, header_.e_shoff, "the section table");
@@ -20,7 +20,7 @@ ElfImage::ElfImage(std::string_view bytes)
 
 Elf64_Shdr ElfImage::section(size_t index) const {
   if (index >= section_count_) {
-    throw DamageError(headers_.data(), "it refers to a section that it lacks");
+    throw DamageError(headers_, "it refers to a section that it lacks");
   }
   return read_from<Elf64_Shdr>(headers_, index * sizeof(Elf64_Shdr), "a section's header");
 }

@@ -100,18 +100,17 @@ void read_metadata(std::string_view bytes, Metadata& metadata) {
   const auto stays_in_file = [](msgpack::type::object_type, size_t, void*) { return true; };
   try {
     const msgpack::object_handle all =
-        msgpack::unpack(bytes.data(), size, stays_in_file, nullptr, limit);
+        msgpack::unpack(bytes.data(), bytes.size(), stays_in_file, nullptr, limit);
     for_each_member(all.get(), [&](std::string_view key, const Packed& value) {
       if (key == "amdhsa.target") metadata.target = text_of(value);
       if (key == "amdhsa.kernels")
         for_each_element(value, [&](const Packed& each) { add_kernel(each, metadata.kernels); });
     });
   } catch (const msgpack::unpack_error& error) {
-    throw DamageError(bytes.data(),
+    throw DamageError(bytes,
                       std::string("the code object's metadata does not parse: ") + error.what());
   } catch (const msgpack::type_error&) {
-    throw DamageError(bytes.data(),
-                      "the code object's metadata is not a list of up to 200,000 kernels");
+    throw DamageError(bytes, "the code object's metadata is not a list of up to 200,000 kernels");
   }
 }
 
@@ -156,7 +155,7 @@ ParsedKernels kernels_of_amd_code_object(const ElfImage& elf, std::string_view b
       has_metadata |= read_notes(budget.spend(elf.content_of(section)), metadata);
   }
   if (!has_metadata) {
-    throw DamageError(bytes.data(), "the AMD code object has no metadata of version 3 or later");
+    throw DamageError(bytes, "the AMD code object has no metadata of version 3 or later");
   }
   constexpr size_t kLongestTarget = 64;
   const size_t chip = metadata.target.find("gfx");

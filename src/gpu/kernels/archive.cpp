@@ -15,7 +15,7 @@ uint64_t number_in(std::string_view field) {
   uint64_t number = 0;
   const auto [end, failure] = std::from_chars(digits.begin(), digits.end(), number);
   if (failure != std::errc() || end != digits.end()) {
-    throw DamageError(field.data(), "an object's header has no number where one should be");
+    throw DamageError(field, "an object's header has no number where one should be");
   }
   return number;
 }
@@ -27,7 +27,7 @@ void for_each_object(std::string_view archive,
   std::string_view long_names = archive.substr(0, 0);
   for (size_t at = SARMAG; at < archive.size();) {
     const std::string_view header = piece_of(archive, at, sizeof(ar_hdr), "an object's header");
-    if (!ends_with(header, ARFMAG)) throw DamageError(header.data(), "no object starts here");
+    if (!ends_with(header, ARFMAG)) throw DamageError(header, "no object starts here");
     const uint64_t size =
         number_in(header.substr(offsetof(ar_hdr, ar_size), sizeof ar_hdr::ar_size));
     std::string_view content = piece_of(archive, at + header.size(), size, "an object");

@@ -83,15 +83,15 @@ class CubinReader {
       const Elf64_Shdr section = elf_.section(i);
       if (section.sh_type == SHT_SYMTAB_SHNDX) large_numbers_ = elf_.content_of(section);
     }
-    if (!large_numbers_) throw DamageError(symbols_[symbol].name.data(), "a kernel has no section");
+    if (!large_numbers_) throw DamageError(symbols_[symbol].name, "a kernel has no section");
     return read_from<uint32_t>(*large_numbers_, symbol * 4ULL, "a section's number");
   }
 
   void add_kernel(uint32_t symbol) {
     if (entries_.size() == kMostKernelsInModule || target_.sm < 10) {
-      throw DamageError(symbols_[symbol].name.data(), target_.sm < 10
-                                                          ? "the cubin names no architecture"
-                                                          : "the cubin has over 200,000 kernels");
+      throw DamageError(symbols_[symbol].name, target_.sm < 10
+                                                   ? "the cubin names no architecture"
+                                                   : "the cubin has over 200,000 kernels");
     }
     const uint32_t index = section_of(symbol);
     const Elf64_Shdr text = elf_.section(index);
@@ -125,7 +125,7 @@ class CubinReader {
       Entry& callee = entries_.at(waiting.back());
       waiting.pop_back();
       if (steps_left_-- == 0)
-        throw DamageError(symbols_[entry.kernel.symbol_index].name.data(),
+        throw DamageError(symbols_[entry.kernel.symbol_index].name,
                           "the cubin's calls are too tangled to follow");
       if (callee.is_kernel || std::exchange(callee.last_caller, &entry) == &entry) continue;
       add_to(entry.kernel.spill_store_bytes, callee.kernel.spill_store_bytes);

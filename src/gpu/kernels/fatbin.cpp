@@ -41,7 +41,7 @@ Member::Kind kind_of(const EntryHeader& entry) {
 size_t read_fatbin(std::string_view bytes, MemberSink& sink) {
   const auto header = read_from<FatbinHeader>(bytes, 0, "the fatbin's header");
   if (header.version != 1 || header.header_bytes < sizeof header) {
-    throw DamageError(bytes.data(), "the fatbin's header is not of version 1");
+    throw DamageError(bytes, "the fatbin's header is not of version 1");
   }
   // The entries before a cut are still good.
   piece_of(bytes, 0, header.header_bytes, "the fatbin's header");
@@ -49,7 +49,7 @@ size_t read_fatbin(std::string_view bytes, MemberSink& sink) {
   while (!entries.empty()) {
     const auto entry = read_from<EntryHeader>(entries, 0, "a fatbin entry's header");
     if (entry.header_bytes < sizeof entry) {
-      throw DamageError(entries.data(), "a fatbin entry's header is too short");
+      throw DamageError(entries, "a fatbin entry's header is too short");
     }
     const std::string_view padded =
         piece_of(entries, entry.header_bytes, entry.padded_bytes, "a fatbin entry");
@@ -64,7 +64,7 @@ size_t read_fatbin(std::string_view bytes, MemberSink& sink) {
                  member.packing == Packing::kPlain
                      ? padded
                      : piece_of(padded, 0, entry.packed_bytes, "a compressed fatbin entry"),
-                 bytes.data());
+                 bytes);
     });
     entries.remove_prefix(entry.header_bytes + padded.size());
   }

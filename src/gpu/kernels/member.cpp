@@ -52,7 +52,7 @@ size_t read_if_code(std::string_view bytes, MemberSink& sink) {
     const auto header = read_from<Elf64_Ehdr>(bytes, 0, "");
     if (header.e_ehsize != sizeof header || header.e_shentsize != sizeof(Elf64_Shdr)) return 0;
     const std::string_view code = bytes.substr(0, size_of_elf(bytes, header));
-    sink.found({}, code, code.data());
+    sink.found({}, code, code);
     return code.size();
   }
   const bool has_entry = read_from<uint16_t>(bytes, 18, "") == 0x0101;
@@ -94,7 +94,7 @@ void read_containers(std::string_view bytes, MemberSink& sink) {
     if (bytes.empty()) return;
     try {
       const size_t size = read_container(bytes, sink);
-      if (size == 0) throw DamageError(bytes.data(), "no fatbin or offload bundle starts here");
+      if (size == 0) throw DamageError(bytes, "no fatbin or offload bundle starts here");
       bytes.remove_prefix(size);
     } catch (const DamageError& error) {
       sink.damaged(error);
@@ -136,7 +136,7 @@ FileKind find_outside_archive(std::string_view bytes, MemberSink& sink) {
   if (is_gpu_elf(bytes) || looks_like_ptx(bytes)) {
     Member member;
     if (!is_gpu_elf(bytes)) member.kind = Member::Kind::kPtx;
-    sink.found(member, bytes, bytes.data());
+    sink.found(member, bytes, bytes);
     return FileKind::kGpuCode;
   }
   if (starts_with(bytes, ELFMAG)) {

@@ -43,7 +43,7 @@ class MemberSink {
   virtual ~MemberSink() = default;
 
   // `member` lacks its place, which `stored` and `container` give.
-  virtual void found(Member member, std::string_view stored, const char* container) = 0;
+  virtual void found(Member member, std::string_view stored, std::string_view container) = 0;
   virtual void damaged(const DamageError& error) = 0;
   virtual void enter_object(std::string_view name) = 0;
   virtual void passed(size_t bytes) = 0;

@@ -31,7 +31,7 @@ class MemberList : public MemberSink {
  public:
   MemberList(const BinaryFile& file, Binary& binary) : file_(file), binary_(binary) {}
 
-  void found(Member member, std::string_view stored, const char* container) override {
+  void found(Member member, std::string_view stored, std::string_view container) override {
     constexpr size_t kMappedAroundRead = 64 << 10;
     passed(std::min(stored.size(), kMappedAroundRead));
     if (member.kind == Member::Kind::kIntermediate || member.kind == Member::Kind::kUnknown) {
@@ -39,9 +39,9 @@ class MemberList : public MemberSink {
                                                : binary_.intermediate_members);
       return;
     }
-    member.offset = offset_of(stored.data());
+    member.offset = offset_of(stored.begin());
     member.bytes = stored.size();
-    member.container = offset_of(container);
+    member.container = offset_of(container.begin());
     member.object = object_;
     if (member.packing == Packing::kPlain) member.unpacked_bytes = member.bytes;
     // One past the limit is refused when its turn comes.
@@ -74,7 +74,7 @@ ParsedKernels parse(Member::Kind kind, std::string_view code) {
   const ElfImage elf(code);
   if (elf.header().e_machine == EM_CUDA) return kernels_of_cubin(elf, code.size());
   if (elf.header().e_machine == EM_AMDGPU) return kernels_of_amd_code_object(elf, code);
-  throw DamageError(code.data(), "a member is code for neither NVIDIA's GPUs nor AMD's");
+  throw DamageError(code, "a member is code for neither NVIDIA's GPUs nor AMD's");
 }
 
 // Reads members on one thread.
@@ -124,8 +124,7 @@ class Worker {
 
   void read_unpacked_bundle(const std::shared_ptr<const Module>& module, std::string_view bundle,
                             Binary& result) {
-    if (!starts_with(bundle, kBundleMagic))
-      throw DamageError(bundle.data(), "it is no offload bundle");
+    if (!starts_with(bundle, kBundleMagic)) throw DamageError(bundle, "it is no offload bundle");
     const BinaryFile inner{file_.path, bundle, [](size_t) {}};
     MemberList list(inner, result);
     list.attempt([&] { read_bundle(bundle, list); });

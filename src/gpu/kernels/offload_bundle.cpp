@@ -27,7 +27,7 @@ size_t read_bundle(std::string_view bytes, MemberSink& sink) {
       if (starts_with(code, "BC\xC0\xDE") || contains(name, "spirv")) {
         member.kind = Member::Kind::kIntermediate;
       }
-      sink.found(member, code, bytes.data());
+      sink.found(member, code, bytes);
     });
   }
   return std::min(std::max(at, end), bytes.size());
@@ -38,8 +38,7 @@ size_t read_packed_bundle(std::string_view bytes, MemberSink& sink) {
   const auto version = read_from<uint16_t>(bytes, 4, kWhat);
   const auto method = read_from<uint16_t>(bytes, 6, kWhat);
   if (version < 1 || version > 3 || method > 1) {
-    throw DamageError(bytes.data(),
-                      "the compressed bundle is not of version 1 to 3, with zlib or zstd");
+    throw DamageError(bytes, "the compressed bundle is not of version 1 to 3, with zlib or zstd");
   }
   size_t at = 8;
   const auto next_size = [&]() -> uint64_t {
@@ -60,7 +59,7 @@ size_t read_packed_bundle(std::string_view bytes, MemberSink& sink) {
   if (version == 1 && member.packing == Packing::kZstd) {
     stored = stored.substr(0, ZSTD_findFrameCompressedSize(stored.data(), stored.size()));
   }
-  sink.found(member, stored, bytes.data());
+  sink.found(member, stored, bytes);
   return at + stored.size();
 }
 

@@ -82,7 +82,7 @@ class PtxReader {
     if (token == ".target") {
       const std::string_view word = tokens_.need("its target");
       target_ = parse_target(word).value_or(Target{});
-      if (target_.sm == 0) throw DamageError(word.data(), "the PTX's target is no architecture");
+      if (target_.sm == 0) throw DamageError(word, "the PTX's target is no architecture");
       while (tokens_.take(',')) tokens_.next();
     } else if (token == ".version" || token == ".address_size") {
       tokens_.need("its header");
@@ -105,7 +105,7 @@ class PtxReader {
       // "@@DWARF" lines of old compilers have no semicolon.
       token == "@" ? tokens_.skip_line() : skip_statement();
     } else {
-      throw DamageError(token.data(), "the PTX has no declaration where one should start");
+      throw DamageError(token, "the PTX has no declaration where one should start");
     }
   }
 
@@ -116,7 +116,7 @@ class PtxReader {
   uint32_t need_number() {
     const std::string_view word = tokens_.need("a declaration");
     if (const auto number = number_in(word)) return *number;
-    throw DamageError(word.data(), "the PTX has no 32-bit number where one should be");
+    throw DamageError(word, "the PTX has no 32-bit number where one should be");
   }
 
   Dims need_dims() {
@@ -176,7 +176,7 @@ class PtxReader {
     const auto [entry, is_new] = indexes_.try_emplace(name, static_cast<uint32_t>(symbols_.size()));
     if (is_new) symbols_.emplace_back();
     if (symbols_.size() > kMostSymbols || kernels_.size() > kMostKernelsInModule) {
-      throw DamageError(name.data(), "the PTX has over 200,000 kernels, or a million functions");
+      throw DamageError(name, "the PTX has over 200,000 kernels, or a million functions");
     }
     return entry->second;
   }
@@ -226,7 +226,7 @@ class PtxReader {
     if (!has_body) return;
     kernel.instructions = read_body(index);
     if (!is_kernel) return;
-    if (target_.sm == 0) throw DamageError(name.data(), "the PTX names no target");
+    if (target_.sm == 0) throw DamageError(name, "the PTX names no target");
     kernel.symbol_index = index;
     kernels_.emplace_back(name, std::move(kernel));
   }
@@ -295,8 +295,7 @@ class PtxReader {
     while (!waiting.empty()) {
       const uint32_t index = waiting.back();
       waiting.pop_back();
-      if (steps_left_-- == 0)
-        throw DamageError(name.data(), "the PTX's calls are too tangled to follow");
+      if (steps_left_-- == 0) throw DamageError(name, "the PTX's calls are too tangled to follow");
       if (std::exchange(seen_by[index], place + 1) == place + 1) continue;
       const Symbol& each = symbols_[index];
       sum.shared.add(each.shared.bytes, each.shared.alignment);
@@ -334,7 +333,7 @@ bool looks_like_ptx(std::string_view text) {
 }
 
 ParsedKernels kernels_of_ptx(std::string_view text) {
-  if (!looks_like_ptx(text)) throw DamageError(text.data(), "the PTX does not start with .version");
+  if (!looks_like_ptx(text)) throw DamageError(text, "the PTX does not start with .version");
   return PtxReader(without_byte_order_mark(text)).read();
 }
 

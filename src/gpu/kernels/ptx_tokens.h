@@ -17,7 +17,7 @@ class PtxTokens {
   std::string_view next() {
     skip_space();
     const char* start = at_;
-    if (at_ == end_) return {at_, 0};
+    if (at_ == end_) return {start, static_cast<size_t>(end_ - start)};
     if ((class_of(*at_++) & kWord) != 0) {
       skip_all(kWord);
     } else if (*start == '"') {

@@ -1,31 +1,59 @@
 #include "gpu/kernels/triton.h"
 
-#include <rapidjson/document.h>
+#include <rapidjson/memorystream.h>
+#include <rapidjson/reader.h>
 
 namespace igt {
+namespace {
+
+// Not RapidJSON's document, whose released header newer compilers refuse.
+struct Fields : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Fields> {
+  bool StartObject() {
+    ++depth;
+    return true;
+  }
+
+  bool EndObject(rapidjson::SizeType /*members*/) {
+    --depth;
+    key.clear();
+    return true;
+  }
+
+  bool Key(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    key.assign(text, size);
+    return true;
+  }
+
+  bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    if (depth == 1 && key == "name") name.emplace(text, size);
+    return true;
+  }
+
+  bool Uint(unsigned number) {
+    if (depth == 1 && key == "num_warps") warps = number;
+    if (depth == 1 && key == "shared") shared_bytes = number;
+    if (key == "warp_size") lanes = number;
+    return true;
+  }
+
+  size_t depth = 0;
+  std::string key;
+  std::optional<std::string> name;
+  std::optional<uint32_t> warps, shared_bytes;
+  uint32_t lanes = 32;
+};
+
+}  // namespace
 
 std::optional<TritonLaunch> triton_launch_in(std::string_view json) {
-  rapidjson::Document document;
-  document.Parse<rapidjson::kParseIterativeFlag>(json.data(), json.size());
-  if (document.HasParseError()) return std::nullopt;
-  const auto member = [](const rapidjson::Value* object,
-                         const char* key) -> const rapidjson::Value* {
-    if (object == nullptr || !object->IsObject()) return nullptr;
-    const auto found = object->FindMember(key);
-    return found != object->MemberEnd() ? &found->value : nullptr;
-  };
-  const auto number = [&](const rapidjson::Value* object,
-                          const char* key) -> std::optional<uint32_t> {
-    const rapidjson::Value* value = member(object, key);
-    return value != nullptr && value->IsUint() ? std::optional(value->GetUint()) : std::nullopt;
-  };
-  const auto* name = member(&document, "name");
-  const auto warps = number(&document, "num_warps"), shared_bytes = number(&document, "shared");
-  const uint32_t lanes = number(member(&document, "target"), "warp_size").value_or(32);
-  if (name == nullptr || !name->IsString() || !warps || !shared_bytes) return std::nullopt;
-  const uint64_t threads = uint64_t{*warps} * lanes;
+  rapidjson::MemoryStream stream(json.data(), json.size());
+  Fields fields;
+  if (rapidjson::Reader().Parse<rapidjson::kParseIterativeFlag>(stream, fields).IsError() ||
+      !fields.name || !fields.warps || !fields.shared_bytes)
+    return std::nullopt;
+  const uint64_t threads = uint64_t{*fields.warps} * fields.lanes;
   if (threads == 0 || threads > UINT32_MAX) return std::nullopt;
-  return TritonLaunch{name->GetString(), static_cast<uint32_t>(threads), *shared_bytes};
+  return TritonLaunch{*fields.name, static_cast<uint32_t>(threads), *fields.shared_bytes};
 }
 
 void TritonLaunch::apply_to(Kernel& kernel) const {

@@ -33,9 +33,8 @@ std::string_view Unpacker::unpack(const Member& member, std::string_view file) {
   const uint64_t size = member.unpacked_bytes;
   if (size > kMemberByteLimit) {
     throw DamageError(
-        stored.data(),
-        fmt::format("a member claims {} bytes when decompressed, and the limit is {} GiB", size,
-                    kMemberByteLimit >> 30));
+        stored, fmt::format("a member claims {} bytes when decompressed, and the limit is {} GiB",
+                            size, kMemberByteLimit >> 30));
   }
   // No format packs more than zstd's four bytes for 128 KiB.
   constexpr uint64_t kBestRatio = 32 << 10;
@@ -50,9 +49,8 @@ std::string_view Unpacker::unpack(const Member& member, std::string_view file) {
   if (!is_possible || !fill(member.packing, stored, size)) {
     constexpr std::array kNames{"", "LZ4", "zstd", "zlib"};
     throw DamageError(
-        stored.data(),
-        fmt::format("a member's {} data does not decompress to the {} bytes that it claims",
-                    kNames.at(static_cast<size_t>(member.packing)), size));
+        stored, fmt::format("a member's {} data does not decompress to the {} bytes that it claims",
+                            kNames.at(static_cast<size_t>(member.packing)), size));
   }
   return {buffer_.get(), size};
 }
