@@ -134,6 +134,7 @@ def test_a_file_of_launches_has_defaults_and_short_names(igt):
     [
         ("", "lists no launch"),
         ("[\x05a]\n", "all.toml:1"),
+        ("café = 1", "saw 'é'"),
         ("[[launch]\n", "all.toml:1"),
         ("[[launch]]\nblock = 1", "all.toml:1: the launch names no kernel"),
         ('[[launch]]\nkernel = "hungri"', "Did you mean hungry?"),

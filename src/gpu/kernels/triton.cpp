@@ -7,6 +7,7 @@ namespace igt {
 namespace {
 
 // Not RapidJSON's document, whose released header newer compilers refuse.
+// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): that is how its handlers work
 struct Fields : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Fields> {
   bool StartObject() {
     ++depth;
@@ -42,6 +43,7 @@ struct Fields : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Fields> {
   std::optional<uint32_t> warps, shared_bytes;
   uint32_t lanes = 32;
 };
+// NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
 }  // namespace
 

@@ -2,15 +2,7 @@
 
 #include <string>
 
-#define TOML_HEADER_ONLY 1
-#define TOML_ENABLE_FORMATTERS 0
-// Some of its assertions fail on bad text, just before it throws the right error. With NDEBUG they
-// would become assumptions.
-#define TOML_ASSERT(condition) static_assert(true)
-#pragma push_macro("NDEBUG")
-#undef NDEBUG
-#include <toml++/toml.h>
-#pragma pop_macro("NDEBUG")
+#include "tools/common/toml_library.h"
 
 namespace igt {
 
