@@ -140,4 +140,14 @@ Table make_table(std::string key, std::string title, Fields<Item> fields, std::v
   return table;
 }
 
+// Lines under a title, only in text.
+inline Table make_lines(std::string title, std::vector<std::string> lines,
+                        Style style = Style::kProse) {
+  Table table = make_table<std::string>(
+      "", std::move(title), {{{"", " ", style}, [](const std::string& line) { return line; }}},
+      std::move(lines));
+  table.has_headings = false;
+  return table;
+}
+
 }  // namespace igt

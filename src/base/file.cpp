@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <glob.h>
+#include <sys/mman.h>
 
 #include <array>
 #include <climits>
@@ -24,6 +25,12 @@ bool write_all(int fd, std::string_view bytes) {
     if (written > 0) bytes.remove_prefix(static_cast<size_t>(written));
   }
   return true;
+}
+
+Fd memory_file_with(std::string_view content) {
+  Fd file(memfd_create("igt", MFD_CLOEXEC));
+  const bool good = file && write_all(file.get(), content) && lseek(file.get(), 0, SEEK_SET) == 0;
+  return good ? std::move(file) : Fd();
 }
 
 void give_to_calling_user(int fd) {

@@ -44,6 +44,9 @@ Pipe make_pipe();
 // False on failure, with errno set.
 bool write_all(int fd, std::string_view bytes);
 
+// A file in memory, to be read from its start. None on failure, with errno set.
+Fd memory_file_with(std::string_view content);
+
 // Under sudo, makes the file belong to the user who called it.
 void give_to_calling_user(int fd);
 

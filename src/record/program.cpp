@@ -39,8 +39,6 @@ LaunchError exec_error(const std::string& path, int code) {
       code == EACCES ? "Make it executable with chmod +x, or put its interpreter before it." : ""};
 }
 
-}  // namespace
-
 std::string find_program(const std::string& name, const std::string& examples) {
   if (contains(name, "/")) return name;
   if (const auto path = find_on_path(name)) return *path;
@@ -58,6 +56,16 @@ std::string find_program(const std::string& name, const std::string& examples) {
                     !environment_value("SUDO_USER").empty()
                         ? "sudo resets PATH, which loses a Python environment. Give the full path."
                         : "Check the name, or give the program's path.");
+}
+
+}  // namespace
+
+Command command_for(std::vector<std::string> words, const std::string& examples,
+                    std::vector<std::string> environment, bool output_to_stderr) {
+  std::string path = find_program(words[0], examples);
+  // A program finds itself by its first word, and PATH would not lead it here.
+  if (!find_on_path(words[0])) words[0] = path;
+  return {std::move(path), std::move(words), std::move(environment), output_to_stderr};
 }
 
 Program::Program(const Command& command, const Signals& signals) : path_(command.path) {

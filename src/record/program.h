@@ -29,7 +29,8 @@ struct Command {
 };
 
 // A bare name is looked up on PATH, then in the current folder, then in `examples`.
-std::string find_program(const std::string& name, const std::string& examples);
+Command command_for(std::vector<std::string> words, const std::string& examples,
+                    std::vector<std::string> environment, bool output_to_stderr);
 
 // The user's program. It is forked first and started later, so that outputs can be named after
 // its pid and still be refused before it runs.

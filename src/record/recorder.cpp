@@ -1,17 +1,9 @@
 #include "record/recorder.h"
 
-#include <sys/mman.h>
-
 #include "record/stream_decoder.h"
 
 namespace igt {
 namespace {
-
-Fd memory_file_with(const std::string& content) {
-  Fd file(memfd_create("igt-export", MFD_CLOEXEC));
-  const bool good = file && write_all(file.get(), content) && lseek(file.get(), 0, SEEK_SET) == 0;
-  return good ? std::move(file) : Fd();
-}
 
 class RecordedProcess final : public RingSink {
  public:

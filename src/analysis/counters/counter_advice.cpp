@@ -130,10 +130,7 @@ Table text_table(const std::vector<Advice>& advice) {
     if (!each.command.empty()) lines.push_back("  " + each.command);
     previous = &each.kernel;
   }
-  Table table = make_table<std::string>(
-      "", "Advice", {{{"", "Advice", Style::kProse}, [](const std::string& line) { return line; }}},
-      std::move(lines));
-  table.has_headings = false;
+  Table table = make_lines("Advice", std::move(lines));
   table.is_advice = true;
   return table;
 }

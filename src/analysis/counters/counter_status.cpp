@@ -133,11 +133,7 @@ void add_counter_status(Report& report, const Summary& summary) {
   }
   if (const std::string why = why_nothing_was_read(summary); !why.empty())
     report.warnings.push_back(why);
-  Table table = make_table<std::string>(
-      "", "Counters",
-      {{{"", "Remark", Style::kProse}, [](const std::string& line) { return line; }}},
-      std::move(remarks));
-  table.has_headings = false;
+  Table table = make_lines("Counters", std::move(remarks));
   table.is_advice = true;
   report.tables.push_back(std::move(table));
 }

@@ -3,13 +3,11 @@
 #include <set>
 
 #include "analysis/counters/counter_report.h"
+#include "gpu/metrics/control_range.h"
 #include "trace/timeline.h"
 
 namespace igt {
 namespace {
-
-// A launch that takes much more or less time than the measured ones did other work.
-constexpr double kLikeTime = 1.5, kMeasuringNs = 5000;
 
 struct Point {
   int64_t start_ns, duration_ns;
@@ -64,7 +62,7 @@ void visit_exact(Trace& trace, const Summary& summary, const std::set<std::strin
       const double measured_ns = sum.kernel_ns / sum.launches;
       const auto ns = static_cast<double>(work->duration_ns);
       MetricValue shown = value;
-      if (std::max(ns, measured_ns) > kLikeTime * std::min(ns, measured_ns) + kMeasuringNs) {
+      if (times_differ(ns, measured_ns)) {
         shown.method = Method::kEstimated;
       }
       visit({event.time_ns, work->duration_ns, work->device, metric, shown, &found->first});

@@ -134,18 +134,15 @@ Value analysis_of(const KernelProfile& kernel) {
     tips.emplace_back(Object{{"rule", tip.rule}, {"message", tip.text}});
   }
   const auto& occupancy = kernel.occupancy;
-  return Object{
-      {"reason", verdict->reason},
-      {"estimated", verdict->estimated},
-      {"compute_pct", tidy(verdict->compute.percent)},
-      {"compute_unit", std::string(verdict->compute.unit)},
-      {"memory_pct", tidy(verdict->memory.percent)},
-      {"memory_unit", std::string(verdict->memory.unit)},
-      {"roofline", roofline_object(roofline_of(kernel, *verdict))},
-      {"occupancy_limit",
-       occupancy ? word_at(occupancy->limit, {"warps", "blocks", "registers", "shared_memory"})
-                 : Value()},
-      {"try", tips}};
+  return Object{{"reason", verdict->reason},
+                {"estimated", verdict->estimated},
+                {"compute_pct", tidy(verdict->compute.percent)},
+                {"compute_unit", std::string(verdict->compute.unit)},
+                {"memory_pct", tidy(verdict->memory.percent)},
+                {"memory_unit", std::string(verdict->memory.unit)},
+                {"roofline", roofline_object(roofline_of(kernel, *verdict))},
+                {"occupancy_limit", occupancy ? Value(name_of(occupancy->limit)) : Value()},
+                {"try", tips}};
 }
 
 void add_kernel_pages(Report& report, const Profiles& kernels, size_t top) {

@@ -54,8 +54,8 @@ Across across_kernels(const std::string& name) {
       return Across::kMeaningless;
     return metric->denominator == "launches" ? Across::kTotal : Across::kQuotient;
   }
-  if (ends_with(name, ".sum") || ends_with(name, ".avg")) return Across::kTotal;
-  const bool single = launch_variable(name) || ends_with(name, ".max") || ends_with(name, ".min");
+  if (adds_up(name)) return Across::kTotal;
+  const bool single = launch_variable(name) || is_extreme(name);
   return single ? Across::kMeaningless : Across::kQuotient;
 }
 

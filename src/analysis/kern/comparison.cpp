@@ -39,7 +39,7 @@ void join_changed_signatures(Pairs& pairs) {
   for (auto each = pairs.begin(); each != pairs.end(); ++each) {
     if (!each->second.before.empty() && !each->second.after.empty()) continue;
     const auto& [name, device, is_ptx] = each->first;
-    lone[{std::string(without_parameters(name)), device, is_ptx}].push_back(each);
+    lone[{std::string(before_parameters(name)), device, is_ptx}].push_back(each);
   }
   for (const auto& [key, all] : lone) {
     if (all.size() != 2 || all[0]->second.before.empty() == all[1]->second.before.empty()) continue;

@@ -8,12 +8,6 @@ uint64_t dynamic_shared_of(const Kernel& kernel, const Launch& launch) {
   return launch.dynamic_shared_bytes.value_or(kernel.launch_shared_bytes.value_or(0));
 }
 
-const char* name_of(Occupancy::Limit limit) {
-  constexpr std::array kNames{"warps",         "blocks",   "registers",
-                              "shared_memory", "barriers", "tensor_memory"};
-  return kNames.at(static_cast<size_t>(limit));
-}
-
 std::string saving_text(const NextStep& step) {
   const std::string registers = count_of(step.registers, "register");
   const std::string bytes = count_of(static_cast<int64_t>(step.shared_bytes), "shared byte");

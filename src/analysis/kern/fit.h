@@ -20,8 +20,6 @@ struct Fit {
 // What the launch gives, or else what Triton does, or else none.
 uint64_t dynamic_shared_of(const Kernel& kernel, const Launch& launch);
 
-const char* name_of(Occupancy::Limit limit);
-
 // "8 registers and 512 shared bytes, at block 384"
 std::string saving_text(const NextStep& step);
 

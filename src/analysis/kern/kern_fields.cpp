@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "analysis/vocabulary.h"
 #include "gpu/kernels/member.h"
 
 namespace igt {
@@ -27,12 +28,6 @@ auto of(Member Kernel::* member) {
 Fields<KernelRow>::value_type origin_field() {
   return {{"", "From", Style::kText, true},
           [](const KernelRow& row) { return unless_empty(origin_of(*row.kernel)); }};
-}
-
-// `words` are in the order of the enumeration.
-template <class Enum>
-Value word_for(Enum value, std::initializer_list<const char*> words) {
-  return words.begin()[static_cast<size_t>(value)];
 }
 
 Value dynamic_text(const Kernel& kernel) {
@@ -109,7 +104,7 @@ Fields<KernelRow> kernel_fields() {
              {{"mangled", ""}, [](R r) { return r.kernel->name->symbol; }},
              {{"arch", ""}, [](R r) { return r.kernel->target.name(); }},
              {{"format", ""},
-              [](R r) { return word_for(r.kernel->format, {"cubin", "ptx", "amdgpu"}); }},
+              [](R r) { return word_at(r.kernel->format, {"cubin", "ptx", "amdgpu"}); }},
              {{"device", ""}, [](R r) { return r.device.name(); }},
              {{"registers", ""}, of(&Kernel::registers)},
              {{"scalar_registers", ""}, of(&Kernel::scalar_registers)},
@@ -121,7 +116,7 @@ Fields<KernelRow> kernel_fields() {
               }},
              {{"dynamic_shared", ""},
               [](R r) {
-                return word_for(r.kernel->dynamic_shared, {"unknown", "no", "likely", "yes"});
+                return word_at(r.kernel->dynamic_shared, {"unknown", "no", "likely", "yes"});
               }},
              {{"dynamic_shared_bytes", ""}, of(&Kernel::launch_shared_bytes)},
              {{"stack_bytes", ""}, of(&Kernel::stack_bytes)},
@@ -214,7 +209,7 @@ Fields<LaunchRow> launch_fields() {
              {{"name", "Name", Style::kName}, [](R r) { return r.name->text; }},
              {{"mangled", ""}, [](R r) { return r.name->symbol; }},
              {{"verdict", "Verdict", Style::kText},
-              [](R r) { return word_for(r.verdict, {"fails", "unsure", "ok"}); }},
+              [](R r) { return word_at(r.verdict, {"fails", "unsure", "ok"}); }},
              {{"arch", ""},
               [](R r) { return r.kernel != nullptr ? Value(r.kernel->target.name()) : Value(); }},
              {{"device", ""}, [](R r) { return unless_empty(r.device.name()); }},
@@ -252,7 +247,7 @@ Fields<Change> change_fields() {
   };
   return {{{"name", "Name", Style::kName}, [](C c) { return c.kernel->text; }},
           {{"change", "Change", Style::kText},
-           [](C c) { return word_for(c.kind, {"worse", "better", "added", "removed"}); }},
+           [](C c) { return word_at(c.kind, {"worse", "better", "added", "removed"}); }},
           {{"arch", "Arch", Style::kText}, [](C c) { return c.arch; }},
           {{"measure", "Measure", Style::kText},
            [](C c) { return c.measure != nullptr ? Value(c.measure->name) : Value(); }},

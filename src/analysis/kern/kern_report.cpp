@@ -64,12 +64,6 @@ Table problem_table(std::vector<const Problem*> problems) {
                        std::move(problems));
 }
 
-Table lines_table(std::string title, Style style, std::function<void(const RowVisitor&)> rows) {
-  Table table{"", std::move(title), {{"", " ", style}}, std::move(rows)};
-  table.has_headings = false;
-  return table;
-}
-
 struct ProblemBlock {
   const Problem* first;
   std::string where;
@@ -106,8 +100,7 @@ void add_problem_text(const std::vector<const Problem*>& problems, std::vector<T
     if (count > kMostRepeats)
       text += fmt::format(" The same holds for {} more kernels, which JSON and CSV list.",
                           std::exchange(count, 0) - 1);
-    tables.push_back(lines_table(std::move(title), Style::kProse,
-                                 [text](const RowVisitor& visit) { visit({text}); }));
+    tables.push_back(make_lines(std::move(title), {text}));
   }
 }
 
@@ -125,9 +118,7 @@ void add_listing_text(const KernelRow& row, std::vector<Table>& tables) {
        {{"", "Count"}, [](const Count& c) { return c.second; }},
        {{"", "Opcode", Style::kText}, [](const Count& c) { return c.first; }}},
       std::move(mix)));
-  tables.push_back(lines_table("Listing, " + title, Style::kText, [&row](const RowVisitor& visit) {
-    for (const std::string& line : row.listing->lines) visit({line});
-  }));
+  tables.push_back(make_lines("Listing, " + title, row.listing->lines, Style::kText));
 }
 
 Table fault_table(const std::vector<BinaryFault>& faults) {
@@ -153,8 +144,7 @@ Table comparison_summary(const Comparison& comparison) {
                   count_changes(comparison, Change::Kind::kBetter),
                   count_changes(comparison, Change::Kind::kAdded),
                   count_changes(comparison, Change::Kind::kRemoved));
-  return lines_table("Against the baseline", Style::kProse,
-                     [line](const RowVisitor& visit) { visit({line}); });
+  return make_lines("Against the baseline", {line});
 }
 
 }  // namespace

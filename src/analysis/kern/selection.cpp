@@ -33,7 +33,7 @@ std::string_view without_last(std::string_view name, char open, char close) {
 
 // For "void ns::blur<3>(float*)": ns::blur<3>, ns::blur, blur<3> and blur.
 std::set<std::string_view> short_forms(std::string_view name) {
-  std::string_view call = without_parameters(name);
+  std::string_view call = before_parameters(name);
   if (starts_with(call, "void ")) call.remove_prefix(5);
   const std::string_view bare = without_last(call, '<', '>');
   const size_t scope = bare.rfind("::"), start = scope == std::string_view::npos ? 0 : scope + 2;
@@ -69,7 +69,7 @@ std::vector<Builds> select_kernels(const std::vector<Kernel>& kernels,
   return chosen;
 }
 
-std::string_view without_parameters(std::string_view name) { return without_last(name, '(', ')'); }
+std::string_view before_parameters(std::string_view name) { return without_last(name, '(', ')'); }
 
 std::string origin_of(const Kernel& kernel) {
   if (!kernel.has_namesake) return {};

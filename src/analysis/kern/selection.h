@@ -16,7 +16,7 @@ std::vector<Builds> select_kernels(const std::vector<Kernel>& kernels,
                                    const std::optional<Pattern>& names,
                                    const std::vector<Target>& archs);
 
-std::string_view without_parameters(std::string_view name);
+std::string_view before_parameters(std::string_view name);
 
 // "lib.a(blur.o)", where another file or object has a kernel of that name. Else empty.
 std::string origin_of(const Kernel& kernel);

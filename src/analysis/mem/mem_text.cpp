@@ -21,14 +21,6 @@ constexpr int kSignalBase = 128;  // of an exit status
 
 using Lines = std::vector<std::string>;
 
-Table paragraph(std::string title, Lines lines) {
-  const Fields<std::string> fields{
-      {{"", "text", Style::kProse}, [](const std::string& line) { return Value(line); }}};
-  Table table = make_table("", std::move(title), fields, std::move(lines));
-  table.has_headings = false;
-  return table;
-}
-
 std::string in_bytes(uint64_t bytes) { return count_of(static_cast<int64_t>(bytes), "byte"); }
 std::string rounded(int64_t bytes) { return format_bytes(static_cast<double>(bytes)); }
 
@@ -121,7 +113,7 @@ Table error_paragraph(const MemError& error) {
   add_stack(error.kernel.empty() ? "Called from" : "Launched from", error.host, lines);
   add_stack(by_call("Freed", error.freed), error.freed, lines);
   add_stack(by_call("Allocated", error.allocated), error.allocated, lines);
-  return paragraph(title, lines);
+  return make_lines(title, lines);
 }
 
 std::string amount_of(const Holding& holding) {
@@ -143,7 +135,7 @@ void add_leaks(const Triaged& triaged, LeakCheck leak_check, std::vector<Table>&
     Lines lines;
     add_holders(triaged.leaks, kHoldersShown, lines);
     lines.emplace_back("--leak-check=full lists every stack, and makes a leak fail the run.");
-    tables.push_back(paragraph("Largest leaks", lines));
+    tables.push_back(make_lines("Largest leaks", lines));
   }
   if (leak_check != LeakCheck::kFull) return;
   for (size_t i = 0; i < std::min(triaged.leaks.size(), kEntriesShown); ++i) {
@@ -151,7 +143,7 @@ void add_leaks(const Triaged& triaged, LeakCheck leak_check, std::vector<Table>&
     Lines lines;
     add_stack(by_call("Allocated", leak.stack), leak.stack, lines);
     if (lines.empty()) lines.emplace_back("Its stack is not known.");
-    tables.push_back(paragraph(
+    tables.push_back(make_lines(
         fmt::format("Leak of {} of {}", amount_of(leak), term_for(leak.memory).words), lines));
   }
 }
@@ -164,9 +156,9 @@ void add_usage(const MemFindings& findings, std::vector<Table>& tables) {
                                 failure.held.device));
     add_holders(failure.held.holders, kHoldersShown, lines);
     tables.push_back(
-        paragraph(fmt::format("Failed allocation of {}: {} ({})", rounded(failure.bytes),
-                              failure.error, count_of(failure.count, "time")),
-                  lines));
+        make_lines(fmt::format("Failed allocation of {}: {} ({})", rounded(failure.bytes),
+                               failure.error, count_of(failure.count, "time")),
+                   lines));
   }
   auto peaks = findings.peaks;
   std::stable_sort(peaks.begin(), peaks.end(),
@@ -176,7 +168,7 @@ void add_usage(const MemFindings& findings, std::vector<Table>& tables) {
     Lines lines;
     add_holders(peak.holders, kHoldersShown, lines);
     const std::string process = findings.processes > 1 ? fmt::format(", process {}", peak.pid) : "";
-    tables.push_back(paragraph(
+    tables.push_back(make_lines(
         fmt::format("Peak of {}: {}{}", rounded(peak.bytes), peak.device, process), lines));
     tables.back().is_advice = true;
   }
@@ -211,7 +203,7 @@ Table summary(const MemFindings& findings, const Triaged& triaged, const MemRun&
       (leak_check == LeakCheck::kFull && triaged.leaks.size() > kEntriesShown)) {
     lines.push_back(fmt::format("The first {} of each are shown. JSON has all.", kEntriesShown));
   }
-  return paragraph(title, lines);
+  return make_lines(title, lines);
 }
 
 }  // namespace
@@ -222,7 +214,7 @@ std::vector<Table> mem_text(const MemFindings& findings, const Triaged& triaged,
   add_usage(findings, tables);
   Lines sentences;
   for (const std::string& line : unchecked) sentences.push_back(line + ".");
-  tables.push_back(paragraph("Not checked", sentences));
+  tables.push_back(make_lines("Not checked", sentences));
   tables.back().is_advice = true;
   for (size_t i = 0; i < std::min(triaged.errors.size(), kEntriesShown); ++i) {
     tables.push_back(error_paragraph(triaged.errors[i]));

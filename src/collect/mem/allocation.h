@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/numbers.h"
 #include "format/mem_messages.h"
 
 namespace igt::mem {
@@ -46,10 +47,6 @@ struct Allocation {
 };
 
 constexpr Tick kNow = UINT64_MAX - 1;
-
-constexpr uint64_t round_up(uint64_t value, uint64_t step) {
-  return (value + step - 1) / step * step;
-}
 
 // Adding igt's padding to a size below this cannot overflow.
 constexpr uint64_t kSaneBytes = uint64_t{1} << 48;

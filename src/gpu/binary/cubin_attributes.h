@@ -1,9 +1,20 @@
-// The records in a cubin's .nv.info and .nv.compat sections. 'cuobjdump -elf' prints their names.
+// What a cubin's header says, and the records in its .nv.info and .nv.compat sections.
+// 'cuobjdump -elf' prints their names.
 #pragma once
+
+#include <elf.h>
 
 #include "gpu/binary/damage.h"
 
 namespace igt {
+
+// Before CUDA 13.
+inline bool has_old_layout(const Elf64_Ehdr& cubin) { return cubin.e_ident[EI_ABIVERSION] < 8; }
+
+// 90 for sm_90.
+inline uint32_t sm_of(const Elf64_Ehdr& cubin) {
+  return cubin.e_flags >> (has_old_layout(cubin) ? 0 : 8) & 0xFF;
+}
 
 enum class CubinAttribute : uint8_t {
   kMaxThreads = 0x05,

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/numbers.h"
+
 namespace igt {
 namespace {
 
@@ -10,9 +12,13 @@ constexpr uint64_t kWarpThreads = 32;
 constexpr uint64_t kRegisterUnit = 256;
 constexpr uint64_t kLargestBlock = 1 << 20;
 
-uint64_t round_up(uint64_t value, uint64_t unit) { return (value + unit - 1) / unit * unit; }
-
 }  // namespace
+
+const char* name_of(Occupancy::Limit limit) {
+  constexpr std::array kNames{"warps",         "blocks",   "registers",
+                              "shared_memory", "barriers", "tensor_memory"};
+  return kNames.at(static_cast<size_t>(limit));
+}
 
 std::optional<Occupancy> occupancy_of(const DeviceLimits& device, const BlockNeeds& block,
                                       const AllocationRules& rules) {

@@ -36,6 +36,9 @@ struct Occupancy {
   uint32_t by_warps = 0, by_blocks = 0, by_registers = 0, by_shared_memory = 0;
 };
 
+// As JSON has it.
+const char* name_of(Occupancy::Limit limit);
+
 // Nothing where the limits or the block's size are not known, or the block does not fit.
 std::optional<Occupancy> occupancy_of(const DeviceLimits& device, const BlockNeeds& block,
                                       const AllocationRules& rules = {});

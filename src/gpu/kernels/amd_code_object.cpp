@@ -6,6 +6,7 @@
 #include <msgpack/unpack.hpp>
 #include <unordered_map>
 
+#include "base/numbers.h"
 #include "base/strings.h"
 #include "gpu/kernels/amd_instructions.h"
 
@@ -128,14 +129,13 @@ std::string chip_of(const Elf64_Ehdr& header) {
 
 // False where there is none.
 bool read_notes(std::string_view notes, Metadata& metadata) {
-  const auto padded = [](uint64_t size) { return (size + 3) / 4 * 4; };
   bool found = false;
   for (uint64_t at = 0; at < notes.size();) {
     const auto note = read_from<Elf64_Nhdr>(notes, at, "a note");
     const std::string_view owner = piece_of(notes, at + sizeof note, note.n_namesz, "a note");
-    at += sizeof note + padded(note.n_namesz);
+    at += sizeof note + round_up(note.n_namesz, 4);
     const std::string_view content = piece_of(notes, at, note.n_descsz, "a note");
-    at += padded(note.n_descsz);
+    at += round_up(note.n_descsz, 4);
     if (note.n_type != kMetadataNote || !starts_with(owner, "AMDGPU")) continue;
     read_metadata(content, metadata);
     found = true;

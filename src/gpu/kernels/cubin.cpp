@@ -19,10 +19,8 @@ constexpr uint32_t kUnbounded = 0xFFFFFFFF, kNoRegisterCap = 255;
 constexpr uint32_t kFirstToMarkSpills = 126;  // CUDA 12.6
 
 Target target_of(const Elf64_Ehdr& header) {
-  const uint32_t flags = header.e_flags;
-  const bool is_old = header.e_ident[EI_ABIVERSION] < 8;
-  const bool is_specific = (flags & (is_old ? 0x800 : 0x8)) != 0;
-  return {(is_old ? flags : flags >> 8) & 0xFF, is_specific ? 'a' : '\0', {}};
+  const bool is_specific = (header.e_flags & (has_old_layout(header) ? 0x800 : 0x8)) != 0;
+  return {sm_of(header), is_specific ? 'a' : '\0', {}};
 }
 
 bool is_function(const ElfImage::Symbol& symbol) {

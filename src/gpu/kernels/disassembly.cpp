@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <spawn.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include "base/file.h"
@@ -14,8 +13,8 @@
 namespace igt {
 namespace {
 
-Fd memory_file() {
-  Fd file(memfd_create("igt-kern", MFD_CLOEXEC));
+Fd memory_file(std::string_view content = {}) {
+  Fd file = memory_file_with(content);
   if (!file) throw errno_error("cannot make a file in memory");
   return file;
 }
@@ -27,9 +26,7 @@ std::string content_of(const Fd& file) {
 
 // What the program prints for that standard input.
 std::string output_of(std::vector<std::string> words, std::string_view input) {
-  const std::array<Fd, 3> streams{memory_file(), memory_file(), memory_file()};
-  if (!write_all(streams[0].get(), input)) throw errno_error("cannot pass the cubin on");
-  lseek(streams[0].get(), 0, SEEK_SET);
+  const std::array<Fd, 3> streams{memory_file(input), memory_file(), memory_file()};
   std::vector<char*> pointers;
   pointers.reserve(words.size() + 1);
   for (std::string& word : words) pointers.push_back(word.data());

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "base/numbers.h"
 #include "base/strings.h"
 #include "gpu/kernels/ptx_tokens.h"
 
@@ -43,7 +44,7 @@ struct Layout {
   // Returns where it starts.
   uint64_t add(uint64_t size, uint32_t aligned_to) {
     if (size == 0) return bytes;
-    const uint64_t offset = (bytes + aligned_to - 1) / aligned_to * aligned_to;
+    const uint64_t offset = round_up(bytes, aligned_to);
     bytes = std::min<uint64_t>(offset + size, UINT32_MAX);
     alignment = std::max(alignment, aligned_to);
     return offset;

@@ -171,4 +171,10 @@ bool can_be_polled(const Metric& metric) {
 
 bool is_raw_name(std::string_view name) { return contains(name, "__") || contains(name, ":"); }
 
+bool adds_up(std::string_view name) { return ends_with(name, ".sum") || ends_with(name, ".avg"); }
+
+bool is_extreme(std::string_view name) {
+  return ends_with(name, ".max") || ends_with(name, ".min");
+}
+
 }  // namespace igt

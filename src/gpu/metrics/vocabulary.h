@@ -36,4 +36,8 @@ bool can_be_polled(const Metric& metric);
 // Whether it can only be a vendor's own name, such as dram__bytes_read.sum.
 bool is_raw_name(std::string_view name);
 
+// Of such a name: whether it is a count that adds up over launches, or a largest or smallest one.
+bool adds_up(std::string_view name);
+bool is_extreme(std::string_view name);
+
 }  // namespace igt

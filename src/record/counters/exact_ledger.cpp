@@ -5,17 +5,13 @@
 
 #include "base/clock.h"
 #include "base/saturate.h"
+#include "gpu/metrics/control_range.h"
 
 namespace igt {
 namespace {
 
 constexpr size_t kKernelCap = 1 << 15;
 constexpr size_t kUnreadCap = 1 << 17;
-
-// The control counter sees only the launches that were measured. Times show what the rest did.
-bool times_differ(double a_ns, double b_ns) {
-  return std::max(a_ns, b_ns) > 1.5 * std::min(a_ns, b_ns) + 5 * kMicrosecond;
-}
 
 }  // namespace
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "base/error.h"
+#include "base/numbers.h"
 #include "base/pattern.h"
 #include "base/strings.h"
 #include "base/units.h"
@@ -92,7 +93,7 @@ void add_checking_options(CommandLine& line, MemOptions& options) {
                 const int64_t bytes = parse_bytes(text);
                 if (bytes < 1 || bytes > kRedZoneLimit) throw Error("it must be from 1 to 1M");
                 settings.red_zone_bytes =
-                    (static_cast<uint32_t>(bytes) + kRedZoneStep - 1) / kRedZoneStep * kRedZoneStep;
+                    static_cast<uint32_t>(round_up(static_cast<uint64_t>(bytes), kRedZoneStep));
               });
   line.option("--quarantine", "SIZE", "Freed memory to keep from reuse (default: 256M)",
               [&](const std::string& text) {

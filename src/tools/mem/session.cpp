@@ -75,11 +75,9 @@ int run_mem_session(const MemOptions& options) {
       dumps.open(variables);
       injection.leave_cuda_alone();
     }
-    Command command{find_program(options.command[0], examples_folder()), options.command,
-                    injection.environment(recorder.session(), variables),
-                    options.output.takes_standard_output()};
-    // A program finds itself by its first word, and PATH would not lead it here.
-    if (!find_on_path(command.words[0])) command.words[0] = command.path;
+    const Command command = command_for(options.command, examples_folder(),
+                                        injection.environment(recorder.session(), variables),
+                                        options.output.takes_standard_output());
     recorder.prepare();
     Program program(command, signals);
     std::vector<std::string> inputs = options.suppression_files;

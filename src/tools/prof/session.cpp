@@ -18,11 +18,9 @@ Session::Session(const ProfOptions& options)
       summarizer_(recording_.catalog(), options.report.summary),
       recorder_(recording_, signals_, options.recorder,
                 [this](const std::string& extension) { return export_summary(extension); }),
-      command_{find_program(options.command[0], examples_folder()), options.command,
-               injection_.environment(recorder_.session(), counter_variables(options)),
-               options.output.takes_standard_output()} {
-  // A program finds itself by its first word, and PATH would not lead it here.
-  if (!find_on_path(command_.words[0])) command_.words[0] = command_.path;
+      command_(command_for(options.command, examples_folder(),
+                           injection_.environment(recorder_.session(), counter_variables(options)),
+                           options.output.takes_standard_output())) {
   recording_.observe([this](const Rows& rows, uint16_t run) { summarizer_.add(rows, run); });
   recorder_.on_tick = [this] {
     const int64_t launches = recorder_.counters().measured_launches();

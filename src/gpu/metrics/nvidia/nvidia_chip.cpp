@@ -97,11 +97,6 @@ class NameList {
   std::map<std::string, CUpti_MetricType> bases_;
 };
 
-bool adds_up(const std::string& name) { return ends_with(name, ".sum") || ends_with(name, ".avg"); }
-bool is_extreme(const std::string& name) {
-  return ends_with(name, ".max") || ends_with(name, ".min");
-}
-
 class NvidiaChip final : public Chip {
  public:
   NvidiaChip(const Library& cupti, std::string name) : api_(cupti), name_(std::move(name)) {

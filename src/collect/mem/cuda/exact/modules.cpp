@@ -3,6 +3,7 @@
 #include "base/strings.h"
 #include "collect/mem/cuda/exact/device_state.h"
 #include "collect/mem/cuda/kernel_check.h"
+#include "gpu/binary/cubin_attributes.h"
 #include "gpu/binary/elf_image.h"
 
 namespace igt::mem {
@@ -34,12 +35,7 @@ constexpr std::array<Patch, 11> kPatches{{
 }};
 
 // From Hopper on, the system has the first KiB. Kernels that nvcc did not build may not count it.
-uint32_t least_shared_end(std::string_view cubin) {
-  const auto header = ByteReader(cubin).read<Elf64_Ehdr>();
-  const uint32_t architecture =
-      header.e_flags >> (header.e_ident[EI_ABIVERSION] < 8 ? 0 : 8) & 0xFF;
-  return architecture >= 90 ? 0x400 : 0;
-}
+uint32_t least_shared_end(const ElfImage& cubin) { return sm_of(cubin.header()) >= 90 ? 0x400 : 0; }
 
 void read_cubin(std::string_view cubin, ModuleCode& module) {
   const ElfImage elf(cubin);
@@ -59,7 +55,7 @@ void read_cubin(std::string_view cubin, ModuleCode& module) {
       module.cubin = cubin;
     }
   }
-  const uint32_t least_end = least_shared_end(cubin);
+  const uint32_t least_end = least_shared_end(elf);
   for (auto& [name, section] : module.sections)
     section.shared_end = std::max(section.shared_end, least_end);
   for (const ElfImage::Symbol& symbol : elf.symbols()) {
