@@ -1,6 +1,7 @@
 """What igt mem finds in CUDA programs, with each of its checks."""
 
 import functools
+import importlib.util
 import sys
 from pathlib import Path
 
@@ -258,13 +259,10 @@ def test_the_demos_faults(igt):
     check_every_fault(igt, "cuda", "cuda_device.cu")
 
 
+@pytest.mark.skipif(not importlib.util.find_spec("triton"), reason="needs PyTorch with Triton")
 @pytest.mark.parametrize("check", CHECKS)
 def test_pytorch(igt, check):
     """cuBLAS, cuFFT, Triton and a training step are clean, and only the overrun is found."""
-    if igt.bare(
-        sys.executable, "-c", "import importlib.metadata as m; m.version('triton')"
-    ).returncode:
-        pytest.skip("there is no PyTorch with Triton")
     script = PROGRAMS / "torch_mem_cases.py"
     run = igt.mem(
         "--check",

@@ -4,7 +4,7 @@ add_executable(api_user api_user.c)
 target_link_libraries(api_user PRIVATE igt-api)
 
 # igt mem's tests look for lines and callers.
-set(IGT_WHOLE_STACKS -g -fno-optimize-sibling-calls CACHE INTERNAL "")
+set(IGT_WHOLE_STACKS -g -fno-optimize-sibling-calls)
 
 if(IGT_HAS_NVCC)
   add_library(stand_in_driver SHARED stand_in_driver.cpp)

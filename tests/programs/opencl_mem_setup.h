@@ -82,9 +82,9 @@ struct Buffer {
   cl_mem handle;
 };
 
-inline cl_mem part_of(cl_mem parent, size_t origin, size_t bytes, cl_mem_flags flags = 0) {
+inline cl_mem part_of(cl_mem parent, size_t origin, size_t bytes) {
   const cl_buffer_region region{origin, bytes};
-  return create(clCreateSubBuffer, parent, flags, CL_BUFFER_CREATE_TYPE_REGION, &region);
+  return create(clCreateSubBuffer, parent, cl_mem_flags{0}, CL_BUFFER_CREATE_TYPE_REGION, &region);
 }
 
 inline cl_mem square_image(size_t side) {

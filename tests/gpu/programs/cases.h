@@ -1,12 +1,20 @@
 // cuda_cases NAME [NUMBER] runs one small CUDA program whose work is known exactly.
 #pragma once
 
+#include <cuda.h>
 #include <cuda_runtime.h>
+#include <dlfcn.h>
 
 #include <cstdio>
 #include <cstdlib>
 #include <map>
 #include <string>
+
+// The programs are not linked to the driver.
+// cuda.h maps many names to versioned ones, so the name is expanded before it is quoted.
+#define QUOTED(name) #name
+#define DRIVER(name) \
+  reinterpret_cast<decltype(&(name))>(dlsym(dlopen("libcuda.so.1", RTLD_LAZY), QUOTED(name)))
 
 using Cases = std::map<std::string, void (*)(int number)>;
 Cases work_cases();

@@ -1,16 +1,8 @@
 // cuda_mem_cases CASE... uses CUDA's memory, wrongly or rightly.
 #pragma once
 
-#include <cuda.h>
-#include <dlfcn.h>
-
 #include "cases.h"
 #include "named_cases.h"
-
-// The program is not linked to the driver.
-#define IGT_TEXT(symbol) #symbol
-#define DRIVER(symbol) \
-  reinterpret_cast<decltype(&(symbol))>(dlsym(dlopen("libcuda.so.1", RTLD_LAZY), IGT_TEXT(symbol)))
 
 template <class Element = int>
 Element* allocate(size_t count) {

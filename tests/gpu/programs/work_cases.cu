@@ -1,6 +1,4 @@
 // Each kind of work that CUDA has.
-#include <cuda.h>
-#include <dlfcn.h>
 #include <nvtx3/nvToolsExt.h>
 #include <unistd.h>
 
@@ -9,11 +7,6 @@
 #include <vector>
 
 #include "cases.h"
-
-// cuda.h maps many names to versioned ones, so the name is expanded before it is quoted.
-#define QUOTED(name) #name
-#define DRIVER(name) \
-  reinterpret_cast<decltype(&(name))>(dlsym(dlopen("libcuda.so.1", RTLD_LAZY), QUOTED(name)))
 
 namespace shapes {
 
