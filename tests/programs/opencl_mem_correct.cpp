@@ -50,7 +50,10 @@ CASE(correct_queries) {
 CASE(correct_refusals) {
   cl_int result = CL_SUCCESS;
   int host = 0;
-  const auto show = [&](cl_mem made) { std::printf("%d %d\n", made != nullptr, result); };
+  const auto show = [&](cl_mem made) {
+    std::printf("%d %d\n", made != nullptr, result);
+    if (made != nullptr) CHECK(clReleaseMemObject(made));
+  };
   show(clCreateBuffer(gpu().context, 0, 0, nullptr, &result));
   show(clCreateBuffer(gpu().context, 0, 4, &host, &result));
   show(clCreateBuffer(gpu().context, CL_MEM_COPY_HOST_PTR, 4, nullptr, &result));

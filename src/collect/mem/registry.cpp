@@ -44,6 +44,7 @@ Allocation& Registry::add(Allocation allocation) {
     return added;
   }
   coarse_.add(range);
+  live_outers_.insert(added.base());
   if (overlapping(blocks_, range.begin, range.end).empty()) {
     fine_.add(range);
   } else {
@@ -59,6 +60,7 @@ void Registry::free(Allocation& allocation, uint32_t freed_by, bool keep, Releas
   if (!is_block(allocation.memory)) {
     free_blocks(allocation.address, allocation.end(), freed_by);
     coarse_.remove(allocation.address);
+    live_outers_.erase(allocation.base());
   }
   if (!allocation.is_pool) fine_.remove(allocation.address);
   on_release(allocation, how);

@@ -4,6 +4,7 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <set>
 
 #include "collect/mem/allocation.h"
 #include "collect/mem/range_table.h"
@@ -40,6 +41,9 @@ class Registry {
   }
   std::map<uint64_t, Allocation>& outers() { return outers_; }
 
+  // The bases of those that are not freed.
+  const std::set<uint64_t>& live_outers() const { return live_outers_; }
+
   // Every allocation that is remembered. Of those that are freed, the latest come first.
   template <class Visit>
   void for_each(Visit visit) const {
@@ -68,6 +72,7 @@ class Registry {
   void make_pool(Allocation& outer);
 
   Layer outers_, blocks_;
+  std::set<uint64_t> live_outers_;
   std::deque<Allocation> history_;
   RangeTable fine_, coarse_;
   Tick now_ = 1, forgotten_ = 0;

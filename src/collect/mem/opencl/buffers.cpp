@@ -141,6 +141,20 @@ cl_mem create_image(Objects& objects, cl_context context, cl_mem_flags flags, cl
   return create_plain(objects, image, result_out, create);
 }
 
+// Drivers differ in how much of the standard they enforce: NVIDIA's lets a sub-buffer end past its
+// parent. So this asks about a buffer with no padding.
+cl_int refusal_without_igt(const Object& parent, cl_mem_flags flags, cl_buffer_region region) {
+  cl_mem whole = next.clCreateBuffer(parent.context, parent.flags & (kKernelAccess | kHostAccess),
+                                     parent.allocation.bytes, nullptr, nullptr);
+  if (whole == nullptr) return CL_INVALID_VALUE;
+  cl_int result = CL_SUCCESS;
+  cl_mem part =
+      next.clCreateSubBuffer(whole, flags, CL_BUFFER_CREATE_TYPE_REGION, &region, &result);
+  if (part != nullptr) next.clReleaseMemObject(part);
+  next.clReleaseMemObject(whole);
+  return result;
+}
+
 cl_mem create_sub_buffer(Objects& objects, cl_mem handle, cl_mem_flags flags,
                          cl_buffer_create_type type, const void* info, cl_int* result_out) {
   const ObjectPointer parent = objects.find(handle);
@@ -160,7 +174,8 @@ cl_mem create_sub_buffer(Objects& objects, cl_mem handle, cl_mem_flags flags,
       if ((flags & kind) == 0) flags |= limit;
       allowed &= limit == 0 || (flags & kind) == limit || (flags & kind) == CL_MEM_HOST_NO_ACCESS;
     }
-    if (!allowed) return answer(nullptr, CL_INVALID_VALUE, result_out);
+    const cl_int refusal = allowed ? CL_SUCCESS : refusal_without_igt(*parent, part->flags, region);
+    if (refusal != CL_SUCCESS) return answer(nullptr, refusal, result_out);
     handle = parent->padded;
     region.origin += parent->allocation.before;
   }

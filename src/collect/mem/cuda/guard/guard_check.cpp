@@ -173,11 +173,16 @@ class GuardCheck final : public KernelCheck {
         chosen.push_back(allocation);
     };
     for (const uint64_t pointer : launch.arguments) choose(registry->at(pointer));
-    if (registry->outers().size() <= (launch.kernel ? kFewAllocations : kAllocationsAfterGraph)) {
-      for (auto& [base, each] : registry->outers()) {
-        if (each.zones != Allocation::kMarkOnStream && each.memory != Memory::kManaged)
-          choose(&each);
-      }
+    const auto choose_unnamed = [&](Allocation* each) {
+      if (each != nullptr && each->zones != Allocation::kMarkOnStream &&
+          each->memory != Memory::kManaged)
+        choose(each);
+    };
+    const size_t few = launch.kernel ? kFewAllocations : kAllocationsAfterGraph;
+    if (registry->outers().size() <= few) {
+      for (auto& [base, each] : registry->outers()) choose_unnamed(&each);
+    } else if (registry->live_outers().size() <= few) {
+      for (const uint64_t base : registry->live_outers()) choose_unnamed(registry->outer_at(base));
     }
     for (Allocation* each : chosen) {
       if (each->zones != Allocation::kMarkOnStream) {
