@@ -14,6 +14,7 @@ import kern_reading
 import mem_cost
 import mem_faults
 import overhead
+import power_cost
 import reading
 import scale
 from figures import Figure
@@ -34,6 +35,10 @@ BENCHMARKS: dict[str, tuple[Callable[[Setup], list[Figure]], str | None]] = {
     "kern-speed": (kern_reading.speed, None),
     "kern-occupancy": (kern_reading.occupancy, None),
     "kern-driver": (kern_reading.driver_occupancy, "cuda"),
+    "power-slowdown": (power_cost.slowdown, "cuda"),
+    "power-sampler": (power_cost.sampler, "cuda"),
+    "power-kernels": (power_cost.energy_by_kernel, "cuda"),
+    "power-memory": (power_cost.memory, "cuda"),
     "opencl-loop": (overhead.opencl_loop, "opencl"),
     "opencl-scale": (scale.opencl_scale, "opencl"),
     "summary": (reading.summary, None),

@@ -138,6 +138,12 @@ class Igt:
         report = parse_report((self.folder / "mem.json").read_bytes())
         return Profile(done.returncode, done.stdout, done.stderr, report, None)
 
+    def power(self, *words, status=0, **options):
+        done = self.run("power", "-o", "power.json", *words, **options)
+        assert done.returncode == status, f"status {done.returncode}\n{done.stderr}"
+        report = parse_report((self.folder / "power.json").read_bytes())
+        return Profile(done.returncode, done.stdout, done.stderr, report, None)
+
     def kern(self, *words, status=0, **options):
         done = self.run("kern", "--format=json", *words, **options)
         assert done.returncode == status, f"status {done.returncode}\n{done.stderr}"

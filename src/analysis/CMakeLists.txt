@@ -7,7 +7,9 @@ igt_layer(analysis busy_time.cpp call_tables.cpp device_totals.cpp diagnosis.cpp
           counters/metric_list.cpp counters/metric_stats.cpp counters/metric_tables.cpp
           counters/source_tables.cpp counters/tips.cpp counters/verdict.cpp
           mem/mem_report.cpp mem/mem_text.cpp mem/mem_words.cpp mem/suppressions.cpp
-          mem/triage.cpp)
+          mem/triage.cpp
+          power/card_tables.cpp power/energy_stats.cpp power/energy_tables.cpp
+          power/energy_totals.cpp power/power_report.cpp)
 # GCC 12 takes the alternatives that a std::variant does not hold for uninitialised values.
 target_compile_options(igt_analysis PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 target_link_libraries(igt_analysis PUBLIC igt_trace igt_gpu)

@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "gpu/drivers/cupti_search.h"
 #include "gpu/drivers/sanitizer_search.h"
+#include "gpu/sensors/search.h"
 
 namespace igt {
 namespace {
@@ -134,6 +135,12 @@ Value counters_of(const FoundDevice& device) {
   return Object{{"absent_because", unless_empty(cause)}, {"fix", unless_empty(found.fix)}};
 }
 
+Check check_sensors(const Machine& machine) {
+  if (!machine.sensors.empty()) return {"sensors", Status::kOk, join(machine.sensors, "; "), ""};
+  return {"sensors", Status::kAbsent, "none for igt power. Tried: " + machine.sensors_tried,
+          kSensorAdvice};
+}
+
 Check check_virtual_gpu(const Machine& machine) {
   const char* name = "virtual_gpu";
   if (machine.virtual_gpu) {
@@ -216,7 +223,8 @@ std::vector<Check> diagnose(const Machine& machine, const Installed& installed) 
     checks.insert(checks.end(), {check_cupti(machine, installed), check_memory(installed)});
   checks.insert(checks.end(),
                 {check_opencl(machine), check_counters(machine), check_metrics(machine),
-                 check_virtual_gpu(machine), check_perf_events(machine), check_container(machine)});
+                 check_sensors(machine), check_virtual_gpu(machine), check_perf_events(machine),
+                 check_container(machine)});
   for (const auto& driver : machine.broken_drivers) {
     checks.push_back({"driver_health", Status::kFailed,
                       driver + " crashed or hung when asked for devices",

@@ -4,13 +4,6 @@
 namespace igt {
 namespace {
 
-template <class Item>
-Fields<Item> label_fields() {
-  return {{{"name", ""}, [](Item item) { return item->first.name; }},
-          {{"domain", ""}, [](Item item) { return unless_empty(item->first.domain); }},
-          {{"", "Name", Style::kName}, [](Item item) { return item->first.shown(); }}};
-}
-
 Table range_table(const Summary& summary, size_t top, bool in_text) {
   using Item = Entry<decltype(Activity::ranges)>;
   const auto launched =

@@ -54,6 +54,12 @@ void add_instance(RangeStats& stats, const Range& range) {
   if ((range.flags & Range::kUnclosed) != 0) ++stats.unclosed;
 }
 
+WantedKernels::Test kernel_filter(const SummaryOptions& options) {
+  return [&options](const std::string& name) {
+    return !options.kernels || options.kernels->found_in(name);
+  };
+}
+
 }  // namespace
 
 // One long name can stand in very many entries, so the copies have a cap too.
@@ -78,10 +84,8 @@ RunTotals::RunTotals(const Catalog& catalog, const SummaryOptions& options)
     : catalog_(catalog),
       options_(options),
       devices_(catalog),
-      counters_(catalog,
-                [&options](const std::string& name) {
-                  return !options.kernels || options.kernels->found_in(name);
-                }),
+      counters_(catalog, kernel_filter(options)),
+      energy_(catalog, kernel_filter(options)),
       spare_histogram_bytes_(kHistogramByteCap) {}
 
 void RunTotals::add(const Rows& rows) {
@@ -99,6 +103,7 @@ void RunTotals::add(const Rows& rows) {
 
 void RunTotals::end_run(bool is_repeat) {
   std::exchange(devices_, DeviceTotals(catalog_)).add_to(earlier_devices_);
+  energy_.end_run(is_repeat);
   if (is_repeat) {
     for (const auto& [repeats, time_ns] : kernel_times_of_this_run()) repeats->add(time_ns);
   }
@@ -317,6 +322,7 @@ Activity RunTotals::result() const {
                               launch.shape, launch.api}] += count;
   }
   counters_.add_to(activity, std::ref(names));
+  energy_.add_to(activity, std::ref(names));
   activity.devices = earlier_devices_;
   devices_.add_to(activity.devices);
   return activity;

@@ -5,6 +5,7 @@
 
 #include "analysis/counters/counter_totals.h"
 #include "analysis/device_totals.h"
+#include "analysis/power/energy_totals.h"
 #include "base/pattern.h"
 
 namespace igt {
@@ -27,9 +28,12 @@ class RunTotals {
   // The rows that follow belong to another run. `is_repeat` is whether this one counts as a repeat.
   void end_run(bool is_repeat);
 
-  // Both include the run that has not ended.
+  // These include the run that has not ended.
   Activity result() const;
   std::map<std::string, Durations> kernel_totals_by_run(bool is_repeat) const;
+  std::map<std::string, ClockSpread> kernel_clocks_by_run(bool is_repeat) const {
+    return energy_.clocks_by_run(is_repeat);
+  }
 
   const std::unordered_map<uint32_t, Launched>& by_process() const { return by_process_; }
 
@@ -70,7 +74,9 @@ class RunTotals {
   void add(const MemoryEvent& event) { devices_.add(event); }
   void add(const Reading& reading) { counters_.add(reading); }
   void add(const Stall& stall) { counters_.add(stall); }
-  void add(const CurvePoint& /*point*/) {}
+  void add(const CurvePoint& point) { energy_.add(point); }
+  void add(const EnergyShare& share) { energy_.add(share); }
+  void add(const ClockedLaunches& launches) { energy_.add(launches); }
 
   uint32_t work_index(const Work& work);
   uint32_t find_or_add_work(const Work& work, Direction direction);
@@ -94,6 +100,7 @@ class RunTotals {
   std::vector<uint32_t> in_this_run_;         // indices in work_
   DeviceTotals devices_;                      // of this run
   CounterTotals counters_;
+  EnergyTotals energy_;
   std::map<DeviceKey, DeviceStats> earlier_devices_;
   size_t spare_histogram_bytes_;
   size_t error_entries_ = 0;

@@ -48,6 +48,7 @@ Summary Summarizer::summary() const {
   Summary summary;
   static_cast<Activity&>(summary) = totals_.result();
   summary.repeats.kernel_totals = totals_.kernel_totals_by_run(run_is_repeat());
+  summary.repeats.kernel_clocks = totals_.kernel_clocks_by_run(run_is_repeat());
   for (const auto& [id, run] : catalog_.runs()) {
     summary.runs.push_back(run);
     summary.repeats.runs += ended_well(run) ? 1 : 0;

@@ -94,6 +94,10 @@ void Activity::merge(const Activity& other) {
   merge_each(devices, other.devices);
   merge_each(failed_launches, other.failed_launches);
   merge_each(kernel_counters, other.kernel_counters);
+  merge_each(cards, other.cards);
+  merge_each(work_energy, other.work_energy);
+  merge_each(range_energy, other.range_energy);
+  merge_each(kernel_throttling, other.kernel_throttling);
   for (const auto& [label, metrics] : other.range_metrics)
     igt::merge(range_metrics[label], metrics);
 }
@@ -137,6 +141,13 @@ std::string Summary::fact(const std::string& key) const {
 bool Summary::has_every_kind_of_work() const {
   const std::string chosen = fact("option.trace");
   return chosen.empty() || contains("," + chosen + ",", ",gpu,");
+}
+
+std::string Summary::why_idle_is_unknown() const {
+  if (!has_every_kind_of_work()) return "--trace left work out";
+  if (!fact("option.inject").empty()) return "--inject left work out";
+  const bool held_up = fact("mode") == "inject" || measured_launches() > 0;
+  return held_up ? "reading exact counters held the program up" : "";
 }
 
 int64_t Summary::measured_launches() const {

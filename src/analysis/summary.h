@@ -9,6 +9,7 @@
 
 #include "analysis/counters/metric_stats.h"
 #include "analysis/durations.h"
+#include "analysis/power/energy_stats.h"
 #include "format/launch_facts.h"
 
 namespace igt {
@@ -177,6 +178,10 @@ struct Activity {
   std::map<FailureKey, int64_t> failed_launches;
   std::map<std::string, KernelCounters> kernel_counters;
   std::map<Label, Metrics> range_metrics;
+  std::map<DeviceKey, CardStats> cards;        // these four with --power
+  std::map<WorkKey, EnergyStats> work_energy;  // with no direction
+  std::map<Label, EnergyStats> range_energy;
+  std::map<std::string, ThrottleStats> kernel_throttling;
 
   void merge(const Activity& other);
 };
@@ -185,6 +190,7 @@ struct Activity {
 struct Repeats {
   int64_t runs = 0;
   std::map<std::string, Durations> kernel_totals;
+  std::map<std::string, ClockSpread> kernel_clocks;
 };
 
 struct AbsenceOn : Absence {
@@ -210,6 +216,9 @@ struct Summary : Activity {
 
   // False where --trace chose only some of the device's work, or none.
   bool has_every_kind_of_work() const;
+
+  // Unrecorded work may have run in what would look like idle time. Empty where none can have.
+  std::string why_idle_is_unknown() const;
 
   int64_t measured_launches() const;
   bool complete() const;

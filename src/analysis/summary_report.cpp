@@ -104,14 +104,6 @@ std::string partial_recording(const Summary& summary) {
   return options.empty() ? "" : "Only part of the work was recorded: " + join(options, " ");
 }
 
-// Unrecorded work may have run in what would look like idle time.
-Value why_idle_is_unknown(const Summary& summary) {
-  if (!summary.has_every_kind_of_work()) return "--trace left work out";
-  if (!summary.fact("option.inject").empty()) return "--inject left work out";
-  return value_if(summary.fact("mode") == "inject" || summary.measured_launches() > 0,
-                  "reading exact counters held the program up");
-}
-
 Object totals_of(const Summary& summary) {
   std::map<WorkKind, WorkStats> kinds;
   for (const auto& [key, stats] : summary.work) {
@@ -151,7 +143,7 @@ Table device_table(const Summary& summary) {
                        }};
   };
   using Stats = const DeviceStats&;
-  const Value no_idle = why_idle_is_unknown(summary);
+  const Value no_idle = unless_empty(summary.why_idle_is_unknown());
   const bool knows_idle = no_idle.empty();
   const Fields<Item> fields{
       {{"name", "Name", Style::kName}, [](Item item) { return item->first.name; }},
@@ -227,6 +219,7 @@ Report make_summary_report(const Summary& summary, const ReportOptions& options)
   add_repeat_table(report, summary, options.top);
   add_process_tables(report, summary, options.top);
   report.tables.push_back(device_table(summary));
+  add_energy_tables(report, summary, options.top);
   const Profiles profiles =
       summary.fact("counters.passes").empty() ? Profiles() : kernel_profiles(summary);
   add_metric_tables(report, summary, profiles, options.top);

@@ -14,6 +14,7 @@ void add_work_tables(Report& report, const Summary& summary, size_t top);
 void add_call_tables(Report& report, const Summary& summary, size_t top);
 void add_range_tables(Report& report, const Summary& summary, size_t top, bool tree);
 void add_repeat_table(Report& report, const Summary& summary, size_t top);
+void add_energy_tables(Report& report, const Summary& summary, size_t top);
 
 std::vector<std::string> warnings_of(const Summary& summary);
 
@@ -42,6 +43,14 @@ std::vector<Entry<Map>> sorted_by(const Map& map, Weight weight) {
 template <class Map>
 std::vector<Entry<Map>> sorted_by_time(const Map& map) {
   return sorted_by(map, [](const auto& stats) { return total_ns_of(stats); });
+}
+
+// For entries of a map by Label.
+template <class Item>
+Fields<Item> label_fields() {
+  return {{{"name", ""}, [](Item item) { return item->first.name; }},
+          {{"domain", ""}, [](Item item) { return unless_empty(item->first.domain); }},
+          {{"", "Name", Style::kName}, [](Item item) { return item->first.shown(); }}};
 }
 
 template <class Item, class TimeOf, class Get>

@@ -48,6 +48,10 @@ enum class Style {
   kBytes,
   kRate,
   kPercent,
+  kEnergy,
+  kPower,
+  kTemperature,
+  kClock,
   kText,
   kName,   // shortened to fit a terminal
   kProse,  // never shortened
@@ -74,6 +78,8 @@ struct Table {
   bool only_in_csv = false;  // JSON has the same inside the rows of another table
   bool has_headings = true;
   bool is_advice = false;  // --quiet drops it from text
+  // Only in JSON: a long list inside the row of that number.
+  std::function<Table(size_t row)> inner = {};
 };
 
 struct Report {

@@ -71,6 +71,15 @@ std::string format_bytes(double bytes) {
   return scaled(bytes, 1024, std::array{"B", "KiB", "MiB", "GiB", "TiB"});
 }
 
+std::string format_energy(double joules) {
+  if (joules == 0) return "0J";
+  return scaled(joules * 1e9, 1000, std::array{"nJ", "uJ", "mJ", "J", "kJ", "MJ"});
+}
+
+std::string format_power(double watts) {
+  return fmt::format("{:.{}f}W", watts, watts < 10 ? 2 : 1);
+}
+
 std::string format_rate(double bytes_per_second) {
   return scaled(bytes_per_second, 1000, std::array{"B/s", "kB/s", "MB/s", "GB/s", "TB/s"});
 }

@@ -14,6 +14,8 @@ int64_t parse_bytes(std::string_view text);
 
 std::string format_duration(double ns);
 std::string format_bytes(double bytes);
+std::string format_energy(double joules);
+std::string format_power(double watts);
 std::string format_rate(double bytes_per_second);
 
 // "1 kernel", "2 kernels"

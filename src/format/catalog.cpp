@@ -42,4 +42,13 @@ std::optional<std::string> Catalog::fact(const std::string& key) const {
   return found != facts_.end() ? std::optional(found->second.value) : std::nullopt;
 }
 
+int64_t host_time_ns(const Catalog& catalog, uint32_t device, int64_t source_ns) {
+  const Catalog::Clocks& clocks = catalog.clocks();
+  auto pair = clocks.upper_bound({device, source_ns});
+  if (pair != clocks.begin() && std::prev(pair)->first.first == device) --pair;
+  if (device == 0 || pair == clocks.end() || pair->first.first != device) return source_ns;
+  const int64_t time_ns = source_ns + (pair->second.host_ns - pair->second.source_ns);
+  return std::clamp<int64_t>(time_ns, 0, kTimeLimitNs - 1);
+}
+
 }  // namespace igt

@@ -110,4 +110,7 @@ class Catalog {
   size_t bytes_ = 0;
 };
 
+// A device's time on the host's clock, by the pair of readings last taken before it.
+int64_t host_time_ns(const Catalog& catalog, uint32_t device, int64_t source_ns);
+
 }  // namespace igt

@@ -298,7 +298,8 @@ struct FailedLaunch {
   }
 };
 
-// A point on the curve of a polled metric: its value for the whole device, over a short time.
+// A point on the curve of a polled metric or a sensor: its value for the whole device, over a short
+// time.
 struct CurvePoint {
   static constexpr uint16_t kKind = 7;
   int64_t start_ns = 0, duration_ns = 0;
@@ -369,6 +370,68 @@ struct Stall {
     IGT_COLUMN(5, line, kPlain);
     IGT_COLUMN(6, offset, kPlain);
     IGT_COLUMN(7, reason, kName);
+  }
+};
+
+// What a card drew while one kernel or transfer, launched in one scope, ran. Each number adds up
+// across rows. Idle power is taken off when they are read, since only then is it known.
+struct EnergyShare {
+  static constexpr uint16_t kKind = 10;
+  int64_t start_ns = 0, duration_ns = 0;  // the stretch in which they ran
+  Real joules;                            // their part of the readings in which they ran
+  int64_t sensed_ns = 0;                  // the same part of the length of those readings
+  int64_t busy_ns = 0;                    // the same part of the device's busy time in them
+  int64_t work_ns = 0;                    // all their time
+  int64_t measured_ns = 0;                // that in those readings
+  int64_t mixed_ns = 0;                   // that in readings which were not mostly theirs
+  uint32_t name = 0, scope = 0, device = 0;
+  WorkKind kind = WorkKind::kKernel;
+  uint8_t idle = 0;  // no work: the readings are those just before and after some
+
+  template <class Visit>
+  static void columns(Visit visit) {
+    IGT_COLUMN(1, start_ns, kDelta);
+    IGT_COLUMN(2, duration_ns, kPlain);
+    IGT_COLUMN(3, name, kName);
+    IGT_COLUMN(4, scope, kScope);
+    IGT_COLUMN(5, device, kDevice);
+    IGT_COLUMN(6, kind, kPlain);
+    IGT_COLUMN(7, idle, kPlain);
+    IGT_COLUMN(8, joules, kPlain);
+    IGT_COLUMN(9, sensed_ns, kPlain);
+    IGT_COLUMN(10, busy_ns, kPlain);
+    IGT_COLUMN(11, work_ns, kPlain);
+    IGT_COLUMN(12, measured_ns, kPlain);
+    IGT_COLUMN(13, mixed_ns, kPlain);
+  }
+};
+
+// Launches of one kernel and shape that found the card in one state. Each number adds up.
+struct ClockedLaunches {
+  static constexpr uint16_t kKind = 11;
+  enum State : uint8_t { kUnknown, kFree, kThrottled };
+  int64_t start_ns = 0, duration_ns = 0;
+  int64_t launches = 0, kernel_ns = 0;
+  int64_t clocked_ns = 0;  // the part of kernel_ns in which the SM clock is known
+  Real mhz_ns;             // that clock, summed over that time
+  uint64_t shape = 0;      // a hash of the grid, the block and the dynamic shared memory
+  uint32_t name = 0, device = 0;
+  State state = kUnknown;
+  uint8_t causes = 0;  // as in gpu/sensors/gauges.h
+
+  template <class Visit>
+  static void columns(Visit visit) {
+    IGT_COLUMN(1, start_ns, kDelta);
+    IGT_COLUMN(2, duration_ns, kPlain);
+    IGT_COLUMN(3, name, kName);
+    IGT_COLUMN(4, device, kDevice);
+    IGT_COLUMN(5, shape, kPlain);
+    IGT_COLUMN(6, state, kPlain);
+    IGT_COLUMN(7, causes, kPlain);
+    IGT_COLUMN(8, launches, kPlain);
+    IGT_COLUMN(9, kernel_ns, kPlain);
+    IGT_COLUMN(10, clocked_ns, kPlain);
+    IGT_COLUMN(11, mhz_ns, kPlain);
   }
 };
 
@@ -567,12 +630,13 @@ using OneTableOf = std::variant<std::vector<Row>...>;
 
 // Rows of one kind, in no particular order: the content of a chunk.
 using Rows = OneTableOf<Work, Call, Range, OpenRange, MemoryEvent, FailedLaunch, CurvePoint,
-                        Reading, Stall, Name, Scope, Process, Device, ClockPair, Fact, Tally, Note,
-                        Run, End, Segment, Absence>;
+                        Reading, Stall, EnergyShare, ClockedLaunches, Name, Scope, Process, Device,
+                        ClockPair, Fact, Tally, Note, Run, End, Segment, Absence>;
 
-// Those that say what counters read, as opposed to what happened.
+// Those that say what counters and sensors read, as opposed to what happened.
 template <class Row>
-constexpr bool kIsCounterRow = Row::kKind >= CurvePoint::kKind && Row::kKind <= Stall::kKind;
+constexpr bool kIsCounterRow =
+    Row::kKind >= CurvePoint::kKind && Row::kKind <= ClockedLaunches::kKind;
 
 template <class Table>
 using RowOf = typename std::decay_t<Table>::value_type;

@@ -1,6 +1,7 @@
 // What a row must satisfy before igt computes with it, whether it came from a ring or a file.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <type_traits>
 
@@ -57,6 +58,12 @@ bool is_valid(const Row& row) {
            valid_count(row.launches) && valid_count(row.kernel_ns);
   } else if constexpr (std::is_same_v<Row, Stall>) {
     return row.samples >= 0;
+  } else if constexpr (std::is_same_v<Row, EnergyShare>) {
+    return valid_amount(row.joules) && row.joules.value() >= 0 &&
+           std::min({row.sensed_ns, row.busy_ns, row.work_ns, row.measured_ns, row.mixed_ns}) >= 0;
+  } else if constexpr (std::is_same_v<Row, ClockedLaunches>) {
+    return valid_amount(row.mhz_ns) && row.mhz_ns.value() >= 0 &&
+           std::min({row.launches, row.kernel_ns, row.clocked_ns}) >= 0;
   } else if constexpr (std::is_same_v<Row, Scope>) {
     return row.parent < row.id && row.id < kIdLimit;
   } else if constexpr (std::is_same_v<Row, Name> || std::is_same_v<Row, Process> ||

@@ -4,6 +4,8 @@ igt_layer(gpu device/occupancy.cpp drivers/cupti_search.cpp drivers/opencl_loade
 target_sources(igt_gpu PRIVATE binary/core_dump.cpp binary/cubin_lines.cpp binary/elf_image.cpp
                binary/line_program.cpp binary/memory_instruction.cpp drivers/sanitizer_search.cpp)
 target_sources(igt_gpu PRIVATE device/architecture.cpp device/tuning.cpp)
+target_sources(igt_gpu PRIVATE sensors/hwmon_sensor.cpp sensors/jetson_sensor.cpp
+               sensors/nvml_sensor.cpp sensors/search.cpp sensors/sysfs.cpp)
 target_link_libraries(igt_gpu PUBLIC igt_base)
 
 if(BUILD_KERN)

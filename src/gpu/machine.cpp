@@ -43,6 +43,8 @@ void take_finding(std::vector<std::string> fields, Machine& machine) {
     std::tie(machine.cupti_version, machine.cupti_path) = std::tie(fields[1], fields[2]);
   if (key == "cupti_tried") machine.cupti_tried.push_back(fields[1]);
   if (key == "virtual_gpu") machine.virtual_gpu = true;
+  if (key == "sensor") machine.sensors.push_back(fields[1]);
+  if (key == "sensors_tried") machine.sensors_tried = fields[1];
   if (key == "mig") machine.mig = true;
 }
 
@@ -85,6 +87,7 @@ Machine examine_machine(const std::string& cupti) {
   ask("CUDA", [&] { return probe_cuda(cupti); });
   if (!machine.devices.empty()) ask("CUPTI", [&] { return probe_counters(cupti); });
   ask("OpenCL", probe_opencl);
+  ask("A sensor", probe_sensors);
   machine.opencl_loader = find_opencl_loader();
   examine_host(machine);
   return machine;

@@ -42,6 +42,9 @@ struct Machine {
 
   std::optional<OpenClLoader> opencl_loader;
 
+  std::vector<std::string> sensors;  // each card whose power, heat or clocks can be read
+  std::string sensors_tried;
+
   bool is_admin = false;  // CAP_SYS_ADMIN or CAP_PERFMON
   std::optional<int> perf_event_paranoid;
   std::string container;  // its kind, or empty

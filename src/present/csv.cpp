@@ -82,6 +82,12 @@ class Sheet {
 
 }  // namespace
 
+std::string csv_line(const TableRow& row) {
+  std::string line;
+  for (size_t i = 0; i < row.size(); ++i) line.append(i > 0 ? "," : "").append(cell_of(row[i]));
+  return line + "\n";
+}
+
 void render_csv(const Report& report, const Sink& sink) {
   Sheet sheet(report, sink);
   for (const Table& table : report.tables) {

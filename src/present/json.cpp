@@ -61,6 +61,26 @@ class ReportWriter : public rapidjson::PrettyWriter<StringBuffer> {
  public:
   explicit ReportWriter(StringBuffer& buffer) : PrettyWriter(buffer) { SetIndent(' ', 2); }
 
+  // `flush` is called after each row.
+  void write_table(const Table& table, const std::function<void()>& flush) {
+    write_text(*this, table.key);
+    StartArray();
+    size_t number = 0;
+    table.for_each_row([&](const TableRow& row) {
+      if (table.inner) {
+        StartObject();
+        for (size_t i = 0; i < row.size(); ++i) write_member(*this, table.columns[i].key, row[i]);
+        write_table(table.inner(number++), flush);
+        EndObject();
+      } else {
+        write_row(table, row);
+      }
+      flush();
+    });
+    EndArray();
+  }
+
+ private:
   void write_row(const Table& table, const TableRow& row) {
     line_.Clear();
     rapidjson::Writer<StringBuffer> compact(line_);
@@ -70,7 +90,6 @@ class ReportWriter : public rapidjson::PrettyWriter<StringBuffer> {
     RawValue(line_.GetString(), line_.GetSize(), rapidjson::kObjectType);
   }
 
- private:
   StringBuffer line_;
 };
 
@@ -91,14 +110,10 @@ void render_json(const Report& report, const Sink& sink) {
   for (const auto& [key, value] : report.fields) write_member(writer, key, value);
   for (const Table& table : report.tables) {
     if (table.key.empty() || table.only_in_csv) continue;
-    write_text(writer, table.key);
-    writer.StartArray();
-    table.for_each_row([&](const TableRow& row) {
-      writer.write_row(table, row);
+    writer.write_table(table, [&] {
       sink(text_in(buffer));
       buffer.Clear();
     });
-    writer.EndArray();
   }
   write_member(writer, "warnings", Array(report.warnings.begin(), report.warnings.end()));
   writer.EndObject();

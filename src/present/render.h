@@ -29,6 +29,9 @@ void render_warnings(const Report& report, const TextOptions& options, const Sin
 void render_json(const Report& report, const Sink& sink);
 void render_csv(const Report& report, const Sink& sink);
 
+// With its line break.
+std::string csv_line(const TableRow& row);
+
 // On one line.
 std::string to_json(const Value& value);
 

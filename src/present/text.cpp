@@ -26,6 +26,10 @@ std::string number_text(double number, Style style) {
     case Style::kBytes: return format_bytes(number);
     case Style::kRate: return format_rate(number);
     case Style::kPercent: return fmt::format("{:.2f}%", number);
+    case Style::kEnergy: return format_energy(number);
+    case Style::kPower: return format_power(number);
+    case Style::kTemperature: return fmt::format("{:.0f}C", number);
+    case Style::kClock: return fmt::format("{:.0f}MHz", number);
     default: return fmt::format("{:.0f}", number);
   }
 }

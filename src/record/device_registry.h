@@ -21,9 +21,10 @@ class DeviceRegistry {
   // others' gets another id, as its times cannot be compared with theirs.
   uint32_t add_clock_pair(uint32_t device, ClockPair pair);
 
- private:
+  // A new id, for a device that no API has named.
   uint32_t add(Device device);
 
+ private:
   Recording& recording_;
   std::map<std::string, uint32_t> ids_;
   std::map<uint32_t, int64_t> offsets_ns_;

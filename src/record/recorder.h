@@ -35,6 +35,7 @@ class Recorder final : public Watcher {
   // Call once the runs that belong together have ended.
   void finish_counters();
   const CounterHub& counters() const { return counters_; }
+  DeviceRegistry& devices() { return devices_; }
 
   // Called a few times a second while a program runs.
   std::function<void()> on_tick;

@@ -1,7 +1,8 @@
 configure_file(common/build_info.h.in build_info.h)
 
 igt_layer(tools common/command_line.cpp common/console.cpp common/output_file.cpp
-          common/outputs.cpp common/program_options.cpp common/settings_file.cpp common/spelling.cpp
+          common/outputs.cpp common/program_options.cpp common/sensor_options.cpp
+          common/settings_file.cpp common/spelling.cpp
           common/toml_file.cpp)
 target_include_directories(igt_tools PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(igt_tools PUBLIC igt_present PRIVATE dep::cli11 dep::toml)
@@ -25,6 +26,12 @@ endif()
 if(BUILD_MEM)
   igt_tool(igt-mem mem/main.cpp mem/options.cpp mem/session.cpp)
   target_link_libraries(igt-mem PRIVATE igt_mem_record)
+endif()
+
+if(BUILD_POWER)
+  igt_tool(igt-power power/csv_outputs.cpp power/exporter.cpp power/live_view.cpp power/main.cpp
+           power/options.cpp power/sample_spool.cpp power/session.cpp)
+  target_link_libraries(igt-power PRIVATE igt_record dep::event)
 endif()
 
 if(BUILD_KERN)

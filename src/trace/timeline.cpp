@@ -78,15 +78,6 @@ class RecentLaunches {
 
 }  // namespace
 
-int64_t host_time_ns(const Catalog& catalog, uint32_t device, int64_t source_ns) {
-  const Catalog::Clocks& clocks = catalog.clocks();
-  auto pair = clocks.upper_bound({device, source_ns});
-  if (pair != clocks.begin() && std::prev(pair)->first.first == device) --pair;
-  if (device == 0 || pair == clocks.end() || pair->first.first != device) return source_ns;
-  const int64_t time_ns = source_ns + (pair->second.host_ns - pair->second.source_ns);
-  return std::clamp<int64_t>(time_ns, 0, kTimeLimitNs - 1);
-}
-
 void for_each_in_time_order(Trace& trace, const std::function<void(const Event&)>& visit) {
   // A chunk's own time span will not do: it may mix the clocks of several devices.
   std::vector<std::pair<int64_t, size_t>> by_start;

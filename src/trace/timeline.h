@@ -7,9 +7,6 @@
 
 namespace igt {
 
-// A device's time on the host's clock, by the pair of readings last taken before it.
-int64_t host_time_ns(const Catalog& catalog, uint32_t device, int64_t source_ns);
-
 struct Event {
   int64_t time_ns;  // its start on the host's clock
   uint16_t run;

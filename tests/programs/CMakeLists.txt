@@ -3,6 +3,12 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)  # the build folder may be copied to a mach
 add_executable(api_user api_user.c)
 target_link_libraries(api_user PRIVATE igt-api)
 
+add_library(stand_in_nvml SHARED stand_in_nvml.cpp)
+set_target_properties(stand_in_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
+                      CXX_VISIBILITY_PRESET default
+                      LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/stand-in-nvml")
+target_link_libraries(stand_in_nvml PRIVATE igt_options)
+
 # igt mem's tests look for lines and callers.
 set(IGT_WHOLE_STACKS -g -fno-optimize-sibling-calls)
 

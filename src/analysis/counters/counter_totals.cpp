@@ -5,24 +5,12 @@
 namespace igt {
 namespace {
 
-constexpr size_t kEntryCap = 1 << 18;
 constexpr double kLaunchesInAStretch = 5;
-
-template <class Map>
-typename Map::mapped_type* entry_if_room(Map& map, const typename Map::key_type& key) {
-  return map.size() < kEntryCap || map.count(key) != 0 ? &map[key] : nullptr;
-}
 
 }  // namespace
 
-bool CounterTotals::is_wanted(uint32_t kernel) {
-  if (const auto known = wanted_ids_.find(kernel); known != wanted_ids_.end()) return known->second;
-  if (wanted_ids_.size() == kEntryCap) return false;
-  return wanted_ids_[kernel] = wanted_(catalog_.name(kernel));
-}
-
 void CounterTotals::add(const Reading& reading) {
-  if (!is_wanted(reading.kernel)) return;
+  if (!wanted_.has(reading.kernel)) return;
   for (Entry* entry :
        {entry_if_room(by_kernel_, {reading.kernel, reading.metric}),
         reading.scope != 0 ? entry_if_room(by_scope_, {reading.scope, reading.metric}) : nullptr}) {
@@ -45,7 +33,7 @@ void CounterTotals::follow_stretches(const Reading& reading) {
 }
 
 void CounterTotals::add(const Stall& stall) {
-  if (!is_wanted(stall.function)) return;
+  if (!wanted_.has(stall.function)) return;
   const auto key = std::tuple(stall.function, stall.file, stall.line, stall.offset, stall.reason);
   if (int64_t* samples = entry_if_room(stalls_, key)) igt::add_to(*samples, stall.samples);
 }

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "analysis/capped_map.h"
 #include "analysis/summary.h"
 #include "format/catalog.h"
 
@@ -10,9 +11,8 @@ namespace igt {
 // Adds up readings and stalls by their ids. Past its caps, new kernels and places are left out.
 class CounterTotals {
  public:
-  // `wanted` says whether a kernel's name passes --kernel.
-  CounterTotals(const Catalog& catalog, std::function<bool(const std::string&)> wanted)
-      : catalog_(catalog), wanted_(std::move(wanted)) {}
+  CounterTotals(const Catalog& catalog, WantedKernels::Test wanted)
+      : catalog_(catalog), wanted_(catalog, std::move(wanted)) {}
 
   void add(const Reading& reading);
   void add(const Stall& stall);
@@ -27,12 +27,10 @@ class CounterTotals {
   };
   using Entries = std::map<std::pair<uint32_t, uint32_t>, Entry>;
 
-  bool is_wanted(uint32_t kernel);
   void follow_stretches(const Reading& reading);
 
   const Catalog& catalog_;
-  const std::function<bool(const std::string&)> wanted_;
-  std::map<uint32_t, bool> wanted_ids_;
+  WantedKernels wanted_;
   Entries by_kernel_, by_scope_;  // and then by metric
   std::map<uint32_t, SlowStretch> stretches_;
   std::map<std::tuple<uint32_t, uint32_t, uint32_t, uint64_t, uint32_t>, int64_t> stalls_;

@@ -12,6 +12,7 @@
 #include "gpu/metrics/local_chips.h"
 #include "gpu/metrics/nvidia/nvidia.h"
 #include "gpu/metrics/plan.h"
+#include "gpu/sensors/search.h"
 
 namespace igt {
 namespace {
@@ -117,6 +118,18 @@ std::string probe_nvml() {
     call(nvml, "nvmlDeviceGetMigMode", device, &mig, &pending);
     if (mode == kVirtualGpuMode) lines += line({"virtual_gpu"});
     if (mig != 0) lines += line({"mig"});
+  }
+  return lines;
+}
+
+std::string probe_sensors() {
+  const std::string chosen = environment_value("IGT_SYSFS");
+  const SensorSearch search = find_sensors(chosen.empty() ? kSysfs : chosen);
+  std::string lines = line({"sensors_tried", what_was_tried(search)});
+  for (const auto& sensor : search.sensors) {
+    const SensorFacts& facts = sensor->facts;
+    lines += line({"sensor", facts.label() + " through " + facts.source +
+                                 (facts.has(Gauge::kPower) ? "" : ", with no power")});
   }
   return lines;
 }

@@ -9,6 +9,7 @@ namespace igt {
 std::string probe_cuda(const std::string& cupti);
 std::string probe_counters(const std::string& cupti);
 std::string probe_nvml();
+std::string probe_sensors();
 std::string probe_opencl();
 
 }  // namespace igt

@@ -61,7 +61,7 @@ Outputs::Outputs(OutputOptions options, Mode mode, pid_t pid,
     : options_(std::move(options)), mode_(mode) {
   for (const auto& name : options_.names) {
     const auto format = options_.format_of(name);
-    if (!format && mode == Mode::kAlone) {
+    if (!format && mode != Mode::kBesideProgram) {
       throw Error("this command does not write traces, such as '" + name + "'",
                   "End the name in .json, .csv or .txt.");
     }
@@ -79,10 +79,19 @@ Outputs::Outputs(OutputOptions options, Mode mode, pid_t pid,
   }
 }
 
+std::vector<OutputFile> Outputs::take(Format format) {
+  std::vector<OutputFile> files;
+  for (auto& [file, own] : reports_) {
+    if (own == format) files.push_back(std::move(file));
+  }
+  reports_.remove_if([&](const auto& entry) { return entry.second == format; });
+  return files;
+}
+
 void Outputs::write_to_console(const Report& report) const {
   const bool data = options_.takes_standard_output();
-  const bool text = !data && (mode_ == Mode::kBesideProgram || reports_.empty());
-  const int fd = data || (text && mode_ == Mode::kAlone) ? STDOUT_FILENO : STDERR_FILENO;
+  const bool text = !data && (mode_ != Mode::kAlone || reports_.empty());
+  const int fd = data || (text && mode_ != Mode::kBesideProgram) ? STDOUT_FILENO : STDERR_FILENO;
   if (data || text) {
     TextOptions look = text_options_for(fd);
     look.banner = !options_.quiet;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <optional>
 #include <string>
 #include <vector>
@@ -33,14 +34,18 @@ void add_report_options(CommandLine& line, ReportOptions& options);
 class Outputs {
  public:
   enum class Mode {
-    kAlone,         // the report is the command's standard output
-    kBesideProgram  // text goes to standard error, and an .igt name is allowed
+    kAlone,          // the report is the command's standard output
+    kAloneWithText,  // the same, and the text is printed even where files are written
+    kBesideProgram   // text goes to standard error, and an .igt name is allowed
   };
 
   // `pid` is for %p. No output may be one of the `inputs`.
   Outputs(OutputOptions options, Mode mode, pid_t pid, const std::vector<std::string>& inputs);
 
   std::vector<OutputFile>& traces() { return traces_; }
+
+  // Hands over the files of one format, which write() then leaves alone.
+  std::vector<OutputFile> take(Format format);
 
   // Tries every destination, and prints the error of each that fails. False if any did.
   bool write(const Report& report);
@@ -50,7 +55,7 @@ class Outputs {
 
   OutputOptions options_;
   Mode mode_;
-  std::vector<std::pair<OutputFile, Format>> reports_;
+  std::list<std::pair<OutputFile, Format>> reports_;
   std::vector<OutputFile> traces_;
 };
 

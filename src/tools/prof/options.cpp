@@ -19,6 +19,7 @@ Examples:
   igt prof --mode inject --pages ./app   a page of exact metrics for each kernel
   igt prof --metrics ipc,occupancy ./app measure just these
   igt prof --source ./app                where in the source the warps wait
+  igt prof --power ./app                 energy by kernel, and which ran throttled
   igt prof --trace gpu,'cudaMem*' ./app  all GPU work, and only those calls
   igt prof --delay 30 --duration 5 ./app record five seconds of a long run
 
@@ -83,6 +84,11 @@ void add_recording_options(CommandLine& line, ProfOptions& options) {
               [&](const std::string& text) {
                 options.repeat = static_cast<int>(parse_integer(text, 1, kRepeatLimit));
               });
+  line.flag("--power", options.power,
+            "Record power, heat and clocks too, and give each\nkernel's energy and throttling");
+  add_sensor_options(
+      line, options.sensors, "--power-device",
+      "With --power: the GPU that the program uses, by\nindex or UUID, where igt cannot tell");
   add_following_options(line, recorder.wait_for_all, options.opencl_hook);
   line.flag("--no-save", options.no_save, "Do not keep the trace as reportN.igt");
   line.direct_option("--cupti", "PATH", "The libcupti.so to use, or its folder",
@@ -112,6 +118,7 @@ std::optional<ProfOptions> parse_prof_options(const std::vector<std::string>& wo
   }
   require_program(options.command, "prof");
   apply_trace_words(options.trace, options.recorder.collect);
+  options.power |= line.was_typed("power-device");
   resolve_counters(line, options);
   return options;
 }

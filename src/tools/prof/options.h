@@ -3,6 +3,7 @@
 #include "record/injection.h"
 #include "record/recorder.h"
 #include "tools/common/outputs.h"
+#include "tools/common/sensor_options.h"
 #include "tools/prof/counter_options.h"
 
 namespace igt {
@@ -14,6 +15,8 @@ struct ProfOptions {
   RecorderOptions recorder;
   CounterChoices counters;
   std::vector<std::string> trace;  // the words of --trace
+  bool power = false;
+  SensorOptions sensors;
   int repeat = 1;
   bool no_save = false;
   OpenClHook opencl_hook = OpenClHook::kAuto;

@@ -21,14 +21,33 @@ Session::Session(const ProfOptions& options)
       command_(command_for(options.command, examples_folder(),
                            injection_.environment(recorder_.session(), counter_variables(options)),
                            options.output.takes_standard_output())) {
-  recording_.observe([this](const Rows& rows, uint16_t run) { summarizer_.add(rows, run); });
+  recording_.observe([this](const Rows& rows, uint16_t run) {
+    summarizer_.add(rows, run);
+    if (power_) power_->observe(rows);
+  });
   recorder_.on_tick = [this] {
+    if (power_) power_->tick();
     const int64_t launches = recorder_.counters().measured_launches();
     if (launches > 0)
       progress_.show("Measured " + count_of(launches, "launch", "launches") + pass_text_);
   };
   state_facts();
   state_counter_facts(options, recording_);
+  if (options.power) find_power_sensors();
+}
+
+// As with counters, a machine that has none still gets its times.
+void Session::find_power_sensors() {
+  recording_.fact("option.power", "true");
+  const SensorSearch search = find_sensors(options_.sensors.sysfs);
+  if (search.sensors.empty()) {
+    const Error error = no_sensor_error(search);
+    recording_.note(std::string("No power was recorded: ") + error.what() + ". " + error.fix());
+    return;
+  }
+  const auto& choices = options_.sensors.devices;
+  power_.emplace(recording_, recorder_.devices(), choose_sensors(search.sensors, choices),
+                 !choices.empty());
 }
 
 void Session::state_facts() {
@@ -74,7 +93,12 @@ int Session::run_once(uint16_t run) {
   const int64_t start_ns = now_ns();
   program.start();
   if (first) start_saving();  // only now: a program that cannot start leaves old files alone
-  return recorder_.record(program, run, start_ns);
+  if (power_ && !recording_.muted()) {
+    power_->begin_run(start_ns + options_.recorder.delay_ns, options_.recorder.duration_ns);
+  }
+  const int status = recorder_.record(program, run, start_ns);
+  if (power_) power_->end_run();
+  return status;
 }
 
 bool Session::finish_saving() {

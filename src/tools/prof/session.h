@@ -4,6 +4,7 @@
 
 #include "analysis/summarizer.h"
 #include "record/disk_writer.h"
+#include "record/power/power_recorder.h"
 #include "tools/common/program_options.h"
 #include "tools/prof/options.h"
 #include "tools/prof/progress.h"
@@ -26,6 +27,7 @@ class Session {
   };
 
   void state_facts();
+  void find_power_sensors();
   int run_once(uint16_t run);
   int run_again(uint16_t run);
   int run_repeats(int status);
@@ -43,6 +45,7 @@ class Session {
   Recording recording_;
   Summarizer summarizer_;
   Recorder recorder_;
+  std::optional<PowerRecorder> power_;
   Command command_;
   const off_t input_start_ = lseek(STDIN_FILENO, 0, SEEK_CUR);
   Progress progress_{options_.output.quiet};

@@ -3,7 +3,9 @@
 import json
 import multiprocessing
 import sys
+import time
 from collections import Counter
+from pathlib import Path
 
 import torch
 
@@ -84,6 +86,40 @@ def workers():
     for process in started:
         process.join()
     sys.exit(any(process.exitcode for process in started))
+
+
+def multiply(matrix, times):
+    result = torch.empty_like(matrix)
+    for _ in range(times):
+        torch.mm(matrix, matrix, out=result)
+    torch.cuda.synchronize()
+
+
+def large_matrix():
+    return torch.randn(8192, 8192, device="cuda", dtype=torch.bfloat16)
+
+
+def heavy_then_light():
+    """On an H100 or H200, the first part reaches the power limit and the second does not."""
+    matrix = large_matrix()
+    for _ in range(10):  # too brief for the card to throttle
+        multiply(matrix, 5)
+        time.sleep(0.1)
+    with torch.cuda.nvtx.range("heavy"):
+        multiply(matrix, 1500)
+    time.sleep(0.5)
+    with torch.cuda.nvtx.range("light"):
+        for _ in range(100):
+            torch.cuda._sleep(20_000_000)
+        torch.cuda.synchronize()
+
+
+def zeros_every_other_run():
+    """The same work, but zeros flip few bits, draw less and so keep the clock up."""
+    with Path("runs").open("a") as runs:
+        runs.write(".")
+        zeros = runs.tell() % 2 == 0
+    multiply(large_matrix() * (0 if zeros else 1), 800)
 
 
 if __name__ == "__main__":

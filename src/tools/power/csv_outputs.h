@@ -1,0 +1,35 @@
+#pragma once
+
+#include "analysis/power/power_report.h"
+#include "tools/common/output_file.h"
+
+namespace igt {
+
+// Writes each row as it comes, so that a kill loses at most the last.
+class CsvOutputs {
+ public:
+  // Empties the files, and writes the headings. The cards must outlive it.
+  CsvOutputs(std::vector<OutputFile> files, bool to_standard_output,
+             const std::vector<Card>& cards);
+
+  // An output that fails gets its error printed, and is dropped.
+  void write(const std::vector<PowerSample>& samples);
+
+  bool failed() const { return failed_; }
+  bool all_dropped() const { return had_any_ && targets_.empty(); }
+
+ private:
+  struct Target {
+    std::string name;
+    Fd file;  // none for standard output
+  };
+
+  void write_text(const std::string& text);
+
+  const std::vector<Card>& cards_;
+  const Fields<CardSample> fields_;
+  std::vector<Target> targets_;
+  bool had_any_ = false, failed_ = false;
+};
+
+}  // namespace igt

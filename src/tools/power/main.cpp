@@ -1,0 +1,24 @@
+#include "tools/common/console.h"
+#include "tools/common/exit_status.h"
+#include "tools/common/program_options.h"
+#include "tools/power/session.h"
+
+int main(int count, char** words) {
+  igt::reserve_standard_streams();
+  int failure = igt::kBadInput;
+  try {
+    const auto options = igt::parse_power_options({words + 1, words + count});
+    if (!options) return 0;
+    // A script starts its background jobs with this ignored, and then sends it to end them.
+    if (options->command.empty()) std::signal(SIGINT, SIG_DFL);
+    igt::PowerSession session(*options);
+    if (!options->command.empty()) failure = igt::kIgtFailed;
+    return session.run();
+  } catch (const igt::LaunchError& error) {
+    igt::print_error(error);
+    return error.status();
+  } catch (const std::exception& error) {
+    igt::print_error(error);
+    return failure;
+  }
+}
