@@ -29,7 +29,7 @@ Examples:
 
 Build with -g, and with nvcc -lineinfo, to get source lines.
 
-Cost: --check exact slows CUDA kernels 8 to 170 times, or more with much shared
+Cost: --check exact slows CUDA kernels 8 to 220 times, the most with much shared
 memory. --check guard adds 1 to 5% to kernels of 100 us; OpenCL on PoCL, up to
 20%. Each launch and allocation also costs some microseconds.
 
