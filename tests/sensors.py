@@ -3,8 +3,9 @@ stand-in NVML. None of their values was measured."""
 
 import csv
 import os
+import signal
 
-from harness import program
+from harness import PATIENCE_SECONDS, parse_report, program, wait_until
 
 
 def put(folder, files):
@@ -146,3 +147,30 @@ class Machine:
             "reasons": 1,
         }
         return put(self.nvml / str(number), answers | changes)
+
+
+class Recording:
+    """An igt power that writes CSV until the test ends it."""
+
+    def __init__(self, igt, words, options):
+        self.csv = igt.folder / "live.csv"
+        self.json = igt.folder / "live.json"
+        outputs = ("-o", self.csv, "-o", self.json)
+        self.process = igt.start("power", "--interval=20", *outputs, *words, **options)
+
+    def rows(self):
+        assert self.process.poll() is None, self.process.stderr.read()
+        text = self.csv.read_text() if self.csv.exists() else ""
+        return rows_of(text[: text.rfind("\n") + 1])
+
+    def next_row(self, condition=lambda row: True):
+        """The first row from now on that meets the condition."""
+        seen = len(self.rows())
+        wait_until(lambda: any(map(condition, self.rows()[seen:])))
+        return next(filter(condition, self.rows()[seen:]))
+
+    def finish(self, ending=signal.SIGINT):
+        self.process.send_signal(ending)
+        self.stdout, self.stderr = self.process.communicate(timeout=PATIENCE_SECONDS)
+        assert self.process.returncode == 0, self.stderr
+        return parse_report(self.json.read_bytes())

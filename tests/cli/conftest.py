@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 from harness import PATIENCE_SECONDS, Igt, Profile, by_name, machine, parse_report, wait_until
+from sensors import Machine, Recording
 
 
 class Background:
@@ -61,6 +62,26 @@ def background(igt):
                 os.killpg(each.pid, signal.SIGKILL)
         with each.process:
             pass
+
+
+@pytest.fixture
+def host(igt):
+    """A machine with made-up sensors."""
+    return Machine(igt)
+
+
+@pytest.fixture
+def recording(igt):
+    with contextlib.ExitStack() as stack:
+
+        def start(*words, **options):
+            started = Recording(igt, words, options)
+            stack.enter_context(started.process)
+            stack.callback(started.process.kill)
+            started.next_row()
+            return started
+
+        yield start
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ def undescribed(report):
 
 
 @pytest.mark.parametrize(
-    "name", [f"igt.{n}/1" for n in ("report", "events", "doctor", "curves", "metrics", "kern")]
+    "name", ["report", "events", "doctor", "curves", "metrics", "kern", "power"]
 )
 def test_schema_is_valid_and_describes_each_field(name):
     def fields(node):
@@ -29,7 +29,7 @@ def test_schema_is_valid_and_describes_each_field(name):
             for child in node.values():
                 yield from fields(child)
 
-    schema = validator(name).schema
+    schema = validator(f"igt.{name}/1").schema
     jsonschema.Draft202012Validator.check_schema(schema)
     assert [key for key, field in fields(schema) if not field.get("description")] == []
 
@@ -90,6 +90,14 @@ def test_metric_list_has_no_undescribed_field(igt, request, options):
 def test_kernels_have_no_undescribed_field(igt, words):
     done = igt.run("kern", "--format=json", *words.split(), cwd=KERNELS)
     assert undescribed(parse_report(done.stdout)) == []
+
+
+def test_power_has_no_undescribed_field(igt, host):
+    host.nvidia(reasons=4, counted_mw=1000, history_mw=1000), host.amd(), host.xe(), host.tegra()
+    host.ina3221(40, ("VDD_IN", 5000, 1400))
+    assert undescribed(igt.power("sleep", "0.3").report) == []
+    words = ("--power-device=0", "--repeat=2", *steps("begin=a spin=50000000 end sleep=300"))
+    assert undescribed(igt.prof(*words).report) == []
 
 
 def test_doctor_has_no_undescribed_field(igt):

@@ -63,7 +63,11 @@ class Choices {
                                 "issue_utilization",
                                 "l1_utilization",
                                 "l2_utilization",
-                                "dram_utilization"};
+                                "dram_utilization",
+                                "power",
+                                "sm_clock",
+                                "throttle",
+                                "throttled_power_cap"};
     const uint8_t choice = byte();
     if (choice < 160) return kWords[choice % kWords.size()];
     return std::string(bytes(choice - 160));

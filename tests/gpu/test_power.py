@@ -27,7 +27,9 @@ def test_readings_agree_with_nvidia_smi(igt):
     card = igt.power("--duration=1", "--device=0").report["devices"][0]
     fields = "name,uuid,pci.bus_id,enforced.power.limit,clocks.max.sm,clocks.mem,memory.total,"
     fields += "memory.used,temperature.gpu,power.draw.instant"
-    done = igt.bare("nvidia-smi", "-i0", f"--query-gpu={fields}", "--format=csv,noheader,nounits")
+    done = igt.bare(
+        "nvidia-smi", "--id=0", f"--query-gpu={fields}", "--format=csv,noheader,nounits"
+    )
     name, uuid, bus, *numbers = done.stdout.strip().split(", ")
     limit, top_clock, memory_clock, total, used, temperature, power = map(float, numbers)
     last = card["samples"][-1]

@@ -114,7 +114,9 @@ Mode choose_mode(const CommandLine& line, const ProfOptions& options) {
   }
   if (!exact.empty()) return Mode::kInject;
   if (line.was_typed("interval") || choices.mode == Mode::kPoll) return Mode::kPoll;
-  return !choices.metrics.empty() || collect.only_marked ? Mode::kInject : Mode::kPoll;
+  if (!choices.metrics.empty()) return Mode::kInject;
+  if (options.power && !choices.required) return Mode::kTrace;  // counters draw power themselves
+  return collect.only_marked ? Mode::kInject : Mode::kPoll;
 }
 
 void choose_metrics(CounterChoices& choices) {
