@@ -9,7 +9,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 import accuracy
+import advice_savings
 import counter_cost
+import explaining
+import gate
 import kern_reading
 import mem_cost
 import mem_faults
@@ -41,6 +44,12 @@ BENCHMARKS: dict[str, tuple[Callable[[Setup], list[Figure]], str | None]] = {
     "power-memory": (power_cost.memory, "cuda"),
     "opencl-loop": (overhead.opencl_loop, "opencl"),
     "opencl-scale": (scale.opencl_scale, "opencl"),
+    "advice-cuda": (advice_savings.cuda_twins, "cuda"),
+    "advice-top": (advice_savings.top_advice, "cuda"),
+    "advice-opencl": (advice_savings.opencl_twins, "opencl"),
+    "gate": (gate.gate, "opencl"),
+    "import-json": (explaining.import_json, None),
+    "explain-scale": (explaining.explain_scale, None),
     "summary": (reading.summary, None),
 }
 

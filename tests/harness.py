@@ -19,6 +19,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("IGT_TEST_BUILD", ROOT / "build")).resolve()
 IGT = BUILD / "bin" / "igt"
 PROGRAMS = ROOT / "tests" / "programs"
+SHARED_TRACES = ROOT.parent / "shared" / "traces"
 KERNELS = ROOT / "tests" / "data" / "kernels"
 PATIENCE_SECONDS = int(os.environ.get("IGT_TEST_PATIENCE", 180))
 
@@ -29,6 +30,17 @@ def program(name):
     if not path.exists():
         pytest.skip(f"{name} is not in this build")
     return path
+
+
+def shared_trace(name):
+    """One that another tool wrote."""
+    if not (SHARED_TRACES / name).exists():
+        pytest.skip("../shared is not here")
+    return SHARED_TRACES / name
+
+
+def rules_in(report):
+    return [row["rule"] for row in report["advice"]]
 
 
 def steps(text):
@@ -153,6 +165,22 @@ class Igt:
         done = self.run("report", "--format=json", *words)
         assert done.returncode == 0, done.stderr
         return parse_report(done.stdout)
+
+    def diff(self, *words, status=0, **options):
+        done = self.run("diff", "--format=json", *words, **options)
+        assert done.returncode == status, f"status {done.returncode}\n{done.stderr}{done.stdout}"
+        return parse_report(done.stdout)
+
+    def query(self, *words):
+        done = self.run("query", "--format=json", *words)
+        assert done.returncode == 0, done.stderr
+        return parse_report(done.stdout)["rows"]
+
+    def refusal(self, *words):
+        """The error of a command that must end with status 2."""
+        done = self.run(*words)
+        assert (done.returncode, done.stdout) == (2, ""), done.stderr
+        return done.stderr
 
     def events(self, trace, kind=None):
         events = self.report("--events", trace)["events"]

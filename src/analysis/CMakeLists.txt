@@ -1,4 +1,4 @@
-igt_layer(analysis busy_time.cpp call_tables.cpp device_totals.cpp diagnosis.cpp durations.cpp
+igt_layer(analysis advice.cpp busy_time.cpp call_tables.cpp device_totals.cpp diagnosis.cpp durations.cpp
           event_list.cpp
           memory_peaks.cpp range_tables.cpp repeat_table.cpp run_totals.cpp summarizer.cpp
           summary.cpp summary_report.cpp warnings.cpp work_tables.cpp
@@ -6,13 +6,22 @@ igt_layer(analysis busy_time.cpp call_tables.cpp device_totals.cpp diagnosis.cpp
           counters/curve_list.cpp counters/kernel_pages.cpp counters/kernel_profile.cpp
           counters/metric_list.cpp counters/metric_stats.cpp counters/metric_tables.cpp
           counters/source_tables.cpp counters/tips.cpp counters/verdict.cpp
+          explain/call_habits.cpp explain/critical_path.cpp explain/dependencies.cpp
+          explain/explanation.cpp explain/explanation_tables.cpp explain/finding.cpp
+          explain/gaps.cpp explain/iterations.cpp explain/kernel_habits.cpp explain/period.cpp
+          explain/replay.cpp explain/rules.cpp explain/sections.cpp explain/slice.cpp
+          explain/transfer_habits.cpp
           mem/mem_report.cpp mem/mem_text.cpp mem/mem_words.cpp mem/suppressions.cpp
           mem/triage.cpp
           power/card_tables.cpp power/energy_stats.cpp power/energy_tables.cpp
-          power/energy_totals.cpp power/power_report.cpp)
+          power/energy_totals.cpp power/power_report.cpp power/throttling_advice.cpp)
 # GCC 12 takes the alternatives that a std::variant does not hold for uninitialised values.
 target_compile_options(igt_analysis PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 target_link_libraries(igt_analysis PUBLIC igt_trace igt_gpu)
+
+igt_layer(questions user_rules.cpp diff/comparison.cpp diff/diff_report.cpp diff/estimate.cpp
+          diff/report_side.cpp diff/trace_side.cpp)
+target_link_libraries(igt_questions PUBLIC igt_analysis igt_convert PRIVATE dep::rapidjson)
 
 if(BUILD_KERN)
   igt_layer(kern_analysis kern/checks.cpp kern/comparison.cpp kern/fit.cpp kern/kern_fields.cpp

@@ -2,6 +2,12 @@
 
 namespace igt {
 
+DeviceKey device_key(const Catalog& catalog, uint32_t id) {
+  const Device* device = catalog.find_device(id);
+  return device != nullptr ? DeviceKey{id, device->api, device->name, device->uuid}
+                           : DeviceKey{id, Api::kNone, "(unknown device)", ""};
+}
+
 size_t DeviceTotals::index_of(uint32_t device) {
   const auto [entry, is_new] = indices_.emplace(device, busy_.size());
   // The first few get a long memory; together they stay within a few hundred megabytes.
@@ -11,9 +17,7 @@ size_t DeviceTotals::index_of(uint32_t device) {
 
 void DeviceTotals::add_to(std::map<DeviceKey, DeviceStats>& devices) const {
   const auto stats_of = [&](uint32_t id) -> DeviceStats& {
-    const Device* device = catalog_->find_device(id);
-    return devices[device != nullptr ? DeviceKey{id, device->api, device->name, device->uuid}
-                                     : DeviceKey{id, Api::kNone, "(unknown device)", ""}];
+    return devices[device_key(*catalog_, id)];
   };
   for (const auto& [id, busy] : busy_) {
     const BusyTime::Result time = busy.result();

@@ -9,6 +9,8 @@
 
 namespace igt {
 
+DeviceKey device_key(const Catalog& catalog, uint32_t id);
+
 // The figures of one run that depend on the order of its events. Busy time is taken on each
 // device's own clock, so no conversion can blur it.
 class DeviceTotals {

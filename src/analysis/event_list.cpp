@@ -91,7 +91,7 @@ Value shown_name(const Catalog& catalog, const Listed& row) {
 
 Fields<Listed> event_fields(const Catalog& catalog) {
   using Row = const Listed&;
-  const int64_t origin_ns = catalog.runs().empty() ? 0 : catalog.runs().begin()->second.start_ns;
+  const int64_t origin_ns = catalog.origin_ns();
   const auto id = [](const char* key, const char* heading, uint32_t Listed::* member) {
     return Field<Listed>{{key, heading, Style::kNumber, true},
                          [=](Row row) { return value_if(row.*member != 0, row.*member); }};

@@ -212,6 +212,7 @@ void RunTotals::add_all(const std::vector<Work>& batch) {
       stats.histogram.add(work.duration_ns, spare_histogram_bytes_);
     }
     add_to(stats.bytes, work.bytes);
+    stats.unsized += work.kind != WorkKind::kKernel && !work.sized() ? 1 : 0;
     stats.in_graphs += work.graph != 0 ? 1 : 0;
     if (!std::exchange(entry.in_this_run, true)) in_this_run_.push_back(index);
     processes[work.process].add(work);

@@ -37,6 +37,7 @@ void WorkStats::merge(const WorkStats& other) {
   WorkTotals::merge(other);
   histogram.merge(other.histogram);
   in_graphs += other.in_graphs;
+  unsized += other.unsized;
   add_to(bytes, other.bytes);
   add_to(untimed_bytes, other.untimed_bytes);
 }
@@ -146,6 +147,7 @@ bool Summary::has_every_kind_of_work() const {
 std::string Summary::why_idle_is_unknown() const {
   if (!has_every_kind_of_work()) return "--trace left work out";
   if (!fact("option.inject").empty()) return "--inject left work out";
+  if (!fact("narrowed.holes").empty()) return fact("narrowed.holes");
   const bool held_up = fact("mode") == "inject" || measured_launches() > 0;
   return held_up ? "reading exact counters held the program up" : "";
 }
@@ -153,6 +155,12 @@ std::string Summary::why_idle_is_unknown() const {
 int64_t Summary::measured_launches() const {
   int64_t count = 0;
   for (const auto& [key, stats] : work) count += stats.measured.count;
+  return count;
+}
+
+int64_t Summary::launches() const {
+  int64_t count = 0;
+  for (const auto& [key, stats] : work) count += stats.calls();
   return count;
 }
 

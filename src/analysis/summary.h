@@ -38,6 +38,7 @@ struct WorkStats : WorkTotals {
   int64_t in_graphs = 0;
   int64_t bytes = 0;
   int64_t untimed_bytes = 0;
+  int64_t unsized = 0;  // transfers of which another tool did not record the size
   Work slowest;
   DeviceLimits limits;  // of the device that ran the slowest
   int64_t replayed = 0;
@@ -221,6 +222,7 @@ struct Summary : Activity {
   std::string why_idle_is_unknown() const;
 
   int64_t measured_launches() const;
+  int64_t launches() const;  // of every kind of work
   bool complete() const;
   bool devices_exact() const;
 };

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "analysis/counters/counter_report.h"
+#include "analysis/explain/explanation.h"
 #include "base/process.h"
 #include "base/strings.h"
 #include "base/units.h"
@@ -26,7 +27,11 @@ std::optional<int64_t> run_time_ns(const Summary& summary) {
   return summary.runs.empty() ? std::nullopt : std::optional(total_ns);
 }
 
-uint32_t exit_status_of(const Summary& summary) {
+// Nothing where a run has none.
+std::optional<uint32_t> exit_status_of(const Summary& summary) {
+  const auto has_one = [](const Run& run) { return run.ended == Run::kEnded; };
+  if (summary.runs.empty() || !std::all_of(summary.runs.begin(), summary.runs.end(), has_one))
+    return std::nullopt;
   const auto failed = std::find_if(summary.runs.begin(), summary.runs.end(),
                                    [](const Run& run) { return run.exit_status != 0; });
   return failed != summary.runs.end() ? failed->exit_status : 0;
@@ -48,7 +53,8 @@ Object run_fields(const Summary& summary) {
     const std::string name = key.substr(key.find('.') + 1);
     if (starts_with(key, "version.")) versions.emplace_back(name, value);
     if (starts_with(key, "option.")) options.emplace_back(name, option_value(name, value));
-    if (key == "mode" || key == "host" || key == "started") run.emplace_back(key, value);
+    if (key == "mode" || key == "host" || key == "started" || key == "source" || key == "narrowed")
+      run.emplace_back(key, value);
   }
   const auto time_ns = run_time_ns(summary);
   const auto& cost = summary.cost;
@@ -58,11 +64,12 @@ Object run_fields(const Summary& summary) {
        {"versions", versions},
        {"runs", summary.runs.size()},
        {"duration_ns", time_ns},
-       {"exit_status", value_if(time_ns.has_value(), exit_status_of(summary))},
-       {"overhead", cost ? Object{{"igt_cpu_ns", cost->cpu_ns},
-                                  {"igt_peak_memory_bytes",
-                                   value_if(cost->peak_memory_bytes > 0, cost->peak_memory_bytes)}}
-                         : Value()}});
+       {"exit_status", exit_status_of(summary)},
+       {"overhead", cost && cost->cpu_ns > 0
+                        ? Object{{"igt_cpu_ns", cost->cpu_ns},
+                                 {"igt_peak_memory_bytes",
+                                  value_if(cost->peak_memory_bytes > 0, cost->peak_memory_bytes)}}
+                        : Value()}});
   return run;
 }
 
@@ -76,15 +83,16 @@ Object tallies_of(const Summary& summary, bool losses) {
 
 std::string banner_of(const Summary& summary) {
   std::string line = shell_join(command_of(summary));
+  if (line.empty()) line = summary.fact("source");
   if (line.empty()) line = "(unknown command)";
   if (summary.files > 1) line += " and " + count_of(summary.files - 1, "more trace");
   if (summary.files == 1 && summary.runs.size() > 1) {
     line += fmt::format(", {} runs", summary.runs.size());
   }
   if (const auto time_ns = run_time_ns(summary)) {
-    line += fmt::format(": {}, exit status {}", format_duration(static_cast<double>(*time_ns)),
-                        exit_status_of(summary));
+    line += ": " + format_duration(static_cast<double>(*time_ns));
   }
+  if (const auto status = exit_status_of(summary)) line += fmt::format(", exit status {}", *status);
   return summary.complete() ? line : line + " (INCOMPLETE, see the warnings)";
 }
 
@@ -109,6 +117,7 @@ Object totals_of(const Summary& summary) {
   for (const auto& [key, stats] : summary.work) {
     kinds[key.kind].WorkTotals::merge(stats);
     add_to(kinds[key.kind].bytes, stats.bytes);
+    kinds[key.kind].unsized += stats.unsized;
   }
   Durations calls;
   Durations waits;
@@ -118,16 +127,17 @@ Object totals_of(const Summary& summary) {
     measured_calls += stats.measured;
     if (stats.category == Category::kWait) waits.merge(stats.time);
   }
-  return {{"kernels", kinds[WorkKind::kKernel].calls()},
-          {"kernel_ns", total_ns_of(kinds[WorkKind::kKernel])},
-          {"copies", kinds[WorkKind::kCopy].calls()},
-          {"copy_bytes", kinds[WorkKind::kCopy].bytes},
-          {"copy_ns", kinds[WorkKind::kCopy].time.total_ns},
-          {"memsets", kinds[WorkKind::kMemset].calls()},
-          {"api_calls", calls.count + measured_calls},
-          {"api_ns", calls.total_ns},
-          {"waits", waits.count},
-          {"wait_ns", waits.total_ns}};
+  return {
+      {"kernels", kinds[WorkKind::kKernel].calls()},
+      {"kernel_ns", total_ns_of(kinds[WorkKind::kKernel])},
+      {"copies", kinds[WorkKind::kCopy].calls()},
+      {"copy_bytes", value_if(kinds[WorkKind::kCopy].unsized == 0, kinds[WorkKind::kCopy].bytes)},
+      {"copy_ns", kinds[WorkKind::kCopy].time.total_ns},
+      {"memsets", kinds[WorkKind::kMemset].calls()},
+      {"api_calls", calls.count + measured_calls},
+      {"api_ns", calls.total_ns},
+      {"waits", waits.count},
+      {"wait_ns", waits.total_ns}};
 }
 
 Table device_table(const Summary& summary) {
@@ -199,6 +209,8 @@ void add_process_tables(Report& report, const Summary& summary, size_t top) {
 Report make_report_frame(const Summary& summary, std::string schema) {
   std::vector<std::string> banner{banner_of(summary)};
   if (const std::string part = partial_recording(summary); !part.empty()) banner.push_back(part);
+  if (const std::string part = summary.fact("narrowed"); !part.empty())
+    banner.push_back("Only " + part);
   return {std::move(schema),
           banner,
           {{"complete", summary.complete()},
@@ -209,7 +221,8 @@ Report make_report_frame(const Summary& summary, std::string schema) {
           warnings_of(summary)};
 }
 
-Report make_summary_report(const Summary& summary, const ReportOptions& options) {
+Report make_summary_report(const Summary& summary, const ReportOptions& options,
+                           const Explanation* explanation) {
   Report report = make_report_frame(summary, "igt.report/1");
   report.fields.insert(report.fields.begin() + 2, {"totals", totals_of(summary)});
   report.fields.emplace_back("methods", Object{{"percentiles", "estimated"}, {"other", "exact"}});
@@ -219,6 +232,7 @@ Report make_summary_report(const Summary& summary, const ReportOptions& options)
   add_repeat_table(report, summary, options.top);
   add_process_tables(report, summary, options.top);
   report.tables.push_back(device_table(summary));
+  if (explanation != nullptr) add_explanation_tables(report, summary, *explanation, options);
   add_energy_tables(report, summary, options.top);
   const Profiles profiles =
       summary.fact("counters.passes").empty() ? Profiles() : kernel_profiles(summary);
@@ -227,7 +241,14 @@ Report make_summary_report(const Summary& summary, const ReportOptions& options)
   if (options.pages) add_kernel_pages(report, profiles, options.top);
   add_source_tables(report, summary, options.top);
   add_counter_status(report, summary);
-  add_advice(report, summary, profiles, options.pages);
+  std::vector<Advice> advice = counter_advice(summary, profiles, options.pages);
+  if (auto throttled = throttling_advice(summary)) advice.push_back(std::move(*throttled));
+  if (explanation != nullptr) {
+    add_sections(report, explanation->sections);
+    const std::vector<Advice> found = advice_in(*explanation, summary);
+    advice.insert(advice.end(), found.begin(), found.end());
+  }
+  add_advice(report, std::move(advice));
 
   const auto& kernels = options.summary.kernels;
   if (kernels) report.banner.push_back("Only the kernels that match " + kernels->expression());

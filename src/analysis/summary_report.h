@@ -5,14 +5,18 @@
 
 namespace igt {
 
+struct Explanation;
+
 struct ReportOptions {
   SummaryOptions summary;
   bool pages = false;
-  size_t top = 0;  // rows in each list of names; 0 for all
+  bool explain = false;  // in full, and however large the trace is
+  size_t top = 0;        // rows in each list of names; 0 for all
 };
 
-// The igt.report/1 report. It points into the summary, which must outlive it.
-Report make_summary_report(const Summary& summary, const ReportOptions& options);
+// The igt.report/1 report. It points into its arguments, which must outlive it.
+Report make_summary_report(const Summary& summary, const ReportOptions& options,
+                           const Explanation* explanation = nullptr);
 
 // Its complete, run, losses and anomalies fields, with the banner and the warnings.
 Report make_report_frame(const Summary& summary, std::string schema);

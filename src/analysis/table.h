@@ -82,12 +82,20 @@ struct Table {
   std::function<Table(size_t row)> inner = {};
 };
 
+// One verdict of a gate.
+struct GateCheck {
+  std::string group, name;
+  std::string failure, skipped_because;  // both empty where it passed
+};
+
 struct Report {
   std::string schema;
   std::vector<std::string> banner;  // only in text
   Object fields;
   std::vector<Table> tables;
   std::vector<std::string> warnings;
+  std::vector<GateCheck> checks = {};  // only in JUnit's format
+  bool is_one_table = false;           // CSV then holds its last table, and nothing else
 };
 
 // A column, with how to get its value from an item.

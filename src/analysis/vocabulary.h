@@ -1,46 +1,22 @@
 // The words and shapes that reports use for the model's values. Scripts rely on them.
 #pragma once
 
-#include <initializer_list>
-
 #include "analysis/table.h"
-#include "format/rows.h"
+#include "format/words.h"
 
 namespace igt {
 
 // Empty for "none", and for a value from a later release.
 template <class Enum>
-Value word_at(Enum value, std::initializer_list<const char*> words) {
-  const auto index = static_cast<size_t>(value);
-  const char* word = index < words.size() ? words.begin()[index] : nullptr;
+Value word_at(Enum value, const Words& words) {
+  const char* word = word_in(words, static_cast<size_t>(value));
   return word != nullptr ? Value(word) : Value();
 }
 
-inline Value word_for(Api api) { return word_at(api, {nullptr, "cuda", "opencl"}); }
-
-inline Value word_for(WorkKind kind) {
-  return word_at(kind, {"kernel", "copy", "memset", "migration", "map"});
-}
-
-inline Value word_for(Direction direction) {
-  return word_at(direction, {nullptr, "HtoD", "DtoH", "DtoD", "HtoH", "PtoP"});
-}
-
-inline Value word_for(MemoryKind kind) {
-  return word_at(kind, {nullptr, "pageable", "pinned", "device", "managed"});
-}
-
-inline Value word_for(Category category) {
-  return word_at(category,
-                 {"other", "launch", "copy", "allocate", "wait", "switch_device", "build"});
-}
-
-inline Value word_for(Ending ending) {
-  return word_at(ending, {nullptr, "clean", "abrupt", "survived"});
-}
-
-inline Value word_for(MemoryAction action) {
-  return word_at(action, {"allocation", "free", "context_end", "process_end"});
+template <class Enum, class = decltype(words_of(Enum()))>
+Value word_for(Enum value) {
+  const char* word = word_of(value);
+  return word != nullptr ? Value(word) : Value();
 }
 
 inline Value method(bool exact) { return exact ? "exact" : "estimated"; }
@@ -102,10 +78,11 @@ Fields<Item> launch_fields(WorkOf work_of, bool in_text) {
               return value_if(has(work, Work::kHasShared), work.static_shared_bytes);
             }),
       field("dynamic_shared_bytes", "", Style::kBytes,
-            [](const Work& work) { return dynamic_shared_of(work.api, work.shape); }),
-      field("local_bytes", "", Style::kBytes, [=](const Work& work) {
-        return value_if(has(work, Work::kHasRegisters), work.local_bytes);
-      })};
+            [](const Work& work) {
+              return value_if(work.has_dynamic_shared(), work.shape.dynamic_shared_bytes);
+            }),
+      field("local_bytes", "", Style::kBytes,
+            [](const Work& work) { return value_if(work.has_local_bytes(), work.local_bytes); })};
 }
 
 }  // namespace igt

@@ -14,6 +14,9 @@ constexpr size_t kMostFunctions = 4096;
 constexpr size_t kLongestFunctionName = 128;
 
 std::string why_nothing_was_recorded(const Summary& summary) {
+  if (!summary.fact("narrowed").empty())
+    return "There is no GPU activity in the part that was chosen";
+  if (!summary.fact("source").empty()) return "The file holds no GPU activity";
   if (summary.processes.empty()) {
     return std::string(
                "No GPU activity was recorded: the program never used CUDA or OpenCL. The usual "

@@ -8,11 +8,15 @@ using Item = Entry<decltype(Activity::work)>;
 
 Value bandwidth_of(const WorkStats& stats) {
   const auto bytes = static_cast<double>(stats.bytes - stats.untimed_bytes);
-  return value_if(stats.time.total_ns > 0 && bytes > 0,
+  return value_if(stats.time.total_ns > 0 && bytes > 0 && stats.unsized == 0,
                   std::round(bytes * 1e9 / static_cast<double>(stats.time.total_ns)));
 }
 
 Value unless_zero(int64_t count) { return value_if(count != 0, count); }
+
+Value size_of(const WorkStats& stats) {
+  return stats.unsized == 0 ? unless_zero(stats.bytes) : Value();
+}
 
 Fields<Item> common_fields(const Summary& summary) {
   return Fields<Item>{{{"name", ""}, [](Item item) { return item->first.name; }}} +
@@ -27,7 +31,7 @@ Fields<Item> common_fields(const Summary& summary) {
 Fields<Item> transfer_fields() {
   return {{{"kind", ""}, [](Item item) { return word_for(item->first.kind); }},
           {{"direction", ""}, [](Item item) { return word_for(item->first.direction); }},
-          {{"bytes", ""}, [](Item item) { return unless_zero(item->second.bytes); }},
+          {{"bytes", ""}, [](Item item) { return size_of(item->second); }},
           {{"bytes_per_second", ""}, [](Item item) {
              return value_if(item->first.kind != WorkKind::kMap, bandwidth_of(item->second));
            }}};
@@ -41,21 +45,21 @@ Table direction_table(const Summary& summary, WorkKind kind, const char* key, co
   using Row = std::pair<Direction, WorkStats>;
   std::vector<Row> rows;
   for (const auto* entry : sorted_by_time(directions)) rows.emplace_back(*entry);
-  return make_table<Row>(key, title,
-                         {{{"direction", "Direction", Style::kText},
-                           [](const Row& row) {
-                             return word_for(row.first).empty() ? "unknown" : word_for(row.first);
-                           }},
-                          {{"calls", "Calls"}, [](const Row& row) { return row.second.calls(); }},
-                          {{"bytes", "Size", Style::kBytes},
-                           [](const Row& row) { return unless_zero(row.second.bytes); }},
-                          {{"total_ns", "Time", Style::kDuration},
-                           [](const Row& row) {
-                             return value_if(row.second.time.count > 0, row.second.time.total_ns);
-                           }},
-                          {{"bytes_per_second", "Bandwidth", Style::kRate},
-                           [](const Row& row) { return bandwidth_of(row.second); }}},
-                         std::move(rows));
+  return make_table<Row>(
+      key, title,
+      {{{"direction", "Direction", Style::kText},
+        [](const Row& row) {
+          return word_for(row.first).empty() ? "unknown" : word_for(row.first);
+        }},
+       {{"calls", "Calls"}, [](const Row& row) { return row.second.calls(); }},
+       {{"bytes", "Size", Style::kBytes}, [](const Row& row) { return size_of(row.second); }},
+       {{"total_ns", "Time", Style::kDuration},
+        [](const Row& row) {
+          return value_if(row.second.time.count > 0, row.second.time.total_ns);
+        }},
+       {{"bytes_per_second", "Bandwidth", Style::kRate},
+        [](const Row& row) { return bandwidth_of(row.second); }}},
+      std::move(rows));
 }
 
 }  // namespace

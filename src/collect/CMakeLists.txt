@@ -58,7 +58,7 @@ if(IGT_HAS_CUDA)
   add_library(igt_cuda_logic STATIC cuda/decode.cpp cuda/functions.cpp
               cuda/counters/schedule.cpp cuda/counters/selection.cpp)
   target_include_directories(igt_cuda_logic PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
-  target_link_libraries(igt_cuda_logic PUBLIC igt_gpu dep::cuda_headers)
+  target_link_libraries(igt_cuda_logic PUBLIC igt_format igt_gpu dep::cuda_headers)
   target_sources(igt-collect PRIVATE cuda/activity.cpp cuda/calls.cpp cuda/cupti.cpp
                  cuda/injection.cpp cuda/virtual_memory.cpp cuda/counters/counters.cpp)
   if(IGT_HAS_COUNTERS)

@@ -37,6 +37,14 @@ std::vector<const Scope*> Catalog::path(uint32_t scope) const {
   return steps;
 }
 
+std::vector<const Scope*> Catalog::scopes() const {
+  std::vector<const Scope*> all;
+  all.reserve(scopes_.size());
+  for (const auto& [id, scope] : scopes_) all.push_back(&scope);
+  std::sort(all.begin(), all.end(), [](const Scope* a, const Scope* b) { return a->id < b->id; });
+  return all;
+}
+
 std::optional<std::string> Catalog::fact(const std::string& key) const {
   const auto found = facts_.find(key);
   return found != facts_.end() ? std::optional(found->second.value) : std::nullopt;

@@ -61,6 +61,12 @@ class Catalog {
   // From the outermost range to the innermost. Empty for one deeper than any that igt writes.
   std::vector<const Scope*> path(uint32_t scope) const;
 
+  // By id, so that each comes after its parent.
+  std::vector<const Scope*> scopes() const;
+
+  // Reports count time from the start of the first run.
+  int64_t origin_ns() const { return runs_.empty() ? 0 : runs_.begin()->second.start_ns; }
+
   std::optional<std::string> fact(const std::string& key) const;
 
   using Clocks = std::map<std::pair<uint32_t, int64_t>, ClockPair>;  // by device and source time

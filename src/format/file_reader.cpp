@@ -14,19 +14,10 @@ constexpr size_t kSearchBytes = 4096;
 constexpr size_t kStretchesKept = 8;
 
 Error foreign_file(std::string_view start) {
-  const std::string_view text = trim(start.substr(starts_with(start, "\xEF\xBB\xBF") ? 3 : 0));
-  const std::string fix = "Give the .igt file that 'igt prof' saved.";
-  if (starts_with(start, "\x1f\x8b")) {
-    return Error("it is compressed with gzip", "If it holds an .igt trace, gunzip it first.");
-  }
   if (starts_with(start, "\x89IGT")) {
     return Error("its bytes were changed by a text-mode transfer", "Copy it again, as binary.");
   }
-  if (starts_with(start, "SQLite format")) return Error("it is a database, not an igt trace", fix);
-  if (starts_with(text, "{") || starts_with(text, "[")) {
-    return Error("it is JSON, not an igt trace", fix);
-  }
-  return Error("it is not an igt trace", fix);
+  return Error("it is not a trace", kTraceKinds);
 }
 
 bool holds_a_chunk_header(std::string_view bytes) {
@@ -114,6 +105,11 @@ Damage FileReader::scan(const Visit& visit) const {
     offset = body + payload.size();
   }
   return damage;
+}
+
+void FileReader::copy_bytes(const std::function<void(std::string_view)>& sink) const {
+  constexpr size_t kPieceBytes = 1 << 20;
+  for (uint64_t at = 0; at < size_; at += kPieceBytes) sink(read_at(file_.get(), at, kPieceBytes));
 }
 
 std::string FileReader::payload_at(const ChunkLocation& chunk) const {

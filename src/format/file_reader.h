@@ -9,6 +9,10 @@
 
 namespace igt {
 
+constexpr const char* kTraceKinds =
+    "igt reads its own .igt files, PyTorch's and other Chrome-format JSON, nvprof's databases and "
+    "nsys's SQLite exports.";
+
 struct ChunkLocation {
   uint64_t offset = 0;
   ChunkHeader header{};
@@ -36,6 +40,8 @@ class FileReader {
 
   // Throws if the file has changed since the scan.
   std::string payload_at(const ChunkLocation& chunk) const;
+
+  void copy_bytes(const std::function<void(std::string_view)>& sink) const;
 
   uint64_t size() const { return size_; }
 

@@ -28,7 +28,7 @@ constexpr size_t kDeviceTextLimit = 256;
 constexpr int64_t kTimeLimitNs = int64_t{3} << 60;
 constexpr int64_t kDurationLimitNs = int64_t{1} << 56;
 
-enum class Api : uint8_t { kNone, kCuda, kOpenCl };
+enum class Api : uint8_t { kNone, kCuda, kOpenCl, kHip };
 
 enum class WorkKind : uint8_t { kKernel, kCopy, kMemset, kMigration, kMap, kLast = kMap };
 
@@ -94,23 +94,29 @@ struct Shape {
   uint32_t dynamic_shared_bytes = 0;
 };
 
-// The columns of the `shape` member of a row, from `tag` to `tag + 6`.
-template <class Visit>
-void shape_columns(uint16_t tag, Visit& visit) {
-  // clang-format off
-  visit(tag + 0, [](auto& row) -> auto& { return row.shape.grid_x; }, Coding::kPlain);
-  visit(tag + 1, [](auto& row) -> auto& { return row.shape.grid_y; }, Coding::kPlain);
-  visit(tag + 2, [](auto& row) -> auto& { return row.shape.grid_z; }, Coding::kPlain);
-  visit(tag + 3, [](auto& row) -> auto& { return row.shape.block_x; }, Coding::kPlain);
-  visit(tag + 4, [](auto& row) -> auto& { return row.shape.block_y; }, Coding::kPlain);
-  visit(tag + 5, [](auto& row) -> auto& { return row.shape.block_z; }, Coding::kPlain);
-  visit(tag + 6, [](auto& row) -> auto& { return row.shape.dynamic_shared_bytes; }, Coding::kPlain);
-  // clang-format on
-}
+// A column's number in files, and the member that it holds.
+struct ColumnTag {
+  int number;
+  const char* member;
+
+  operator int() const { return number; }  // NOLINT(google-explicit-constructor)
+};
 
 // Each row type lists its columns by calling visit(tag, accessor, coding).
 #define IGT_COLUMN(tag, member, coding) \
-  visit(tag, [](auto& row) -> auto& { return row.member; }, Coding::coding)
+  visit(ColumnTag{tag, #member}, [](auto& row) -> auto& { return row.member; }, Coding::coding)
+
+// The columns of the `shape` member of a row, from `tag` to `tag + 6`.
+template <class Visit>
+void shape_columns(uint16_t tag, Visit& visit) {
+  IGT_COLUMN(tag + 0, shape.grid_x, kPlain);
+  IGT_COLUMN(tag + 1, shape.grid_y, kPlain);
+  IGT_COLUMN(tag + 2, shape.grid_z, kPlain);
+  IGT_COLUMN(tag + 3, shape.block_x, kPlain);
+  IGT_COLUMN(tag + 4, shape.block_y, kPlain);
+  IGT_COLUMN(tag + 5, shape.block_z, kPlain);
+  IGT_COLUMN(tag + 6, shape.dynamic_shared_bytes, kPlain);
+}
 
 // ---- Events -------------------------------------------------------------------------------------
 
@@ -121,7 +127,8 @@ struct Work {
     kUntimed = 1,         // the driver gave no usable time; start_ns is when that was noticed
     kBeforeLaunch = 2,    // it starts before the call that launched it
     kHasRegisters = 4,    // registers and local_bytes are known
-    kHasShared = 8,       // static_shared_bytes is known
+    kHasShared = 8,       // a kernel's static_shared_bytes is known
+    kUnsized = 8,         // other work's bytes is not
     kOutsideWindow = 16,  // only in the ring: it ran while collection was off
     kFailed = 32,         // it ended with an error, which is why it is untimed
     kMeasured = 64,       // igt read its counters: the duration is a counter's, the start is rough
@@ -145,6 +152,13 @@ struct Work {
 
   bool timed() const { return (flags & kUntimed) == 0; }
   bool measured() const { return (flags & kMeasured) != 0; }
+  bool sized() const { return kind != WorkKind::kKernel && (flags & kUnsized) == 0; }
+  bool has_local_bytes() const { return (flags & kHasRegisters) != 0 && (flags & kHasShared) != 0; }
+
+  // Only CUDA's launches state it, so anywhere else a zero was not measured.
+  bool has_dynamic_shared() const {
+    return (api == Api::kCuda && (flags & kHasShared) != 0) || shape.dynamic_shared_bytes != 0;
+  }
 
   template <class Visit>
   static void columns(Visit visit) {
@@ -566,6 +580,7 @@ struct Note {
 // One run of the program; --repeat makes several, with ids from 1.
 struct Run {
   static constexpr uint16_t kKind = 40;
+  enum Ended : uint8_t { kNotEnded, kEnded, kEndedUnseen };  // the last has no exit status
   int64_t start_ns = 0, duration_ns = 0;
   uint32_t id = 0, pid = 0, exit_status = 0;
   uint8_t ended = 0;
@@ -622,6 +637,12 @@ struct Absence {
 };
 
 #undef IGT_COLUMN
+
+// What ties a Work to the Call that launched it. Its upper half stands for the process and API.
+template <class Row>
+uint64_t launch_key_of(const Row& row) {
+  return (uint64_t{row.process} * 2 + (row.api == Api::kOpenCl ? 1 : 0)) << 32 | row.correlation;
+}
 
 constexpr bool is_state(uint16_t kind) { return kind >= Name::kKind; }
 

@@ -1,8 +1,8 @@
 // One rectangle for the whole report: a `section` column, then the columns of every table.
 #include <algorithm>
 
+#include "base/csv.h"
 #include "base/strings.h"
-#include "base/unicode.h"
 #include "present/render.h"
 
 namespace igt {
@@ -11,14 +11,7 @@ namespace {
 std::string cell_of(const Value& value) {
   if (value.empty()) return {};
   const auto* given = std::get_if<std::string>(&value.data);
-  std::string text = given != nullptr ? valid_utf8(*given) : to_json(value);
-  // A spreadsheet would run it as a formula.
-  if (given != nullptr && text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
-  std::replace(text.begin(), text.end(), '\0', ' ');
-  if (text.find_first_of(",;\"\r\n") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + "\"";
+  return given != nullptr ? csv_text(*given) : csv_quoted(to_json(value));
 }
 
 class Sheet {
@@ -89,6 +82,13 @@ std::string csv_line(const TableRow& row) {
 }
 
 void render_csv(const Report& report, const Sink& sink) {
+  if (report.is_one_table) {
+    const Table& table = report.tables.back();
+    TableRow keys;
+    for (const Column& column : table.columns) keys.emplace_back(column.key);
+    sink(csv_line(keys));
+    return table.for_each_row([&](const TableRow& row) { sink(csv_line(row)); });
+  }
   Sheet sheet(report, sink);
   for (const Table& table : report.tables) {
     if (!table.key.empty()) sheet.add_table(table);

@@ -21,6 +21,8 @@ void render(const Report& report, Format format, const TextOptions& options, con
     case Format::kText: render_text(report, options, buffered); break;
     case Format::kJson: render_json(report, buffered); break;
     case Format::kCsv: render_csv(report, buffered); break;
+    case Format::kMarkdown: render_markdown(report, buffered); break;
+    case Format::kJunit: render_junit(report, buffered); break;
   }
   sink(waiting);
 }

@@ -8,7 +8,7 @@
 
 namespace igt {
 
-enum class Format { kText, kJson, kCsv };
+enum class Format { kText, kJson, kCsv, kMarkdown, kJunit };
 
 // For ".json", ".csv" and ".txt".
 std::optional<Format> format_of_extension(std::string_view extension);
@@ -28,6 +28,11 @@ void render_text(const Report& report, const TextOptions& options, const Sink& s
 void render_warnings(const Report& report, const TextOptions& options, const Sink& sink);
 void render_json(const Report& report, const Sink& sink);
 void render_csv(const Report& report, const Sink& sink);
+void render_markdown(const Report& report, const Sink& sink);
+void render_junit(const Report& report, const Sink& sink);
+
+// As text shows it. It is printable.
+std::string cell_text(const Value& value, Style style);
 
 // With its line break.
 std::string csv_line(const TableRow& row);

@@ -34,22 +34,6 @@ std::string number_text(double number, Style style) {
   }
 }
 
-std::string cell_text(const Value& value, Style style) {
-  if (const auto* text = std::get_if<std::string>(&value.data)) return printable(*text);
-  if (const auto* real = std::get_if<double>(&value.data)) return number_text(*real, style);
-  if (const auto* integer = std::get_if<int64_t>(&value.data)) {
-    return style == Style::kNumber ? std::to_string(*integer)
-                                   : number_text(static_cast<double>(*integer), style);
-  }
-  if (const auto* array = std::get_if<Array>(&value.data)) {
-    std::vector<std::string> parts;
-    for (const Value& element : *array) parts.push_back(cell_text(element, style));
-    return "(" + join(parts, " ") + ")";
-  }
-  if (value.empty()) return style >= Style::kName ? "" : "-";
-  return printable(to_json(value));
-}
-
 std::string styled(const std::string& text, const char* code, const TextOptions& options) {
   return options.color ? fmt::format("\x1b[{}m{}\x1b[0m", code, text) : text;
 }
@@ -176,6 +160,22 @@ class TableLayout {
 };
 
 }  // namespace
+
+std::string cell_text(const Value& value, Style style) {
+  if (const auto* text = std::get_if<std::string>(&value.data)) return printable(*text);
+  if (const auto* real = std::get_if<double>(&value.data)) return number_text(*real, style);
+  if (const auto* integer = std::get_if<int64_t>(&value.data)) {
+    return style == Style::kNumber ? std::to_string(*integer)
+                                   : number_text(static_cast<double>(*integer), style);
+  }
+  if (const auto* array = std::get_if<Array>(&value.data)) {
+    std::vector<std::string> parts;
+    for (const Value& element : *array) parts.push_back(cell_text(element, style));
+    return "(" + join(parts, " ") + ")";
+  }
+  if (value.empty()) return style >= Style::kName ? "" : "-";
+  return printable(to_json(value));
+}
 
 void render_warnings(const Report& report, const TextOptions& options, const Sink& sink) {
   constexpr std::string_view kLabel = "warning: ";

@@ -103,7 +103,7 @@ int Recorder::record(Program& program, uint16_t run, int64_t start_ns) {
   const Ended ended = follow(program, collect);
   row.duration_ns = ended.time_ns - start_ns;
   row.exit_status = static_cast<uint32_t>(ended.status);
-  row.ended = 1;
+  row.ended = Run::kEnded;
   recording_.add(row);
   recording_.flush();
   return ended.status;

@@ -19,9 +19,11 @@ constexpr size_t kFactCap = 100;
 
 }  // namespace
 
-Recording::Recording() { add_calendar_time(); }
+Recording::Recording(Source source) : source_(source) { add_calendar_time(); }
 
-void Recording::add_calendar_time() { add(ClockPair{now_ns(), read_clock_ns(CLOCK_REALTIME), 0}); }
+void Recording::add_calendar_time() {
+  if (source_ == Source::kProgram) add(ClockPair{now_ns(), read_clock_ns(CLOCK_REALTIME), 0});
+}
 
 uint32_t Recording::name_id(NameKind kind, std::string_view text) {
   text = text.substr(0, kStoredTextLimit);

@@ -21,7 +21,10 @@ class Recording {
   // Each has a byte cap of its own, so that a flood of range names cannot crowd out the kernels.
   enum class NameKind { kSymbol, kLabel };
 
-  Recording();
+  // The times of another tool's file say nothing about this machine's calendar.
+  enum class Source { kProgram, kFile };
+
+  explicit Recording(Source source = Source::kProgram);
 
   void observe(Observer observer) { observer_ = std::move(observer); }
   void save_to(FileWriter::Output output) { writer_.emplace(catalog_, std::move(output)); }
@@ -85,6 +88,7 @@ class Recording {
   void add_calendar_time();
   uint32_t new_scope(uint32_t parent, uint32_t name, uint32_t domain);
 
+  const Source source_;
   Catalog catalog_;
   Observer observer_;
   std::optional<FileWriter> writer_;

@@ -1,11 +1,15 @@
 configure_file(common/build_info.h.in build_info.h)
 
 igt_layer(tools common/command_line.cpp common/console.cpp common/output_file.cpp
-          common/outputs.cpp common/program_options.cpp common/sensor_options.cpp
+          common/outputs.cpp common/program_options.cpp common/progress.cpp
+          common/sensor_options.cpp
           common/settings_file.cpp common/spelling.cpp
           common/toml_file.cpp)
 target_include_directories(igt_tools PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(igt_tools PUBLIC igt_present PRIVATE dep::cli11 dep::toml)
+
+igt_layer(trace_tools common/gate_options.cpp common/rules_file.cpp common/trace_input.cpp)
+target_link_libraries(igt_trace_tools PUBLIC igt_tools igt_questions PRIVATE dep::toml)
 
 function(igt_tool name)
   add_executable(${name} ${ARGN})
@@ -14,13 +18,14 @@ function(igt_tool name)
   install(TARGETS ${name} RUNTIME DESTINATION bin)
 endfunction()
 
-igt_tool(igt igt/doctor.cpp igt/main.cpp igt/report.cpp)
+igt_tool(igt igt/diff.cpp igt/doctor.cpp igt/export.cpp igt/main.cpp igt/query.cpp igt/report.cpp)
+target_link_libraries(igt PRIVATE igt_trace_tools)
 
 if(BUILD_PROF)
   igt_tool(igt-prof prof/counter_facts.cpp prof/counter_options.cpp prof/main.cpp
-           prof/metric_names.cpp prof/options.cpp prof/preflight.cpp prof/progress.cpp
-           prof/session.cpp)
-  target_link_libraries(igt-prof PRIVATE igt_record)
+           prof/metric_names.cpp prof/options.cpp prof/preflight.cpp prof/session.cpp
+           prof/trace_copy.cpp)
+  target_link_libraries(igt-prof PRIVATE igt_record igt_trace_tools)
 endif()
 
 if(BUILD_MEM)
@@ -37,7 +42,8 @@ endif()
 if(BUILD_KERN)
   # Apart, so that the fuzzer can link it.
   igt_layer(kern_launches kern/launch_file.cpp kern/launch_words.cpp)
-  target_link_libraries(igt_kern_launches PUBLIC igt_kern_analysis igt_tools PRIVATE dep::toml)
+  target_link_libraries(igt_kern_launches PUBLIC igt_kern_analysis igt_tools igt_convert
+                                          PRIVATE dep::toml)
   igt_tool(igt-kern kern/listings.cpp kern/main.cpp kern/options.cpp kern/session.cpp)
   target_link_libraries(igt-kern PRIVATE igt_kern_launches)
 endif()

@@ -55,23 +55,18 @@ class RecentLaunches {
   void add(const Call& call) {
     if (call.category != Category::kLaunch && call.category != Category::kCopy) return;
     if (call.correlation == 0) return;
-    calls_[order_.emplace_back(key_of(call))] = call;
+    calls_[order_.emplace_back(launch_key_of(call))] = call;
     if (order_.size() <= kLaunchesKept) return;
     calls_.erase(order_.front());
     order_.pop_front();
   }
 
   const Call* find(const Work& work) const {
-    const auto found = calls_.find(key_of(work));
+    const auto found = calls_.find(launch_key_of(work));
     return found != calls_.end() ? &found->second : nullptr;
   }
 
  private:
-  template <class Row>
-  static uint64_t key_of(const Row& row) {
-    return (uint64_t{row.process} * 2 + (row.api == Api::kOpenCl ? 1 : 0)) << 32 | row.correlation;
-  }
-
   std::unordered_map<uint64_t, Call> calls_;
   std::deque<uint64_t> order_;
 };

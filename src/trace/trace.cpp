@@ -157,6 +157,10 @@ uint16_t Trace::run_of(size_t batch) const {
   return last_open_ranges_ ? last_open_ranges_->header.run : 0;
 }
 
+uint16_t Trace::kind_of(size_t batch) const {
+  return batch < chunks_.size() ? chunks_[batch].header.kind : Range::kKind;
+}
+
 const Rows* Trace::load(size_t batch) {
   if (batch == chunks_.size()) return &(open_range_rows_ = open_ranges_);
   const ChunkLocation& chunk = chunks_[batch];

@@ -18,15 +18,22 @@ class Trace {
   Trace(Fd file, std::string name);
   static Trace open(const std::string& path);
 
+  const std::string& name() const { return name_; }
   const Catalog& catalog() const { return catalog_; }
 
   // Every batch of events, in no particular order of time. This is the fast way to sums.
   void read(const std::function<void(const Rows&, uint16_t run)>& visit);
 
+  // The file as it is.
+  void copy_bytes(const std::function<void(std::string_view)>& sink) const {
+    file_.copy_bytes(sink);
+  }
+
   // Batches by number. Null where one is damaged; otherwise good until the next load.
   size_t batch_count() const { return chunks_.size() + (open_ranges_.empty() ? 0 : 1); }
   const Rows* load(size_t batch);
   uint16_t run_of(size_t batch) const;
+  uint16_t kind_of(size_t batch) const;
 
  private:
   const Rows* unless_bad(const ChunkLocation& chunk, const std::function<const Rows*()>& decode);

@@ -1,7 +1,7 @@
 """The published schemas describe all of the real output, and leave room for more."""
 
 import pytest
-from harness import KERNELS, ROOT, parse_report, program, steps, validator
+from harness import KERNELS, ROOT, parse_report, program, shared_trace, steps, validator
 
 jsonschema = pytest.importorskip("jsonschema")
 
@@ -20,7 +20,7 @@ def undescribed(report):
 
 
 @pytest.mark.parametrize(
-    "name", ["report", "events", "doctor", "curves", "metrics", "kern", "power"]
+    "name", ["report", "events", "doctor", "curves", "metrics", "kern", "power", "diff", "query"]
 )
 def test_schema_is_valid_and_describes_each_field(name):
     def fields(node):
@@ -98,6 +98,15 @@ def test_power_has_no_undescribed_field(igt, host):
     assert undescribed(igt.power("sleep", "0.3").report) == []
     words = ("--power-device=0", "--repeat=2", *steps("begin=a spin=50000000 end sleep=300"))
     assert undescribed(igt.prof(*words).report) == []
+
+
+def test_explanation_and_diff_have_no_undescribed_field(igt):
+    (igt.folder / "r.toml").write_text('[[section]]\ntitle = "t"\nsql = "SELECT 1 AS one"')
+    first, second = (ROOT / "tests" / "data" / f"counters-{n}.igt" for n in ("demo", "steady"))
+    assert undescribed(igt.report("--rules=r.toml", "--to=1h", first, second)) == []
+    assert undescribed(igt.report(shared_trace("nanoseconds.json.gz"))) == []
+    done = igt.run("diff", "--format=json", first, second)
+    assert undescribed(parse_report(done.stdout)) == []
 
 
 def test_doctor_has_no_undescribed_field(igt):

@@ -47,6 +47,7 @@ function(igt_opencl_program name)
 endfunction()
 
 igt_opencl_program(opencl_cases)
+igt_opencl_program(opencl_habits igt-api)
 igt_opencl_program(opencl_steps igt-api)
 
 add_library(pool_allocator SHARED pool_allocator.cpp)

@@ -12,24 +12,8 @@ namespace {
 
 constexpr size_t kKernelsAdvised = 3;
 constexpr double kShareThatMatters = 0.05;  // of all kernel time
+constexpr double kReachablePct = 80;        // of a unit's peak, by a well-tuned kernel
 constexpr size_t kLongestExpression = 200;
-
-struct Advice {
-  std::string rule, kernel, message;
-  Object evidence;
-  std::string command;
-};
-
-// The name without its result type, template arguments and parameters.
-std::string plain_name(std::string name) {
-  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
-  const size_t template_start = name.find('<');
-  if (const size_t at = name.rfind(kAnonymous, template_start); at != std::string::npos) {
-    name.erase(0, at + kAnonymous.size());
-  }
-  name.resize(std::min(name.find_first_of("<("), name.size()));
-  return name.substr(name.find_last_of(": ") + 1);
-}
 
 std::string expression_for(const std::string& kernel) {
   const std::string plain = plain_name(kernel);
@@ -96,7 +80,7 @@ std::string open_question(const KernelProfile& kernel, const std::optional<Verdi
 void advise_on(const Summary& summary, const KernelProfile& kernel, bool has_pages,
                std::vector<Advice>& advice) {
   const auto verdict = verdict_on(kernel);
-  if (verdict && !has_pages) {
+  if (verdict) {
     const Verdict::Tip& tip = verdict->tips.front();
     advice.push_back({tip.rule,
                       *kernel.name,
@@ -105,6 +89,12 @@ void advise_on(const Summary& summary, const KernelProfile& kernel, bool has_pag
                        {"compute_pct", tidy(verdict->compute.percent)},
                        {"memory_pct", tidy(verdict->memory.percent)}},
                       ""});
+    advice.back().in_text = !has_pages;
+    const double busiest_pct = std::max(verdict->compute.percent, verdict->memory.percent);
+    if (busiest_pct < kReachablePct) {
+      advice.back().max_saving_ns = std::llround(static_cast<double>(total_ns_of(*kernel.stats)) *
+                                                 (1 - std::max(0.0, busiest_pct) / kReachablePct));
+    }
   }
   // Exact counters are not to be had for a graph's kernels.
   if (summary.fact("mode") != "poll" || kernel.stats->in_graphs == kernel.stats->calls()) return;
@@ -118,46 +108,19 @@ void advise_on(const Summary& summary, const KernelProfile& kernel, bool has_pag
   }
 }
 
-// Prose is wrapped to the terminal, and a command must stay whole, so it has a row of its own.
-Table text_table(const std::vector<Advice>& advice) {
-  std::vector<std::string> lines;
-  const std::string* previous = nullptr;
-  for (const Advice& each : advice) {
-    const bool same = previous != nullptr && *previous == each.kernel;
-    const std::string plain = plain_name(each.kernel);
-    lines.push_back((same ? "" : (plain.empty() ? each.kernel : plain) + ": ") + each.message +
-                    (each.command.empty() ? "" : " To measure it exactly:"));
-    if (!each.command.empty()) lines.push_back("  " + each.command);
-    previous = &each.kernel;
-  }
-  Table table = make_lines("Advice", std::move(lines));
-  table.is_advice = true;
-  return table;
-}
-
 }  // namespace
 
-void add_advice(Report& report, const Summary& summary, const Profiles& kernels, bool has_pages) {
+std::vector<Advice> counter_advice(const Summary& summary, const Profiles& kernels,
+                                   bool has_pages) {
   double all_ns = 0;
   for (const KernelProfile& kernel : kernels)
     all_ns += static_cast<double>(total_ns_of(*kernel.stats));
   std::vector<Advice> advice;
-  std::vector<Advice> in_text;
   for (size_t i = 0; i < std::min(kernels.size(), kKernelsAdvised); ++i) {
     if (static_cast<double>(total_ns_of(*kernels[i].stats)) < kShareThatMatters * all_ns) break;
-    advise_on(summary, kernels[i], false, advice);
-    advise_on(summary, kernels[i], has_pages, in_text);
+    advise_on(summary, kernels[i], has_pages, advice);
   }
-  using Row = const Advice&;
-  report.tables.push_back(text_table(in_text));
-  report.tables.push_back(
-      make_table<Advice>("advice", "",
-                         {{{"rule", ""}, [](Row row) { return row.rule; }},
-                          {{"name", ""}, [](Row row) { return row.kernel; }},
-                          {{"message", ""}, [](Row row) { return row.message; }},
-                          {{"evidence", ""}, [](Row row) { return row.evidence; }},
-                          {{"command", ""}, [](Row row) { return unless_empty(row.command); }}},
-                         std::move(advice)));
+  return advice;
 }
 
 }  // namespace igt

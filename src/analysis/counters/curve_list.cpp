@@ -74,8 +74,7 @@ void visit_exact(Trace& trace, const Summary& summary, const std::set<std::strin
 
 Report make_curve_report(Trace& trace, const Summary& summary, const ReportOptions& options) {
   Report report = make_report_frame(summary, "igt.curves/1");
-  const auto& runs = trace.catalog().runs();
-  const int64_t origin_ns = runs.empty() ? 0 : runs.begin()->second.start_ns;
+  const int64_t origin_ns = trace.catalog().origin_ns();
   using Row = const Point&;
   const Fields<Point> fields{
       {{"start_ns", "Start", Style::kInstant}, [=](Row row) { return row.start_ns - origin_ns; }},

@@ -1,39 +1,27 @@
 #include "collect/cuda/functions.h"
 
-#include <fnmatch.h>
-
 #include "base/strings.h"
+#include "format/call_names.h"
 
 namespace igt {
 namespace {
 
-struct Rule {
-  const char* patterns;  // for the name after "cuda" or "cu"
-  Category category;
-  CudaRole role;
-};
-
-// The first match counts.
-constexpr Rule kRules[] = {
-    {"LaunchKernel LaunchCooperativeKernel", Category::kLaunch, CudaRole::kLaunchKernel},
-    {"LaunchKernelEx LaunchKernelExC", Category::kLaunch, CudaRole::kLaunchKernelConfig},
-    {"GraphLaunch Launch*", Category::kLaunch, CudaRole::kLaunchGraph},
-    {"Memcpy* Memset* Mem*Prefetch*", Category::kCopy, CudaRole::kTransfer},
-    {"MallocManaged MemAllocManaged", Category::kAllocate, CudaRole::kAllocateManaged},
-    {"MemCreate", Category::kAllocate, CudaRole::kCreatePhysical},
-    {"MemRelease", Category::kAllocate, CudaRole::kReleasePhysical},
-    {"MemMap", Category::kAllocate, CudaRole::kMapPhysical},
-    {"MemUnmap", Category::kAllocate, CudaRole::kUnmapPhysical},
-    {"Malloc* Free* MemAlloc* MemFree* *HostAlloc *HostRegister *HostUnregister *ArrayCreate "
-     "Array3DCreate *ArrayDestroy",
-     Category::kAllocate, CudaRole::kNone},
-    {"StreamSynchronize StreamWait*", Category::kWait, CudaRole::kWaitForStream},
-    {"*Synchronize *CtxWaitEvent", Category::kWait, CudaRole::kNone},
-    {"SetDevice CtxSetCurrent", Category::kSwitchDevice, CudaRole::kNone},
-    {"StreamBeginCapture*", Category::kOther, CudaRole::kBeginCapture},
-    {"StreamEndCapture", Category::kOther, CudaRole::kEndCapture},
-    {"ProfilerStart", Category::kOther, CudaRole::kStartProfiler},
-    {"ProfilerStop", Category::kOther, CudaRole::kStopProfiler},
+// The patterns are for the name after "cuda" or "cu". The first match counts.
+constexpr std::pair<const char*, CudaRole> kRoles[] = {
+    {"LaunchKernel LaunchCooperativeKernel", CudaRole::kLaunchKernel},
+    {"LaunchKernelEx LaunchKernelExC", CudaRole::kLaunchKernelConfig},
+    {"GraphLaunch Launch*", CudaRole::kLaunchGraph},
+    {"Memcpy* Memset* Mem*Prefetch*", CudaRole::kTransfer},
+    {"MallocManaged MemAllocManaged", CudaRole::kAllocateManaged},
+    {"MemCreate", CudaRole::kCreatePhysical},
+    {"MemRelease", CudaRole::kReleasePhysical},
+    {"MemMap", CudaRole::kMapPhysical},
+    {"MemUnmap", CudaRole::kUnmapPhysical},
+    {"StreamSynchronize StreamWait*", CudaRole::kWaitForStream},
+    {"StreamBeginCapture*", CudaRole::kBeginCapture},
+    {"StreamEndCapture", CudaRole::kEndCapture},
+    {"ProfilerStart", CudaRole::kStartProfiler},
+    {"ProfilerStop", CudaRole::kStopProfiler},
 };
 
 struct ErrorName {
@@ -63,15 +51,11 @@ CudaFunction classify_cuda_function(std::string_view callback_name) {
   CudaFunction function;
   function.name = callback_name.substr(0, callback_name.find('_', 2));
   function.per_thread_stream = contains(callback_name, "_ptsz");
-  const size_t prefix = starts_with(function.name, "cuda") ? 4 : 2;
-  const char* verb = function.name.c_str() + std::min(prefix, function.name.size());
-  for (const Rule& rule : kRules) {
-    for (const auto& pattern : split(rule.patterns, ' ')) {
-      if (fnmatch(pattern.c_str(), verb, 0) != 0) continue;
-      function.category = rule.category;
-      function.role = rule.role;
-      return function;
-    }
+  function.category = category_of_function(function.name);
+  for (const auto& [patterns, role] : kRoles) {
+    if (!matches_any(patterns, verb_of_function(function.name))) continue;
+    function.role = role;
+    break;
   }
   return function;
 }

@@ -120,6 +120,8 @@ void Objects::send_device(cl_device_id handle, uint32_t id) {
   device.api = Api::kOpenCl;
   device.ordinal = static_cast<uint32_t>(std::find(all.begin(), all.end(), handle) - all.begin());
   device.uuid = query<decltype(device.uuid)>(next.clGetDeviceInfo, handle, CL_DEVICE_UUID_KHR);
+  device.limits.multiprocessors =
+      query<cl_uint>(next.clGetDeviceInfo, handle, CL_DEVICE_MAX_COMPUTE_UNITS);
   stream_.ring.write(Message::kDevice, device,
                      query_text(next.clGetDeviceInfo, handle, CL_DEVICE_NAME));
   stream_.fact("version.opencl_platform",

@@ -63,6 +63,8 @@ struct CommandLine::Parser {
   CLI::App app;
   std::string command;
   std::vector<Entry> entries;
+  std::string shared_section;
+  std::vector<std::string> shared_names;
 
   void add(Kind kind, const std::string& names, const std::string& value_name,
            const std::string& help, Setter set) {
@@ -183,6 +185,11 @@ void CommandLine::direct_flag(const std::string& names, bool& value, const std::
                [&](const auto& text) { value = parse_switch(text); });
 }
 
+void CommandLine::share_section(const std::string& command, std::vector<std::string> names) {
+  parser_->shared_section = command;
+  parser_->shared_names = std::move(names);
+}
+
 bool CommandLine::was_typed(const std::string& name) const {
   return parser_->app.count("--" + name) > 0;
 }
@@ -204,7 +211,15 @@ std::optional<std::vector<std::string>> CommandLine::parse(const std::vector<std
   }
   const auto& given = parser_->entries.back().option->results();
   if (!given.empty()) config = given.back();
-  parser_->apply_all(read_settings(parser_->command, config));
+  auto settings = read_settings(parser_->command, config);
+  if (!parser_->shared_names.empty()) {
+    auto shared = read_settings(parser_->shared_section, config);
+    for (const std::string& name : parser_->shared_names) {
+      const bool has_own = settings.count(name) != 0 && settings[name].in_section;
+      if (!has_own && shared.count(name) != 0) settings[name] = shared[name];
+    }
+  }
+  parser_->apply_all(std::move(settings));
   return found;
 }
 

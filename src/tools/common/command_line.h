@@ -35,6 +35,9 @@ class CommandLine {
                      const std::string& help, Setter set);
   void direct_flag(const std::string& names, bool& value, const std::string& help);
 
+  // Those options take their settings from that command's section, where this one's has none.
+  void share_section(const std::string& command, std::vector<std::string> names);
+
   enum class Operands { kAnywhere, kEndOptions };
 
   // The operands, or nothing after printing the help.

@@ -100,6 +100,13 @@ bool OutputFile::is_same_file_as(const std::string& other) const {
          own.st_dev == theirs.st_dev && own.st_ino == theirs.st_ino;
 }
 
+void OutputFile::refuse_any_of(const std::vector<std::string>& inputs) const {
+  for (const auto& input : inputs) {
+    if (is_same_file_as(input))
+      throw Error("'" + path_ + "' is an input too", "Choose another --output.");
+  }
+}
+
 Fd OutputFile::begin() {
   struct stat info{};
   if (fstat(file_.get(), &info) == 0 && S_ISREG(info.st_mode)) {

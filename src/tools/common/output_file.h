@@ -24,7 +24,9 @@ class OutputFile {
   ~OutputFile();
 
   const std::string& path() const { return path_; }
-  bool is_same_file_as(const std::string& other) const;
+
+  // Throws where it is one of those files.
+  void refuse_any_of(const std::vector<std::string>& inputs) const;
 
   // Empties the file and hands it over.
   Fd begin();
@@ -32,6 +34,7 @@ class OutputFile {
  private:
   OutputFile(std::string path, Fd created);
   void claim();
+  bool is_same_file_as(const std::string& other) const;
 
   std::string path_;
   Fd file_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/strings.h"
 #include "tools/common/console.h"
 
 namespace igt {
@@ -20,10 +21,14 @@ std::optional<Format> OutputOptions::format_of(const std::string& name) const {
   const std::string suffix = extension(name);
   if (suffix == ".igt") return std::nullopt;
   if (const auto known = format_of_extension(suffix)) return known;
+  if (for_review && suffix == ".md") return Format::kMarkdown;
+  if (for_review && suffix == ".xml") return Format::kJunit;
   if (format && suffix != ".html" && name != "-") return format;
-  throw Error("cannot tell the format of '" + name + "'",
-              "End its name in .json, .csv or .txt, or in .igt for the trace of igt prof. For "
-              "standard output, give --format alone.");
+  throw Error(
+      "cannot tell the format of '" + name + "'",
+      std::string("End its name in .json, .csv or .txt, or in ") +
+          (for_review ? ".md for Markdown or .xml for JUnit" : ".igt for the trace of igt prof") +
+          ". For standard output, give --format alone.");
 }
 
 bool OutputOptions::takes_standard_output() const {
@@ -38,22 +43,31 @@ void add_output_options(CommandLine& line, OutputOptions& options) {
               "repeated. %p is the pid, %h the host, %q{VAR} a\n"
               "variable",
               [&](const std::string& name) { options.names.push_back(name); });
-  line.option("--format", "text|json|csv", "What to print (default: text)",
-              [&](const std::string& name) {
-                options.format = static_cast<Format>(parse_choice(name, {"text", "json", "csv"}));
+  std::vector<std::string> formats{"text", "json", "csv"};
+  if (options.for_review) formats.insert(formats.end(), {"markdown", "junit"});
+  line.option("--format", join(formats, "|"), "What to print (default: text)",
+              [&options, formats](const std::string& name) {
+                options.format = static_cast<Format>(parse_choice(name, formats));
               });
   line.flag("-q,--quiet", options.quiet, "Print only the result and its warnings");
 }
 
-void add_report_options(CommandLine& line, ReportOptions& options) {
+void add_top_option(CommandLine& line, size_t& top) {
   line.option("--top", "N", "Keep the N largest rows of each list; 0 keeps all",
               [&](const std::string& text) {
-                options.top = static_cast<size_t>(parse_integer(text, 0, INT32_MAX));
+                top = static_cast<size_t>(parse_integer(text, 0, INT32_MAX));
               });
+}
+
+void add_report_options(CommandLine& line, ReportOptions& options) {
+  add_top_option(line, options.top);
   line.option("--kernel", "REGEX", "Report only the kernels whose names match",
               [&](const std::string& text) { options.summary.kernels.emplace(text); });
   line.flag("--pages", options.pages, "Print a page of metrics and advice for each kernel");
   line.flag("--nvtx", options.summary.range_tree, "Group work under the ranges that launched it");
+  line.flag("--explain", options.explain,
+            "Print the longest gaps, the critical path and the\nslow iterations too, at any size "
+            "of trace");
 }
 
 Outputs::Outputs(OutputOptions options, Mode mode, pid_t pid,
@@ -63,14 +77,10 @@ Outputs::Outputs(OutputOptions options, Mode mode, pid_t pid,
     const auto format = options_.format_of(name);
     if (!format && mode != Mode::kBesideProgram) {
       throw Error("this command does not write traces, such as '" + name + "'",
-                  "End the name in .json, .csv or .txt.");
+                  "End the name in .json, .csv or .txt. 'igt export' converts traces.");
     }
     OutputFile file(expand_output_name(name, pid));
-    for (const auto& input : inputs) {
-      if (file.is_same_file_as(input)) {
-        throw Error("'" + file.path() + "' is an input too", "Choose another --output.");
-      }
-    }
+    file.refuse_any_of(inputs);
     if (format) {
       reports_.emplace_back(std::move(file), *format);
     } else {

@@ -16,6 +16,7 @@ struct OutputOptions {
   std::optional<Format> format;
   std::vector<std::string> names;
   bool quiet = false;
+  bool for_review = false;  // Markdown and JUnit are formats too
 
   // The format of a named report, or nothing for a trace. Throws where it cannot be told.
   std::optional<Format> format_of(const std::string& name) const;
@@ -27,7 +28,9 @@ struct OutputOptions {
 // --format, --output and --quiet.
 void add_output_options(CommandLine& line, OutputOptions& options);
 
-// --top, --kernel, --pages and --nvtx.
+void add_top_option(CommandLine& line, size_t& top);
+
+// --top, --kernel, --pages, --nvtx and --explain.
 void add_report_options(CommandLine& line, ReportOptions& options);
 
 // Where a command's report goes. Making it opens the files, so a bad one is refused early.

@@ -26,10 +26,15 @@ std::string default_path() {
 void add_settings(const toml::table& table, const std::string& path, bool in_section,
                   std::map<std::string, Setting>& settings) {
   for (const auto& [key, node] : table) {
-    if (node.is_table() && !in_section) continue;
+    if (node.is_table() && !in_section && key != "thresholds") continue;
     Setting setting{{}, place_of(node, path), in_section};
     if (const auto* array = node.as_array()) {
       for (const auto& element : *array) setting.values.push_back(text_of(element, setting.place));
+    } else if (const auto* pairs = node.as_table(); pairs != nullptr && key == "thresholds") {
+      for (const auto& [name, value] : *pairs) {
+        setting.values.push_back(std::string(name.str()) + "=" +
+                                 text_of(value, place_of(value, path)));
+      }
     } else {
       setting.values.push_back(text_of(node, setting.place));
     }

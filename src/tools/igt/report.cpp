@@ -3,21 +3,28 @@
 #include "analysis/summarizer.h"
 #include "base/error.h"
 #include "tools/common/outputs.h"
+#include "tools/common/rules_file.h"
+#include "tools/common/trace_input.h"
 #include "tools/igt/commands.h"
 
 namespace igt {
 namespace {
 
-constexpr const char* kFooter = R"(Several files are added up as separate runs.
+constexpr const char* kFooter =
+    R"(A file is igt's own trace, PyTorch's or other Chrome-format JSON, an nvprof
+database or an nsys SQLite export. Several are added up as separate runs.
 
 Examples:
   igt report report1.igt
+  igt report --explain pytorch.json.gz
+  igt report --iteration 5 report1.igt
   igt report --nvtx --top 10 report1.igt
   igt report --kernel 'gemm|attention' --format=json report1.igt
   igt report --events -o events.csv report1.igt
   igt report --curves -o curves.csv report1.igt
 
 Cost: about a second and 50 MB for 10 million launches, on two cores.
+Past 500,000 launches, idle time and advice need --explain, which takes longer.
 
 Exit status: 0, also for a trace that is incomplete; 2 bad usage or input.)";
 
@@ -26,35 +33,46 @@ Exit status: 0, also for a trace that is incomplete; 2 bad usage or input.)";
 int run_report(const std::vector<std::string>& words) {
   OutputOptions output;
   ReportOptions options;
+  InputOptions input;
+  UserRules rules;
   bool events = false;
   bool curves = false;
-  CommandLine line({"report", "FILE...", "Print the summary of saved traces.", kFooter});
+  CommandLine line({"report", "FILE...", "Say where the time went in saved traces.", kFooter});
   add_output_options(line, output);
   add_report_options(line, options);
-  line.flag("--events", events, "List one trace's events by time instead");
+  add_narrowing_options(line, input);
+  add_rules_option(line, rules);
+  line.flag("--events", events, "List the events by time instead");
   line.flag("--curves", curves, "List the first trace's metrics over time instead");
   const auto files = line.parse(words, CommandLine::Operands::kAnywhere);
   if (!files) return 0;
   if (files->empty()) throw Error("no trace to read", "Name one, as in 'igt report report1.igt'.");
-  if (events && files->size() > 1) throw Error("--events lists one trace at a time");
   if (events && curves)
     throw Error("--events and --curves are two lists", "Ask for one at a time.");
 
   Outputs outputs(output, Outputs::Mode::kAlone, getpid(), *files);
-  std::optional<Trace> trace = Trace::open(files->front());
-  Summary summary = summarize(*trace, options.summary);
-  if (events) return outputs.write(make_event_report(*trace, summary, options)) ? 0 : kBadInput;
-  for (size_t i = 1; i < files->size(); ++i) {
-    trace.reset();
-    trace.emplace(Trace::open((*files)[i]));
-    summary.merge(summarize(*trace, options.summary));
+  const auto write = [&](const Report& report) { return outputs.write(report) ? 0 : kBadInput; };
+  if (events) {
+    Trace trace = read_as_one(*files, input, output.quiet);
+    return write(make_event_report(trace, summarize(trace, options.summary), options));
   }
-  trace.reset();
-  if (curves) {
-    trace.emplace(Trace::open(files->front()));
-    return outputs.write(make_curve_report(*trace, summary, options)) ? 0 : kBadInput;
+  Summary summary;
+  Explanation explanation;
+  std::optional<Trace> first;
+  for (size_t i = 0; i < files->size(); ++i) {
+    Trace trace = read_trace((*files)[i], input, output.quiet);
+    Summary own = summarize(trace, options.summary);
+    if (!curves) {
+      explanation.merge(explain(trace, own, options.explain));
+      rules.load(trace);
+    }
+    i == 0 ? void(summary = std::move(own)) : summary.merge(own);
+    if (i == 0 && curves) first.emplace(std::move(trace));
   }
-  return outputs.write(make_summary_report(summary, options)) ? 0 : kBadInput;
+  if (first) return write(make_curve_report(*first, summary, options));
+  const bool all_ran = rules.apply(explanation, summary.notes);
+  const int status = write(make_summary_report(summary, options, &explanation));
+  return all_ran ? status : kBadInput;
 }
 
 }  // namespace igt

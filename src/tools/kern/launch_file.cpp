@@ -8,6 +8,7 @@
 #include "tools/common/spelling.h"
 #include "tools/common/toml_file.h"
 #include "tools/kern/launch_words.h"
+#include "trace/import/import.h"
 
 namespace igt {
 namespace {
@@ -88,10 +89,10 @@ std::vector<Launch> launches_in_toml(const std::string& text, const std::string&
 }
 
 std::vector<Launch> read_launches(const std::string& path, std::vector<std::string>& warnings) {
-  if (!starts_with(MappedFile(path).bytes(), kFileMagic) && extension(path) != ".igt") {
+  if (!looks_like_a_trace(MappedFile(path).bytes().substr(0, 4096)) && extension(path) != ".igt") {
     return launches_in_toml(read_toml_text(path, "a file of launches", kByteLimit), path);
   }
-  Trace trace = Trace::open(path);
+  Trace trace = open_trace(path);
   auto launches = launches_in(trace, warnings);
   if (launches.empty())
     throw Error("'" + path + "' holds no launch" + (warnings.empty() ? "" : ", and is incomplete"),

@@ -105,12 +105,9 @@ void add_launch_options(CommandLine& line, KernOptions& options, Launch& launch)
                        set_once(launch.dynamic_shared_bytes, parse_shared_bytes(text));
                      });
   line.flag("--shared-opt-in", launch.shared_opt_in, "The program opts in to over 48 KiB of that");
-  line.direct_option("--launches", "FILE", "Check the launches of a TOML file or an .igt trace",
-                     [&](const std::string& path) {
-                       if (!options.launches_path.empty())
-                         throw Error("it is given twice", "Check one file of launches at a time.");
-                       options.launches_path = path;
-                     });
+  line.direct_option("--launches", "FILE",
+                     "Check the launches of a TOML file or a trace; may\nbe repeated",
+                     [&](const std::string& path) { options.launch_files.push_back(path); });
 }
 
 void add_baseline_options(CommandLine& line, KernOptions& options,
@@ -154,11 +151,11 @@ std::optional<KernOptions> parse_kern_options(const std::vector<std::string>& wo
   KernQuery& query = options.query;
   if (launch.block || launch.grid || launch.cluster || launch.dynamic_shared_bytes)
     query.launch = launch;
-  if (!options.launches_path.empty() && (query.launch || line.was_typed("shared-opt-in"))) {
+  if (!options.launch_files.empty() && (query.launch || line.was_typed("shared-opt-in"))) {
     throw Error("--launches takes each launch from its file, and not from flags",
                 "Leave out the one or the other.");
   }
-  if ((query.launch || !options.launches_path.empty()) && query.devices.empty())
+  if ((query.launch || !options.launch_files.empty()) && query.devices.empty())
     std::swap(query.devices, query.archs);
   for (Target& device : query.devices) device.suffix = 0;  // it is code that has one, not a chip
 

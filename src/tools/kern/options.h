@@ -9,8 +9,8 @@ namespace igt {
 
 struct KernOptions {
   std::vector<std::string> binaries, baselines;
-  std::string launches_path;
-  KernQuery query;  // without the launches of that file
+  std::vector<std::string> launch_files;
+  KernQuery query;  // without the launches of those files
   OutputOptions output;
   const Measure* sort = nullptr;  // by name
   size_t top = 0;

@@ -59,7 +59,7 @@ void account_for_other_kernels(Review& review, const Binary& binary, const KernO
   }
   if (review.launches.empty()) {
     throw Error(
-        "none of the launches in '" + options.launches_path + "' is of " +
+        "none of the launches in '" + join(options.launch_files, "' and '") + "' is of " +
             (options.query.kernels ? "a kernel that --kernel keeps" : "a kernel in the binary"),
         "Name the program or the library that holds their kernels.");
   }
@@ -99,7 +99,7 @@ void note_replaced_devices(const KernQuery& query, std::vector<std::string>& war
 std::vector<std::string> inputs_of(const KernOptions& options) {
   std::vector<std::string> inputs = options.binaries;
   inputs.insert(inputs.end(), options.baselines.begin(), options.baselines.end());
-  inputs.push_back(options.launches_path);
+  inputs.insert(inputs.end(), options.launch_files.begin(), options.launch_files.end());
   return inputs;
 }
 
@@ -138,8 +138,10 @@ int report_on(const Binary& binary, const Binary& baseline, const KernOptions& o
 int run_kern_session(KernOptions options) {
   Outputs outputs(options.output, Outputs::Mode::kAlone, getpid(), inputs_of(options));
   std::vector<std::string> warnings;
-  if (!options.launches_path.empty())
-    options.query.launches = read_launches(options.launches_path, warnings);
+  for (const std::string& path : options.launch_files) {
+    auto& all = options.query.launches ? *options.query.launches : options.query.launches.emplace();
+    for (Launch& launch : read_launches(path, warnings)) all.push_back(std::move(launch));
+  }
   const Binary binary = read_binary(options.binaries), baseline = read_binary(options.baselines);
   int status = kBadInput;
   try {

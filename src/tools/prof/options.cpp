@@ -20,6 +20,7 @@ Examples:
   igt prof --metrics ipc,occupancy ./app measure just these
   igt prof --source ./app                where in the source the warps wait
   igt prof --power ./app                 energy by kernel, and which ran throttled
+  igt prof --baseline main.igt ./app     fail if a kernel got 10% slower
   igt prof --trace gpu,'cudaMem*' ./app  all GPU work, and only those calls
   igt prof --delay 30 --duration 5 ./app record five seconds of a long run
 
@@ -27,8 +28,9 @@ Overhead on an H200: 15% of a launch-bound PyTorch step, or 14% with --mode
 trace (nsys: 39%). Polling slows kernels by up to 4%, and takes 0.4 s to start
 and stop. Ten exact metrics take 0.2 s for each kernel, however often it runs.
 
-Exit status: the program's own, or 128 + its signal; 1 --require-metrics was not
-met; 125 igt failed; 126 the program cannot be executed; 127 it was not found.)";
+Exit status: the program's own, or 128 + its signal; 1 a regression, or
+--require-metrics was not met; 125 igt failed; 126 the program cannot be
+executed; 127 it was not found.)";
 
 void add_trace_words(const std::string& text, std::vector<std::string>& words) {
   for (const auto& piece : split(text, ',')) {
@@ -105,6 +107,12 @@ std::optional<ProfOptions> parse_prof_options(const std::vector<std::string>& wo
   add_target_option(line, options.command);
   add_output_options(line, options.output);
   add_report_options(line, options.report);
+  add_rules_option(line, *options.rules);
+  line.option("--baseline", "FILE",
+              "Compare with a trace or a JSON report, as igt diff\ndoes, and fail on a regression; "
+              "may be repeated",
+              [&](const std::string& path) { options.baseline.push_back(path); });
+  add_gate_options(line, options.gate);
   add_recording_options(line, options);
   add_counter_options(line, options);
   const auto operands = line.parse(words, CommandLine::Operands::kEndOptions);
@@ -118,6 +126,8 @@ std::optional<ProfOptions> parse_prof_options(const std::vector<std::string>& wo
   }
   require_program(options.command, "prof");
   apply_trace_words(options.trace, options.recorder.collect);
+  options.output.for_review = !options.baseline.empty();
+  options.gate.kernels = options.report.summary.kernels;
   options.power |= line.was_typed("power-device");
   resolve_counters(line, options);
   return options;

@@ -2,7 +2,9 @@
 
 #include "record/injection.h"
 #include "record/recorder.h"
+#include "tools/common/gate_options.h"
 #include "tools/common/outputs.h"
+#include "tools/common/rules_file.h"
 #include "tools/common/sensor_options.h"
 #include "tools/prof/counter_options.h"
 
@@ -21,6 +23,9 @@ struct ProfOptions {
   bool no_save = false;
   OpenClHook opencl_hook = OpenClHook::kAuto;
   std::string cupti;
+  std::shared_ptr<UserRules> rules = std::make_shared<UserRules>();
+  std::vector<std::string> baseline;
+  GateOptions gate;
 };
 
 // Nothing after printing the help.

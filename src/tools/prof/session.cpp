@@ -27,6 +27,7 @@ Session::Session(const ProfOptions& options)
   });
   recorder_.on_tick = [this] {
     if (power_) power_->tick();
+    if (copy_ && copy_->is_given_up()) recording_.stop_saving();
     const int64_t launches = recorder_.counters().measured_launches();
     if (launches > 0)
       progress_.show("Measured " + count_of(launches, "launch", "launches") + pass_text_);
@@ -34,6 +35,10 @@ Session::Session(const ProfOptions& options)
   state_facts();
   state_counter_facts(options, recording_);
   if (options.power) find_power_sensors();
+  if (!options.baseline.empty()) {
+    baseline_ = read_side(options.baseline, {}, options.gate.warmup, options.output.quiet);
+    compare(*baseline_, *baseline_, options.gate);  // one that is of no use is refused now
+  }
 }
 
 // As with counters, a machine that has none still gets its times.
@@ -44,6 +49,10 @@ void Session::find_power_sensors() {
     const Error error = no_sensor_error(search);
     recording_.note(std::string("No power was recorded: ") + error.what() + ". " + error.fix());
     return;
+  }
+  if (options_.recorder.collect.counters.mode != Mode::kTrace) {
+    recording_.note(
+        "Reading counters draws power too, which the energies include. --mode trace leaves it out");
   }
   const auto& choices = options_.sensors.devices;
   power_.emplace(recording_, recorder_.devices(), choose_sensors(search.sensors, choices),
@@ -69,16 +78,20 @@ void Session::state_facts() {
 }
 
 void Session::open_outputs(pid_t pid) {
-  outputs_.emplace(options_.output, Outputs::Mode::kBesideProgram, pid, std::vector{command_.path});
+  std::vector<std::string> inputs = options_.baseline;
+  inputs.push_back(command_.path);
+  outputs_.emplace(options_.output, Outputs::Mode::kBesideProgram, pid, inputs);
   if (outputs_->traces().empty() && !options_.no_save) {
     outputs_->traces().push_back(OutputFile::numbered("report", ".igt"));
   }
+  if (outputs_->traces().empty())
+    copy_.emplace(options_.report.explain || baseline_ || !options_.rules->empty());
 }
 
 void Session::start_saving() {
   for (OutputFile& file : outputs_->traces()) traces_.emplace_back(file.path(), file.begin());
-  if (traces_.empty()) return;
   recording_.save_to([this](const std::string& bytes) {
+    if (copy_) copy_->push(bytes);
     bool taken = true;
     for (SavedTrace& trace : traces_) taken &= trace.writer.push(bytes);
     return taken;
@@ -122,18 +135,55 @@ bool Session::finish_saving() {
   return saved;
 }
 
-Summary Session::final_summary(bool saved) {
-  Summary summary = summarizer_.summary();
-  if (summary.devices_exact() || !saved || traces_.empty() ||
-      recording_.counted(Counter::kUnwrittenChunks) > 0) {
-    return summary;
-  }
+// Nothing where it lacks some of what the summary has, or went to a pipe.
+std::optional<Trace> Session::reopen_trace() {
+  if (recording_.counted(Counter::kUnwrittenChunks) > 0) return std::nullopt;
   try {
-    Trace trace = Trace::open(traces_.front().path);
-    return summarize(trace, options_.report.summary);
+    if (copy_) return copy_->take();
+    return traces_.empty() ? std::nullopt : std::optional(Trace::open(traces_.front().path));
   } catch (const Error&) {
-    return summary;  // the output may be a pipe; the estimate is labelled as one
+    return std::nullopt;
   }
+}
+
+// Returns 0, or the status for a gate that failed or for a failure of igt's own.
+int Session::write_report(bool saved, bool ended_well) {
+  Summary summary = summarizer_.summary();
+  const bool is_large = summary.launches() > kLaunchesExplainedUnasked && !options_.report.explain;
+  const bool asks_more = baseline_ || !options_.rules->empty();
+  std::optional<Trace> trace =
+      is_large && !asks_more && summary.devices_exact() ? std::nullopt : reopen_trace();
+  if (trace && saved && !summary.devices_exact())
+    summary = summarize(*trace, options_.report.summary);
+
+  Explanation explanation =
+      trace ? explain(*trace, summary, options_.report.explain) : too_large_to_explain();
+  if (!trace && !is_large) explanation.absent_because = "the trace could not be read back";
+  Side side;
+  std::optional<Diff> diff;
+  bool answered = true;
+  try {
+    if (asks_more && !trace) throw Error("the trace could not be read back");
+    if (asks_more) options_.rules->load(*trace);
+    answered = options_.rules->apply(explanation, summary.notes);
+    if (baseline_) {
+      add_trace(side, *trace, options_.gate.warmup);
+      diff = compare(*baseline_, side, options_.gate);
+    }
+  } catch (const Error& error) {
+    summary.notes.push_back(std::string(baseline_ ? "--baseline" : "--rules") +
+                            " was not applied: " + error.what());
+    answered = false;
+  }
+  Report report = make_summary_report(summary, options_.report, &explanation);
+  if (diff) add_gate_result(report, *diff, *baseline_);
+  const bool written = outputs_->write(report);
+  for (const SavedTrace& each : traces_) {
+    if (!options_.output.quiet) print_notice("Trace saved as " + each.path);
+  }
+  if (!written) return kIgtFailed;
+  return !answered || (diff && diff->fails()) || (ended_well && !meets_requirement(summary)) ? 1
+                                                                                             : 0;
 }
 
 std::string Session::export_summary(const std::string& extension) const {
@@ -205,15 +255,11 @@ int Session::run() {
   if (recorder_.left_survivors()) injection_.keep_libraries();
 
   const bool saved = finish_saving();
-  const Summary summary = final_summary(saved);
-  const bool written = outputs_->write(make_summary_report(summary, options_.report));
-  for (const SavedTrace& trace : traces_) {
-    if (!options_.output.quiet) print_notice("Trace saved as " + trace.path);
-  }
+  const int verdict = write_report(saved, status == 0);
   const bool traced = recording_.counted(Counter::kCollectorUnavailable) == 0;
   signals_.follow_ctrl_c(status);
-  if (!saved || !written || !traced) return kIgtFailed;
-  return status == 0 && !meets_requirement(summary) ? 1 : status;
+  if (!saved || verdict == kIgtFailed || !traced) return kIgtFailed;
+  return status != 0 ? status : verdict;
 }
 
 }  // namespace igt

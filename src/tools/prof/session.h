@@ -6,8 +6,9 @@
 #include "record/disk_writer.h"
 #include "record/power/power_recorder.h"
 #include "tools/common/program_options.h"
+#include "tools/common/progress.h"
 #include "tools/prof/options.h"
-#include "tools/prof/progress.h"
+#include "tools/prof/trace_copy.h"
 
 namespace igt {
 
@@ -36,7 +37,8 @@ class Session {
   void open_outputs(pid_t pid);
   void start_saving();
   bool finish_saving();
-  Summary final_summary(bool saved);
+  std::optional<Trace> reopen_trace();
+  int write_report(bool saved, bool ended_well);
   std::string export_summary(const std::string& extension) const;
 
   const ProfOptions& options_;
@@ -52,6 +54,8 @@ class Session {
   std::string pass_text_;  // for the progress line
   std::optional<Outputs> outputs_;
   std::list<SavedTrace> traces_;
+  std::optional<TraceCopy> copy_;
+  std::optional<Side> baseline_;
 };
 
 }  // namespace igt

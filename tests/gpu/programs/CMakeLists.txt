@@ -39,6 +39,10 @@ if(IGT_HAS_NVCC)
   set_source_files_properties(../logic/cubin_test.cpp PROPERTIES
                               COMPILE_DEFINITIONS "SOURCE=\"${accesses}\";CUBINS=\"${cubins}\"")
 
+  add_executable(cuda_habits)
+  igt_cuda_source(cuda_habits cuda_habits.cu -gencode=arch=compute_90,code=sm_90)
+  target_link_libraries(cuda_habits PRIVATE igt-api-static)
+
   add_executable(cuda_mem_cases)
   foreach(source mem_faults.cu mem_host_faults.cu mem_correct.cu)
     igt_cuda_source(cuda_mem_cases ${source} "-I${PROJECT_SOURCE_DIR}/tests/programs"

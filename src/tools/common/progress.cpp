@@ -1,4 +1,4 @@
-#include "tools/prof/progress.h"
+#include "tools/common/progress.h"
 
 #include "base/clock.h"
 #include "base/file.h"

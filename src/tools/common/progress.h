@@ -5,10 +5,13 @@
 
 namespace igt {
 
-// A line on a terminal that says how far a long collection has got.
+// A line on a terminal that says how far a long job has got.
 class Progress {
  public:
   explicit Progress(bool quiet);
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress() { clear(); }
 
   // It shows nothing in the first seconds, and writes only where the text has changed.
   void show(const std::string& text);

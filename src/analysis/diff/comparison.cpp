@@ -1,0 +1,187 @@
+#include "analysis/diff/comparison.h"
+
+#include <fnmatch.h>
+
+#include <cmath>
+
+#include "analysis/advice.h"
+#include "base/error.h"
+#include "base/strings.h"
+
+namespace igt {
+namespace {
+
+using Verdict = Difference::Verdict;
+
+constexpr double kLeastChangeNs = 250;  // of one launch; timers are little finer
+
+std::string listed(const std::set<std::string>& names) {
+  return join({names.begin(), names.end()}, ", ");
+}
+
+Difference::Figures figures_of(const Side& side, const SubjectKey& key) {
+  const auto found = side.series.find(key);
+  if (found == side.series.end()) return {};
+  Difference::Figures figures{&found->second, 0, 0, {}};
+  for (const Measured& run : found->second.runs) {
+    figures.calls += run.calls / static_cast<double>(side.runs);
+    figures.total_ns += run.total_ns / static_cast<double>(side.runs);
+  }
+  return figures;
+}
+
+void estimate(Difference& change) {
+  for (const auto basis : {&Measured::by_shape, &Measured::median, &Measured::mean}) {
+    bool all_have_it = true;
+    for (Difference::Figures* side : {&change.before, &change.after}) {
+      if (side->series == nullptr) continue;
+      std::vector<Estimate> runs;
+      for (const Measured& run : side->series->runs) {
+        all_have_it &= (run.*basis).has_value();
+        runs.push_back((run.*basis).value_or(Estimate()));
+      }
+      side->estimate = pooled(std::move(runs));
+    }
+    if (all_have_it) return;
+  }
+}
+
+bool is_in_both(const Difference& change) {
+  return change.before.series != nullptr && change.after.series != nullptr;
+}
+
+// Where most kernels ran as often as before, one that runs more often is no sign of a longer run.
+bool are_equally_long(const std::vector<Difference>& changes) {
+  int64_t balance = 0;
+  for (const Difference& change : changes) {
+    if (change.key->first != Subject::kKernel || !is_in_both(change)) continue;
+    balance += std::abs(change.before.calls - change.after.calls) < 0.01 ? 1 : -2;
+  }
+  return balance > 0;
+}
+
+class Judge {
+ public:
+  Judge(const GateOptions& options, const std::vector<Difference>& changes)
+      : options_(options), equally_long_(are_equally_long(changes)) {
+    for (const Difference& change : changes) {
+      if (change.key->first == Subject::kKernel)
+        whole_ns_ += change.after.calls * change.after.estimate.typical_ns;
+    }
+  }
+
+  void judge(Difference& change) {
+    change.threshold_pct = threshold_for(change.key->second);
+    change.is_gated = options_.gated.count(change.key->first) != 0;
+    if (!is_in_both(change)) {
+      change.verdict = change.after.series != nullptr ? Verdict::kAdded : Verdict::kRemoved;
+      change.extra_ns = change.after.total_ns - change.before.total_ns;
+      return;
+    }
+    const Estimate& before = change.before.estimate;
+    Estimate after = change.after.estimate;
+    change.counts_calls =
+        equally_long_ && std::abs(change.before.calls - change.after.calls) >= 0.01;
+    const double more = change.counts_calls ? change.after.calls / change.before.calls : 1;
+    after = {after.typical_ns * more, after.error_ns * more, after.quick_ns * more};
+    const double calls = change.after.calls / more,
+                 difference_ns = after.typical_ns - before.typical_ns;
+    change.extra_ns = difference_ns * calls;
+    if (before.typical_ns > 0) change.change_pct = 100 * difference_ns / before.typical_ns;
+    if (100 * std::abs(difference_ns) <= change.threshold_pct * before.typical_ns) return;
+
+    const double own_ns = std::max(before.typical_ns, after.typical_ns) * calls;
+    if (std::abs(difference_ns) < kLeastChangeNs ||
+        100 * own_ns < options_.min_share_pct * whole_ns_) {
+      change.verdict = Verdict::kTooSmall;
+    } else if (!stands_out(before, after, change.threshold_pct / 100)) {
+      change.verdict = Verdict::kNoise;
+    } else {
+      change.verdict = difference_ns > 0 ? Verdict::kSlower : Verdict::kFaster;
+    }
+  }
+
+  void warn_of_unused_thresholds(std::vector<std::string>& warnings) const {
+    for (const auto& [glob, percent] : options_.thresholds) {
+      if (used_.count(glob) == 0)
+        warnings.push_back("The threshold for '" + glob + "' matches no name. It may have * in it");
+    }
+  }
+
+ private:
+  double threshold_for(const std::string& name) {
+    constexpr size_t kLongestMatched = 4096;
+    const std::string plain = plain_name(name).substr(0, kLongestMatched),
+                      start = name.substr(0, kLongestMatched);
+    std::pair<size_t, double> best{0, options_.threshold_pct};
+    for (const auto& [glob, percent] : options_.thresholds) {
+      if (glob != name && fnmatch(glob.c_str(), plain.c_str(), 0) != 0 &&
+          fnmatch(glob.c_str(), start.c_str(), 0) != 0)
+        continue;
+      used_.insert(glob);
+      if (glob.size() >= best.first) best = {glob.size(), percent};
+    }
+    return best.second;
+  }
+
+  const GateOptions& options_;
+  const bool equally_long_;
+  double whole_ns_ = 0;
+  std::set<std::string> used_;
+};
+
+}  // namespace
+
+bool Diff::fails() const {
+  return std::any_of(changes.begin(), changes.end(),
+                     [](const Difference& change) { return change.fails(); });
+}
+
+Diff compare(const Side& base, const Side& next, const GateOptions& options) {
+  Diff diff;
+  for (const Side* side : {&base, &next}) {
+    const Side& other = side == &base ? next : base;
+    bool has_any = false;
+    for (const auto& [key, series] : side->series) {
+      if (key.first == Subject::kKernel && options.kernels &&
+          !options.kernels->found_in(key.second))
+        continue;
+      has_any |= options.gated.count(key.first) != 0;
+      const bool in_other = other.series.count(key) != 0;
+      if (in_other ? side == &next : !other.lists_all) continue;
+      Difference& change = diff.changes.emplace_back();
+      change.key = &key;
+      change.before = figures_of(base, key);
+      change.after = figures_of(next, key);
+      estimate(change);
+    }
+    if (!has_any) {
+      throw Error("'" + side->files.front() + "' has nothing to compare: " +
+                      (options.kernels                              ? "no kernel matches --kernel"
+                       : options.gated.count(Subject::kKernel) != 0 ? "no kernel has a time"
+                                                                    : "none of what --gate names"),
+                  "'igt report' shows what a trace holds.");
+    }
+    diff.warnings.insert(diff.warnings.end(), side->warnings.begin(), side->warnings.end());
+  }
+  Judge judge(options, diff.changes);
+  for (Difference& change : diff.changes) judge.judge(change);
+  judge.warn_of_unused_thresholds(diff.warnings);
+  std::stable_sort(diff.changes.begin(), diff.changes.end(),
+                   [](const Difference& a, const Difference& b) {
+                     return std::max(a.before.total_ns, a.after.total_ns) >
+                            std::max(b.before.total_ns, b.after.total_ns);
+                   });
+  if (base.devices != next.devices && !base.devices.empty() && !next.devices.empty()) {
+    diff.warnings.push_back(
+        "The devices differ, so a change may not be the code's: " + listed(base.devices) +
+        " in the base, and " + listed(next.devices) + " now");
+  }
+  if (std::none_of(diff.changes.begin(), diff.changes.end(),
+                   [](const Difference& each) { return each.is_gated && is_in_both(each); })) {
+    diff.warnings.emplace_back("The two have no name in common, so the gate had nothing to judge");
+  }
+  return diff;
+}
+
+}  // namespace igt

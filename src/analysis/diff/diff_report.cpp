@@ -1,0 +1,247 @@
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "analysis/counters/counter_report.h"
+#include "analysis/diff/comparison.h"
+#include "base/strings.h"
+#include "base/units.h"
+
+namespace igt {
+namespace {
+
+using Verdict = Difference::Verdict;
+using Item = const Difference*;
+
+constexpr size_t kRowsInText = 20;
+
+Value kind_of(Item item) { return word_at(item->key->first, {"kernel", "transfer", "range"}); }
+Value whole(double amount) { return std::llround(std::clamp(amount, -1e18, 1e18)); }
+double hundredths(double percent) { return std::round(percent * 100) / 100; }
+std::string signed_percent(double percent) { return fmt::format("{:+.1f}%", percent); }
+
+template <class Test>
+std::vector<Item> where(const Diff& diff, Test test) {
+  std::vector<Item> items;
+  for (const Difference& change : diff.changes) {
+    if (test(change)) items.push_back(&change);
+  }
+  return items;
+}
+
+std::vector<Item> regressions_in(const Diff& diff) {
+  auto items = where(diff, [](const Difference& change) { return change.fails(); });
+  std::stable_sort(items.begin(), items.end(),
+                   [](Item a, Item b) { return a->extra_ns > b->extra_ns; });
+  return items;
+}
+
+Fields<Item> change_fields() {
+  const auto of = [](const char* key, const char* heading, Style style,
+                     Difference::Figures Difference::* side, auto get) {
+    return Field<Item>{{key, heading, style}, [=](Item item) {
+                         return value_if((item->*side).series != nullptr, whole(get(item->*side)));
+                       }};
+  };
+  const auto typical = [](const Difference::Figures& side) { return side.estimate.typical_ns; };
+  const auto calls = [](const Difference::Figures& side) { return side.calls; };
+  const auto total = [](const Difference::Figures& side) { return side.total_ns; };
+  return with_optional<Item>(
+      {{{"name", "Name", Style::kName}, [](Item item) { return item->key->second; }},
+       {{"kind", ""}, kind_of},
+       {{"change_pct", ""},
+        [](Item item) {
+          return item->change_pct ? Value(hundredths(*item->change_pct)) : Value();
+        }},
+       {{"", "Change"},
+        [](Item item) {
+          return item->change_pct ? Value(signed_percent(*item->change_pct)) : Value();
+        }},
+       of("base_ns", "Base", Style::kDuration, &Difference::before, typical),
+       of("new_ns", "New", Style::kDuration, &Difference::after, typical),
+       of("base_calls", "Base calls", Style::kNumber, &Difference::before, calls),
+       of("new_calls", "New calls", Style::kNumber, &Difference::after, calls),
+       of("base_total_ns", "", Style::kDuration, &Difference::before, total),
+       of("new_total_ns", "", Style::kDuration, &Difference::after, total),
+       {{"extra_ns", ""}, [](Item item) { return whole(item->extra_ns); }},
+       {{"counts_calls", ""}, [](Item item) { return value_if(item->counts_calls, true); }},
+       {{"threshold_pct", ""}, [](Item item) { return item->threshold_pct; }},
+       {{"verdict", "Verdict", Style::kText},
+        [](Item item) {
+          return word_at(item->verdict,
+                         {"same", "slower", "faster", "noise", "too_small", "added", "removed"});
+        }}},
+      {"base_calls", "new_calls"});
+}
+
+Table launch_table(const Diff& diff) {
+  struct Row {
+    Item change;
+    std::string what;
+    Value before, after;
+  };
+  std::vector<Row> rows;
+  for (const Difference& change : diff.changes) {
+    if (change.before.series == nullptr || change.after.series == nullptr) continue;
+    const Object& before = change.before.series->launch;
+    const Object& after = change.after.series->launch;
+    for (size_t i = 0; i < std::min(before.size(), after.size()); ++i) {
+      const auto numbers = [](const Value& value) {
+        std::vector<int64_t> all;
+        const auto* array = std::get_if<Array>(&value.data);
+        for (const Value& each : array != nullptr ? *array : Array{value}) {
+          if (const auto* number = std::get_if<int64_t>(&each.data)) all.push_back(*number);
+        }
+        return all;
+      };
+      if (before[i].second.empty() || after[i].second.empty() ||
+          numbers(before[i].second) == numbers(after[i].second))
+        continue;
+      rows.push_back({&change, before[i].first, before[i].second, after[i].second});
+    }
+  }
+  return make_table<Row>(
+      "launch_changes", "Launch shapes that changed",
+      {{{"name", "Name", Style::kName}, [](const Row& row) { return row.change->key->second; }},
+       {{"what", "What", Style::kText}, [](const Row& row) { return row.what; }},
+       {{"base", "Base"}, [](const Row& row) { return row.before; }},
+       {{"new", "New"}, [](const Row& row) { return row.after; }}},
+      std::move(rows));
+}
+
+void add_metric_changes(Report& report, const Diff& diff, size_t top) {
+  struct Row {
+    Item change;
+    std::string metric, unit;
+    double before, after;
+
+    std::optional<double> percent() const {
+      return before != 0 ? std::optional(100 * (after - before) / std::abs(before)) : std::nullopt;
+    }
+  };
+  std::vector<Row> rows, moved;
+  for (const Difference& change : diff.changes) {
+    if (change.before.series == nullptr || change.after.series == nullptr) continue;
+    for (const auto& [name, before] : change.before.series->metrics) {
+      const auto after = change.after.series->metrics.find(name);
+      if (after == change.after.series->metrics.end()) continue;
+      const Row& row =
+          rows.emplace_back(Row{&change, name, before.second, before.first, after->second.first});
+      if (std::abs(row.after - row.before) > 0.05 * std::abs(row.before)) moved.push_back(row);
+    }
+  }
+  const Fields<Row> fields{
+      {{"name", "Name", Style::kName}, [](const Row& row) { return row.change->key->second; }},
+      {{"metric", "Metric", Style::kText}, [](const Row& row) { return row.metric; }},
+      {{"unit", ""}, [](const Row& row) { return row.unit; }},
+      {{"change_pct", ""},
+       [](const Row& row) {
+         return value_if(row.before != 0, hundredths(row.percent().value_or(0)));
+       }},
+      {{"", "Change"},
+       [](const Row& row) {
+         return value_if(row.before != 0, signed_percent(row.percent().value_or(0)));
+       }},
+      {{"base", ""}, [](const Row& row) { return tidy(row.before); }},
+      {{"new", ""}, [](const Row& row) { return tidy(row.after); }},
+      {{"", "Base"}, [](const Row& row) { return amount_text(row.before, row.unit); }},
+      {{"", "New"}, [](const Row& row) { return amount_text(row.after, row.unit); }}};
+  report.tables.push_back(make_table("metrics", "", fields, std::move(rows)));
+  report.tables.push_back(
+      make_table("", "Metrics that moved by over 5%", fields, std::move(moved), top));
+}
+
+GateCheck check_of(const Difference& change) {
+  GateCheck check{"igt." + std::get<std::string>(kind_of(&change).data), change.key->second, "",
+                  ""};
+  if (change.fails()) {
+    check.failure = fmt::format(
+        "{}: from {} to {} a launch, and from {:.0f} to {:.0f} launches; the threshold is {}%",
+        change.change_pct ? signed_percent(*change.change_pct) : "slower",
+        format_duration(change.before.estimate.typical_ns),
+        format_duration(change.after.estimate.typical_ns), change.before.calls, change.after.calls,
+        change.threshold_pct);
+  }
+  if (change.verdict == Verdict::kAdded) check.skipped_because = "it is not in the base";
+  if (change.verdict == Verdict::kRemoved) check.skipped_because = "it is only in the base";
+  return check;
+}
+
+std::string label_of(const Side& side) {
+  const auto others = static_cast<int64_t>(side.files.size()) - 1;
+  return side.files.front() + (others > 0 ? fmt::format(" and {} more", others) : "");
+}
+
+std::string outcome_of(const Diff& diff) {
+  const auto count = static_cast<int64_t>(regressions_in(diff).size());
+  return count > 0 ? count_of(count, "regression") : "No regression";
+}
+
+Object fields_of(const Side& side) {
+  return {{"files", Array(side.files.begin(), side.files.end())},
+          {"runs", side.runs},
+          {"devices", Array(side.devices.begin(), side.devices.end())}};
+}
+
+}  // namespace
+
+Report make_diff_report(const Diff& diff, const Side& base, const Side& next,
+                        const GateOptions& options, size_t top) {
+  Report report{"igt.diff/1",
+                {outcome_of(diff) + " in " + label_of(next) + " against " + label_of(base)},
+                {{"passed", !diff.fails()},
+                 {"base", fields_of(base)},
+                 {"new", fields_of(next)},
+                 {"options", Object{{"threshold_pct", options.threshold_pct},
+                                    {"min_share_pct", options.min_share_pct},
+                                    {"warmup", options.warmup}}}},
+                {},
+                diff.warnings};
+  const Fields<Item> fields = change_fields();
+  const size_t in_text = top > 0 ? top : kRowsInText;
+  report.tables.push_back(make_table("regressions", "Regressions", fields, regressions_in(diff)));
+  for (const auto& [key, title, verdict] :
+       {std::tuple("improvements", "Improvements", Verdict::kFaster),
+        std::tuple("added", "Added", Verdict::kAdded),
+        std::tuple("removed", "Removed", Verdict::kRemoved)}) {
+    const auto items = where(diff, [wanted = verdict](const Difference& change) {
+      return change.is_gated && change.verdict == wanted;
+    });
+    report.tables.push_back(make_table(key, "", fields, items));
+    report.tables.push_back(make_table("", title, fields, items, in_text));
+  }
+  for (const auto& [key, title, subject] :
+       {std::tuple("kernels", "Kernels", Subject::kKernel),
+        std::tuple("transfers", "Transfers", Subject::kTransfer),
+        std::tuple("ranges", "Ranges", Subject::kRange)}) {
+    const auto items = where(
+        diff, [wanted = subject](const Difference& change) { return change.key->first == wanted; });
+    report.tables.push_back(make_table(key, "", fields, items, top));
+    report.tables.push_back(make_table("", title, fields, items, in_text));
+  }
+  report.tables.push_back(launch_table(diff));
+  add_metric_changes(report, diff, in_text);
+  for (const Difference& change : diff.changes) {
+    if (change.is_gated) report.checks.push_back(check_of(change));
+  }
+  return report;
+}
+
+void add_gate_result(Report& report, const Diff& diff, const Side& base) {
+  report.banner.push_back(outcome_of(diff) + " against " + label_of(base));
+  report.fields.emplace_back(
+      "baseline",
+      Object{{"passed", !diff.fails()}, {"files", Array(base.files.begin(), base.files.end())}});
+  report.tables.push_back(
+      make_table("regressions", "Regressions", change_fields(), regressions_in(diff)));
+  report.tables.push_back(make_table("improvements", "Improvements", change_fields(),
+                                     where(diff, [](const Difference& change) {
+                                       return change.is_gated && change.verdict == Verdict::kFaster;
+                                     })));
+  report.warnings.insert(report.warnings.end(), diff.warnings.begin(), diff.warnings.end());
+  for (const Difference& change : diff.changes) {
+    if (change.is_gated) report.checks.push_back(check_of(change));
+  }
+}
+
+}  // namespace igt

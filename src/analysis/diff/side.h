@@ -1,0 +1,53 @@
+// What a comparison needs of the runs on one side of it, from traces or from JSON reports.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "analysis/diff/estimate.h"
+#include "analysis/table.h"
+#include "trace/trace.h"
+
+namespace igt {
+
+enum class Subject : uint8_t { kKernel, kTransfer, kRange };
+using SubjectKey = std::pair<Subject, std::string>;
+
+// One name in one run. Both sides are judged by the first of the estimates that all runs have.
+struct Measured {
+  double calls = 0, total_ns = 0;
+  std::optional<Estimate> by_shape, median, mean;
+};
+
+struct Series {
+  std::vector<Measured> runs;
+  Object launch;  // of a kernel's slowest launch: grid, block, registers and the like
+  std::map<std::string, std::pair<double, std::string>> metrics;  // with their units
+};
+
+struct Side {
+  std::vector<std::string> files;
+  int64_t runs = 0;
+  std::map<SubjectKey, Series> series;
+  std::set<std::string> devices;
+  bool lists_all = true;  // false for a report that --top cut
+  std::vector<std::string> warnings;
+};
+
+void add_trace(Side& side, Trace& trace, int64_t warmup);
+
+// False where the text is not an igt.report/1. Throws where it is a damaged one.
+bool add_json_report(Side& side, const std::string& path, std::string_view text, int64_t warmup);
+
+// The keys of `launch`.
+constexpr std::array kLaunchKeys{
+    "grid", "block", "registers", "static_shared_bytes", "dynamic_shared_bytes", "local_bytes"};
+
+// What a file's own state means for a comparison.
+void note_condition(Side& side, const std::string& path, bool complete, int64_t exit_status);
+
+// Where the launches are alike enough for their median to stand for them.
+std::optional<Estimate> estimate_from_percentiles(double count, double min_ns, double p50_ns,
+                                                  double p90_ns);
+
+}  // namespace igt

@@ -1,0 +1,153 @@
+#include "analysis/explain/explanation.h"
+
+#include "analysis/summarizer.h"
+#include "base/error.h"
+
+namespace igt {
+namespace {
+
+constexpr size_t kGapsKept = 10;
+constexpr size_t kLinkCap = 1 << 16, kLongestLinkName = 4096;
+
+void keep_longest(std::vector<Gap>& gaps) {
+  std::stable_sort(gaps.begin(), gaps.end(),
+                   [](const Gap& a, const Gap& b) { return a.duration_ns > b.duration_ns; });
+  if (gaps.size() > kGapsKept) gaps.erase(gaps.begin() + kGapsKept, gaps.end());
+}
+
+class Explainer {
+ public:
+  Explainer(Trace& trace, const Summary& summary)
+      : trace_(trace),
+        catalog_(trace.catalog()),
+        iterations_(catalog_, summary),
+        knows_idle_(summary.why_idle_is_unknown().empty()) {}
+
+  void read(bool applies_rules) {
+    const auto splits = for_each_slice(
+        trace_, [&](const Range& range) { return iterations_.marks_one(range); },
+        [&](Slice& slice) {
+          find_dependencies(slice);
+          iterations_.add(slice, blame_gaps(slice));
+          follow_path(slice);
+          if (applies_rules && knows_idle_) apply_rules(slice, result_.findings);
+        });
+    for (const auto& [device, split] : splits) devices_[device].split = split;
+  }
+
+  const IterationFinder& iterations() const { return iterations_; }
+
+  Explanation result() {
+    for (const auto& [device, time] : devices_)
+      result_.devices[device_key(catalog_, device)] = time;
+    for (const auto& [key, time] : links_) {
+      const std::string name =
+          catalog_.name(static_cast<uint32_t>(key)).substr(0, kLongestLinkName);
+      result_.critical_path[{static_cast<PathPart>(key >> 32), name}].merge(time);
+    }
+    if (auto found = iterations_.result()) {
+      found->file = trace_.name();
+      result_.iterations.push_back(std::move(*found));
+    }
+    return std::move(result_);
+  }
+
+ private:
+  std::vector<IdleCause> blame_gaps(const Slice& slice) {
+    std::vector<IdleCause> causes(slice.ops.size(), IdleCause::kUnknown);
+    for (size_t i = 0; i < causes.size() && knows_idle_; ++i) {
+      const Op& op = slice.ops[i];
+      const int64_t gap_ns = op.idle_before_ns;
+      if (gap_ns == 0) continue;
+      const GapBlame blame = blame_for_gap(slice, static_cast<Index>(i));
+      causes[i] = blame.cause;
+      devices_[op.device].idle[static_cast<size_t>(blame.cause)].merge({1, gap_ns, gap_ns});
+      auto& longest = result_.longest_gaps;
+      if (longest.size() == kGapsKept && gap_ns <= longest.back().duration_ns) continue;
+      const Step* call = blame.step != kNoIndex ? &slice.steps[blame.step] : nullptr;
+      const Scope* scope = catalog_.find_scope(call != nullptr ? call->scope : op.scope);
+      longest.push_back({op.start_ns - gap_ns - catalog_.origin_ns(), gap_ns, blame.cause,
+                         trace_.name(), device_key(catalog_, op.device).name,
+                         call != nullptr ? catalog_.name(call->name) : "", catalog_.name(op.name),
+                         scope != nullptr ? catalog_.name(scope->name) : ""});
+      keep_longest(longest);
+    }
+    return causes;
+  }
+
+  void follow_path(const Slice& slice) {
+    if (!slice.ops.empty() && knows_idle_) {
+      const int64_t from_ns = path_end_ns_.value_or(slice.ops.front().start_ns);
+      path_end_ns_ =
+          walk_critical_path(slice, from_ns, [&](PathPart part, uint32_t name, int64_t time_ns) {
+            const uint64_t high = static_cast<uint64_t>(part) << 32;
+            const bool fits = links_.size() < kLinkCap || links_.count(high | name) != 0;
+            links_[high | (fits ? name : kOtherName)].merge({1, time_ns, time_ns});
+          });
+      add_to(result_.span_ns, *path_end_ns_ - from_ns);
+    }
+    if (slice.ends_run) path_end_ns_.reset();
+  }
+
+  Trace& trace_;
+  const Catalog& catalog_;
+  IterationFinder iterations_;
+  const bool knows_idle_;
+  std::map<uint32_t, DeviceTime> devices_;
+  std::unordered_map<uint64_t, CountedTime> links_;  // by part and name
+  std::optional<int64_t> path_end_ns_;
+  Explanation result_;
+};
+
+}  // namespace
+
+void Explanation::merge(const Explanation& other) {
+  if (absent_because.empty()) absent_because = other.absent_because;
+  add_to(span_ns, other.span_ns);
+  for (const auto& [key, time] : other.devices) {
+    devices[key].split.merge(time.split);
+    for (size_t cause = 0; cause < kIdleCauseCount; ++cause)
+      devices[key].idle[cause].merge(time.idle[cause]);
+  }
+  longest_gaps.insert(longest_gaps.end(), other.longest_gaps.begin(), other.longest_gaps.end());
+  keep_longest(longest_gaps);
+  for (const auto& [key, time] : other.critical_path) critical_path[key].merge(time);
+  iterations.insert(iterations.end(), other.iterations.begin(), other.iterations.end());
+  findings.resize(std::max(findings.size(), other.findings.size()));
+  for (size_t i = 0; i < other.findings.size(); ++i) findings[i].merge(other.findings[i]);
+}
+
+Explanation too_large_to_explain() {
+  Explanation none;
+  none.absent_because = "it has over 500,000 launches; --explain takes the time for it";
+  return none;
+}
+
+Explanation explain(Trace& trace, const Summary& summary, bool at_any_size) {
+  if (!at_any_size && summary.launches() > kLaunchesExplainedUnasked) return too_large_to_explain();
+  try {
+    Explainer explainer(trace, summary);
+    explainer.read(true);
+    return explainer.result();
+  } catch (const Error& error) {
+    Explanation none;
+    none.absent_because = error.what();
+    return none;
+  }
+}
+
+void select_iterations(Trace& trace, int64_t first, int64_t last, Narrowing& narrowing) {
+  Explainer explainer(trace, summarize(trace, {}));
+  explainer.read(false);
+  explainer.iterations().select(first, last, narrowing);
+}
+
+std::vector<Advice> advice_in(const Explanation& explanation, const Summary& summary) {
+  const bool is_whole = explanation.absent_because.empty() && summary.why_idle_is_unknown().empty();
+  std::vector<Advice> advice =
+      is_whole ? advice_for(explanation.findings, explanation.span_ns) : std::vector<Advice>();
+  advice.insert(advice.end(), explanation.users_advice.begin(), explanation.users_advice.end());
+  return advice;
+}
+
+}  // namespace igt

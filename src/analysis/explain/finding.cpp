@@ -1,0 +1,61 @@
+#include "analysis/explain/finding.h"
+
+namespace igt {
+namespace {
+
+constexpr size_t kNamesKept = 8;
+
+template <class NameOf>
+std::map<std::string, int64_t> main_ones(const std::unordered_map<uint32_t, int64_t>& times,
+                                         NameOf name_of) {
+  std::vector<std::pair<int64_t, uint32_t>> sorted;
+  sorted.reserve(times.size());
+  for (const auto& [id, time_ns] : times) sorted.emplace_back(time_ns, id);
+  std::sort(sorted.rbegin(), sorted.rend());
+  sorted.resize(std::min(sorted.size(), kNamesKept));
+  std::map<std::string, int64_t> named;
+  for (const auto& [time_ns, id] : sorted) add_to(named[name_of(id)], time_ns);
+  return named;
+}
+
+}  // namespace
+
+void Finding::merge(const Finding& other) {
+  count += other.count;
+  rounds += other.rounds;
+  add_to(time_ns, other.time_ns);
+  add_to(bytes, other.bytes);
+  add_to(saving_ns, other.saving_ns);
+  is_plain |= other.is_plain;
+  is_opencl |= other.is_opencl;
+  figure = std::max(figure, other.figure);
+  first_ns = std::min(first_ns, other.first_ns);
+  last_ns = std::max(last_ns, other.last_ns);
+  for (const auto& [name, each_ns] : other.names) add_to(names[name], each_ns);
+  for (const auto& [name, each_ns] : other.ranges) add_to(ranges[name], each_ns);
+}
+
+void Evidence::add(int64_t start_ns, int64_t end_ns, int64_t time_ns, uint32_t name,
+                   uint32_t scope) {
+  const int64_t origin_ns = slice_.catalog->origin_ns();
+  ++finding.count;
+  add_to(finding.time_ns, time_ns);
+  finding.first_ns = std::min(finding.first_ns, start_ns - origin_ns);
+  finding.last_ns = std::max(finding.last_ns, end_ns - origin_ns);
+  add_to(names_[name], time_ns);
+  add_to(scopes_[scope], time_ns);
+}
+
+Finding Evidence::conclude(int64_t saving_ns) {
+  const Catalog& catalog = *slice_.catalog;
+  finding.saving_ns = saving_ns;
+  finding.is_opencl = !slice_.ops.empty() && slice_.ops.front().api == Api::kOpenCl;
+  finding.names = main_ones(names_, [&](uint32_t id) { return catalog.name(id); });
+  finding.ranges = main_ones(scopes_, [&](uint32_t id) {
+    const Scope* scope = catalog.find_scope(id);
+    return scope != nullptr ? catalog.name(scope->name) : "";
+  });
+  return finding;
+}
+
+}  // namespace igt

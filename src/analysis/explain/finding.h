@@ -1,0 +1,78 @@
+// The habits that cost time. Each finder looks at one slice, and replays it without the habit.
+#pragma once
+
+#include "analysis/explain/replay.h"
+#include "analysis/explain/slice.h"
+
+namespace igt {
+
+// What one rule saw. It adds up across slices and files.
+struct Finding {
+  int64_t count = 0;  // of the calls or works that show the habit
+  int64_t rounds = 0;
+  int64_t time_ns = 0, bytes = 0;  // theirs
+  int64_t saving_ns = 0;
+  bool is_plain = false;  // so clear a habit that it is named however little it costs
+  bool is_opencl = false;
+  int64_t figure = 0;                            // the rule's own
+  int64_t first_ns = INT64_MAX, last_ns = 0;     // from the start of the first run
+  std::map<std::string, int64_t> names, ranges;  // the main ones, with their time
+
+  void merge(const Finding& other);
+};
+
+// Gathers a finding from the steps or ops that show the habit.
+class Evidence {
+ public:
+  explicit Evidence(const Slice& slice) : slice_(slice) {}
+
+  void add(const Step& step, int64_t time_ns) {
+    add(step.start_ns, step.end_ns(), time_ns, step.name, step.scope);
+  }
+  void add(const Op& op) {
+    add(op.start_ns, op.end_ns(), op.duration_ns, op.name, op.scope);
+    if (!op.is_kernel()) add_to(finding.bytes, op.size);
+  }
+
+  Finding conclude(int64_t saving_ns);
+  Finding conclude(const Timing& changed) { return conclude(saving_ns_of(slice_, changed)); }
+
+  Finding finding;
+
+ private:
+  void add(int64_t start_ns, int64_t end_ns, int64_t time_ns, uint32_t name, uint32_t scope);
+
+  const Slice& slice_;
+  std::unordered_map<uint32_t, int64_t> names_, scopes_;
+};
+
+// As if the call were not made.
+inline void remove_step(StepTiming& step) {
+  step.cost_ns = 0;
+  step.waits_for = kNoIndex;
+}
+
+// As if the work did not run.
+inline void remove_op(OpTiming& op) {
+  op.duration_ns = 0;
+  op.lag_ns = {};
+}
+
+// Of calls.
+Finding find_alloc_in_loop(const Slice& slice);
+Finding find_compile_in_loop(const Slice& slice);
+Finding find_set_device_in_loop(const Slice& slice);
+Finding find_needless_sync(const Slice& slice);
+Finding find_read_backs(const Slice& slice);
+
+// Of transfers.
+Finding find_tiny_copies(const Slice& slice);
+Finding find_pageable_copies(const Slice& slice);
+Finding find_no_overlap(const Slice& slice);
+Finding find_thrashing(const Slice& slice);
+
+// Of kernels.
+Finding find_launch_bound(const Slice& slice);
+Finding find_small_grids(const Slice& slice);
+
+}  // namespace igt

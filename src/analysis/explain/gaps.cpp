@@ -1,0 +1,83 @@
+#include "analysis/explain/gaps.h"
+
+namespace igt {
+namespace {
+
+constexpr int kMostStepsWeighed = 1 << 12;
+
+constexpr std::array<std::pair<const char*, const char*>, kIdleCauseCount> kCauseWords{{
+    {"host_late", "the host was late to launch"},
+    {"synchronisation", "a synchronisation"},
+    {"allocation", "allocating or freeing"},
+    {"blocking_copy", "a blocking copy"},
+    {"compilation", "building or loading code"},
+    {"other_stream", "waiting for another stream"},
+    {"launch_latency", "launched work took time to start"},
+    {"unknown", "unknown: its launch was not recorded"},
+}};
+
+IdleCause cause_in(const Step& step, const StepTiming& timing) {
+  switch (step.category) {
+    case Category::kWait: return IdleCause::kSynchronisation;
+    case Category::kAllocate: return IdleCause::kAllocation;
+    case Category::kBuild: return IdleCause::kCompilation;
+    case Category::kCopy:
+      return timing.waits_for != kNoIndex || !step.habits.is_async ? IdleCause::kBlockingCopy
+                                                                   : IdleCause::kHostLate;
+    default: return IdleCause::kHostLate;
+  }
+}
+
+// What the host did from `from_ns` until it made the launch.
+GapBlame blame_host(const Slice& slice, Index launch, int64_t from_ns) {
+  const int64_t length_ns = slice.steps[launch].start_ns - from_ns;
+  std::array<int64_t, kIdleCauseCount> shares{}, longest{};
+  std::array<Index, kIdleCauseCount> culprits{};
+  int64_t& own_ns = shares[static_cast<size_t>(IdleCause::kHostLate)] = length_ns;
+  Index i = slice.timing.steps[launch].after;
+  for (int weighed = 0; i != kNoIndex && weighed < kMostStepsWeighed; ++weighed) {
+    const Step& step = slice.steps[i];
+    const StepTiming& timing = slice.timing.steps[i];
+    if (step.end_ns() < from_ns) break;
+    const auto cause = static_cast<size_t>(cause_in(step, timing));
+    // A call that blocked while the device still worked kept the host from getting ahead.
+    const int64_t inside_ns = step.end_ns() - std::max(step.start_ns, from_ns);
+    const int64_t waited_ns = timing.waits_for != kNoIndex ? step.duration_ns - inside_ns : 0;
+    const int64_t share_ns = std::min(own_ns, inside_ns + waited_ns);
+    own_ns -= share_ns;
+    shares[cause] += share_ns;
+    if (share_ns > longest[cause])
+      std::tie(longest[cause], culprits[cause]) = std::tie(share_ns, i);
+    i = timing.after;
+  }
+  const auto most =
+      static_cast<size_t>(std::max_element(shares.begin(), shares.end()) - shares.begin());
+  const auto cause = static_cast<IdleCause>(most);
+  return {cause, cause != IdleCause::kHostLate && longest[most] > 0 ? culprits[most] : kNoIndex};
+}
+
+}  // namespace
+
+const char* name_of(IdleCause cause) { return kCauseWords.at(static_cast<size_t>(cause)).first; }
+const char* phrase_for(IdleCause cause) {
+  return kCauseWords.at(static_cast<size_t>(cause)).second;
+}
+
+GapBlame blame_for_gap(const Slice& slice, Index index) {
+  const Op& op = slice.ops[index];
+  const OpTiming& timing = slice.timing.ops[index];
+  if (op.step == kNoIndex) return {};
+  if (timing.held_by == OpTiming::kAcross) return {IdleCause::kOtherStream};
+  const Step& step = slice.steps[op.step];
+  const int64_t idle_from_ns = op.start_ns - op.idle_before_ns;
+  const int64_t starting_ns = op.start_ns - std::max(step.start_ns, idle_from_ns);
+  const bool slow_to_start = starting_ns - slice.launch_lag_ns > op.idle_before_ns / 2;
+  if (timing.held_by == OpTiming::kHost && !slow_to_start) {
+    return blame_host(slice, op.step, std::min(idle_from_ns, step.start_ns - slice.launch_lag_ns));
+  }
+  const bool still_in_call = step.end_ns() > idle_from_ns + op.idle_before_ns / 2;
+  if (op.is_copy() && still_in_call) return {IdleCause::kBlockingCopy, op.step};
+  return {IdleCause::kLaunchLatency, still_in_call ? op.step : kNoIndex};
+}
+
+}  // namespace igt

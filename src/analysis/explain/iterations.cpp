@@ -1,0 +1,234 @@
+#include "analysis/explain/iterations.h"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+
+#include "base/error.h"
+#include "base/units.h"
+
+namespace igt {
+namespace {
+
+constexpr size_t kIterationsKept = 1 << 20, kOutliersKept = 10;
+constexpr size_t kKernelsSearched = 1 << 17;
+constexpr int kMostAttempts = 3;
+
+bool sounds_like_a_step(const std::string& name) {
+  const auto patterns = {"*step*", "*iter*", "*batch*", "*frame*"};
+  return name.size() < 256 && name.find("::") == std::string::npos &&
+         std::any_of(
+             patterns.begin(), patterns.end(),
+             [&](const char* pattern) {
+               return fnmatch(pattern, name.c_str(), FNM_CASEFOLD) == 0;
+             });
+}
+
+// The repeated range with such a name that launched the most, if that is most of the kernels.
+std::optional<Label> label_of_iterations(const Summary& summary) {
+  int64_t kernels = 0;
+  for (const auto& [key, stats] : summary.work)
+    kernels += key.kind == WorkKind::kKernel ? stats.calls() : 0;
+  std::optional<Label> best;
+  std::pair<int64_t, int64_t> most{kernels / 2, INT64_MAX};
+  for (const auto& [label, stats] : summary.ranges) {
+    const std::pair weight{stats.launched.kernels, stats.time.count};
+    if (stats.time.count < 2 || weight <= most || !sounds_like_a_step(label.name)) continue;
+    most = weight;
+    best = label;
+  }
+  return best;
+}
+
+bool prepares_input(const Op& op) {
+  return op.direction == Direction::kHostToDevice || op.kind == WorkKind::kMemset;
+}
+
+// One stream's kernels, and for each how many uploads came just before it.
+struct Sequence {
+  std::vector<const Op*> ops;
+  std::vector<uint32_t> names;
+  std::vector<size_t> places, uploads;
+
+  Sequence(const Slice& slice, std::array<uint32_t, 2> device_and_stream) {
+    size_t run = 0;
+    for (const Op& op : slice.ops) {
+      if (device_and_stream != std::array{op.device, op.stream}) continue;
+      if (op.is_kernel()) {
+        names.push_back(op.name);
+        places.push_back(ops.size());
+        uploads.push_back(run);
+      }
+      run = prepares_input(op) ? run + 1 : 0;
+      ops.push_back(&op);
+    }
+  }
+
+  bool has_at(size_t i, const std::vector<uint32_t>& anchor) const {
+    return i + anchor.size() <= names.size() &&
+           std::equal(anchor.begin(), anchor.end(), names.begin() + static_cast<ptrdiff_t>(i));
+  }
+};
+
+}  // namespace
+
+IterationFinder::IterationFinder(const Catalog& catalog, const Summary& summary)
+    : catalog_(catalog), label_(label_of_iterations(summary)) {}
+
+bool IterationFinder::marks_one(const Range& range) {
+  if (!label_ || (range.flags & Range::kMark) != 0) return false;
+  const auto [known, is_new] = has_label_.try_emplace(uint64_t{range.name} << 32 | range.domain);
+  if (is_new) {
+    known->second =
+        catalog_.name(range.name) == label_->name && catalog_.name(range.domain) == label_->domain;
+  }
+  return known->second;
+}
+
+void IterationFinder::begin(int64_t start_ns, int64_t launch_ns, int64_t end_ns) {
+  if (++count_ <= static_cast<int64_t>(kIterationsKept)) {
+    kept_.push_back({count_, start_ns, end_ns, launch_ns, launch_ns});
+  }
+}
+
+void IterationFinder::learn_pattern(const Slice& slice) {
+  std::map<std::array<uint32_t, 2>, int64_t> kernels;
+  for (const Op& op : slice.ops) kernels[{op.device, op.stream}] += op.is_kernel() ? 1 : 0;
+  if (kernels.empty()) return;
+  device_and_stream_ = std::max_element(kernels.begin(), kernels.end(), [](auto& a, auto& b) {
+                         return a.second < b.second;
+                       })->first;
+  Sequence sequence(slice, device_and_stream_);
+  sequence.names.resize(std::min(sequence.names.size(), kKernelsSearched));
+  pattern_ = find_repetition(sequence.names);
+  std::vector<int64_t> uploads;
+  for (size_t i = 0; pattern_ && i < sequence.names.size(); ++i) {
+    if (sequence.has_at(i, pattern_->anchor))
+      uploads.push_back(static_cast<int64_t>(sequence.uploads[i]));
+  }
+  uploads_ = static_cast<size_t>(quantile_of(uploads, 0.5));
+}
+
+void IterationFinder::follow_pattern(const Slice& slice) {
+  const Sequence sequence(slice, device_and_stream_);
+  for (size_t i = 0; i < sequence.names.size(); ++i) {
+    const size_t place = sequence.places[i];
+    if ((!is_open_ || 2 * kernels_in_open_ >= pattern_->length) &&
+        sequence.has_at(i, pattern_->anchor)) {
+      const Op& first = *sequence.ops[place - std::min(uploads_, sequence.uploads[i])];
+      if (is_open_ && kept_.back().number == count_) kept_.back().end_ns = first.start_ns;
+      begin(first.start_ns, slice.launch_ns(first), INT64_MAX);
+      is_open_ = true;
+      kernels_in_open_ = 0;
+    }
+    if (++kernels_in_open_ <= pattern_->length) open_end_ns_ = sequence.ops[place]->end_ns();
+  }
+}
+
+// No next round ends the last one. It is taken to be as long as the others, or else is left out.
+void IterationFinder::end_pattern() {
+  if (!std::exchange(is_open_, false)) return;
+  const bool is_kept = kept_.back().number == count_;
+  if (is_kept) kept_.back().end_ns = open_end_ns_;
+  if (10 * kernels_in_open_ >= 9 * pattern_->length) return;
+  --count_;
+  if (is_kept) kept_.pop_back();
+}
+
+void IterationFinder::add(const Slice& slice, const std::vector<IdleCause>& causes) {
+  for (const Range& range : slice.ranges) {
+    if (process_ == 0) process_ = range.process;
+    const bool nested = !kept_.empty() && range.start_ns < kept_.back().end_ns;
+    if (range.process == process_ && !nested)
+      begin(range.start_ns, range.start_ns, range.start_ns + range.duration_ns);
+  }
+  if (!label_ && !pattern_ && !slice.ops.empty() && attempts_++ < kMostAttempts)
+    learn_pattern(slice);
+  if (pattern_) follow_pattern(slice);
+  if (slice.ends_run) end_pattern();
+
+  for (size_t i = 0; i < slice.ops.size(); ++i) {
+    const Op& op = slice.ops[i];
+    if (label_ ? op.process != process_ : op.device != device_and_stream_[0]) continue;
+    const int64_t time_ns = label_ ? slice.launch_ns(op) : op.start_ns;
+    auto own = std::upper_bound(kept_.begin(), kept_.end(), time_ns,
+                                [](int64_t t, const Iteration& each) { return t < each.start_ns; });
+    if (own == kept_.begin() || time_ns >= (--own)->end_ns) continue;
+    own->kernels += op.is_kernel() ? 1 : 0;
+    own->last_launch_ns = std::max(own->last_launch_ns, slice.launch_ns(op));
+    add_to(own->gpu_ns, op.duration_ns);
+    // The gap before a round's first work is part of the round before.
+    if (op.start_ns <= own->start_ns && own != kept_.begin() &&
+        std::prev(own)->end_ns == own->start_ns)
+      --own;
+    const int64_t gap_ns = std::min(op.idle_before_ns, op.start_ns - own->start_ns);
+    if (gap_ns > own->longest_gap_ns)
+      std::tie(own->longest_gap_ns, own->gap_cause) = std::tie(gap_ns, causes[i]);
+  }
+  if (slice.ends_run) process_ = 0;
+}
+
+std::optional<Iterations> IterationFinder::result() const {
+  if (kept_.size() < 2) return std::nullopt;
+  std::vector<const Iteration*> by_time;
+  by_time.reserve(kept_.size());
+  for (const Iteration& each : kept_) by_time.push_back(&each);
+  std::stable_sort(by_time.begin(), by_time.end(),
+                   [](auto* a, auto* b) { return a->duration_ns() > b->duration_ns(); });
+  const auto from_origin = [&](Iteration each) {
+    each.start_ns -= catalog_.origin_ns();
+    each.end_ns -= catalog_.origin_ns();
+    return each;
+  };
+  Iterations found;
+  found.range = label_ ? label_->shown() : "";
+  found.first_kernel = pattern_ ? catalog_.name(pattern_->anchor.front()) : "";
+  found.count = count_;
+  found.measured = static_cast<int64_t>(kept_.size());
+  found.typical = from_origin(*by_time[by_time.size() / 2]);
+  found.longest_ns = by_time.front()->duration_ns();
+  found.shortest_ns = by_time.back()->duration_ns();
+
+  const int64_t usual_ns = found.typical.duration_ns();
+  std::vector<int64_t> distances;
+  distances.reserve(kept_.size());
+  for (const Iteration& each : kept_) distances.push_back(std::abs(each.duration_ns() - usual_ns));
+  const int64_t spread_ns = quantile_of(distances, 0.5);
+  for (const Iteration* each : by_time) {
+    const int64_t excess_ns = each->duration_ns() - usual_ns;
+    if (excess_ns <= usual_ns / 4 || excess_ns / 7 <= spread_ns) break;
+    if (++found.outlier_count <= static_cast<int64_t>(kOutliersKept))
+      found.outliers.push_back(from_origin(*each));
+  }
+  return found;
+}
+
+void IterationFinder::select(int64_t first, int64_t last, Narrowing& narrowing) const {
+  if (kept_.empty()) {
+    throw Error("it has no repeating iteration",
+                "Use --range, or --from and --to. A range named 'iteration' or 'step' marks one.");
+  }
+  if (last > static_cast<int64_t>(kept_.size())) {
+    throw Error(fmt::format("it has {}{}", count_of(count_, "iteration"),
+                            last <= count_ ? ", and only the first 1,048,576 can be chosen" : ""),
+                "They count from 1.");
+  }
+  const Iteration& from = kept_[first - 1];
+  const Iteration& to = kept_[last - 1];
+  const Iteration* next = last < static_cast<int64_t>(kept_.size()) ? &kept_[last] : nullptr;
+  const int64_t origin_ns = catalog_.origin_ns();
+  // One launch of a graph can hold several.
+  const bool by_launch =
+      label_ || ((first == 1 || kept_[first - 2].last_launch_ns < from.launch_ns) &&
+                 (next == nullptr || to.last_launch_ns < next->launch_ns));
+  if (by_launch) {
+    const bool adjoins = next != nullptr && next->start_ns == to.end_ns;
+    const int64_t end_ns = label_ ? to.end_ns : adjoins ? next->launch_ns : to.last_launch_ns + 1;
+    narrowing.launched = {from.launch_ns - origin_ns, end_ns - origin_ns};
+    return;
+  }
+  const TimeWindow given = narrowing.started.value_or(TimeWindow());
+  narrowing.started = {std::max(given.from_ns, from.start_ns - origin_ns),
+                       std::min(given.to_ns, to.end_ns - origin_ns)};
+}
+
+}  // namespace igt

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "analysis/explain/gaps.h"
+#include "analysis/explain/period.h"
+#include "analysis/summary.h"
+#include "trace/narrow.h"
+
+namespace igt {
+
+struct Iteration {
+  int64_t number = 0;  // from 1
+  int64_t start_ns = 0, end_ns = 0;
+  int64_t launch_ns = 0, last_launch_ns = 0;  // of its first and last work
+  int64_t kernels = 0, gpu_ns = 0;
+  int64_t longest_gap_ns = 0;
+  IdleCause gap_cause = IdleCause::kUnknown;
+
+  int64_t duration_ns() const { return end_ns - start_ns; }
+};
+
+// Times are from the start of the first run.
+struct Iterations {
+  std::string file;
+  std::string range;  // that marks them; empty where they were told from the order of the kernels
+  std::string first_kernel;
+  int64_t count = 0, measured = 0;  // the statistics are of the first `measured`
+  Iteration typical;
+  int64_t shortest_ns = 0, longest_ns = 0;
+  int64_t outlier_count = 0;
+  std::vector<Iteration> outliers;  // the slowest few
+};
+
+class IterationFinder {
+ public:
+  IterationFinder(const Catalog& catalog, const Summary& summary);
+
+  bool marks_one(const Range& range);
+
+  // `causes` has one for each op.
+  void add(const Slice& slice, const std::vector<IdleCause>& causes);
+
+  std::optional<Iterations> result() const;
+
+  // Narrows to those from `first` to `last`. Throws where there are no such.
+  void select(int64_t first, int64_t last, Narrowing& narrowing) const;
+
+ private:
+  void begin(int64_t start_ns, int64_t launch_ns, int64_t end_ns);
+  void learn_pattern(const Slice& slice);
+  void follow_pattern(const Slice& slice);
+  void end_pattern();
+
+  const Catalog& catalog_;
+  std::optional<Label> label_;
+  std::unordered_map<uint64_t, bool> has_label_;
+  uint32_t process_ = 0;
+
+  std::optional<Repetition> pattern_;
+  std::array<uint32_t, 2> device_and_stream_{};
+  size_t uploads_ = 0;  // that come just before a round's first kernel, and belong to it
+  int attempts_ = 0;
+  bool is_open_ = false;
+  size_t kernels_in_open_ = 0;
+  int64_t open_end_ns_ = 0;
+
+  std::vector<Iteration> kept_;
+  int64_t count_ = 0;
+};
+
+}  // namespace igt

@@ -1,0 +1,184 @@
+#include "analysis/explain/slice.h"
+
+#include "base/clock.h"
+#include "base/strings.h"
+#include "gpu/collectives.h"
+#include "trace/timeline.h"
+
+namespace igt {
+namespace {
+
+constexpr size_t kEventsInSlice = 1 << 20;
+
+Habits habits_of(const std::string& name) {
+  const auto has = [&](std::initializer_list<const char*> words) {
+    return std::any_of(words.begin(), words.end(),
+                       [&](const char* word) { return contains(name, word); });
+  };
+  return {has({"Free", "Release", "Destroy", "Unmap", "Unregister"}), has({"Async"}),
+          !has({"StreamWait", "CtxWaitEvent", "clEnqueue"})};
+}
+
+int64_t blocks_of(const Shape& shape) {
+  const double blocks =
+      static_cast<double>(shape.grid_x) * std::max(shape.grid_y, 1U) * std::max(shape.grid_z, 1U);
+  return static_cast<int64_t>(std::min(blocks, 1e18));
+}
+
+class Collector {
+ public:
+  Collector(const Catalog& catalog, const std::function<void(Slice&)>& visit) : visit_(visit) {
+    slice_.catalog = &catalog;
+  }
+
+  void reach(const Event& event) {
+    if (event.run > run_) {
+      end_run();
+      run_ = event.run;
+    }
+    const Slice& held = slice_;
+    if (launches_.size() + held.ops.size() + held.migrations.size() + held.ranges.size() >=
+        kEventsInSlice) {
+      hand_over(false);
+    }
+  }
+
+  void add(const Range& range) { slice_.ranges.push_back(range); }
+
+  void add(const Call& call) {
+    if (call.category == Category::kOther || call.category > Category::kLast) return;
+    const auto [known, is_new] = habits_.try_emplace(call.name);
+    if (is_new) known->second = habits_of(slice_.catalog->name(call.name));
+    if (call.category == Category::kWait && !known->second.holds_host) return;
+
+    // Some tools list a driver's call inside the runtime's. Its work is then the outer one's.
+    auto& steps = slice_.steps;
+    Index& last = last_in_thread_.try_emplace(uint64_t{call.process} << 32 | call.thread, kNoIndex)
+                      .first->second;
+    if (last == kNoIndex || call.start_ns + call.duration_ns > steps[last].end_ns() ||
+        call.start_ns >= steps[last].end_ns()) {
+      last = static_cast<Index>(steps.size());
+      steps.push_back({call.start_ns, call.duration_ns, call.name, call.scope, call.process,
+                       call.thread, call.stream, kNoIndex, call.category, known->second});
+    }
+    launches_.emplace_back(call.correlation != 0 ? launch_key_of(call) : 0, last);
+  }
+
+  void add(const Work& work, int64_t start_ns) {
+    if (!work.timed() || work.kind > WorkKind::kLast) return;
+    const bool kernel = work.kind == WorkKind::kKernel;
+    Op op{};
+    op.start_ns = start_ns;
+    op.size = kernel ? blocks_of(work.shape) : work.bytes;
+    std::tie(op.duration_ns, op.name, op.scope, op.process, op.device, op.stream) =
+        std::tie(work.duration_ns, work.name, work.scope, work.process, work.device, work.stream);
+    std::tie(op.api, op.kind, op.direction) = std::tie(work.api, work.kind, work.direction);
+    op.step = kNoIndex;
+    op.use = !kernel ? Use::kCopy : communicates(work.name) ? Use::kCommunication : Use::kCompute;
+    op.pageable = work.source == MemoryKind::kPageable || work.target == MemoryKind::kPageable;
+    op.in_graph = work.graph != 0;
+    if (work.kind == WorkKind::kMigration) return slice_.migrations.push_back(op);
+
+    if (work.kind != WorkKind::kMap) {
+      op.idle_before_ns =
+          splitters_[work.device].add(op.use, work.start_ns, work.start_ns + work.duration_ns);
+    }
+    if (lanes_.size() == kEventsInSlice) lanes_.clear();
+    op.lane =
+        lanes_.try_emplace({work.process, work.device, work.context, work.stream}, lanes_.size())
+            .first->second;
+    slice_.ops.push_back(op);
+    op_keys_.push_back(work.correlation != 0 ? launch_key_of(work) : 0);
+  }
+
+  void end_run() {
+    hand_over(true);
+    for (auto& [device, splitter] : splitters_) splits_[device].merge(splitter.finish());
+    splitters_.clear();
+  }
+
+  std::map<uint32_t, TimeSplit> take_splits() { return std::move(splits_); }
+
+ private:
+  bool communicates(uint32_t kernel) {
+    const auto [known, is_new] = collectives_.try_emplace(kernel);
+    if (is_new) known->second = is_collective(slice_.catalog->name(kernel));
+    return known->second;
+  }
+
+  void link_launches() {
+    std::sort(launches_.begin(), launches_.end());
+    for (size_t i = 0; i < op_keys_.size(); ++i) {
+      const uint64_t key = op_keys_[i];
+      const auto found = std::lower_bound(launches_.begin(), launches_.end(), std::pair(key, 0));
+      if (key != 0 && found != launches_.end() && found->first == key) {
+        slice_.ops[i].step = found->second;
+      }
+    }
+  }
+
+  // A device's clock can put its work before the calls that launched it.
+  void undo_skew() {
+    std::map<uint32_t, std::vector<int64_t>> leads;
+    for (const Op& op : slice_.ops) {
+      if (op.step != kNoIndex) leads[op.device].push_back(slice_.launch_ns(op) - op.start_ns);
+    }
+    std::map<uint32_t, int64_t> shifts;
+    for (auto& [device, values] : leads) {
+      const int64_t lead_ns = quantile_of(values, 0.999);
+      if (lead_ns > 0 && lead_ns < kSecond) shifts[device] = lead_ns;
+    }
+    if (shifts.empty()) return;
+    for (Op& op : slice_.ops) op.start_ns += shifts[op.device];
+    std::stable_sort(slice_.ops.begin(), slice_.ops.end(),
+                     [](const Op& a, const Op& b) { return a.start_ns < b.start_ns; });
+  }
+
+  void hand_over(bool ends_run) {
+    link_launches();
+    undo_skew();
+    for (auto i = static_cast<Index>(slice_.ops.size()); i-- > 0;) {
+      if (slice_.ops[i].step != kNoIndex) slice_.steps[slice_.ops[i].step].op = i;
+    }
+    slice_.ends_run = ends_run;
+    visit_(slice_);
+    slice_.steps.clear();
+    slice_.ops.clear();
+    slice_.migrations.clear();
+    slice_.ranges.clear();
+    launches_.clear();
+    op_keys_.clear();
+    last_in_thread_.clear();
+  }
+
+  const std::function<void(Slice&)>& visit_;
+  Slice slice_;
+  uint16_t run_ = 0;
+  std::vector<std::pair<uint64_t, Index>> launches_;  // the step of each launch key
+  std::vector<uint64_t> op_keys_;
+  std::unordered_map<uint64_t, Index> last_in_thread_;
+  std::unordered_map<uint32_t, Habits> habits_;
+  std::unordered_map<uint32_t, bool> collectives_;
+  std::map<std::array<uint32_t, 4>, uint32_t> lanes_;
+  std::map<uint32_t, TimeSplitter> splitters_;
+  std::map<uint32_t, TimeSplit> splits_;
+};
+
+}  // namespace
+
+std::map<uint32_t, TimeSplit> for_each_slice(Trace& trace,
+                                             const std::function<bool(const Range&)>& keeps,
+                                             const std::function<void(Slice&)>& visit) {
+  Collector collector(trace.catalog(), visit);
+  for_each_in_time_order(trace, [&](const Event& event) {
+    collector.reach(event);
+    if (const auto* call = std::get_if<Call>(&event.row)) collector.add(*call);
+    if (const auto* work = std::get_if<Work>(&event.row)) collector.add(*work, event.time_ns);
+    const auto* range = std::get_if<Range>(&event.row);
+    if (range != nullptr && keeps(*range)) collector.add(*range);
+  });
+  collector.end_run();
+  return collector.take_splits();
+}
+
+}  // namespace igt

@@ -1,0 +1,38 @@
+#include <fmt/core.h>
+
+#include "analysis/advice.h"
+#include "analysis/summary_tables.h"
+#include "base/strings.h"
+#include "base/units.h"
+
+namespace igt {
+
+std::optional<Advice> throttling_advice(const Summary& summary) {
+  ThrottleStats all;
+  for (const auto& [name, stats] : summary.kernel_throttling) all.merge(stats);
+  const double kernel_ns = all.free.time_ns + all.throttled.time_ns;
+  const double lost_ns = all.compared_ns - all.unthrottled_ns;
+  const bool compared = all.compared_ns > 0;
+  if (compared ? lost_ns <= 0.03 * kernel_ns : all.throttled.time_ns <= kernel_ns / 2)
+    return std::nullopt;
+
+  const std::vector<std::string> causes = names_of(all.causes);
+  Advice advice{
+      "throttled",
+      "",
+      fmt::format("The card held its clocks down ({}) for {} of the {} that kernels ran.",
+                  join(causes, ", "), format_duration(all.throttled.time_ns),
+                  format_duration(kernel_ns)),
+      {{"causes", Array(causes.begin(), causes.end())},
+       {"time_ns", std::llround(std::min(all.throttled.time_ns, 1e18))}},
+      "",
+      all.causes == bit_of(Cause::kPowerCap)
+          ? "Raise the power limit if the card allows it, or do the work in less energy, as at a "
+            "lower precision."
+          : "Check the card's cooling and its power supply; 'igt power' shows each cause over "
+            "time."};
+  if (compared) advice.saving_ns = std::llround(std::min(lost_ns, 1e18));
+  return advice;
+}
+
+}  // namespace igt

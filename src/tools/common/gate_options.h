@@ -1,0 +1,16 @@
+#pragma once
+
+#include "analysis/diff/comparison.h"
+#include "tools/common/trace_input.h"
+
+namespace igt {
+
+// --threshold, --thresholds, --min-share, --warmup and --gate. They read [diff] in igt.toml for
+// every command that has them.
+void add_gate_options(CommandLine& line, GateOptions& options);
+
+// Traces or JSON reports.
+Side read_side(const std::vector<std::string>& paths, const InputOptions& input, int64_t warmup,
+               bool quiet);
+
+}  // namespace igt

@@ -1,0 +1,26 @@
+// Reading the traces that a command is given.
+#pragma once
+
+#include "tools/common/command_line.h"
+#include "trace/narrow.h"
+
+namespace igt {
+
+struct InputOptions {
+  Narrowing narrowing;
+  std::optional<std::pair<int64_t, int64_t>> iterations;
+};
+
+// --from, --to, --range and --iteration.
+void add_narrowing_options(CommandLine& line, InputOptions& options);
+
+// Of any kind that igt reads, narrowed as asked. On a terminal it shows its progress, unless quiet.
+Trace read_trace(const std::string& path, const InputOptions& options, bool quiet);
+
+// Several become one, each timed from its own start.
+Trace read_as_one(const std::vector<std::string>& paths, const InputOptions& options, bool quiet);
+
+// What is wrong with it, for a command that prints no summary.
+void add_input_warnings(const Trace& trace, std::vector<std::string>& warnings);
+
+}  // namespace igt

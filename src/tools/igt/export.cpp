@@ -1,0 +1,124 @@
+#include <list>
+
+#include "base/error.h"
+#include "base/strings.h"
+#include "tools/common/console.h"
+#include "tools/common/output_file.h"
+#include "tools/common/trace_input.h"
+#include "tools/igt/commands.h"
+#include "trace/export/export.h"
+
+namespace igt {
+namespace {
+
+constexpr const char* kFooter = R"(The extension picks the format:
+  .pftrace  Perfetto's protobuf, for ui.perfetto.dev
+  .json     Chrome's trace format
+  .sqlite   the tables of 'igt query'
+  .csv      the same tables in one sheet
+  .igt      igt's own, which opens fastest
+igt reads each of them back. Several files become one trace.
+
+Examples:
+  igt export report1.igt -o run.pftrace
+  igt export pytorch.json.gz -o run.igt
+  igt export --iteration 5 --format=csv report1.igt
+
+Cost: a few seconds for each million events, in flat memory.
+
+Exit status: 0 fine; 2 bad usage or input.)";
+
+struct Target {
+  const char* name;
+  const char* extensions;
+  void (*write)(Trace&, const ByteSink&);
+};
+
+constexpr std::array<Target, 5> kTargets{
+    {{"perfetto", ".pftrace .perfetto-trace .perfetto .pb", export_perfetto},
+     {"json", ".json", export_chrome},
+     {"sqlite", ".sqlite .sqlite3 .db", export_sqlite},
+     {"csv", ".csv", export_csv},
+     {"igt", ".igt", export_native}}};
+
+const Target* target_named(const std::string& name) {
+  std::vector<std::string> names;
+  names.reserve(kTargets.size());
+  for (const Target& target : kTargets) names.emplace_back(target.name);
+  return &kTargets.at(parse_choice(name == "chrome" ? "json" : name, names));
+}
+
+const Target* target_for(const std::string& path, const Target* chosen) {
+  const std::string suffix = extension(path);
+  for (const Target& target : kTargets) {
+    const auto known = split(target.extensions, ' ');
+    if (std::find(known.begin(), known.end(), suffix) != known.end()) return &target;
+  }
+  if (chosen != nullptr && path != "-" && suffix != ".gz") return chosen;
+  throw Error("cannot tell the format of '" + path + "'",
+              "End its name in .pftrace, .json, .sqlite, .csv or .igt. For standard output, give "
+              "--format alone.");
+}
+
+void write(Trace& trace, const Target& target, int fd, const std::string& name) {
+  constexpr size_t kPieceBytes = 1 << 18;
+  std::string waiting;
+  const auto flush = [&] {
+    if (!write_all(fd, waiting)) throw errno_error("cannot write " + name);
+    waiting.clear();
+  };
+  target.write(trace, [&](std::string_view bytes) {
+    if (waiting.append(bytes).size() >= kPieceBytes) flush();
+  });
+  flush();
+}
+
+}  // namespace
+
+int run_export(const std::vector<std::string>& words) {
+  std::vector<std::string> names;
+  const Target* chosen = nullptr;
+  InputOptions input;
+  bool quiet = false;
+  CommandLine line({"export", "FILE...", "Convert traces to another format.", kFooter});
+  line.direct_option("-o,--output", "FILE", "Write FILE; may be repeated",
+                     [&](const std::string& name) { names.push_back(name); });
+  line.direct_option(
+      "--format", "FORMAT",
+      "perfetto, json, sqlite, csv or igt, for standard\noutput or another extension",
+      [&](const std::string& name) { chosen = target_named(name); });
+  line.flag("-q,--quiet", quiet, "Print only warnings");
+  add_narrowing_options(line, input);
+  const auto files = line.parse(words, CommandLine::Operands::kAnywhere);
+  if (!files) return 0;
+  const bool is_text =
+      chosen != nullptr && (chosen->write == export_csv || chosen->write == export_chrome);
+  if (files->empty() ||
+      (names.empty() && (chosen == nullptr || (!is_text && isatty(STDOUT_FILENO) != 0)))) {
+    throw Error(files->empty() ? "no trace to read" : "no file to write",
+                "Write it like: igt export report1.igt -o run.pftrace");
+  }
+  std::list<std::pair<const Target*, OutputFile>> outputs;
+  for (const std::string& name : names) {
+    const Target* target = target_for(name, chosen);
+    outputs.emplace_back(target, OutputFile(expand_output_name(name, getpid())))
+        .second.refuse_any_of(*files);
+  }
+
+  Trace trace = read_as_one(*files, input, quiet);
+  if (outputs.empty()) write(trace, *chosen, STDOUT_FILENO, "to standard output");
+  for (auto& [target, output] : outputs) {
+    const std::string name = "'" + output.path() + "'";
+    Fd file = output.begin();
+    write(trace, *target, file.get(), name);
+    if (close(file.release()) != 0) throw errno_error("cannot write " + name);
+    if (!quiet) print_notice("Wrote " + output.path());
+  }
+  Report notes;
+  add_input_warnings(trace, notes.warnings);
+  render_warnings(notes, text_options_for(STDERR_FILENO),
+                  [](std::string_view text) { write_all(STDERR_FILENO, text); });
+  return 0;
+}
+
+}  // namespace igt

@@ -1,0 +1,138 @@
+#include "trace/import/import.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/process.h"
+#include "base/strings.h"
+#include "trace/import/importers.h"
+
+namespace igt {
+namespace {
+
+constexpr std::string_view kSqliteMagic = "SQLite format 3";
+
+std::string_view text_of(std::string_view start) {
+  return trim(start.substr(starts_with(start, "\xEF\xBB\xBF") ? 3 : 0));
+}
+
+bool is_json(std::string_view start) {
+  const std::string_view text = text_of(start);
+  if (text.empty() || (text[0] != '{' && text[0] != '[')) return false;
+  const std::string_view rest = trim(text.substr(1));  // [[launch]] is TOML
+  return text[0] == '{' || rest.empty() || rest[0] == '{' || rest[0] == ']';
+}
+
+// For a file that holds a trace in a form that igt cannot read.
+std::optional<Error> how_to_convert(std::string_view start, const std::string& path) {
+  const std::string quoted = shell_join({path}), suffix = extension(path);
+  if (starts_with(start, "NVIDIA Tegra Profiler Report") || starts_with(start, "NVIDIA Nsight") ||
+      suffix == ".nsys-rep" || suffix == ".qdrep" || suffix == ".qdstrm") {
+    return Error("it is in Nsight Systems' closed format",
+                 "Convert it with: nsys export --type sqlite " + quoted);
+  }
+  if (starts_with(start, std::string_view("NVR\0", 4))) {
+    return Error("it is a report of Nsight Compute, which holds no timeline", kTraceKinds);
+  }
+  if (starts_with(text_of(start), "<?xml") && (contains(start, "ession") || suffix == ".nvvp")) {
+    return Error(
+        "it is a session of Visual Profiler, which only points to the data",
+        "Give the database that it names, or record one with: nvprof -o run.nvprof PROGRAM");
+  }
+  if (starts_with(start, "\xFF\xFE") || starts_with(start, "\xFE\xFF")) {
+    return Error("it is text in UTF-16", "Convert it with: iconv -f UTF-16 -t UTF-8 " + quoted);
+  }
+  for (const auto& [magic, tool] :
+       {std::pair("\x28\xB5\x2F\xFD", "unzstd"), std::pair("PK\3\4", "unzip"),
+        std::pair("\xFD"
+                  "7zXZ",
+                  "unxz"),
+        std::pair("BZh", "bunzip2")}) {
+    if (starts_with(start, magic)) {
+      return Error("it is compressed, and not with gzip",
+                   "Unpack it with: " + (tool + (" " + quoted)));
+    }
+  }
+  return std::nullopt;
+}
+
+Trace read_database(Database& database, const std::string& path) {
+  ImportedTrace trace(path);
+  struct stat log{};
+  if (stat((path + "-wal").c_str(), &log) == 0 && log.st_size > 0) {
+    trace.report_loss("unread_log", 1,
+                      "has a -wal file beside it, whose rows are left out. Opening it once with "
+                      "sqlite3 takes them in");
+  }
+  for (const auto import : {import_exported_database, import_nsys, import_nvprof}) {
+    if (auto result = import(database, trace)) return std::move(*result);
+  }
+  throw Error("it is a database, and not one of nvprof or nsys", kTraceKinds);
+}
+
+uint64_t unpack(Source& source, int fd) {
+  std::string piece(1 << 20, '\0');
+  uint64_t size = 0;
+  while (const size_t count = source.read(piece.data(), piece.size())) {
+    write_scratch(fd, std::string_view(piece).substr(0, count));
+    size += count;
+  }
+  return size;
+}
+
+Trace read_any(Fd file, const std::string& path, const OnProgress& on_progress) {
+  struct stat info{};
+  if (fstat(file.get(), &info) != 0 || !S_ISREG(info.st_mode)) return {std::move(file), path};
+  const auto size = static_cast<uint64_t>(info.st_size);
+  Source source(file.get(), size, on_progress);
+  const std::string_view start = source.start();
+  if (starts_with(start, kSqliteMagic)) {
+    if (!source.is_compressed()) {
+      Database database(path, size, on_progress);
+      return read_database(database, path);
+    }
+    NamedScratchFile unpacked;
+    Database database(unpacked.path(), unpack(source, unpacked.get()), {});
+    unpacked.remove_name();
+    return read_database(database, path);
+  }
+  const auto import = is_exported_perfetto(start)       ? import_exported_perfetto
+                      : is_exported_csv(text_of(start)) ? import_exported_csv
+                      : is_json(start)                  ? import_chrome
+                                                        : nullptr;
+  if (import != nullptr) {
+    ImportedTrace trace(path);
+    return import(source, trace);
+  }
+  if (!starts_with(start, kFileMagic)) {
+    if (auto error = how_to_convert(start, path)) throw Error(*error);
+  }
+  if (!source.is_compressed()) return {std::move(file), path};
+  if (!starts_with(start, kFileMagic)) {
+    if (!source.damage().empty()) throw Error(source.damage(), "Copy it again.");
+    throw Error("what it holds under its gzip is not a trace", kTraceKinds);
+  }
+  Fd unpacked = scratch_file();
+  unpack(source, unpacked.get());
+  return {std::move(unpacked), path};
+}
+
+}  // namespace
+
+Trace open_trace(const std::string& path, const OnProgress& on_progress) {
+  try {
+    Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));  // a FIFO must not block
+    if (!file) throw Error(errno_text(), kTraceKinds);
+    return read_any(std::move(file), path, on_progress);
+  } catch (const Error& error) {
+    throw Error("cannot read '" + path + "': " + error.what(), error.fix());
+  }
+}
+
+bool looks_like_a_trace(std::string_view start) {
+  return starts_with(start, kFileMagic) || starts_with(start, kSqliteMagic) ||
+         starts_with(start, "\x1f\x8b") || is_json(start) || is_exported_perfetto(start) ||
+         is_exported_csv(text_of(start));
+}
+
+}  // namespace igt

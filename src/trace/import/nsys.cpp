@@ -1,0 +1,112 @@
+// The SQLite export of Nsight Systems.
+#include <map>
+
+#include "trace/import/cupti_tables.h"
+#include "trace/import/importers.h"
+
+namespace igt {
+namespace {
+
+using Row = Database::Row;
+constexpr auto kLabel = ImportedTrace::NameKind::kLabel;
+
+enum NvtxType : int64_t {
+  kMark = 34,
+  kPushedRange = 59,
+  kStartedRange = 60,
+  kCreateDomain = 75,
+};
+
+void add_calls(Database& database, CuptiTables& tables, ImportedTrace& trace) {
+  std::unordered_map<int64_t, Call> named;
+  for (const char* table : {"CUPTI_ACTIVITY_KIND_RUNTIME", "CUPTI_ACTIVITY_KIND_DRIVER"}) {
+    database.for_each(table, [&](const Row& row) {
+      const auto [call, is_new] = named.try_emplace(row["nameId"]);
+      if (is_new) {
+        const std::string& name = tables.string(call->first);
+        call->second = call_named(trace, name.empty() ? "(unnamed)" : name);
+      }
+      tables.add(call->second, row, pid_in(row["globalTid"]), thread_in(row["globalTid"]));
+    });
+  }
+}
+
+void add_ranges(Database& database, CuptiTables& tables, ImportedTrace& trace) {
+  const auto label_of = [&](const Row& row) {
+    const auto id = row.find("textId");
+    const std::string_view text = id ? tables.string(*id) : row.text("text");
+    return trace.name_id(kLabel, text.empty() ? "(unnamed)" : operator_name(text));
+  };
+  std::map<std::pair<uint32_t, int64_t>, uint32_t> domains;
+  database.for_each("NVTX_EVENTS", [&](const Row& row) {
+    if (row["eventType"] != kCreateDomain) return;
+    domains[{pid_in(row["globalTid"]), row["domainId"]}] = label_of(row);
+  });
+  std::vector<Range> unclosed;
+  database.for_each("NVTX_EVENTS", [&](const Row& row) {
+    const int64_t type = row["eventType"], global = row["globalTid"];
+    if (type != kMark && type != kPushedRange && type != kStartedRange) return;
+    Range range;
+    range.start_ns = row["start"];
+    range.name = label_of(row);
+    const auto domain = domains.find({pid_in(global), row["domainId"]});
+    range.domain = domain != domains.end() ? domain->second : 0;
+    range.process = numbered_process(trace, pid_in(global)).id;
+    range.thread = thread_in(global);
+    range.end_thread = thread_in(row["endGlobalTid"]);
+    if (type == kMark) {
+      range.flags = Range::kMark;
+    } else if (const auto end_ns = row.find("end")) {
+      range.duration_ns = time_between(range.start_ns, *end_ns);
+    } else {
+      return unclosed.push_back(range);
+    }
+    trace.add(range);
+  });
+  add_unclosed(trace, unclosed);
+}
+
+// CUDA_VISIBLE_DEVICES gives CUDA other numbers than the machine has.
+void describe_devices(Database& database, CuptiTables& tables) {
+  std::multimap<int64_t, int64_t> cuda_numbers;
+  database.for_each("TARGET_INFO_CUDA_DEVICE",
+                    [&](const Row& row) { cuda_numbers.emplace(row["gpuId"], row["cudaId"]); });
+  database.for_each("TARGET_INFO_GPU", [&](const Row& row) {
+    const auto known = cuda_numbers.find(row["id"]);
+    if (known == cuda_numbers.end() && !cuda_numbers.empty()) return;
+    Device* device = tables.used_device(
+        known != cuda_numbers.end() ? known->second : row.find("cuDevice").value_or(row["id"]));
+    if (device == nullptr || device->capability != 0) return;
+    device->name = std::string(row.text("name")) + " (" + device->name + ")";
+    device->limits = {row.id("smCount"), row.id("maxWarpsPerSm"), row.id("maxBlocksPerSm"),
+                      row.id("maxRegistersPerSm"), row.id("maxShmemPerSm")};
+    device->capability = row.id("computeMajor") * 10 + row.id("computeMinor");
+  });
+}
+
+}  // namespace
+
+std::optional<Trace> import_nsys(Database& database, ImportedTrace& trace) {
+  if (!database.has("StringIds")) return std::nullopt;
+  CuptiTables tables(database, trace, {"StringIds", "id", "demangledName", 0});
+  tables.add_work();
+  add_calls(database, tables, trace);
+  add_ranges(database, tables, trace);
+  describe_devices(database, tables);
+  std::map<uint32_t, Process*> by_pid;
+  for (Process& process : trace.processes()) by_pid[process.pid] = &process;
+  database.for_each("PROCESSES", [&](const Row& row) {
+    const auto known = by_pid.find(row.id("pid"));
+    if (known != by_pid.end()) known->second->command = row.text("name");
+  });
+  int64_t graphs = 0;
+  database.for_each("CUPTI_ACTIVITY_KIND_GRAPH_TRACE", [&](const Row&) { ++graphs; });
+  if (graphs > 0) {
+    trace.report_loss("graphs_without_nodes", graphs,
+                      "has graphs without their kernels, so their time counts as idle. Record "
+                      "with nsys profile --cuda-graph-trace=node");
+  }
+  return tables.finish("nsys", ImportedTrace::Links::kByProcess);
+}
+
+}  // namespace igt

@@ -1,0 +1,128 @@
+#include "trace/import/record_loader.h"
+
+#include "base/saturate.h"
+#include "trace/import/json_scanner.h"
+#include "trace/records.h"
+
+namespace igt {
+namespace {
+
+using Type = RecordColumn::Type;
+using NameKind = ImportedTrace::NameKind;
+
+constexpr size_t kStateRowCap = 1 << 12;
+
+}  // namespace
+
+bool RecordLoader::fill_cell(char* member, const RecordTable& table, const RecordColumn& column,
+                             const std::string& text) {
+  if (column.type == Type::kText) {
+    *reinterpret_cast<std::string*>(member) = text.substr(0, kStoredTextLimit);
+    return true;
+  }
+  std::optional<uint64_t> bits;
+  if (column.type == Type::kName) {
+    const bool is_label = table.kind == Range::kKind || table.kind == Scope::kKind;
+    bits = trace_.name_id(is_label ? NameKind::kLabel : NameKind::kSymbol, text);
+  } else if (column.type == Type::kWord) {
+    bits = place_in(column.words, text).value_or(0);
+  } else if (column.type != Type::kReal) {
+    bits = JsonToken{text}.integer();
+  } else if (const auto real = JsonToken{text}.real()) {
+    bits = static_cast<uint64_t>(Real::of(*real));
+  }
+  if (!bits) return false;
+  if (const auto id = static_cast<uint32_t>(*bits); id != 0) {
+    if (column.coding == Coding::kProcess) bits = trace_.process(key_base_ + id).id;
+    if (column.coding == Coding::kDevice) bits = trace_.device(key_base_ + id).id;
+    if (column.coding == Coding::kScope) bits = scopes_.count(id) != 0 ? scopes_[id] : 0;
+  }
+  std::memcpy(member, &*bits, column.size);
+  return true;
+}
+
+bool RecordLoader::fill(void* row, const RecordTable& table) {
+  return std::all_of(cells_.begin(), cells_.end(), [&](const auto& cell) {
+    const RecordColumn* column = table.find(cell.first);
+    return column == nullptr || column->is_derived() || cell.second.empty() ||
+           fill_cell(static_cast<char*>(row) + column->offset, table, *column, cell.second);
+  });
+}
+
+template <class Row>
+void RecordLoader::load(const RecordTable& table) {
+  Row row;
+  if (!fill(&row, table)) return trace_.count_bad_event();
+  Recording& recording = trace_.recording();
+  const Catalog& catalog = recording.catalog();
+  if constexpr (std::is_same_v<Row, Work>) row.kind = static_cast<WorkKind>(table.variety);
+  if constexpr (std::is_same_v<Row, Fact>) {
+    std::replace(row.value.begin(), row.value.end(), kWordSeparator, '\0');
+    recording.fact(row.key, row.value);
+  } else if constexpr (std::is_same_v<Row, Note>) {
+    recording.note(row.text);
+  } else if constexpr (std::is_same_v<Row, Tally>) {
+    const auto known = catalog.tallies().find(row.name);
+    if (known != catalog.tallies().end()) add_to(row.count, known->second.count);
+    if (is_valid(row) && catalog.tallies().size() < kStateRowCap) recording.add(row);
+  } else if constexpr (std::is_same_v<Row, Absence>) {
+    if (catalog.absences().size() < kStateRowCap) recording.add(row);
+  } else if constexpr (std::is_same_v<Row, End>) {
+    if (label_.empty()) trace_.set_cost(row);
+  } else if constexpr (std::is_same_v<Row, Run>) {
+    if (label_.empty()) trace_.add_run(row);
+  } else if constexpr (std::is_same_v<Row, Process>) {
+    Process& process = trace_.process(key_base_ + row.id);
+    row.id = process.id;
+    if (!label_.empty()) row.command = label_ + ": " + row.command;
+    process = row;
+  } else if constexpr (std::is_same_v<Row, Device>) {
+    Device& device = trace_.device(key_base_ + row.id);
+    row.id = device.id;
+    if (!label_.empty()) row.name += " in " + label_;
+    device = row;
+  } else if constexpr (std::is_same_v<Row, Scope>) {
+    if (row.id < kIdLimit) scopes_[row.id] = recording.scope_id(row.parent, row.name, row.domain);
+  } else if constexpr (!is_state(Row::kKind) && !std::is_same_v<Row, OpenRange>) {
+    trace_.add(row);
+  }
+}
+
+template <size_t... Index>
+void RecordLoader::load_kind(const RecordTable& table, std::index_sequence<Index...> /*kinds*/) {
+  ((RowOf<std::variant_alternative_t<Index, Rows>>::kKind == table.kind
+        ? load<RowOf<std::variant_alternative_t<Index, Rows>>>(table)
+        : void()),
+   ...);
+}
+
+void RecordLoader::end_record() {
+  const auto named = std::find_if(cells_.begin(), cells_.end(),
+                                  [](const auto& cell) { return cell.first == "table"; });
+  if (const RecordTable* table =
+          named != cells_.end() ? find_record_table(named->second) : nullptr) {
+    load_kind(*table, std::make_index_sequence<std::variant_size_v<Rows>>());
+  }
+  cells_.clear();
+}
+
+Trace combine(const std::vector<std::string>& names, const std::function<Trace(size_t)>& open) {
+  std::set<const RecordTable*> tables;
+  for (const RecordTable& table : record_tables()) tables.insert(&table);
+  ImportedTrace whole(names.front());
+  whole.set_origin(0);
+  for (size_t i = 0; i < names.size(); ++i) {
+    Trace trace = open(i);
+    RecordLoader loader(whole, file_name(names[i]));
+    for_each_record(trace, tables, [&](const Record& record) {
+      loader.set("table", record.table->name);
+      for (size_t column = 0; column < record.cells.size(); ++column) {
+        loader.set(record.table->columns[column].name, text_of(record.cells[column]));
+      }
+      loader.end_record();
+    });
+  }
+  return whole.finish(ImportedTrace::Links::kGiven);
+}
+
+}  // namespace igt

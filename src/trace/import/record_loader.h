@@ -1,0 +1,43 @@
+#pragma once
+
+#include "trace/import/builder.h"
+#include "trace/record_tables.h"
+
+namespace igt {
+
+// Turns the records of one exported trace back into rows. Several may feed one trace.
+class RecordLoader {
+ public:
+  // Where there are several, `label` tells this one's processes and devices from the others', and
+  // its runs and its cost are left out.
+  explicit RecordLoader(ImportedTrace& trace, std::string label = {})
+      : trace_(trace),
+        label_(std::move(label)),
+        key_base_(uint64_t{trace.processes().size() + trace.devices().size()} << 32) {}
+
+  // The cell "table" names the table. Unknown tables and columns are passed over.
+  void set(std::string_view column, std::string text) {
+    cells_.emplace_back(column, std::move(text));
+  }
+  void end_record();
+
+ private:
+  bool fill(void* row, const RecordTable& table);
+  bool fill_cell(char* member, const RecordTable& table, const RecordColumn& column,
+                 const std::string& text);
+  template <class Row>
+  void load(const RecordTable& table);
+  template <size_t... Index>
+  void load_kind(const RecordTable& table, std::index_sequence<Index...> /*kinds*/);
+
+  ImportedTrace& trace_;
+  const std::string label_;
+  const uint64_t key_base_;
+  std::vector<std::pair<std::string, std::string>> cells_;
+  std::unordered_map<uint32_t, uint32_t> scopes_;
+};
+
+// One trace with the events of several, each timed from its own start.
+Trace combine(const std::vector<std::string>& names, const std::function<Trace(size_t)>& open);
+
+}  // namespace igt

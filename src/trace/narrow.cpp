@@ -1,0 +1,161 @@
+#include "trace/narrow.h"
+
+#include <fnmatch.h>
+
+#include "base/error.h"
+#include "base/scratch.h"
+#include "format/file_writer.h"
+#include "format/validate.h"
+
+namespace igt {
+namespace {
+
+class Filter {
+ public:
+  Filter(Trace& trace, const Narrowing& narrowing)
+      : catalog_(trace.catalog()), narrowing_(narrowing), origin_ns_(catalog_.origin_ns()) {
+    if (narrowing.range) find_scopes(*narrowing.range);
+    if (narrowing.launched) find_launches(trace, *narrowing.launched);
+  }
+
+  bool keeps(const Work& work) {
+    const int64_t start_ns = host_time_ns(catalog_, work.device, work.start_ns) - origin_ns_;
+    const bool kept = is_in(narrowing_.started, start_ns) && was_launched_inside(work, start_ns) &&
+                      is_in_range(work.scope);
+    if (kept) {
+      first_ns_ = std::min(first_ns_, start_ns);
+      last_ns_ = std::max(last_ns_, start_ns);
+    }
+    return kept;
+  }
+
+  template <class Row>
+  bool keeps(const Row& row) {
+    if constexpr (is_state(Row::kKind) || std::is_same_v<Row, MemoryEvent> ||
+                  std::is_same_v<Row, Stall>) {
+      return false;
+    } else {
+      // A sum over a stretch goes by its middle.
+      const int64_t length_ns = kIsCounterRow<Row> ? end_of(row) - row.start_ns : 0;
+      const int64_t time_ns = row.start_ns + length_ns / 2 - origin_ns_;
+      if (!is_in(narrowing_.started, time_ns) || !is_in(narrowing_.launched, time_ns)) return false;
+      if constexpr (std::is_same_v<Row, FailedLaunch> || std::is_same_v<Row, ClockedLaunches> ||
+                    std::is_same_v<Row, CurvePoint>) {
+        return !narrowing_.range;
+      } else {
+        return is_in_range(row.scope);
+      }
+    }
+  }
+
+  // Once all work has been through keeps(): whether it was left out from among that which was kept.
+  bool leaves_a_hole(const Work& work) {
+    const int64_t start_ns = host_time_ns(catalog_, work.device, work.start_ns) - origin_ns_;
+    return work.timed() && start_ns > first_ns_ && start_ns < last_ns_ && !is_in_range(work.scope);
+  }
+
+ private:
+  struct Launches {
+    uint32_t first = UINT32_MAX, last = 0;  // the correlations of those inside
+  };
+
+  static bool is_in(const std::optional<TimeWindow>& window, int64_t time_ns) {
+    return !window || window->holds(time_ns);
+  }
+
+  bool is_in_range(uint32_t scope) const { return !narrowing_.range || scopes_.count(scope) != 0; }
+
+  void find_scopes(const std::string& pattern) {
+    constexpr size_t kLongestMatched = 4096;
+    std::unordered_map<uint64_t, bool> by_label;
+    for (const Scope* scope : catalog_.scopes()) {
+      const auto [label, is_new] =
+          by_label.try_emplace(uint64_t{scope->name} << 32 | scope->domain);
+      if (is_new) {
+        const std::string name = catalog_.name(scope->name);
+        label->second =
+            name == pattern || catalog_.name(scope->domain) + ":" + name == pattern ||
+            (name.size() <= kLongestMatched && fnmatch(pattern.c_str(), name.c_str(), 0) == 0);
+      }
+      if (label->second || scopes_.count(scope->parent) != 0) scopes_.insert(scope->id);
+    }
+    if (scopes_.empty()) {
+      throw Error("it has no range named '" + pattern + "'",
+                  "'igt report' lists its ranges. A name may have * in it.");
+    }
+  }
+
+  // Correlations count up in time, so two of them bound a window.
+  void find_launches(Trace& trace, const TimeWindow& window) {
+    for (size_t batch = 0; batch < trace.batch_count(); ++batch) {
+      const Rows* rows = trace.kind_of(batch) == Call::kKind ? trace.load(batch) : nullptr;
+      if (rows == nullptr) continue;
+      for (const Call& call : std::get<std::vector<Call>>(*rows)) {
+        if (call.correlation == 0) continue;
+        Launches& known = launches_[launch_key_of(call) >> 32];
+        if (!window.holds(call.start_ns - origin_ns_)) continue;
+        known = {std::min(known.first, call.correlation), std::max(known.last, call.correlation)};
+      }
+    }
+  }
+
+  bool was_launched_inside(const Work& work, int64_t start_ns) const {
+    const auto known = launches_.find(launch_key_of(work) >> 32);
+    if (known == launches_.end() || work.correlation == 0)
+      return is_in(narrowing_.launched, start_ns);
+    return work.correlation >= known->second.first && work.correlation <= known->second.last;
+  }
+
+  const Catalog& catalog_;
+  const Narrowing& narrowing_;
+  const int64_t origin_ns_;
+  std::set<uint32_t> scopes_;
+  std::unordered_map<uint64_t, Launches> launches_;  // by process and API
+  int64_t first_ns_ = INT64_MAX, last_ns_ = INT64_MIN;
+};
+
+bool has_holes(Trace& trace, Filter& filter) {
+  for (size_t batch = 0; batch < trace.batch_count(); ++batch) {
+    const Rows* rows = trace.kind_of(batch) == Work::kKind ? trace.load(batch) : nullptr;
+    if (rows == nullptr) continue;
+    for (const Work& work : std::get<std::vector<Work>>(*rows)) {
+      if (filter.leaves_a_hole(work)) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+Trace narrow(Trace& trace, const Narrowing& narrowing) {
+  const Catalog& catalog = trace.catalog();
+  Filter filter(trace, narrowing);
+  Fd file = scratch_file();
+  FileWriter writer(catalog, [&](const std::string& bytes) {
+    write_scratch(file.get(), bytes);
+    return true;
+  });
+  std::vector<ClockPair> clocks;
+  for (const auto& [key, pair] : catalog.clocks()) clocks.push_back(pair);
+  writer.write(clocks, 0);
+  trace.read([&](const Rows& rows, uint16_t run) {
+    std::visit(
+        [&](const auto& table) {
+          std::decay_t<decltype(table)> kept;
+          for (const auto& row : table) {
+            if (filter.keeps(row)) kept.push_back(row);
+          }
+          writer.write(std::move(kept), run);
+        },
+        rows);
+  });
+  std::vector<Fact> facts{{"narrowed", narrowing.words}};
+  if (narrowing.range && has_holes(trace, filter))
+    facts.push_back({"narrowed.holes", "--range left work out"});
+  writer.write(facts, 0);
+  writer.start_segment({}, 0);  // it restates the tallies, with any damage that reading found
+  writer.write(std::vector{catalog.end().value_or(End())}, 0);
+  return {std::move(file), trace.name()};
+}
+
+}  // namespace igt
