@@ -86,6 +86,7 @@ void finish(RecordTable& table) {
   auto& columns = table.columns;
   for (RecordColumn& column : columns) {
     if (column.name == "metric" && column.type == Type::kName) column.name = "name";
+    if (column.name == "file") column.name = "source_file";  // a query's `file` is the trace
   }
   std::stable_partition(columns.begin(), columns.end(),
                         [](const RecordColumn& column) { return column.name == "name"; });

@@ -154,7 +154,8 @@ def test_database_with_no_tables_of_events_has_zero_totals(igt):
 
 
 def test_database_is_left_as_it_was(igt):
-    rows = f"CREATE TABLE {KERNELS}(start, end, demangledName); INSERT INTO {KERNELS} VALUES (5, 9, 1);"
+    rows = f"CREATE TABLE {KERNELS}(start, end, demangledName);"
+    rows += f"INSERT INTO {KERNELS} VALUES (5, 9, 1);"
     path = database(igt.folder / "a?mode=rw#.db", "PRAGMA journal_mode = WAL;" + NSYS + rows)
     before = path.read_bytes()
     assert igt.report(path)["totals"]["kernel_ns"] == 4
@@ -164,8 +165,10 @@ def test_database_is_left_as_it_was(igt):
 @pytest.mark.parametrize(
     "script",
     [
-        f"CREATE VIEW {KERNELS} AS WITH RECURSIVE n(start) AS (SELECT 1 UNION ALL SELECT 1 FROM n) SELECT * FROM n",
-        f"CREATE TABLE {KERNELS}(start, end AS (length(zeroblob(9999)))); INSERT INTO {KERNELS} VALUES (1)",
+        f"CREATE VIEW {KERNELS} AS WITH RECURSIVE n(start) AS "
+        "(SELECT 1 UNION ALL SELECT 1 FROM n) SELECT * FROM n",
+        f"CREATE TABLE {KERNELS}(start, end AS (length(zeroblob(9999))));"
+        f"INSERT INTO {KERNELS} VALUES (1)",
     ],
 )
 def test_sql_in_a_database_is_not_run(igt, script):

@@ -34,7 +34,8 @@ def test_tables_agree_with_the_report(igt):
     ):
         [row] = igt.query(profile.trace, f"SELECT count(name) n, sum(duration_ns) ns FROM {table}")
         assert (row["n"], row.get("ns", 0)) == (totals[count], totals[time])
-    joined = """SELECT k.name, count(*) n FROM kernels k JOIN api_calls c USING (process, correlation)
+    joined = """SELECT k.name, count(*) n FROM kernels k
+                JOIN api_calls c USING (process, correlation)
                 JOIN ranges r ON c.start_ns BETWEEN r.start_ns AND r.end_ns GROUP BY 1"""
     assert igt.query(profile.trace, joined) == [{"name": "alpha", "n": 3}]
 

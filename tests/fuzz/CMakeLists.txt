@@ -1,9 +1,9 @@
 option(IGT_LIBFUZZER "Build the libFuzzer programs; scripts/fuzz sets this" OFF)
 
-add_library(igt_fuzz_targets STATIC file_target.cpp messages_target.cpp read_everything.cpp
-            rows_target.cpp)
+add_library(igt_fuzz_targets STATIC file_target.cpp import_targets.cpp messages_target.cpp
+            read_everything.cpp rows_target.cpp)
 target_link_libraries(igt_fuzz_targets PUBLIC igt_test_traces igt_present igt_record
-                                       PRIVATE dep::rapidjson)
+                                       PRIVATE igt_convert dep::rapidjson)
 target_compile_options(igt_fuzz_targets PRIVATE -O1)
 
 find_package(GTest REQUIRED)
@@ -11,7 +11,7 @@ add_executable(mutation_tests mutation_test.cpp)
 target_link_libraries(mutation_tests PRIVATE igt_fuzz_targets GTest::GTest GTest::Main)
 add_test(NAME mutation_tests COMMAND mutation_tests)
 
-set(targets File Rows Messages)
+set(targets File Rows Messages Foreign Database)
 if(BUILD_KERN)
   list(APPEND targets Binary Launches)
   target_sources(igt_fuzz_targets PRIVATE kern_targets.cpp)

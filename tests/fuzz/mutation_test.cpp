@@ -48,6 +48,14 @@ TEST(Mutation, any_messages_give_a_file_that_reads_back) {
   EXPECT_GT(inputs_that_gave_events(kMessages), kInputs / 2);
 }
 
+TEST(Mutation, changed_traces_of_other_tools_give_valid_reports_or_an_error) {
+  EXPECT_GT(inputs_that_gave_events(kForeign), kInputs / 10);
+}
+
+TEST(Mutation, any_cells_in_a_database_give_valid_reports) {
+  EXPECT_GT(inputs_that_gave_events(kDatabase), kInputs / 2);
+}
+
 #ifdef KERNELS
 TEST(Mutation, changed_binaries_give_kernels_or_an_error) {
   EXPECT_GT(inputs_that_gave_events(kBinary), kInputs / 20);

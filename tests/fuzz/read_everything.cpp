@@ -7,6 +7,7 @@
 
 #include "analysis/counters/curve_list.h"
 #include "analysis/event_list.h"
+#include "analysis/explain/explanation.h"
 #include "base/error.h"
 #include "base/unicode.h"
 #include "unit/rendered.h"
@@ -70,36 +71,42 @@ void check_formats(const Report& report, size_t width) {
   require(printable(text) == text, "text cannot drive a terminal");
 }
 
-std::optional<Summary> read_everything(std::string_view file, unsigned variant) {
+Summary read_everything(Trace& trace, unsigned variant) {
   static const Pattern pattern("blur|^.$");
   ReportOptions options;
   options.summary.range_tree = variant % 2 == 0;
   if (variant % 7 == 1) options.summary.kernels = pattern;
   options.pages = variant % 4 == 1;
+  options.explain = variant % 3 == 1;
   options.top = variant % 5 == 1 ? 2 : 0;
   const size_t width = variant % 3 == 0 ? 0 : variant % 160;
 
+  Summary summary = summarize(trace, options.summary);
+  const Explanation explanation = explain(trace, summary, false);
+  if (variant % 11 == 1) summary.merge(Summary(summary));
+  check_figures(summary);
+
+  size_t rows = 0;
+  trace.read([&](const Rows& batch, uint16_t) {
+    rows += std::visit([](const auto& table) { return table.size(); }, batch);
+  });
+  if (rows > kRowsListed) options.top = kEventsShown;
+  check_formats(make_summary_report(summary, options, &explanation), width);
+  options.top = kEventsShown;
+  if (rows > kRowsListed) return summary;
+  check_formats(make_event_report(trace, summary, options), width);
+  check_formats(make_curve_report(trace, summary, options), width);
+  return summary;
+}
+
+std::optional<Summary> read_everything(std::string_view file, unsigned variant) {
   std::optional<Trace> trace;
   try {
     trace.emplace(trace_of(file));
   } catch (const Error&) {
     return std::nullopt;
   }
-  Summary summary = summarize(*trace, options.summary);
-  if (variant % 11 == 1) summary.merge(Summary(summary));
-  check_figures(summary);
-
-  size_t rows = 0;
-  trace->read([&](const Rows& batch, uint16_t) {
-    rows += std::visit([](const auto& table) { return table.size(); }, batch);
-  });
-  if (rows > kRowsListed) options.top = kEventsShown;
-  check_formats(make_summary_report(summary, options), width);
-  options.top = kEventsShown;
-  if (rows > kRowsListed) return summary;
-  check_formats(make_event_report(*trace, summary, options), width);
-  check_formats(make_curve_report(*trace, summary, options), width);
-  return summary;
+  return read_everything(*trace, variant);
 }
 
 bool has_events(const std::optional<Summary>& summary) {

@@ -22,6 +22,12 @@ extern const Target kRows;
 // The messages of two processes, recorded to a file that must read back undamaged.
 extern const Target kMessages;
 
+// Another tool's trace, or one that igt exported.
+extern const Target kForeign;
+
+// A recipe for a database of nvprof or nsys, so that SQLite does not stop changed values.
+extern const Target kDatabase;
+
 // A kernel binary of any kind.
 extern const Target kBinary;
 

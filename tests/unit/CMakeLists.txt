@@ -14,6 +14,7 @@ target_sources(unit_tests PRIVATE attribution_test.cpp counter_advice_test.cpp c
                curves_test.cpp exact_ledger_test.cpp formula_test.cpp metric_values_test.cpp
                occupancy_test.cpp plan_test.cpp polled_device_test.cpp verdict_test.cpp)
 target_sources(unit_tests PRIVATE energy_ledger_test.cpp meter_test.cpp)
+target_sources(unit_tests PRIVATE estimate_test.cpp explain_test.cpp json_scanner_test.cpp)
 if(BUILD_MEM)
   target_sources(unit_tests PRIVATE blame_test.cpp ledger_test.cpp range_table_test.cpp)
   target_link_libraries(unit_tests PRIVATE igt_mem_logic igt_mem_record)
@@ -25,8 +26,8 @@ endif()
 # The collector is a module, which cannot be linked to.
 target_sources(unit_tests PRIVATE range_filter_test.cpp
                "${PROJECT_SOURCE_DIR}/src/collect/common/range_filter.cpp")
-target_link_libraries(unit_tests PRIVATE igt_test_traces igt_present igt_record GTest::GTest
-                                         dep::rapidcheck dep::rapidjson)
+target_link_libraries(unit_tests PRIVATE igt_test_traces igt_present igt_questions igt_record
+                                         GTest::GTest dep::rapidcheck dep::rapidjson)
 # Optimising the tests takes longer than it saves in running them.
 target_compile_options(unit_tests PRIVATE -O0)
 add_test(NAME unit_tests COMMAND unit_tests)

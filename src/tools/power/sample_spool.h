@@ -20,7 +20,6 @@ class SampleSpool {
   const std::string& failure() const { return failure_; }
 
  private:
-  std::string folder_;
   std::vector<Fd> files_;
   std::string failure_;
 };
