@@ -10,7 +10,7 @@
 namespace igt {
 namespace {
 
-using Verdict = Difference::Verdict;
+using Outcome = Difference::Verdict;
 using Item = const Difference*;
 
 constexpr size_t kRowsInText = 20;
@@ -162,8 +162,8 @@ GateCheck check_of(const Difference& change) {
         format_duration(change.after.estimate.typical_ns), change.before.calls, change.after.calls,
         change.threshold_pct);
   }
-  if (change.verdict == Verdict::kAdded) check.skipped_because = "it is not in the base";
-  if (change.verdict == Verdict::kRemoved) check.skipped_because = "it is only in the base";
+  if (change.verdict == Outcome::kAdded) check.skipped_because = "it is not in the base";
+  if (change.verdict == Outcome::kRemoved) check.skipped_because = "it is only in the base";
   return check;
 }
 
@@ -201,9 +201,9 @@ Report make_diff_report(const Diff& diff, const Side& base, const Side& next,
   const size_t in_text = top > 0 ? top : kRowsInText;
   report.tables.push_back(make_table("regressions", "Regressions", fields, regressions_in(diff)));
   for (const auto& [key, title, verdict] :
-       {std::tuple("improvements", "Improvements", Verdict::kFaster),
-        std::tuple("added", "Added", Verdict::kAdded),
-        std::tuple("removed", "Removed", Verdict::kRemoved)}) {
+       {std::tuple("improvements", "Improvements", Outcome::kFaster),
+        std::tuple("added", "Added", Outcome::kAdded),
+        std::tuple("removed", "Removed", Outcome::kRemoved)}) {
     const auto items = where(diff, [wanted = verdict](const Difference& change) {
       return change.is_gated && change.verdict == wanted;
     });
@@ -236,7 +236,7 @@ void add_gate_result(Report& report, const Diff& diff, const Side& base) {
       make_table("regressions", "Regressions", change_fields(), regressions_in(diff)));
   report.tables.push_back(make_table("improvements", "Improvements", change_fields(),
                                      where(diff, [](const Difference& change) {
-                                       return change.is_gated && change.verdict == Verdict::kFaster;
+                                       return change.is_gated && change.verdict == Outcome::kFaster;
                                      })));
   report.warnings.insert(report.warnings.end(), diff.warnings.begin(), diff.warnings.end());
   for (const Difference& change : diff.changes) {

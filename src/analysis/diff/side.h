@@ -40,7 +40,7 @@ void add_trace(Side& side, Trace& trace, int64_t warmup);
 bool add_json_report(Side& side, const std::string& path, std::string_view text, int64_t warmup);
 
 // The keys of `launch`.
-constexpr std::array kLaunchKeys{
+inline constexpr std::array kLaunchKeys{
     "grid", "block", "registers", "static_shared_bytes", "dynamic_shared_bytes", "local_bytes"};
 
 // What a file's own state means for a comparison.
