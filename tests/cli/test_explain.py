@@ -44,6 +44,14 @@ def test_gap_is_blamed_on_its_cause(explain, cause, call, hold_up):
     assert (gap["cause"], gap.get("call"), gap["next"]) == (cause, call, "after")
 
 
+def test_work_that_starts_long_after_its_launch_was_held_back(explain):
+    program = Program()
+    for after in (0, 0, 0, 50_000):
+        program.launch("k", 10, after=program.now + after)
+        program.wait()
+    assert explain(program)["longest_gaps"][0]["cause"] == "held_back"
+
+
 def test_waiting_for_another_stream_is_on_the_critical_path(explain):
     program = Program()
     program.launch("first", 10)
@@ -108,6 +116,16 @@ def test_iteration_narrows_the_report(explain, marked, which, count):
         count,
         22 * count,
     )
+
+
+def test_numbered_parts_of_a_round_are_no_iterations(explain):
+    program = Program()
+    for part in (1, 2, 3) * 10:
+        start = program.now
+        program.launch(f"k{part}", 10)
+        program.mark(f"step {part}", start)
+    [found] = explain(program)["iterations"]
+    assert (found["count"], found["found_by"]) == (10, "kernels")
 
 
 def test_kernels_in_no_order_are_no_iterations(explain):

@@ -41,7 +41,7 @@ def test_tables_agree_with_the_report(igt):
 
 
 def test_counters_are_a_table(igt):
-    trace = ROOT / "tests" / "data" / "counters-demo.igt"
+    trace = ROOT / "tests" / "data" / "counters-steady.igt"
     rows = igt.query(trace, "SELECT name, start_ns, duration_ns, value FROM counters")
     curves = [row for row in igt.report("--curves", trace)["curves"] if row["method"] == "sampled"]
     assert len(rows) == len(curves) > 0

@@ -2,6 +2,7 @@
 
 #include "analysis/explain/explanation.h"
 #include "analysis/summary_tables.h"
+#include "base/unicode.h"
 #include "base/units.h"
 
 namespace igt {
@@ -130,7 +131,7 @@ Object fields_of(const Iteration& each) {
 Table iteration_text(const Iterations& found, bool names_file, size_t most_outliers) {
   const std::string title = fmt::format(
       "{}{}, {}", count_of(found.count, "iteration"), names_file ? " in " + found.file : "",
-      found.range.empty() ? "each from " + plain_name(found.first_kernel)
+      found.range.empty() ? "each from " + elide(plain_name(found.first_kernel), 50, 15)
                           : "marked by '" + found.range + "'");
   std::vector<Iteration> items{found.typical};
   items.insert(items.end(), found.outliers.begin(), found.outliers.end());

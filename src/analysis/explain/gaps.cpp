@@ -4,6 +4,7 @@ namespace igt {
 namespace {
 
 constexpr int kMostStepsWeighed = 1 << 12;
+constexpr int64_t kLongestLatencyNs = 1000000;
 
 constexpr std::array<std::pair<const char*, const char*>, kIdleCauseCount> kCauseWords{{
     {"host_late", "the host was late to launch"},
@@ -13,6 +14,7 @@ constexpr std::array<std::pair<const char*, const char*>, kIdleCauseCount> kCaus
     {"compilation", "building or loading code"},
     {"other_stream", "waiting for another stream"},
     {"launch_latency", "launched work took time to start"},
+    {"held_back", "launched work was held back"},
     {"unknown", "unknown: its launch was not recorded"},
 }};
 
@@ -77,6 +79,8 @@ GapBlame blame_for_gap(const Slice& slice, Index index) {
   }
   const bool still_in_call = step.end_ns() > idle_from_ns + op.idle_before_ns / 2;
   if (op.is_copy() && still_in_call) return {IdleCause::kBlockingCopy, op.step};
+  if (op.start_ns - std::max(step.end_ns(), idle_from_ns) > kLongestLatencyNs)
+    return {IdleCause::kHeldBack};
   return {IdleCause::kLaunchLatency, still_in_call ? op.step : kNoIndex};
 }
 

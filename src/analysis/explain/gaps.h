@@ -12,9 +12,10 @@ enum class IdleCause : uint8_t {
   kCompilation,
   kOtherStream,
   kLaunchLatency,
+  kHeldBack,
   kUnknown
 };
-constexpr size_t kIdleCauseCount = 8;
+constexpr size_t kIdleCauseCount = 9;
 
 // As JSON has it, and for people.
 const char* name_of(IdleCause cause);

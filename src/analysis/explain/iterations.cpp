@@ -23,18 +23,40 @@ bool sounds_like_a_step(const std::string& name) {
              });
 }
 
+// 'ProfilerStep' of 'ProfilerStep#7'.
+std::string without_number(const std::string& name) {
+  const size_t last = name.find_last_not_of("0123456789");
+  if (last == std::string::npos || last + 1 == name.size()) return name;
+  return name.substr(0, name.find_last_not_of(" #_-:=", last) + 1);
+}
+
 // The repeated range with such a name that launched the most, if that is most of the kernels.
-std::optional<Label> label_of_iterations(const Summary& summary) {
+std::optional<IterationMarker> marker_of_iterations(const Summary& summary) {
+  struct Ranges {
+    int64_t kernels = 0, count = 0, names = 0;
+  };
+  std::map<std::pair<Label, bool>, Ranges> groups;
+  for (const auto& [label, stats] : summary.ranges) {
+    if (!sounds_like_a_step(label.name)) continue;
+    for (const bool numbered : {false, true}) {
+      const Label shared{numbered ? without_number(label.name) : label.name, label.domain};
+      Ranges& group = groups[{shared, numbered}];
+      add_to(group.kernels, stats.launched.kernels);
+      add_to(group.count, stats.time.count);
+      ++group.names;
+    }
+  }
   int64_t kernels = 0;
   for (const auto& [key, stats] : summary.work)
     kernels += key.kind == WorkKind::kKernel ? stats.calls() : 0;
-  std::optional<Label> best;
+  std::optional<IterationMarker> best;
   std::pair<int64_t, int64_t> most{kernels / 2, INT64_MAX};
-  for (const auto& [label, stats] : summary.ranges) {
-    const std::pair weight{stats.launched.kernels, stats.time.count};
-    if (stats.time.count < 2 || weight <= most || !sounds_like_a_step(label.name)) continue;
-    most = weight;
-    best = label;
+  for (const auto& [key, group] : groups) {
+    // A few numbers that each come often, as in 'step 1' and 'step 2', name the parts of a round.
+    if (key.second && group.count / group.names > group.names) continue;
+    if (group.count < 2 || std::pair(group.kernels, group.count) <= most) continue;
+    most = {group.kernels, group.count};
+    best = {key.first, key.second};
   }
   return best;
 }
@@ -48,12 +70,14 @@ struct Sequence {
   std::vector<const Op*> ops;
   std::vector<uint32_t> names;
   std::vector<size_t> places, uploads;
+  std::vector<int64_t> pauses;
 
   Sequence(const Slice& slice, std::array<uint32_t, 2> device_and_stream) {
     size_t run = 0;
     for (const Op& op : slice.ops) {
       if (device_and_stream != std::array{op.device, op.stream}) continue;
       if (op.is_kernel()) {
+        pauses.push_back(places.empty() ? 0 : op.start_ns - ops[places.back()]->end_ns());
         names.push_back(op.name);
         places.push_back(ops.size());
         uploads.push_back(run);
@@ -72,14 +96,15 @@ struct Sequence {
 }  // namespace
 
 IterationFinder::IterationFinder(const Catalog& catalog, const Summary& summary)
-    : catalog_(catalog), label_(label_of_iterations(summary)) {}
+    : catalog_(catalog), marker_(marker_of_iterations(summary)) {}
 
 bool IterationFinder::marks_one(const Range& range) {
-  if (!label_ || (range.flags & Range::kMark) != 0) return false;
+  if (!marker_ || (range.flags & Range::kMark) != 0) return false;
   const auto [known, is_new] = has_label_.try_emplace(uint64_t{range.name} << 32 | range.domain);
   if (is_new) {
-    known->second =
-        catalog_.name(range.name) == label_->name && catalog_.name(range.domain) == label_->domain;
+    const std::string& name = catalog_.name(range.name);
+    known->second = (marker_->numbered ? without_number(name) : name) == marker_->label.name &&
+                    catalog_.name(range.domain) == marker_->label.domain;
   }
   return known->second;
 }
@@ -99,7 +124,7 @@ void IterationFinder::learn_pattern(const Slice& slice) {
                        })->first;
   Sequence sequence(slice, device_and_stream_);
   sequence.names.resize(std::min(sequence.names.size(), kKernelsSearched));
-  pattern_ = find_repetition(sequence.names);
+  pattern_ = find_repetition(sequence.names, sequence.pauses);
   std::vector<int64_t> uploads;
   for (size_t i = 0; pattern_ && i < sequence.names.size(); ++i) {
     if (sequence.has_at(i, pattern_->anchor))
@@ -141,15 +166,15 @@ void IterationFinder::add(const Slice& slice, const std::vector<IdleCause>& caus
     if (range.process == process_ && !nested)
       begin(range.start_ns, range.start_ns, range.start_ns + range.duration_ns);
   }
-  if (!label_ && !pattern_ && !slice.ops.empty() && attempts_++ < kMostAttempts)
+  if (!marker_ && !pattern_ && !slice.ops.empty() && attempts_++ < kMostAttempts)
     learn_pattern(slice);
   if (pattern_) follow_pattern(slice);
   if (slice.ends_run) end_pattern();
 
   for (size_t i = 0; i < slice.ops.size(); ++i) {
     const Op& op = slice.ops[i];
-    if (label_ ? op.process != process_ : op.device != device_and_stream_[0]) continue;
-    const int64_t time_ns = label_ ? slice.launch_ns(op) : op.start_ns;
+    if (marker_ ? op.process != process_ : op.device != device_and_stream_[0]) continue;
+    const int64_t time_ns = marker_ ? slice.launch_ns(op) : op.start_ns;
     auto own = std::upper_bound(kept_.begin(), kept_.end(), time_ns,
                                 [](int64_t t, const Iteration& each) { return t < each.start_ns; });
     if (own == kept_.begin() || time_ns >= (--own)->end_ns) continue;
@@ -180,7 +205,7 @@ std::optional<Iterations> IterationFinder::result() const {
     return each;
   };
   Iterations found;
-  found.range = label_ ? label_->shown() : "";
+  found.range = marker_ ? marker_->label.shown() : "";
   found.first_kernel = pattern_ ? catalog_.name(pattern_->anchor.front()) : "";
   found.count = count_;
   found.measured = static_cast<int64_t>(kept_.size());
@@ -218,11 +243,11 @@ void IterationFinder::select(int64_t first, int64_t last, Narrowing& narrowing) 
   const int64_t origin_ns = catalog_.origin_ns();
   // One launch of a graph can hold several.
   const bool by_launch =
-      label_ || ((first == 1 || kept_[first - 2].last_launch_ns < from.launch_ns) &&
-                 (next == nullptr || to.last_launch_ns < next->launch_ns));
+      marker_ || ((first == 1 || kept_[first - 2].last_launch_ns < from.launch_ns) &&
+                  (next == nullptr || to.last_launch_ns < next->launch_ns));
   if (by_launch) {
     const bool adjoins = next != nullptr && next->start_ns == to.end_ns;
-    const int64_t end_ns = label_ ? to.end_ns : adjoins ? next->launch_ns : to.last_launch_ns + 1;
+    const int64_t end_ns = marker_ ? to.end_ns : adjoins ? next->launch_ns : to.last_launch_ns + 1;
     narrowing.launched = {from.launch_ns - origin_ns, end_ns - origin_ns};
     return;
   }

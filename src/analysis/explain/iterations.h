@@ -30,6 +30,11 @@ struct Iterations {
   std::vector<Iteration> outliers;  // the slowest few
 };
 
+struct IterationMarker {
+  Label label;
+  bool numbered = false;  // a number follows the name, another each time
+};
+
 class IterationFinder {
  public:
   IterationFinder(const Catalog& catalog, const Summary& summary);
@@ -51,7 +56,7 @@ class IterationFinder {
   void end_pattern();
 
   const Catalog& catalog_;
-  std::optional<Label> label_;
+  std::optional<IterationMarker> marker_;
   std::unordered_map<uint64_t, bool> has_label_;
   uint32_t process_ = 0;
 

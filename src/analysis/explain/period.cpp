@@ -11,8 +11,13 @@ constexpr size_t kFewestRounds = 3;
 // steps, and of two so close the shorter is wanted.
 constexpr double kAsGood = 0.97;
 
+// How much of what precedes a loop can pass for the end of its round.
+constexpr size_t kMostShift = 3;
+
+using Items = std::vector<uint32_t>;
+
 struct Candidate {
-  size_t first, anchor_length, length;
+  size_t first, last, anchor_length, length;
   double coverage;
 };
 
@@ -20,34 +25,13 @@ bool is_near(size_t length, size_t usual) {
   return 10 * std::max(length, usual) <= 11 * std::min(length, usual);
 }
 
-// `places` are those of one anchor, in order.
-std::optional<Candidate> judge(const std::vector<size_t>& places, size_t anchor_length,
-                               size_t total) {
-  if (places.size() < kFewestRounds) return std::nullopt;
-  std::vector<size_t> lengths;
-  for (size_t i = 1; i < places.size(); ++i) lengths.push_back(places[i] - places[i - 1]);
-  const auto middle = lengths.begin() + static_cast<ptrdiff_t>(lengths.size() / 2);
-  std::nth_element(lengths.begin(), middle, lengths.end());
-  const size_t usual = *middle;
-  size_t first = total, covered = usual, rounds = 1;
-  for (size_t i = 1; i < places.size(); ++i) {
-    if (!is_near(places[i] - places[i - 1], usual)) continue;
-    first = std::min(first, places[i - 1]);
-    covered += places[i] - places[i - 1];
-    ++rounds;
-  }
-  if (rounds < kFewestRounds) return std::nullopt;
-  return Candidate{first, anchor_length, usual,
-                   std::min(1.0, static_cast<double>(covered) / static_cast<double>(total))};
-}
-
-void add_candidates(const std::vector<uint32_t>& sequence, size_t anchor_length,
-                    std::vector<Candidate>& candidates) {
+// Calls `visit` with the places, in order, of each different run of `length` items.
+template <typename Visit>
+void for_each_run(const Items& sequence, size_t length, Visit visit) {
   std::vector<std::pair<uint64_t, size_t>> hashed;
-  for (size_t i = 0; i + anchor_length <= sequence.size(); ++i) {
+  for (size_t i = 0; i + length <= sequence.size(); ++i) {
     uint64_t hash = 0;
-    for (size_t k = 0; k < anchor_length; ++k)
-      hash = (hash ^ sequence[i + k]) * 0x9E3779B97F4A7C15 + 1;
+    for (size_t k = 0; k < length; ++k) hash = (hash ^ sequence[i + k]) * 0x9E3779B97F4A7C15 + 1;
     hashed.emplace_back(hash, i);
   }
   std::sort(hashed.begin(), hashed.end());
@@ -55,33 +39,101 @@ void add_candidates(const std::vector<uint32_t>& sequence, size_t anchor_length,
   for (size_t i = 0; i < hashed.size(); ++i) {
     places.push_back(hashed[i].second);
     if (i + 1 < hashed.size() && hashed[i + 1].first == hashed[i].first) continue;
-    const auto candidate = judge(places, anchor_length, sequence.size());
-    if (candidate && candidate->length >= anchor_length) candidates.push_back(*candidate);
+    visit(places);
     places.clear();
   }
 }
 
+// A rare item can come at even distances by chance. In a loop what lies between comes again too.
+class Recurrence {
+ public:
+  explicit Recurrence(const Items& sequence) : ahead_(sequence.size(), SIZE_MAX) {
+    for_each_run(sequence, 3, [&](const std::vector<size_t>& places) {
+      for (size_t i = 1; i < places.size(); ++i) ahead_[places[i - 1]] = places[i] - places[i - 1];
+    });
+  }
+
+  bool comes_again(size_t from, size_t length) const {
+    constexpr size_t kSamples = 8;
+    if (length < kSamples) return true;
+    size_t found = 0;
+    for (size_t k = 0; k < kSamples; ++k)
+      found += ahead_[from + k * length / kSamples] <= 2 * length ? 1 : 0;
+    return 2 * found >= kSamples;
+  }
+
+ private:
+  std::vector<size_t> ahead_;  // how far it is to the same three items
+};
+
+// `places` are those of one anchor, in order.
+std::optional<Candidate> judge(const std::vector<size_t>& places, size_t anchor_length,
+                               size_t total, const Recurrence& recurrence) {
+  if (places.size() < kFewestRounds) return std::nullopt;
+  std::vector<size_t> lengths;
+  for (size_t i = 1; i < places.size(); ++i) lengths.push_back(places[i] - places[i - 1]);
+  const auto middle = lengths.begin() + static_cast<ptrdiff_t>(lengths.size() / 2);
+  std::nth_element(lengths.begin(), middle, lengths.end());
+  const size_t usual = *middle;
+  size_t first = total, last = 0, covered = usual, rounds = 1;
+  for (size_t i = 1; i < places.size(); ++i) {
+    const size_t length = places[i] - places[i - 1];
+    if (!is_near(length, usual) || !recurrence.comes_again(places[i - 1], length)) continue;
+    first = std::min(first, places[i - 1]);
+    last = places[i];
+    covered += length;
+    ++rounds;
+  }
+  if (rounds < kFewestRounds || usual < anchor_length) return std::nullopt;
+  return Candidate{first, last, anchor_length, usual,
+                   std::min(1.0, static_cast<double>(covered) / static_cast<double>(total))};
+}
+
+// The shortest of the loops that account for about the most, with each anchor that it has.
+std::vector<Candidate> best_candidates(const Items& sequence) {
+  const Recurrence recurrence(sequence);
+  std::vector<Candidate> candidates;
+  double best = 0;
+  for (const size_t anchor_length : {1, 2, 4, 16}) {
+    for_each_run(sequence, anchor_length, [&](const std::vector<size_t>& places) {
+      const auto candidate = judge(places, anchor_length, sequence.size(), recurrence);
+      if (!candidate) return;
+      candidates.push_back(*candidate);
+      best = std::max(best, candidate->coverage);
+    });
+  }
+  const auto drop = [&](auto unwanted) {
+    candidates.erase(std::remove_if(candidates.begin(), candidates.end(), unwanted),
+                     candidates.end());
+  };
+  drop([&](const Candidate& each) { return best < 0.5 || each.coverage < kAsGood * best; });
+  size_t shortest = SIZE_MAX;
+  for (const Candidate& each : candidates) shortest = std::min(shortest, each.length);
+  drop([&](const Candidate& each) { return !is_near(each.length, shortest); });
+  return candidates;
+}
+
+bool ends_with_a_whole_round(const Items& sequence, const Candidate& loop) {
+  if (loop.last < loop.length || loop.last + loop.length > sequence.size()) return false;
+  const auto round = sequence.begin() + static_cast<ptrdiff_t>(loop.last);
+  return std::equal(round - static_cast<ptrdiff_t>(loop.length), round, round);
+}
+
 }  // namespace
 
-std::optional<Repetition> find_repetition(const std::vector<uint32_t>& sequence) {
-  std::vector<Candidate> candidates;
-  for (const size_t anchor_length : {1, 2, 4, 16})
-    add_candidates(sequence, anchor_length, candidates);
-  double best = 0;
-  for (const Candidate& each : candidates) best = std::max(best, each.coverage);
-  if (best < 0.5) return std::nullopt;
-  const auto is_good = [&](const Candidate& each) { return each.coverage >= kAsGood * best; };
-  size_t shortest = SIZE_MAX;
-  for (const Candidate& each : candidates) {
-    if (is_good(each)) shortest = std::min(shortest, each.length);
-  }
+std::optional<Repetition> find_repetition(const Items& sequence,
+                                          const std::vector<int64_t>& pauses) {
+  std::vector<Candidate> candidates = best_candidates(sequence);
+  if (candidates.empty()) return std::nullopt;
   // Any item of a round would do as an anchor. The first to appear is where the loop begins.
+  std::stable_sort(candidates.begin(), candidates.end(),
+                   [](const Candidate& a, const Candidate& b) { return a.first < b.first; });
   const Candidate* chosen = &candidates.front();
-  size_t earliest = SIZE_MAX;
   for (const Candidate& each : candidates) {
-    if (!is_good(each) || !is_near(each.length, shortest) || each.first >= earliest) continue;
-    earliest = each.first;
-    chosen = &each;
+    if (pauses.empty() || each.first > candidates.front().first + kMostShift) break;
+    if (each.last > chosen->last && pauses[each.last] / 2 > pauses[chosen->last] &&
+        ends_with_a_whole_round(sequence, each))
+      chosen = &each;
   }
   const auto start = sequence.begin() + static_cast<ptrdiff_t>(chosen->first);
   return Repetition{{start, start + static_cast<ptrdiff_t>(chosen->anchor_length)}, chosen->length};

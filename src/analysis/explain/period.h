@@ -13,6 +13,8 @@ struct Repetition {
 };
 
 // That which accounts for the most of the sequence. Nothing where none accounts for half.
-std::optional<Repetition> find_repetition(const std::vector<uint32_t>& sequence);
+// `pauses`, the time before each item, settle where a round starts if the order leaves that open.
+std::optional<Repetition> find_repetition(const std::vector<uint32_t>& sequence,
+                                          const std::vector<int64_t>& pauses = {});
 
 }  // namespace igt
