@@ -2,6 +2,7 @@
 // it. The range "work" holds all that differs between the two.
 #include <igt/igt.h>
 
+#include <ctime>
 #include <functional>
 #include <map>
 #include <string>
