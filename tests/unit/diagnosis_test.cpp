@@ -21,6 +21,7 @@ class Doctor : public testing::Test {
     machine.counters_need_admin = false;
     machine.opencl_loader = {"libOpenCL.so.1", true};
     machine.perf_event_paranoid = 2;
+    machine.sensors = {"H100"};
   }
 
   void expect(const std::string& name, Status status, const char* finding, const char* fix = "") {

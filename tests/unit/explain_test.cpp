@@ -115,7 +115,8 @@ TEST(Repetition, a_loop_is_found_between_a_start_and_an_end_of_other_kernels) {
   for_all([] {
     std::vector<uint32_t> round(1 + any_index(40));
     for (uint32_t& name : round) name = static_cast<uint32_t>(any_between(1, 6));
-    round[any_index(round.size())] = 7;  // once, so that no shorter loop explains it
+    // Every third is there once, so that no shorter loop explains it.
+    for (size_t i = 0; i < round.size(); i += 3) round[i] = static_cast<uint32_t>(10 + i);
     std::vector<uint32_t> sequence(any_index(round.size()));
     std::iota(sequence.begin(), sequence.end(), 100);
     for (int64_t left = any_between(5, 30); left > 0; --left)

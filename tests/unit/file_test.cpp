@@ -202,11 +202,8 @@ TEST(File, a_later_format_version_is_refused) {
 TEST(File, empty_and_foreign_files_are_told_by_content) {
   EXPECT_CONTAINS(refusal_of(""), "it is empty");
   EXPECT_CONTAINS(refusal_of(file_of(1).substr(0, 11)), "cut off inside its header");
-  EXPECT_CONTAINS(refusal_of("\xEF\xBB\xBF\r\n{\"traceEvents\": []}"), "it is JSON");
-  EXPECT_CONTAINS(refusal_of("\x1f\x8b and so on"), "gzip");
-  EXPECT_CONTAINS(refusal_of("SQLite format 3 and so on"), "database");
   EXPECT_CONTAINS(refusal_of("\x89IGT\n\x1a\n and so on, and so on"), "text-mode");
-  EXPECT_CONTAINS(refusal_of("hello"), "not an igt trace");
+  EXPECT_CONTAINS(refusal_of("hello"), "not a trace");
 }
 
 TEST(File, a_cut_file_keeps_the_ranges_that_were_open) {

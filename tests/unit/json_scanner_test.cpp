@@ -33,7 +33,7 @@ TEST(JsonScanner, reads_the_strings_that_a_library_wrote_and_notices_any_cut) {
     writer.EndArray();
     const std::string json(buffer.GetString(), buffer.GetSize());
     HOLDS(scanned(json, false) == texts);
-    HOLDS(scanned(json, true) == texts);
+    HOLDS(scanned(json + ",", true) == texts);  // repairing looks past the end
     EXPECT_THROW(scanned(json.substr(0, any_index(json.size())), false), JsonScanner::OutOfText);
   });
 }

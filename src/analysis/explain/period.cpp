@@ -48,22 +48,24 @@ void for_each_run(const Items& sequence, size_t length, Visit visit) {
 class Recurrence {
  public:
   explicit Recurrence(const Items& sequence) : ahead_(sequence.size(), SIZE_MAX) {
-    for_each_run(sequence, 3, [&](const std::vector<size_t>& places) {
+    for_each_run(sequence, kRun, [&](const std::vector<size_t>& places) {
       for (size_t i = 1; i < places.size(); ++i) ahead_[places[i - 1]] = places[i] - places[i - 1];
     });
   }
 
   bool comes_again(size_t from, size_t length) const {
     constexpr size_t kSamples = 8;
-    if (length < kSamples) return true;
+    if (from + 2 * length + kRun > ahead_.size() + 1 && length < kSamples) return true;
     size_t found = 0;
     for (size_t k = 0; k < kSamples; ++k)
-      found += ahead_[from + k * length / kSamples] <= 2 * length ? 1 : 0;
+      found += ahead_[from + k * length / kSamples] <= length + length / 4 ? 1 : 0;
     return 2 * found >= kSamples;
   }
 
  private:
-  std::vector<size_t> ahead_;  // how far it is to the same three items
+  static constexpr size_t kRun = 3;
+
+  std::vector<size_t> ahead_;  // how far it is to the same run of items
 };
 
 // `places` are those of one anchor, in order.
