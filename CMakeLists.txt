@@ -24,6 +24,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
 include(cmake/Dependencies.cmake)
 include(cmake/Cuda.cmake)
+include(cmake/Viewer.cmake)
 
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${IGT_WERROR}>:-Werror>)
 if(IGT_SANITIZE)

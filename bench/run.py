@@ -20,6 +20,7 @@ import overhead
 import power_cost
 import reading
 import scale
+import viewing
 from figures import Figure
 from turns import Setup, Unavailable
 
@@ -51,6 +52,7 @@ BENCHMARKS: dict[str, tuple[Callable[[Setup], list[Figure]], str | None]] = {
     "import-json": (explaining.import_json, None),
     "explain-scale": (explaining.explain_scale, None),
     "summary": (reading.summary, None),
+    "view": (viewing.view, None),
 }
 
 

@@ -16,15 +16,25 @@ model = torch.nn.Sequential(
 ).cuda()
 optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
 batches = [(torch.randn(2048, 4096), torch.randint(10, (2048,))) for _ in range(4)]
-if fixed == "pageable-copy":
+if fixed in ("pageable-copy", "no-overlap"):
     batches = [(inputs.pin_memory(), labels) for inputs, labels in batches]
+side = torch.cuda.Stream()
+
+
+def upload(step: int) -> list[torch.Tensor]:
+    return [each.cuda(non_blocking=fixed == "no-overlap") for each in batches[step % len(batches)]]
 
 
 def train(steps: int) -> None:
     losses = []
+    ahead = None
     for step in range(steps):
-        inputs, labels = batches[step % len(batches)]
-        loss = torch.nn.functional.cross_entropy(model(inputs.cuda()), labels.cuda())
+        inputs, labels = ahead or upload(step)
+        if fixed == "no-overlap":
+            torch.cuda.current_stream().wait_stream(side)
+            with torch.cuda.stream(side):
+                ahead = upload(step + 1)
+        loss = torch.nn.functional.cross_entropy(model(inputs), labels)
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()

@@ -14,7 +14,9 @@ igt_layer(analysis advice.cpp busy_time.cpp call_tables.cpp device_totals.cpp di
           mem/mem_report.cpp mem/mem_text.cpp mem/mem_words.cpp mem/suppressions.cpp
           mem/triage.cpp
           power/card_tables.cpp power/energy_stats.cpp power/energy_tables.cpp
-          power/energy_totals.cpp power/power_report.cpp power/throttling_advice.cpp)
+          power/energy_totals.cpp power/power_report.cpp power/throttling_advice.cpp
+          timeline/interval.cpp timeline/launches.cpp timeline/layout.cpp timeline/lookups.cpp
+          timeline/timeline_index.cpp)
 # GCC 12 takes the alternatives that a std::variant does not hold for uninitialised values.
 target_compile_options(igt_analysis PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 target_link_libraries(igt_analysis PUBLIC igt_trace igt_gpu)

@@ -3,15 +3,18 @@
 #include <fmt/core.h>
 
 #include "analysis/vocabulary.h"
-#include "trace/timeline.h"
 
 namespace igt {
 namespace {
 
 // The fields that rows of different kinds share; 0 where a kind has none.
 struct Listed {
-  const Event* event = nullptr;
-  const Call* launch = nullptr;
+  Listed(const Event& listed, const Call* its_launch) : event(&listed), launch(its_launch) {
+    std::visit([&](const auto& row) { take(row); }, listed.row);
+  }
+
+  const Event* event;
+  const Call* launch;
   const Work* work = nullptr;
   Work failed;  // the arguments of a failed launch
   Value kind, duration_ns, bytes, result, address, memory;
@@ -182,6 +185,18 @@ class KernelFilter {
 
 }  // namespace
 
+std::function<Object(const Event&)> event_describer(const Catalog& catalog) {
+  return [fields = event_fields(catalog)](const Event& event) {
+    const Listed listed(event, nullptr);
+    Object object;
+    for (const auto& field : fields) {
+      Value value = field.column.key.empty() ? Value() : field.get(listed);
+      if (!value.empty()) object.emplace_back(field.column.key, std::move(value));
+    }
+    return object;
+  };
+}
+
 Report make_event_report(Trace& trace, const Summary& summary, const ReportOptions& options) {
   Report report = make_report_frame(summary, "igt.events/1");
   const auto for_each = [&trace, &options](const auto& visit) {
@@ -189,11 +204,7 @@ Report make_event_report(Trace& trace, const Summary& summary, const ReportOptio
     size_t shown = 0;
     for_each_linked(trace, [&](const Event& event, const Call* launch) {
       if (!filter.passes(event) || (options.top > 0 && ++shown > options.top)) return;
-      Listed listed;
-      listed.event = &event;
-      listed.launch = launch;
-      std::visit([&](const auto& row) { listed.take(row); }, event.row);
-      visit(listed);
+      visit(Listed(event, launch));
     });
   };
   report.tables.push_back(

@@ -28,8 +28,15 @@ void MemoryPeaks::apply_oldest(size_t count) {
   waiting_.erase(waiting_.begin(), end);
 }
 
+void MemoryPeaks::change(uint32_t device, int64_t bytes) {
+  Usage& usage = result_.devices[device];
+  add_to(usage.held_bytes, bytes);
+  usage.peak_bytes = std::max(usage.peak_bytes, usage.held_bytes);
+  if (on_change) on_change(device, applied_until_ns_, usage.held_bytes);
+}
+
 void MemoryPeaks::release(Blocks::iterator block) {
-  add_to(result_.devices[block->second.device].held_bytes, -block->second.bytes);
+  change(block->second.device, -block->second.bytes);
   by_context_.erase({block->first.first, block->second.context, block->first.second});
   live_.erase(block);
 }
@@ -59,10 +66,8 @@ void MemoryPeaks::apply(const MemoryEvent& event) {
   }
   live_[{event.process, event.address}] = {event.bytes, event.device, event.context};
   by_context_.insert({event.process, event.context, event.address});
-  Usage& usage = result_.devices[event.device];
-  ++usage.allocations;
-  add_to(usage.held_bytes, event.bytes);
-  usage.peak_bytes = std::max(usage.peak_bytes, usage.held_bytes);
+  ++result_.devices[event.device].allocations;
+  change(event.device, event.bytes);
 }
 
 MemoryPeaks::Result MemoryPeaks::result() const {

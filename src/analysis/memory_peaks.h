@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 #include <tuple>
@@ -28,6 +29,9 @@ class MemoryPeaks {
   void add(const MemoryEvent& event);
   Result result() const;
 
+  // Is told what a device holds after each change. result() tells it of the last ones.
+  std::function<void(uint32_t device, int64_t time_ns, int64_t held_bytes)> on_change;
+
  private:
   struct Block {
     int64_t bytes;
@@ -37,6 +41,7 @@ class MemoryPeaks {
 
   void apply_oldest(size_t count);
   void apply(const MemoryEvent& event);
+  void change(uint32_t device, int64_t bytes);
   void release(Blocks::iterator block);
   void release_contexts(uint32_t process, uint32_t first, uint32_t last);
 

@@ -91,6 +91,12 @@ void UserRules::load(Trace& trace) {
   if (queries_) queries_->load(trace);
 }
 
+UserRules UserRules::without_traces() const {
+  UserRules same;
+  for (const auto& entry : rules_) same.add(entry.first);
+  return same;
+}
+
 bool UserRules::apply(Explanation& explanation, std::vector<std::string>& warnings) const {
   bool all_ran = true;
   for (const auto& entry : rules_) {

@@ -20,6 +20,7 @@ class UserRules {
   bool empty() const { return rules_.empty(); }
 
   void load(Trace& trace);
+  UserRules without_traces() const;
 
   // On all the traces that were loaded. One that fails is named in `warnings`, and the rest go on.
   bool apply(Explanation& explanation, std::vector<std::string>& warnings) const;

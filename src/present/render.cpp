@@ -6,6 +6,7 @@ std::optional<Format> format_of_extension(std::string_view extension) {
   if (extension == ".json") return Format::kJson;
   if (extension == ".csv") return Format::kCsv;
   if (extension == ".txt") return Format::kText;
+  if (extension == ".html" || extension == ".htm") return Format::kHtml;
   return std::nullopt;
 }
 
@@ -23,6 +24,7 @@ void render(const Report& report, Format format, const TextOptions& options, con
     case Format::kCsv: render_csv(report, buffered); break;
     case Format::kMarkdown: render_markdown(report, buffered); break;
     case Format::kJunit: render_junit(report, buffered); break;
+    case Format::kHtml: render_html(report, buffered); break;
   }
   sink(waiting);
 }

@@ -8,9 +8,9 @@
 
 namespace igt {
 
-enum class Format { kText, kJson, kCsv, kMarkdown, kJunit };
+enum class Format { kText, kJson, kCsv, kMarkdown, kJunit, kHtml };
 
-// For ".json", ".csv" and ".txt".
+// For ".json", ".csv", ".txt" and ".html".
 std::optional<Format> format_of_extension(std::string_view extension);
 
 struct TextOptions {
@@ -30,6 +30,7 @@ void render_json(const Report& report, const Sink& sink);
 void render_csv(const Report& report, const Sink& sink);
 void render_markdown(const Report& report, const Sink& sink);
 void render_junit(const Report& report, const Sink& sink);
+void render_html(const Report& report, const Sink& sink);
 
 // As text shows it. It is printable.
 std::string cell_text(const Value& value, Style style);

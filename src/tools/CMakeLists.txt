@@ -8,8 +8,9 @@ igt_layer(tools common/command_line.cpp common/console.cpp common/output_file.cp
 target_include_directories(igt_tools PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(igt_tools PUBLIC igt_present PRIVATE dep::cli11 dep::toml)
 
-igt_layer(trace_tools common/gate_options.cpp common/rules_file.cpp common/trace_input.cpp)
-target_link_libraries(igt_trace_tools PUBLIC igt_tools igt_questions PRIVATE dep::toml)
+igt_layer(trace_tools common/gate_options.cpp common/rules_file.cpp common/trace_input.cpp
+          common/trace_page.cpp)
+target_link_libraries(igt_trace_tools PUBLIC igt_tools igt_view PRIVATE dep::toml)
 
 function(igt_tool name)
   add_executable(${name} ${ARGN})
@@ -18,7 +19,8 @@ function(igt_tool name)
   install(TARGETS ${name} RUNTIME DESTINATION bin)
 endfunction()
 
-igt_tool(igt igt/diff.cpp igt/doctor.cpp igt/export.cpp igt/main.cpp igt/query.cpp igt/report.cpp)
+igt_tool(igt igt/diff.cpp igt/doctor.cpp igt/export.cpp igt/main.cpp igt/query.cpp igt/report.cpp
+         igt/view.cpp)
 target_link_libraries(igt PRIVATE igt_trace_tools)
 
 if(BUILD_PROF)
@@ -36,7 +38,7 @@ endif()
 if(BUILD_POWER)
   igt_tool(igt-power power/csv_outputs.cpp power/exporter.cpp power/live_view.cpp power/main.cpp
            power/options.cpp power/sample_spool.cpp power/session.cpp)
-  target_link_libraries(igt-power PRIVATE igt_record dep::event)
+  target_link_libraries(igt-power PRIVATE igt_record igt_http)
 endif()
 
 if(BUILD_KERN)

@@ -1,5 +1,5 @@
-igt_layer(trace read_ahead.cpp timeline.cpp trace.cpp)
-target_link_libraries(igt_trace PUBLIC igt_format)
+igt_layer(trace read_ahead.cpp timeline.cpp trace.cpp index/lane.cpp index/page_file.cpp)
+target_link_libraries(igt_trace PUBLIC igt_format PRIVATE dep::protozero)
 
 # Apart, since it brings SQLite, which most tools do not need.
 igt_layer(convert narrow.cpp record_tables.cpp records.cpp

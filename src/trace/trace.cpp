@@ -150,6 +150,7 @@ void Trace::recover_open_ranges() {
     range.flags = Range::kUnclosed;
     open_ranges_.push_back(range);
   }
+  open_range_rows_ = open_ranges_;
 }
 
 uint16_t Trace::run_of(size_t batch) const {
@@ -162,18 +163,27 @@ uint16_t Trace::kind_of(size_t batch) const {
 }
 
 const Rows* Trace::load(size_t batch) {
-  if (batch == chunks_.size()) return &(open_range_rows_ = open_ranges_);
+  if (batch == chunks_.size()) return &open_range_rows_;
   const ChunkLocation& chunk = chunks_[batch];
   return unless_bad(chunk, [&] { return decoder_.decode(chunk.header, file_.payload_at(chunk)); });
 }
 
-void Trace::read(const std::function<void(const Rows&, uint16_t)>& visit) {
+const Rows& Trace::load_again(size_t batch, ChunkDecoder& decoder) const {
+  if (batch == chunks_.size()) return open_range_rows_;
+  return *decoder.decode(chunks_[batch].header, file_.payload_at(chunks_[batch]));
+}
+
+void Trace::read_numbered(const std::function<void(const Rows&, size_t)>& visit) {
   ReadAhead ahead(file_, chunks_);
-  for (const ChunkLocation& chunk : chunks_) {
-    const Rows* rows = unless_bad(chunk, [&] { return ahead.next(); });
-    if (rows != nullptr) visit(*rows, chunk.header.run);
+  for (size_t batch = 0; batch < chunks_.size(); ++batch) {
+    const Rows* rows = unless_bad(chunks_[batch], [&] { return ahead.next(); });
+    if (rows != nullptr) visit(*rows, batch);
   }
-  if (!open_ranges_.empty()) visit(*load(chunks_.size()), run_of(chunks_.size()));
+  if (!open_ranges_.empty()) visit(open_range_rows_, chunks_.size());
+}
+
+void Trace::read(const std::function<void(const Rows&, uint16_t)>& visit) {
+  read_numbered([&](const Rows& rows, size_t batch) { visit(rows, run_of(batch)); });
 }
 
 }  // namespace igt

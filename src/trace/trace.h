@@ -23,6 +23,7 @@ class Trace {
 
   // Every batch of events, in no particular order of time. This is the fast way to sums.
   void read(const std::function<void(const Rows&, uint16_t run)>& visit);
+  void read_numbered(const std::function<void(const Rows&, size_t batch)>& visit);
 
   // The file as it is.
   void copy_bytes(const std::function<void(std::string_view)>& sink) const {
@@ -32,6 +33,8 @@ class Trace {
   // Batches by number. Null where one is damaged; otherwise good until the next load.
   size_t batch_count() const { return chunks_.size() + (open_ranges_.empty() ? 0 : 1); }
   const Rows* load(size_t batch);
+  // One that has been read. Any thread may call this. Throws where the file has changed since.
+  const Rows& load_again(size_t batch, ChunkDecoder& decoder) const;
   uint16_t run_of(size_t batch) const;
   uint16_t kind_of(size_t batch) const;
 

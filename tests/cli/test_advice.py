@@ -83,7 +83,8 @@ def test_saving_is_what_the_twin_saves(igt, habit):
     (slow, slow_ns), (fixed, fixed_ns) = run(True), run(False)
     rule = habit.__name__.removesuffix("_to_read").replace("_", "-")
     top = slow["advice"][0]
-    assert (top["rule"], rules_in(fixed)) == (rule, [])
+    # Once they are one large copy, it could run beside the kernel.
+    assert (top["rule"], rules_in(fixed)) == (rule, ["no-overlap"] if habit is tiny_copies else [])
     assert top["saving_ns"] == pytest.approx(slow_ns - fixed_ns, rel=0.1)
     assert (top["evidence"]["count"] >= 199, bool(top["fix"])) == (True, True)
 

@@ -91,7 +91,7 @@ def test_program_that_cannot_start_leaves_no_trace(igt, name, status, message):
         ("prof --target a --target b", 125, "one program"),
         ("report", 2, "no trace"),
         ("report missing.igt", 2, "No such file"),
-        ("report --events a.igt b.igt", 2, "one trace"),
+        ("report --events -o a.html a.igt", 2, "has the events"),
         ("report -o copy.igt a.igt", 2, "does not write traces"),
         ("doctor extra", 2, "no operand"),
         ("doctor -o missing/out.json", 2, "cannot write"),

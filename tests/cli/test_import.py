@@ -116,8 +116,7 @@ def test_files_as_people_have_them_are_read(read, content, complete):
 def test_odd_name_is_read_with_a_warning(read, raw, name, warning):
     report = read(WHOLE.encode().replace(b"one", raw))
     assert calls(report["kernels"]) == {name: 1, "two": 1}
-    others = [row for row in report["warnings"] if row["code"] != "unlinked_work"]
-    assert warned(report, warning) if warning else others == []
+    assert warned(report, warning) if warning else report["warnings"] == read(WHOLE)["warnings"]
 
 
 def test_event_with_no_time_is_counted(read):

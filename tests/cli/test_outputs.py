@@ -33,7 +33,7 @@ def test_text_json_and_csv_agree(igt):
     lines = [line.split() for line in text.splitlines()]
     assert ["Time(%)", "Time", "Calls", "Avg", "Min", "Max", "P50", "P99", "Name"] in lines
     for row in profile.report["kernels"]:
-        (line,) = (line for line in lines if line[-1:] == [row["name"]])
+        line = next(line for line in lines if line[-1:] == [row["name"]])
         assert (line[0], line[2]) == (f"{row['time_pct']:.2f}%", str(row["calls"]))
 
 

@@ -229,4 +229,4 @@ def test_doctor_lists_the_sensors(igt, host):
 
     del igt.env["IGT_SYSFS"]
     host.nvidia()
-    assert (check()["status"], "Made-up NVIDIA card" in check()["detail"]) == ("ok", True)
+    assert (check()["status"], "Made-up NVIDIA card" in check()["finding"]) == ("ok", True)

@@ -28,7 +28,9 @@ class Terminal:
     def text(self):
         try:
             while select.select([self.near], [], [], 0)[0]:
-                self.stream.feed(os.read(self.near, 4096))
+                # pyte 0.8.0 takes the reset of the scrolling region for no change.
+                data = os.read(self.near, 1 << 16)
+                self.stream.feed(data.replace(b"\033[r", b"\033[1;%dr" % self.screen.lines))
         except OSError:  # how a terminal says that it was closed
             pass
         return "\n".join(line.rstrip() for line in self.screen.display).rstrip()

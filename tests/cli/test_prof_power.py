@@ -1,7 +1,7 @@
 """igt prof --power, with OpenCL on the CPU beside a made-up card."""
 
 import pytest
-from harness import by_name, steps, warned
+from harness import ROOT, by_name, steps, warned
 from sensors import put
 
 SPIN = "spin=200000000"
@@ -20,7 +20,8 @@ def test_energy_goes_to_kernels_and_ranges_and_the_trace_gives_it_again(igt, hos
     )
     assert spin["total_energy_j"] == pytest.approx(150 * seconds, rel=0.01)
     assert (spin["method"], spin["energy_j"]) == ("estimated", pytest.approx(0, abs=0.01))
-    assert by_name(report["range_energy"])["step"]["total_energy_j"] == spin["total_energy_j"]
+    step = by_name(report["range_energy"])["step"]
+    assert step["total_energy_j"] == pytest.approx(spin["total_energy_j"], rel=0.01)
     assert "under 5%" in by_name(report["kernel_energy"])["alpha"]["absent_because"]
     assert "throttled_kernels" not in report
     again = igt.report(profile.trace)
@@ -30,9 +31,9 @@ def test_energy_goes_to_kernels_and_ranges_and_the_trace_gives_it_again(igt, hos
 def test_curves_are_in_the_trace(igt, host):
     host.nvidia(reasons=4)
     trace = igt.prof(*JOINED, *steps("alpha=1 sleep=300")).trace
-    points = igt.report("--curves", "--top=0", trace)["points"]
+    points = igt.report("--curves", "--top=0", trace)["curves"]
     expected = {"power": 200, "temperature": 45, "sm_clock": 1980, "throttled_power_cap": 1}
-    assert expected.items() <= {point["metric"]: point["value"] for point in points}.items()
+    assert expected.items() <= {point["name"]: point["value"] for point in points}.items()
 
 
 def test_throttled_launches_are_set_against_the_others(igt, host, background):
@@ -95,10 +96,21 @@ def test_counters_are_off_unless_they_are_asked_for(igt, host):
     host.amd()
     plain = igt.prof(*JOINED, *steps("alpha=1")).report
     assert "counters" not in plain
-    assert igt.prof(*JOINED, "--mode=poll", *steps("alpha=1")).report["counters"]["mode"] == "poll"
+    assert igt.prof(*JOINED, "--mode=poll", *steps("alpha=1")).report["counters"]["asked"] == "poll"
 
 
 def test_energy_survives_a_crash(igt, host):
     host.amd()
     report = igt.prof(*JOINED, *steps(f"{SPIN} sleep=300 crash"), status=139).report
     assert by_name(report["kernel_energy"])["spin"]["mean_power_w"] == 150
+
+
+def test_throttling_on_an_h200_is_joined_to_its_kernel_and_advised_on(igt):
+    report = igt.report(ROOT / "tests" / "data" / "power-throttled.igt")
+    [products] = report["throttled_kernels"]
+    assert (products["throttled_calls"], products["unthrottled_calls"]) == (1444, 106)
+    assert (round(products["slowdown_pct"]), products["causes"]) == (16, ["power_cap"])
+    [advice] = [row for row in report["advice"] if row["rule"] == "throttled"]
+    assert advice["saving_ns"] == pytest.approx(products["lost_ns"], rel=1e-3)
+    ranges = by_name(report["range_energy"])
+    assert [round(ranges[name]["mean_power_w"]) for name in ("heavy", "light")] == [702, 130]

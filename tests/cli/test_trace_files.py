@@ -58,10 +58,10 @@ def test_damage_is_always_noticed_and_stays_local(igt, phases):
     [
         (b"", "it is empty"),
         (b"\x89IG", "cut off inside its header"),
-        (b'{"traceEvents": []}', "it is JSON"),
+        (b'{"other": []}', "JSON"),
         (b"SQLite format 3\0" + bytes(100), "it is a database"),
-        (gzip.compress(b"anything"), "gunzip"),
-        (random.Random(1).randbytes(5000), "not an igt trace"),
+        (gzip.compress(b"anything"), "under its gzip"),
+        (random.Random(1).randbytes(5000), "not a trace"),
     ],
     ids=["empty", "header", "json", "sqlite", "gzip", "noise"],
 )

@@ -83,13 +83,14 @@ int64_t work_in(const Summary& summary) {
 
 bool check(std::optional<Trace> trace, unsigned variant) {
   if (!trace) return false;
-  const Summary summary = read_everything(*trace, variant);
+  read_everything(*trace, variant);
+  const Summary summary = summarize(*trace, {});
   if (variant % 3 == 0) {
     std::optional<Trace> again = imported(exported(*trace, kWriters[variant % kWriters.size()]));
     require(again && work_in(summarize(*again, {})) == work_in(summary), "an export reads back");
   } else if (variant % 3 == 1) {
     Trace part = narrow(*trace, {TimeWindow{0, variant}, std::nullopt, std::nullopt, "part"});
-    require(work_in(read_everything(part, variant)) <= work_in(summary), "a part is no larger");
+    require(work_in(read_everything(part, 0)) <= work_in(summary), "a part is no larger");
   }
   return has_events(summary);
 }

@@ -10,6 +10,7 @@
 #include "analysis/explain/explanation.h"
 #include "base/error.h"
 #include "base/unicode.h"
+#include "present/view/trace_view.h"
 #include "unit/rendered.h"
 #include "unit/trace_builder.h"
 
@@ -55,6 +56,22 @@ void check_figures(const Summary& summary) {
   }
 }
 
+void check_view(Trace& trace, const Summary& summary) {
+  TimelineIndex index = index_timeline(trace, [](double) {}, [&]() -> auto& { return summary; });
+  std::vector<Question> questions{{"layout"}, {"interval", {{"from", "0"}, {"to", "1000000"}}}};
+  for (size_t lane = 0; lane < std::min(index.lanes.size(), kEventsShown); ++lane) {
+    const Datum& top = index.lanes[lane].entries.all().top;
+    const std::string start = std::to_string(top.start_ns);
+    questions.push_back({"event", {{"lane", std::to_string(lane)}, {"start", start}}});
+    questions.push_back({"items", {{"rows", "0"}, {"from", start}, {"to", start}, {"grain", "9"}}});
+    if (index.lanes[lane].key.kind == LaneKind::kKernel)
+      questions.push_back({"kernel", {{"name", std::to_string(top.name)}}});
+  }
+  const TraceView view(trace, summary, std::move(index));
+  for (const Question& question : questions)
+    require(is_json(view.answer(question).value_or("")), "the viewer's answers parse");
+}
+
 }  // namespace
 
 void require(bool holds, const char* promise) {
@@ -96,6 +113,7 @@ Summary read_everything(Trace& trace, unsigned variant) {
   if (rows > kRowsListed) return summary;
   check_formats(make_event_report(trace, summary, options), width);
   check_formats(make_curve_report(trace, summary, options), width);
+  if (variant % 2 == 1) check_view(trace, summary);
   return summary;
 }
 

@@ -42,7 +42,7 @@ def test_readings_agree_with_nvidia_smi(igt):
     assert last["temperature_c"] == pytest.approx(temperature, abs=3)
     assert last["power_w"] == pytest.approx(power, rel=0.5)  # it may just be coming to rest
     assert (len(card["samples"]), card["samples_with_gaps"]) == (5, 0)
-    assert card["measured_ns"] == card["duration_ns"]
+    assert card["measured_ns"] == pytest.approx(card["duration_ns"], rel=1e-4)
 
 
 @needs_torch

@@ -9,14 +9,7 @@
 namespace igt {
 namespace {
 
-struct Point {
-  int64_t start_ns, duration_ns;
-  uint32_t device;
-  const std::string& metric;
-  const MetricValue& value;
-  const std::string* kernel;
-};
-using Visit = std::function<void(const Point&)>;
+using Visit = std::function<void(const MetricPoint&)>;
 
 // Returns the metrics that it saw.
 std::set<std::string> visit_polled(Trace& trace, const Visit& visit) {
@@ -40,8 +33,10 @@ std::set<std::string> visit_polled(Trace& trace, const Visit& visit) {
   return names;
 }
 
-void visit_exact(Trace& trace, const Summary& summary, const std::set<std::string>& polled,
-                 const Visit& visit) {
+}  // namespace
+
+void for_each_exact_point(Trace& trace, const Summary& summary, const std::set<std::string>& polled,
+                          const Visit& visit) {
   std::map<std::string, MetricValues> kernels;
   for (const auto& [kernel, counters] : summary.kernel_counters) {
     for (const auto& [metric, stats] : counters.metrics) {
@@ -70,13 +65,11 @@ void visit_exact(Trace& trace, const Summary& summary, const std::set<std::strin
   });
 }
 
-}  // namespace
-
 Report make_curve_report(Trace& trace, const Summary& summary, const ReportOptions& options) {
   Report report = make_report_frame(summary, "igt.curves/1");
   const int64_t origin_ns = trace.catalog().origin_ns();
-  using Row = const Point&;
-  const Fields<Point> fields{
+  using Row = const MetricPoint&;
+  const Fields<MetricPoint> fields{
       {{"start_ns", "Start", Style::kInstant}, [=](Row row) { return row.start_ns - origin_ns; }},
       {{"duration_ns", "Duration", Style::kDuration}, [](Row row) { return row.duration_ns; }},
       {{"device", "Device", Style::kNumber, true}, [](Row row) { return row.device; }},
@@ -93,7 +86,7 @@ Report make_curve_report(Trace& trace, const Summary& summary, const ReportOptio
     const Visit up_to_top = [&](Row row) {
       if (top == 0 || ++shown <= top) visit(row);
     };
-    visit_exact(trace, summary, visit_polled(trace, up_to_top), up_to_top);
+    for_each_exact_point(trace, summary, visit_polled(trace, up_to_top), up_to_top);
   };
   report.tables.push_back(make_streamed_table("curves", "Curves", fields, for_each));
   if (summary.fact("counters.passes").empty() && summary.cards.empty()) {

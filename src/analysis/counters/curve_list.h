@@ -5,6 +5,18 @@
 
 namespace igt {
 
+struct MetricPoint {
+  int64_t start_ns, duration_ns;
+  uint32_t device;
+  const std::string& metric;
+  const MetricValue& value;
+  const std::string* kernel;
+};
+
+// For each launch of a kernel that has exact values, those of the metrics that were not `polled`.
+void for_each_exact_point(Trace& trace, const Summary& summary, const std::set<std::string>& polled,
+                          const std::function<void(const MetricPoint&)>& visit);
+
 // The igt.curves/1 report: the points that `trace` polled. A metric that it did not poll gets a
 // point for each launch, from the exact values by kernel in `summary`, which may also be of other
 // traces. It reads the trace when it is rendered.

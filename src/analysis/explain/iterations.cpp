@@ -208,6 +208,7 @@ std::optional<Iterations> IterationFinder::result() const {
   found.range = marker_ ? marker_->label.shown() : "";
   found.first_kernel = pattern_ ? catalog_.name(pattern_->anchor.front()) : "";
   found.count = count_;
+  std::transform(kept_.begin(), kept_.end(), std::back_inserter(found.all), from_origin);
   found.measured = static_cast<int64_t>(kept_.size());
   found.typical = from_origin(*by_time[by_time.size() / 2]);
   found.longest_ns = by_time.front()->duration_ns();

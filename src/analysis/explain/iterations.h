@@ -28,6 +28,7 @@ struct Iterations {
   int64_t shortest_ns = 0, longest_ns = 0;
   int64_t outlier_count = 0;
   std::vector<Iteration> outliers;  // the slowest few
+  std::vector<Iteration> all;       // that were measured
 };
 
 struct IterationMarker {

@@ -77,7 +77,7 @@ Finding find_small_grids(const Slice& slice) {
     changed->ops[i].duration_ns = op.duration_ns / units * op.size;
     if (op.duration_ns <= longest_ns) continue;
     longest_ns = op.duration_ns;
-    evidence.finding.figure = 100 * op.size / units;
+    evidence.finding.figure = std::max<int64_t>(1, 100 * op.size / units);
   }
   return changed ? evidence.conclude(*changed) : Finding();
 }

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/mapped_file.h"
 #include "base/strings.h"
+#include "tools/common/trace_page.h"
 
 namespace igt {
 namespace {
@@ -58,15 +59,18 @@ void add_gate_options(CommandLine& line, GateOptions& options) {
 }
 
 Side read_side(const std::vector<std::string>& paths, const InputOptions& input, int64_t warmup,
-               bool quiet) {
+               bool quiet, TracePage* page) {
   Side side;
   for (const std::string& path : paths) {
     if (!add_if_report(side, path, warmup)) {
       Trace trace = read_trace(path, input, quiet);
       add_trace(side, trace, warmup);
+      if (page != nullptr) page->add(std::move(trace));
     } else if (!input.narrowing.words.empty()) {
       throw Error("cannot narrow '" + path + "': it is a report, which has no events",
                   "Give its trace.");
+    } else if (page != nullptr) {
+      page->add_saved_report(path);
     }
   }
   return side;

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "present/html.h"
 #include "tools/common/console.h"
 
 namespace igt {
@@ -23,10 +24,10 @@ std::optional<Format> OutputOptions::format_of(const std::string& name) const {
   if (const auto known = format_of_extension(suffix)) return known;
   if (for_review && suffix == ".md") return Format::kMarkdown;
   if (for_review && suffix == ".xml") return Format::kJunit;
-  if (format && suffix != ".html" && name != "-") return format;
+  if (format && name != "-") return format;
   throw Error(
       "cannot tell the format of '" + name + "'",
-      std::string("End its name in .json, .csv or .txt, or in ") +
+      std::string("End its name in .json, .csv, .txt or .html, or in ") +
           (for_review ? ".md for Markdown or .xml for JUnit" : ".igt for the trace of igt prof") +
           ". For standard output, give --format alone.");
 }
@@ -35,6 +36,11 @@ bool OutputOptions::takes_standard_output() const {
   return format.value_or(Format::kText) != Format::kText &&
          std::none_of(names.begin(), names.end(),
                       [&](const std::string& name) { return format_of(name) == format; });
+}
+
+bool OutputOptions::has_page() const {
+  return std::any_of(names.begin(), names.end(),
+                     [&](const std::string& name) { return format_of(name) == Format::kHtml; });
 }
 
 void add_output_options(CommandLine& line, OutputOptions& options) {
@@ -73,11 +79,12 @@ void add_report_options(CommandLine& line, ReportOptions& options) {
 Outputs::Outputs(OutputOptions options, Mode mode, pid_t pid,
                  const std::vector<std::string>& inputs)
     : options_(std::move(options)), mode_(mode) {
+  if (options_.has_page()) viewer_page();
   for (const auto& name : options_.names) {
     const auto format = options_.format_of(name);
     if (!format && mode != Mode::kBesideProgram) {
       throw Error("this command does not write traces, such as '" + name + "'",
-                  "End the name in .json, .csv or .txt. 'igt export' converts traces.");
+                  "End the name in .json, .csv, .txt or .html. 'igt export' converts traces.");
     }
     OutputFile file(expand_output_name(name, pid));
     file.refuse_any_of(inputs);
@@ -116,7 +123,7 @@ void Outputs::write_to_console(const Report& report) const {
   }
 }
 
-bool Outputs::write(const Report& report) {
+bool Outputs::write(const Report& report, const std::function<void(const Sink&)>& write_page) {
   // Files first: the console may be a pipe that nobody reads.
   std::vector<Error> errors;
   const auto attempt = [&](auto job) {
@@ -130,7 +137,12 @@ bool Outputs::write(const Report& report) {
     attempt([&] {
       const std::string name = "'" + entry.first.path() + "'";
       Fd file = entry.first.begin();
-      render(report, entry.second, {0, false, !options_.quiet}, sink_to(file.get(), name));
+      const Sink sink = sink_to(file.get(), name);
+      if (entry.second == Format::kHtml && write_page) {
+        write_page(sink);
+      } else {
+        render(report, entry.second, {0, false, !options_.quiet}, sink);
+      }
       if (close(file.release()) != 0) throw errno_error("cannot write " + name);
     });
   }

@@ -23,6 +23,8 @@ struct OutputOptions {
 
   // JSON or CSV was asked for and has no file to go to.
   bool takes_standard_output() const;
+
+  bool has_page() const;
 };
 
 // --format, --output and --quiet.
@@ -51,7 +53,8 @@ class Outputs {
   std::vector<OutputFile> take(Format format);
 
   // Tries every destination, and prints the error of each that fails. False if any did.
-  bool write(const Report& report);
+  // `write_page` is for a page that holds more than the report.
+  bool write(const Report& report, const std::function<void(const Sink&)>& write_page = {});
 
  private:
   void write_to_console(const Report& report) const;

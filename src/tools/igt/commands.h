@@ -12,6 +12,7 @@ int run_report(const std::vector<std::string>& words);
 int run_diff(const std::vector<std::string>& words);
 int run_query(const std::vector<std::string>& words);
 int run_export(const std::vector<std::string>& words);
+int run_view(const std::vector<std::string>& words);
 int run_doctor(const std::vector<std::string>& words);
 
 }  // namespace igt

@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "tools/common/gate_options.h"
 #include "tools/common/outputs.h"
+#include "tools/common/trace_page.h"
 #include "tools/igt/commands.h"
 
 namespace igt {
@@ -58,10 +59,14 @@ int run_diff(const std::vector<std::string>& words) {
   std::vector<std::string> inputs = base_files;
   inputs.insert(inputs.end(), new_files.begin(), new_files.end());
   Outputs outputs(output, Outputs::Mode::kAloneWithText, getpid(), inputs);
-  const Side base = read_side(base_files, input, gate.warmup, output.quiet);
-  const Side next = read_side(new_files, input, gate.warmup, output.quiet);
+  TracePage page({{}, gate}, output.quiet);
+  TracePage* wanted = output.has_page() ? &page : nullptr;
+  const Side base = read_side(base_files, input, gate.warmup, output.quiet, wanted);
+  const Side next = read_side(new_files, input, gate.warmup, output.quiet, wanted);
   const Diff diff = compare(base, next, gate);
-  if (!outputs.write(make_diff_report(diff, base, next, gate, top))) return kBadInput;
+  const Report report = make_diff_report(diff, base, next, gate, top);
+  if (!outputs.write(report, [&](const Sink& sink) { page.write(&report, "Comparison", sink); }))
+    return kBadInput;
   return diff.fails() ? kCheckFailed : 0;
 }
 

@@ -5,6 +5,7 @@
 #include "tools/common/console.h"
 #include "tools/common/output_file.h"
 #include "tools/common/trace_input.h"
+#include "tools/common/trace_page.h"
 #include "tools/igt/commands.h"
 #include "trace/export/export.h"
 
@@ -17,7 +18,8 @@ constexpr const char* kFooter = R"(The extension picks the format:
   .sqlite   the tables of 'igt query'
   .csv      the same tables in one sheet
   .igt      igt's own, which opens fastest
-igt reads each of them back. Several files become one trace.
+  .html     the page of 'igt view', which opens with no server
+igt reads all but the last back. Several files become one trace.
 
 Examples:
   igt export report1.igt -o run.pftrace
@@ -31,15 +33,16 @@ Exit status: 0 fine; 2 bad usage or input.)";
 struct Target {
   const char* name;
   const char* extensions;
-  void (*write)(Trace&, const ByteSink&);
+  void (*write)(Trace&, const ByteSink&);  // null for the page
 };
 
-constexpr std::array<Target, 5> kTargets{
+constexpr std::array<Target, 6> kTargets{
     {{"perfetto", ".pftrace .perfetto-trace .perfetto .pb", export_perfetto},
      {"json", ".json", export_chrome},
      {"sqlite", ".sqlite .sqlite3 .db", export_sqlite},
      {"csv", ".csv", export_csv},
-     {"igt", ".igt", export_native}}};
+     {"igt", ".igt", export_native},
+     {"html", ".html .htm", nullptr}}};
 
 const Target* target_named(const std::string& name) {
   std::vector<std::string> names;
@@ -55,19 +58,20 @@ const Target* target_for(const std::string& path, const Target* chosen) {
     if (std::find(known.begin(), known.end(), suffix) != known.end()) return &target;
   }
   if (chosen != nullptr && path != "-" && suffix != ".gz") return chosen;
-  throw Error("cannot tell the format of '" + path + "'",
-              "End its name in .pftrace, .json, .sqlite, .csv or .igt. For standard output, give "
-              "--format alone.");
+  throw Error(
+      "cannot tell the format of '" + path + "'",
+      "End its name in .pftrace, .json, .sqlite, .csv, .html or .igt. For standard output, give "
+      "--format alone.");
 }
 
-void write(Trace& trace, const Target& target, int fd, const std::string& name) {
+void write(const std::function<void(const ByteSink&)>& produce, int fd, const std::string& name) {
   constexpr size_t kPieceBytes = 1 << 18;
   std::string waiting;
   const auto flush = [&] {
     if (!write_all(fd, waiting)) throw errno_error("cannot write " + name);
     waiting.clear();
   };
-  target.write(trace, [&](std::string_view bytes) {
+  produce([&](std::string_view bytes) {
     if (waiting.append(bytes).size() >= kPieceBytes) flush();
   });
   flush();
@@ -85,7 +89,7 @@ int run_export(const std::vector<std::string>& words) {
                      [&](const std::string& name) { names.push_back(name); });
   line.direct_option(
       "--format", "FORMAT",
-      "perfetto, json, sqlite, csv or igt, for standard\noutput or another extension",
+      "perfetto, json, sqlite, csv, html or igt, for\nstandard output or another extension",
       [&](const std::string& name) { chosen = target_named(name); });
   line.flag("-q,--quiet", quiet, "Print only warnings");
   add_narrowing_options(line, input);
@@ -101,21 +105,38 @@ int run_export(const std::vector<std::string>& words) {
   std::list<std::pair<const Target*, OutputFile>> outputs;
   for (const std::string& name : names) {
     const Target* target = target_for(name, chosen);
+    if (target->write == nullptr) viewer_page();
     outputs.emplace_back(target, OutputFile(expand_output_name(name, getpid())))
         .second.refuse_any_of(*files);
   }
 
   Trace trace = read_as_one(*files, input, quiet);
-  if (outputs.empty()) write(trace, *chosen, STDOUT_FILENO, "to standard output");
+  Report notes;
+  TracePage page({}, quiet);
+  bool is_in_page = false;
+  const auto content_for = [&](const Target* target) {
+    return [&, target](const ByteSink& sink) {
+      if (target->write != nullptr) return target->write(trace, sink);
+      if (!std::exchange(is_in_page, true)) {
+        add_input_warnings(trace, notes.warnings);
+        page.add(std::move(trace));
+      }
+      page.write(nullptr, "", sink);
+    };
+  };
+  if (outputs.empty()) write(content_for(chosen), STDOUT_FILENO, "to standard output");
+  // Pages come last, since they take the trace over.
+  outputs.sort([](const auto& a, const auto& b) {
+    return a.first->write != nullptr && b.first->write == nullptr;
+  });
   for (auto& [target, output] : outputs) {
     const std::string name = "'" + output.path() + "'";
     Fd file = output.begin();
-    write(trace, *target, file.get(), name);
+    write(content_for(target), file.get(), name);
     if (close(file.release()) != 0) throw errno_error("cannot write " + name);
     if (!quiet) print_notice("Wrote " + output.path());
   }
-  Report notes;
-  add_input_warnings(trace, notes.warnings);
+  if (!is_in_page) add_input_warnings(trace, notes.warnings);
   render_warnings(notes, text_options_for(STDERR_FILENO),
                   [](std::string_view text) { write_all(STDERR_FILENO, text); });
   return 0;

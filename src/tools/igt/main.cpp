@@ -19,12 +19,13 @@ struct Subcommand {
   int (*run)(const std::vector<std::string>&);  // null: a separate executable
 };
 
-constexpr std::array<Subcommand, 9> kSubcommands{{
+constexpr std::array<Subcommand, 10> kSubcommands{{
     {"prof", "Run a program, record it and print where its time went", nullptr},
     {"report", "Print the same from saved traces, igt's or another tool's", run_report},
+    {"view", "Open the timeline in a browser", run_view},
     {"diff", "Compare two runs, and fail a build that got slower", run_diff},
     {"query", "Ask traces a question in SQL", run_query},
-    {"export", "Convert traces to Perfetto, Chrome JSON, SQLite or CSV", run_export},
+    {"export", "Convert traces to Perfetto, Chrome JSON, SQLite, CSV or a web page", run_export},
     {"mem", "Run a program and find its bad accesses and leaks of device memory", nullptr},
     {"kern", "Read a kernel binary, and catch a bad launch before it runs", nullptr},
     {"power", "Record power, temperature, clocks and throttling", nullptr},
@@ -40,7 +41,7 @@ std::string usage() {
   return text +
          "\nExamples:\n  igt prof ./app\n  igt prof -o report.json python train.py\n"
          "  igt report --top 5 report1.igt\n  igt diff report1.igt report2.igt\n"
-         "  igt mem --leak-check=full ./app\n"
+         "  igt view report1.igt\n  igt mem --leak-check=full ./app\n"
          "  igt kern --block 1024 ./app\n  igt power --duration 30 -o power.csv\n\n"
          "'igt COMMAND --help' has each command's options and overhead.\n";
 }

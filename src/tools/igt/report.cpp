@@ -5,6 +5,7 @@
 #include "tools/common/outputs.h"
 #include "tools/common/rules_file.h"
 #include "tools/common/trace_input.h"
+#include "tools/common/trace_page.h"
 #include "tools/igt/commands.h"
 
 namespace igt {
@@ -20,6 +21,7 @@ Examples:
   igt report --iteration 5 report1.igt
   igt report --nvtx --top 10 report1.igt
   igt report --kernel 'gemm|attention' --format=json report1.igt
+  igt report -o report.html report1.igt
   igt report --events -o events.csv report1.igt
   igt report --curves -o curves.csv report1.igt
 
@@ -49,6 +51,8 @@ int run_report(const std::vector<std::string>& words) {
   if (files->empty()) throw Error("no trace to read", "Name one, as in 'igt report report1.igt'.");
   if (events && curves)
     throw Error("--events and --curves are two lists", "Ask for one at a time.");
+  if ((events || curves) && output.has_page())
+    throw Error("a page has the events and curves already", "Leave out --events and --curves.");
 
   Outputs outputs(output, Outputs::Mode::kAlone, getpid(), *files);
   const auto write = [&](const Report& report) { return outputs.write(report) ? 0 : kBadInput; };
@@ -59,6 +63,7 @@ int run_report(const std::vector<std::string>& words) {
   Summary summary;
   Explanation explanation;
   std::optional<Trace> first;
+  TracePage page({options, {}, &rules}, output.quiet);
   for (size_t i = 0; i < files->size(); ++i) {
     Trace trace = read_trace((*files)[i], input, output.quiet);
     Summary own = summarize(trace, options.summary);
@@ -67,12 +72,19 @@ int run_report(const std::vector<std::string>& words) {
       rules.load(trace);
     }
     i == 0 ? void(summary = std::move(own)) : summary.merge(own);
-    if (i == 0 && curves) first.emplace(std::move(trace));
+    if (i == 0 && curves) {
+      first.emplace(std::move(trace));
+    } else if (output.has_page()) {
+      page.add(std::move(trace));
+    }
   }
   if (first) return write(make_curve_report(*first, summary, options));
   const bool all_ran = rules.apply(explanation, summary.notes);
-  const int status = write(make_summary_report(summary, options, &explanation));
-  return all_ran ? status : kBadInput;
+  const Report report = make_summary_report(summary, options, &explanation);
+  const bool written = outputs.write(report, [&](const Sink& sink) {
+    page.write(&report, files->size() > 1 ? "All files" : "", sink);
+  });
+  return all_ran && written ? 0 : kBadInput;
 }
 
 }  // namespace igt

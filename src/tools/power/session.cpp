@@ -49,7 +49,7 @@ void PowerSession::find_cards() {
 void PowerSession::open_outputs(const std::vector<std::string>& inputs) {
   OutputOptions output = options_.output;
   const bool data = output.takes_standard_output();
-  bool json = data && output.format == Format::kJson;
+  bool json = (data && output.format == Format::kJson) || output.has_page();
   for (const std::string& name : output.names) {
     json |= output.format_of(name) == Format::kJson;
     only_csv_ &= output.format_of(name) == Format::kCsv;

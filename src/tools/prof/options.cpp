@@ -19,7 +19,7 @@ Examples:
   igt prof --mode inject --pages ./app   a page of exact metrics for each kernel
   igt prof --metrics ipc,occupancy ./app measure just these
   igt prof --source ./app                where in the source the warps wait
-  igt prof --power ./app                 energy by kernel, and which ran throttled
+  igt prof --power ./app                 energy and throttling by kernel
   igt prof --baseline main.igt ./app     fail if a kernel got 10% slower
   igt prof --trace gpu,'cudaMem*' ./app  all GPU work, and only those calls
   igt prof --delay 30 --duration 5 ./app record five seconds of a long run

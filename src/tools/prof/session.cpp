@@ -8,6 +8,7 @@
 #include "build_info.h"
 #include "tools/common/console.h"
 #include "tools/common/installation.h"
+#include "tools/common/trace_page.h"
 #include "tools/prof/counter_facts.h"
 
 namespace igt {
@@ -77,6 +78,10 @@ void Session::state_facts() {
   if (geteuid() == 0 && !environment_value("SUDO_UID").empty()) recording_.fact("sudo", "true");
 }
 
+bool Session::needs_trace() const {
+  return baseline_ || !options_.rules->empty() || options_.output.has_page();
+}
+
 void Session::open_outputs(pid_t pid) {
   std::vector<std::string> inputs = options_.baseline;
   inputs.push_back(command_.path);
@@ -84,8 +89,7 @@ void Session::open_outputs(pid_t pid) {
   if (outputs_->traces().empty() && !options_.no_save) {
     outputs_->traces().push_back(OutputFile::numbered("report", ".igt"));
   }
-  if (outputs_->traces().empty())
-    copy_.emplace(options_.report.explain || baseline_ || !options_.rules->empty());
+  if (outputs_->traces().empty()) copy_.emplace(options_.report.explain || needs_trace());
 }
 
 void Session::start_saving() {
@@ -152,7 +156,7 @@ int Session::write_report(bool saved, bool ended_well) {
   const bool is_large = summary.launches() > kLaunchesExplainedUnasked && !options_.report.explain;
   const bool asks_more = baseline_ || !options_.rules->empty();
   std::optional<Trace> trace =
-      is_large && !asks_more && summary.devices_exact() ? std::nullopt : reopen_trace();
+      is_large && !needs_trace() && summary.devices_exact() ? std::nullopt : reopen_trace();
   if (trace && saved && !summary.devices_exact())
     summary = summarize(*trace, options_.report.summary);
 
@@ -177,7 +181,10 @@ int Session::write_report(bool saved, bool ended_well) {
   }
   Report report = make_summary_report(summary, options_.report, &explanation);
   if (diff) add_gate_result(report, *diff, *baseline_);
-  const bool written = outputs_->write(report);
+  TracePage page({options_.report, options_.gate}, options_.output.quiet);
+  if (trace && options_.output.has_page()) page.add(std::move(*trace));
+  const bool written =
+      outputs_->write(report, [&](const Sink& sink) { page.write(&report, "", sink); });
   for (const SavedTrace& each : traces_) {
     if (!options_.output.quiet) print_notice("Trace saved as " + each.path);
   }

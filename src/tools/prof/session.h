@@ -34,6 +34,7 @@ class Session {
   int run_repeats(int status);
   int run_other_passes(int status);
   bool meets_requirement(const Summary& summary) const;
+  bool needs_trace() const;
   void open_outputs(pid_t pid);
   void start_saving();
   bool finish_saving();

@@ -1,0 +1,93 @@
+#include "analysis/timeline/launches.h"
+
+#include <cmath>
+
+namespace igt {
+namespace {
+
+constexpr size_t kTrendBins = 300, kHistogramBins = 40;
+constexpr uint64_t kWarp = 32, kLargestBlock = 1024;
+
+struct Gathered {
+  Bundle all;
+  std::vector<Bundle> bins;
+  std::vector<int64_t> histogram;
+};
+
+size_t bin_of(double value, double lowest, double highest, size_t bins) {
+  const double share = highest > lowest ? (value - lowest) / (highest - lowest) : 0;
+  return std::min(bins - 1, static_cast<size_t>(share * static_cast<double>(bins)));
+}
+
+void add_launch(Gathered& kernel, const Bundle& launch) {
+  const Bundle& all = kernel.all;
+  if (all.count <= static_cast<int64_t>(kTrendBins)) {
+    kernel.bins.push_back(launch);
+  } else {
+    kernel.bins.resize(kTrendBins);
+    kernel
+        .bins[bin_of(static_cast<double>(launch.start_ns - all.start_ns), 0,
+                     static_cast<double>(all.end_ns - all.start_ns), kTrendBins)]
+        .merge(launch);
+  }
+  kernel.histogram.resize(all.top.value > all.lowest ? kHistogramBins : 1);
+  ++kernel.histogram[bin_of(std::log1p(launch.sum), std::log1p(all.lowest),
+                            std::log1p(all.top.value), kernel.histogram.size())];
+}
+
+}  // namespace
+
+std::map<std::string, LaunchSeries> launch_series(const TimelineIndex& index,
+                                                  const Catalog& catalog,
+                                                  const std::set<std::string>& kernels) {
+  std::map<std::string, Gathered> gathered;
+  std::vector<Gathered*> by_id(index.names.size());  // several symbols can read alike
+  NameSieve sieve;
+  for (uint32_t id = 0; id < by_id.size(); ++id) {
+    if (index.names[id].events == 0 || kernels.count(catalog.name(id)) == 0) continue;
+    by_id[id] = &gathered[catalog.name(id)];
+    add_name(sieve, id);
+  }
+  const auto for_each_launch = [&](auto visit) {
+    for (uint32_t lane = 0; lane < index.lanes.size(); ++lane) {
+      if (index.lanes[lane].key.kind != LaneKind::kKernel) continue;
+      LaneCursor cursor(index.lanes[lane].entries, {}, sieve);
+      while (const Datum* entry = cursor.next()) {
+        if (Gathered* kernel = by_id[entry->name]) visit(*kernel, Bundle::of(*entry, lane));
+      }
+    }
+  };
+  for_each_launch([](Gathered& kernel, const Bundle& launch) { kernel.all.merge(launch); });
+  for_each_launch(add_launch);
+
+  std::map<std::string, LaunchSeries> series;
+  for (auto& [name, kernel] : gathered) {
+    if (kernel.all.count == 0) continue;
+    LaunchSeries& own = series[name] = {{},
+                                        std::move(kernel.histogram),
+                                        std::llround(kernel.all.lowest),
+                                        kernel.all.top.duration_ns};
+    std::copy_if(kernel.bins.begin(), kernel.bins.end(), std::back_inserter(own.trend),
+                 [](const Bundle& bin) { return bin.count > 0; });
+    std::sort(own.trend.begin(), own.trend.end(),
+              [](const Bundle& a, const Bundle& b) { return a.start_ns < b.start_ns; });
+  }
+  return series;
+}
+
+Value occupancy_curve(const WorkStats& kernel) {
+  BlockNeeds needs = launch_facts_of(kernel.slowest).needs();
+  const auto own = occupancy_of(kernel.limits, needs);
+  if (!own || (kernel.slowest.flags & Work::kHasRegisters) == 0) return {};
+  Object curve{
+      {"threads", needs.threads}, {"percent", own->percent}, {"limit", name_of(own->limit)}};
+  Array points;
+  for (needs.threads = kWarp; needs.threads <= kLargestBlock; needs.threads += kWarp) {
+    if (const auto each = occupancy_of(kernel.limits, needs))
+      points.emplace_back(Array{needs.threads, each->percent});
+  }
+  curve.emplace_back("points", std::move(points));
+  return curve;
+}
+
+}  // namespace igt

@@ -1,0 +1,210 @@
+#include "analysis/timeline/layout.h"
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+#include "analysis/counters/counter_report.h"
+#include "analysis/device_totals.h"
+#include "base/strings.h"
+#include "gpu/sensors/gauges.h"
+
+namespace igt {
+namespace {
+
+using Kind = TimelineRow::Kind;
+using Lanes = std::vector<uint32_t>;
+
+const char* word_of_lane(LaneKind kind) {
+  static const Words words{"api",    "api", "api",       "range",  "mark", "copy",
+                           "memset", "map", "migration", "kernel", "curve"};
+  return word_in(words, static_cast<size_t>(kind));
+}
+
+std::string label_of(LaneKind kind, Direction direction) {
+  static const Words words{"Runtime API", "Driver API", "OpenCL API", "Ranges",     "Marks",
+                           "Copies",      "Memsets",    "Maps",       "Migrations", "Compute"};
+  const char* way = word_of(direction);
+  return word_in(words, static_cast<size_t>(kind)) + (way != nullptr ? " " + std::string(way) : "");
+}
+
+std::string numbered(const std::string& what, uint32_t id) {
+  return id == LaneKey::kOthers ? what + "s past the limit" : fmt::format("{} {}", what, id);
+}
+
+struct CurvePlace {
+  enum Group : uint8_t { kMain, kSensors, kCounters };
+
+  Group group;
+  size_t rank;
+  std::string name;
+
+  bool operator<(const CurvePlace& other) const {
+    return std::tie(group, rank, name) < std::tie(other.group, other.rank, other.name);
+  }
+};
+
+// A few curves are shown at once, and the rest lie in folded groups.
+CurvePlace place_of_curve(const std::string& name) {
+  static const Words main{"power",           "temperature", "sm_clock",           "throttle",
+                          "dram_throughput", "l2_hit_rate", "achieved_occupancy", "device_memory"};
+  if (const auto rank = place_in(main, name)) return {CurvePlace::kMain, *rank, name};
+  const bool is_sensor = starts_with(name, "throttled_") || starts_with(name, "rail_") ||
+                         std::any_of(kGauges.begin(), kGauges.end(),
+                                     [&](const GaugeFacts& each) { return name == each.name; });
+  return {is_sensor ? CurvePlace::kSensors : CurvePlace::kCounters, 0, name};
+}
+
+class Planner {
+ public:
+  Planner(const TimelineIndex& index, const Catalog& catalog) : index_(index), catalog_(catalog) {}
+
+  std::vector<TimelineRow> plan() {
+    Lanes all(index_.lanes.size());
+    std::iota(all.begin(), all.end(), 0);
+    auto sides = grouped(all, [](const LaneKey& key) { return key.kind > LaneKind::kMark; });
+    for (const auto& [id, lanes] : grouped(sides[false], &LaneKey::process)) add_process(id, lanes);
+    for (const auto& [id, lanes] : grouped(sides[true], &LaneKey::device)) add_device(id, lanes);
+    return std::move(rows_);
+  }
+
+ private:
+  template <class KeyOf, class Key = std::decay_t<std::invoke_result_t<KeyOf, const LaneKey&>>>
+  std::map<Key, Lanes> grouped(const Lanes& lanes, KeyOf key_of) const {
+    std::map<Key, Lanes> groups;
+    for (const uint32_t lane : lanes)
+      groups[std::invoke(key_of, index_.lanes[lane].key)].push_back(lane);
+    return groups;
+  }
+
+  int add(std::string label, int parent, Kind kind, Lanes lanes, bool is_stacked = false) {
+    rows_.push_back({std::move(label), parent, kind, std::move(lanes), is_stacked});
+    return static_cast<int>(rows_.size()) - 1;
+  }
+
+  void add_by_kind(int parent, const Lanes& lanes, bool is_stacked) {
+    const auto kind_of = [](const LaneKey& key) { return std::pair(key.kind, key.direction); };
+    for (const auto& [kind, own] : grouped(lanes, kind_of))
+      add(label_of(kind.first, kind.second), parent, Kind::kEvents, own, is_stacked);
+  }
+
+  std::string pid_of(uint32_t id) const {
+    const Process* process = catalog_.find_process(id);
+    return process != nullptr ? std::to_string(process->pid) : "(unknown)";
+  }
+
+  void add_process(uint32_t id, const Lanes& lanes) {
+    const Process* process = catalog_.find_process(id);
+    std::string command = process != nullptr ? process->command : "";
+    command.erase(0, command.rfind('/', command.find(' ')) + 1);
+    const int row = add("Process " + pid_of(id) + (command.empty() ? "" : ": " + command), -1,
+                        Kind::kGroup, lanes);
+    for (const auto& [thread, own] : grouped(lanes, &LaneKey::id))
+      add_by_kind(add(numbered("Thread", thread), row, Kind::kGroup, own), own, true);
+  }
+
+  void add_device(uint32_t id, const Lanes& lanes) {
+    auto parts = grouped(lanes, [](const LaneKey& key) { return key.is_work(); });
+    const int row = add(fmt::format("Device {}: {}", id, device_key(catalog_, id).name), -1,
+                        Kind::kGroup, parts[true]);
+    const bool is_shared = grouped(parts[true], &LaneKey::process).size() > 1;
+    const auto context_of = [](const LaneKey& key) { return std::pair(key.process, key.context); };
+    for (const auto& [context, own] : grouped(parts[true], context_of)) {
+      const std::string label =
+          context.second != 0 ? numbered("Context", context.second) : "Context";
+      add_context(add(label + (is_shared ? " of process " + pid_of(context.first) : ""), row,
+                      Kind::kGroup, own),
+                  own);
+    }
+    add_curves(row, parts[false]);
+  }
+
+  void add_context(int row, const Lanes& lanes) {
+    add_by_kind(row, lanes, false);
+    const Lanes queued =
+        grouped(lanes, [](const LaneKey& key) { return key.kind != LaneKind::kMigration; })[true];
+    if (queued.empty()) return;
+    const std::string word = index_.lanes[queued[0]].key.api == Api::kOpenCl ? "Queue" : "Stream";
+    const int group = add(word + "s", row, Kind::kGroup, queued);
+    for (const auto& [stream, own] : grouped(queued, &LaneKey::id))
+      add(numbered(word, stream), group, Kind::kEvents, own, true);
+  }
+
+  void add_curves(int device_row, const Lanes& lanes) {
+    std::array groups{device_row, -1, -1};
+    const auto place_of = [&](const LaneKey& key) {
+      return place_of_curve(index_.curves[key.id].name);
+    };
+    for (const auto& [place, own] : grouped(lanes, place_of)) {
+      int& group = groups[place.group];
+      if (group < 0) {
+        group = add(place.group == CurvePlace::kSensors ? "More sensors" : "More counters",
+                    device_row, Kind::kGroup, {});
+      }
+      add(place.name, group, Kind::kCurve, own);
+    }
+  }
+
+  const TimelineIndex& index_;
+  const Catalog& catalog_;
+  std::vector<TimelineRow> rows_;
+};
+
+Array levels_of(const TimelineIndex& index, const TimelineRow& row) {
+  const auto place_of = [&](uint32_t lane) {
+    return row.is_stacked ? index.lanes[lane].key.depth << 8 | index.lanes[lane].tier : 0;
+  };
+  std::map<int, int> levels;
+  for (const uint32_t lane : row.lanes) levels[place_of(lane)];
+  int count = 0;
+  for (auto& [place, level] : levels) level = count++;
+  Array each;
+  for (const uint32_t lane : row.lanes) each.emplace_back(levels[place_of(lane)]);
+  return each;
+}
+
+Object lane_fields(const TimelineIndex& index, const TimelineLane& lane) {
+  const Bundle& all = lane.entries.all();
+  Object fields{{"kind", word_of_lane(lane.key.kind)},
+                {"device", lane.key.device},
+                {"link_space", lane.key.link_space()},
+                {"count", all.count},
+                {"start", all.start_ns},
+                {"end", all.end_ns}};
+  if (lane.key.kind != LaneKind::kCurve) return fields;
+  const CurveFacts& curve = index.curves[lane.key.id];
+  fields.insert(fields.end(), {{"unit", curve.unit},
+                               {"method", word_for(curve.method)},
+                               {"low", all.lowest},
+                               {"high", all.top.value}});
+  return fields;
+}
+
+}  // namespace
+
+std::vector<TimelineRow> lay_out(const TimelineIndex& index, const Catalog& catalog) {
+  return Planner(index, catalog).plan();
+}
+
+Value layout_value(const TimelineIndex& index, const std::vector<TimelineRow>& rows,
+                   const Catalog& catalog) {
+  Array row_values, lanes, names, devices;
+  for (const TimelineRow& row : rows) {
+    row_values.emplace_back(Object{{"label", row.label},
+                                   {"parent", row.parent},
+                                   {"kind", word_at(row.kind, {"group", "events", "curve"})},
+                                   {"lanes", Array(row.lanes.begin(), row.lanes.end())},
+                                   {"levels", levels_of(index, row)}});
+  }
+  for (const TimelineLane& lane : index.lanes) lanes.emplace_back(lane_fields(index, lane));
+  for (uint32_t id = 0; id < index.names.size(); ++id) {
+    const NameUse& use = index.names[id];
+    if (use.events > 0)
+      names.emplace_back(Array{id, catalog.name(id), use.events, word_for(use.category)});
+  }
+  for (const auto& [id, device] : catalog.devices()) devices.emplace_back(Array{id, device.name});
+  return Object{{"events", index.events}, {"untimed", index.untimed}, {"rows", row_values},
+                {"lanes", lanes},         {"names", names},           {"devices", devices}};
+}
+
+}  // namespace igt

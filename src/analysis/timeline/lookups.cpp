@@ -1,0 +1,92 @@
+#include "analysis/timeline/lookups.h"
+
+namespace igt {
+namespace {
+
+constexpr size_t kMostLinks = 64;
+
+bool starts_earlier(const Bundle& a, const Bundle& b) { return a.start_ns < b.start_ns; }
+
+}  // namespace
+
+std::vector<Bundle> bundles_in(const TimelineIndex& index, const std::vector<uint32_t>& lanes,
+                               const Window& window, bool projected) {
+  std::vector<Bundle> all;
+  for (const uint32_t lane : lanes) {
+    for (Bundle& bundle : index.lanes[lane].entries.bundles(window)) {
+      bundle.lane = lane;
+      all.push_back(bundle);
+    }
+  }
+  if (lanes.size() == 1) return all;
+  std::stable_sort(all.begin(), all.end(), starts_earlier);
+  if (!projected) return all;
+  std::vector<Bundle> joined;
+  for (const Bundle& bundle : all) add_bundle(joined, bundle, window.grain_ns);
+  return joined;
+}
+
+std::optional<Bundle> event_at(const TimelineIndex& index, Place place) {
+  if (place.lane >= index.lanes.size() || index.lanes[place.lane].key.kind == LaneKind::kCurve)
+    return std::nullopt;
+  std::optional<Bundle> found;
+  for (const Bundle& each :
+       bundles_in(index, {place.lane}, {place.start_ns, place.start_ns + 1}, false)) {
+    if (each.start_ns == place.start_ns && (!found || each.end_ns > found->end_ns)) found = each;
+  }
+  return found;
+}
+
+std::vector<Bundle> linked_events(const TimelineIndex& index, const Bundle& event) {
+  const LaneKey& own = index.lanes[event.lane].key;
+  const uint32_t link = event.top.correlation;
+  std::vector<Bundle> found;
+  for (uint32_t number = 0; link != 0 && number < index.lanes.size(); ++number) {
+    const TimelineLane& lane = index.lanes[number];
+    if (lane.key.link_space() != own.link_space() ||
+        !(own.is_call() ? lane.key.is_work() : lane.key.is_call()))
+      continue;
+    const size_t most = found.size() + kMostLinks;
+    for (const Page& page : lane.entries.pages()) {
+      if (link < page.first_correlation || link > page.last_correlation) continue;
+      for (const Datum& entry : lane.entries.entries(page)) {
+        if (entry.correlation == link) found.push_back(Bundle::of(entry, number));
+      }
+      if (found.size() >= most) break;
+    }
+  }
+  std::stable_sort(found.begin(), found.end(), starts_earlier);
+  found.resize(std::min(found.size(), kMostLinks));
+  return found;
+}
+
+std::optional<Bundle> next_named(const TimelineIndex& index, const std::vector<bool>& wanted,
+                                 Place from, bool backwards) {
+  NameSieve sieve;
+  for (uint32_t id = 0; id < wanted.size(); ++id) {
+    if (wanted[id]) add_name(sieve, id);
+  }
+  const auto comes_first = [&](Place a, Place b) { return backwards ? b < a : a < b; };
+  std::optional<Bundle> best;
+  const auto beats_best = [&](Place place) {
+    return !best || comes_first(place, {best->start_ns, best->lane});
+  };
+  for (uint32_t number = 0; number < index.lanes.size(); ++number) {
+    const TimelineLane& lane = index.lanes[number];
+    const std::vector<Page>& pages = lane.entries.pages();
+    for (size_t i = 0; lane.key.kind != LaneKind::kCurve && i < pages.size(); ++i) {
+      const Page& page = pages[backwards ? pages.size() - 1 - i : i];
+      const Place first{page.all.start_ns, number}, last{page.last_start_ns, number};
+      if (!beats_best(backwards ? last : first)) break;
+      if (!comes_first(from, backwards ? first : last) || (page.names & sieve).none()) continue;
+      for (const Datum& entry : lane.entries.entries(page)) {
+        const Place place{entry.start_ns, number};
+        if (wanted[entry.name] && comes_first(from, place) && beats_best(place))
+          best = Bundle::of(entry, number);
+      }
+    }
+  }
+  return best;
+}
+
+}  // namespace igt

@@ -1,0 +1,32 @@
+// Finding events in the index. viewer/src/data/ does the same for a page that has no server.
+#pragma once
+
+#include "analysis/timeline/timeline_index.h"
+
+namespace igt {
+
+// Events are ordered, and told apart, by these.
+struct Place {
+  int64_t start_ns = 0;
+  uint32_t lane = 0;
+
+  bool operator<(const Place& other) const {
+    return std::tie(start_ns, lane) < std::tie(other.start_ns, other.lane);
+  }
+};
+
+// By their start. With `projected`, those of different lanes are bundled too.
+std::vector<Bundle> bundles_in(const TimelineIndex& index, const std::vector<uint32_t>& lanes,
+                               const Window& window, bool projected);
+
+// The longest that starts there.
+std::optional<Bundle> event_at(const TimelineIndex& index, Place place);
+
+// The call that launched it, or the first of the work that it launched.
+std::vector<Bundle> linked_events(const TimelineIndex& index, const Bundle& event);
+
+// The nearest event after or before the place whose name is wanted. `wanted` is by id.
+std::optional<Bundle> next_named(const TimelineIndex& index, const std::vector<bool>& wanted,
+                                 Place from, bool backwards);
+
+}  // namespace igt

@@ -1,0 +1,214 @@
+#include "analysis/timeline/timeline_index.h"
+
+#include <cmath>
+
+#include "analysis/counters/curve_list.h"
+#include "analysis/memory_peaks.h"
+#include "format/call_names.h"
+
+namespace igt {
+namespace {
+
+constexpr size_t kKeyLimit = 1 << 13, kTierLimit = 8, kCurveLimit = 1 << 10;
+constexpr int64_t kOverlapShare = 8;  // less of the shorter event than this is rounding
+
+struct HashOfKey {
+  size_t operator()(const LaneKey& key) const {
+    const uint64_t low = uint64_t{key.id} << 16 | static_cast<uint64_t>(key.kind) << 8 | key.depth;
+    return low ^
+           (uint64_t{key.process} << 32 | key.device << 16 | key.context) * 0x9E3779B97F4A7C15;
+  }
+};
+
+LaneKind lane_kind_of(WorkKind kind) {
+  constexpr std::array kKinds{LaneKind::kKernel, LaneKind::kCopy, LaneKind::kMemset,
+                              LaneKind::kMigration, LaneKind::kMap};
+  return kKinds.at(static_cast<size_t>(kind));
+}
+
+class Indexer {
+ public:
+  explicit Indexer(const Catalog& catalog) : catalog_(catalog), origin_ns_(catalog.origin_ns()) {
+    memory_.on_change = [this](uint32_t device, int64_t time_ns, int64_t bytes) {
+      end_memory_step(device, time_ns - origin_ns_);
+      held_[device] = {time_ns - origin_ns_, 0, static_cast<double>(bytes)};
+    };
+  }
+
+  template <class Row>
+  void add_all(const std::vector<Row>& rows, size_t batch) {
+    batch_ = static_cast<uint32_t>(batch);
+    for (row_ = 0; row_ < rows.size(); ++row_) add(rows[row_]);
+  }
+
+  TimelineIndex finish(Trace& trace, const Summary& summary) {
+    std::set<std::string> polled;
+    for (const CurveFacts& curve : index_.curves) polled.insert(curve.name);
+    for_each_exact_point(trace, summary, polled, [&](const MetricPoint& point) {
+      const uint32_t id = curve_id({point.metric, point.value.unit, Method::kExact});
+      if (point.value.method != Method::kExact && id < kCurveLimit)
+        index_.curves[id].method = point.value.method;
+      add_point(point.device, id,
+                {point.start_ns - origin_ns_, point.duration_ns, point.value.value});
+    });
+    const bool is_exact = memory_.result().exact;
+    while (!held_.empty()) end_memory_step(held_.begin()->first, end_ns_);
+    if (const auto known = curve_ids_.find(kMemory); known != curve_ids_.end() && !is_exact)
+      index_.curves[known->second].method = Method::kEstimated;
+    for (TimelineLane& lane : index_.lanes) lane.entries.finish();
+    return std::move(index_);
+  }
+
+ private:
+  static constexpr const char* kMemory = "device_memory";
+
+  struct Tier {
+    uint32_t lane;
+    int64_t start_ns, end_ns;  // of the event in it that ends last
+  };
+
+  template <class Row>
+  void add(const Row& /*row*/) {}
+
+  void add(const Work& work) {
+    if (work.kind > WorkKind::kLast) return;
+    if (!work.timed()) return void(++index_.untimed);
+    const bool has_direction = work.kind == WorkKind::kCopy || work.kind == WorkKind::kMigration;
+    add_event({work.device, work.process, work.context, work.stream, lane_kind_of(work.kind),
+               has_direction ? work.direction : Direction::kNone, work.api},
+              host_time_ns(catalog_, work.device, work.start_ns), work, work.correlation);
+  }
+
+  void add(const Call& call) {
+    if (call.name >= call_kinds_.size()) call_kinds_.resize(call.name + 1);
+    auto& kind = call_kinds_[call.name];
+    if (!kind) {
+      const std::string name = catalog_.name(call.name);
+      kind = call.api == Api::kOpenCl                           ? LaneKind::kOpenCl
+             : name.size() - verb_of_function(name).size() == 2 ? LaneKind::kDriver
+                                                                : LaneKind::kRuntime;
+      use_of(call.name).category = call.category;
+    }
+    add_event({0, call.process, 0, call.thread, *kind, Direction::kNone, call.api}, call.start_ns,
+              call, call.correlation);
+  }
+
+  void add(const Range& range) {
+    LaneKey key{0, range.process, 0, range.thread, LaneKind::kMark};
+    if ((range.flags & Range::kMark) == 0) {
+      const auto [depth, is_new] = depths_.try_emplace(range.scope);
+      if (is_new) depth->second = static_cast<uint8_t>(catalog_.path(range.scope).size());
+      key.kind = LaneKind::kRange;
+      key.depth = depth->second;
+    }
+    add_event(key, range.start_ns, range, 0);
+  }
+
+  void add(const MemoryEvent& event) { memory_.add(event); }
+
+  void add(const CurvePoint& point) {
+    const auto [id, is_new] = polled_ids_.try_emplace(point.metric);
+    if (is_new) id->second = curve_id({catalog_.name(point.metric), catalog_.name(point.unit)});
+    add_point(point.device, id->second,
+              {point.start_ns - origin_ns_, point.duration_ns, point.value.value()});
+  }
+
+  NameUse& use_of(uint32_t name) {
+    if (name >= index_.names.size()) index_.names.resize(name + 1);
+    return index_.names[name];
+  }
+
+  template <class Row>
+  void add_event(const LaneKey& key, int64_t start_ns, const Row& row, uint32_t correlation) {
+    const Datum entry{start_ns - origin_ns_,
+                      row.duration_ns,
+                      static_cast<double>(row.duration_ns),
+                      row.name,
+                      correlation,
+                      batch_,
+                      row_};
+    ++use_of(row.name).events;
+    ++index_.events;
+    end_ns_ = std::max(end_ns_, entry.end_ns());
+    place(key, entry);
+  }
+
+  uint32_t curve_id(CurveFacts facts) {
+    if (const auto known = curve_ids_.find(facts.name); known != curve_ids_.end())
+      return known->second;
+    const auto id = static_cast<uint32_t>(index_.curves.size());
+    if (id == kCurveLimit) return id;
+    curve_ids_[facts.name] = id;
+    index_.curves.push_back(std::move(facts));
+    return id;
+  }
+
+  void add_point(uint32_t device, uint32_t id, const Datum& point) {
+    if (id < kCurveLimit && std::abs(point.value) < 1e100) place({device, 0, 0, id}, point);
+  }
+
+  void end_memory_step(uint32_t device, int64_t end_ns) {
+    const auto open = held_.find(device);
+    if (open == held_.end()) return;
+    open->second.duration_ns = std::max<int64_t>(0, end_ns - open->second.start_ns);
+    add_point(device, curve_id({kMemory, "bytes", Method::kExact}), open->second);
+    held_.erase(open);
+  }
+
+  void place(LaneKey key, const Datum& entry) {
+    auto found = tiers_.find(key);
+    if (found == tiers_.end() && tiers_.size() >= kKeyLimit) {
+      if (key.kind == LaneKind::kCurve && tiers_.size() >= 2 * kKeyLimit) return;
+      if (key.kind != LaneKind::kCurve) {
+        key.id = LaneKey::kOthers;
+        key.context = key.depth = 0;
+      }
+      if (tiers_.size() >= 2 * kKeyLimit) key = {0, 0, 0, LaneKey::kOthers, key.kind};
+    }
+    if (found == tiers_.end()) found = tiers_.try_emplace(key).first;
+    std::vector<Tier>& tiers = found->second;
+    const size_t most = key.kind == LaneKind::kCurve ? 1 : kTierLimit;
+    size_t number = 0;
+    while (number < tiers.size() && number + 1 < most && overlaps(tiers[number], entry)) ++number;
+    if (number == tiers.size()) {
+      tiers.push_back({static_cast<uint32_t>(index_.lanes.size()), 0, INT64_MIN});
+      index_.lanes.push_back({key, static_cast<uint8_t>(number), Lane(*index_.file)});
+    }
+    Tier& tier = tiers[number];
+    if (entry.end_ns() > tier.end_ns) tier = {tier.lane, entry.start_ns, entry.end_ns()};
+    index_.lanes[tier.lane].entries.add(entry);
+  }
+
+  static bool overlaps(const Tier& tier, const Datum& entry) {
+    const int64_t shared_ns =
+        std::min(tier.end_ns, entry.end_ns()) - std::max(tier.start_ns, entry.start_ns);
+    return shared_ns > std::min(tier.end_ns - tier.start_ns, entry.duration_ns) / kOverlapShare;
+  }
+
+  const Catalog& catalog_;
+  const int64_t origin_ns_;
+  TimelineIndex index_;
+  uint32_t batch_ = 0, row_ = 0;
+  int64_t end_ns_ = 0;
+  std::unordered_map<LaneKey, std::vector<Tier>, HashOfKey> tiers_;
+  std::vector<std::optional<LaneKind>> call_kinds_;  // by name
+  std::unordered_map<uint32_t, uint8_t> depths_;     // by scope
+  std::unordered_map<uint32_t, uint32_t> polled_ids_;
+  std::map<std::string, uint32_t> curve_ids_;
+  MemoryPeaks memory_;
+  std::map<uint32_t, Datum> held_;  // by device: since its last change
+};
+
+}  // namespace
+
+TimelineIndex index_timeline(Trace& trace, const std::function<void(double)>& on_progress,
+                             const std::function<const Summary&()>& summary) {
+  Indexer indexer(trace.catalog());
+  trace.read_numbered([&](const Rows& rows, size_t batch) {
+    std::visit([&](const auto& table) { indexer.add_all(table, batch); }, rows);
+    on_progress(static_cast<double>(batch + 1) / static_cast<double>(trace.batch_count()));
+  });
+  return indexer.finish(trace, summary());
+}
+
+}  // namespace igt

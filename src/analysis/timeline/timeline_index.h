@@ -1,0 +1,80 @@
+// A trace laid out in lanes, for the viewer. See docs/architecture.md.
+#pragma once
+
+#include <memory>
+#include <tuple>
+
+#include "analysis/summary.h"
+#include "analysis/table.h"
+#include "trace/index/lane.h"
+#include "trace/trace.h"
+
+namespace igt {
+
+// In the order of the rows.
+enum class LaneKind : uint8_t {
+  kRuntime,
+  kDriver,
+  kOpenCl,
+  kRange,
+  kMark,
+  kCopy,
+  kMemset,
+  kMap,
+  kMigration,
+  kKernel,
+  kCurve
+};
+
+struct LaneKey {
+  uint32_t device = 0, process = 0, context = 0;
+  uint32_t id = 0;  // of a thread, a stream or a metric's name
+  LaneKind kind = LaneKind::kCurve;
+  Direction direction = Direction::kNone;
+  Api api = Api::kNone;
+  uint8_t depth = 0;  // of a range
+
+  // Stands for every thread or stream past the limit on lanes.
+  static constexpr uint32_t kOthers = UINT32_MAX;
+
+  auto parts() const { return std::tie(device, process, context, id, kind, direction, api, depth); }
+  bool operator==(const LaneKey& other) const { return parts() == other.parts(); }
+
+  bool is_call() const { return kind <= LaneKind::kOpenCl; }
+  bool is_work() const { return kind >= LaneKind::kCopy && kind <= LaneKind::kKernel; }
+  bool keeps_device_busy() const {
+    return kind == LaneKind::kKernel || kind == LaneKind::kCopy || kind == LaneKind::kMemset;
+  }
+  // Correlations mean the same in lanes that share this.
+  uint64_t link_space() const { return uint64_t{process} * 2 + (api == Api::kOpenCl ? 1 : 0); }
+};
+
+struct TimelineLane {
+  LaneKey key;
+  uint8_t tier;  // events of one key that overlap lie in several lanes
+  Lane entries;
+};
+
+struct NameUse {
+  int64_t events = 0;
+  Category category = Category::kOther;  // of a call
+};
+
+struct CurveFacts {
+  std::string name, unit;
+  Method method = Method::kSampled;
+};
+
+struct TimelineIndex {
+  std::unique_ptr<PageFile> file = std::make_unique<PageFile>();
+  std::vector<TimelineLane> lanes;
+  std::vector<NameUse> names;      // by id
+  std::vector<CurveFacts> curves;  // by the id in a lane's key
+  int64_t events = 0, untimed = 0;
+};
+
+// Reads the trace. `summary` is called after most of the work, and gives that trace's.
+TimelineIndex index_timeline(Trace& trace, const std::function<void(double share)>& on_progress,
+                             const std::function<const Summary&()>& summary);
+
+}  // namespace igt

@@ -1,0 +1,156 @@
+#include "present/view/documents.h"
+
+#include <fmt/core.h>
+
+#include "analysis/summarizer.h"
+
+namespace igt {
+namespace {
+
+constexpr size_t kEventsInOnePage = 400'000;
+constexpr size_t kIterationsListed = 100'000;
+constexpr size_t kMostComparedInOnePage = 4;
+constexpr double kShareOfIndexing = 0.75;  // the summary takes the rest
+
+std::string iterations_of(const Explanation& explanation) {
+  Array listed;
+  for (const Iterations& found : explanation.iterations) {
+    for (const Iteration& each : found.all) {
+      if (listed.size() < kIterationsListed)
+        listed.emplace_back(Array{each.start_ns, each.duration_ns()});
+    }
+  }
+  return to_json(listed);
+}
+
+}  // namespace
+
+void Documents::add_report(std::string name, std::string json) {
+  Document& document = documents_.emplace_back();
+  document.name = std::move(name);
+  document.report = std::move(json);
+  document.is_ready = true;
+}
+
+void Documents::add_trace(Trace trace, std::string report) {
+  Document& document = documents_.emplace_back();
+  document.name = trace.name();
+  document.report = std::move(report);
+  document.trace.emplace(std::move(trace));
+}
+
+void Documents::prepare(const OnProgress& on_progress) {
+  for (Document& document : documents_) {
+    if (document.is_ready) continue;
+    Trace& trace = *document.trace;
+    const auto summary = [&]() -> const Summary& {
+      return document.summary = summarize(trace, options_.report.summary);
+    };
+    const auto advance = [&](double share) {
+      on_progress(document.name, document.progress = share * kShareOfIndexing);
+    };
+    try {
+      document.view.emplace(trace, document.summary, index_timeline(trace, advance, summary));
+    } catch (const Error& error) {
+      throw Error("cannot index '" + document.name + "': " + error.what(), error.fix());
+    }
+    const std::string given = document.report;
+    explain_trace(document, options_.report.explain);
+    if (!given.empty()) document.report = given;
+    document.is_ready = true;
+  }
+}
+
+void Documents::explain_trace(Document& document, bool at_any_size) {
+  const std::lock_guard reading(document.reading);
+  Summary summary = document.summary;
+  Explanation explanation = explain(*document.trace, summary, at_any_size);
+  if (options_.rules != nullptr) {
+    UserRules rules = options_.rules->without_traces();
+    rules.load(*document.trace);
+    rules.apply(explanation, summary.notes);
+  }
+  std::string report = json_for_page(make_summary_report(summary, options_.report, &explanation));
+  const std::lock_guard lock(mutex_);
+  document.report = std::move(report);
+  document.iterations = iterations_of(explanation);
+}
+
+const Side& Documents::side_of(Document& document) {
+  const std::lock_guard reading(document.reading);
+  if (document.side) return *document.side;
+  Side side;
+  if (document.trace) {
+    igt::add_trace(side, *document.trace, options_.gate.warmup);
+  } else if (!add_json_report(side, document.name, document.report, options_.gate.warmup)) {
+    throw Error("'" + document.name + "' is not a profile", "Compare traces, or their reports.");
+  }
+  return document.side.emplace(std::move(side));
+}
+
+std::string Documents::comparison(Document& base, Document& next) {
+  const Side& before = side_of(base);
+  const Side& after = side_of(next);
+  const Diff diff = compare(before, after, options_.gate);
+  return json_for_page(make_diff_report(diff, before, after, options_.gate, 0));
+}
+
+std::string Documents::status() const {
+  Array each;
+  for (const Document& document : documents_) {
+    each.emplace_back(Object{{"name", document.name},
+                             {"is_trace", document.trace.has_value()},
+                             {"stage", document.is_ready                      ? "ready"
+                                       : document.progress < kShareOfIndexing ? "indexing"
+                                                                              : "summarising"},
+                             {"progress", document.progress.load()}});
+  }
+  return to_json(Object{{"documents", each}});
+}
+
+Documents::Document& Documents::ready(const Question& question, const std::string& parameter) {
+  Document& document = documents_[question.choice(parameter, documents_.size())];
+  if (!document.is_ready) throw Error("'" + document.name + "' is still being indexed");
+  return document;
+}
+
+std::optional<std::string> Documents::answer(const Question& question) {
+  const std::string& route = question.route;
+  if (route == "status") return status();
+  if (question.parameters.count("doc") == 0) return std::nullopt;
+  Document& document = ready(question, "doc");
+  if (route == "diff") return comparison(ready(question, "base"), document);
+  if (route == "explain" && document.trace) explain_trace(document, true);
+  if (route == "report" || route == "explain" || route == "iterations") {
+    const std::lock_guard lock(mutex_);
+    return route == "iterations" ? document.iterations : document.report;
+  }
+  return document.view ? document.view->answer(question) : std::nullopt;
+}
+
+void Documents::write_page(const Sink& sink) {
+  const auto traces = std::count_if(documents_.begin(), documents_.end(),
+                                    [](const Document& each) { return each.trace.has_value(); });
+  SinglePage page(sink);
+  page.add("status", status());
+  for (size_t i = 0; i < documents_.size(); ++i) {
+    Document& document = documents_[i];
+    page.add(fmt::format("report?doc={}", i), document.report);
+    page.add(fmt::format("iterations?doc={}", i), document.iterations);
+    if (document.view) document.view->embed(page, i, kEventsInOnePage / traces);
+    for (size_t base = 0; base < std::min(documents_.size(), kMostComparedInOnePage); ++base) {
+      if (base == i) continue;
+      const std::string route = fmt::format("diff?doc={}&base={}", i, base);
+      std::string json;
+      try {
+        json = comparison(documents_[base], document);
+      } catch (const Error& error) {
+        json = to_json(Object{{"error", error.what()}});
+      }
+      page.add(route, json);
+    }
+  }
+  page.finish();
+}
+
+}  // namespace igt

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <mutex>
+
+#include "analysis/diff/comparison.h"
+#include "analysis/user_rules.h"
+#include "present/view/trace_view.h"
+
+namespace igt {
+
+struct ViewOptions {
+  ReportOptions report;
+  GateOptions gate;
+  const UserRules* rules = nullptr;
+};
+
+// The traces and reports that one page shows.
+class Documents {
+ public:
+  explicit Documents(ViewOptions options) : options_(std::move(options)) {}
+
+  void add_report(std::string name, std::string json);
+
+  // Without `report` it gets one of its own.
+  void add_trace(Trace trace, std::string report = {});
+
+  // Indexes the traces, once all are added. Questions may come meanwhile.
+  using OnProgress = std::function<void(const std::string& name, double share)>;
+  void prepare(const OnProgress& on_progress);
+
+  // JSON, or nothing where there is no such route. Any thread may call it. Throws on a bad
+  // question.
+  std::optional<std::string> answer(const Question& question);
+
+  // After prepare().
+  void write_page(const Sink& sink);
+
+ private:
+  struct Document {
+    std::string name;
+    std::optional<Trace> trace;
+    std::atomic<double> progress = 0;
+    std::atomic<bool> is_ready = false;
+    Summary summary;
+    std::optional<TraceView> view;
+    std::mutex reading;  // held while the trace is read through
+    std::optional<Side> side;
+    std::string report, iterations = "[]";  // these two under `mutex_`
+  };
+
+  void explain_trace(Document& document, bool at_any_size);
+  const Side& side_of(Document& document);
+  Document& ready(const Question& question, const std::string& parameter);
+  std::string status() const;
+  std::string comparison(Document& base, Document& next);
+
+  const ViewOptions options_;
+  std::deque<Document> documents_;
+  std::mutex mutex_;
+};
+
+// The JSON of a report that igt wrote, or nothing where the file is something else.
+std::optional<std::string> read_saved_report(const std::string& path);
+
+}  // namespace igt

@@ -1,0 +1,229 @@
+#include "present/view/trace_view.h"
+
+#include <fmt/format.h>
+
+#include "analysis/event_list.h"
+#include "analysis/summary_tables.h"
+#include "analysis/timeline/interval.h"
+#include "analysis/timeline/launches.h"
+#include "analysis/timeline/lookups.h"
+#include "base/strings.h"
+
+namespace igt {
+namespace {
+
+constexpr int64_t kMostGrains = 1 << 14;
+constexpr size_t kKernelsEmbedded = 500;
+
+void put_number(std::string& json, int64_t number) {
+  const fmt::format_int digits(number);
+  json.append(digits.data(), digits.size()) += ',';
+}
+
+void put_real(std::string& json, double number) {
+  const bool is_whole = std::abs(number) < 1e18 && number == std::trunc(number);
+  is_whole ? put_number(json, static_cast<int64_t>(number))
+           : void(json += fmt::format("{:.7g},", number));
+}
+
+void close_list(std::string& json) {
+  json.back() == ',' ? void(json.back() = ']') : void(json += ']');
+}
+
+// One flat list, which viewer/src/data/items.ts reads.
+std::string json_of(const std::vector<Bundle>& bundles) {
+  std::string json = "[";
+  int64_t before_ns = 0;
+  for (const Bundle& each : bundles) {
+    for (const int64_t number : {each.start_ns - std::exchange(before_ns, each.start_ns),
+                                 each.end_ns - each.start_ns, each.count, int64_t{each.lane},
+                                 int64_t{each.top.name}, each.top.start_ns - each.start_ns})
+      put_number(json, number);
+    for (const double real : {each.sum, each.lowest, each.top.value}) put_real(json, real);
+  }
+  close_list(json);
+  return json;
+}
+
+std::string lower_case(std::string text) {
+  for (char& c : text) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return text;
+}
+
+// The fields of `igt report --events`, less those that differ for each event.
+class Details {
+ public:
+  explicit Details(const Trace& trace)
+      : trace_(trace), describe_(event_describer(trace.catalog())) {}
+
+  Value of(const Datum& entry) {
+    if (rows_ == nullptr || batch_ != entry.batch)
+      rows_ = &trace_.load_again(entry.batch, decoder_);
+    batch_ = entry.batch;
+    Object fields;
+    std::visit(
+        [&](const auto& table) {
+          using Row = RowOf<decltype(table)>;
+          if constexpr (Row::kKind <= Range::kKind)
+            fields = describe_({0, trace_.run_of(batch_), table.at(entry.row)});
+        },
+        *rows_);
+    const auto is_own = [](const auto& field) {
+      return field.first == "start_ns" || field.first == "duration_ns" || field.first == "name" ||
+             field.first == "correlation";
+    };
+    fields.erase(std::remove_if(fields.begin(), fields.end(), is_own), fields.end());
+    return fields;
+  }
+
+ private:
+  const Trace& trace_;
+  std::function<Object(const Event&)> describe_;
+  ChunkDecoder decoder_;
+  const Rows* rows_ = nullptr;
+  uint32_t batch_ = 0;
+};
+
+// Of each lane, at a grain that keeps them few enough.
+std::pair<int64_t, std::vector<std::vector<Bundle>>> bundles_up_to(const TimelineIndex& index,
+                                                                   size_t most) {
+  Bundle all;
+  for (const TimelineLane& lane : index.lanes) all.merge(lane.entries.all());
+  const auto count_at = [&](int64_t grain_ns) {
+    size_t count = 0;
+    for (const TimelineLane& lane : index.lanes) {
+      if (count <= most) count += lane.entries.bundles({INT64_MIN, INT64_MAX, grain_ns}).size();
+    }
+    return count;
+  };
+  // From coarse to fine, so that no attempt holds much more than is wanted.
+  int64_t grain_ns = all.count > static_cast<int64_t>(most) ? all.end_ns - all.start_ns + 1 : 0;
+  while (grain_ns > 1 && count_at(grain_ns / 2) <= most) grain_ns /= 2;
+  std::vector<std::vector<Bundle>> lanes;
+  for (uint32_t lane = 0; lane < index.lanes.size(); ++lane)
+    lanes.push_back(bundles_in(index, {lane}, {INT64_MIN, INT64_MAX, grain_ns}, false));
+  return {grain_ns, std::move(lanes)};
+}
+
+}  // namespace
+
+TraceView::TraceView(const Trace& trace, const Summary& summary, TimelineIndex index)
+    : trace_(trace),
+      summary_(summary),
+      index_(std::move(index)),
+      rows_(lay_out(index_, trace.catalog())) {}
+
+std::optional<std::string> TraceView::answer(const Question& question) const {
+  const std::string& route = question.route;
+  if (route == "layout") return to_json(layout_value(index_, rows_, trace_.catalog()));
+  if (route == "items") return items(question);
+  if (route == "event") return event(question);
+  if (route == "find") return find(question);
+  if (route == "interval")
+    return to_json(interval_statistics(index_, question.number("from"), question.number("to")));
+  if (route != "kernel") return std::nullopt;
+  const auto id = static_cast<uint32_t>(question.choice("name", index_.names.size()));
+  const auto found = kernels({trace_.catalog().name(id)});
+  return found.empty() ? "null" : found.begin()->second;
+}
+
+std::string TraceView::items(const Question& question) const {
+  const Window window{question.number("from"), question.number("to"), question.number("grain")};
+  if (window.grain_ns < 1 || (window.to_ns - window.from_ns) / window.grain_ns > kMostGrains)
+    throw Error("the request's grain is finer than any screen");
+  std::vector<std::string> lists;
+  for (const std::string& number : split(question.text("rows"), ',')) {
+    const TimelineRow& row = rows_[Question::choice_in(number, "rows", rows_.size())];
+    lists.push_back(json_of(bundles_in(index_, row.lanes, window, !row.is_stacked)));
+  }
+  return "[" + join(lists, ",") + "]";
+}
+
+std::string TraceView::event(const Question& question) const {
+  const auto lane = static_cast<uint32_t>(question.choice("lane", index_.lanes.size()));
+  const auto found = event_at(index_, {question.number("start"), lane});
+  if (!found) return "null";
+  return fmt::format(R"({{"item":{},"correlation":{},"fields":{},"links":{}}})", json_of({*found}),
+                     found->top.correlation, to_json(Details(trace_).of(found->top)),
+                     json_of(linked_events(index_, *found)));
+}
+
+std::string TraceView::find(const Question& question) const {
+  const std::string part = lower_case(question.text("text"));
+  std::vector<bool> wanted(index_.names.size());
+  for (uint32_t id = 0; id < wanted.size(); ++id)
+    wanted[id] =
+        index_.names[id].events > 0 && contains(lower_case(trace_.catalog().name(id)), part);
+  const Place from{question.number("start"), static_cast<uint32_t>(question.number("lane"))};
+  const auto found = next_named(index_, wanted, from, question.number("back") != 0);
+  return found ? json_of({*found}) : "[]";
+}
+
+std::map<std::string, std::string> TraceView::kernels(const std::set<std::string>& names) const {
+  std::map<std::string, std::string> answers;
+  for (const auto& [name, series] : launch_series(index_, trace_.catalog(), names)) {
+    const auto stats = summary_.work.find({WorkKind::kKernel, Direction::kNone, name});
+    answers[name] = fmt::format(
+        R"({{"trend":{},"histogram":[{}],"shortest":{},"longest":{},"occupancy":{}}})",
+        json_of(series.trend), fmt::join(series.histogram, ","), series.shortest_ns,
+        series.longest_ns,
+        to_json(stats != summary_.work.end() ? occupancy_curve(stats->second) : Value()));
+  }
+  return answers;
+}
+
+std::string TraceView::all_events(size_t most) const {
+  const auto [grain_ns, lanes] = bundles_up_to(index_, most);
+  std::vector<std::vector<uint32_t>> numbers(lanes.size());  // of each bundle's details
+  std::vector<std::pair<const Datum*, uint32_t*>> by_batch;
+  for (size_t lane = 0; lane < lanes.size(); ++lane) {
+    if (index_.lanes[lane].key.kind == LaneKind::kCurve) continue;
+    numbers[lane].resize(lanes[lane].size());
+    for (size_t i = 0; i < lanes[lane].size(); ++i)
+      by_batch.emplace_back(&lanes[lane][i].top, &numbers[lane][i]);
+  }
+  std::sort(by_batch.begin(), by_batch.end(),
+            [](const auto& a, const auto& b) { return a.first->batch < b.first->batch; });
+  Details details(trace_);
+  std::unordered_map<std::string, uint32_t> known;
+  std::string listed = "[";
+  for (const auto& [entry, number] : by_batch) {
+    const auto [each, is_new] = known.try_emplace(to_json(details.of(*entry)), known.size());
+    if (is_new) listed.append(each->first) += ',';
+    *number = each->second;
+  }
+  close_list(listed);
+
+  std::string json = fmt::format(R"({{"grain":{},"details":{},"lanes":[)", grain_ns, listed);
+  for (size_t lane = 0; lane < lanes.size(); ++lane) {
+    json += fmt::format(R"({{"items":{},"details":[{}],"correlations":[)", json_of(lanes[lane]),
+                        fmt::join(numbers[lane], ","));
+    int64_t before = 0;
+    for (const Bundle& each : lanes[lane])
+      put_number(json, each.top.correlation - std::exchange(before, each.top.correlation));
+    close_list(json);
+    json += "},";
+  }
+  close_list(json);
+  return json + "}";
+}
+
+void TraceView::embed(SinglePage& page, size_t document, size_t most_events) const {
+  const std::string suffix = fmt::format("?doc={}", document);
+  page.add("layout" + suffix, answer({"layout"}).value_or(""));
+  page.add("events" + suffix, all_events(most_events));
+  std::set<std::string> largest;
+  for (const auto* each : sorted_by_time(summary_.work)) {
+    if (each->first.kind == WorkKind::kKernel && largest.size() < kKernelsEmbedded)
+      largest.insert(each->first.name);
+  }
+  const auto answers = kernels(largest);
+  for (uint32_t id = 0; id < index_.names.size(); ++id) {
+    const auto found =
+        index_.names[id].events > 0 ? answers.find(trace_.catalog().name(id)) : answers.end();
+    if (found != answers.end())
+      page.add(fmt::format("kernel{}&name={}", suffix, id), found->second);
+  }
+}
+
+}  // namespace igt

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "analysis/timeline/layout.h"
+#include "present/html.h"
+#include "present/view/question.h"
+
+namespace igt {
+
+// Answers the page's questions about the timeline of one trace, from any thread.
+class TraceView {
+ public:
+  // The trace and the summary must outlive it.
+  TraceView(const Trace& trace, const Summary& summary, TimelineIndex index);
+
+  // JSON, or nothing for a route that is not one of these. Throws on a bad question.
+  std::optional<std::string> answer(const Question& question) const;
+
+  // With at most about that many events: past that, those that lie close together are bundled.
+  void embed(SinglePage& page, size_t document, size_t most_events) const;
+
+ private:
+  std::string items(const Question& question) const;
+  std::string event(const Question& question) const;
+  std::string find(const Question& question) const;
+  std::map<std::string, std::string> kernels(const std::set<std::string>& names) const;
+  std::string all_events(size_t most) const;
+
+  const Trace& trace_;
+  const Summary& summary_;
+  const TimelineIndex index_;
+  const std::vector<TimelineRow> rows_;
+};
+
+}  // namespace igt

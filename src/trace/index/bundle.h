@@ -1,0 +1,61 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+namespace igt {
+
+// An event, or a point of a curve. Times are from the start of the first run.
+struct Datum {
+  int64_t start_ns = 0, duration_ns = 0;
+  double value = 0;  // an event's is its duration
+  uint32_t name = 0, correlation = 0;
+  uint32_t batch = 0, row = 0;  // where an event is in the trace
+
+  int64_t end_ns() const { return start_ns + duration_ns; }
+};
+
+// One entry, or several that are too close to tell apart.
+struct Bundle {
+  int64_t start_ns = 0, end_ns = 0, count = 0;
+  double sum = 0, lowest = 0;  // of the values
+  Datum top;                   // with the highest value
+  uint32_t lane = 0;           // of that one
+
+  static Bundle of(const Datum& entry, uint32_t lane) {
+    return {entry.start_ns, entry.end_ns(), 1, entry.value, entry.value, entry, lane};
+  }
+
+  void merge(const Bundle& other) {
+    if (count == 0) return void(*this = other);
+    start_ns = std::min(start_ns, other.start_ns);
+    end_ns = std::max(end_ns, other.end_ns);
+    count += other.count;
+    sum += other.sum;
+    lowest = std::min(lowest, other.lowest);
+    if (other.top.value <= top.value) return;
+    top = other.top;
+    lane = other.lane;
+  }
+};
+
+// A stretch of time, and the length below which things in it may be bundled.
+struct Window {
+  int64_t from_ns = INT64_MIN, to_ns = INT64_MAX;
+  int64_t grain_ns = 0;  // 0: nothing is
+
+  bool meets(const Bundle& bundle) const {
+    return bundle.end_ns >= from_ns && bundle.start_ns < to_ns;
+  }
+};
+
+// For bundles that come by their start.
+inline void add_bundle(std::vector<Bundle>& bundles, const Bundle& next, int64_t grain_ns) {
+  const bool joins =
+      !bundles.empty() &&
+      std::max(bundles.back().end_ns, next.end_ns) - bundles.back().start_ns < grain_ns;
+  joins ? bundles.back().merge(next) : bundles.push_back(next);
+}
+
+}  // namespace igt

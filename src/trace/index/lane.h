@@ -1,0 +1,58 @@
+#pragma once
+
+#include "trace/index/page_file.h"
+
+namespace igt {
+
+// Entries by their start, under a pyramid of bundles. Drawing a stretch costs what the picture
+// holds, however many entries lie in it.
+class Lane {
+ public:
+  // The file must outlive it.
+  explicit Lane(PageFile& file) : file_(&file) {}
+
+  // In any order, though the nearer to that of time, the cheaper.
+  void add(const Datum& entry) {
+    waiting_.push_back(entry);
+    if (waiting_.size() == kPageEntries) write_waiting();
+  }
+
+  // After the last entry. Throws where millions of them are out of order.
+  void finish();
+
+  const Bundle& all() const { return levels_.back().front(); }
+  const std::vector<Page>& pages() const { return pages_; }
+  std::vector<Datum> entries(const Page& page) const { return file_->entries(page); }
+
+  // By their start. They hold every entry that meets the window, and none that is a grain away.
+  std::vector<Bundle> bundles(const Window& window) const;
+
+ private:
+  void write_waiting();
+  void put_pages_in_order();
+  void descend(size_t level, size_t place, const Window& window, std::vector<Bundle>& found) const;
+
+  PageFile* file_;
+  std::vector<Datum> waiting_;
+  std::vector<Page> pages_;
+  std::vector<std::vector<Bundle>> levels_;  // the first is over the pages, and the last has one
+};
+
+// Goes through a lane's entries that meet a window, on the pages that may have one of some names.
+class LaneCursor {
+ public:
+  LaneCursor(const Lane& lane, Window window, const NameSieve& names = NameSieve().set())
+      : lane_(&lane), window_(window), names_(names) {}
+
+  // Null after the last. Good until the next call.
+  const Datum* next();
+
+ private:
+  const Lane* lane_;
+  Window window_;
+  NameSieve names_;
+  size_t page_ = 0, place_ = 0;
+  std::vector<Datum> entries_;
+};
+
+}  // namespace igt

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <bitset>
+
+#include "base/file.h"
+#include "trace/index/bundle.h"
+
+namespace igt {
+
+constexpr size_t kLeafEntries = 32, kPageEntries = 32 * kLeafEntries;
+
+// A set that may hold more names than were put in, and never fewer.
+using NameSieve = std::bitset<1024>;
+inline void add_name(NameSieve& sieve, uint32_t name) { sieve[name % sieve.size()] = true; }
+
+// What stays in memory of a page of entries.
+struct Page {
+  Bundle all;
+  int64_t last_start_ns = 0;
+  uint32_t first_correlation = UINT32_MAX, last_correlation = 0;
+  NameSieve names;
+  uint64_t offset = 0;
+  uint32_t bytes = 0;
+};
+
+// Pages of entries in a scratch file, each behind a bundle for every few of them.
+class PageFile {
+ public:
+  PageFile();
+
+  // Up to kPageEntries, by their start. They can be read after flush().
+  Page write(const Datum* entries, size_t count);
+  void flush();
+
+  // Any thread may call these.
+  std::vector<Datum> entries(const Page& page) const;
+  void add_bundles(const Page& page, const Window& window, std::vector<Bundle>& bundles) const;
+
+ private:
+  std::string read(uint64_t offset, size_t bytes) const;
+
+  Fd file_;
+  uint64_t flushed_bytes_ = 0;
+  std::string waiting_;
+};
+
+}  // namespace igt

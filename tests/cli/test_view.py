@@ -1,0 +1,151 @@
+"""igt view as a server. viewer/tests has the page."""
+
+import contextlib
+import http.client
+import json
+import signal
+import socket
+from urllib.parse import urlsplit
+
+import pytest
+from harness import ROOT, wait_until, write_script
+from made_up import kernel, save
+
+TRACE = ROOT / "tests" / "data" / "format-1.igt"
+ROUTES = ["", "status", "report?doc=0", "layout?doc=0", "items?doc=0&rows=0&from=0&to=9&grain=1"]
+
+
+class View:
+    def __init__(self, process):
+        self.process = process
+        self.url = process.stdout.readline().strip()
+        self.port, self.prefix = urlsplit(self.url).port, urlsplit(self.url).path
+        wait_until(lambda: self.json("status")["documents"][-1]["stage"] == "ready")
+
+    def ask(self, path, method="GET", **headers):
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port)) as connection:
+            connection.request(method, path, headers=headers)
+            response = connection.getresponse()
+            return response.status, response.read().decode(), response.headers
+
+    def json(self, route):
+        status, body, _ = self.ask(self.prefix + route)
+        assert status == 200, body
+        return json.loads(body)
+
+
+@pytest.fixture
+def view(igt):
+    for name in ("SSH_CONNECTION", "SSH_TTY", "BROWSER", "DISPLAY", "WAYLAND_DISPLAY"):
+        igt.env.pop(name, None)
+    with contextlib.ExitStack() as stack:
+
+        def start(*words, **options):
+            process = stack.enter_context(igt.start("view", *words, **options))
+            stack.callback(process.kill)
+            return View(process)
+
+        yield start
+
+
+def test_every_route_needs_the_token(view):
+    served, other = view(TRACE), view(TRACE)
+    assert (served.url.startswith("http://127.0.0.1:"), len(served.prefix)) == (True, 34)
+    for route in ROUTES:
+        assert served.ask(served.prefix + route)[0] == 200
+        for prefix in ("/", other.prefix, served.prefix[:-2] + "/", served.prefix[:-1] + "x/"):
+            for method in ("GET", "HEAD", "POST", "OPTIONS"):
+                assert served.ask(prefix + route, method)[0] == 403
+    assert served.ask(served.prefix, "POST")[0] == 405
+    assert served.ask(served.prefix[:-1])[2]["Location"] == served.prefix
+
+
+def test_host_must_name_loopback_on_any_port(view):
+    served = view(TRACE)
+    hosts = {"localhost:1": 200, "127.0.0.1": 200, "[::1]:80": 200, "": 403, "example.com": 403}
+    hosts |= {"localhost.example.com:80": 403, "127.0.0.1.example.com": 403, "127.0.0.11": 403}
+    assert {host: served.ask(served.prefix, Host=host)[0] for host in hosts} == hosts
+
+
+def test_policy_is_strict_and_no_file_is_served(igt, view):
+    (igt.folder / "secret.txt").write_text("secret")
+    served = view(TRACE)
+    policy = served.ask(served.prefix)[2]["Content-Security-Policy"]
+    assert (policy.startswith("default-src 'none'"), "unsafe" in policy) == (True, False)
+    for path in (
+        "secret.txt",
+        "../secret.txt",
+        "%2e%2e/secret.txt",
+        str(TRACE),
+        "secret.txt?doc=0",
+    ):
+        assert served.ask(served.prefix + path)[0] == 404
+
+
+@pytest.mark.parametrize(
+    "route",
+    ["report?doc=1", "report?doc=-1", "report?doc=x", "items?doc=0", "kernel?doc=0&name=99999",
+     "items?doc=0&rows=999&from=0&to=9&grain=1", "items?doc=0&rows=0&from=0&to=9&grain=0",
+     "items?doc=0&rows=0&from=0&to=99999999&grain=1", "event?doc=0&lane=999&start=0",
+     f"interval?doc=0&from={-(2**63)}&to={2**63 - 1}", "diff?doc=0&base=7"],
+)  # fmt: skip
+def test_bad_question_is_refused(view, route):
+    served = view(TRACE)
+    status, body, _ = served.ask(served.prefix + route)
+    assert (status, "the request" in body) == (400, True)
+
+
+def test_it_serves_the_report_and_every_event(igt, view):
+    served = view(TRACE)
+    assert served.json("report?doc=0") == igt.report(TRACE)
+    drawn = [e for e in igt.events(TRACE) if "duration_ns" in e or e["kind"] == "mark"]
+    assert served.json("layout?doc=0")["events"] == len(drawn) > 0
+
+
+def test_trace_that_is_overwritten_gives_an_error_and_no_crash(igt, view):
+    trace = igt.folder / "t.igt"
+    trace.write_bytes(TRACE.read_bytes())
+    served = view(trace)
+    start = served.json("layout?doc=0")["lanes"][0]["start"]
+    trace.write_bytes(b"")
+    status, body, _ = served.ask(f"{served.prefix}event?doc=0&lane=0&start={start}")
+    assert (status, "changed" in body, served.process.poll()) == (400, True, None)
+
+
+def test_browser_is_opened_unless_it_is_unwanted(igt, view):
+    opened = igt.folder / "opened"
+    env = {"BROWSER": write_script(igt.folder / "browser", f'echo "$1" >> {opened}')}
+    view("--no-open", TRACE, env=env)
+    served = view(TRACE, env=env)
+    wait_until(lambda: opened.exists() and opened.read_text() == served.url + "\n")
+
+
+def test_over_ssh_it_prints_the_tunnel_and_ctrl_c_ends_it(view):
+    served = view(TRACE, env={"SSH_CONNECTION": "192.0.2.1 50000 192.0.2.7 2222"})
+    served.process.send_signal(signal.SIGINT)
+    _, notices = served.process.communicate()
+    assert f"ssh -N -L {served.port}:127.0.0.1:{served.port} -p 2222 " in notices
+    assert ("@192.0.2.7" in notices, served.process.returncode) == (True, 0)
+
+
+def test_port_is_the_one_asked_for_or_refused(igt, view):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert "Choose another port" in igt.refusal("view", "--port", port, TRACE)
+    assert view("--port", port, TRACE).port == port
+
+
+@pytest.mark.parametrize(
+    ("content", "error"),
+    [("", "empty"), ("hello", "not a trace"), ('{"schema": "igt.mem/1", ', "damaged report")],
+)
+def test_bad_file_is_refused_before_anything_is_served(igt, content, error):
+    (igt.folder / "bad").write_text(content)
+    assert error in igt.refusal("view", TRACE, "bad")
+
+
+def test_one_file_holds_no_name_as_markup(igt):
+    save(igt.folder / "t.json", [kernel("</script><img onerror=alert(1)>", 1, 2)])
+    assert igt.run("report", "-o", "r.html", "t.json").returncode == 0
+    page = (igt.folder / "r.html").read_text()
+    assert ("onerror=alert" in page, "default-src 'none'" in page) == (False, True)

@@ -1,0 +1,104 @@
+import { ItemList, single } from "./items";
+import { highestOf, lowestOf, type Row, rowOf, rowsOf, textOf } from "./json";
+import type { DocumentStatus, Item, Layout, Span } from "./protocol";
+import type { EventSource, Source } from "./source";
+
+/** Iterations are drawn like events, in a lane of this number. Their `name` counts from 1. */
+export const ITERATION_LANE = -1;
+
+/** The timeline of one trace. */
+export class Trace {
+  readonly extent: Span;
+  /** When its first kernel started. */
+  readonly firstKernel: number;
+  private readonly names: Map<number, Layout["names"][number]>;
+  private readonly devices: Map<number, string>;
+
+  constructor(
+    readonly doc: number,
+    readonly layout: Layout,
+    readonly events: EventSource,
+    readonly iterations: ItemList,
+    /** Why what looks like idle time may not be. Empty where it is. */
+    readonly idleUnknown: string,
+  ) {
+    const { lanes } = layout;
+    const from = lanes.length > 0 ? lowestOf(lanes.map((lane) => lane.start)) : 0;
+    this.extent = { from, to: Math.max(from + 1, highestOf(lanes.map((lane) => lane.end))) };
+    const work = lanes.filter((lane) => lane.kind === "kernel");
+    this.firstKernel = work.length > 0 ? lowestOf(work.map((lane) => lane.start)) : from;
+    this.names = new Map(layout.names.map((entry) => [entry[0], entry]));
+    this.devices = new Map(layout.devices);
+  }
+
+  name(id: number): string {
+    return id < 0 ? "(merged in this file)" : this.names.get(id)?.[1] || "(no name)";
+  }
+
+  nameOf(item: { lane: number; name: number }): string {
+    return item.lane === ITERATION_LANE ? `Iteration ${item.name}` : this.name(item.name);
+  }
+
+  iterationAt(span?: Span): Item | undefined {
+    const isIt = (item: Item) => item.start === span?.from && item.end === span.to;
+    return span && this.iterations.meeting(span).find(isIt);
+  }
+
+  category(id: number): string {
+    return this.names.get(id)?.[3] ?? "";
+  }
+
+  device(id: number): string {
+    return `Device ${id}: ${this.devices.get(id) ?? "(unknown)"}`;
+  }
+}
+
+/** A report, with its trace where there is one. */
+export class Doc {
+  private loading?: Promise<Trace>;
+
+  constructor(
+    readonly source: Source,
+    readonly id: number,
+    readonly status: DocumentStatus,
+    readonly report: Row,
+  ) {}
+
+  static async load(source: Source, id: number, status: DocumentStatus, route = "report") {
+    return new Doc(source, id, status, rowOf(await source.ask(route, { doc: id })));
+  }
+
+  get hasTrace() {
+    return this.status.is_trace === true;
+  }
+
+  /** "report", "mem" and the like. */
+  get kind() {
+    return textOf(this.report.schema).replace(/^igt\.|\/1$/g, "");
+  }
+
+  async iterations(): Promise<ItemList> {
+    const listed = await this.source.ask<[number, number][]>("iterations", { doc: this.id });
+    const items = (listed ?? []).map(([start, time], i) =>
+      single(start, time, ITERATION_LANE, i + 1),
+    );
+    return new ItemList(items);
+  }
+
+  trace(): Promise<Trace> {
+    const load = async () => {
+      const layout = await this.source.ask<Layout>("layout", { doc: this.id });
+      if (!layout) throw new Error("This report has no timeline.");
+      const [events, iterations] = await Promise.all([
+        this.source.events(this.id, layout),
+        this.iterations(),
+      ]);
+      const reasons = rowsOf(this.report.devices).map((row) => textOf(row.idle_absent_because));
+      return new Trace(this.id, layout, events, iterations, reasons.find(Boolean) ?? "");
+    };
+    return (this.loading ??= load().catch((error: unknown) => {
+      this.loading = undefined;
+      throw error;
+    }));
+  }
+}

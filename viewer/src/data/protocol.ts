@@ -1,0 +1,114 @@
+// What src/present/view/ answers. Times are nanoseconds from the start of the first run.
+
+export interface DocumentStatus {
+  name: string;
+  is_trace?: boolean;
+  stage: "indexing" | "summarising" | "ready";
+  progress?: number;
+}
+
+export type LaneKind =
+  "api" | "range" | "mark" | "copy" | "memset" | "map" | "migration" | "kernel" | "curve";
+
+export interface Lane {
+  kind: LaneKind;
+  device: number;
+  link_space: number;
+  count: number;
+  start: number;
+  end: number;
+  unit?: string;
+  method?: string;
+  low?: number;
+  high?: number;
+}
+
+export interface LayoutRow {
+  label: string;
+  parent: number;
+  kind: "group" | "events" | "curve";
+  lanes: number[];
+  /** One for each lane. */
+  levels: number[];
+}
+
+export interface Layout {
+  events: number;
+  untimed: number;
+  rows: LayoutRow[];
+  lanes: Lane[];
+  names: [id: number, text: string, events: number, category: string][];
+  devices: [id: number, name: string][];
+}
+
+/** Events are ordered, and told apart, by these. */
+export interface Place {
+  start: number;
+  lane: number;
+}
+
+export interface Span {
+  from: number;
+  to: number;
+}
+
+/** An event or a point of a curve, or several that are too close to tell apart. */
+export interface Item {
+  start: number;
+  end: number;
+  count: number;
+  /** Of the values. An event's value is its duration. */
+  sum: number;
+  low: number;
+  high: number;
+  /** These three are of the one with the highest value. */
+  lane: number;
+  name: number;
+  at: number;
+}
+
+export interface EventDetails {
+  item: Item;
+  correlation: number;
+  fields: Record<string, unknown>;
+  links: Item[];
+}
+
+export interface NameTotals {
+  /** -1 for events that a reduced page no longer tells apart. */
+  name: number;
+  lane: number;
+  count: number;
+  total: number;
+  min: number;
+  max: number;
+}
+
+export interface IdleGap {
+  start: number;
+  duration: number;
+  device: number;
+  next?: number;
+  call?: number;
+}
+
+export interface IntervalStatistics {
+  devices: { device: number; idle: number; gaps: number }[];
+  gaps: IdleGap[];
+  names: NameTotals[];
+}
+
+export interface Launches {
+  trend: number[];
+  histogram: number[];
+  shortest: number;
+  longest: number;
+  occupancy: { threads: number; percent: number; limit: string; points: [number, number][] } | null;
+}
+
+/** The events of a page that has no server. */
+export interface EmbeddedEvents {
+  grain: number;
+  details: Record<string, unknown>[];
+  lanes: { items: number[]; details: number[]; correlations: number[] }[];
+}

@@ -1,0 +1,83 @@
+import { listOf, type Row, rowOf, rowsOf, textOf } from "../data/json";
+import { counted, field, fileName, heading, withUnit } from "../format";
+import { Empty, Failure, useAsync, When } from "../ui/async";
+import { Figures, Title, Warnings } from "../ui/parts";
+import { type Column, TableCard } from "../ui/table";
+import type { PageProps } from "./page";
+
+const TONES = new Map([
+  ["slower", "bad"],
+  ["faster", "good"],
+]);
+const toned = (key: string, text: (row: Row) => string): Column => ({
+  key,
+  show: (row) => <span class={TONES.get(textOf(row.verdict)) ?? "muted"}>{text(row)}</span>,
+});
+const COLUMNS = [
+  "name",
+  toned("verdict", (row) => heading(textOf(row.verdict))),
+  toned("change_pct", (row) => field("change_pct", row.change_pct)),
+  "base_ns=Base",
+  "new_ns=New",
+  "base_calls",
+  "new_calls",
+  "extra_ns=In a run",
+];
+
+export function DiffReport({ report, onKernel }: { report: Row; onKernel?: (row: Row) => void }) {
+  const files = (side: unknown) => listOf(rowOf(side).files).map(textOf).map(fileName).join(", ");
+  const count = (key: string) => rowsOf(report[key]).length;
+  const amount = (key: string): Column => ({
+    key,
+    show: (row) => withUnit(Number(row[key]), textOf(row.unit)),
+  });
+  return (
+    <div class="page">
+      <Title text={report.passed ? "No regression" : counted(count("regressions"), "regression")}>
+        {files(report.new)} against {files(report.base)}, with a threshold of{" "}
+        {field("_pct", rowOf(report.options).threshold_pct)}
+      </Title>
+      <Warnings report={report} />
+      <Figures
+        of={["regressions", "improvements", "added", "removed"].map((key) => [
+          heading(key),
+          String(count(key)),
+        ])}
+      />
+      <TableCard
+        title="Kernels"
+        note="the time of a launch"
+        rows={rowsOf(report.kernels)}
+        columns={COLUMNS}
+        onName={onKernel}
+      />
+      <TableCard title="Copies and memsets" rows={rowsOf(report.transfers)} columns={COLUMNS} />
+      <TableCard title="Ranges" rows={rowsOf(report.ranges)} columns={COLUMNS} />
+      <TableCard title="Launch shapes" rows={rowsOf(report.launch_changes)} />
+      <TableCard
+        title="Metrics"
+        rows={rowsOf(report.metrics)}
+        columns={["name", "metric", "change_pct", amount("base"), amount("new")]}
+      />
+    </div>
+  );
+}
+
+export function ComparePage({ doc, base, update }: PageProps) {
+  const outcome = useAsync(
+    async () => base && doc.source.ask<Row>("diff", { doc: doc.id, base: base.id }),
+    [doc.id, base?.id],
+  );
+  if (!base)
+    return <Empty>Choose a baseline above. To have one: igt view before.igt after.igt</Empty>;
+  const toKernel = (row: Row) => update({ page: "kernel", kernel: textOf(row.name) });
+  return (
+    <When outcome={outcome} waiting="Comparing">
+      {(report) => {
+        if (!report) return <Empty>This file does not hold that comparison. Use igt view.</Empty>;
+        if (report.error !== undefined) return <Failure text={textOf(report.error)} />;
+        return <DiffReport report={report} onKernel={toKernel} />;
+      }}
+    </When>
+  );
+}

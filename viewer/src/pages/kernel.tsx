@@ -1,0 +1,260 @@
+import type { ComponentChildren } from "preact";
+import type { Doc } from "../data/doc";
+import { placeOf } from "../data/items";
+import { numberOf, type Row, rowOf, rowsOf, textOf } from "../data/json";
+import type { Item, Launches } from "../data/protocol";
+import { duration, field, fileName, heading, percent, shortName, withUnit } from "../format";
+import { FRESH } from "../state";
+import { comparable } from "../timeline/event_panel";
+import { padded } from "../timeline/viewport";
+import { Empty, useAsync, When } from "../ui/async";
+import { Card, Change, changeOf, Fields, Notice, Title } from "../ui/parts";
+import { type Column, share, Table } from "../ui/table";
+import { Histogram, OccupancyCurve, Roofline, Trend } from "./kernel_charts";
+import { type PageProps, usePinned } from "./page";
+
+const TIMES = [
+  "total_ns",
+  "calls",
+  "avg_ns",
+  "min_ns",
+  "p50_ns",
+  "p90_ns",
+  "p99_ns",
+  "max_ns",
+  "stddev_ns",
+];
+const SHAPE = [
+  "grid",
+  "block",
+  "registers",
+  "static_shared_bytes",
+  "dynamic_shared_bytes",
+  "local_bytes",
+];
+
+const kernelIn = (doc: Doc | undefined, name?: string) =>
+  rowsOf(doc?.report.kernels).find((row) => row.name === name);
+
+async function launchesOf(doc: Doc | undefined, name: string): Promise<Launches | undefined> {
+  if (!doc?.hasTrace) return undefined;
+  const id = (await doc.trace()).layout.names.find(([, text]) => text === name)?.[0];
+  if (id === undefined) return undefined;
+  return (await doc.source.ask<Launches>("kernel", { doc: doc.id, name: id })) ?? undefined;
+}
+
+function MetricsCard({ kernel, base }: { kernel: Row; base?: Row }) {
+  const rows = Object.entries(rowOf(kernel.metrics)).map(([metric, each]) => {
+    const { value, unit, method } = rowOf(each);
+    const before = rowOf(rowOf(base?.metrics)[metric]).value;
+    return { metric, value, unit, method, before, change: changeOf(value, before) };
+  });
+  const amount = (key: string, title: string): Column => ({
+    key,
+    title,
+    show: (row) => withUnit(Number(row[key]), textOf(row.unit)),
+  });
+  const change: Column = {
+    key: "change",
+    show: (row) => <Change now={row.value} base={row.before} judged={false} />,
+  };
+  const absent = Object.entries(rowOf(kernel.absent_metrics));
+  return (
+    <Card title="Metrics" half>
+      {rows.length > 0 ? (
+        <Table
+          rows={rows}
+          first={16}
+          columns={[
+            "metric",
+            amount("value", "Value"),
+            amount("before", "Baseline"),
+            change,
+            "method",
+          ]}
+        />
+      ) : (
+        <p class="muted">
+          {textOf(kernel.metrics_absent_because) ||
+            "No counters were read. igt prof reads them on NVIDIA GPUs."}
+        </p>
+      )}
+      {absent.map(([metric, reason]) => (
+        <p class="muted">
+          No {metric}: {textOf(reason)}
+        </p>
+      ))}
+    </Card>
+  );
+}
+
+function SourceCard({ rows }: { rows: Row[] }) {
+  const lines = rows.map((row) => ({
+    ...row,
+    place: row.file
+      ? `${fileName(textOf(row.file))}:${field("line", row.line)}`
+      : `+0x${Number(row.offset).toString(16)}`,
+    stalls: Object.entries(rowOf(row.stalls))
+      .sort((a, b) => Number(b[1]) - Number(a[1]))
+      .slice(0, 2)
+      .map(([reason]) => reason),
+  }));
+  const place: Column = {
+    key: "place",
+    show: (row) => <code title={textOf(row.file)}>{textOf(row.place)}</code>,
+  };
+  return (
+    <Card title="Hot source lines" half>
+      {rows.length > 0 ? (
+        <Table rows={lines} columns={[place, share("samples_pct"), "samples", "stalls=Mostly"]} />
+      ) : (
+        <p class="muted">
+          None were sampled. Record with igt prof --source, on a build with -lineinfo.
+        </p>
+      )}
+    </Card>
+  );
+}
+
+function KernelCards(props: PageProps & { kernel: Row }) {
+  const { doc, kernel, update } = props;
+  const name = textOf(kernel.name);
+  const pinned = usePinned(props);
+  const launch = pinned && comparable(pinned.event);
+  const base = launch
+    ? { ...launch, avg_ns: launch.duration_ns, p50_ns: launch.duration_ns }
+    : kernelIn(props.base, name);
+  const series = useAsync(
+    () => Promise.all([launchesOf(doc, name), launchesOf(launch ? undefined : props.base, name)]),
+    [doc, props.base, name, !launch],
+  );
+  const pick = (item: Item) =>
+    update({
+      page: "timeline",
+      selected: { doc: doc.id, ...placeOf(item) },
+      view: padded({ from: item.at, to: item.at + item.high }, 3),
+    });
+  const missing = !doc.hasTrace
+    ? "A report has no single launches. Open its trace."
+    : doc.source.isFile
+      ? "This file has no launches of it. igt view has those of every timed kernel."
+      : "None of its launches has a time.";
+  const chart = (draw: (own: Launches, other?: Launches) => ComponentChildren) => (
+    <When outcome={series}>
+      {([own, other]) => (own ? draw(own, other) : <p class="muted">{missing}</p>)}
+    </When>
+  );
+  const analysis = rowOf(kernel.analysis);
+  const occupancy = series.value?.[0]?.occupancy;
+  return (
+    <>
+      {pinned && (
+        <Notice>
+          The baseline is one launch of {shortName(pinned.name)}, of{" "}
+          {duration(Number(launch?.duration_ns))}.{" "}
+          <button class="link" onClick={() => update({ pinned: undefined })}>
+            Stop using it
+          </button>
+        </Notice>
+      )}
+      {props.base && !base && <Notice>The baseline has no kernel of this name.</Notice>}
+      {analysis.reason !== undefined && (
+        <Card title="Verdict" note={analysis.estimated === true && "estimated"}>
+          <p>{textOf(analysis.reason)}</p>
+          <ul>
+            {rowsOf(analysis.try).map((tip) => (
+              <li>{textOf(tip.message)}</li>
+            ))}
+          </ul>
+        </Card>
+      )}
+      <Card title="Time" note="percentiles are estimated" half>
+        <Fields row={kernel} base={base} keys={TIMES} />
+        {kernel.measured_calls !== undefined && (
+          <p class="muted">
+            Counters were read in {field("", kernel.measured_calls)} launches. Those count in the
+            total and the charts, and in the rest only where there is no other.
+          </p>
+        )}
+      </Card>
+      <Card title="Launch shape" note="of the slowest launch" half>
+        <Fields row={kernel} base={base} keys={SHAPE} />
+        {kernel.grid === undefined && <p class="muted">The trace does not state it.</p>}
+      </Card>
+      <Card title="Durations" note={series.value?.[1] && "the baseline is outlined"} half>
+        {chart((own, other) => (
+          <Histogram own={own} base={other} />
+        ))}
+      </Card>
+      <Card title="Trend" note="click a launch to see it in the timeline" half>
+        {chart((own) => (
+          <Trend own={own} baseNs={numberOf(base?.avg_ns)} onPick={pick} />
+        ))}
+      </Card>
+      <Card title="Roofline" note={textOf(rowOf(analysis.roofline).precision)} half>
+        {analysis.reason !== undefined ? (
+          <Roofline analysis={analysis} base={rowOf(rowOf(base).analysis)} />
+        ) : (
+          <p class="muted">It takes counters. Record with igt prof --mode inject.</p>
+        )}
+      </Card>
+      <Card
+        title="Occupancy by threads in a block"
+        half
+        note={
+          occupancy &&
+          `${percent(occupancy.percent)} now, limited by ${heading(occupancy.limit).toLowerCase()}`
+        }
+      >
+        {chart((own) =>
+          own.occupancy ? (
+            <OccupancyCurve of={own.occupancy} />
+          ) : (
+            <p class="muted">The trace lacks the kernel's registers or the device's limits.</p>
+          ),
+        )}
+      </Card>
+      <MetricsCard kernel={kernel} base={base} />
+      <SourceCard rows={rowsOf(doc.report.source).filter((row) => row.name === name)} />
+    </>
+  );
+}
+
+export function KernelPage(props: PageProps) {
+  const { doc, state, update } = props;
+  const kernels = rowsOf(doc.report.kernels);
+  const kernel = state.kernel === undefined ? kernels[0] : kernelIn(doc, state.kernel);
+  const name = textOf(kernel?.name);
+  const listed = kernels.filter((row, i) => i < 200 || row === kernel);
+  if (kernels.length === 0) return <Empty>No kernel was recorded.</Empty>;
+  return (
+    <div class="page">
+      <div class="actions">
+        <select
+          aria-label="Kernel"
+          value={name}
+          onChange={(event) => update({ kernel: event.currentTarget.value })}
+        >
+          {listed.map((row) => (
+            <option value={textOf(row.name)}>
+              {field("_ns", row.total_ns)} · {shortName(textOf(row.name)).slice(0, 90)}
+            </option>
+          ))}
+        </select>
+        {kernel && doc.hasTrace && (
+          <button onClick={() => update({ ...FRESH, page: "timeline", search: name })}>
+            Find in the timeline
+          </button>
+        )}
+      </div>
+      {kernel ? (
+        <>
+          <Title text={name} />
+          <KernelCards {...props} kernel={kernel} />
+        </>
+      ) : (
+        <Empty>This report has no kernel of that name. Choose one above.</Empty>
+      )}
+    </div>
+  );
+}

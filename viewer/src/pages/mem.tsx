@@ -1,0 +1,143 @@
+import { listOf, type Row, rowOf, rowsOf, textOf } from "../data/json";
+import { counted, field, fileName, heading } from "../format";
+import { Card, Fields, Figures, figuresOf, Title, Warnings } from "../ui/parts";
+import { type Column, Table, TableCard } from "../ui/table";
+
+const FACTS = [
+  "kernel",
+  "call",
+  "access",
+  "size_bytes",
+  "offset_bytes",
+  "block",
+  "thread",
+  "found_by",
+  "pid",
+];
+
+function placeOf(frame: Row): string {
+  if (frame.file !== undefined) return `${textOf(frame.file)}:${field("line", frame.line)}`;
+  return fileName(textOf(frame.library));
+}
+
+function Frames({ of }: { of: unknown }) {
+  return (
+    <ol class="stack">
+      {rowsOf(of).map((frame) => (
+        <li>
+          {textOf(frame.function) || "(unknown)"} <span class="muted">{placeOf(frame)}</span>
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+function Stack({ title, of }: { title: string; of: unknown }) {
+  return rowsOf(of).length === 0 ? null : (
+    <>
+      <h3>{title}</h3>
+      <Frames of={of} />
+    </>
+  );
+}
+
+function Fault({ error }: { error: Row }) {
+  const allocation = rowOf(error.allocation);
+  const times = (error.count_is_minimum ? "at least " : "") + counted(Number(error.count), "time");
+  const memory = `${field("bytes", allocation.bytes)} of ${textOf(allocation.memory)} memory`;
+  return (
+    <Card
+      title={heading(textOf(error.kind).replaceAll("-", " "))}
+      note={[placeOf(error), times].filter(Boolean).join(", ")}
+    >
+      <Fields
+        row={{ ...error, allocation: error.allocation && memory }}
+        keys={[...FACTS, "allocation"]}
+      />
+      <Stack title="On the device" of={error.device_stack} />
+      <Stack title="On the host" of={error.host_stack} />
+      <Stack title="Allocated" of={allocation.stack} />
+      <Stack title="Freed" of={allocation.freed_stack} />
+    </Card>
+  );
+}
+
+const STACK: Column = {
+  key: "stack",
+  title: "Allocated at",
+  show: (row) => (
+    <details>
+      <summary>{placeOf(row) || placeOf(rowsOf(row.stack)[0] ?? {}) || "(unknown)"}</summary>
+      <Frames of={row.stack} />
+    </details>
+  ),
+};
+const HOLDERS = ["bytes=Size", "count", "memory", "call", STACK];
+
+export function MemReport({ report }: { report: Row }) {
+  const [run, totals] = [rowOf(report.run), rowOf(report.totals)];
+  const errors = rowsOf(report.errors);
+  const unchecked = listOf(report.unchecked).map(textOf);
+  return (
+    <div class="page">
+      <Title
+        text={errors.length > 0 ? counted(errors.length, "memory error") : "No memory error found"}
+      >
+        {listOf(run.command).join(" ")} · {textOf(run.check)} check
+      </Title>
+      <Warnings report={report} />
+      <Figures
+        of={[
+          ...figuresOf(
+            totals,
+            "errors",
+            "leaked_bytes",
+            "allocations",
+            "frees",
+            "launches",
+            "suppressed",
+          ),
+          ...figuresOf(run, "exit_status"),
+        ]}
+      />
+      {errors.map((error) => (
+        <Fault error={error} />
+      ))}
+      {rowsOf(report.failed_allocations).map((failure) => (
+        <Card
+          title={`An allocation of ${field("bytes", failure.bytes)} failed`}
+          note={placeOf(failure)}
+        >
+          <Fields row={failure} keys={["error", "device", "held_bytes", "count"]} />
+          <Stack title="Asked for" of={failure.stack} />
+          {rowsOf(failure.holders).length > 0 && (
+            <Table rows={rowsOf(failure.holders)} columns={HOLDERS} />
+          )}
+        </Card>
+      ))}
+      <TableCard title="Leaks" rows={rowsOf(report.leaks)} columns={HOLDERS} />
+      <TableCard
+        title="Held by an allocator's cache"
+        rows={rowsOf(report.cached)}
+        columns={HOLDERS}
+      />
+      {rowsOf(report.peaks).map((peak) => (
+        <TableCard
+          title={`At the peak of ${field("bytes", peak.bytes)}`}
+          note={field("device", peak.device)}
+          rows={rowsOf(peak.holders)}
+          columns={HOLDERS}
+        />
+      ))}
+      {unchecked.length > 0 && (
+        <Card title="Not checked">
+          <ul>
+            {unchecked.map((text) => (
+              <li>{text}</li>
+            ))}
+          </ul>
+        </Card>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,195 @@
+import { useMemo } from "preact/hooks";
+import { listOf, numberOf, type Row, rowOf, rowsOf, textOf } from "../data/json";
+import { field, fileName } from "../format";
+import { Empty } from "../ui/async";
+import { Change, changeOf, Figures, figuresOf, Title, Warnings } from "../ui/parts";
+import { type Column, share, TableCard } from "../ui/table";
+import { AdviceCard } from "./advice";
+import { IterationsCard } from "./iterations";
+import type { PageProps } from "./page";
+import { TimeCards } from "./time_split";
+
+const TIMES = ["total_ns", "calls", "avg_ns=Mean", "min_ns", "p50_ns=Median", "p99_ns", "max_ns"];
+
+const AGAINST: Column = {
+  key: "against",
+  title: "Mean against baseline",
+  show: (row) => <Change now={row.avg_ns} base={row.base_ns} judged />,
+};
+
+function withBaseline(rows: Row[], base: Row[]): Row[] {
+  const keyOf = (row: Row) => `${textOf(row.domain)}:${textOf(row.name)}`;
+  const means = new Map(base.map((row) => [keyOf(row), row.avg_ns]));
+  return rows.map((row) => {
+    const base_ns = means.get(keyOf(row));
+    return { ...row, base_ns, against: changeOf(row.avg_ns, base_ns) };
+  });
+}
+
+function headlineOf(report: Row): [string, string][] {
+  const [run, totals] = [rowOf(report.run), rowOf(report.totals)];
+  const devices = rowsOf(report.devices).filter((row) => row.busy_ns !== undefined);
+  const energies = rowsOf(report.power).flatMap((row) => numberOf(row.energy_j) ?? []);
+  const only = devices.length === 1 ? (devices[0] ?? {}) : {};
+  return [
+    ["Run time", field("_ns", run.duration_ns)],
+    ["Device busy", field("_pct", only.busy_pct)],
+    ["Kernel time", field("_ns", totals.kernel_ns)],
+    ["Launches", field("", totals.kernels)],
+    ["Copied", field("bytes", totals.copy_bytes)],
+    ...figuresOf(only, "peak_memory_bytes"),
+    [
+      "Energy",
+      energies.length > 0
+        ? field(
+            "_j",
+            energies.reduce((a, b) => a + b),
+          )
+        : "",
+    ],
+    ...(run.exit_status ? figuresOf(run, "exit_status") : []),
+  ];
+}
+
+export function Overview(props: PageProps) {
+  const { doc, base, update } = props;
+  const { report } = doc;
+  const run = rowOf(report.run);
+  const tables = useMemo(() => {
+    const of = (key: string) => withBaseline(rowsOf(report[key]), rowsOf(base?.report[key]));
+    return {
+      kernels: of("kernels"),
+      transfers: of("transfers"),
+      api: of("api"),
+      ranges: of("ranges"),
+    };
+  }, [doc, base]);
+  const toKernel = (row: Row) => update({ page: "kernel", kernel: textOf(row.name) });
+  const toSearch = doc.hasTrace
+    ? (row: Row) => update({ page: "timeline", search: textOf(row.name), view: undefined })
+    : undefined;
+  const first = ["name", share("time_pct"), AGAINST, ...TIMES];
+  const devices = new Set(rowsOf(report.devices).map((row) => textOf(row.name)));
+  const facts = [...devices, run.host, run.started, run.narrowed && `only ${textOf(run.narrowed)}`];
+  return (
+    <div class="page">
+      <Title text={textOf(run.command) || fileName(doc.status.name) || textOf(run.source)}>
+        {facts.map(textOf).filter(Boolean).join(" · ")}
+      </Title>
+      <Warnings report={report} />
+      <Figures of={headlineOf(report)} />
+      {Object.values(tables).every((rows) => rows.length === 0) ? (
+        <Empty>Nothing was recorded: the program made no CUDA or OpenCL call that igt saw.</Empty>
+      ) : (
+        <>
+          <TimeCards {...props} />
+          <AdviceCard {...props} />
+        </>
+      )}
+      <TableCard
+        title="Regressions"
+        note="against --baseline"
+        rows={rowsOf(report.regressions)}
+        columns={["name", "change_pct", "base_ns", "new_ns", "extra_ns"]}
+      />
+      <IterationsCard {...props} />
+      <TableCard
+        title="Kernels"
+        rows={tables.kernels}
+        columns={[...first, "bound"]}
+        onName={toKernel}
+      />
+      <TableCard
+        title="Copies and memsets"
+        rows={tables.transfers}
+        onName={toSearch}
+        columns={[...first, "bytes=Size", "bytes_per_second=Bandwidth"]}
+      />
+      <TableCard
+        title="API calls"
+        rows={tables.api}
+        columns={[...first, "failures"]}
+        onName={toSearch}
+      />
+      <TableCard
+        title="Ranges"
+        rows={tables.ranges}
+        onName={toSearch}
+        columns={["name", "domain", AGAINST, ...TIMES, "kernels", "gpu_ns=GPU time"]}
+      />
+      <TableCard title="Failed launches" rows={rowsOf(report.failed_launches)} />
+      <TableCard title="Failed calls" rows={rowsOf(report.failed_calls)} />
+      <TableCard
+        title="Critical path"
+        note="what held up the run, from its first work to its last"
+        rows={rowsOf(report.critical_path).map((row) => ({
+          ...row,
+          name: row.name ?? "(no range)",
+        }))}
+        first={6}
+        columns={["name", "kind", share("time_pct"), "total_ns", "calls"]}
+      />
+      <TableCard
+        title="Power"
+        rows={rowsOf(report.power)}
+        columns={[
+          "name",
+          "energy_j",
+          "mean_power_w",
+          "peak_power_w",
+          "idle_power_w",
+          "peak_temperature_c",
+          "mean_sm_clock_mhz",
+          "throttled_ns",
+        ]}
+      />
+      <TableCard
+        title="Energy by kernel"
+        note="estimated"
+        rows={rowsOf(report.kernel_energy)}
+        columns={[
+          "name",
+          "energy_j=Above idle",
+          "total_energy_j=With idle",
+          "mean_power_w",
+          "absent_because",
+        ]}
+      />
+      <TableCard
+        title="Throttled kernels"
+        rows={rowsOf(report.throttled_kernels)}
+        onName={toKernel}
+        columns={[
+          "name",
+          "throttled_calls",
+          "unthrottled_calls",
+          "slowdown_pct",
+          "lost_ns",
+          "causes",
+        ]}
+      />
+      <TableCard
+        title="Repeats"
+        rows={rowsOf(report.repeats)}
+        onName={toKernel}
+        columns={[
+          "name",
+          "runs",
+          "mean_ns",
+          "spread_pct",
+          "min_ns",
+          "max_ns",
+          "explained_by_clock_pct",
+        ]}
+      />
+      {rowsOf(report.sections).map((section) => (
+        <TableCard
+          title={textOf(section.name)}
+          rows={rowsOf(section.rows)}
+          whenEmpty="No rows."
+          columns={listOf(section.columns).map((key) => ({ key: textOf(key) }))}
+        />
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,38 @@
+import type { Doc } from "../data/doc";
+import type { Span } from "../data/protocol";
+import type { State, Update } from "../state";
+import { padded } from "../timeline/viewport";
+import { useAsync } from "../ui/async";
+
+export interface PageProps {
+  doc: Doc;
+  base?: Doc;
+  state: State;
+  update: Update;
+  open: (id: number) => Promise<Doc>;
+  /** Explains a trace that was too large to be explained unasked. */
+  explain: () => Promise<void>;
+}
+
+/** Goes to a stretch of the timeline, and marks it. */
+export function marking(span: Span): Partial<State> {
+  const mark = { from: Math.round(span.from), to: Math.round(Math.max(span.to, span.from + 1)) };
+  return {
+    page: "timeline",
+    mark,
+    view: padded(mark, 0.15),
+    selected: undefined,
+    search: undefined,
+  };
+}
+
+/** The launch that the user made the baseline, in any document. */
+export function usePinned({ state: { pinned }, open }: PageProps) {
+  const outcome = useAsync(async () => {
+    if (!pinned) return undefined;
+    const trace = await (await open(pinned.doc)).trace();
+    const event = await trace.events.event({ start: pinned.start, lane: pinned.lane });
+    return event ? { event, name: trace.nameOf(event.item) } : undefined;
+  }, [pinned]);
+  return outcome.value;
+}

@@ -1,0 +1,43 @@
+import type { FunctionComponent } from "preact";
+import type { Doc } from "../data/doc";
+import type { Row } from "../data/json";
+import { ComparePage, DiffReport } from "./diff";
+import { KernReport } from "./kern";
+import { KernelPage } from "./kernel";
+import { MemReport } from "./mem";
+import { Overview } from "./overview";
+import type { PageProps } from "./page";
+import { PowerReport } from "./power";
+import { Tables } from "./tables";
+import { TimelinePage } from "./timelines";
+
+export type Page = [key: string, title: string, view: FunctionComponent<PageProps>];
+
+const only = (title: string, View: FunctionComponent<{ report: Row }>): Page => [
+  "overview",
+  title,
+  ({ doc }) => <View report={doc.report} />,
+];
+
+const OTHERS = new Map([
+  ["diff", only("Comparison", DiffReport)],
+  ["mem", only("Memory check", MemReport)],
+  ["kern", only("Kernel binary", KernReport)],
+  ["power", only("Power", PowerReport)],
+]);
+const TABLES = only("Tables", Tables);
+const SideBySide = (props: PageProps) => <TimelinePage {...props} sideBySide />;
+
+export function pagesOf(doc: Doc, base: Doc | undefined, hasOthers: boolean): [Page, ...Page[]] {
+  if (doc.kind !== "report") return [OTHERS.get(doc.kind) ?? TABLES];
+  const wanted: [boolean, Page][] = [
+    [doc.hasTrace, ["timeline", "Timeline", TimelinePage]],
+    [true, ["kernel", "Kernels", KernelPage]],
+    [hasOthers, ["compare", "Compare", ComparePage]],
+    [doc.hasTrace && base?.hasTrace === true, ["both", "Side by side", SideBySide]],
+  ];
+  return [
+    ["overview", "Overview", Overview],
+    ...wanted.flatMap(([is, page]) => (is ? [page] : [])),
+  ];
+}

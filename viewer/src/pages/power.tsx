@@ -1,0 +1,122 @@
+import { highestOf, listOf, numberOf, type Row, rowOf, rowsOf, textOf } from "../data/json";
+import { duration, heading, unitOf, withUnit } from "../format";
+import { Card, Figures, figuresOf, Title, Warnings } from "../ui/parts";
+import { inRuns, pathOf, Plot } from "../ui/plot";
+import { TableCard } from "../ui/table";
+
+const CURVES = [
+  "power_w",
+  "temperature_c",
+  "sm_clock_mhz",
+  "utilization_pct",
+  "memory_used_bytes",
+  "memory_temperature_c",
+  "memory_clock_mhz",
+];
+const MOST_POINTS = 500;
+
+/** A missing reading leaves a gap. Where samples are many, each run shows its least and most. */
+function Curve({ samples, name }: { samples: Row[]; name: string }) {
+  const runs = inRuns(samples, MOST_POINTS).map((run, i, all) => ({
+    from: Number(all[i - 1]?.at(-1)?.t_ns ?? 0),
+    to: Number(run.at(-1)?.t_ns),
+    values: run.flatMap((sample) => numberOf(sample[name]) ?? []).sort((a, b) => a - b),
+    throttled: run.some((sample) => listOf(sample.throttle).length > 0),
+  }));
+  const highest = highestOf(runs.flatMap((run) => run.values.slice(-1)));
+  if (highest === -Infinity) return null;
+  const high = 1.05 * highest || 1;
+  const text = (value: number) => withUnit(value, unitOf(name));
+  const isShaded = runs.some((run) => run.throttled);
+  return (
+    <Card title={heading(name)} note={isShaded && "shaded where throttled"} half>
+      <Plot
+        label={heading(name)}
+        x={{ low: 0, high: runs.at(-1)?.to ?? 0, text: duration }}
+        y={{ low: 0, high, text }}
+      >
+        {(x, y) => (
+          <>
+            {runs.map(
+              ({ from, to, throttled }) =>
+                throttled && (
+                  <rect
+                    class="shade"
+                    x={x(from)}
+                    width={x(to) - x(from)}
+                    y={y(high)}
+                    height={y(0) - y(high)}
+                  />
+                ),
+            )}
+            <path
+              class="curve"
+              d={runs
+                .map(({ from, to, values }, i) => {
+                  const [least, most] = [values[0], values.at(-1)];
+                  if (least === undefined || most === undefined) return "";
+                  const step = pathOf([
+                    [x(from), y(least)],
+                    [x(to), y(most)],
+                  ]);
+                  return runs[i - 1]?.values.length ? step.replace("M", "L") : step;
+                })
+                .join("")}
+            />
+          </>
+        )}
+      </Plot>
+    </Card>
+  );
+}
+
+export function PowerReport({ report }: { report: Row }) {
+  const run = rowOf(report.run);
+  return (
+    <div class="page">
+      <Title text={textOf(run.command) || "Power, heat and clocks"}>
+        {[run.host, run.started].map(textOf).filter(Boolean).join(" · ")}
+      </Title>
+      <Warnings report={report} />
+      {rowsOf(report.devices).map((card) => (
+        <>
+          <h2 class="title">{`${String(card.index)}: ${textOf(card.name)}`}</h2>
+          <Figures
+            of={figuresOf(
+              card,
+              "duration_ns",
+              "energy_j",
+              "mean_power_w",
+              "peak_power_w",
+              "power_limit_w",
+              "peak_temperature_c",
+              "throttled_ns",
+            )}
+          />
+          <TableCard
+            title="Throttling"
+            rows={rowsOf(card.throttling)}
+            columns={[
+              "cause",
+              "time_ns",
+              "time_pct=Share",
+              "mean_sm_clock_mhz",
+              "min_sm_clock_mhz",
+              "method",
+            ]}
+          />
+          {CURVES.map((name) => (
+            <Curve samples={rowsOf(card.samples)} name={name} />
+          ))}
+          <TableCard
+            title="Not read"
+            rows={Object.entries(rowOf(card.absent)).map(([key, reason]) => ({
+              reading: heading(key),
+              reason,
+            }))}
+          />
+        </>
+      ))}
+    </div>
+  );
+}

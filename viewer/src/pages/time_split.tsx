@@ -1,0 +1,136 @@
+import { useState } from "preact/hooks";
+import { BLUE, GREEN, ORANGE, PINK } from "../colors";
+import { numberOf, type Row, rowsOf, textOf } from "../data/json";
+import { duration, heading, instant, percent } from "../format";
+import { Failure, Loading, messageOf } from "../ui/async";
+import { Card } from "../ui/parts";
+import { type Part, Split } from "../ui/plot";
+import { type Column, share, Table } from "../ui/table";
+import { marking, type PageProps } from "./page";
+
+const CAUSES = new Map([
+  ["host_late", "The host was late to launch"],
+  ["synchronisation", "A synchronisation"],
+  ["allocation", "Allocating or freeing"],
+  ["blocking_copy", "A blocking copy"],
+  ["compilation", "Building or loading code"],
+  ["other_stream", "Waiting for another stream"],
+  ["launch_latency", "Launched work took time to start"],
+  ["held_back", "Launched work was held back"],
+  ["unknown", "Unknown: its launch was not recorded"],
+]);
+
+export const causeOf = (cause: unknown) => CAUSES.get(textOf(cause)) ?? heading(textOf(cause));
+
+/** They add up to the span: what ran beside compute is counted as compute. */
+function partsOf(row: Row): Part[] {
+  const ns = (key: string) => numberOf(row[`${key}_ns`]) ?? 0;
+  const communication = ns("communication") - ns("hidden_communication");
+  const rest = ns("span") - ns("compute") - communication;
+  const knowsIdle = row.idle_ns !== undefined;
+  const copies = knowsIdle ? rest - ns("idle") : ns("copy") - ns("hidden_copy");
+  const parts: [string, number, string?][] = [
+    ["Compute", ns("compute"), BLUE.fill],
+    ["Communication", communication, GREEN.fill],
+    ["Copies", copies, ORANGE.fill],
+    [knowsIdle ? "Idle" : "Idle or not recorded", rest - copies],
+  ];
+  return parts.map(([label, value, color]) => {
+    const text = `${duration(value)} (${percent((100 * value) / ns("span"))})`;
+    return { label, value, text, color };
+  });
+}
+
+function busyPartsOf({ busy_ns, idle_ns }: Row): Part[] {
+  const [busy, idle] = [numberOf(busy_ns) ?? 0, numberOf(idle_ns) ?? 0];
+  return [
+    { label: "Busy", value: busy, text: duration(busy), color: PINK.fill },
+    { label: "Idle", value: idle, text: duration(idle) },
+  ];
+}
+
+function Unexplained({ doc, explain }: PageProps) {
+  const [outcome, setOutcome] = useState<string>();
+  const reason = textOf(doc.report.explanation_absent_because);
+  const start = () => {
+    setOutcome("");
+    explain().catch((error: unknown) => setOutcome(messageOf(error)));
+  };
+  if (outcome === "") return <Loading text="Explaining. The timeline works meanwhile." />;
+  if (outcome) return <Failure text={outcome} />;
+  return (
+    <>
+      <p class="muted">There are no idle causes, iterations or advice on habits: {reason}.</p>
+      {reason.includes("--explain") && doc.hasTrace && !doc.source.isFile && (
+        <button onClick={start}>Explain it now</button>
+      )}
+    </>
+  );
+}
+
+export function TimeCards(props: PageProps) {
+  const { doc, update } = props;
+  const { report } = doc;
+  const split = rowsOf(report.device_time);
+  const devices = split.length > 0 ? split : rowsOf(report.devices).filter((row) => row.busy_ns);
+  const label = (row: Row) => (devices.length > 1 ? `${String(row.id)}: ` : "") + textOf(row.name);
+  const cause: Column = { key: "cause", show: (row) => causeOf(row.cause) };
+  const start: Column = {
+    key: "start_ns",
+    show(row) {
+      const from = Number(row.start_ns);
+      const go = () => update(marking({ from, to: from + Number(row.duration_ns) }));
+      const text = instant(from, 1000);
+      return doc.hasTrace ? (
+        <button class="link" onClick={go}>
+          {text}
+        </button>
+      ) : (
+        text
+      );
+    },
+  };
+  const causes = rowsOf(report.idle_causes);
+  return (
+    <>
+      <Card title="Where the time went" note="from each device's first work to its last">
+        {devices.map((row) => (
+          <div class="device">
+            <h3>{label(row)}</h3>
+            <Split parts={split.length > 0 ? partsOf(row) : busyPartsOf(row)} />
+            {Number(row.overlap_ns) > 0 && (
+              <p class="muted">
+                Beside compute ran {duration(Number(row.hidden_communication_ns))} more of
+                communication and {duration(Number(row.hidden_copy_ns))} of copies.
+              </p>
+            )}
+          </div>
+        ))}
+        {devices.length === 0 && <p class="muted">No work ran on a device.</p>}
+        {report.explanation_absent_because !== undefined && <Unexplained key={doc} {...props} />}
+      </Card>
+      {causes.length > 0 && (
+        <>
+          <Card title="Why it was idle" half>
+            <Table
+              rows={causes}
+              columns={[
+                ...(devices.length > 1 ? ["id=Device"] : []),
+                cause,
+                share("idle_pct"),
+                "total_ns",
+                "gaps",
+              ]}
+            />
+          </Card>
+          <Card title="Longest gaps" half>
+            <Table
+              rows={rowsOf(report.longest_gaps).slice(0, Math.max(3, causes.length))}
+              columns={[start, "duration_ns", cause, "call"]}
+            />
+          </Card>
+        </>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,226 @@
+import { GREY, type Swatch, swatchOf } from "../colors";
+import { ITERATION_LANE, type Trace } from "../data/doc";
+import type { Item } from "../data/protocol";
+import { duration, instant, shortName, withUnit } from "../format";
+import { roundStep, ticksBetween } from "../ui/ticks";
+import { type Scene, xOf, yOf } from "./scene";
+import { LEVEL_HEIGHT, PADDING, RULER_HEIGHT, topOfLane, type Track } from "./tracks";
+import { lengthOf } from "./viewport";
+
+const THINNEST = 2;
+const LABELLED = 26;
+const BAR_HEIGHT = LEVEL_HEIGHT - 2;
+
+interface Look extends Swatch {
+  label: string;
+}
+
+const looks = new WeakMap<Trace, Map<number, Look>>();
+
+function lookOf(trace: Trace, item: Item): Look {
+  if (item.lane === ITERATION_LANE)
+    return { ...GREY, label: `${item.name}: ${duration(item.high)}` };
+  let known = looks.get(trace);
+  if (!known) looks.set(trace, (known = new Map()));
+  let look = known.get(item.name);
+  if (!look) {
+    const name = trace.name(item.name);
+    known.set(item.name, (look = { ...swatchOf(name), label: shortName(name) }));
+  }
+  return look;
+}
+
+export class Painter {
+  private readonly style: CSSStyleDeclaration;
+
+  constructor(
+    private readonly pen: CanvasRenderingContext2D,
+    private readonly scene: Scene,
+  ) {
+    this.style = getComputedStyle(pen.canvas);
+  }
+
+  paint() {
+    const { pen, scene } = this;
+    const [width, height] = [scene.width, scene.height].map((n) =>
+      Math.round(n * devicePixelRatio),
+    );
+    if (!width || !height) return;
+    if (pen.canvas.width !== width || pen.canvas.height !== height)
+      Object.assign(pen.canvas, { width, height });
+    pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    pen.font = `11px ${this.style.fontFamily}`;
+    pen.textBaseline = "middle";
+    this.box("surface", 0, 0, scene.width, scene.height);
+    const step = Math.max(1, roundStep((lengthOf(scene.view) * 130) / scene.width));
+    const ticks = ticksBetween(scene.view.from, scene.view.to, step);
+    for (const tick of ticks) this.box("grid", Math.round(xOf(scene, tick)), 0, 1, scene.height);
+    scene.visible.forEach((track) => this.track(track));
+    this.selection();
+    this.box("raised", 0, 0, scene.width, RULER_HEIGHT);
+    this.box("line", 0, RULER_HEIGHT - 1, scene.width, 1);
+    for (const tick of ticks) {
+      const x = Math.round(xOf(scene, tick));
+      this.box("line", x, 6, 1, RULER_HEIGHT - 6);
+      this.use("muted");
+      pen.fillText(instant(tick, step), x + 5, RULER_HEIGHT / 2);
+    }
+    this.mark();
+  }
+
+  private use(color: string) {
+    this.pen.fillStyle = this.pen.strokeStyle = this.style.getPropertyValue(`--${color}`);
+  }
+
+  private box(color: string, x: number, y: number, width: number, height: number) {
+    this.use(color);
+    this.pen.fillRect(x, y, width, height);
+  }
+
+  /** Kept near the canvas, since at a deep zoom an edge can be billions of pixels away. */
+  private x(ns: number): number {
+    return Math.max(-4, Math.min(this.scene.width + 4, xOf(this.scene, ns)));
+  }
+
+  private track(track: Track) {
+    const { scene } = this;
+    const y = yOf(scene, track.top);
+    if (track.look === "heading") return this.box("raised", 0, y, scene.width, track.height);
+    this.box("grid", 0, y + track.height - 1, scene.width, 1);
+    const loaded = scene.cache.get(track.id);
+    // What has not come yet must not look idle.
+    const left = loaded ? this.x(loaded.span.from) : scene.width;
+    const right = loaded ? this.x(loaded.span.to) : scene.width;
+    this.box("waiting", 0, y, Math.max(0, left), track.height);
+    this.box("waiting", right, y, Math.max(0, scene.width - right), track.height);
+    const { from, to } = scene.view;
+    const items = loaded?.items.filter((item) => item.end >= from && item.start <= to) ?? [];
+    if (track.look === "events") this.events(track, items, y + PADDING);
+    else if (track.look === "band") this.band(items, y + PADDING);
+    else this.curve(track, items, y + PADDING);
+    this.pen.globalAlpha = 1;
+  }
+
+  private events(track: Track, items: Item[], top: number) {
+    const { pen, scene } = this;
+    // Where events of several rows lie on one another, the labels would too.
+    const coveredAt = (i: number) => {
+      const [own, next] = [items[i], items[i + 1]];
+      const isOver = own && next && track.levelOf.get(own.lane) === track.levelOf.get(next.lane);
+      return isOver ? this.x(next.start) : Infinity;
+    };
+    items.forEach((item, i) => {
+      const x = this.x(item.start);
+      const length = this.x(item.end) - x;
+      const y = top + (track.levelOf.get(item.lane) ?? 0) * LEVEL_HEIGHT + 1;
+      const look = lookOf(scene.trace, item);
+      const isDimmed =
+        scene.matches && item.lane !== ITERATION_LANE && !scene.matches.has(item.name);
+      const density = item.count === 1 || length < 1 ? 1 : item.sum / (item.end - item.start);
+      pen.globalAlpha = isDimmed ? 0.28 : 0.6 + 0.4 * Math.min(1, density);
+      pen.fillStyle = look.fill;
+      pen.fillRect(x, y, Math.max(THINNEST, length > 6 ? length - 1 : length), BAR_HEIGHT);
+      const room = Math.min(length, coveredAt(i) - x);
+      if (room < LABELLED || item.count > 1 || isDimmed) return;
+      pen.fillStyle = look.ink;
+      pen.fillText(
+        this.fitted(look.label, room - 10),
+        Math.max(0, x) + 4,
+        y + BAR_HEIGHT / 2 + 0.5,
+      );
+    });
+  }
+
+  private fitted(text: string, room: number): string {
+    const letters = [...text.slice(0, Math.ceil(room / 2))];
+    for (let count = letters.length; count > 0;) {
+      const start = letters.slice(0, count).join("");
+      const shown = start === text ? text : `${start}…`;
+      const width = this.pen.measureText(shown).width;
+      if (width <= room) return shown;
+      count = Math.min(count - 1, Math.floor((count * room) / width));
+    }
+    return "";
+  }
+
+  private band(items: Item[], top: number) {
+    for (const item of items.filter((each) => each.high > 0)) {
+      const x = this.x(item.start);
+      this.box("bad", x, top + 1, Math.max(THINNEST, this.x(item.end) - x + 0.5), BAR_HEIGHT);
+    }
+  }
+
+  private curve(track: Track, items: Item[], top: number) {
+    const { pen } = this;
+    const lane = this.scene.trace.layout.lanes[track.row.lanes[0] ?? -1];
+    const unit = lane?.unit ?? "";
+    const highest = Math.max(lane?.high ?? 0, unit === "%" ? 100 : 0);
+    const height = track.height - 2 * PADDING - 2;
+    const yAt = (value: number) => top + 1 + height * (1 - Math.max(0, value) / (highest || 1));
+    this.use("accent");
+    for (const item of items) {
+      const x = this.x(item.start);
+      const width = Math.max(1, this.x(item.end) - x);
+      const mean = yAt(item.sum / item.count);
+      pen.globalAlpha = 0.22;
+      pen.fillRect(x, mean, width, yAt(0) - mean);
+      pen.globalAlpha = 1;
+      pen.fillRect(x, yAt(item.high) - 0.75, width, yAt(item.low) - yAt(item.high) + 1.5);
+    }
+    const scale = withUnit(highest, unit);
+    pen.globalAlpha = 0.85;
+    this.box("surface", 0, top + 2, pen.measureText(scale).width + 8, 13);
+    this.use("muted");
+    pen.globalAlpha = 1;
+    pen.fillText(scale, 4, top + 9);
+  }
+
+  private selection() {
+    const { pen, scene } = this;
+    if (!scene.selected) return;
+    const own = scene.selected.item;
+    this.use("text");
+    pen.lineWidth = 1.5;
+    const outline = (item: Item) => {
+      const top = topOfLane(scene.tracks, item.lane);
+      if (top === undefined) return undefined;
+      const [x, y] = [this.x(item.start), yOf(scene, top)];
+      pen.strokeRect(x - 1, y, Math.max(THINNEST, this.x(item.end) - x) + 1, LEVEL_HEIGHT);
+      return { x: Math.max(-1e5, Math.min(1e5, xOf(scene, item.start))), y };
+    };
+    const here = outline(own);
+    for (const link of scene.selected.links) {
+      const there = outline(link);
+      const isCall = scene.trace.layout.lanes[own.lane]?.kind === "api";
+      if (here && there) this.arrow(isCall ? here : there, isCall ? there : here);
+    }
+  }
+
+  private arrow(from: { x: number; y: number }, to: { x: number; y: number }) {
+    const { pen } = this;
+    const start = from.y + LEVEL_HEIGHT;
+    const middle = (start + to.y) / 2;
+    pen.beginPath();
+    pen.moveTo(from.x, start);
+    pen.bezierCurveTo(from.x, middle, to.x, middle, to.x, to.y - 6);
+    pen.stroke();
+    pen.fill(new Path2D(`M${to.x} ${to.y}l-4 -8h8z`));
+  }
+
+  private mark() {
+    const { pen, scene } = this;
+    if (!scene.mark) return;
+    const [left, right] = [this.x(scene.mark.from), this.x(scene.mark.to)];
+    pen.globalAlpha = 0.1;
+    this.box("accent", left, 0, right - left, scene.height);
+    pen.globalAlpha = 1;
+    for (const x of [left, right]) pen.fillRect(x - 0.5, 0, 1, scene.height);
+    if (right < 0 || left > scene.width) return;
+    const text = duration(lengthOf(scene.mark));
+    const width = pen.measureText(text).width + 12;
+    const x = Math.max(0, Math.min(scene.width - width, (left + right - width) / 2));
+    pen.fillRect(x, 4, width, RULER_HEIGHT - 8);
+    this.use("surface");
+    pen.fillText(text, x + 6, RULER_HEIGHT / 2);
+  }
+}

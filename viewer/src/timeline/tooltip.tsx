@@ -1,0 +1,37 @@
+import type { Trace } from "../data/doc";
+import { duration, heading, instant, plain, withUnit } from "../format";
+import type { Hit } from "./scene";
+
+export interface Hover {
+  hit: Hit;
+  x: number;
+  y: number;
+}
+
+function linesOf(trace: Trace, { track, item }: Hit): [string, string] {
+  const length = duration(item.end - item.start);
+  if (track.look === "events") {
+    const own = `${duration(item.high)}, at ${instant(item.at)}`;
+    const others = `. The longest of ${plain(item.count)} in ${length}`;
+    return [trace.nameOf(item), item.count > 1 ? own + others : own];
+  }
+  const { unit = "", method = "" } = trace.layout.lanes[item.lane] ?? {};
+  const [low, high] = [withUnit(item.low, unit), withUnit(item.high, unit)];
+  const band = item.high === 0 ? "no" : item.low === 0 ? "in part" : "yes";
+  const value = track.look === "band" ? band : low === high ? low : `${low} to ${high}`;
+  return [`${heading(track.row.label)}: ${value}`, `For ${length}, ${method}`];
+}
+
+export function Tooltip({ trace, hover: { hit, x, y } }: { trace: Trace; hover: Hover }) {
+  const [title, detail] = linesOf(trace, hit);
+  const style = {
+    ...(x < innerWidth / 2 ? { left: x + 14 } : { right: innerWidth - x + 14 }),
+    ...(y < innerHeight / 2 ? { top: y + 16 } : { bottom: innerHeight - y + 10 }),
+  };
+  return (
+    <div class="tooltip" role="tooltip" style={style}>
+      <b>{title}</b>
+      <p class="muted">{detail}</p>
+    </div>
+  );
+}

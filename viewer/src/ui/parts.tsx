@@ -1,0 +1,116 @@
+import type { ComponentChildren } from "preact";
+import { swatchOf } from "../colors";
+import { listOf, type Row, textOf } from "../data/json";
+import { change, field, heading, shortName } from "../format";
+
+interface CardProps {
+  title: string;
+  note?: ComponentChildren;
+  half?: boolean;
+  children: ComponentChildren;
+}
+
+export function Card({ title, note, half, children }: CardProps) {
+  return (
+    <section class={half ? "card half" : "card"} aria-label={title}>
+      <h2>
+        {title} {note && <small>{note}</small>}
+      </h2>
+      {children}
+    </section>
+  );
+}
+
+/** Large figures. One with no value is left out. */
+export function Figures({ of }: { of: [label: string, value: string][] }) {
+  return (
+    <dl class="figures">
+      {of
+        .filter(([, value]) => value !== "")
+        .map(([label, value]) => (
+          <div>
+            <dt>{label}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
+    </dl>
+  );
+}
+
+export const figuresOf = (row: Row, ...keys: string[]): [string, string][] =>
+  keys.map((key) => [heading(key), field(key, row[key])]);
+
+/** A row's fields, each beside the baseline's where there is one. */
+export function Fields({ row, base, keys }: { row: Row; base?: Row; keys?: string[] }) {
+  const shown = (keys ?? Object.keys(row)).filter((key) => field(key, row[key]) !== "");
+  return (
+    <dl class={base ? "fields compared" : "fields"}>
+      {shown.map((key) => (
+        <div>
+          <dt>{heading(key)}</dt>
+          <dd>
+            {field(key, row[key])} {base && <Against name={key} now={row[key]} base={base[key]} />}
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+function Against({ name, now, base }: { name: string; now: unknown; base: unknown }) {
+  if (base === undefined || JSON.stringify(now) === JSON.stringify(base)) return null;
+  return (
+    <span class="muted">
+      was {field(name, base)} <Change now={now} base={base} judged={name.endsWith("_ns")} />
+    </span>
+  );
+}
+
+export const changeOf = (now: unknown, base: unknown) =>
+  typeof now === "number" && typeof base === "number" && base !== 0
+    ? (100 * (now - base)) / base
+    : undefined;
+
+/** Where it is `judged`, more is worse. */
+export function Change({ now, base, judged }: { now: unknown; base: unknown; judged: boolean }) {
+  const percent = changeOf(now, base);
+  if (percent === undefined) return null;
+  const tone = !judged || Math.abs(percent) < 1 ? "" : percent > 0 ? "bad" : "good";
+  return <span class={tone}>{change(percent)}</span>;
+}
+
+/** Short, with the whole on hover. */
+export function Name({ text, onClick }: { text: string; onClick?: () => void }) {
+  const Tag = onClick ? "button" : "span";
+  return (
+    <Tag class={onClick ? "name link" : "name"} title={text} onClick={onClick}>
+      <i style={{ background: swatchOf(text).fill }} />
+      {shortName(text)}
+    </Tag>
+  );
+}
+
+export function Notice({ children }: { children: ComponentChildren }) {
+  return <p class="notice">{children}</p>;
+}
+
+export function Warnings({ report }: { report: Row }) {
+  const warnings = listOf(report.warnings).map(textOf);
+  if (report.complete === false) warnings.unshift("This is incomplete.");
+  return warnings.length === 0 ? null : (
+    <div class="notice" role="note">
+      {warnings.map((text) => (
+        <p>{text}</p>
+      ))}
+    </div>
+  );
+}
+
+export function Title({ text, children }: { text: string; children?: ComponentChildren }) {
+  return (
+    <header class="title">
+      <h1>{text}</h1>
+      {children && <p class="muted">{children}</p>}
+    </header>
+  );
+}

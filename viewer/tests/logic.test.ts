@@ -1,0 +1,75 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { intervalStatistics } from "../src/data/interval";
+import { bundled, ItemList, single } from "../src/data/items";
+import { sumOf } from "../src/data/json";
+import { field, heading, instant, shortName } from "../src/format";
+import { hashOf, parseState } from "../src/state";
+import { lengthOf, revealing, zoomed } from "../src/timeline/viewport";
+
+fc.configureGlobal({ seed: 1 });
+const time = fc.nat(300);
+const span = fc.tuple(time, time).map(([from, length]) => ({ from, to: from + length + 1 }));
+const items = fc
+  .array(fc.tuple(time, fc.nat(40)))
+  .map((pairs) => pairs.sort((a, b) => a[0] - b[0]).map(([at, ns], i) => single(at, ns, 0, i)));
+
+test("bundles keep every event, and none is as long as the grain", () => {
+  fc.assert(
+    fc.property(items, time, (all, grain) => {
+      const joined = bundled(all, grain);
+      expect(sumOf(joined.map((each) => each.count))).toBe(all.length);
+      expect(sumOf(joined.map((each) => each.sum))).toBe(sumOf(all.map((each) => each.sum)));
+      expect(joined.filter((each) => each.count > 1 && each.end - each.start >= grain)).toEqual([]);
+    }),
+  );
+});
+
+test("idle time agrees with looking at each nanosecond", () => {
+  const lane = { kind: "kernel", device: 1, link_space: 0, count: 0, start: 0, end: 0 } as const;
+  fc.assert(
+    fc.property(items, items, span, (a, b, { from, to }) => {
+      const isIdle = (ns: number) =>
+        ![...a, ...b].some((each) => each.start <= ns && ns < each.end);
+      const idle = Array.from({ length: to - from }, (_, i) => from + i).filter(isIdle).length;
+      const lists = [new ItemList(a), new ItemList(b)];
+      expect(intervalStatistics([lane, lane], lists, { from, to }).devices[0].idle).toBe(idle);
+    }),
+  );
+});
+
+test("the URL gives back the state", () => {
+  const chosen = fc.record({ doc: fc.nat(), lane: fc.nat(), start: fc.maxSafeInteger() });
+  const text = fc.string({ unit: "grapheme", minLength: 1 });
+  const parts = { view: span, mark: span, selected: chosen, search: text, kernel: text };
+  fc.assert(
+    fc.property(fc.record({ doc: fc.nat(), page: text, ...parts }), (state) => {
+      expect(parseState(hashOf(state))).toEqual(state);
+    }),
+  );
+  expect(parseState("#doc=x&view=5_1&mark=NaN_2&selected=1")).toEqual({ doc: 0, page: "overview" });
+});
+
+test("zooming in keeps the time under the pointer, and revealing shows the span", () => {
+  fc.assert(
+    fc.property(span, span, fc.double({ min: 0, max: 1, noNaN: true }), (view, wanted, share) => {
+      const after = zoomed(view, 0.5, share, { from: -1000, to: 1000 });
+      expect(after.from + share * lengthOf(after)).toBeCloseTo(view.from + share * lengthOf(view));
+      const shown = revealing(view, wanted);
+      expect([shown.from <= wanted.from, shown.to >= wanted.to]).toEqual([true, true]);
+    }),
+  );
+});
+
+test("values read as their keys say", () => {
+  expect(field("total_ns", 1_234_567)).toBe("1.235 ms");
+  expect(field("copy_bytes", 3 << 20)).toBe("3 MiB");
+  expect(field("pid", 12345)).toBe("12345");
+  expect(field("energy_j", 0.002)).toBe("2 mJ");
+  expect(field("energy_j", undefined)).toBe("");
+  expect(heading("mean_sm_clock_mhz")).toBe("Mean SM clock");
+  expect(instant(3_600_000_000_001)).toBe("3600.000\u2009000\u2009001 s");
+  expect(instant(1_500_000, 100_000)).toBe("1.5 ms");
+  expect(shortName("void at::native::fill<at::Half>(int)")).toBe("fill<Half>(int)");
+  expect(shortName("aten::add")).toBe("aten::add");
+});
