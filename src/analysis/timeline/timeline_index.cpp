@@ -26,6 +26,12 @@ LaneKind lane_kind_of(WorkKind kind) {
   return kKinds.at(static_cast<size_t>(kind));
 }
 
+// A damaged row can hold any number.
+template <class Row>
+uint32_t name_of(const Row& row) {
+  return row.name < kIdLimit ? row.name : kOtherName;
+}
+
 class Indexer {
  public:
   explicit Indexer(const Catalog& catalog) : catalog_(catalog), origin_ns_(catalog.origin_ns()) {
@@ -80,14 +86,15 @@ class Indexer {
   }
 
   void add(const Call& call) {
-    if (call.name >= call_kinds_.size()) call_kinds_.resize(call.name + 1);
-    auto& kind = call_kinds_[call.name];
+    const uint32_t id = name_of(call);
+    if (id >= call_kinds_.size()) call_kinds_.resize(id + 1);
+    auto& kind = call_kinds_[id];
     if (!kind) {
-      const std::string name = catalog_.name(call.name);
+      const std::string name = catalog_.name(id);
       kind = call.api == Api::kOpenCl                           ? LaneKind::kOpenCl
              : name.size() - verb_of_function(name).size() == 2 ? LaneKind::kDriver
                                                                 : LaneKind::kRuntime;
-      use_of(call.name).category = call.category;
+      use_of(id).category = call.category;
     }
     add_event({0, call.process, 0, call.thread, *kind, Direction::kNone, call.api}, call.start_ns,
               call, call.correlation);
@@ -123,11 +130,11 @@ class Indexer {
     const Datum entry{start_ns - origin_ns_,
                       row.duration_ns,
                       static_cast<double>(row.duration_ns),
-                      row.name,
+                      name_of(row),
                       correlation,
                       batch_,
                       row_};
-    ++use_of(row.name).events;
+    ++use_of(entry.name).events;
     ++index_.events;
     end_ns_ = std::max(end_ns_, entry.end_ns());
     place(key, entry);

@@ -196,8 +196,9 @@ int Session::write_report(bool saved, bool ended_well) {
 std::string Session::export_summary(const std::string& extension) const {
   const Summary summary = summarizer_.summary();
   std::string text;
+  const Format format = format_of_extension(extension).value_or(Format::kJson);
   render(make_summary_report(summary, options_.report),
-         format_of_extension(extension).value_or(Format::kJson), {},
+         format == Format::kHtml ? Format::kJson : format, {},
          [&](std::string_view piece) { text += piece; });
   return text;
 }

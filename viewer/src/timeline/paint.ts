@@ -8,6 +8,9 @@ import { LEVEL_HEIGHT, PADDING, RULER_HEIGHT, topOfLane, type Track } from "./tr
 import { lengthOf } from "./viewport";
 
 const THINNEST = 2;
+const THIN = 6;
+const SHADES = [0.28, 0.6, 0.8, 1];
+const DIMMED = 0;
 const LABELLED = 26;
 const BAR_HEIGHT = LEVEL_HEIGHT - 2;
 
@@ -30,7 +33,15 @@ function lookOf(trace: Trace, item: Item): Look {
   return look;
 }
 
+/** A place in SHADES. A bundle is the paler the more of it is idle. */
+function shadeOf(item: Item, pixels: number, matches?: Set<number>): number {
+  if (matches && item.lane !== ITERATION_LANE && !matches.has(item.name)) return DIMMED;
+  const density = item.count === 1 || pixels < 1 ? 1 : item.sum / (item.end - item.start);
+  return density > 0.67 ? 3 : density > 0.33 ? 2 : 1;
+}
+
 export class Painter {
+  private readonly ratio = devicePixelRatio;
   private readonly style: CSSStyleDeclaration;
 
   constructor(
@@ -103,25 +114,28 @@ export class Painter {
 
   private events(track: Track, items: Item[], top: number) {
     const { pen, scene } = this;
-    // Where events of several rows lie on one another, the labels would too.
-    const coveredAt = (i: number) => {
-      const [own, next] = [items[i], items[i + 1]];
-      const isOver = own && next && track.levelOf.get(own.lane) === track.levelOf.get(next.lane);
-      return isOver ? this.x(next.start) : Infinity;
-    };
+    const yOfItem = (item: Item) => top + (track.levelOf.get(item.lane) ?? 0) * LEVEL_HEIGHT + 1;
+    // Changing the pen costs more than a thin bar does, so those are drawn last, by their look.
+    const thin = new Map<string, number[][]>();
     items.forEach((item, i) => {
       const x = this.x(item.start);
       const length = this.x(item.end) - x;
-      const y = top + (track.levelOf.get(item.lane) ?? 0) * LEVEL_HEIGHT + 1;
+      const y = yOfItem(item);
       const look = lookOf(scene.trace, item);
-      const isDimmed =
-        scene.matches && item.lane !== ITERATION_LANE && !scene.matches.has(item.name);
-      const density = item.count === 1 || length < 1 ? 1 : item.sum / (item.end - item.start);
-      pen.globalAlpha = isDimmed ? 0.28 : 0.6 + 0.4 * Math.min(1, density);
+      const shade = shadeOf(item, length, scene.matches);
+      if (length <= THIN) {
+        let bars = thin.get(look.fill);
+        if (!bars) thin.set(look.fill, (bars = SHADES.map(() => [])));
+        bars[shade]?.push(x, y, Math.max(THINNEST, length));
+        return;
+      }
+      pen.globalAlpha = SHADES[shade] ?? 1;
       pen.fillStyle = look.fill;
-      pen.fillRect(x, y, Math.max(THINNEST, length > 6 ? length - 1 : length), BAR_HEIGHT);
-      const room = Math.min(length, coveredAt(i) - x);
-      if (room < LABELLED || item.count > 1 || isDimmed) return;
+      this.bar(x, y, length - 1);
+      // Where events of several rows lie on one another, the labels would too.
+      const next = items[i + 1];
+      const room = next && yOfItem(next) === y ? Math.min(length, this.x(next.start) - x) : length;
+      if (room < LABELLED || item.count > 1 || shade === DIMMED) return;
       pen.fillStyle = look.ink;
       pen.fillText(
         this.fitted(look.label, room - 10),
@@ -129,6 +143,21 @@ export class Painter {
         y + BAR_HEIGHT / 2 + 0.5,
       );
     });
+    for (const [fill, shades] of thin) {
+      pen.fillStyle = fill;
+      shades.forEach((bars, shade) => {
+        pen.globalAlpha = SHADES[shade] ?? 1;
+        for (let i = 0; i < bars.length; i += 3)
+          this.bar(bars[i] ?? 0, bars[i + 1] ?? 0, bars[i + 2] ?? 0);
+      });
+    }
+  }
+
+  /** On whole pixels, which is sharper and faster. */
+  private bar(x: number, y: number, width: number) {
+    const { ratio } = this;
+    const left = Math.round(x * ratio) / ratio;
+    this.pen.fillRect(left, y, Math.round((x + width) * ratio) / ratio - left, BAR_HEIGHT);
   }
 
   private fitted(text: string, room: number): string {

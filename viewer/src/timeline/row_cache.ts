@@ -6,7 +6,7 @@ import { ITERATION_ROW } from "./tracks";
 import { lengthOf, padded } from "./viewport";
 
 const GRAIN_PIXELS = 3;
-const MARGIN = 0.35;
+const MARGIN = 0.25;
 const ROWS_KEPT = 300;
 
 export interface Loaded {
