@@ -13,6 +13,9 @@ constexpr int64_t kDispatchNs = 100 * kMicrosecond;
 
 constexpr int64_t kLagInGraphNs = 500;
 
+// About what a kernel that does nothing takes. Fused kernels pay it once.
+constexpr int64_t kEmptyKernelNs = 2 * kMicrosecond;
+
 }  // namespace
 
 Finding find_launch_bound(const Slice& slice) {
@@ -41,8 +44,10 @@ Finding find_launch_bound(const Slice& slice) {
     remove_step(changed.steps[op.step]);
     changed.steps[op.step].think_ns = 0;
     // OpenCL has no graphs, and fused kernels have nothing between them.
-    const int64_t most_ns = op.api == Api::kOpenCl ? 0 : kLagInGraphNs;
-    for (int64_t& lag_ns : changed.ops[i].lag_ns) lag_ns = std::min(lag_ns, most_ns);
+    const bool fused = op.api == Api::kOpenCl;
+    for (int64_t& lag_ns : changed.ops[i].lag_ns)
+      lag_ns = std::min(lag_ns, fused ? 0 : kLagInGraphNs);
+    if (fused) changed.ops[i].duration_ns -= std::min(op.duration_ns, kEmptyKernelNs);
   }
   evidence.finding.figure /= evidence.finding.count;
   return evidence.conclude(changed);
