@@ -1,7 +1,7 @@
 // Times the pages of two running servers in turns, and prints the samples as JSON.
 // Usage: vite-node bench/measure.ts BROWSER RUNS SMALL_URL LARGE_URL. bench/viewing.py runs it.
 import { readFileSync } from "node:fs";
-import { type Browser, chromium, type Page } from "playwright-core";
+import { type Browser, type CDPSession, chromium, type Page } from "playwright-core";
 import type { Layout } from "../src/data/protocol";
 
 const [executablePath, runs, ...urls] = process.argv.slice(2);
@@ -41,6 +41,21 @@ function timeOfMove(page: Page, hash: string): Promise<number> {
   }, hash);
 }
 
+interface Internals {
+  _connection: {
+    toImpl(page: Page): { delegate: { _mainFrameSession: { _client: Pick<CDPSession, "send"> } } };
+  };
+}
+
+/**
+ * Playwright has the browser keep a copy of every response, which a user's browser does not. It has
+ * no public way to turn that off.
+ */
+async function stopKeepingResponses(page: Page) {
+  const { delegate } = (page as unknown as Internals)._connection.toImpl(page);
+  await delegate._mainFrameSession._client.send("Network.disable");
+}
+
 async function memoryOf(browser: Browser): Promise<number> {
   const session = await browser.newBrowserCDPSession();
   const { processInfo } = await session.send("SystemInfo.getProcessInfo");
@@ -76,6 +91,7 @@ for (const { url, browser } of contestants) {
   const page = await browser.newPage({ viewport: { width: 1600, height: 1000 } });
   await page.goto(`${url}#page=timeline`);
   await page.waitForSelector(DRAWN);
+  await stopKeepingResponses(page);
   pages.set(browser, page);
 }
 for (let run = 0; run < Number(runs); run++) {

@@ -28,8 +28,8 @@ Examples:
   igt view --port 8080 --no-open pytorch.json.gz
   igt report -o report.html report1.igt      one file, with no server
 
-Cost: indexing takes about twice as long as 'igt report', and 13 bytes of
-TMPDIR for each event.
+Cost: indexing takes about three times as long as 'igt report', and 13 bytes
+of TMPDIR for each event.
 
 Exit status: 0 after Ctrl-C; 2 bad usage or input.)";
 

@@ -11,6 +11,7 @@ namespace igt {
 namespace {
 
 constexpr size_t kMostEntryBytes = 6 * protozero::max_varint_length + sizeof(double);
+constexpr size_t kLeavesInPart = kPartEntries / kLeafEntries;
 constexpr size_t kBytesHeldBack = 1 << 20;
 
 struct Leaf {
@@ -90,6 +91,7 @@ Page PageFile::write(const Datum* entries, size_t count) {
       page.last_correlation = std::max(page.last_correlation, entry.correlation);
     }
     std::memcpy(bytes.data() + number * sizeof leaf, &leaf, sizeof leaf);
+    page.parts[number / kLeavesInPart].merge(leaf.all);
     page.all.merge(leaf.all);
   }
   page.last_start_ns = entries[count - 1].start_ns;
@@ -123,20 +125,24 @@ std::vector<Datum> PageFile::entries(const Page& page) const {
 
 void PageFile::add_bundles(const Page& page, const Window& window,
                            std::vector<Bundle>& bundles) const {
-  const size_t leaves = leaves_for(page.all.count);
-  std::string bytes = read(page.offset, leaves * sizeof(Leaf));
-  for (size_t number = 0; number < leaves; ++number) {
-    const Leaf leaf = leaf_at(bytes, number);
-    if (!window.meets(leaf.all)) continue;
-    if (leaf.all.end_ns - leaf.all.start_ns < window.grain_ns) {
-      add_bundle(bundles, leaf.all, window.grain_ns);
-      continue;
+  const auto needs_detail = [&](const Bundle& bundle) {
+    if (bundle.count == 0 || !window.meets(bundle)) return false;
+    if (bundle.end_ns - bundle.start_ns >= window.grain_ns) return true;
+    add_bundle(bundles, bundle, window.grain_ns);
+    return false;
+  };
+  std::string bytes;
+  for (size_t part = 0; part < page.parts.size(); ++part) {
+    if (!needs_detail(page.parts[part])) continue;
+    if (bytes.empty()) bytes = read(page.offset, page.bytes);
+    for (size_t i = 0; i < leaves_for(page.parts[part].count); ++i) {
+      const Leaf leaf = leaf_at(bytes, part * kLeavesInPart + i);
+      if (!needs_detail(leaf.all)) continue;
+      for_each_in_leaf(leaf, bytes, [&](const Datum& entry) {
+        const Bundle one = Bundle::of(entry, 0);
+        if (window.meets(one)) add_bundle(bundles, one, window.grain_ns);
+      });
     }
-    if (bytes.size() < page.bytes) bytes = read(page.offset, page.bytes);
-    for_each_in_leaf(leaf, bytes, [&](const Datum& entry) {
-      const Bundle one = Bundle::of(entry, 0);
-      if (window.meets(one)) add_bundle(bundles, one, window.grain_ns);
-    });
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bitset>
 
 #include "base/file.h"
@@ -7,7 +8,8 @@
 
 namespace igt {
 
-constexpr size_t kLeafEntries = 32, kPageEntries = 32 * kLeafEntries;
+constexpr size_t kLeafEntries = 32, kPartEntries = 4 * kLeafEntries,
+                 kPageEntries = 8 * kPartEntries;
 
 // A set that may hold more names than were put in, and never fewer.
 using NameSieve = std::bitset<1024>;
@@ -16,6 +18,8 @@ inline void add_name(NameSieve& sieve, uint32_t name) { sieve[name % sieve.size(
 // What stays in memory of a page of entries.
 struct Page {
   Bundle all;
+  // With these, a picture reads few pages of the file, which may have left the system's cache.
+  std::array<Bundle, kPageEntries / kPartEntries> parts;
   int64_t last_start_ns = 0;
   uint32_t first_correlation = UINT32_MAX, last_correlation = 0;
   NameSieve names;

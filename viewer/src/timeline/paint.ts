@@ -4,6 +4,7 @@ import type { Item } from "../data/protocol";
 import { duration, instant, shortName, withUnit } from "../format";
 import { roundStep, ticksBetween } from "../ui/ticks";
 import { type Scene, xOf, yOf } from "./scene";
+import { ThinBars } from "./thin_bars";
 import { LEVEL_HEIGHT, PADDING, RULER_HEIGHT, topOfLane, type Track } from "./tracks";
 import { lengthOf } from "./viewport";
 
@@ -43,12 +44,14 @@ function shadeOf(item: Item, pixels: number, matches?: Set<number>): number {
 export class Painter {
   private readonly ratio = devicePixelRatio;
   private readonly style: CSSStyleDeclaration;
+  private readonly thin: ThinBars;
 
   constructor(
     private readonly pen: CanvasRenderingContext2D,
     private readonly scene: Scene,
   ) {
     this.style = getComputedStyle(pen.canvas);
+    this.thin = new ThinBars(Math.max(1, this.pixel(scene.width)), scene.height);
   }
 
   paint() {
@@ -67,6 +70,7 @@ export class Painter {
     const ticks = ticksBetween(scene.view.from, scene.view.to, step);
     for (const tick of ticks) this.box("grid", Math.round(xOf(scene, tick)), 0, 1, scene.height);
     scene.visible.forEach((track) => this.track(track));
+    this.thin.draw(pen, BAR_HEIGHT);
     this.selection();
     this.box("raised", 0, 0, scene.width, RULER_HEIGHT);
     this.box("line", 0, RULER_HEIGHT - 1, scene.width, 1);
@@ -113,25 +117,27 @@ export class Painter {
   }
 
   private events(track: Track, items: Item[], top: number) {
-    const { pen, scene } = this;
+    const { pen, scene, ratio } = this;
     const yOfItem = (item: Item) => top + (track.levelOf.get(item.lane) ?? 0) * LEVEL_HEIGHT + 1;
-    // Changing the pen costs more than a thin bar does, so those are drawn last, by their look.
-    const thin = new Map<string, number[][]>();
     items.forEach((item, i) => {
       const x = this.x(item.start);
       const length = this.x(item.end) - x;
       const y = yOfItem(item);
       const look = lookOf(scene.trace, item);
       const shade = shadeOf(item, length, scene.matches);
-      if (length <= THIN) {
-        let bars = thin.get(look.fill);
-        if (!bars) thin.set(look.fill, (bars = SHADES.map(() => [])));
-        bars[shade]?.push(x, y, Math.max(THINNEST, length));
-        return;
-      }
-      pen.globalAlpha = SHADES[shade] ?? 1;
+      const opacity = SHADES[shade] ?? 1;
+      const left = this.pixel(x);
+      if (length <= THIN)
+        return this.thin.add(
+          left,
+          this.pixel(x + Math.max(THINNEST, length)),
+          y,
+          look.fill,
+          opacity,
+        );
+      pen.globalAlpha = opacity;
       pen.fillStyle = look.fill;
-      this.bar(x, y, length - 1);
+      pen.fillRect(left / ratio, y, (this.pixel(x + length - 1) - left) / ratio, BAR_HEIGHT);
       // Where events of several rows lie on one another, the labels would too.
       const next = items[i + 1];
       const room = next && yOfItem(next) === y ? Math.min(length, this.x(next.start) - x) : length;
@@ -143,21 +149,11 @@ export class Painter {
         y + BAR_HEIGHT / 2 + 0.5,
       );
     });
-    for (const [fill, shades] of thin) {
-      pen.fillStyle = fill;
-      shades.forEach((bars, shade) => {
-        pen.globalAlpha = SHADES[shade] ?? 1;
-        for (let i = 0; i < bars.length; i += 3)
-          this.bar(bars[i] ?? 0, bars[i + 1] ?? 0, bars[i + 2] ?? 0);
-      });
-    }
   }
 
-  /** On whole pixels, which is sharper and faster. */
-  private bar(x: number, y: number, width: number) {
-    const { ratio } = this;
-    const left = Math.round(x * ratio) / ratio;
-    this.pen.fillRect(left, y, Math.round((x + width) * ratio) / ratio - left, BAR_HEIGHT);
+  /** Bars lie on whole pixels of the screen, which is sharper and faster. */
+  private pixel(x: number): number {
+    return Math.round(x * this.ratio);
   }
 
   private fitted(text: string, room: number): string {
