@@ -33,7 +33,11 @@ int main(int count, char** words) {
                             nullptr));
   setup.program = setup.program_of(kKernels);
   CHECK(clBuildProgram(setup.program, 1, &setup.device, "", nullptr, nullptr));
+  // A GPU needs more, or a kernel's fixed cost would keep more work from being as much more time.
+  cl_device_type type = 0;
+  CHECK(clGetDeviceInfo(setup.device, CL_DEVICE_TYPE, sizeof type, &type, nullptr));
   const auto kernel = [&](const char* name, cl_uint turns) {
+    if ((type & CL_DEVICE_TYPE_CPU) == 0) turns *= 20;
     if (count == 3 && std::string(words[1]) == name)
       turns += turns * std::strtoul(words[2], nullptr, 10) / 100;
     cl_kernel made = setup.kernel(name);
