@@ -176,6 +176,11 @@ def test_sql_in_a_database_is_not_run(igt, script):
     assert igt.report(database(igt.folder / "t.db", NSYS + script))["totals"]["kernels"] == 0
 
 
+def test_call_that_nsys_lists_twice_counts_once(igt):
+    api = by_name(igt.report(shared_trace("nsys-saxpy.sqlite"))["api"])
+    assert (api["cudaMemcpy"]["calls"], api["cudaLaunchKernel"]["calls"]) == (15, 5)
+
+
 def test_cut_database_is_not_taken_for_whole(igt):
     (igt.folder / "t.db").write_bytes(shared_trace("nsys-2gpu.sqlite").read_bytes()[:1_500_000])
     done = igt.run("report", "t.db")

@@ -40,6 +40,12 @@ def test_tables_agree_with_the_report(igt):
     assert igt.query(profile.trace, joined) == [{"name": "alpha", "n": 3}]
 
 
+def test_table_that_only_a_join_reads_is_loaded(igt):
+    join = "JOIN API_CALLS USING (file, process, correlation)"
+    trace = igt.prof(*steps("alpha=3")).trace
+    assert igt.query(trace, f"SELECT count(*) n FROM kernels {join}") == [{"n": 3}]
+
+
 def test_counters_are_a_table(igt):
     trace = ROOT / "tests" / "data" / "counters-steady.igt"
     rows = igt.query(trace, "SELECT name, start_ns, duration_ns, value FROM counters")

@@ -17,8 +17,30 @@ enum NvtxType : int64_t {
   kCreateDomain = 75,
 };
 
+// With backtraces on, nsys lists a call twice: as CUPTI saw it, and around that as its own hook
+// did.
+class Repeats {
+ public:
+  bool is_one(const Row& row, uint32_t name) {
+    if (last_.size() == kMostThreads) last_.clear();
+    const Seen own{name, row["correlationId"], row["end"]};
+    const Seen last = std::exchange(last_[row["globalTid"]], own);
+    return own.correlation != 0 && own.correlation == last.correlation && name == last.name &&
+           row["start"] < last.end_ns;
+  }
+
+ private:
+  static constexpr size_t kMostThreads = 1 << 16;
+  struct Seen {
+    uint32_t name = 0;
+    int64_t correlation = 0, end_ns = 0;
+  };
+  std::unordered_map<int64_t, Seen> last_;  // by thread
+};
+
 void add_calls(Database& database, CuptiTables& tables, ImportedTrace& trace) {
   std::unordered_map<int64_t, Call> named;
+  Repeats repeats;
   for (const char* table : {"CUPTI_ACTIVITY_KIND_RUNTIME", "CUPTI_ACTIVITY_KIND_DRIVER"}) {
     database.for_each(table, [&](const Row& row) {
       const auto [call, is_new] = named.try_emplace(row["nameId"]);
@@ -26,6 +48,7 @@ void add_calls(Database& database, CuptiTables& tables, ImportedTrace& trace) {
         const std::string& name = tables.string(call->first);
         call->second = call_named(trace, name.empty() ? "(unnamed)" : name);
       }
+      if (repeats.is_one(row, call->second.name)) return;
       tables.add(call->second, row, pid_in(row["globalTid"]), thread_in(row["globalTid"]));
     });
   }

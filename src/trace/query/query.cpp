@@ -12,18 +12,9 @@ constexpr int kValueByteLimit = 16 << 20;
 constexpr int64_t kMemoryByteLimit = int64_t{2} << 30;
 constexpr int kStepsBetweenChecks = 10'000;
 
-using Tables = std::set<const RecordTable*>;
-
-int authorize(void* tables, int action, const char* first, const char* second,
+int authorize(void* /*context*/, int action, const char* /*first*/, const char* second,
               const char* /*database*/, const char* /*trigger*/) {
-  if (action == SQLITE_READ) {
-    std::string name = first != nullptr ? first : "";
-    std::transform(name.begin(), name.end(), name.begin(),
-                   [](unsigned char c) { return std::tolower(c); });
-    if (const RecordTable* table = find_record_table(name))
-      static_cast<Tables*>(tables)->insert(table);
-    return SQLITE_OK;
-  }
+  if (action == SQLITE_READ) return SQLITE_OK;
   if (action == SQLITE_FUNCTION) {
     const std::string_view name = second != nullptr ? second : "";
     return name == "load_extension" || name == "fts3_tokenizer" ? SQLITE_DENY : SQLITE_OK;
@@ -102,7 +93,7 @@ Queries::Queries() {
 }
 
 Queries::Query Queries::prepare(const std::string& sql) {
-  sqlite3_set_authorizer(store_.get(), authorize, &needed_);
+  sqlite3_set_authorizer(store_.get(), authorize, nullptr);
   const auto hook = until_scope_ends(
       store_.get(), [](sqlite3* each) { sqlite3_set_authorizer(each, nullptr, nullptr); });
   const char* rest = nullptr;
@@ -119,6 +110,13 @@ Queries::Query Queries::prepare(const std::string& sql) {
     throw Error("the SQL is not a question", "Only SELECT is allowed.");
   }
   if (next(rest, nullptr)) throw Error("the SQL has several statements", "Give one SELECT.");
+  // The authorizer is not told of a table that only USING or NATURAL reads, so the text decides.
+  std::string text = sql;
+  std::transform(text.begin(), text.end(), text.begin(),
+                 [](unsigned char c) { return std::tolower(c); });
+  for (const RecordTable& table : record_tables()) {
+    if (contains(text, table.name)) needed_.insert(&table);
+  }
   return Query(std::move(statement));
 }
 
