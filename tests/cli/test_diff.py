@@ -115,6 +115,30 @@ def test_ranges_fail_only_when_gated(igt, run):
     assert names(igt.diff(*files, "--gate=kernels,ranges", status=1)["regressions"]) == ["all"]
 
 
+@pytest.mark.parametrize("reports", [False, True])
+def test_steps_are_compared_whatever_their_numbers(igt, reports):
+    for name, first, length in (("a", 100, 400), ("b", 200, 600)):
+        marks = [
+            event("user_annotation", f"ProfilerStep#{first + i}", 1000 * i, length)
+            for i in range(6)
+        ]
+        path = save(igt.folder / name, [*marks, kernel("k", 0, 9)])
+        if reports:
+            path.write_text(json.dumps(igt.report(path)))
+    [row] = igt.diff("a", "b", "--gate=ranges", status=1)["regressions"]
+    assert (row["name"], row["change_pct"]) == ("ProfilerStep", 50)
+
+
+@pytest.mark.parametrize(("new", "why"), [("renamed", "nothing to judge"), ("cut", "cannot pass")])
+def test_gate_that_saw_too_little_does_not_pass(igt, run, new, why):
+    save(igt.folder / "renamed", [kernel("other", 0, 9000)])
+    (igt.folder / "cut").write_text((igt.folder / run("a")).read_text()[:2000])
+    report = igt.diff("a", new, status=2)
+    assert not report["passed"] and warned(report, why)
+    assert igt.run("diff", "a", new, "-o", "junit.xml").returncode == 2
+    assert ElementTree.parse(igt.folder / "junit.xml").find(".//failure") is not None
+
+
 def test_shapes_devices_and_metrics_are_side_by_side(igt, run):
     diff = igt.diff(run("a"), run("b", blocks=16, device=DEVICE | {"name": "Other GPU"}))
     assert diff["launch_changes"][0] == {

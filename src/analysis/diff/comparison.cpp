@@ -60,6 +60,22 @@ bool are_equally_long(const std::vector<Difference>& changes) {
   return balance > 0;
 }
 
+// Null where the gate saw all that it should.
+const char* why_undecided(const std::vector<Difference>& changes, const Side& base,
+                          const Side& next) {
+  bool has_pair = false, has_loss = false;
+  for (const Difference& change : changes) {
+    if (!change.is_gated) continue;
+    has_pair |= is_in_both(change);
+    has_loss |= (change.before.series == nullptr && !base.is_complete) ||
+                (change.after.series == nullptr && !next.is_complete);
+  }
+  if (!has_pair) return "The two have no name in common, so the gate had nothing to judge";
+  return has_loss ? "An incomplete file lacks names that the other has, so the gate cannot pass. "
+                    "Record it again"
+                  : nullptr;
+}
+
 class Judge {
  public:
   Judge(const GateOptions& options, const std::vector<Difference>& changes)
@@ -177,9 +193,9 @@ Diff compare(const Side& base, const Side& next, const GateOptions& options) {
         "The devices differ, so a change may not be the code's: " + listed(base.devices) +
         " in the base, and " + listed(next.devices) + " now");
   }
-  if (std::none_of(diff.changes.begin(), diff.changes.end(),
-                   [](const Difference& each) { return each.is_gated && is_in_both(each); })) {
-    diff.warnings.emplace_back("The two have no name in common, so the gate had nothing to judge");
+  if (const char* reason = why_undecided(diff.changes, base, next)) {
+    diff.warnings.emplace_back(reason);
+    diff.is_undecided = !diff.fails();
   }
   return diff;
 }

@@ -40,7 +40,10 @@ struct Diff {
   std::vector<Difference> changes;  // the largest first
   std::vector<std::string> warnings;
 
+  bool is_undecided = false;  // nothing regressed, but too little was compared to pass
+
   bool fails() const;
+  bool passes() const { return !fails() && !is_undecided; }
 };
 
 // Throws where a side has nothing to compare.

@@ -55,7 +55,8 @@ Fields<Item> change_fields() {
         }},
        {{"", "Change"},
         [](Item item) {
-          return item->change_pct ? Value(signed_percent(*item->change_pct)) : Value();
+          const char* basis = item->counts_calls ? " in all" : "";
+          return item->change_pct ? Value(signed_percent(*item->change_pct) + basis) : Value();
         }},
        of("base_ns", "Base", Style::kDuration, &Difference::before, typical),
        of("new_ns", "New", Style::kDuration, &Difference::after, typical),
@@ -167,6 +168,13 @@ GateCheck check_of(const Difference& change) {
   return check;
 }
 
+void add_checks(Report& report, const Diff& diff) {
+  for (const Difference& change : diff.changes) {
+    if (change.is_gated) report.checks.push_back(check_of(change));
+  }
+  if (diff.is_undecided) report.checks.push_back({"igt.gate", "verdict", diff.warnings.back(), ""});
+}
+
 std::string label_of(const Side& side) {
   const auto others = static_cast<int64_t>(side.files.size()) - 1;
   return side.files.front() + (others > 0 ? fmt::format(" and {} more", others) : "");
@@ -174,7 +182,9 @@ std::string label_of(const Side& side) {
 
 std::string outcome_of(const Diff& diff) {
   const auto count = static_cast<int64_t>(regressions_in(diff).size());
-  return count > 0 ? count_of(count, "regression") : "No regression";
+  return count > 0           ? count_of(count, "regression")
+         : diff.is_undecided ? "No verdict"
+                             : "No regression";
 }
 
 Object fields_of(const Side& side) {
@@ -189,7 +199,7 @@ Report make_diff_report(const Diff& diff, const Side& base, const Side& next,
                         const GateOptions& options, size_t top) {
   Report report{"igt.diff/1",
                 {outcome_of(diff) + " in " + label_of(next) + " against " + label_of(base)},
-                {{"passed", !diff.fails()},
+                {{"passed", diff.passes()},
                  {"base", fields_of(base)},
                  {"new", fields_of(next)},
                  {"options", Object{{"threshold_pct", options.threshold_pct},
@@ -221,9 +231,7 @@ Report make_diff_report(const Diff& diff, const Side& base, const Side& next,
   }
   report.tables.push_back(launch_table(diff));
   add_metric_changes(report, diff, in_text);
-  for (const Difference& change : diff.changes) {
-    if (change.is_gated) report.checks.push_back(check_of(change));
-  }
+  add_checks(report, diff);
   return report;
 }
 
@@ -231,7 +239,7 @@ void add_gate_result(Report& report, const Diff& diff, const Side& base) {
   report.banner.push_back(outcome_of(diff) + " against " + label_of(base));
   report.fields.emplace_back(
       "baseline",
-      Object{{"passed", !diff.fails()}, {"files", Array(base.files.begin(), base.files.end())}});
+      Object{{"passed", diff.passes()}, {"files", Array(base.files.begin(), base.files.end())}});
   report.tables.push_back(
       make_table("regressions", "Regressions", change_fields(), regressions_in(diff)));
   report.tables.push_back(make_table("improvements", "Improvements", change_fields(),
@@ -239,9 +247,7 @@ void add_gate_result(Report& report, const Diff& diff, const Side& base) {
                                        return change.is_gated && change.verdict == Outcome::kFaster;
                                      })));
   report.warnings.insert(report.warnings.end(), diff.warnings.begin(), diff.warnings.end());
-  for (const Difference& change : diff.changes) {
-    if (change.is_gated) report.checks.push_back(check_of(change));
-  }
+  add_checks(report, diff);
 }
 
 }  // namespace igt

@@ -52,8 +52,8 @@ void add_row(Side& side, Subject subject, const Json& row, double runs, int64_t 
                total_ns = amount(row, "total_ns");
   if (calls < 1 || !member(row, "total_ns").IsNumber()) return;
   const std::string domain = text_in(member(row, "domain"));
-  Series& series =
-      side.series[{subject, (domain.empty() ? "" : domain + ":") + text_in(member(row, "name"))}];
+  Series& series = side.series[subject_key(
+      subject, (domain.empty() ? "" : domain + ":") + text_in(member(row, "name")))];
   const double min_ns = amount(row, "min_ns");
   series.runs.push_back(
       {calls / runs, total_ns / runs, std::nullopt,

@@ -13,6 +13,9 @@ namespace igt {
 enum class Subject : uint8_t { kKernel, kTransfer, kRange };
 using SubjectKey = std::pair<Subject, std::string>;
 
+// Ranges that differ only in a serial number are one.
+SubjectKey subject_key(Subject subject, const std::string& name);
+
 // One name in one run. Both sides are judged by the first of the estimates that all runs have.
 struct Measured {
   double calls = 0, total_ns = 0;
@@ -30,6 +33,7 @@ struct Side {
   int64_t runs = 0;
   std::map<SubjectKey, Series> series;
   std::set<std::string> devices;
+  bool is_complete = true;
   bool lists_all = true;  // false for a report that --top cut
   std::vector<std::string> warnings;
 };

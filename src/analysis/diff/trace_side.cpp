@@ -4,6 +4,7 @@
 #include "analysis/diff/side.h"
 #include "analysis/summarizer.h"
 #include "analysis/summary_tables.h"
+#include "trace/range_names.h"
 
 namespace igt {
 namespace {
@@ -70,7 +71,8 @@ class Sampler {
       std::tie(name, domain) = std::pair(kOtherName, 0U);
     Entry*& entry = by_id_[key_of()];
     if (entry == nullptr)
-      entry = &entries_[{subject, Label{catalog_.name(name), catalog_.name(domain)}.shown()}];
+      entry = &entries_[subject_key(subject,
+                                    Label{catalog_.name(name), catalog_.name(domain)}.shown())];
     entry->time.add(ns);
     entry->histogram.add(ns, spare_bytes_);
     auto known = entry->shapes.find(shape);
@@ -112,8 +114,13 @@ std::optional<Estimate> estimate_from_percentiles(double count, double min_ns, d
   return Estimate{p50_ns, (p90_ns - p50_ns) / std::sqrt(count), min_ns};
 }
 
+SubjectKey subject_key(Subject subject, const std::string& name) {
+  return {subject, subject == Subject::kRange ? without_serial(name) : name};
+}
+
 void note_condition(Side& side, const std::string& path, bool complete, int64_t exit_status) {
   side.files.push_back(path);
+  side.is_complete &= complete;
   if (!complete)
     side.warnings.push_back("'" + path + "' is incomplete; 'igt report' says what it lacks");
   if (exit_status != 0) {

@@ -22,7 +22,8 @@ Thresholds by kernel, in igt.toml:
 
 Cost: about that of 'igt report' on each file, twice.
 
-Exit status: 0 no regression; 1 a regression; 2 bad usage or input.)";
+Exit status: 0 no regression; 1 a regression; 2 bad usage or input, or too
+little in common for a verdict.)";
 
 }  // namespace
 
@@ -67,7 +68,7 @@ int run_diff(const std::vector<std::string>& words) {
   const Report report = make_diff_report(diff, base, next, gate, top);
   if (!outputs.write(report, [&](const Sink& sink) { page.write(&report, "Comparison", sink); }))
     return kBadInput;
-  return diff.fails() ? kCheckFailed : 0;
+  return diff.fails() ? kCheckFailed : diff.is_undecided ? kBadInput : 0;
 }
 
 }  // namespace igt

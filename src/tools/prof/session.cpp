@@ -189,8 +189,8 @@ int Session::write_report(bool saved, bool ended_well) {
     if (!options_.output.quiet) print_notice("Trace saved as " + each.path);
   }
   if (!written) return kIgtFailed;
-  return !answered || (diff && diff->fails()) || (ended_well && !meets_requirement(summary)) ? 1
-                                                                                             : 0;
+  return !answered || (diff && !diff->passes()) || (ended_well && !meets_requirement(summary)) ? 1
+                                                                                               : 0;
 }
 
 std::string Session::export_summary(const std::string& extension) const {

@@ -33,7 +33,15 @@ export function DiffReport({ report, onKernel }: { report: Row; onKernel?: (row:
   });
   return (
     <div class="page">
-      <Title text={report.passed ? "No regression" : counted(count("regressions"), "regression")}>
+      <Title
+        text={
+          report.passed
+            ? "No regression"
+            : count("regressions") > 0
+              ? counted(count("regressions"), "regression")
+              : "No verdict"
+        }
+      >
         {files(report.new)} against {files(report.base)}, with a threshold of{" "}
         {field("_pct", rowOf(report.options).threshold_pct)}
       </Title>
