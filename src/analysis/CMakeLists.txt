@@ -8,7 +8,8 @@ igt_layer(analysis advice.cpp busy_time.cpp call_tables.cpp device_totals.cpp di
           counters/source_tables.cpp counters/tips.cpp counters/verdict.cpp
           explain/call_habits.cpp explain/critical_path.cpp explain/dependencies.cpp
           explain/explanation.cpp explain/explanation_tables.cpp explain/finding.cpp
-          explain/gaps.cpp explain/iterations.cpp explain/kernel_habits.cpp explain/period.cpp
+          explain/gaps.cpp explain/host_ranges.cpp explain/iterations.cpp
+          explain/kernel_habits.cpp explain/period.cpp
           explain/replay.cpp explain/rules.cpp explain/sections.cpp explain/slice.cpp
           explain/transfer_habits.cpp
           mem/mem_report.cpp mem/mem_text.cpp mem/mem_words.cpp mem/suppressions.cpp

@@ -39,10 +39,10 @@ Table text_table(const std::vector<Advice>& advice) {
 }  // namespace
 
 std::string plain_name(std::string name) {
-  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
-  const size_t template_start = name.find('<');
-  if (const size_t at = name.rfind(kAnonymous, template_start); at != std::string::npos) {
-    name.erase(0, at + kAnonymous.size());
+  // The second is how nsys writes the first.
+  for (const std::string_view anonymous : {"(anonymous namespace)::", "<unnamed>::"}) {
+    if (const size_t at = name.rfind(anonymous, name.find('<')); at != std::string::npos)
+      name.erase(0, at + anonymous.size());
   }
   name.resize(std::min(name.find_first_of("<("), name.size()));
   return name.substr(name.find_last_of(": ") + 1);

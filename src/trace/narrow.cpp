@@ -6,6 +6,7 @@
 #include "base/scratch.h"
 #include "format/file_writer.h"
 #include "format/validate.h"
+#include "trace/range_names.h"
 
 namespace igt {
 namespace {
@@ -74,7 +75,8 @@ class Filter {
       if (is_new) {
         const std::string name = catalog_.name(scope->name);
         label->second =
-            name == pattern || catalog_.name(scope->domain) + ":" + name == pattern ||
+            name == pattern || without_number(name) == pattern ||
+            catalog_.name(scope->domain) + ":" + name == pattern ||
             (name.size() <= kLongestMatched && fnmatch(pattern.c_str(), name.c_str(), 0) == 0);
       }
       if (label->second || scopes_.count(scope->parent) != 0) scopes_.insert(scope->id);

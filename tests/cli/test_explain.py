@@ -81,6 +81,53 @@ def test_critical_path_goes_through_the_host(explain):
     assert report["critical_path_totals"]["kernel_ns"] == 150_000
 
 
+def test_host_time_goes_to_the_ranges_in_which_it_passed(explain):
+    program = Program()
+    program.launch("a", 100)
+    program.wait()
+    program.think(30)
+    outer = program.now
+    for name, length in (("load", 5000), ("stack", 400)):
+        program.think(length)
+        program.mark(name, program.now - length)
+    program.think(100)
+    program.launch("b", 50)
+    program.mark("copy_", program.now - 24)
+    program.mark("fetch", outer)
+    report = explain(program)
+    host = [row for row in report["critical_path"] if row["kind"] == "host_code"]
+    assert {row.get("name"): row["total_ns"] // 1000 for row in host} == {
+        "load": 5000, "stack": 400, "fetch": 80, "copy_": 20, None: 30
+    }  # fmt: skip
+    assert report["longest_gaps"][0]["range"] == "load"
+
+
+def test_data_loader_is_named_in_a_real_trace(igt):
+    trace = shared_trace("resnet50-2021.json.gz")
+    report = igt.report(trace)
+    assert "DataLoader" in report["longest_gaps"][0]["range"]
+    totals = by_name(report["ranges"])
+    for row in report["critical_path"]:
+        if row["kind"] == "host_code" and "name" in row:
+            assert row["total_ns"] <= totals[row["name"]]["total_ns"]
+
+
+def test_step_with_no_work_is_not_typical(explain):
+    program = Program()
+    program.launch("a", 900)
+    program.wait()
+    program.mark("ProfilerStep#1", 1000)
+    program.think(5)
+    program.mark("ProfilerStep#2", program.now - 5)
+    [found] = explain(program)["iterations"]
+    assert (found["count"], found["typical"]["number"], found["outliers"]) == (2, 1, [])
+
+
+def test_iteration_is_named_by_a_kernel_of_an_unnamed_namespace(igt):
+    text = igt.run("report", shared_trace("nsys-2gpu.sqlite")).stdout
+    assert "iterations, each from elementwise_kernel_with_index" in text
+
+
 def training(marked=False, slow=7):
     program = Program()
     for name in ("init", "add", "add"):
@@ -116,6 +163,10 @@ def test_iteration_narrows_the_report(explain, marked, which, count):
         count,
         22 * count,
     )
+
+
+def test_range_takes_a_name_without_its_number(explain):
+    assert explain(training(marked=True), "--range=ProfilerStep")["totals"]["kernels"] == 20 * 22
 
 
 def test_numbered_parts_of_a_round_are_no_iterations(explain):

@@ -46,14 +46,12 @@ void for_any_slice(const std::function<void(const Slice&)>& check) {
   for_all([&] {
     Trace trace = any_program();
     int slices = 0;
-    for_each_slice(
-        trace, [](const Range&) { return false; },
-        [&](Slice& slice) {
-          if (slice.ops.empty()) return;
-          ++slices;
-          find_dependencies(slice);
-          check(slice);
-        });
+    for_each_slice(trace, [&](Slice& slice) {
+      if (slice.ops.empty()) return;
+      ++slices;
+      find_dependencies(slice);
+      check(slice);
+    });
     HOLDS(slices == 1);
   });
 }
@@ -75,6 +73,27 @@ TEST(TimeSplit, agrees_with_looking_at_each_nanosecond) {
     for (int64_t ns = 0; ns < last_ns; ++ns) ++expected[sets[ns]];
     HOLDS(splitter.finish().by_set == expected);
     HOLDS(gaps_ns == expected[0]);
+  });
+}
+
+TEST(HostRanges, agree_with_looking_at_each_nanosecond) {
+  for_all([] {
+    Slice slice;
+    std::array<uint32_t, 500> innermost{};
+    Range range;
+    for (size_t left = any_index(12); left > 0; --left) {
+      range.start_ns += any_between(1, 30);
+      range.duration_ns = any_between(0, 100);
+      range.name = 1 + static_cast<uint32_t>(any_index(4));
+      slice.ranges.push_back(range);
+      std::fill_n(innermost.begin() + range.start_ns, range.duration_ns, range.name);
+    }
+    const int64_t from_ns = any_between(0, 200), to_ns = from_ns + any_between(0, 200);
+    slice.steps.emplace_back().start_ns = to_ns;
+    slice.timing.steps.emplace_back();
+    std::map<uint32_t, int64_t> expected;
+    for (int64_t ns = from_ns; ns < to_ns; ++ns) ++expected[innermost[ns]];
+    HOLDS(HostRanges(slice).before(0, from_ns) == expected);
   });
 }
 

@@ -5,8 +5,8 @@ namespace {
 
 class Walk {
  public:
-  Walk(const Slice& slice, int64_t from_ns, const LinkVisitor& visit)
-      : slice_(slice), from_ns_(from_ns), visit_(visit) {}
+  Walk(const Slice& slice, const HostRanges& ranges, int64_t from_ns, const LinkVisitor& visit)
+      : slice_(slice), ranges_(ranges), from_ns_(from_ns), visit_(visit) {}
 
   void from_end_of(Index op) {
     now_ns_ = slice_.ops[op].end_ns();
@@ -43,14 +43,18 @@ class Walk {
     return through_steps_before(before);
   }
 
+  void through_host_code(Index next, int64_t start_ns) {
+    for (const auto& [name, time_ns] : ranges_.before(next, std::max(start_ns, from_ns_)))
+      back_to(std::max(start_ns, now_ns_ - time_ns), PathPart::kHostCode, name);
+  }
+
   Index through_steps_before(Index i) {
     while (now_ns_ > from_ns_) {
-      const Scope* scope = slice_.catalog->find_scope(slice_.steps[i].scope);
-      i = slice_.timing.steps[i].after;
+      const Index next = std::exchange(i, slice_.timing.steps[i].after);
+      through_host_code(next, i != kNoIndex ? slice_.steps[i].end_ns() : from_ns_);
       if (i == kNoIndex) break;
       const Step& step = slice_.steps[i];
       const StepTiming& timing = slice_.timing.steps[i];
-      back_to(step.end_ns(), PathPart::kHostCode, scope != nullptr ? scope->name : 0);
       back_to(step.end_ns() - timing.cost_ns, PathPart::kCall, step.name);
       if (timing.cost_ns < step.duration_ns) return timing.waits_for;
     }
@@ -58,6 +62,7 @@ class Walk {
   }
 
   const Slice& slice_;
+  const HostRanges& ranges_;
   const int64_t from_ns_;
   const LinkVisitor& visit_;
   int64_t now_ns_ = 0;
@@ -65,12 +70,13 @@ class Walk {
 
 }  // namespace
 
-int64_t walk_critical_path(const Slice& slice, int64_t from_ns, const LinkVisitor& visit) {
+int64_t walk_critical_path(const Slice& slice, const HostRanges& ranges, int64_t from_ns,
+                           const LinkVisitor& visit) {
   const auto& ops = slice.ops;
   const auto last = std::max_element(
       ops.begin(), ops.end(), [](const Op& a, const Op& b) { return a.end_ns() < b.end_ns(); });
   if (last == ops.end()) return from_ns;
-  Walk(slice, from_ns, visit).from_end_of(static_cast<Index>(last - ops.begin()));
+  Walk(slice, ranges, from_ns, visit).from_end_of(static_cast<Index>(last - ops.begin()));
   return std::max(from_ns, last->end_ns());
 }
 

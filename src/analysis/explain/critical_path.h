@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/explain/slice.h"
+#include "analysis/explain/host_ranges.h"
 
 namespace igt {
 
@@ -11,6 +11,7 @@ using LinkVisitor = std::function<void(PathPart, uint32_t name, int64_t time_ns)
 
 // The chain of things that each held up the next, from the end of the last work back to `from_ns`.
 // Returns that end.
-int64_t walk_critical_path(const Slice& slice, int64_t from_ns, const LinkVisitor& visit);
+int64_t walk_critical_path(const Slice& slice, const HostRanges& ranges, int64_t from_ns,
+                           const LinkVisitor& visit);
 
 }  // namespace igt

@@ -24,14 +24,13 @@ class Explainer {
         knows_idle_(summary.why_idle_is_unknown().empty()) {}
 
   void read(bool applies_rules) {
-    const auto splits = for_each_slice(
-        trace_, [&](const Range& range) { return iterations_.marks_one(range); },
-        [&](Slice& slice) {
-          find_dependencies(slice);
-          iterations_.add(slice, blame_gaps(slice));
-          follow_path(slice);
-          if (applies_rules && knows_idle_) apply_rules(slice, result_.findings);
-        });
+    const auto splits = for_each_slice(trace_, [&](Slice& slice) {
+      find_dependencies(slice);
+      const HostRanges ranges(slice);
+      iterations_.add(slice, blame_gaps(slice, ranges));
+      follow_path(slice, ranges);
+      if (applies_rules && knows_idle_) apply_rules(slice, result_.findings);
+    });
     for (const auto& [device, split] : splits) devices_[device].split = split;
   }
 
@@ -53,7 +52,21 @@ class Explainer {
   }
 
  private:
-  std::vector<IdleCause> blame_gaps(const Slice& slice) {
+  // That of the call at fault, or else the one in which the host spent most of the gap.
+  std::string range_of_gap(const Slice& slice, const HostRanges& ranges, const Op& op,
+                           const GapBlame& blame) const {
+    if (blame.cause == IdleCause::kHostLate && op.step != kNoIndex) {
+      const auto times = ranges.before(op.step, op.start_ns - op.idle_before_ns);
+      const auto most = std::max_element(times.begin(), times.end(),
+                                         [](auto& a, auto& b) { return a.second < b.second; });
+      if (most != times.end()) return catalog_.name(most->first);
+    }
+    const Scope* scope =
+        catalog_.find_scope(blame.step != kNoIndex ? slice.steps[blame.step].scope : op.scope);
+    return scope != nullptr ? catalog_.name(scope->name) : "";
+  }
+
+  std::vector<IdleCause> blame_gaps(const Slice& slice, const HostRanges& ranges) {
     std::vector<IdleCause> causes(slice.ops.size(), IdleCause::kUnknown);
     for (size_t i = 0; i < causes.size() && knows_idle_; ++i) {
       const Op& op = slice.ops[i];
@@ -65,21 +78,20 @@ class Explainer {
       auto& longest = result_.longest_gaps;
       if (longest.size() == kGapsKept && gap_ns <= longest.back().duration_ns) continue;
       const Step* call = blame.step != kNoIndex ? &slice.steps[blame.step] : nullptr;
-      const Scope* scope = catalog_.find_scope(call != nullptr ? call->scope : op.scope);
       longest.push_back({op.start_ns - gap_ns - catalog_.origin_ns(), gap_ns, blame.cause,
                          trace_.name(), device_key(catalog_, op.device).name,
                          call != nullptr ? catalog_.name(call->name) : "", catalog_.name(op.name),
-                         scope != nullptr ? catalog_.name(scope->name) : ""});
+                         range_of_gap(slice, ranges, op, blame)});
       keep_longest(longest);
     }
     return causes;
   }
 
-  void follow_path(const Slice& slice) {
+  void follow_path(const Slice& slice, const HostRanges& ranges) {
     if (!slice.ops.empty() && knows_idle_) {
       const int64_t from_ns = path_end_ns_.value_or(slice.ops.front().start_ns);
-      path_end_ns_ =
-          walk_critical_path(slice, from_ns, [&](PathPart part, uint32_t name, int64_t time_ns) {
+      path_end_ns_ = walk_critical_path(
+          slice, ranges, from_ns, [&](PathPart part, uint32_t name, int64_t time_ns) {
             const uint64_t high = static_cast<uint64_t>(part) << 32;
             const bool fits = links_.size() < kLinkCap || links_.count(high | name) != 0;
             links_[high | (fits ? name : kOtherName)].merge({1, time_ns, time_ns});

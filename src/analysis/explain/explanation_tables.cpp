@@ -82,7 +82,12 @@ Table gap_table(const Explanation& explanation, bool in_text, bool names_files) 
        {{"start_ns", "Start", Style::kInstant}, [](Row row) { return row.start_ns; }},
        {{"duration_ns", "Length", Style::kDuration}, [](Row row) { return row.duration_ns; }},
        {{"cause", "Cause", Style::kText}, [](Row row) { return name_of(row.cause); }},
-       {{"call", "In", Style::kText, true}, [](Row row) { return unless_empty(row.call); }},
+       {{"call", ""}, [](Row row) { return unless_empty(row.call); }},
+       {{"", "In", Style::kText, true},
+        [](Row row) {
+          const bool names_range = row.call.empty() && row.cause == IdleCause::kHostLate;
+          return unless_empty(names_range ? elide(row.range, 40, 15) : row.call);
+        }},
        {{"range", ""}, [](Row row) { return unless_empty(row.range); }},
        {{"next", "Ended by", Style::kName}, [](Row row) { return row.next; }}},
       explanation.longest_gaps);
@@ -100,7 +105,12 @@ void add_path_tables(Report& report, const Explanation& explanation, const Repor
 
   using Item = Entry<decltype(explanation.critical_path)>;
   const Fields<Item> fields{
-      {{"name", "Name", Style::kName}, [](Item item) { return unless_empty(item->first.second); }},
+      {{"name", ""}, [](Item item) { return unless_empty(item->first.second); }},
+      {{"", "Name", Style::kName},
+       [](Item item) {
+         const auto& [part, name] = item->first;
+         return unless_empty(part == PathPart::kHostCode && name.empty() ? "(in no range)" : name);
+       }},
       {{"time_pct", "Time(%)", Style::kPercent},
        [span_ns = explanation.span_ns](Item item) {
          return percent_of(item->second.total_ns, span_ns);

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "trace/range_names.h"
 
 namespace igt {
 namespace {
@@ -21,13 +22,6 @@ bool sounds_like_a_step(const std::string& name) {
              [&](const char* pattern) {
                return fnmatch(pattern, name.c_str(), FNM_CASEFOLD) == 0;
              });
-}
-
-// 'ProfilerStep' of 'ProfilerStep#7'.
-std::string without_number(const std::string& name) {
-  const size_t last = name.find_last_not_of("0123456789");
-  if (last == std::string::npos || last + 1 == name.size()) return name;
-  return name.substr(0, name.find_last_not_of(" #_-:=", last) + 1);
 }
 
 // The repeated range with such a name that launched the most, if that is most of the kernels.
@@ -99,7 +93,7 @@ IterationFinder::IterationFinder(const Catalog& catalog, const Summary& summary)
     : catalog_(catalog), marker_(marker_of_iterations(summary)) {}
 
 bool IterationFinder::marks_one(const Range& range) {
-  if (!marker_ || (range.flags & Range::kMark) != 0) return false;
+  if (!marker_) return false;
   const auto [known, is_new] = has_label_.try_emplace(uint64_t{range.name} << 32 | range.domain);
   if (is_new) {
     const std::string& name = catalog_.name(range.name);
@@ -161,6 +155,7 @@ void IterationFinder::end_pattern() {
 
 void IterationFinder::add(const Slice& slice, const std::vector<IdleCause>& causes) {
   for (const Range& range : slice.ranges) {
+    if (!marks_one(range)) continue;
     if (process_ == 0) process_ = range.process;
     const bool nested = !kept_.empty() && range.start_ns < kept_.back().end_ns;
     if (range.process == process_ && !nested)
@@ -196,7 +191,12 @@ std::optional<Iterations> IterationFinder::result() const {
   if (kept_.size() < 2) return std::nullopt;
   std::vector<const Iteration*> by_time;
   by_time.reserve(kept_.size());
-  for (const Iteration& each : kept_) by_time.push_back(&each);
+  // A profiler often stops just inside a step, which is then no measure for the others.
+  const auto has_work = [](const Iteration& each) { return each.kernels > 0 || each.gpu_ns > 0; };
+  const bool any_has_work = std::any_of(kept_.begin(), kept_.end(), has_work);
+  for (const Iteration& each : kept_) {
+    if (has_work(each) || !any_has_work) by_time.push_back(&each);
+  }
   std::stable_sort(by_time.begin(), by_time.end(),
                    [](auto* a, auto* b) { return a->duration_ns() > b->duration_ns(); });
   const auto from_origin = [&](Iteration each) {
@@ -217,7 +217,8 @@ std::optional<Iterations> IterationFinder::result() const {
   const int64_t usual_ns = found.typical.duration_ns();
   std::vector<int64_t> distances;
   distances.reserve(kept_.size());
-  for (const Iteration& each : kept_) distances.push_back(std::abs(each.duration_ns() - usual_ns));
+  for (const Iteration* each : by_time)
+    distances.push_back(std::abs(each->duration_ns() - usual_ns));
   const int64_t spread_ns = quantile_of(distances, 0.5);
   for (const Iteration* each : by_time) {
     const int64_t excess_ns = each->duration_ns() - usual_ns;

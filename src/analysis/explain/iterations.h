@@ -40,8 +40,6 @@ class IterationFinder {
  public:
   IterationFinder(const Catalog& catalog, const Summary& summary);
 
-  bool marks_one(const Range& range);
-
   // `causes` has one for each op.
   void add(const Slice& slice, const std::vector<IdleCause>& causes);
 
@@ -51,6 +49,7 @@ class IterationFinder {
   void select(int64_t first, int64_t last, Narrowing& narrowing) const;
 
  private:
+  bool marks_one(const Range& range);
   void begin(int64_t start_ns, int64_t launch_ns, int64_t end_ns);
   void learn_pattern(const Slice& slice);
   void follow_pattern(const Slice& slice);

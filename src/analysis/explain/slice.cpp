@@ -142,6 +142,7 @@ class Collector {
     }
     slice_.ends_run = ends_run;
     visit_(slice_);
+    slice_.starts_run = ends_run;
     slice_.steps.clear();
     slice_.ops.clear();
     slice_.migrations.clear();
@@ -167,7 +168,6 @@ class Collector {
 }  // namespace
 
 std::map<uint32_t, TimeSplit> for_each_slice(Trace& trace,
-                                             const std::function<bool(const Range&)>& keeps,
                                              const std::function<void(Slice&)>& visit) {
   Collector collector(trace.catalog(), visit);
   for_each_in_time_order(trace, [&](const Event& event) {
@@ -175,7 +175,7 @@ std::map<uint32_t, TimeSplit> for_each_slice(Trace& trace,
     if (const auto* call = std::get_if<Call>(&event.row)) collector.add(*call);
     if (const auto* work = std::get_if<Work>(&event.row)) collector.add(*work, event.time_ns);
     const auto* range = std::get_if<Range>(&event.row);
-    if (range != nullptr && keeps(*range)) collector.add(*range);
+    if (range != nullptr && (range->flags & Range::kMark) == 0) collector.add(*range);
   });
   collector.end_run();
   return collector.take_splits();

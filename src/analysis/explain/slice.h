@@ -81,8 +81,8 @@ struct Slice {
   std::vector<Step> steps;  // these four by their start
   std::vector<Op> ops;
   std::vector<Op> migrations;
-  std::vector<Range> ranges;  // only those that were asked for
-  bool ends_run = false;
+  std::vector<Range> ranges;  // without the marks
+  bool starts_run = true, ends_run = false;
 
   Timing timing;
   int64_t launch_lag_ns = 0;  // usually, from a call to its work on an idle stream
@@ -97,7 +97,6 @@ struct Slice {
 
 // Hands over the trace as slices with no timing yet. Returns each device's time, by its id.
 std::map<uint32_t, TimeSplit> for_each_slice(Trace& trace,
-                                             const std::function<bool(const Range&)>& keeps,
                                              const std::function<void(Slice&)>& visit);
 
 // Works out `timing` and the lags.
