@@ -87,6 +87,11 @@ def by_name(rows):
     return {row["name"]: row for row in rows}
 
 
+def own_calls(report):
+    """Less the loading of the program's code, which the CUDA runtime does when it sees fit."""
+    return {name: n for name, n in calls(report["api"]).items() if "LibraryLoad" not in name}
+
+
 def calls(rows):
     return {row["name"]: row["calls"] for row in rows}
 

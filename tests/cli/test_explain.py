@@ -44,6 +44,17 @@ def test_gap_is_blamed_on_its_cause(explain, cause, call, hold_up):
     assert (gap["cause"], gap.get("call"), gap["next"]) == (cause, call, "after")
 
 
+def test_copy_that_made_the_context_is_not_blamed_for_a_later_gap(explain):
+    program = Program()
+    link = program.call("cudaMemcpy", 9000)
+    details = {"device": 0, "stream": 1, "correlation": link, "bytes": 4}
+    name = "Memcpy HtoD (Pageable -> Device)"
+    program.events.append(event("gpu_memcpy", name, program.now - 5, 1, **details))
+    program.think(5000)
+    program.launch("after", 200)
+    assert explain(program)["longest_gaps"][0]["cause"] == "host_late"
+
+
 def test_work_that_starts_long_after_its_launch_was_held_back(explain):
     program = Program()
     for after in (0, 0, 0, 50_000):

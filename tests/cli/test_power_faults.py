@@ -56,6 +56,7 @@ def test_reading_that_a_card_lacks_is_an_empty_cell(igt, host):
         b"9" * 400,
         b"-5000000\n",
         b"9" * 18,
+        b"4294967295\n",
         None,
     ],
     ids=lambda garbage: repr(garbage)[:12],

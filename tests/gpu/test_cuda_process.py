@@ -3,7 +3,7 @@
 import signal
 
 import pytest
-from harness import by_name, calls, parse_report, warned
+from harness import by_name, calls, own_calls, parse_report, warned
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGSEGV, signal.SIGKILL])
@@ -51,7 +51,7 @@ def test_inject_collects_only_inside_ranges_and_profiler_start(igt, cases):
     report = igt.prof("--inject", cases, "marks").report
     assert calls(report["kernels"]) == {"marked": 4}
     assert report["kernels"][0]["max_ns"] == pytest.approx(1.8e9, rel=0.02)
-    assert calls(report["api"]) == {"cudaLaunchKernel": 4}
+    assert own_calls(report) == {"cudaLaunchKernel": 4}
     assert report["complete"]
 
 

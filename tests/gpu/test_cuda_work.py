@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from harness import by_name, calls
+from harness import by_name, calls, own_calls
 
 MIB = 1 << 20
 REVERSE = "void shapes::reverse<float, 64>(float*)"
@@ -38,7 +38,7 @@ def test_kernels_copies_and_memory_are_exact(igt, cases, gpu):
 
 @with_each_cupti
 def test_default_calls_are_those_that_launch_copy_allocate_wait_or_switch(igt, cases):
-    assert calls(igt.prof(cases, "basics").report["api"]) == {
+    assert own_calls(igt.prof(cases, "basics").report) == {
         "cudaSetDevice": 1,
         "cudaMalloc": 3,
         "cudaHostAlloc": 1,

@@ -103,14 +103,15 @@ TEST(EnergyCounter, one_that_wraps_loses_only_the_steps_in_which_it_does) {
     int64_t joules = any_between(0, range - 1), kept = 0;
     size_t wraps = 0;
     double counted = 0;
-    counter.add(0, static_cast<double>(joules), faults);
+    counter.add(0, static_cast<double>(joules), kMostWatts, faults);
     for (int64_t second = 1; second < 30; ++second) {
       const int64_t gain = any_between(0, 700);
       const bool wrapped = joules + gain >= range;
       joules = (joules + gain) % range;
       wraps += wrapped ? 1 : 0;
       kept += wrapped ? 0 : gain;
-      if (const auto step = counter.add(second * kSecond, static_cast<double>(joules), faults))
+      if (const auto step =
+              counter.add(second * kSecond, static_cast<double>(joules), kMostWatts, faults))
         counted += step->joules();
     }
     HOLDS(std::abs(counted - static_cast<double>(kept)) < 1e-6);

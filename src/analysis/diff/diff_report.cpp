@@ -197,6 +197,9 @@ Object fields_of(const Side& side) {
 
 Report make_diff_report(const Diff& diff, const Side& base, const Side& next,
                         const GateOptions& options, size_t top) {
+  Array gated;
+  for (const Subject each : options.gated)
+    gated.push_back(word_at(each, {"kernels", "transfers", "ranges"}));
   Report report{"igt.diff/1",
                 {outcome_of(diff) + " in " + label_of(next) + " against " + label_of(base)},
                 {{"passed", diff.passes()},
@@ -204,7 +207,8 @@ Report make_diff_report(const Diff& diff, const Side& base, const Side& next,
                  {"new", fields_of(next)},
                  {"options", Object{{"threshold_pct", options.threshold_pct},
                                     {"min_share_pct", options.min_share_pct},
-                                    {"warmup", options.warmup}}}},
+                                    {"warmup", options.warmup},
+                                    {"gate", gated}}}},
                 {},
                 diff.warnings};
   const Fields<Item> fields = change_fields();

@@ -30,6 +30,18 @@ IdleCause cause_in(const Step& step, const StepTiming& timing) {
   }
 }
 
+// Since when the device had been busy with what the call waited for. Before that, the call was
+// slow for a reason of its own, such as making the context.
+int64_t waiting_since_ns(const Slice& slice, const Step& step, Index op) {
+  for (int left = kMostStepsWeighed; slice.ops[op].start_ns > step.start_ns && left > 0; --left) {
+    const OpTiming& timing = slice.timing.ops[op];
+    if (timing.held_by == OpTiming::kHost || timing.held_by == OpTiming::kNone)
+      return slice.ops[op].start_ns;
+    op = timing.after[timing.held_by];
+  }
+  return step.start_ns;
+}
+
 // What the host did from `from_ns` until it made the launch.
 GapBlame blame_host(const Slice& slice, Index launch, int64_t from_ns) {
   const int64_t length_ns = slice.steps[launch].start_ns - from_ns;
@@ -44,7 +56,10 @@ GapBlame blame_host(const Slice& slice, Index launch, int64_t from_ns) {
     const auto cause = static_cast<size_t>(cause_in(step, timing));
     // A call that blocked while the device still worked kept the host from getting ahead.
     const int64_t inside_ns = step.end_ns() - std::max(step.start_ns, from_ns);
-    const int64_t waited_ns = timing.waits_for != kNoIndex ? step.duration_ns - inside_ns : 0;
+    const int64_t waited_ns =
+        timing.waits_for != kNoIndex
+            ? std::max<int64_t>(0, from_ns - waiting_since_ns(slice, step, timing.waits_for))
+            : 0;
     const int64_t share_ns = std::min(own_ns, inside_ns + waited_ns);
     own_ns -= share_ns;
     shares[cause] += share_ns;

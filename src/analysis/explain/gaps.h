@@ -27,6 +27,6 @@ struct GapBlame {
 };
 
 // For the time in which the device was idle before that op.
-GapBlame blame_for_gap(const Slice& slice, Index op);
+GapBlame blame_for_gap(const Slice& slice, Index index);
 
 }  // namespace igt

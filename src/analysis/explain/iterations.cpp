@@ -172,7 +172,8 @@ void IterationFinder::add(const Slice& slice, const std::vector<IdleCause>& caus
     const int64_t time_ns = marker_ ? slice.launch_ns(op) : op.start_ns;
     auto own = std::upper_bound(kept_.begin(), kept_.end(), time_ns,
                                 [](int64_t t, const Iteration& each) { return t < each.start_ns; });
-    if (own == kept_.begin() || time_ns >= (--own)->end_ns) continue;
+    if (own == kept_.begin() || time_ns >= std::prev(own)->end_ns) continue;
+    --own;
     own->kernels += op.is_kernel() ? 1 : 0;
     own->last_launch_ns = std::max(own->last_launch_ns, slice.launch_ns(op));
     add_to(own->gpu_ns, op.duration_ns);

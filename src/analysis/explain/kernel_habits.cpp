@@ -49,7 +49,7 @@ Finding find_launch_bound(const Slice& slice) {
       lag_ns = std::min(lag_ns, fused ? 0 : kLagInGraphNs);
     if (fused) changed.ops[i].duration_ns -= std::min(op.duration_ns, kEmptyKernelNs);
   }
-  evidence.finding.figure /= evidence.finding.count;
+  evidence.finding.figure /= std::max<int64_t>(evidence.finding.count, 1);
   return evidence.conclude(changed);
 }
 

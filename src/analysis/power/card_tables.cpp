@@ -141,9 +141,9 @@ Fields<Card> usage_fields() {
       {{"throttling", "", Style::kText, false, true}, throttling_list}};
 }
 
-Table throttle_table(const std::vector<Card>& cards) {
+Table throttle_table(const std::vector<Card>& cards, const char* index_heading) {
   const Fields<Throttling> which{
-      {{"", "GPU"}, [](const Throttling& row) { return row.card->facts.index; }}};
+      {{"", index_heading}, [](const Throttling& row) { return row.card->facts.index; }}};
   return make_streamed_table("", "Throttling", which + throttling_fields(),
                              [cards](const auto& visit) {
                                for (const Card& card : cards) {

@@ -20,7 +20,7 @@ Value sensor_value(std::optional<double> value);
 Fields<Card> usage_fields();
 
 // Only in text: JSON has the same in the card's own row.
-Table throttle_table(const std::vector<Card>& cards);
+Table throttle_table(const std::vector<Card>& cards, const char* index_heading);
 
 // Where its energy is not simply that of all the time, or is more than the GPU's.
 std::vector<std::string> energy_warnings(const Card& card, const std::string& label);

@@ -22,11 +22,12 @@ void add_card_tables(Report& report, const Summary& summary) {
     const auto warnings = energy_warnings(card, key.name);
     report.warnings.insert(report.warnings.end(), warnings.begin(), warnings.end());
   }
+  const char* id_heading = cards.size() > 1 ? "ID" : "";
   const Fields<Card> which{
       {{"name", "Name", Style::kName}, [](const Card& card) { return card.facts.name; }},
-      {{"device", ""}, [](const Card& card) { return card.facts.index; }}};
+      {{"device", id_heading}, [](const Card& card) { return card.facts.index; }}};
   report.tables.push_back(make_table("power", "Power", which + usage_fields(), cards));
-  report.tables.push_back(throttle_table(cards));
+  report.tables.push_back(throttle_table(cards, id_heading));
 }
 
 Value tidy_value(std::optional<double> value) { return value ? Value(tidy(*value)) : Value(); }

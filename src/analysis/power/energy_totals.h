@@ -17,7 +17,7 @@ class EnergyTotals {
 
   void add(const CurvePoint& point);
   void add(const EnergyShare& share);
-  void add(const ClockedLaunches& launches);
+  void add(const ClockedLaunches& row);
 
   void end_run(bool is_repeat);
 

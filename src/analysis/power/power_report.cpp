@@ -145,7 +145,7 @@ Report make_power_report(const PowerRun& run, const SampleSource& samples) {
   devices.inner = [&run, samples](size_t place) {
     return sample_table(run.cards[place].facts, place, samples);
   };
-  report.tables = {devices, throttle_table(run.cards), absence_lines(run.cards)};
+  report.tables = {devices, throttle_table(run.cards, "GPU"), absence_lines(run.cards)};
   return report;
 }
 

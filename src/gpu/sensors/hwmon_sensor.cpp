@@ -44,10 +44,16 @@ class HwmonSensor final : public SysfsSensor {
     }
     read_files(reading);
     if (reading.gauges[Gauge::kPowerLimit] == 0.0) reading.gauges[Gauge::kPowerLimit].reset();
+    const double most_watts = most_watts_under(reading.gauges[Gauge::kPowerLimit]);
+    if (reading.gauges[Gauge::kPower] > most_watts) {
+      reading.gauges[Gauge::kPower].reset();
+      reading.faults.emplace_back("it gave an impossible power");
+    }
     if (!energy_file_) return reading;
     const auto joules = energy_file_.read(reading.faults);
     if (!joules) energy_.interrupt();
-    const auto step = joules ? energy_.add(time_ns, *joules, reading.faults) : std::nullopt;
+    const auto step =
+        joules ? energy_.add(time_ns, *joules, most_watts, reading.faults) : std::nullopt;
     if (files_[Gauge::kPower]) return reading;
     reading.steps = step ? std::vector{*step} : std::vector<PowerStep>();
     if (step) reading.gauges[Gauge::kPower] = step->watts;

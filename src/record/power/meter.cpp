@@ -87,7 +87,8 @@ void Meter::add(int64_t time_ns, SensorReading reading, bool last,
   if (reading.steps) {
     for (const PowerStep& step : *reading.steps) add_step(step);
     if (!watts && !last && reading.faults.empty() && time_ns - powered_ns_ > time_ns - from_ns) {
-      reading.faults.emplace_back("its energy counter changes less often than it is read");
+      reading.faults.emplace_back(
+          "its energy counter stands still, or changes less often than it is read");
     }
   }
   // A history ends a few milliseconds ago, and the last reading must reach the end.

@@ -121,7 +121,7 @@ std::optional<MemOptions> parse_mem_options(const std::vector<std::string>& word
   for (const std::string& name : options.output.names) {
     if (!options.output.format_of(name)) {
       throw Error("igt mem does not write traces, such as '" + name + "'",
-                  "End the name in .json, .csv or .txt.");
+                  "End the name in .json, .csv, .txt or .html.");
     }
   }
   return options;

@@ -82,7 +82,7 @@ std::optional<PowerOptions> parse_power_options(const std::vector<std::string>& 
   for (const std::string& name : options.output.names) {
     if (options.output.format_of(name)) continue;
     throw Error("igt power writes no trace, such as '" + name + "'",
-                "End the name in .csv, .json or .txt, or use 'igt prof --power'.");
+                "End the name in .csv, .json, .txt or .html, or use 'igt prof --power'.");
   }
   return options;
 }

@@ -69,7 +69,7 @@ void add_recording_options(CommandLine& line, ProfOptions& options) {
               "What to record: gpu (all device work), api (every\n"
               "call), or function names and globs (those calls and\n"
               "their work). Default: gpu, and the calls that\n"
-              "launch, copy, allocate or wait",
+              "launch, copy, allocate, build or wait",
               [&](const std::string& text) { add_trace_words(text, options.trace); });
   line.option(
       "--delay", "TIME", "Collect after TIME: seconds, or like 500ms",

@@ -51,7 +51,7 @@ class ChromeFile {
   Error not_a_trace(bool whole) const {
     if (starts_with(schema_, "igt.")) {
       return Error("it is a report that igt wrote, and not a trace",
-                   "Give the .igt file that 'igt prof' saved. 'igt diff' takes reports too.");
+                   "Give the .igt file that 'igt prof' saved. 'igt view' shows any JSON report.");
     }
     if (!whole) return Error("it is cut short before its first event", "Copy or write it again.");
     return Error(

@@ -27,7 +27,10 @@ export function AdviceCard({ doc, update }: PageProps) {
   const advice = rowsOf(doc.report.advice);
   if (advice.length === 0 && doc.report.explanation_absent_because !== undefined) return null;
   return (
-    <Card title="Advice" note={advice.length > 1 && "the largest saving first; savings overlap"}>
+    <Card
+      title="Advice"
+      note={advice.length > 1 && "by saving, then what counters suggest; savings overlap"}
+    >
       {advice.length === 0 && <p class="muted">igt found none of the habits that it looks for.</p>}
       <ol class="advice">
         {advice.map((each) => {

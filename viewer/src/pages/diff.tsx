@@ -16,16 +16,20 @@ const toned = (key: string, text: (row: Row) => string): Column => ({
 const COLUMNS = [
   "name",
   toned("verdict", (row) => heading(textOf(row.verdict))),
-  toned("change_pct", (row) => field("change_pct", row.change_pct)),
+  toned(
+    "change_pct",
+    (row) => field("change_pct", row.change_pct) + (row.counts_calls ? " in all" : ""),
+  ),
   "base_ns=Base",
   "new_ns=New",
   "base_calls",
   "new_calls",
-  "extra_ns=In a run",
+  "extra_ns=Time added to a run",
 ];
 
 export function DiffReport({ report, onKernel }: { report: Row; onKernel?: (row: Row) => void }) {
   const files = (side: unknown) => listOf(rowOf(side).files).map(textOf).map(fileName).join(", ");
+  const options = rowOf(report.options);
   const count = (key: string) => rowsOf(report[key]).length;
   const amount = (key: string): Column => ({
     key,
@@ -43,7 +47,9 @@ export function DiffReport({ report, onKernel }: { report: Row; onKernel?: (row:
         }
       >
         {files(report.new)} against {files(report.base)}, with a threshold of{" "}
-        {field("_pct", rowOf(report.options).threshold_pct)}
+        {field("_pct", options.threshold_pct)}. Only{" "}
+        {listOf(options.gate).map(textOf).join(" and ") || "kernels"} are counted here, and can
+        fail.
       </Title>
       <Warnings report={report} />
       <Figures

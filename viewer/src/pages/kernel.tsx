@@ -168,12 +168,13 @@ function KernelCards(props: PageProps & { kernel: Row }) {
           </ul>
         </Card>
       )}
-      <Card title="Time" note="percentiles are estimated" half>
+      <Card title="Time" note="percentiles are good to 1%" half>
         <Fields row={kernel} base={base} keys={TIMES} />
         {kernel.measured_calls !== undefined && (
           <p class="muted">
-            Counters were read in {field("", kernel.measured_calls)} launches. Those count in the
-            total and the charts, and in the rest only where there is no other.
+            Counters were read in {field("", kernel.measured_calls)} launches, which that slows.
+            They count in the total and the charts. The other figures leave them out, unless no
+            launch would be left.
           </p>
         )}
       </Card>

@@ -166,7 +166,7 @@ export function Roofline({ analysis, base }: { analysis: Row; base: Row }) {
     <>
       <Plot
         label="Roofline"
-        x={{ low, high, log: true, text: (value) => `${plain(value)} /B` }}
+        x={{ low, high, log: true, text: (value) => `${plain(value)} FLOP/B` }}
         y={{ low: floor, high: 1.5 * own.peak, log: true, text: rate }}
       >
         {(x, y) => (

@@ -1,19 +1,9 @@
-import { listOf, type Row, rowOf, rowsOf, textOf } from "../data/json";
+import { listOf, numberOf, type Row, rowOf, rowsOf, textOf } from "../data/json";
 import { counted, field, fileName, heading } from "../format";
 import { Card, Fields, Figures, figuresOf, Title, Warnings } from "../ui/parts";
 import { type Column, Table, TableCard } from "../ui/table";
 
-const FACTS = [
-  "kernel",
-  "call",
-  "access",
-  "size_bytes",
-  "offset_bytes",
-  "block",
-  "thread",
-  "found_by",
-  "pid",
-];
+const FACTS = ["kernel", "call", "access", "size_bytes", "block", "thread", "found_by", "pid"];
 
 function placeOf(frame: Row): string {
   if (frame.file !== undefined) return `${textOf(frame.file)}:${field("line", frame.line)}`;
@@ -25,7 +15,10 @@ function Frames({ of }: { of: unknown }) {
     <ol class="stack">
       {rowsOf(of).map((frame) => (
         <li>
-          {textOf(frame.function) || "(unknown)"} <span class="muted">{placeOf(frame)}</span>
+          <span title={textOf(frame.function)}>
+            {textOf(frame.function).replace(/(?<=\w)\(.*/s, "") || "(unknown)"}
+          </span>{" "}
+          <span class="muted">{placeOf(frame)}</span>
         </li>
       ))}
     </ol>
@@ -41,18 +34,34 @@ function Stack({ title, of }: { title: string; of: unknown }) {
   );
 }
 
+const inBytes = (count: number) => counted(count, "byte");
+
+/** In whole bytes, since a fault is often only a few away from what was meant. */
+function placeIn(allocation: Row, offset?: number): string {
+  const size = Number(allocation.bytes);
+  const freed = allocation.freed ? ", already freed" : "";
+  const what = `${inBytes(size)} of ${textOf(allocation.memory)} memory${freed}`;
+  if (offset === undefined) return `It concerns ${what}.`;
+  if (offset < 0) return `It starts ${inBytes(-offset)} before the start of ${what}.`;
+  if (offset === size) return `It starts right at the end of ${what}.`;
+  if (offset > size) return `It starts ${inBytes(offset - size)} past the end of ${what}.`;
+  return `It is at offset ${offset.toLocaleString("en")} of ${what}.`;
+}
+
 function Fault({ error }: { error: Row }) {
   const allocation = rowOf(error.allocation);
   const times = (error.count_is_minimum ? "at least " : "") + counted(Number(error.count), "time");
-  const memory = `${field("bytes", allocation.bytes)} of ${textOf(allocation.memory)} memory`;
   return (
     <Card
       title={heading(textOf(error.kind).replaceAll("-", " "))}
       note={[placeOf(error), times].filter(Boolean).join(", ")}
     >
+      {allocation.bytes !== undefined && (
+        <p class="lead">{placeIn(allocation, numberOf(error.offset_bytes))}</p>
+      )}
       <Fields
-        row={{ ...error, allocation: error.allocation && memory }}
-        keys={[...FACTS, "allocation"]}
+        row={{ ...error, found_by: textOf(error.found_by).replaceAll("_", " ") || undefined }}
+        keys={FACTS}
       />
       <Stack title="On the device" of={error.device_stack} />
       <Stack title="On the host" of={error.host_stack} />
@@ -67,7 +76,9 @@ const STACK: Column = {
   title: "Allocated at",
   show: (row) => (
     <details>
-      <summary>{placeOf(row) || placeOf(rowsOf(row.stack)[0] ?? {}) || "(unknown)"}</summary>
+      <summary>
+        {rowsOf(row.stack).slice(0, 3).map(placeOf).map(fileName).join(" ← ") || "(unknown)"}
+      </summary>
       <Frames of={row.stack} />
     </details>
   ),
@@ -83,7 +94,8 @@ export function MemReport({ report }: { report: Row }) {
       <Title
         text={errors.length > 0 ? counted(errors.length, "memory error") : "No memory error found"}
       >
-        {listOf(run.command).join(" ")} · {textOf(run.check)} check
+        {listOf(run.command).join(" ")}
+        {run.check !== undefined && ` · ${textOf(run.check)} check`}
       </Title>
       <Warnings report={report} />
       <Figures

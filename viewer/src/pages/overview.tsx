@@ -9,6 +9,17 @@ import { IterationsCard } from "./iterations";
 import type { PageProps } from "./page";
 import { TimeCards } from "./time_split";
 
+const ESTIMATED = "estimated; the more mixed, the nearer to its neighbours' power";
+const ENERGY = [
+  "name",
+  "energy_j=Above idle",
+  "total_energy_j=With idle",
+  "mean_power_w",
+  "measured_pct=Measured",
+  "mixed_pct=Mixed",
+  "absent_because",
+];
+
 const TIMES = ["total_ns", "calls", "avg_ns=Mean", "min_ns", "p50_ns=Median", "p99_ns", "max_ns"];
 
 const AGAINST: Column = {
@@ -145,15 +156,15 @@ export function Overview(props: PageProps) {
       />
       <TableCard
         title="Energy by kernel"
-        note="estimated"
+        note={ESTIMATED}
         rows={rowsOf(report.kernel_energy)}
-        columns={[
-          "name",
-          "energy_j=Above idle",
-          "total_energy_j=With idle",
-          "mean_power_w",
-          "absent_because",
-        ]}
+        columns={ENERGY}
+      />
+      <TableCard
+        title="Energy by range"
+        note={ESTIMATED}
+        rows={rowsOf(report.range_energy)}
+        columns={ENERGY}
       />
       <TableCard
         title="Throttled kernels"

@@ -3,6 +3,7 @@ import { duration, heading, unitOf, withUnit } from "../format";
 import { Card, Figures, figuresOf, Title, Warnings } from "../ui/parts";
 import { inRuns, pathOf, Plot } from "../ui/plot";
 import { TableCard } from "../ui/table";
+import { roundStep } from "../ui/ticks";
 
 const CURVES = [
   "power_w",
@@ -25,7 +26,11 @@ function Curve({ samples, name }: { samples: Row[]; name: string }) {
   }));
   const highest = highestOf(runs.flatMap((run) => run.values.slice(-1)));
   if (highest === -Infinity) return null;
-  const high = 1.05 * highest || 1;
+  const limit = name === "power_w" ? numberOf(samples.at(-1)?.power_limit_w) : undefined;
+  const most = Math.max(highest, limit ?? 0) || 1;
+  const step =
+    unitOf(name) === unitOf("_bytes") ? 2 ** Math.ceil(Math.log2(most / 4)) : roundStep(most / 4);
+  const high = step * Math.ceil(most / step);
   const text = (value: number) => withUnit(value, unitOf(name));
   const isShaded = runs.some((run) => run.throttled);
   return (
@@ -33,7 +38,7 @@ function Curve({ samples, name }: { samples: Row[]; name: string }) {
       <Plot
         label={heading(name)}
         x={{ low: 0, high: runs.at(-1)?.to ?? 0, text: duration }}
-        y={{ low: 0, high, text }}
+        y={{ low: 0, high, step, text }}
       >
         {(x, y) => (
           <>
@@ -48,6 +53,20 @@ function Curve({ samples, name }: { samples: Row[]; name: string }) {
                     height={y(0) - y(high)}
                   />
                 ),
+            )}
+            {limit !== undefined && (
+              <>
+                <line
+                  class="limit"
+                  x1={x(0)}
+                  x2={x(runs.at(-1)?.to ?? 0)}
+                  y1={y(limit)}
+                  y2={y(limit)}
+                />
+                <text x={x(0) + 4} y={y(limit) + 13}>
+                  limit
+                </text>
+              </>
             )}
             <path
               class="curve"

@@ -192,7 +192,7 @@ export class Painter {
       pen.globalAlpha = 1;
       pen.fillRect(x, yAt(item.high) - 0.75, width, yAt(item.low) - yAt(item.high) + 1.5);
     }
-    const scale = withUnit(highest, unit);
+    const scale = `top: ${withUnit(highest, unit)}`;
     pen.globalAlpha = 0.85;
     this.box("surface", 0, top + 2, pen.measureText(scale).width + 8, 13);
     this.use("muted");

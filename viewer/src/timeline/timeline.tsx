@@ -85,6 +85,17 @@ export function Timeline(props: TimelineProps) {
     theme,
   ]);
 
+  // Beside another, it has little height, and the kernels are what is compared.
+  useLayoutEffect(() => {
+    const isKernel = (lane: number) => trace.layout.lanes[lane]?.kind === "kernel";
+    const first = tracks.find((each) => each.look === "events" && each.row.lanes.some(isKernel));
+    if (!props.caption || !first || height === 0) return;
+    scroller.current?.scrollTo(
+      0,
+      Math.max(scroll, first.top + first.height + RULER_HEIGHT - height),
+    );
+  }, [trace, height]);
+
   useLayoutEffect(() => {
     const top = selected && topOfLane(tracks, selected.item.lane);
     if (top === undefined || height === 0) return;

@@ -8,6 +8,8 @@ export interface Axis {
   text: (value: number) => string;
   log?: boolean;
   whole?: boolean;
+  /** Ticks are this far apart, where powers of ten would not read well. */
+  step?: number;
 }
 
 export type Scale = (value: number) => number;
@@ -20,7 +22,8 @@ function scaleOf({ low, high, log }: Axis, start: number, end: number): Scale {
   return (value) => start + (end - start) * (length > 0 ? (bend(value) - bend(low)) / length : 0.5);
 }
 
-function ticksOf({ low, high, log, whole }: Axis, most: number): number[] {
+function ticksOf({ low, high, log, whole, step }: Axis, most: number): number[] {
+  if (step) return ticksBetween(low, high, step);
   if (!(high > low)) return [low];
   if (log && high / low > 30) {
     const [first, last] = [Math.log10(low), Math.log10(high)];
