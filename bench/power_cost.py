@@ -94,7 +94,7 @@ def slowdown(setup: Setup) -> list[Figure]:
 def cpu_seconds(process: subprocess.Popen[bytes]) -> float:
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def vary_the_load(run: Run, seconds: float) -> None:
@@ -165,12 +165,14 @@ def sampler(setup: Setup) -> list[Figure]:
         own_cpu, their_cpu = ([cpu_seconds(each) for each in side] for side in (own, theirs))
         their_rows = len((run.folder / "smi0.csv").read_text().splitlines()) - 1
         value, interval = paired_ratio(own_cpu, their_cpu)
-        detail = f"igt {1e3 * mean(own_cpu):.0f} ms, nvidia-smi {1e3 * mean(their_cpu):.0f} ms for {their_rows} rows"
-        return [
+        own_ms, their_ms = 1e3 * mean(own_cpu), 1e3 * mean(their_cpu)
+        detail = f"igt {own_ms:.0f} ms, nvidia-smi {their_ms:.0f} ms for {their_rows} rows"
+        figures = [
             Figure("CPU time, igt power / nvidia-smi", value, None, 1, interval, detail),
             *row_figures(run.folder / "igt0.csv"),
             energy_figure(energy),
         ]
+    return figures
 
 
 class EnergyCounter:
@@ -249,7 +251,7 @@ def peak_bytes(pid: int) -> int:
 
 
 def memory(setup: Setup) -> list[Figure]:
-    """As fast as the sensors can be read, into CSV and JSON. The second peak includes writing JSON."""
+    """As fast as the sensors can be read, into CSV and JSON. The second peak includes the JSON."""
     with tempfile.TemporaryDirectory(prefix="igt-bench-") as folder:
         report = Path(folder) / "power.json"
         command = igt_power(setup, "--interval=10us", "--format=csv", "-o", str(report))

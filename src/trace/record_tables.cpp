@@ -19,8 +19,7 @@ RecordTable table_of(const char* name, uint8_t variety = 0) {
     const std::string_view path = tag.member;
     RecordColumn& column = table.columns.emplace_back();
     column.name = path.substr(path.find('.') + 1);
-    column.offset = static_cast<size_t>(reinterpret_cast<const char*>(&field(row)) -
-                                        reinterpret_cast<const char*>(&row));
+    column.offset = reinterpret_cast<uintptr_t>(&field(row)) - reinterpret_cast<uintptr_t>(&row);
     column.size = sizeof(Member);
     column.is_signed = std::is_signed_v<Member>;
     column.coding = coding;

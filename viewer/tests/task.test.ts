@@ -188,6 +188,7 @@ test("results of mem, kern and power have their pages", async () => {
   );
   const mem = await igt.open(igt.fileUrl("mem.html"));
   expect(await mem.locator(".card").first().textContent()).toMatch(/On the host.*main/);
+  expect(await mem.locator(".lead").first().textContent()).toMatch(/ of [\d,]+ bytes of buffer/);
   await region(mem, "Leaks").waitFor();
 
   igt.run("kern", "-o", "kern.json", "--binary", "kernel_cache.bin");

@@ -1,5 +1,7 @@
 #include "tools/common/gate_options.h"
 
+#include <cmath>
+
 #include <sys/stat.h>
 
 #include <charconv>
@@ -16,8 +18,8 @@ double parse_percent(std::string_view given) {
   std::string_view text = trim(given);
   if (ends_with(text, "%")) text.remove_suffix(1);
   double percent = -1;
-  if (std::from_chars(text.begin(), text.end(), percent).ptr != text.end() ||
-      !(percent >= 0 && percent <= 1e9)) {
+  if (std::from_chars(text.begin(), text.end(), percent).ptr != text.end() || std::isnan(percent) ||
+      percent < 0 || percent > 1e9) {
     throw Error("'" + std::string(given) + "' is not a percentage", "Write it like 10 or 2.5.");
   }
   return percent;

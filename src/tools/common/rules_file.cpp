@@ -1,5 +1,7 @@
 #include "tools/common/rules_file.h"
 
+#include <fmt/core.h>
+
 #include "tools/common/toml_file.h"
 
 namespace igt {
@@ -19,7 +21,8 @@ UserRule rule_in(const toml::table& table, const std::string& path, bool is_sect
   if (!is_section) keys.insert({{"message", &rule.message}, {"fix", &rule.fix}});
   for (const auto& [name, node] : table) {
     const std::string key(name.str()), place = place_of(node, path);
-    if (keys.count(key) == 0) throw Error(place + ": '" + key + "' is not one of its keys", kShape);
+    if (keys.count(key) == 0)
+      throw Error(fmt::format("{}: '{}' is not one of its keys", place, key), kShape);
     *keys[key] = text_of(node, place);
   }
   for (const auto& [key, text] : keys) {

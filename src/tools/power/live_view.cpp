@@ -39,6 +39,7 @@ bool LiveView::is_possible() {
 LiveView::LiveView(const Sensors& sensors, bool beside_program)
     : curves_(sensors), beside_program_(beside_program) {}
 
+// NOLINTNEXTLINE(bugprone-exception-escape): fmt throws only for a wrong format string
 LiveView::~LiveView() {
   clear();
   if (beside_program_ && is_in_foreground()) write_all(STDERR_FILENO, "\n");

@@ -23,7 +23,7 @@ struct ChromeEvent {
   void for_each_argument(Visit visit) const {
     if (arguments.empty()) return;
     // The text goes on after the object, which a scanner that repairs needs to see.
-    JsonScanner json(arguments.data(), text_end_, repaired_);
+    JsonScanner json(&arguments.front(), text_end_, repaired_);
     json.members([&](std::string_view key) { visit(key, json.value()); });
   }
 

@@ -54,7 +54,7 @@ bool read_line(ByteStream& bytes, std::vector<std::string>& cells) {
   for (int byte = 0; (byte = bytes.get()) != ByteStream::kEnd;) {
     if (bytes.offset() - start > kRecordByteLimit || cells.size() > kCellLimit)
       throw too_long(start);
-    if (byte == '"' && !(quoted && bytes.peek() == '"')) {
+    if (byte == '"' && (!quoted || bytes.peek() != '"')) {
       quoted = !quoted;
     } else if (quoted) {
       cells.back() += static_cast<char>(byte == '"' ? bytes.get() : byte);

@@ -72,7 +72,8 @@ std::optional<int64_t> JsonToken::scaled(int digits) const {
   if (!any) return std::nullopt;
   if (at != end) {
     int written = 0;
-    if ((*at++ | 0x20) != 'e' || at == end) return std::nullopt;
+    const char letter = *at++;
+    if ((letter | 0x20) != 'e' || at == end) return std::nullopt;
     const auto parsed = std::from_chars(at + (*at == '+' ? 1 : 0), end, written);
     if (parsed.ec != std::errc() || parsed.ptr != end) return std::nullopt;
     exponent += written;
