@@ -119,6 +119,12 @@ def test_odd_name_is_read_with_a_warning(read, raw, name, warning):
     assert warned(report, warning) if warning else report["warnings"] == read(WHOLE)["warnings"]
 
 
+def test_ids_written_with_a_point_are_the_same(igt):
+    save(igt.folder / "t.json", [kernel("k", 1, 2, stream=7.0, device=2.0, correlation=5.0)])
+    [found] = igt.events("t.json")
+    assert (found["stream"], found["correlation"]) == (7, 5)
+
+
 def test_event_with_no_time_is_counted(read):
     report = read(json.dumps([kernel("one", 1, 2), event("cpu_op", "op", None, 1)]))
     assert (report["losses"], report["totals"]["kernels"]) == ({"bad_events": 1}, 1)

@@ -18,7 +18,8 @@ constexpr size_t kBegunLimit = 1 << 20, kNamedProcessCap = 1 << 16, kLongestLabe
 
 // "stream 7" is 7, and a text with no number in it gets one from its hash.
 uint32_t number_in(const JsonToken& token) {
-  const std::string_view text = token.raw.substr(token.raw.rfind(' ') + 1);
+  std::string_view text = token.raw.substr(token.raw.rfind(' ') + 1);
+  if (ends_with(text, ".0")) text.remove_suffix(2);  // as a trip through pandas leaves it
   int64_t number = 0;
   if (text.empty() || std::from_chars(text.begin(), text.end(), number).ptr == text.end()) {
     return static_cast<uint32_t>(number);
