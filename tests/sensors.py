@@ -169,6 +169,10 @@ class Recording:
         wait_until(lambda: any(map(condition, self.rows()[seen:])))
         return next(filter(condition, self.rows()[seen:]))
 
+    def wait_for_energy(self, joules):
+        """Only the row in which a counter moves has it, and that may be written already."""
+        wait_until(lambda: any(row["energy_j"] == str(joules) for row in self.rows()))
+
     def finish(self, ending=signal.SIGINT):
         self.process.send_signal(ending)
         self.stdout, self.stderr = self.process.communicate(timeout=PATIENCE_SECONDS)

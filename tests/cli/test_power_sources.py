@@ -52,7 +52,7 @@ def test_intel_card_gets_its_power_from_its_energy_counter(host, recording):
     run = recording()
     for joules in (3, 5):
         put(hwmon, {"energy1_input": 5_000_000_000 + joules * 1_000_000})
-        run.next_row(lambda row, joules=joules: row["energy_j"] == str(joules))
+        run.wait_for_energy(joules)
     [card] = run.finish()["devices"]
     assert (card["integrated_energy_j"], card["counter_energy_j"]) == (5, 5)
     assert card["mean_power_w"] == pytest.approx(5e9 / card["measured_ns"], abs=0.001)
