@@ -26,6 +26,12 @@ inline std::string_view trim(std::string_view text) {
   return text.substr(0, text.find_last_not_of(kSpace) + 1);
 }
 
+// Only ASCII changes.
+inline std::string lower_case(std::string text) {
+  for (char& c : text) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return text;
+}
+
 // Empty pieces are kept, except after the last separator.
 inline std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> pieces;

@@ -195,7 +195,7 @@ Diff compare(const Side& base, const Side& next, const GateOptions& options) {
   }
   if (const char* reason = why_undecided(diff.changes, base, next)) {
     diff.warnings.emplace_back(reason);
-    diff.is_undecided = !diff.fails();
+    if (!diff.fails()) diff.undecided_because = reason;
   }
   return diff;
 }

@@ -39,11 +39,11 @@ struct Difference {
 struct Diff {
   std::vector<Difference> changes;  // the largest first
   std::vector<std::string> warnings;
-
-  bool is_undecided = false;  // nothing regressed, but too little was compared to pass
+  std::string undecided_because;  // where nothing regressed, but too little was compared to pass
 
   bool fails() const;
-  bool passes() const { return !fails() && !is_undecided; }
+  bool is_undecided() const { return !undecided_because.empty(); }
+  bool passes() const { return !fails() && !is_undecided(); }
 };
 
 // Throws where a side has nothing to compare.

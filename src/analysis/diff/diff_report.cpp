@@ -172,7 +172,8 @@ void add_checks(Report& report, const Diff& diff) {
   for (const Difference& change : diff.changes) {
     if (change.is_gated) report.checks.push_back(check_of(change));
   }
-  if (diff.is_undecided) report.checks.push_back({"igt.gate", "verdict", diff.warnings.back(), ""});
+  if (diff.is_undecided())
+    report.checks.push_back({"igt.gate", "verdict", diff.undecided_because, ""});
 }
 
 std::string label_of(const Side& side) {
@@ -182,9 +183,9 @@ std::string label_of(const Side& side) {
 
 std::string outcome_of(const Diff& diff) {
   const auto count = static_cast<int64_t>(regressions_in(diff).size());
-  return count > 0           ? count_of(count, "regression")
-         : diff.is_undecided ? "No verdict"
-                             : "No regression";
+  return count > 0             ? count_of(count, "regression")
+         : diff.is_undecided() ? "No verdict"
+                               : "No regression";
 }
 
 Object fields_of(const Side& side) {
@@ -199,7 +200,7 @@ Report make_diff_report(const Diff& diff, const Side& base, const Side& next,
                         const GateOptions& options, size_t top) {
   Array gated;
   for (const Subject each : options.gated)
-    gated.push_back(word_at(each, {"kernels", "transfers", "ranges"}));
+    gated.emplace_back(kSubjectWords.at(static_cast<size_t>(each)));
   Report report{"igt.diff/1",
                 {outcome_of(diff) + " in " + label_of(next) + " against " + label_of(base)},
                 {{"passed", diff.passes()},

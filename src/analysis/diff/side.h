@@ -11,6 +11,7 @@
 namespace igt {
 
 enum class Subject : uint8_t { kKernel, kTransfer, kRange };
+inline constexpr std::array kSubjectWords{"kernels", "transfers", "ranges"};  // as --gate has them
 using SubjectKey = std::pair<Subject, std::string>;
 
 // Ranges that differ only in a serial number are one.

@@ -1,14 +1,6 @@
 #include "analysis/explain/host_ranges.h"
 
 namespace igt {
-namespace {
-
-template <class Row>
-uint64_t thread_of(const Row& row) {
-  return uint64_t{row.process} << 32 | row.thread;
-}
-
-}  // namespace
 
 // Flattens one thread's ranges, which come by their start.
 class HostRanges::Sweep {

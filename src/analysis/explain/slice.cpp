@@ -53,8 +53,7 @@ class Collector {
 
     // Some tools list a driver's call inside the runtime's. Its work is then the outer one's.
     auto& steps = slice_.steps;
-    Index& last = last_in_thread_.try_emplace(uint64_t{call.process} << 32 | call.thread, kNoIndex)
-                      .first->second;
+    Index& last = last_in_thread_.try_emplace(thread_of(call), kNoIndex).first->second;
     if (last == kNoIndex || call.start_ns + call.duration_ns > steps[last].end_ns() ||
         call.start_ns >= steps[last].end_ns()) {
       last = static_cast<Index>(steps.size());

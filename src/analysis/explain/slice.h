@@ -102,6 +102,12 @@ std::map<uint32_t, TimeSplit> for_each_slice(Trace& trace,
 // Works out `timing` and the lags.
 void find_dependencies(Slice& slice);
 
+// One number for the process and thread of a call, a step or a range.
+template <class Row>
+uint64_t thread_of(const Row& row) {
+  return uint64_t{row.process} << 32 | row.thread;
+}
+
 // It reorders the values.
 inline int64_t quantile_of(std::vector<int64_t>& values, double share, int64_t otherwise = 0) {
   if (values.empty()) return otherwise;

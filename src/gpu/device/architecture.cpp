@@ -154,8 +154,7 @@ bool Target::operator<(const Target& other) const {
 }
 
 std::optional<Target> parse_target(std::string_view text) {
-  std::string lower(trim(text));
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string lower = lower_case(std::string(trim(text)));
   if (starts_with(lower, "gfx") && lower.size() > 5 && lower[3] >= '1' && lower[3] <= '9') {
     return Target{0, 0, lower};
   }

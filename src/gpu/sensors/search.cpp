@@ -11,7 +11,7 @@ constexpr size_t kShortestUuidStart = 4;
 
 // Tools write one UUID in several ways.
 std::string plain(std::string id) {
-  for (char& c : id) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  id = lower_case(std::move(id));
   return starts_with(id, "gpu-") || starts_with(id, "mig-") ? id.substr(4) : id;
 }
 

@@ -45,11 +45,6 @@ std::string json_of(const std::vector<Bundle>& bundles) {
   return json;
 }
 
-std::string lower_case(std::string text) {
-  for (char& c : text) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return text;
-}
-
 // The fields of `igt report --events`, less those that differ for each event.
 class Details {
  public:

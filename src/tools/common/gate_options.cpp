@@ -1,10 +1,9 @@
 #include "tools/common/gate_options.h"
 
-#include <cmath>
-
 #include <sys/stat.h>
 
 #include <charconv>
+#include <cmath>
 
 #include "base/error.h"
 #include "base/mapped_file.h"
@@ -54,8 +53,8 @@ void add_gate_options(CommandLine& line, GateOptions& options) {
               [&options, given = false](const std::string& text) mutable {
                 if (!std::exchange(given, true)) options.gated.clear();
                 for (const std::string& word : split(text, ',')) {
-                  options.gated.insert(static_cast<Subject>(
-                      parse_choice(std::string(trim(word)), {"kernels", "transfers", "ranges"})));
+                  options.gated.insert(static_cast<Subject>(parse_choice(
+                      std::string(trim(word)), {kSubjectWords.begin(), kSubjectWords.end()})));
                 }
               });
 }

@@ -68,7 +68,7 @@ int run_diff(const std::vector<std::string>& words) {
   const Report report = make_diff_report(diff, base, next, gate, top);
   if (!outputs.write(report, [&](const Sink& sink) { page.write(&report, "Comparison", sink); }))
     return kBadInput;
-  return diff.fails() ? kCheckFailed : diff.is_undecided ? kBadInput : 0;
+  return diff.fails() ? kCheckFailed : diff.is_undecided() ? kBadInput : 0;
 }
 
 }  // namespace igt

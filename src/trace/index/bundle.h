@@ -58,4 +58,13 @@ inline void add_bundle(std::vector<Bundle>& bundles, const Bundle& next, int64_t
   joins ? bundles.back().merge(next) : bundles.push_back(next);
 }
 
+// Adds a bundle that meets the window and is shorter than its grain. False where it meets it and
+// is longer, so that its parts are needed.
+inline bool take_whole(std::vector<Bundle>& bundles, const Bundle& next, const Window& window) {
+  if (next.count == 0 || !window.meets(next)) return true;
+  if (next.end_ns - next.start_ns >= window.grain_ns) return false;
+  add_bundle(bundles, next, window.grain_ns);
+  return true;
+}
+
 }  // namespace igt

@@ -68,9 +68,7 @@ void Lane::finish() {
 void Lane::descend(size_t level, size_t place, const Window& window,
                    std::vector<Bundle>& found) const {
   const Bundle& bundle = level == 0 ? pages_[place].all : levels_[level - 1][place];
-  if (bundle.count == 0 || !window.meets(bundle)) return;
-  if (bundle.end_ns - bundle.start_ns < window.grain_ns)
-    return add_bundle(found, bundle, window.grain_ns);
+  if (take_whole(found, bundle, window)) return;
   if (level == 0) return file_->add_bundles(pages_[place], window, found);
   const size_t below = level == 1 ? pages_.size() : levels_[level - 2].size();
   for (size_t i = place * kFanOut; i < std::min(below, (place + 1) * kFanOut); ++i)

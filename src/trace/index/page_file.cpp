@@ -125,19 +125,13 @@ std::vector<Datum> PageFile::entries(const Page& page) const {
 
 void PageFile::add_bundles(const Page& page, const Window& window,
                            std::vector<Bundle>& bundles) const {
-  const auto needs_detail = [&](const Bundle& bundle) {
-    if (bundle.count == 0 || !window.meets(bundle)) return false;
-    if (bundle.end_ns - bundle.start_ns >= window.grain_ns) return true;
-    add_bundle(bundles, bundle, window.grain_ns);
-    return false;
-  };
   std::string bytes;
   for (size_t part = 0; part < page.parts.size(); ++part) {
-    if (!needs_detail(page.parts[part])) continue;
+    if (take_whole(bundles, page.parts[part], window)) continue;
     if (bytes.empty()) bytes = read(page.offset, page.bytes);
     for (size_t i = 0; i < leaves_for(page.parts[part].count); ++i) {
       const Leaf leaf = leaf_at(bytes, part * kLeavesInPart + i);
-      if (!needs_detail(leaf.all)) continue;
+      if (take_whole(bundles, leaf.all, window)) continue;
       for_each_in_leaf(leaf, bytes, [&](const Datum& entry) {
         const Bundle one = Bundle::of(entry, 0);
         if (window.meets(one)) add_bundle(bundles, one, window.grain_ns);

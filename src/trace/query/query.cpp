@@ -111,9 +111,7 @@ Queries::Query Queries::prepare(const std::string& sql) {
   }
   if (next(rest, nullptr)) throw Error("the SQL has several statements", "Give one SELECT.");
   // The authorizer is not told of a table that only USING or NATURAL reads, so the text decides.
-  std::string text = sql;
-  std::transform(text.begin(), text.end(), text.begin(),
-                 [](unsigned char c) { return std::tolower(c); });
+  const std::string text = lower_case(sql);
   for (const RecordTable& table : record_tables()) {
     if (contains(text, table.name)) needed_.insert(&table);
   }
