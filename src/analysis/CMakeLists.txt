@@ -8,7 +8,8 @@ igt_layer(analysis advice.cpp busy_time.cpp call_tables.cpp device_totals.cpp di
           counters/source_tables.cpp counters/tips.cpp counters/verdict.cpp
           explain/call_habits.cpp explain/critical_path.cpp explain/dependencies.cpp
           explain/explanation.cpp explain/explanation_tables.cpp explain/finding.cpp
-          explain/gaps.cpp explain/host_ranges.cpp explain/iterations.cpp
+          explain/gaps.cpp explain/host_activity.cpp explain/host_ranges.cpp explain/host_tables.cpp
+          explain/iterations.cpp
           explain/kernel_habits.cpp explain/period.cpp
           explain/replay.cpp explain/rules.cpp explain/sections.cpp explain/slice.cpp
           explain/transfer_habits.cpp
@@ -16,6 +17,7 @@ igt_layer(analysis advice.cpp busy_time.cpp call_tables.cpp device_totals.cpp di
           mem/triage.cpp
           power/card_tables.cpp power/energy_stats.cpp power/energy_tables.cpp
           power/energy_totals.cpp power/power_report.cpp power/throttling_advice.cpp
+          stacks/folded.cpp stacks/stack_tables.cpp stacks/stack_totals.cpp stacks/stack_tree.cpp
           timeline/interval.cpp timeline/launches.cpp timeline/layout.cpp timeline/lookups.cpp
           timeline/timeline_index.cpp)
 # GCC 12 takes the alternatives that a std::variant does not hold for uninitialised values.

@@ -8,10 +8,10 @@ DeviceKey device_key(const Catalog& catalog, uint32_t id) {
                            : DeviceKey{id, Api::kNone, "(unknown device)", ""};
 }
 
-size_t DeviceTotals::index_of(uint32_t device) {
-  const auto [entry, is_new] = indices_.emplace(device, busy_.size());
+size_t DeviceTotals::index_of(Stretch stretch) {
+  const auto [entry, is_new] = indices_.emplace(stretch, busy_.size());
   // The first few get a long memory; together they stay within a few hundred megabytes.
-  if (is_new) busy_.emplace_back(device, busy_.size() < 16 ? BusyTime() : BusyTime(1 << 12));
+  if (is_new) busy_.emplace_back(stretch, busy_.size() < 16 ? BusyTime() : BusyTime(1 << 12));
   return entry->second;
 }
 
@@ -19,9 +19,9 @@ void DeviceTotals::add_to(std::map<DeviceKey, DeviceStats>& devices) const {
   const auto stats_of = [&](uint32_t id) -> DeviceStats& {
     return devices[device_key(*catalog_, id)];
   };
-  for (const auto& [id, busy] : busy_) {
+  for (const auto& [stretch, busy] : busy_) {
     const BusyTime::Result time = busy.result();
-    stats_of(id).merge({true, time.span_ns, time.busy_ns, time.exact, 0, 0, true});
+    stats_of(stretch.first).merge({true, time.span_ns, time.busy_ns, time.exact, 0, 0, true});
   }
   const MemoryPeaks::Result memory = memory_.result();
   for (const auto& [id, usage] : memory.devices) {

@@ -19,7 +19,8 @@ class DeviceTotals {
 
   void add(const Work& work) {
     if (!work.timed() || work.kind > WorkKind::kMemset) return;
-    if (last_ >= busy_.size() || busy_[last_].first != work.device) last_ = index_of(work.device);
+    const Stretch stretch{work.device, catalog_->pauses().empty() ? 0 : resumed_ns(work)};
+    if (last_ >= busy_.size() || busy_[last_].first != stretch) last_ = index_of(stretch);
     busy_[last_].second.add(work.start_ns, work.start_ns + work.duration_ns);
   }
   void add(const MemoryEvent& event) { memory_.add(event); }
@@ -27,11 +28,17 @@ class DeviceTotals {
   void add_to(std::map<DeviceKey, DeviceStats>& devices) const;
 
  private:
-  size_t index_of(uint32_t device);
+  // A device, and the end of the last pause. The time of a pause is neither busy nor idle.
+  using Stretch = std::pair<uint32_t, int64_t>;
+
+  int64_t resumed_ns(const Work& work) const {
+    return catalog_->resumed_ns(host_time_ns(*catalog_, work.device, work.start_ns));
+  }
+  size_t index_of(Stretch stretch);
 
   const Catalog* catalog_;
-  std::vector<std::pair<uint32_t, BusyTime>> busy_;
-  std::map<uint32_t, size_t> indices_;
+  std::vector<std::pair<Stretch, BusyTime>> busy_;
+  std::map<Stretch, size_t> indices_;
   size_t last_ = 0;
   MemoryPeaks memory_;
 };

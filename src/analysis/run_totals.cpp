@@ -217,6 +217,7 @@ void RunTotals::add_all(const std::vector<Work>& batch) {
     if (!std::exchange(entry.in_this_run, true)) in_this_run_.push_back(index);
     processes[work.process].add(work);
     scopes[work.scope].launched.add(work);
+    if (work.stack != 0) stacks_.add(work);
     if (options_.range_tree) {
       add_time(entry_or(scoped_work_, pair_key(work.scope, index), pair_key(0, index)), work);
     }
@@ -324,6 +325,7 @@ Activity RunTotals::result() const {
   }
   counters_.add_to(activity, std::ref(names));
   energy_.add_to(activity, std::ref(names));
+  stacks_.add_to(activity.stacks, std::ref(names));
   activity.devices = earlier_devices_;
   devices_.add_to(activity.devices);
   return activity;

@@ -6,6 +6,7 @@
 #include "analysis/counters/counter_totals.h"
 #include "analysis/device_totals.h"
 #include "analysis/power/energy_totals.h"
+#include "analysis/stacks/stack_totals.h"
 #include "base/pattern.h"
 
 namespace igt {
@@ -77,6 +78,7 @@ class RunTotals {
   void add(const CurvePoint& point) { energy_.add(point); }
   void add(const EnergyShare& share) { energy_.add(share); }
   void add(const ClockedLaunches& launches) { energy_.add(launches); }
+  void add(const HostSample& sample) { stacks_.add(sample); }
 
   uint32_t work_index(const Work& work);
   uint32_t find_or_add_work(const Work& work, Direction direction);
@@ -101,6 +103,7 @@ class RunTotals {
   DeviceTotals devices_;                      // of this run
   CounterTotals counters_;
   EnergyTotals energy_;
+  StackTotals stacks_{catalog_};
   std::map<DeviceKey, DeviceStats> earlier_devices_;
   size_t spare_histogram_bytes_;
   size_t error_entries_ = 0;

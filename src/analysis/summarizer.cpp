@@ -64,6 +64,10 @@ Summary Summarizer::summary() const {
     const Device* device = catalog_.find_device(absence.device);
     summary.absences.push_back({absence, device != nullptr ? device->name : ""});
   }
+  for (const auto& [start_ns, pause] : catalog_.pauses()) {
+    ++summary.pauses;
+    add_to(summary.paused_ns, pause.duration_ns);
+  }
   summary.tallies = catalog_.tallies();
   summary.cost = catalog_.end();
   return summary;

@@ -92,6 +92,7 @@ void Activity::merge(const Activity& other) {
   merge_each(ranges, other.ranges);
   merge_each(marks, other.marks);
   range_tree.merge(other.range_tree);
+  stacks.merge(other.stacks);
   merge_each(devices, other.devices);
   merge_each(failed_launches, other.failed_launches);
   merge_each(kernel_counters, other.kernel_counters);
@@ -132,6 +133,8 @@ void Summary::merge(const Summary& other) {
     cost.reset();
   }
   files += other.files;
+  pauses += other.pauses;
+  add_to(paused_ns, other.paused_ns);
 }
 
 std::string Summary::fact(const std::string& key) const {
@@ -150,6 +153,12 @@ std::string Summary::why_idle_is_unknown() const {
   if (!fact("narrowed.holes").empty()) return fact("narrowed.holes");
   const bool held_up = fact("mode") == "inject" || measured_launches() > 0;
   return held_up ? "reading exact counters held the program up" : "";
+}
+
+std::string Summary::why_memory_is_unknown() const {
+  if (!fact("attached").empty()) return "igt attached after the program had started";
+  if (!fact("dump.partial").empty()) return "only the recent past was kept";
+  return pauses > 0 ? "recording was paused" : "";
 }
 
 int64_t Summary::measured_launches() const {

@@ -10,6 +10,7 @@
 #include "analysis/counters/metric_stats.h"
 #include "analysis/durations.h"
 #include "analysis/power/energy_stats.h"
+#include "analysis/stacks/stack_tree.h"
 #include "format/launch_facts.h"
 
 namespace igt {
@@ -175,6 +176,7 @@ struct Activity {
   std::map<Label, RangeStats> ranges;
   std::map<Label, int64_t> marks;
   RangeNode range_tree;  // only where asked for
+  StackNode stacks;
   std::map<DeviceKey, DeviceStats> devices;
   std::map<FailureKey, int64_t> failed_launches;
   std::map<std::string, KernelCounters> kernel_counters;
@@ -208,6 +210,7 @@ struct Summary : Activity {
   std::vector<AbsenceOn> absences;
   std::optional<End> cost;
   int64_t files = 1;
+  int64_t pauses = 0, paused_ns = 0;
 
   // Adds another recording. Its runs are not taken for repeats of this one's.
   void merge(const Summary& other);
@@ -220,6 +223,9 @@ struct Summary : Activity {
 
   // Unrecorded work may have run in what would look like idle time. Empty where none can have.
   std::string why_idle_is_unknown() const;
+
+  // Allocations may be missing. Empty where none can be.
+  std::string why_memory_is_unknown() const;
 
   int64_t measured_launches() const;
   int64_t launches() const;  // of every kind of work

@@ -4,6 +4,7 @@
 
 #include "analysis/counters/counter_report.h"
 #include "analysis/explain/explanation.h"
+#include "analysis/stacks/stack_report.h"
 #include "base/process.h"
 #include "base/strings.h"
 #include "base/units.h"
@@ -55,6 +56,8 @@ Object run_fields(const Summary& summary) {
     if (starts_with(key, "option.")) options.emplace_back(name, option_value(name, value));
     if (key == "mode" || key == "host" || key == "started" || key == "source" || key == "narrowed")
       run.emplace_back(key, value);
+    if (key == "attached") run.emplace_back(key, true);
+    if (key == "dump.reason") run.emplace_back("dumped_because", value);
   }
   const auto time_ns = run_time_ns(summary);
   const auto& cost = summary.cost;
@@ -64,6 +67,8 @@ Object run_fields(const Summary& summary) {
        {"versions", versions},
        {"runs", summary.runs.size()},
        {"duration_ns", time_ns},
+       {"pauses", value_if(summary.pauses > 0, summary.pauses)},
+       {"paused_ns", value_if(summary.pauses > 0, summary.paused_ns)},
        {"exit_status", exit_status_of(summary)},
        {"overhead", cost && cost->cpu_ns > 0
                         ? Object{{"igt_cpu_ns", cost->cpu_ns},
@@ -109,6 +114,10 @@ std::string partial_recording(const Summary& summary) {
     options.push_back("--delay " + time_of("option.delay_ns"));
   if (!summary.fact("option.duration_ns").empty())
     options.push_back("--duration " + time_of("option.duration_ns"));
+  if (!summary.fact("dump.partial").empty())
+    options.push_back("--keep-last " + summary.fact("option.keep_last"));
+  if (summary.pauses > 0)
+    options.push_back("paused for " + format_duration(static_cast<double>(summary.paused_ns)));
   return options.empty() ? "" : "Only part of the work was recorded: " + join(options, " ");
 }
 
@@ -155,6 +164,8 @@ Table device_table(const Summary& summary) {
   using Stats = const DeviceStats&;
   const Value no_idle = unless_empty(summary.why_idle_is_unknown());
   const bool knows_idle = no_idle.empty();
+  const Value no_peak = unless_empty(summary.why_memory_is_unknown());
+  const bool knows_peak = no_peak.empty();
   const Fields<Item> fields{
       {{"name", "Name", Style::kName}, [](Item item) { return item->first.name; }},
       {{"id", ""}, [](Item item) { return item->first.id; }},
@@ -171,9 +182,10 @@ Table device_table(const Summary& summary) {
       timed("span_ns", "Span", Style::kDuration, [](Stats stats) { return stats.span_ns; }),
       timed("busy_method", "", Style::kText, [](Stats stats) { return method(stats.busy_exact); }),
       allocated("peak_memory_bytes", "Peak memory", Style::kBytes,
-                [](Stats stats) { return stats.peak_bytes; }),
+                [=](Stats stats) { return value_if(knows_peak, stats.peak_bytes); }),
       allocated("peak_memory_method", "", Style::kText,
-                [](Stats stats) { return method(stats.peak_exact); }),
+                [=](Stats stats) { return value_if(knows_peak, method(stats.peak_exact)); }),
+      {{"peak_memory_absent_because", ""}, [=](Item) { return Value(no_peak); }},
       allocated("allocations", "Allocations", Style::kNumber,
                 [](Stats stats) { return stats.allocations; })};
   return make_table("devices", "Devices", with_optional(fields, {"span_ns", "allocations"}),
@@ -211,6 +223,10 @@ Report make_report_frame(const Summary& summary, std::string schema) {
   if (const std::string part = partial_recording(summary); !part.empty()) banner.push_back(part);
   if (const std::string part = summary.fact("narrowed"); !part.empty())
     banner.push_back("Only " + part);
+  if (const std::string pid = summary.fact("attached"); !pid.empty())
+    banner.push_back("Attached to process " + pid + " while it ran");
+  if (const std::string reason = summary.fact("dump.reason"); !reason.empty())
+    banner.push_back("Written because " + reason);
   return {std::move(schema),
           banner,
           {{"complete", summary.complete()},
@@ -229,6 +245,7 @@ Report make_summary_report(const Summary& summary, const ReportOptions& options,
   add_work_tables(report, summary, options.top);
   add_call_tables(report, summary, options.top);
   add_range_tables(report, summary, options.top, options.summary.range_tree);
+  add_stack_tables(report, summary, options);
   add_repeat_table(report, summary, options.top);
   add_process_tables(report, summary, options.top);
   report.tables.push_back(device_table(summary));

@@ -10,6 +10,7 @@ struct Explanation;
 struct ReportOptions {
   SummaryOptions summary;
   bool pages = false;
+  bool operators = false;
   bool explain = false;  // in full, and however large the trace is
   size_t top = 0;        // rows in each list of names; 0 for all
 };

@@ -17,6 +17,8 @@ std::string why_nothing_was_recorded(const Summary& summary) {
   if (!summary.fact("narrowed").empty())
     return "There is no GPU activity in the part that was chosen";
   if (!summary.fact("source").empty()) return "The file holds no GPU activity";
+  if (!summary.fact("attached").empty())
+    return "The process launched no GPU work while igt was attached";
   if (summary.processes.empty()) {
     return std::string(
                "No GPU activity was recorded: the program never used CUDA or OpenCL. The usual "
@@ -29,6 +31,8 @@ std::string why_nothing_was_recorded(const Summary& summary) {
                   "interpreter's full path");
   }
   const std::string start = "No GPU activity was recorded";
+  if (summary.pauses > 0) return start + " outside the pauses. 'igt ctl PID start' ends a pause";
+  if (!summary.fact("dump.partial").empty()) return start + " in the time that --keep-last kept";
   if (!summary.fact("option.inject").empty()) {
     return start +
            ". With --inject, only what is launched inside igt_prof_begin and "

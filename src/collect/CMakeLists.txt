@@ -26,8 +26,9 @@ igt_list_errors("${IGT_OPENCL_INCLUDE}/CL/cl.h" "^#define (CL_[A-Z_]+) +(-[0-9]+
                 opencl_errors.inc)
 
 # What the tracer and the memory checker share.
-add_library(igt_collect_common OBJECT common/flusher.cpp common/gate.cpp common/range_filter.cpp
-            common/stream.cpp opencl/dispatch.cpp)
+add_library(igt_collect_common OBJECT common/flusher.cpp common/gate.cpp common/host_stacks.cpp
+            common/range_filter.cpp common/rebind.cpp common/stream.cpp common/unwinding.cpp
+            opencl/dispatch.cpp)
 target_include_directories(igt_collect_common PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(igt_collect_common PUBLIC igt_format igt_gpu dep::opencl)
 
@@ -43,11 +44,12 @@ if(NOT BUILD_PROF)
   return()
 endif()
 
-igt_injected_library(igt-collect common/nvtx.cpp common/user_api.cpp
+igt_injected_library(igt-collect common/attach.cpp common/nvtx.cpp common/user_api.cpp
+  opencl/attach.cpp
   opencl/allocations.cpp opencl/commands.cpp opencl/layer.cpp opencl/object_state.cpp
   opencl/objects.cpp opencl/pending.cpp opencl/queues.cpp)
 target_link_libraries(igt-collect PRIVATE igt_collect_common)
-target_link_options(igt-collect PRIVATE
+target_link_options(igt-collect PRIVATE LINKER:-Bsymbolic
                     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 
 if(IGT_HAS_CUDA)
@@ -60,6 +62,7 @@ if(IGT_HAS_CUDA)
   target_include_directories(igt_cuda_logic PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
   target_link_libraries(igt_cuda_logic PUBLIC igt_format igt_gpu dep::cuda_headers)
   target_sources(igt-collect PRIVATE cuda/activity.cpp cuda/calls.cpp cuda/cupti.cpp
+                 cuda/devices.cpp cuda/tracer.cpp
                  cuda/injection.cpp cuda/virtual_memory.cpp cuda/counters/counters.cpp)
   if(IGT_HAS_COUNTERS)
     set(kinds exact_counters pc_sampler pm_sampler polled_counters poller range_session

@@ -3,16 +3,43 @@
 #include <algorithm>
 
 namespace igt {
+namespace {
+
+template <class Row>
+std::vector<const Row*> path_in(const std::unordered_map<uint32_t, Row>& tree, uint32_t id) {
+  std::vector<const Row*> steps;
+  for (auto step = tree.find(id); step != tree.end(); step = tree.find(step->second.parent)) {
+    if (steps.size() == Row::kDepthLimit) return {};
+    steps.push_back(&step->second);
+  }
+  std::reverse(steps.begin(), steps.end());
+  return steps;
+}
+
+template <class Row>
+std::vector<const Row*> by_id(const std::unordered_map<uint32_t, Row>& rows) {
+  std::vector<const Row*> all;
+  all.reserve(rows.size());
+  for (const auto& [id, row] : rows) all.push_back(&row);
+  std::sort(all.begin(), all.end(), [](const Row* a, const Row* b) { return a->id < b->id; });
+  return all;
+}
+
+}  // namespace
 
 Catalog::Catalog() { add(Name{kOtherName, "(other)", ""}); }
 
-// Names and scopes never change, so references to them stay good.
+// Names, scopes and frames never change, so references to them stay good.
 void Catalog::add(const Name& row) {
   if (names_.count(row.id) == 0) put(names_, row.id, row);
 }
 
 void Catalog::add(const Scope& row) {
   if (scopes_.count(row.id) == 0) put(scopes_, row.id, row);
+}
+
+void Catalog::add(const Frame& row) {
+  if (frames_.count(row.id) == 0) put(frames_, row.id, row);
 }
 
 void Catalog::add(const Note& row) {
@@ -27,22 +54,31 @@ std::string Catalog::name(uint32_t id) const {
   return row != nullptr ? row->text : "(lost name " + std::to_string(id) + ")";
 }
 
-std::vector<const Scope*> Catalog::path(uint32_t scope) const {
-  std::vector<const Scope*> steps;
-  for (const Scope* step = find_scope(scope); step != nullptr; step = find_scope(step->parent)) {
-    if (steps.size() == Scope::kDepthLimit) return {};
-    steps.push_back(step);
-  }
-  std::reverse(steps.begin(), steps.end());
-  return steps;
+std::vector<const Scope*> Catalog::path(uint32_t scope) const { return path_in(scopes_, scope); }
+std::vector<const Frame*> Catalog::stack(uint32_t frame) const { return path_in(frames_, frame); }
+std::vector<const Scope*> Catalog::scopes() const { return by_id(scopes_); }
+std::vector<const Frame*> Catalog::frames() const { return by_id(frames_); }
+
+int64_t Catalog::resumed_ns(int64_t time_ns) const {
+  auto after = pauses_.upper_bound(time_ns);
+  const auto end_before = [&] {
+    return after == pauses_.begin() ? 0 : (--after, after->first + after->second.duration_ns);
+  };
+  const int64_t end_ns = end_before();
+  return end_ns <= time_ns ? end_ns : end_before();
 }
 
-std::vector<const Scope*> Catalog::scopes() const {
-  std::vector<const Scope*> all;
-  all.reserve(scopes_.size());
-  for (const auto& [id, scope] : scopes_) all.push_back(&scope);
-  std::sort(all.begin(), all.end(), [](const Scope* a, const Scope* b) { return a->id < b->id; });
-  return all;
+void Catalog::forget_before(int64_t time_ns) {
+  for (auto pair = clocks_.begin(); pair != clocks_.end();) {
+    const auto next = std::next(pair);
+    if (next != clocks_.end() && next->first.first == pair->first.first &&
+        next->second.host_ns < time_ns) {
+      bytes_ -= bytes_in(clocks_.extract(pair).mapped());
+    }
+    pair = next;
+  }
+  while (!pauses_.empty() && pauses_.begin()->first + pauses_.begin()->second.duration_ns < time_ns)
+    bytes_ -= bytes_in(pauses_.extract(pauses_.begin()).mapped());
 }
 
 std::optional<std::string> Catalog::fact(const std::string& key) const {

@@ -48,10 +48,16 @@ class Catalog {
   void add(const End& row) { end_ = row; }
   void add(const Segment& /*row*/) {}
   void add(const Absence& row) { put(absences_, {row.device, row.metric}, row); }
+  void add(const Frame& row);
+  void add(const Pause& row) { put(pauses_, row.start_ns, row); }
+
+  // Drops the clock pairs and pauses that no event from that time on depends on.
+  void forget_before(int64_t time_ns);
 
   // Null where the id is 0, or its chunk was lost.
   const Name* find_name(uint32_t id) const { return find(names_, id); }
   const Scope* find_scope(uint32_t id) const { return find(scopes_, id); }
+  const Frame* find_frame(uint32_t id) const { return find(frames_, id); }
   const Process* find_process(uint32_t id) const { return find(processes_, id); }
   const Device* find_device(uint32_t id) const { return find(devices_, id); }
 
@@ -61,8 +67,15 @@ class Catalog {
   // From the outermost range to the innermost. Empty for one deeper than any that igt writes.
   std::vector<const Scope*> path(uint32_t scope) const;
 
+  // The same for a stack, from its outermost frame.
+  std::vector<const Frame*> stack(uint32_t frame) const;
+
   // By id, so that each comes after its parent.
   std::vector<const Scope*> scopes() const;
+  std::vector<const Frame*> frames() const;
+
+  // When recording last went on after a pause, as of that time. 0 before the first.
+  int64_t resumed_ns(int64_t time_ns) const;
 
   // Reports count time from the start of the first run.
   int64_t origin_ns() const { return runs_.empty() ? 0 : runs_.begin()->second.start_ns; }
@@ -79,6 +92,7 @@ class Catalog {
   const std::map<uint32_t, Run>& runs() const { return runs_; }
   using Absences = std::map<std::pair<uint32_t, std::string>, Absence>;  // by device and metric
   const Absences& absences() const { return absences_; }
+  const std::map<int64_t, Pause>& pauses() const { return pauses_; }
   const std::optional<End>& end() const { return end_; }
 
   // About the memory held, for a reader to check against its limit.
@@ -103,6 +117,8 @@ class Catalog {
 
   std::unordered_map<uint32_t, Name> names_;
   std::unordered_map<uint32_t, Scope> scopes_;
+  std::unordered_map<uint32_t, Frame> frames_;
+  std::map<int64_t, Pause> pauses_;
   std::map<uint32_t, Process> processes_;
   std::map<uint32_t, Device> devices_;
   Clocks clocks_;

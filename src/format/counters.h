@@ -27,6 +27,9 @@ enum class Counter {
   kNamesOverCap,
   kRangesTooDeep,
   kSamplesLost,
+  kUntimedQueues,
+  kStacksOverCap,
+  kHostSamplesLost,
   kCount
 };
 
@@ -75,6 +78,13 @@ constexpr std::array<CounterInfo, kCounterCount> kCounters{{
     {"counter_buffer_overflows", false,
      "Some samples of the counters were lost, as they were not read in time or the device was "
      "reset. Metrics come from the rest"},
+    {"untimed_queue_commands", true,
+     "OpenCL commands have no time, since their queue was made without CL_QUEUE_PROFILING_ENABLE "
+     "before igt attached. Start the program with 'igt prof --start-paused' to time them"},
+    {"stacks_over_cap", false,
+     "There are too many different host stacks. The later ones are cut short or left out"},
+    {"host_samples_lost", false,
+     "Some samples of the host were lost, as igt could not keep up. Lower --cpu-rate"},
 }};
 
 }  // namespace igt

@@ -59,6 +59,7 @@ void FileWriter::need_references(const Row* rows, size_t count) {
         if (id == 0 || id == std::exchange(previous, id)) continue;
         if (coding == Coding::kName) need(names_, id, &Catalog::find_name);
         if (coding == Coding::kScope) need(scopes_, id, &Catalog::find_scope);
+        if (coding == Coding::kFrame) need(frames_, id, &Catalog::find_frame);
         if (coding == Coding::kProcess) need(processes_, id, &Catalog::find_process);
         if (coding == Coding::kDevice) need(devices_, id, &Catalog::find_device);
       }
@@ -101,6 +102,7 @@ void FileWriter::write(const Rows& rows, uint16_t run) {
         need_references(table.data(), table.size());
         emit_state(std::exchange(names_.rows, {}));
         emit_state(std::exchange(scopes_.rows, {}));
+        emit_state(std::exchange(frames_.rows, {}));
         emit_state(std::exchange(processes_.rows, {}));
         emit_state(std::exchange(devices_.rows, {}));
         if constexpr (is_state(RowOf<decltype(table)>::kKind)) {
@@ -126,6 +128,7 @@ bool FileWriter::segment_is_full() const {
 void FileWriter::start_segment(std::vector<OpenRange> open_ranges, uint16_t run) {
   names_ = {};
   scopes_ = {};
+  frames_ = {};
   processes_ = {};
   devices_ = {};
   segment_event_bytes_ = segment_state_bytes_ = 0;

@@ -47,6 +47,7 @@ class FileWriter {
   ChunkEncoder encoder_;
   Needed<Name> names_;
   Needed<Scope> scopes_;
+  Needed<Frame> frames_;
   Needed<Process> processes_;
   Needed<Device> devices_;
   uint32_t recording_;

@@ -63,28 +63,8 @@ enum class FoundBy : uint8_t {
   kLast = kCrash
 };
 
-// Text: the path of a host library, or the symbol of a function on the GPU.
-struct CodeMessage {
-  enum Kind : uint8_t { kHost, kDevice, kOpenClKernel };  // the last is a library that PoCL made
-  uint32_t id = 0;
-  uint32_t image = 0;  // the cubin, where it has line information
-  Kind kind = kHost;
-};
-
 // Text: the next piece of a cubin.
 struct ImageMessage {
-  uint32_t id = 0;
-};
-
-struct RawFrame {
-  uint32_t code = 0, spare = 0;
-  uint64_t offset = 0;  // an address inside the instruction, as its file has it
-};
-
-// Then the frames, innermost first.
-struct StackMessage {
-  static constexpr size_t kDepthLimit = 32;
-  static constexpr uint32_t kIdLimit = 1 << 18;
   uint32_t id = 0;
 };
 

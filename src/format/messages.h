@@ -9,7 +9,7 @@
 
 namespace igt {
 
-constexpr uint32_t kProtocolVersion = 3;
+constexpr uint32_t kProtocolVersion = 4;
 
 // Set by igt for the program. The session is "<socket name>:<token>".
 constexpr const char* kSessionVariable = "IGT_SESSION";
@@ -40,6 +40,14 @@ struct Request {
   RequestKind kind = RequestKind::kRing;
   std::array<char, 32> token{};
   std::array<char, 16> extension{};  // picks an export's format
+};
+
+// For a process that igt did not start: the argument of the collector's kAttachFunction.
+constexpr const char* kAttachFunction = "igt_attach_1";
+struct AttachRequest {
+  uint32_t version = kProtocolVersion;
+  std::array<char, 96> session{};
+  std::array<char, 1024> cupti{};
 };
 
 // ---- In the control page ------------------------------------------------------------------------
@@ -79,6 +87,8 @@ struct CollectSettings {
   bool all_work = true;
   bool default_calls = true;
   bool all_calls = false;
+  bool stacks = false;    // take the host's stack at each launch; for igt mem, with Python's frames
+  bool debugged = false;  // igt debug
   std::array<char, 2048> call_patterns{};  // globs, with commas between
 };
 
@@ -103,10 +113,10 @@ enum class Message : uint16_t {
   kSample,
   kMeasurement,
   kStall,
-  // Those of igt mem are in mem_messages.h.
   kCode,
-  kImage,
   kStack,
+  // Those of igt mem are in mem_messages.h.
+  kImage,
   kAllocation,
   kRelease,
   kRefusal,
@@ -156,6 +166,28 @@ struct FactMessage {
 
 // Text: the warning.
 struct NoteMessage {};
+
+// Text: the path of a host library, the symbol of a function on the GPU, or a Python function and
+// its file with a zero byte between.
+struct CodeMessage {
+  // The third is a library that PoCL made.
+  enum Kind : uint8_t { kHost, kDevice, kOpenClKernel, kPython };
+  uint32_t id = 0;
+  uint32_t image = 0;  // the cubin, where it has line information
+  Kind kind = kHost;
+};
+
+struct RawFrame {
+  uint32_t code = 0, spare = 0;
+  uint64_t offset = 0;  // an address inside the instruction, as its file has it; or Python's line
+};
+
+// Then the native frames and after them Python's, each innermost first.
+struct StackMessage {
+  static constexpr size_t kDepthLimit = 256;
+  static constexpr uint32_t kIdLimit = 1 << 18;
+  uint32_t id = 0;
+};
 
 // Text: the recipe. A device's recipes come in order, and then its plan.
 struct RecipeMessage {};

@@ -36,26 +36,43 @@ RingMapping::RingMapping(int fd) {
   if (area == MAP_FAILED) throw errno_error("cannot map a ring");
   base_ = static_cast<char*>(area);
   data_ = base_ + page;
-  const auto place = [&](char* address, size_t bytes, size_t offset) {
-    return mmap(address, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd,
-                static_cast<off_t>(offset)) != MAP_FAILED;
-  };
-  if (!place(base_, page + capacity_, 0) || !place(data_ + capacity_, capacity_, page)) {
+  if (!place(fd)) {
     const std::string reason = errno_text();
     munmap(base_, mapped_bytes_);
     throw Error("cannot map a ring: " + reason);
   }
 }
 
+// The control page comes last, since it is what lets writers in.
+bool RingMapping::place(int fd) {
+  const auto map = [&](char* address, size_t bytes, size_t offset) {
+    return mmap(address, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd,
+                static_cast<off_t>(offset)) != MAP_FAILED;
+  };
+  const size_t page = page_bytes();
+  return map(data_ + capacity_, capacity_, page) && map(base_, page + capacity_, 0);
+}
+
+void RingMapping::replace_with(int fd) {
+  struct stat info{};
+  if (fstat(fd, &info) != 0 || static_cast<size_t>(info.st_size) != page_bytes() + capacity_) {
+    throw Error("the ring has another size");
+  }
+  if (!place(fd)) throw errno_error("cannot map a ring");
+}
+
 RingMapping::~RingMapping() { munmap(base_, mapped_bytes_); }
 
 void RingMapping::populate() { madvise(data_, capacity_, MADV_POPULATE_WRITE); }
 
+// The memory is closed before it is moved into place, so no other thread finds it open.
 void RingMapping::detach() {
-  if (mmap(base_, mapped_bytes_, PROT_READ | PROT_WRITE,
-           MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0) != MAP_FAILED) {
-    control().closed = 1;
-  }
+  void* area = mmap(nullptr, mapped_bytes_, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (area == MAP_FAILED) return;
+  static_cast<RingControl*>(area)->closed = 1;
+  if (mremap(area, mapped_bytes_, mapped_bytes_, MREMAP_MAYMOVE | MREMAP_FIXED, base_) == MAP_FAILED)
+    munmap(area, mapped_bytes_);
 }
 
 bool RingWriter::wait_for_reader(uint64_t tail) {

@@ -20,6 +20,8 @@ struct RingControl {  // NOLINT(clang-analyzer-optin.performance.Padding)
   CollectSettings settings;
   std::atomic<uint32_t> closed;            // the recorder has stopped reading
   std::atomic<uint32_t> polls_for_others;  // another process of the run cannot get the counters
+  std::atomic<uint32_t> paused;
+  std::atomic<uint32_t> asked;  // counts up for the process to follow `paused`, and to flush
 
   alignas(64) std::atomic<uint64_t> head;
   alignas(64) std::atomic<uint64_t> tail;
@@ -27,6 +29,8 @@ struct RingControl {  // NOLINT(clang-analyzer-optin.performance.Padding)
 
   alignas(64) std::atomic<uint64_t> given_up_at;  // tail + 1, when a wait for room ran out
   std::atomic<int64_t> ended_ns;                  // nonzero once everything is handed over
+  std::atomic<uint32_t> answers;   // the process has a thread that does
+  std::atomic<uint32_t> answered;  // the last value of `asked` that it has dealt with
   std::array<std::atomic<int64_t>, kCounterCount> counters;  // here, so a full ring loses none
 };
 static_assert(sizeof(RingControl) <= 4096 && std::atomic<uint64_t>::is_always_lock_free);
@@ -48,8 +52,11 @@ class RingMapping {
   // Takes the ring's page faults now, where the kernel can, instead of in the middle of launches.
   void populate();
 
-  // Puts private memory in the ring's place, for the child of a fork.
+  // Puts private memory in the ring's place, for the child of a fork or once igt has left.
   void detach();
+
+  // Puts another ring of the same size in its place. Throws on failure.
+  void replace_with(int fd);
 
  protected:
   // A record starts with one word: its length, its message type and this bit, which is set last.
@@ -63,6 +70,8 @@ class RingMapping {
   }
 
  private:
+  bool place(int fd);
+
   char* base_ = nullptr;
   char* data_ = nullptr;
   size_t capacity_ = 0;

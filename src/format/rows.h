@@ -13,7 +13,7 @@
 namespace igt {
 
 // How a column is stored, and which table its values refer to.
-enum class Coding { kPlain, kDelta, kName, kScope, kProcess, kDevice };
+enum class Coding { kPlain, kDelta, kName, kScope, kProcess, kDevice, kFrame };
 
 // Id 0 means "none" in every table.
 constexpr uint32_t kOtherName = 1;  // stands for every name past the byte cap
@@ -143,6 +143,7 @@ struct Work {
   uint32_t scope = 0;        // the ranges open at that call
   uint32_t graph = 0;
   uint32_t static_shared_bytes = 0, local_bytes = 0;
+  uint32_t stack = 0;  // the innermost frame of the host at that call
   uint16_t registers = 0;
   Api api = Api::kNone;
   WorkKind kind = WorkKind::kKernel;
@@ -184,6 +185,7 @@ struct Work {
     IGT_COLUMN(20, static_shared_bytes, kPlain);
     IGT_COLUMN(21, local_bytes, kPlain);
     shape_columns(22, visit);
+    IGT_COLUMN(29, stack, kFrame);
   }
 };
 
@@ -206,6 +208,7 @@ struct Call {
   Category category = Category::kOther;
   uint8_t flags = 0;
   uint8_t measured = 0;  // igt read counters during it, so its duration is not the program's
+  uint32_t stack = 0;    // only in the ring, for the work that it launched
 
   template <class Visit>
   static void columns(Visit visit) {
@@ -449,6 +452,25 @@ struct ClockedLaunches {
   }
 };
 
+// A stretch in which a thread of the host was found in one place. Samples that agree are joined.
+struct HostSample {
+  static constexpr uint16_t kKind = 12;
+  enum State : uint8_t { kRunning, kWaiting };
+  int64_t start_ns = 0, duration_ns = 0;
+  uint32_t process = 0, thread = 0, stack = 0;
+  State state = kRunning;
+
+  template <class Visit>
+  static void columns(Visit visit) {
+    IGT_COLUMN(1, start_ns, kDelta);
+    IGT_COLUMN(2, duration_ns, kPlain);
+    IGT_COLUMN(3, process, kProcess);
+    IGT_COLUMN(4, thread, kPlain);
+    IGT_COLUMN(5, stack, kFrame);
+    IGT_COLUMN(6, state, kPlain);
+  }
+};
+
 // ---- State: a later row with the same key replaces an earlier one -------------------------------
 
 struct Name {
@@ -636,6 +658,38 @@ struct Absence {
   }
 };
 
+// A stack of the host: that of `parent`, then one more frame. Parents have smaller ids.
+struct Frame {
+  static constexpr uint16_t kKind = 44;
+  static constexpr uint32_t kDepthLimit = 256;
+  enum Kind : uint8_t { kNative, kPython, kOperator };  // the last is one of PyTorch's
+  uint32_t id = 0, parent = 0, name = 0, file = 0, line = 0, library = 0;
+  Kind kind = kNative;
+
+  template <class Visit>
+  static void columns(Visit visit) {
+    IGT_COLUMN(1, id, kDelta);
+    IGT_COLUMN(2, parent, kFrame);
+    IGT_COLUMN(3, name, kName);
+    IGT_COLUMN(4, file, kName);
+    IGT_COLUMN(5, line, kPlain);
+    IGT_COLUMN(6, library, kName);
+    IGT_COLUMN(7, kind, kPlain);
+  }
+};
+
+// A stretch in which the program ran and nothing that it launched was recorded.
+struct Pause {
+  static constexpr uint16_t kKind = 45;
+  int64_t start_ns = 0, duration_ns = 0;
+
+  template <class Visit>
+  static void columns(Visit visit) {
+    IGT_COLUMN(1, start_ns, kDelta);
+    IGT_COLUMN(2, duration_ns, kPlain);
+  }
+};
+
 #undef IGT_COLUMN
 
 // What ties a Work to the Call that launched it. Its upper half stands for the process and API.
@@ -651,13 +705,12 @@ using OneTableOf = std::variant<std::vector<Row>...>;
 
 // Rows of one kind, in no particular order: the content of a chunk.
 using Rows = OneTableOf<Work, Call, Range, OpenRange, MemoryEvent, FailedLaunch, CurvePoint,
-                        Reading, Stall, EnergyShare, ClockedLaunches, Name, Scope, Process, Device,
-                        ClockPair, Fact, Tally, Note, Run, End, Segment, Absence>;
+                        Reading, Stall, EnergyShare, ClockedLaunches, HostSample, Name, Scope, Process, Device,
+                        ClockPair, Fact, Tally, Note, Run, End, Segment, Absence, Frame, Pause>;
 
-// Those that say what counters and sensors read, as opposed to what happened.
+// Those that say what counters, sensors and samplers read, as opposed to what happened.
 template <class Row>
-constexpr bool kIsCounterRow =
-    Row::kKind >= CurvePoint::kKind && Row::kKind <= ClockedLaunches::kKind;
+constexpr bool kIsCounterRow = Row::kKind >= CurvePoint::kKind && Row::kKind <= HostSample::kKind;
 
 template <class Table>
 using RowOf = typename std::decay_t<Table>::value_type;

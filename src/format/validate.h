@@ -64,7 +64,7 @@ bool is_valid(const Row& row) {
   } else if constexpr (std::is_same_v<Row, ClockedLaunches>) {
     return valid_amount(row.mhz_ns) && row.mhz_ns.value() >= 0 &&
            std::min({row.launches, row.kernel_ns, row.clocked_ns}) >= 0;
-  } else if constexpr (std::is_same_v<Row, Scope>) {
+  } else if constexpr (std::is_same_v<Row, Scope> || std::is_same_v<Row, Frame>) {
     return row.parent < row.id && row.id < kIdLimit;
   } else if constexpr (std::is_same_v<Row, Name> || std::is_same_v<Row, Process> ||
                        std::is_same_v<Row, Device> || std::is_same_v<Row, Run>) {

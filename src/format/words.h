@@ -30,6 +30,8 @@ inline Words words_of(MemoryAction /*type*/) {
   return {"allocation", "free", "context_end", "process_end"};
 }
 inline Words words_of(ClockedLaunches::State /*type*/) { return {nullptr, "free", "throttled"}; }
+inline Words words_of(HostSample::State /*type*/) { return {"running", "waiting"}; }
+inline Words words_of(Frame::Kind /*type*/) { return {"native", "python", "operator"}; }
 
 // Null for "none", and for a value from a later release.
 inline const char* word_in(const Words& words, size_t value) {

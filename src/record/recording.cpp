@@ -10,9 +10,9 @@
 namespace igt {
 namespace {
 
-constexpr std::array<size_t, 2> kNameByteCaps{32 << 20, 16 << 20};
+constexpr std::array<size_t, 3> kNameByteCaps{32 << 20, 16 << 20, 32 << 20};
 constexpr size_t kBytesPerName = 160;
-constexpr size_t kScopeCap = 1 << 18;
+constexpr size_t kScopeCap = 1 << 18, kFrameCap = 1 << 19;
 constexpr size_t kRecursionDepth = 32;  // from here on, a range inside its namesake adds no level
 constexpr size_t kNoteCap = 100;
 constexpr size_t kFactCap = 100;
@@ -69,6 +69,20 @@ uint32_t Recording::new_scope(uint32_t parent, uint32_t name, uint32_t domain) {
   return last_scope_;
 }
 
+uint32_t Recording::frame_id(Frame frame) {
+  const std::array<uint32_t, 6> key{frame.parent, frame.name,    frame.file,
+                                    frame.line,   frame.library, frame.kind};
+  if (const auto known = frame_ids_.find(key); known != frame_ids_.end()) return known->second;
+  if (frame_ids_.size() >= kFrameCap || frame_depths_[frame.parent] == Frame::kDepthLimit) {
+    count(Counter::kStacksOverCap);
+    return frame.parent;
+  }
+  frame.id = static_cast<uint32_t>(frame_depths_.size());
+  frame_depths_.push_back(static_cast<uint16_t>(frame_depths_[frame.parent] + 1));
+  catalog_.add(frame);
+  return frame_ids_[key] = frame.id;
+}
+
 void Recording::count(Counter counter, int64_t amount) {
   if (amount > 0) add_to(counts_[static_cast<size_t>(counter)], amount);
 }
@@ -112,7 +126,7 @@ void Recording::add_tallies() {
 void Recording::flush(const OpenRanges& open_ranges) {
   add_tallies();
   for (Rows& rows : waiting_) emit(rows);
-  if (open_ranges && writer_ && writer_->segment_is_full()) {
+  if (open_ranges && writer_ && (std::exchange(ends_segment_, false) || writer_->segment_is_full())) {
     add_calendar_time();
     writer_->start_segment(muted_ ? std::vector<OpenRange>() : open_ranges(), run_);
   }

@@ -19,7 +19,7 @@ class Recording {
   using Observer = std::function<void(const Rows& events, uint16_t run)>;
 
   // Each has a byte cap of its own, so that a flood of range names cannot crowd out the kernels.
-  enum class NameKind { kSymbol, kLabel };
+  enum class NameKind { kSymbol, kLabel, kPlace };
 
   // The times of another tool's file say nothing about this machine's calendar.
   enum class Source { kProgram, kFile };
@@ -35,9 +35,13 @@ class Recording {
   // The scope of a range that opens inside `parent`.
   uint32_t scope_id(uint32_t parent, uint32_t name, uint32_t domain);
 
+  // The id of that frame inside its parent. Its own id is not read.
+  uint32_t frame_id(Frame frame);
+
   template <class Row>
   void add(const Row& row) {
-    if constexpr (Row::kKind == Run::kKind || (!is_state(Row::kKind) && !kIsCounterRow<Row>)) {
+    if constexpr (Row::kKind == Run::kKind || Row::kKind == HostSample::kKind ||
+                  (!is_state(Row::kKind) && !kIsCounterRow<Row>)) {
       if (muted_) return;
     }
     Rows& rows = waiting_[index_of<Row>()];
@@ -62,6 +66,10 @@ class Recording {
   // Emits every waiting row. A new segment may follow, which restates the open ranges.
   using OpenRanges = std::function<std::vector<OpenRange>()>;
   void flush(const OpenRanges& open_ranges = {});
+
+  // Makes the next such flush start a segment.
+  void end_segment() { ends_segment_ = true; }
+  void forget_before(int64_t time_ns) { catalog_.forget_before(time_ns); }
 
   const Catalog& catalog() const { return catalog_; }
   int64_t counted(Counter counter) const { return counts_[static_cast<size_t>(counter)]; }
@@ -93,10 +101,13 @@ class Recording {
   Observer observer_;
   std::optional<FileWriter> writer_;
   std::array<Rows, std::variant_size_v<Rows>> waiting_;
-  std::array<NameTable, 2> names_;
+  std::array<NameTable, 3> names_;
   uint32_t last_name_ = kOtherName;
   std::unordered_map<uint64_t, uint32_t> scope_ids_;
   uint32_t last_scope_ = 0;
+  std::map<std::array<uint32_t, 6>, uint32_t> frame_ids_;
+  std::vector<uint16_t> frame_depths_{0};  // by id
+  bool ends_segment_ = false;
   std::array<int64_t, kCounterCount> counts_{};
   std::array<int64_t, kCounterCount> tallied_{};
   uint16_t run_ = 0;

@@ -41,7 +41,7 @@ class Filter {
       const int64_t time_ns = row.start_ns + length_ns / 2 - origin_ns_;
       if (!is_in(narrowing_.started, time_ns) || !is_in(narrowing_.launched, time_ns)) return false;
       if constexpr (std::is_same_v<Row, FailedLaunch> || std::is_same_v<Row, ClockedLaunches> ||
-                    std::is_same_v<Row, CurvePoint>) {
+                    std::is_same_v<Row, CurvePoint> || std::is_same_v<Row, HostSample>) {
         return !narrowing_.range;
       } else {
         return is_in_range(row.scope);
@@ -140,6 +140,9 @@ Trace narrow(Trace& trace, const Narrowing& narrowing) {
   std::vector<ClockPair> clocks;
   for (const auto& [key, pair] : catalog.clocks()) clocks.push_back(pair);
   writer.write(clocks, 0);
+  std::vector<Pause> pauses;
+  for (const auto& [key, pause] : catalog.pauses()) pauses.push_back(pause);
+  writer.write(pauses, 0);
   trace.read([&](const Rows& rows, uint16_t run) {
     std::visit(
         [&](const auto& table) {

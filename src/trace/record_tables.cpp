@@ -112,6 +112,9 @@ std::vector<RecordTable> make_tables() {
                [](const void* row) { return static_cast<const Device*>(row)->capability == 0; });
   mark_absence(runs, "pid exit_status",
                [](const void* row) { return static_cast<const Run*>(row)->ended != 1; });
+  RecordTable frames = table_of<Frame>("frames");
+  mark_absence(frames, "line",
+               [](const void* row) { return static_cast<const Frame*>(row)->line == 0; });
   std::vector<RecordTable> tables{table_of<Fact>("facts"),
                                   table_of<Note>("warnings"),
                                   table_of<Tally>("tallies"),
@@ -121,6 +124,7 @@ std::vector<RecordTable> make_tables() {
                                   devices,
                                   table_of<Scope>("scopes"),
                                   table_of<Absence>("absences"),
+ frames, table_of<Pause>("pauses"),
                                   work_table("kernels", WorkKind::kKernel),
                                   work_table("copies", WorkKind::kCopy),
                                   work_table("memsets", WorkKind::kMemset),
@@ -135,7 +139,7 @@ std::vector<RecordTable> make_tables() {
                                   table_of<Reading>("kernel_metrics"),
                                   table_of<Stall>("stalls"),
                                   table_of<EnergyShare>("energy_shares"),
-                                  table_of<ClockedLaunches>("clocked_launches")};
+                                  table_of<ClockedLaunches>("clocked_launches"), table_of<HostSample>("host_samples")};
   std::for_each(tables.begin(), tables.end(), finish);
   return tables;
 }

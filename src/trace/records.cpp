@@ -53,6 +53,8 @@ class RecordMaker {
     for (const auto& [key, row] : catalog_.devices()) add(row);
     for (const Scope* row : catalog_.scopes()) add(*row);
     for (const auto& [key, row] : catalog_.absences()) add(row);
+    for (const Frame* row : catalog_.frames()) add(*row);
+    for (const auto& [key, row] : catalog_.pauses()) add(row);
   }
 
   // Those of the kinds for which `wanted` holds.

@@ -27,6 +27,7 @@ class Explainer {
     const auto splits = for_each_slice(trace_, [&](Slice& slice) {
       find_dependencies(slice);
       const HostRanges ranges(slice);
+      host_.load(slice);
       iterations_.add(slice, blame_gaps(slice, ranges));
       follow_path(slice, ranges);
       if (applies_rules && knows_idle_) apply_rules(slice, result_.findings);
@@ -44,6 +45,7 @@ class Explainer {
           catalog_.name(static_cast<uint32_t>(key)).substr(0, kLongestLinkName);
       result_.critical_path[{static_cast<PathPart>(key >> 32), name}].merge(time);
     }
+    result_.host_in_gaps = host_.totals();
     if (auto found = iterations_.result()) {
       found->file = trace_.name();
       result_.iterations.push_back(std::move(*found));
@@ -75,13 +77,14 @@ class Explainer {
       const GapBlame blame = blame_for_gap(slice, static_cast<Index>(i));
       causes[i] = blame.cause;
       devices_[op.device].idle[static_cast<size_t>(blame.cause)].merge({1, gap_ns, gap_ns});
+      host_.count(slice, op, blame.cause == IdleCause::kHostLate);
       auto& longest = result_.longest_gaps;
       if (longest.size() == kGapsKept && gap_ns <= longest.back().duration_ns) continue;
       const Step* call = blame.step != kNoIndex ? &slice.steps[blame.step] : nullptr;
       longest.push_back({op.start_ns - gap_ns - catalog_.origin_ns(), gap_ns, blame.cause,
                          trace_.name(), device_key(catalog_, op.device).name,
                          call != nullptr ? catalog_.name(call->name) : "", catalog_.name(op.name),
-                         range_of_gap(slice, ranges, op, blame)});
+                         range_of_gap(slice, ranges, op, blame), host_.during(slice, op)});
       keep_longest(longest);
     }
     return causes;
@@ -104,6 +107,7 @@ class Explainer {
   Trace& trace_;
   const Catalog& catalog_;
   IterationFinder iterations_;
+  HostActivity host_{trace_};
   const bool knows_idle_;
   std::map<uint32_t, DeviceTime> devices_;
   std::unordered_map<uint64_t, CountedTime> links_;  // by part and name
@@ -123,6 +127,7 @@ void Explanation::merge(const Explanation& other) {
   }
   longest_gaps.insert(longest_gaps.end(), other.longest_gaps.begin(), other.longest_gaps.end());
   keep_longest(longest_gaps);
+  for (const auto& [place, line] : other.host_in_gaps) host_in_gaps[place].merge(line);
   for (const auto& [key, time] : other.critical_path) critical_path[key].merge(time);
   iterations.insert(iterations.end(), other.iterations.begin(), other.iterations.end());
   findings.resize(std::max(findings.size(), other.findings.size()));
@@ -158,6 +163,7 @@ std::vector<Advice> advice_in(const Explanation& explanation, const Summary& sum
   const bool is_whole = explanation.absent_because.empty() && summary.why_idle_is_unknown().empty();
   std::vector<Advice> advice =
       is_whole ? advice_for(explanation.findings, explanation.span_ns) : std::vector<Advice>();
+  for (Advice& each : starving_advice(explanation)) advice.push_back(std::move(each));
   advice.insert(advice.end(), explanation.users_advice.begin(), explanation.users_advice.end());
   return advice;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/explain/critical_path.h"
+#include "analysis/explain/host_activity.h"
 #include "analysis/explain/iterations.h"
 #include "analysis/explain/rules.h"
 #include "analysis/summary_report.h"
@@ -31,6 +32,7 @@ struct Gap {
   int64_t start_ns, duration_ns;  // from the start of the first run
   IdleCause cause;
   std::string file, device, call, next, range;
+  IdleByLine host;
 };
 
 // A table that the user's own SQL made.
@@ -46,6 +48,7 @@ struct Explanation {
   int64_t span_ns = 0;         // from the first work to the end of the last
   std::map<DeviceKey, DeviceTime> devices;
   std::vector<Gap> longest_gaps;
+  IdleByLine host_in_gaps;
   std::map<std::pair<PathPart, std::string>, CountedTime> critical_path;
   std::vector<Iterations> iterations;  // of each file that has some
   Findings findings;
@@ -69,6 +72,13 @@ std::vector<Advice> advice_in(const Explanation& explanation, const Summary& sum
 
 void add_explanation_tables(Report& report, const Summary& summary, const Explanation& explanation,
                             const ReportOptions& options);
+
+// These four are of the host's samples.
+void add_idle_host_tables(Report& report, const Explanation& explanation, size_t top);
+std::vector<Advice> starving_advice(const Explanation& explanation);
+Value main_line_fields(const IdleByLine& lines);
+std::string main_line_text(const IdleByLine& lines);
+
 void add_sections(Report& report, const std::vector<Section>& sections);
 
 // For text. Numbers keep their digits, and each column is aligned by the kind of its first value.

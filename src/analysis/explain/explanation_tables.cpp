@@ -89,6 +89,8 @@ Table gap_table(const Explanation& explanation, bool in_text, bool names_files) 
           return unless_empty(names_range ? elide(row.range, 40, 15) : row.call);
         }},
        {{"range", ""}, [](Row row) { return unless_empty(row.range); }},
+       {{"host", "", Style::kText, false, true}, [](Row row) { return main_line_fields(row.host); }},
+       {{"", "Host at", Style::kText}, [](Row row) { return unless_empty(main_line_text(row.host)); }},
        {{"next", "Ended by", Style::kName}, [](Row row) { return row.next; }}},
       explanation.longest_gaps);
 }
@@ -213,6 +215,7 @@ void add_explanation_tables(Report& report, const Summary& summary, const Explan
   report.tables.push_back(split_table(explanation, no_idle.empty()));
   if (!no_idle.empty()) return;
   report.tables.push_back(idle_table(explanation));
+  add_idle_host_tables(report, explanation, options.top);
   report.tables.push_back(gap_table(explanation, options.explain, summary.files > 1));
   add_path_tables(report, explanation, options);
   add_iteration_tables(report, explanation, summary.files > 1, options.explain);

@@ -32,9 +32,12 @@ class Collector {
   }
 
   void reach(const Event& event) {
-    if (event.run > run_) {
+    // What follows a pause is explained as a run of its own.
+    const int64_t resumed_ns = slice_.catalog->resumed_ns(event.time_ns);
+    if (event.run > run_ || resumed_ns > resumed_ns_) {
       end_run();
-      run_ = event.run;
+      run_ = std::max(run_, event.run);
+      resumed_ns_ = resumed_ns;
     }
     const Slice& held = slice_;
     if (launches_.size() + held.ops.size() + held.migrations.size() + held.ranges.size() >=
@@ -154,6 +157,7 @@ class Collector {
   const std::function<void(Slice&)>& visit_;
   Slice slice_;
   uint16_t run_ = 0;
+  int64_t resumed_ns_ = 0;
   std::vector<std::pair<uint64_t, Index>> launches_;  // the step of each launch key
   std::vector<uint64_t> op_keys_;
   std::unordered_map<uint64_t, Index> last_in_thread_;

@@ -5,15 +5,52 @@
 #include "collect/common/thread.h"
 
 namespace igt {
+namespace {
 
-Flusher::Flusher() {
+// Counted in rounds, so that a machine that was suspended does not look like a recorder that died.
+constexpr int kSilentRoundLimit = 20;
+
+}  // namespace
+
+Flusher::Flusher(RingWriter& ring) : ring_(ring) {
   sem_init(&wake_, 0, 0);
   sem_init(&answered_, 0, 0);
 }
 
 void Flusher::add(Api api, Backend& backend) {
   backends_[static_cast<size_t>(api)] = &backend;
+  start();
+}
+
+void Flusher::start() {
   std::call_once(started_, [&] { running_ = start_thread(*this); });
+  if (running_) ring_.control().answers = 1;
+}
+
+bool Flusher::recorder_is_silent() {
+  const uint64_t beat = ring_.control().heartbeat;
+  silent_rounds_ = std::exchange(last_beat_, beat) == beat ? silent_rounds_ + 1 : 0;
+  return silent_rounds_ >= kSilentRoundLimit;
+}
+
+void Flusher::flush_all(bool last) {
+  const std::lock_guard lock(round_mutex_);
+  RingControl& control = ring_.control();
+  if (leaves_ && asked_ == done_ && recorder_is_silent()) control.closed = 1;
+  const uint32_t asked = control.asked;
+  const bool closed = control.closed != 0;
+  bool settled = true;
+  for (Backend* backend : backends_) {
+    if (backend == nullptr) continue;
+    guarded([&] { backend->flush(last); });
+    settled &= backend->is_settled();
+  }
+  if (!settled) return;
+  control.answered = asked;
+  if (!closed || !leaves_) return;
+  ring_.detach();
+  silent_rounds_ = 0;
+  leaves_ = false;
 }
 
 void Flusher::run() {
@@ -24,9 +61,7 @@ void Flusher::run() {
     const uint64_t asked = asked_;
     const bool last = stopping_;
     if (last && asked == done_) continue;
-    for (Backend* backend : backends_) {
-      if (backend != nullptr) guarded([&] { backend->flush(last); });
-    }
+    flush_all(last);
     if (done_.exchange(asked) != asked) sem_post(&answered_);
   }
 }

@@ -6,7 +6,7 @@
 #include <atomic>
 #include <mutex>
 
-#include "format/rows.h"
+#include "format/ring.h"
 
 namespace igt {
 
@@ -20,15 +20,19 @@ class Backend {
 
   // The program opened a marked range, and may launch work right away.
   virtual void gate_opened() {}
+
+  // False while it has yet to follow a pause, or igt's leaving.
+  virtual bool is_settled() const { return true; }
 };
 
 // A thread that flushes the backends on a timer, and on request.
 class Flusher {
  public:
-  Flusher();
+  explicit Flusher(RingWriter& ring);
 
   // Starts the thread with the first backend. Neither ever goes away.
   void add(Api api, Backend& backend);
+  void start();
   Backend* backend(Api api) const { return backends_[static_cast<size_t>(api)]; }
 
   // Both return false if the flush takes longer than that. They only post and sleep, so they are
@@ -40,11 +44,26 @@ class Flusher {
   bool stopped() const { return stopping_; }
   void resume() { stopping_ = false; }
 
+  // For a process that igt has attached to: once igt closes the ring or falls silent, the backends
+  // stop and the ring is unmapped.
+  void leave_with_recorder() { leaves_ = true; }
+  bool has_left() const { return !leaves_; }
+
+  // While this is held, no backend is flushed.
+  std::unique_lock<std::mutex> keep_out() { return std::unique_lock(round_mutex_); }
+
   void run();
 
  private:
   bool ask(int64_t timeout_ns);
+  void flush_all(bool last);
+  bool recorder_is_silent();
 
+  RingWriter& ring_;
+  std::mutex round_mutex_;
+  std::atomic<bool> leaves_ = false;
+  uint64_t last_beat_ = 0;
+  int silent_rounds_ = 0;
   std::array<std::atomic<Backend*>, 3> backends_{};
   std::once_flag started_;
   std::atomic<bool> running_ = false;

@@ -13,7 +13,7 @@ constexpr size_t kSpansKept = 4096;
 
 bool Gate::is_open_between(int64_t from_ns, int64_t to_ns) const {
   if (to_ns < start_ns_ || is_over(from_ns)) return false;
-  if (!only_marked_) return true;
+  if (!has_spans_) return true;
   const std::lock_guard lock(mutex_);
   const auto span = std::partition_point(marked_spans_.begin(), marked_spans_.end(),
                                          [&](const auto& each) { return each.second < from_ns; });
@@ -22,11 +22,11 @@ bool Gate::is_open_between(int64_t from_ns, int64_t to_ns) const {
 
 template <class Change>
 void Gate::update(Change change) {
-  if (!only_marked_) return;
   const std::lock_guard lock(mutex_);
   change();
-  const bool marked = open_ranges_ > 0 || profiler_started_;
+  const bool marked = !held_ && (!only_marked_ || open_ranges_ > 0 || profiler_started_);
   if (marked == marked_) return;
+  if (!has_spans_.exchange(true)) marked_spans_.emplace_back(0, INT64_MAX);
   if (marked) {
     marked_spans_.emplace_back(now_ns(), INT64_MAX);
     if (marked_spans_.size() > kSpansKept) marked_spans_.pop_front();
@@ -37,15 +37,19 @@ void Gate::update(Change change) {
 }
 
 void Gate::enter_range() {
-  update([&] { ++open_ranges_; });
+  if (only_marked_) update([&] { ++open_ranges_; });
 }
 
 void Gate::leave_range() {
-  update([&] { --open_ranges_; });
+  if (only_marked_) update([&] { --open_ranges_; });
 }
 
 void Gate::set_profiler_started(bool started) {
   update([&] { profiler_started_ = started; });
+}
+
+void Gate::hold(bool held) {
+  update([&] { held_ = held; });
 }
 
 }  // namespace igt

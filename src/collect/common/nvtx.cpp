@@ -4,6 +4,7 @@
 #include <memory>
 #include <unordered_set>
 
+#include "base/utf8.h"
 #include "collect/common/nvtx_abi.h"
 #include "collect/common/ranges.h"
 
@@ -16,12 +17,7 @@ using Handle = const std::string*;
 std::string utf8_of(const wchar_t* wide) {
   std::string text;
   for (; wide != nullptr && *wide != 0 && text.size() < kTextLimit; ++wide) {
-    auto code = static_cast<uint32_t>(*wide);  // NOLINT(bugprone-signed-char-misuse)
-    if (code > 0x10FFFF || (code >= 0xD800 && code < 0xE000)) code = 0xFFFD;
-    const int extra = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    constexpr std::array<uint32_t, 4> kLead{0x00, 0xC0, 0xE0, 0xF0};
-    text += static_cast<char>(kLead[extra] | code >> (6 * extra));
-    for (int i = extra - 1; i >= 0; --i) text += static_cast<char>(0x80 | (code >> (6 * i) & 0x3F));
+    append_utf8(static_cast<uint32_t>(*wide), text);  // NOLINT(bugprone-signed-char-misuse)
   }
   return text;
 }

@@ -6,6 +6,8 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
+#include <memory>
+
 #include "base/bytes.h"
 #include "base/clock.h"
 #include "base/strings.h"
@@ -15,6 +17,7 @@ namespace igt {
 namespace {
 
 constexpr size_t kNameByteCap = 32 << 20;
+constexpr int64_t kLongestLeavingNs = 15 * kSecond;
 
 enum class Connection { kUntried, kConnecting, kTried };
 std::atomic<Connection> connection = Connection::kUntried;
@@ -72,17 +75,64 @@ void Stream::after_fork() {
   connection = Connection::kUntried;
 }
 
+void Stream::set_handlers() {
+  static std::atomic<bool> are_set = false;
+  if (are_set.exchange(true)) return;
+  pthread_atfork(nullptr, nullptr, after_fork);
+  std::atexit(at_exit);
+  std::at_quick_exit(at_exit);
+  if (ShimState* state = shim()) state->hooks = &kShimHooks;
+}
+
+// The backends keep the ids of names, so the new recorder is told them all.
+void Stream::take_ring(int ring_fd) {
+  const std::lock_guard lock(names_mutex_);
+  ring.replace_with(ring_fd);
+  settings = ring.control().settings;
+  uint32_t id = kOtherName;
+  for (const std::string& name : names_) ring.write(Message::kName, NameMessage{++id}, name);
+  stacks.start_again();
+}
+
+void Stream::attach(const std::string& session,
+                    const std::function<void(Stream&)>& start_backends) {
+  static std::atomic<pid_t> underway = 0;  // a pid, so that the child of a fork is not kept out
+  if (underway.exchange(getpid()) == getpid()) return;
+  const std::unique_ptr<std::atomic<pid_t>, void (*)(std::atomic<pid_t>*)> done(
+      &underway, [](std::atomic<pid_t>* flag) { *flag = 0; });
+  Stream* stream = current;
+  if (stream != nullptr) {
+    if (stream->attachments == 0 || stream->flusher.stopped()) return;
+    stream->ring.control().closed = 1;  // the last igt may have been killed
+    for (const int64_t until_ns = now_ns() + kLongestLeavingNs; !stream->flusher.has_left();) {
+      if (now_ns() > until_ns) return;
+      stream->flusher.flush(kSecond);
+      sleep_ns(10 * kMillisecond);
+    }
+  }
+  const Fd ring_file = ask_recorder(session, {});
+  if (!ring_file) return;
+  set_handlers();
+  const bool is_new = stream == nullptr;
+  if (is_new) {
+    current = stream = new Stream(ring_file.get());
+    connection = Connection::kTried;
+  }
+  {
+    const auto still = stream->flusher.keep_out();
+    if (!is_new) stream->take_ring(ring_file.get());
+    ++stream->attachments;
+    stream->flusher.leave_with_recorder();
+    guarded([&] { start_backends(*stream); });
+  }
+  stream->flusher.start();
+}
+
 Stream* Stream::connect() {
   if (connection == Connection::kTried) return current;
   const int saved_errno = errno;
   // Before the state changes, or a fork on another thread would leave its child waiting below.
-  static std::atomic<bool> handlers_set = false;
-  if (!handlers_set.exchange(true)) {
-    pthread_atfork(nullptr, nullptr, after_fork);
-    std::atexit(at_exit);
-    std::at_quick_exit(at_exit);
-    if (ShimState* state = shim()) state->hooks = &kShimHooks;
-  }
+  set_handlers();
   auto expected = Connection::kUntried;
   if (connection.compare_exchange_strong(expected, Connection::kConnecting)) {
     guarded([] {
@@ -121,10 +171,11 @@ uint32_t Stream::name_id(std::string_view name) {
 uint32_t Stream::thread_id() {
   thread_local struct {
     const Stream* owner;
-    uint32_t id;
+    uint32_t attachment, id;
   } known;
-  if (known.owner != this) {
-    known = {this, static_cast<uint32_t>(syscall(SYS_gettid))};
+  const uint32_t attachment = attachments.load(std::memory_order_relaxed);
+  if (known.owner != this || known.attachment != attachment) {
+    known = {this, attachment, static_cast<uint32_t>(syscall(SYS_gettid))};
     std::array<char, 16> name{};
     prctl(PR_GET_NAME, name.data());
     ring.write(Message::kThreadName, ThreadNameMessage{known.id}, text_in(name));

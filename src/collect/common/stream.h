@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <deque>
+#include <functional>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -12,6 +13,7 @@
 #include "collect/common/entry_points.h"
 #include "collect/common/flusher.h"
 #include "collect/common/gate.h"
+#include "collect/common/host_stacks.h"
 #include "collect/common/range_filter.h"
 #include "format/ring.h"
 
@@ -29,6 +31,10 @@ class Stream {
     return stream != nullptr ? stream : connect();
   }
   static Stream* if_connected() { return current.load(std::memory_order_acquire); }
+
+  // Connects a process that igt did not start, or connects it again. It keeps its one Stream, in
+  // which a new ring takes the place of the old. `start_backends` runs while nothing is flushed.
+  static void attach(const std::string& session, const std::function<void(Stream&)>& start_backends);
 
   // The id of a name, which is sent the first time.
   uint32_t name_id(std::string_view name);
@@ -56,15 +62,19 @@ class Stream {
   static ShimState* shim();
 
   RingWriter ring;
-  const CollectSettings settings;
+  CollectSettings settings;  // they change only between two attachments
+  std::atomic<uint32_t> attachments = 0;
   const pid_t pid;
   Gate gate;
   RangeFilter range_filter;
-  Flusher flusher;
+  Flusher flusher{ring};
+  HostStacks stacks{ring, true};
 
  private:
   static Stream* connect();
+  static void set_handlers();
   static void after_fork();
+  void take_ring(int ring_fd);
   bool matches_pattern(const char* function) const;
 
   static inline std::atomic<Stream*> current = nullptr;

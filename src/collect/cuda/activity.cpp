@@ -18,23 +18,26 @@ uint64_t CUPTIAPI timestamp() { return static_cast<uint64_t>(now_ns()); }
 
 Activity::Activity(const Cupti& cupti, Stream& stream) : cupti_(cupti), stream_(stream) {
   instance = this;
-  if (!stream.records_work()) return;
+}
+
+void Activity::start() {
+  if (!stream_.records_work()) return;
   uint8_t yes = 1;
   size_t size = sizeof yes;
-  cupti.cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &yes);
-  if (stream.settings.counters.mode == Mode::kInject) {
+  cupti_.cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &yes);
+  if (stream_.settings.counters.mode == Mode::kInject) {
     // CUPTI's own thread deadlocks with a launch whose counters are being read, if it fetches times
     // from the device just then. So it is not woken, and has nothing to fetch.
-    cupti.cuptiActivityFlushPeriod(INT32_MAX);
-    cupti.cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED, &size,
+    cupti_.cuptiActivityFlushPeriod(INT32_MAX);
+    cupti_.cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED, &size,
                                     &yes);
   }
-  cupti.cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
-  cupti.check(cupti.cuptiActivityRegisterTimestampCallback(timestamp), "use igt's clock");
-  cupti.check(cupti.cuptiActivityRegisterCallbacks(on_request, on_complete), "take buffers");
+  cupti_.cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
+  cupti_.check(cupti_.cuptiActivityRegisterTimestampCallback(timestamp), "use igt's clock");
+  cupti_.check(cupti_.cuptiActivityRegisterCallbacks(on_request, on_complete), "take buffers");
   // Whatever the gate says: memory allocated outside the window still counts toward the peak.
-  if (stream.settings.all_work) {
-    cupti.check(cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMORY2), "trace allocations");
+  if (stream_.settings.all_work) {
+    cupti_.check(cupti_.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMORY2), "trace allocations");
   }
   follow_gate();
 }
@@ -60,14 +63,32 @@ void Activity::follow_gate() {
   const bool wanted =
       stream_.gate.is_open_between(time_ns - kGateMarginNs, time_ns + kGateMarginNs);
   if (wanted == tracing_) return;
+  switch_work(wanted);
+  tracing_ = wanted;
+}
+
+// Calls are sent before there is any work to link them to.
+void Activity::get_ready() {
+  const std::lock_guard lock(switch_mutex_);
+  if (stream_.records_work() && !tracing_.exchange(true)) switch_work(true);
+}
+
+void Activity::stop() {
+  const std::lock_guard lock(switch_mutex_);
+  switch_work(false);
+  cupti_.cuptiActivityDisable(CUPTI_ACTIVITY_KIND_MEMORY2);
+  cupti_.cuptiActivityDisable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+  tracing_ = false;
+}
+
+void Activity::switch_work(bool on) {
   for (const CUpti_ActivityKind kind : kWorkKinds) {
-    if (wanted) {
+    if (on) {
       cupti_.check(cupti_.cuptiActivityEnable(kind), "trace kernels and copies");
     } else {
       cupti_.cuptiActivityDisable(kind);
     }
   }
-  tracing_ = wanted;
 }
 
 void Activity::gate_opened() {
@@ -101,17 +122,20 @@ void Activity::on_complete(CUcontext context, uint32_t stream, uint8_t* data, si
 }
 
 void Activity::send_records(uint8_t* data, size_t used) {
+  const uint32_t base = correlation_base;
   CUpti_Activity* record = nullptr;
   while (cupti_.cuptiActivityGetNextRecord(data, used, &record) == CUPTI_SUCCESS) {
     Decoded decoded = decode_activity(*record);
     if (auto* named = std::get_if<NamedWork>(&decoded)) {
       Work& work = named->work;
+      if (work.correlation != 0) work.correlation += base;
       work.name = stream_.name_id(named->name);
       if (!stream_.gate.is_open_between(work.start_ns, work.start_ns)) {
         work.flags |= Work::kOutsideWindow;
       }
       stream_.ring.write(Message::kWork, work);
-    } else if (const auto* event = std::get_if<MemoryEvent>(&decoded)) {
+    } else if (auto* event = std::get_if<MemoryEvent>(&decoded)) {
+      if (event->correlation != 0) event->correlation += base;
       stream_.ring.write(Message::kMemoryEvent, *event);
     }
   }

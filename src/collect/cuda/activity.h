@@ -12,8 +12,19 @@ namespace igt {
 // What the device did, from CUPTI's activity buffers. There is one in a process.
 class Activity {
  public:
-  // Throws where CUPTI refuses.
   Activity(const Cupti& cupti, Stream& stream);
+
+  // Both throw where CUPTI refuses. The second traces work already, for a gate that is held shut.
+  void start();
+  void get_ready();
+
+  // Work that is under way is still reported, by later flushes.
+  void stop();
+  bool has_reported_all() { return pool_.has_all_back(); }
+  void release_buffers() { pool_.release(); }
+
+  // CUPTI counts its correlations from the start again after it was shut down.
+  std::atomic<uint32_t> correlation_base = 0;
 
   // CUPTI takes this only once the driver has started.
   void enable_migrations();
@@ -30,6 +41,7 @@ class Activity {
                                    size_t used);
   void send_records(uint8_t* data, size_t used);
   void follow_gate();
+  void switch_work(bool on);
 
   static inline Activity* instance = nullptr;  // CUPTI's buffer callbacks carry no pointer
 

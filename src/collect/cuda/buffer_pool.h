@@ -29,6 +29,7 @@ class BufferPool {
     const int64_t lasted_ns = time_ns - std::exchange(last_taken_ns_, time_ns);
     if (lasted_ns < 20 * kMillisecond) size_ = std::min(size_ * 2, kLargest);
     if (lasted_ns > 200 * kMillisecond) size_ = std::max(size_ / 8, kSmallest);
+    ++lent_;
     if (free_.empty()) return {static_cast<uint8_t*>(std::calloc(kLargest, 1)), size_};
     uint8_t* data = free_.back();
     free_.pop_back();
@@ -39,11 +40,25 @@ class BufferPool {
   void give_back(Buffer buffer) {
     std::memset(buffer.data, 0, buffer.size);
     const std::lock_guard lock(mutex_);
+    lent_ = std::max(lent_ - 1, 0);
     if (free_.size() < kBuffersKept) {
       free_.push_back(buffer.data);
     } else {
       std::free(buffer.data);
     }
+  }
+
+  bool has_all_back() {
+    const std::lock_guard lock(mutex_);
+    return lent_ == 0;
+  }
+
+  // CUPTI has shut down, and needs no more.
+  void release() {
+    const std::lock_guard lock(mutex_);
+    for (uint8_t* data : free_) std::free(data);
+    free_.clear();
+    lent_ = 0;
   }
 
  private:
@@ -53,6 +68,7 @@ class BufferPool {
 
   std::mutex mutex_;
   std::vector<uint8_t*> free_;
+  int lent_ = 0;
   size_t size_ = kSmallest;
   int64_t last_taken_ns_ = 0;
 };

@@ -14,7 +14,7 @@ thread_local struct {
     bool listed;
     bool replaced;
   } outer_call;
-  uint32_t id;
+  uint32_t id, attachment;
   int64_t left_out_ns;   // so far
   LaunchOutcome launch;  // of the driver call, for whichever call is recorded
   TickClock clock;
@@ -94,13 +94,15 @@ Calls::Calls(const Cupti& cupti, Stream& stream, Activity& activity, Counters* c
 void Calls::leave_out(int64_t ns) { this_thread.left_out_ns += ns; }
 
 void Calls::before_launch(CudaRole role, const CUpti_CallbackData& data) {
-  const bool one_kernel = launches_kernel(role) && captures_.load(std::memory_order_relaxed) == 0;
+  const bool one_kernel = launches_kernel(role) && !is_capturing();
   leave_out(counters_->before_launch(
       {data.context, data.correlationId, one_kernel, data.symbolName,
        one_kernel ? shape_of_launch(role, false, data.functionParams) : Shape{}}));
 }
 
 void Calls::enable(CUpti_SubscriberHandle subscriber) {
+  enabled_ns_ = now_ns();
+  captures_ = 0;
   for (const auto domain : {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API}) {
     const bool driver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
     for (CUpti_CallbackId id = 1; id < kFunctionLimit; ++id) {
@@ -109,7 +111,7 @@ void Calls::enable(CUpti_SubscriberHandle subscriber) {
         continue;
       }
       Function& function = (driver ? driver_ : runtime_)[id];
-      static_cast<CudaFunction&>(function) = classify_cuda_function(name);
+      if (function.name.empty()) static_cast<CudaFunction&>(function) = classify_cuda_function(name);
       function.flags = stream_.call_flags(function.name.c_str(), function.category);
       if ((function.flags & Call::kListed) != 0 ||
           (starts_work(function.role) && stream_.records_work()) ||
@@ -144,7 +146,9 @@ void Calls::on_callback(bool from_runtime, CUpti_CallbackId id, const CUpti_Call
   if (!hidden && !(from_runtime && outer.replaced)) {
     if (nested) outer.replaced = true;
     const int64_t end_ns = time_ns();
-    if (thread.id == 0) thread.id = stream_.thread_id();
+    const uint32_t attachment = stream_.attachments.load(std::memory_order_relaxed);
+    if (std::exchange(thread.attachment, attachment) != attachment || thread.id == 0)
+      thread.id = stream_.thread_id();
     record(function, from_runtime, data, thread.id, end_ns);
   }
   if (!from_runtime && changes_driver_state(function.role) && result_of(data) == 0) {
@@ -161,9 +165,10 @@ void Calls::record(Function& function, bool from_runtime, const CUpti_CallbackDa
                    uint32_t thread, int64_t end_ns) {
   const auto start_ns = static_cast<int64_t>(*data.correlationData) + this_thread.left_out_ns;
   // It began before tracing did. The slack is for TickClock, which can step back a few nanoseconds.
-  if (start_ns < created_ns_ || start_ns > end_ns + kMicrosecond) return;
+  if (start_ns < enabled_ns_.load(std::memory_order_relaxed) || start_ns > end_ns + kMicrosecond) return;
   Call call;
-  call.flags = stream_.gate.is_open(start_ns) ? function.flags : 0;
+  const bool is_open = stream_.gate.is_open(start_ns);
+  call.flags = is_open ? function.flags : 0;
   const bool links_work = starts_work(function.role) && activity_.is_tracing();
   if ((call.flags & Call::kListed) == 0 && !links_work) return;
 
@@ -172,7 +177,7 @@ void Calls::record(Function& function, bool from_runtime, const CUpti_CallbackDa
   call.start_ns = start_ns;
   call.duration_ns = std::max<int64_t>(end_ns - start_ns, 0);
   call.thread = thread;
-  call.correlation = data.correlationId;
+  call.correlation = data.correlationId + activity_.correlation_base.load(std::memory_order_relaxed);
   call.api = Api::kCuda;
   call.category = function.category;
   if (function.category == Category::kLaunch) {
@@ -191,15 +196,14 @@ void Calls::record(Function& function, bool from_runtime, const CUpti_CallbackDa
     }
   } else if (launches_kernel(function.role)) {
     // A launch that is captured into a graph runs nothing.
-    if (links_work && captures_.load(std::memory_order_relaxed) == 0) {
-      call.flags |= Call::kExpectsWork;
-    }
+    if (links_work && is_open && !is_capturing()) call.flags |= Call::kExpectsWork;
   } else if (function.role == CudaRole::kLaunchGraph) {
     call.flags |= Call::kManyWorks;
   } else if (function.role == CudaRole::kWaitForStream) {
     cupti_.cuptiGetStreamIdEx(data.context, *static_cast<const CUstream*>(data.functionParams),
                               function.per_thread_stream ? 1 : 0, &call.stream);
   }
+  if (links_work && is_open && stream_.settings.stacks) call.stack = stream_.stacks.here();
   stream_.ring.write(Message::kCall, call);
 }
 
@@ -225,7 +229,9 @@ void Calls::follow_driver_state(CudaRole role, const CUpti_CallbackData& data) {
       }
       break;
     case CudaRole::kBeginCapture: ++captures_; break;
-    case CudaRole::kEndCapture: --captures_; break;
+    case CudaRole::kEndCapture:
+      if (is_capturing()) --captures_;  // it may have begun before tracing did
+      break;
     case CudaRole::kStartProfiler:
       stream_.gate.set_profiler_started(true);
       activity_.gate_opened();

@@ -22,6 +22,8 @@ class Calls {
   void enable(CUpti_SubscriberHandle subscriber);
   void on_callback(bool from_runtime, CUpti_CallbackId id, const CUpti_CallbackData& data);
 
+  bool is_capturing() const { return captures_.load(std::memory_order_relaxed) > 0; }
+
   // igt has just taken that long on this thread, which is no part of the call that it is in.
   static void leave_out(int64_t ns);
 
@@ -47,7 +49,7 @@ class Calls {
   Activity& activity_;
   Counters* const counters_;
   VirtualMemory virtual_memory_;
-  const int64_t created_ns_ = now_ns();
+  std::atomic<int64_t> enabled_ns_ = 0;
   const bool has_tick_clock_ = TickClock::is_usable();
   std::vector<Function> runtime_ = std::vector<Function>(kFunctionLimit);
   std::vector<Function> driver_ = std::vector<Function>(kFunctionLimit);

@@ -7,6 +7,10 @@
 // clang-format off
 #define IGT_CUPTI_FUNCTIONS(X)                  \
   X(cuptiSubscribe)                             \
+  X(cuptiUnsubscribe)                           \
+  X(cuptiFinalize)                              \
+  X(cuptiGetVersion)                            \
+  X(cuptiEnableAllDomains)                      \
   X(cuptiEnableCallback)                        \
   X(cuptiGetCallbackName)                       \
   X(cuptiGetResultString)                       \

@@ -4,7 +4,6 @@ target_link_libraries(igt_mem_logic PUBLIC igt_format)
 
 igt_injected_library(igt-mem-checker checker.cpp stacks.cpp ../shim/shim.cpp
   allocators/blocks.cpp allocators/named.cpp allocators/nvtx_memory.cpp allocators/pytorch.cpp
-  allocators/rebind.cpp
   opencl/buffers.cpp opencl/copies.cpp opencl/guard_pages.cpp opencl/kernels.cpp opencl/layer.cpp
   opencl/objects.cpp opencl/svm.cpp opencl/zones.cpp)
 set_target_properties(igt-mem-checker PROPERTIES OUTPUT_NAME igt-mem)

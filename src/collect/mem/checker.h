@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/pattern.h"
+#include "collect/common/stream.h"
 #include "collect/mem/registry.h"
 #include "collect/mem/stacks.h"
 

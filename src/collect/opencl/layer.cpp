@@ -54,7 +54,7 @@ class Timing {
   explicit Timing(size_t index) : index_(index), enclosing_(current_call) {
     guarded([&] { tracer_ = Tracer::get(); });
     const Category category = kFunctions[index].category;
-    flags_ = tracer_ != nullptr ? tracer_->functions[index].flags : 0;
+    flags_ = tracer_ != nullptr ? tracer_->functions[index].flags.load(std::memory_order_relaxed) : 0;
     if (category != Category::kLaunch && category != Category::kCopy) flags_ &= Call::kListed;
     if (flags_ != 0) {
       start_ns_ = now_ns();
@@ -98,6 +98,7 @@ class Timing {
     call.result = result;
     call.error = result != CL_SUCCESS ? stream.name_id(error_name(result)) : 0;
     call.flags = flags_ | (call_.command ? Call::kExpectsWork : 0);
+    if (call_.command && stream.settings.stacks) call.stack = stream.stacks.here();
     stream.ring.write(Message::kCall, call);
 
     if (auto& launch = call_.failed_launch) {
@@ -174,7 +175,11 @@ const cl_icd_dispatch* make_layer() {
   return &outer;
 }
 
-Tracer::Tracer(Stream& owner) : stream(owner), functions(std::size(kFunctions)) {
+Tracer::Tracer(Stream& owner) : stream(owner), functions(std::size(kFunctions)) { start_again(); }
+
+void Tracer::start_again() {
+  objects.restate_devices();
+  pending.restate_clocks();
   for (size_t i = 0; i < functions.size(); ++i) {
     functions[i].flags = stream.call_flags(kFunctions[i].name, kFunctions[i].category);
   }

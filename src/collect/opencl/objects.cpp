@@ -110,6 +110,13 @@ uint32_t Objects::device(cl_device_id handle) {
   });
 }
 
+void Objects::restate_devices() {
+  std::unique_lock lock(mutex_);
+  const auto known = devices_;
+  lock.unlock();
+  for (const auto& [handle, id] : known) send_device(handle, id);
+}
+
 void Objects::send_device(cl_device_id handle, uint32_t id) {
   auto* platform = query<cl_platform_id>(next.clGetDeviceInfo, handle, CL_DEVICE_PLATFORM);
   std::vector<cl_device_id> all(256);

@@ -36,6 +36,8 @@ class Objects {
   void set_local_argument(cl_kernel handle, cl_uint index, size_t bytes);
   void copy(cl_kernel original, cl_kernel clone);
 
+  void restate_devices();
+
   // For a handle that is new, and so may be at the address of an old one.
   void forget(cl_command_queue handle);
   void forget(cl_kernel handle);

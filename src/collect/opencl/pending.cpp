@@ -81,6 +81,10 @@ void Pending::flush(bool /*last*/) {
   });
 }
 
+void Pending::restate_clocks() {
+  with_queues(kSecond, [&] { clocks_.clear(); });
+}
+
 // The flusher asks the driver, since this thread may be in a signal handler that interrupted it.
 void Pending::settle() {
   const int64_t deadline_ns = now_ns() + kLongestSettleNs;

@@ -25,6 +25,8 @@ class Pending final : public Backend {
   // Sends every finished command.
   void flush(bool last) override;
 
+  void restate_clocks();
+
   // Waits a few seconds at most for the work that the device has begun, and what follows it.
   void settle();
 

@@ -32,7 +32,7 @@ cl_command_queue create_queue(cl_command_queue_properties flags, const Propertie
                               Create create) {
   bool change = false;
   with_tracer([&](Tracer& tracer) {
-    change = tracer.stream.records_work() &&
+    change = tracer.stream.records_work() && tracer.stream.ring.control().closed == 0 &&
              (flags & (CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_ON_DEVICE)) == 0;
   });
   cl_command_queue queue = change ? create(true) : nullptr;

@@ -8,7 +8,7 @@ namespace igt::opencl {
 // The OpenCL state of one Stream; the child of a fork starts a new one.
 struct Tracer {
   struct Function {
-    uint8_t flags = 0;
+    std::atomic<uint8_t> flags = 0;
     std::atomic<uint32_t> name_id = 0;
   };
 
@@ -16,6 +16,9 @@ struct Tracer {
 
   // Null where there is no recorder.
   static Tracer* get();
+
+  // For a recorder that has just attached, and knows nothing yet.
+  void start_again();
 
   Stream& stream;
   Objects objects{stream};

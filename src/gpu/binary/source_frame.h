@@ -11,6 +11,7 @@ struct SourceFrame {
   uint32_t line = 0;
   std::string library;  // on the host
   uint64_t offset = 0;  // in that library
+  bool is_python = false;
 };
 
 }  // namespace igt

@@ -71,6 +71,7 @@ void add_report_options(CommandLine& line, ReportOptions& options) {
               [&](const std::string& text) { options.summary.kernels.emplace(text); });
   line.flag("--pages", options.pages, "Print a page of metrics and advice for each kernel");
   line.flag("--nvtx", options.summary.range_tree, "Group work under the ranges that launched it");
+  line.flag("--ops", options.operators, "Group a PyTorch program's work by operator");
   line.flag("--explain", options.explain,
             "Print the longest gaps, the critical path and the\nslow iterations too, at any size "
             "of trace");

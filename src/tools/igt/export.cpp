@@ -1,5 +1,7 @@
 #include <list>
 
+#include "analysis/stacks/stack_report.h"
+#include "analysis/summarizer.h"
 #include "base/error.h"
 #include "base/strings.h"
 #include "tools/common/console.h"
@@ -19,11 +21,13 @@ constexpr const char* kFooter = R"(The extension picks the format:
   .csv      the same tables in one sheet
   .igt      igt's own, which opens fastest
   .html     the page of 'igt view', which opens with no server
-igt reads all but the last back. Several files become one trace.
+  .folded   the host's stacks, for flamegraph.pl or speedscope
+igt reads all but the last two back. Several files become one trace.
 
 Examples:
   igt export report1.igt -o run.pftrace
   igt export pytorch.json.gz -o run.igt
+  igt export --weight wall report1.igt -o host.folded
   igt export --iteration 5 --format=csv report1.igt
 
 Cost: a few seconds for each million events, in flat memory.
@@ -33,16 +37,25 @@ Exit status: 0 fine; 2 bad usage or input.)";
 struct Target {
   const char* name;
   const char* extensions;
-  void (*write)(Trace&, const ByteSink&);  // null for the page
+  void (*write)(Trace&, const ByteSink&);  // null for those that take more than a trace
+
+  bool is(std::string_view other) const { return name == other; }
 };
 
-constexpr std::array<Target, 6> kTargets{
+void export_folded(Trace& trace, std::optional<StackWeight> weight, const ByteSink& sink) {
+  const StackNode stacks = summarize(trace, {}).stacks;
+  const bool only_samples = stacks.total.launches == 0 && stacks.total.wall_ns() > 0;
+  write_folded(stacks, weight.value_or(only_samples ? StackWeight::kWall : StackWeight::kGpu), sink);
+}
+
+constexpr std::array<Target, 7> kTargets{
     {{"perfetto", ".pftrace .perfetto-trace .perfetto .pb", export_perfetto},
      {"json", ".json", export_chrome},
      {"sqlite", ".sqlite .sqlite3 .db", export_sqlite},
      {"csv", ".csv", export_csv},
      {"igt", ".igt", export_native},
-     {"html", ".html .htm", nullptr}}};
+     {"html", ".html .htm", nullptr},
+     {"folded", ".folded .collapsed", nullptr}}};
 
 const Target* target_named(const std::string& name) {
   std::vector<std::string> names;
@@ -60,7 +73,7 @@ const Target* target_for(const std::string& path, const Target* chosen) {
   if (chosen != nullptr && path != "-" && suffix != ".gz") return chosen;
   throw Error(
       "cannot tell the format of '" + path + "'",
-      "End its name in .pftrace, .json, .sqlite, .csv, .html or .igt. For standard output, give "
+      "End its name in .pftrace, .json, .sqlite, .csv, .html, .folded or .igt. For standard output, give "
       "--format alone.");
 }
 
@@ -89,14 +102,21 @@ int run_export(const std::vector<std::string>& words) {
                      [&](const std::string& name) { names.push_back(name); });
   line.direct_option(
       "--format", "FORMAT",
-      "perfetto, json, sqlite, csv, html or igt, for\nstandard output or another extension",
+      "perfetto, json, sqlite, csv, html, folded or igt,\nfor standard output or another extension",
       [&](const std::string& name) { chosen = target_named(name); });
+  std::optional<StackWeight> weight;
+  line.direct_option("--weight", "gpu|cpu|wall",
+                     "For folded stacks: the GPU time that they launched\n(default), or the host's "
+                     "time in them",
+                     [&](const std::string& text) {
+                       weight = static_cast<StackWeight>(parse_choice(text, {"gpu", "cpu", "wall"}));
+                     });
   line.flag("-q,--quiet", quiet, "Print only warnings");
   add_narrowing_options(line, input);
   const auto files = line.parse(words, CommandLine::Operands::kAnywhere);
   if (!files) return 0;
   const bool is_text =
-      chosen != nullptr && (chosen->write == export_csv || chosen->write == export_chrome);
+      chosen != nullptr && (chosen->is("csv") || chosen->is("json") || chosen->is("folded"));
   if (files->empty() ||
       (names.empty() && (chosen == nullptr || (!is_text && isatty(STDOUT_FILENO) != 0)))) {
     throw Error(files->empty() ? "no trace to read" : "no file to write",
@@ -105,7 +125,7 @@ int run_export(const std::vector<std::string>& words) {
   std::list<std::pair<const Target*, OutputFile>> outputs;
   for (const std::string& name : names) {
     const Target* target = target_for(name, chosen);
-    if (target->write == nullptr) viewer_page();
+    if (target->is("html")) viewer_page();
     outputs.emplace_back(target, OutputFile(expand_output_name(name, getpid())))
         .second.refuse_any_of(*files);
   }
@@ -117,6 +137,7 @@ int run_export(const std::vector<std::string>& words) {
   const auto content_for = [&](const Target* target) {
     return [&, target](const ByteSink& sink) {
       if (target->write != nullptr) return target->write(trace, sink);
+      if (target->is("folded")) return export_folded(trace, weight, sink);
       if (!std::exchange(is_in_page, true)) {
         add_input_warnings(trace, notes.warnings);
         page.add(std::move(trace));
@@ -127,7 +148,7 @@ int run_export(const std::vector<std::string>& words) {
   if (outputs.empty()) write(content_for(chosen), STDOUT_FILENO, "to standard output");
   // Pages come last, since they take the trace over.
   outputs.sort([](const auto& a, const auto& b) {
-    return a.first->write != nullptr && b.first->write == nullptr;
+    return !a.first->is("html") && b.first->is("html");
   });
   for (auto& [target, output] : outputs) {
     const std::string name = "'" + output.path() + "'";

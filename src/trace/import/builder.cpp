@@ -149,6 +149,7 @@ Trace ImportedTrace::finish(Links links) {
     write_scratch(file.get(), bytes);
     return true;
   });
+  for (const Pause& pause : pauses_) write(pause);
   for (size_t run = 1; run <= runs_.size(); ++run) {
     recording_.begin_run(static_cast<uint16_t>(run));
     if (links != Links::kGiven) write_linked(links);

@@ -58,6 +58,9 @@ class ImportedTrace {
   void add_run(const Run& run);
   void set_cost(const End& cost) { cost_ = cost; }
   void set_origin(int64_t time_ns) { note_times(time_ns, time_ns); }
+  void add_pause(const Pause& pause) {
+    has_sound_times(pause) && pauses_.size() < kIdLimit ? pauses_.push_back(pause) : count_bad_event();
+  }
   void count_bad_event() { ++bad_events_; }
 
   // `text` follows the file's name.
@@ -96,12 +99,13 @@ class ImportedTrace {
   Recording recording_{Recording::Source::kFile};
   std::tuple<Sorter<Work>, Sorter<Call>, Sorter<Range>, Sorter<MemoryEvent>, Sorter<FailedLaunch>,
              Sorter<CurvePoint>, Sorter<Reading>, Sorter<Stall>, Sorter<EnergyShare>,
-             Sorter<ClockedLaunches>>
+             Sorter<ClockedLaunches>, Sorter<HostSample>>
       events_;
   std::deque<Process> processes_;
   std::deque<Device> devices_;
   std::unordered_map<uint64_t, uint32_t> process_places_, device_places_;
   std::vector<Run> runs_;
+  std::vector<Pause> pauses_;
   End cost_;
   int64_t first_ns_ = INT64_MAX, last_ns_ = kEarliestNs, shift_ns_ = 0;
   bool zero_is_no_time_ = false;

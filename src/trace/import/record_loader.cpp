@@ -23,7 +23,8 @@ bool RecordLoader::fill_cell(char* member, const RecordTable& table, const Recor
   std::optional<uint64_t> bits;
   if (column.type == Type::kName) {
     const bool is_label = table.kind == Range::kKind || table.kind == Scope::kKind;
-    bits = trace_.name_id(is_label ? NameKind::kLabel : NameKind::kSymbol, text);
+    const NameKind kind = is_label ? NameKind::kLabel : NameKind::kSymbol;
+    bits = trace_.name_id(table.kind == Frame::kKind ? NameKind::kPlace : kind, text);
   } else if (column.type == Type::kWord) {
     bits = place_in(column.words, text).value_or(0);
   } else if (column.type != Type::kReal) {
@@ -36,6 +37,7 @@ bool RecordLoader::fill_cell(char* member, const RecordTable& table, const Recor
     if (column.coding == Coding::kProcess) bits = trace_.process(key_base_ + id).id;
     if (column.coding == Coding::kDevice) bits = trace_.device(key_base_ + id).id;
     if (column.coding == Coding::kScope) bits = scopes_.count(id) != 0 ? scopes_[id] : 0;
+    if (column.coding == Coding::kFrame) bits = frames_.count(id) != 0 ? frames_[id] : 0;
   }
   std::memcpy(member, &*bits, column.size);
   return true;
@@ -83,6 +85,11 @@ void RecordLoader::load(const RecordTable& table) {
     device = row;
   } else if constexpr (std::is_same_v<Row, Scope>) {
     if (row.id < kIdLimit) scopes_[row.id] = recording.scope_id(row.parent, row.name, row.domain);
+  } else if constexpr (std::is_same_v<Row, Frame>) {
+    if (row.id < kIdLimit) frames_[row.id] = recording.frame_id(row);
+  } else if constexpr (std::is_same_v<Row, Pause>) {
+    label_.empty() ? trace_.add_pause(row)
+                   : recording.fact("narrowed.holes", "one of the traces has pauses");
   } else if constexpr (!is_state(Row::kKind) && !std::is_same_v<Row, OpenRange>) {
     trace_.add(row);
   }

@@ -34,7 +34,7 @@ class RecordLoader {
   const std::string label_;
   const uint64_t key_base_;
   std::vector<std::pair<std::string, std::string>> cells_;
-  std::unordered_map<uint32_t, uint32_t> scopes_;
+  std::unordered_map<uint32_t, uint32_t> scopes_, frames_;
 };
 
 // One trace with the events of several, each timed from its own start.

@@ -2,7 +2,7 @@
 // called as a function of six words, whatever it really takes.
 #include "base/strings.h"
 #include "collect/mem/allocators/allocators.h"
-#include "collect/mem/allocators/rebind.h"
+#include "collect/common/rebind.h"
 #include "collect/mem/checker.h"
 #include "format/named_allocator.h"
 

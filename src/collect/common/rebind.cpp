@@ -1,14 +1,12 @@
-#include "collect/mem/allocators/rebind.h"
+#include "collect/common/rebind.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <cstring>
-
 #include "base/library.h"
 #include "base/strings.h"
 
-namespace igt::mem {
+namespace igt {
 namespace {
 
 #if defined(__x86_64__)
@@ -48,7 +46,9 @@ const Entry* dynamic_table(const dl_phdr_info& object, int64_t tag) {
   return reinterpret_cast<const Entry*>(moved ? value : value + object.dlpi_addr);
 }
 
-void add_slots(const dl_phdr_info& object, const std::string& symbol, std::vector<void**>& slots) {
+using Changes = std::vector<std::pair<void**, void*>>;
+
+void add_slots(const dl_phdr_info& object, const Replacements& replacements, Changes& changes) {
   const auto* symbols = dynamic_table<Elf64_Sym>(object, DT_SYMTAB);
   const auto* names = dynamic_table<char>(object, DT_STRTAB);
   for (const auto& [tag, size_tag] :
@@ -57,10 +57,12 @@ void add_slots(const dl_phdr_info& object, const std::string& symbol, std::vecto
     if (relocations == nullptr || symbols == nullptr || names == nullptr) continue;
     for (size_t i = dynamic_value(object, size_tag) / sizeof(Elf64_Rela); i-- > 0;) {
       const uint64_t info = relocations[i].r_info;
-      if ((ELF64_R_TYPE(info) == kJumpSlot || ELF64_R_TYPE(info) == kGlobalSlot) &&
-          std::strcmp(symbol.c_str(), names + symbols[ELF64_R_SYM(info)].st_name) == 0) {
-        slots.push_back(reinterpret_cast<void**>(object.dlpi_addr + relocations[i].r_offset));
-      }
+      if (ELF64_R_TYPE(info) != kJumpSlot && ELF64_R_TYPE(info) != kGlobalSlot) continue;
+      const auto found =
+          replacements.find(std::string_view(names + symbols[ELF64_R_SYM(info)].st_name));
+      if (found == replacements.end() || found->second == nullptr) continue;
+      changes.emplace_back(reinterpret_cast<void**>(object.dlpi_addr + relocations[i].r_offset),
+                           found->second);
     }
   }
 }
@@ -100,14 +102,20 @@ void* find_loaded(const std::string& symbol) {
   return found;
 }
 
-int rebind(const std::string& symbol, void* replacement, const std::string& in) {
-  std::vector<void**> slots;
+int rebind(const Replacements& replacements,
+           const std::function<bool(const std::string&)>& wanted) {
+  Changes changes;
   for_each_object([&](const dl_phdr_info& object) {
-    if (contains(object.dlpi_name, in)) add_slots(object, symbol, slots);
+    if (wanted(object.dlpi_name)) add_slots(object, replacements, changes);
   });
   int count = 0;
-  for (void** slot : slots) count += *slot == replacement || overwrite(slot, replacement) ? 1 : 0;
+  for (const auto& [slot, value] : changes) count += *slot == value || overwrite(slot, value) ? 1 : 0;
   return count;
 }
 
-}  // namespace igt::mem
+int rebind(const std::string& symbol, void* replacement, const std::string& in) {
+  return rebind(Replacements{{symbol, replacement}},
+                [&](const std::string& path) { return contains(path, in); });
+}
+
+}  // namespace igt

@@ -1,0 +1,119 @@
+#include "analysis/explain/host_activity.h"
+
+#include "base/clock.h"
+
+namespace igt {
+namespace {
+
+int64_t end_ns_of(const HostSample& sample) { return sample.start_ns + sample.duration_ns; }
+
+}  // namespace
+
+void IdleAtLine::merge(const IdleAtLine& other) {
+  add_to(idle_ns, other.idle_ns);
+  add_to(waiting_ns, other.waiting_ns);
+  add_to(late_ns, other.late_ns);
+  for (const auto& [name, time_ns] : other.inside) add_to(inside[name], time_ns);
+}
+
+HostActivity::HostActivity(Trace& trace) : trace_(trace) {
+  for (size_t number = 0; number < trace.batch_count(); ++number) {
+    const Rows* rows = trace.kind_of(number) == HostSample::kKind ? trace.load(number) : nullptr;
+    if (rows == nullptr) continue;
+    Batch& batch = batches_.emplace_back(Batch{number, INT64_MAX, 0});
+    for (const HostSample& sample : std::get<std::vector<HostSample>>(*rows)) {
+      batch.first_ns = std::min(batch.first_ns, sample.start_ns);
+      batch.last_ns = std::max(batch.last_ns, end_ns_of(sample));
+    }
+  }
+}
+
+void HostActivity::load(const Slice& slice) {
+  threads_.clear();
+  if (batches_.empty() || slice.ops.empty()) return;
+  for (const Step& step : slice.steps) threads_.try_emplace(thread_of(step));
+  const int64_t from_ns = slice.ops.front().start_ns - slice.ops.front().idle_before_ns;
+  for (const Batch& batch : batches_) {
+    if (batch.last_ns < from_ns || batch.first_ns > slice.ops.back().start_ns) continue;
+    const Rows& rows = trace_.load_again(batch.number, decoder_);
+    for (const HostSample& sample : std::get<std::vector<HostSample>>(rows)) {
+      if (const auto own = threads_.find(thread_of(sample)); own != threads_.end())
+        own->second.push_back(sample);
+    }
+  }
+  for (auto& [thread, samples] : threads_) {
+    std::stable_sort(samples.begin(), samples.end(),
+                     [](const auto& a, const auto& b) { return a.start_ns < b.start_ns; });
+    // igt writes none that overlap, and another's file must not count a gap twice.
+    for (size_t i = 1; i < samples.size(); ++i) {
+      HostSample& before = samples[i - 1];
+      before.duration_ns = std::min(before.duration_ns, samples[i].start_ns - before.start_ns);
+    }
+  }
+}
+
+template <class Visit>
+void HostActivity::for_each_part(uint64_t thread, const Op& op, Visit visit) const {
+  const std::vector<HostSample>& samples = threads_.at(thread);
+  const int64_t from_ns = op.start_ns - op.idle_before_ns;
+  auto each = std::partition_point(samples.begin(), samples.end(),
+                                   [&](const auto& one) { return end_ns_of(one) <= from_ns; });
+  for (; each != samples.end() && each->start_ns < op.start_ns; ++each)
+    visit(*each, std::min(end_ns_of(*each), op.start_ns) - std::max(each->start_ns, from_ns));
+}
+
+const Frame* HostActivity::own_frame(uint32_t stack) {
+  const auto [known, is_new] = own_frames_.try_emplace(stack);
+  if (is_new) known->second = own_frame_in(trace_.catalog(), stack);
+  return known->second;
+}
+
+void HostActivity::add_gap(ByStack& times, const Slice& slice, const Op& op, bool is_late) {
+  if (threads_.empty() || op.step == kNoIndex) return;
+  uint64_t thread = thread_of(slice.steps[op.step]);
+  // A library's thread, such as that of PyTorch's backward pass, sleeps until the program calls.
+  const Index before = slice.timing.steps[op.step].after;
+  if (before != kNoIndex && thread_of(slice.steps[before]) != thread) {
+    int64_t asleep_ns = 0;
+    for_each_part(thread, op, [&](const HostSample& sample, int64_t time_ns) {
+      if (sample.state == HostSample::kWaiting && own_frame(sample.stack) == nullptr)
+        asleep_ns += time_ns;
+    });
+    if (asleep_ns > op.idle_before_ns / 2) thread = thread_of(slice.steps[before]);
+  }
+  is_late &= op.idle_before_ns >= kMillisecond;
+  for_each_part(thread, op, [&](const HostSample& sample, int64_t time_ns) {
+    const bool known = trace_.catalog().find_frame(sample.stack) != nullptr;
+    times[known ? sample.stack : 0].merge(
+        {time_ns, sample.state == HostSample::kWaiting ? time_ns : 0, is_late ? time_ns : 0, {}});
+  });
+}
+
+IdleByLine HostActivity::by_line(const ByStack& times) {
+  const Catalog& catalog = trace_.catalog();
+  const auto place = [&](const Frame* frame) {
+    return frame != nullptr ? place_of(*frame, [&](uint32_t id) { return catalog.name(id); })
+                            : Place();
+  };
+  IdleByLine lines;
+  for (auto [stack, idle] : times) {
+    const Frame *innermost = catalog.find_frame(stack), *own = own_frame(stack);
+    idle.inside[place(innermost).shown()] = idle.idle_ns;
+    lines[place(own != nullptr ? own : innermost)].merge(idle);
+  }
+  return lines;
+}
+
+void HostActivity::count(const Slice& slice, const Op& op, bool is_late) {
+  add_gap(totals_, slice, op, is_late);
+}
+
+IdleByLine HostActivity::during(const Slice& slice, const Op& op) {
+  ByStack times;
+  add_gap(times, slice, op, false);
+  return by_line(times);
+}
+
+IdleByLine HostActivity::totals() { return by_line(totals_); }
+
+}  // namespace igt

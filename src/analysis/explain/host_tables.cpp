@@ -1,0 +1,92 @@
+// What the host did while the device was idle.
+#include <fmt/core.h>
+
+#include "analysis/explain/explanation.h"
+#include "analysis/stacks/stack_report.h"
+#include "analysis/summary_tables.h"
+#include "base/unicode.h"
+#include "base/units.h"
+
+namespace igt {
+namespace {
+
+constexpr size_t kLinesInText = 5, kLinesInData = 100;
+constexpr int kLeastStarvingPct = 10;
+
+using Item = Entry<IdleByLine>;
+
+std::vector<Item> by_idle_time(const IdleByLine& lines) {
+  return sorted_by(lines, [](const IdleAtLine& line) { return line.idle_ns; });
+}
+
+HostSample::State state_of(const IdleAtLine& line) {
+  return line.waiting_ns > line.idle_ns / 2 ? HostSample::kWaiting : HostSample::kRunning;
+}
+
+}  // namespace
+
+Value main_line_fields(const IdleByLine& lines) {
+  if (lines.empty()) return {};
+  const auto& [place, line] = *by_idle_time(lines)[0];
+  Object fields = fields_of(place);
+  fields.insert(fields.end(), {{"name", place.shown()},
+                               {"idle_ns", line.idle_ns},
+                               {"state", word_for(state_of(line))},
+                               {"mostly_in", main_name_in(line.inside)}});
+  return fields;
+}
+
+std::string main_line_text(const IdleByLine& lines) {
+  return lines.empty() ? "" : elide(by_idle_time(lines)[0]->first.shown(), 40, 24);
+}
+
+void add_idle_host_tables(Report& report, const Explanation& explanation, size_t top) {
+  if (explanation.host_in_gaps.empty()) return;
+  int64_t idle_ns = 0;
+  for (const auto& [device, time] : explanation.devices) add_to(idle_ns, time.split.idle_ns());
+  const Fields<Item> fields =
+      place_fields<Item>([](Item item) -> auto& { return item->first; }) +
+      Fields<Item>{
+          {{"idle_pct", "Idle(%)", Style::kPercent},
+           [=](Item item) { return percent_of(item->second.idle_ns, idle_ns); }},
+          {{"idle_ns", "Time", Style::kDuration}, [](Item item) { return item->second.idle_ns; }},
+          {{"waiting_ns", ""}, [](Item item) { return item->second.waiting_ns; }},
+          {{"state", "State", Style::kText},
+           [](Item item) { return word_for(state_of(item->second)); }},
+          {{"mostly_in", ""}, [](Item item) { return main_name_in(item->second.inside); }},
+          {{"", "Mostly in", Style::kText, true},
+           [](Item item) { return elide(main_name_in(item->second.inside), 32, 10); }},
+          {{"", "Line", Style::kName}, [](Item item) { return item->first.shown(); }}};
+  const auto items = by_idle_time(explanation.host_in_gaps);
+  report.tables.push_back(
+      make_table("host_in_gaps", "", fields, items, top > 0 ? top : kLinesInData));
+  report.tables.push_back(make_table("", "What the host did while the device was idle", fields,
+                                     items, top > 0 ? top : kLinesInText));
+}
+
+std::vector<Advice> starving_advice(const Explanation& explanation) {
+  std::vector<Advice> advice;
+  for (Item item : by_idle_time(explanation.host_in_gaps)) {
+    const auto& [place, line] = *item;
+    if (line.late_ns <= explanation.span_ns / 100 * kLeastStarvingPct || place.ownership() == 0)
+      continue;
+    const std::string inside = main_name_in(line.inside);
+    Object evidence = fields_of(place);
+    evidence.emplace_back("time_ns", line.late_ns);
+    advice.push_back(
+        {"host-starves-gpu", place.shown(),
+         fmt::format("The device has no work for {} while the host {} at {}{}.",
+                     format_duration(static_cast<double>(line.late_ns)),
+                     state_of(line) == HostSample::kWaiting ? "waits" : "computes", place.shown(),
+                     inside == place.shown() ? "" : ", mostly in " + inside),
+         std::move(evidence), "",
+         std::string("Make that line faster, or do its work ahead, while the device is busy.") +
+             (place.kind == Frame::kPython
+                  ? " If it loads data, give the loader more workers, or cache what it reads."
+                  : ""),
+         std::nullopt, line.late_ns});
+  }
+  return advice;
+}
+
+}  // namespace igt

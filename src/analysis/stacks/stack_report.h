@@ -1,0 +1,34 @@
+// What reports and exports make of the host's stacks.
+#pragma once
+
+#include "analysis/summary.h"
+#include "analysis/summary_report.h"
+
+namespace igt {
+
+// Launching lines, operators, the host's time and the tree for flame graphs.
+void add_stack_tables(Report& report, const Summary& summary, const ReportOptions& options);
+
+// "function", "file" and "line".
+Object fields_of(const Place& place);
+
+template <class Item, class PlaceOf>
+Fields<Item> place_fields(PlaceOf get) {
+  using Row = const Item&;
+  return {{{"name", ""}, [=](Row row) { return get(row).shown(); }},
+          {{"function", ""}, [=](Row row) { return unless_empty(get(row).name); }},
+          {{"file", ""}, [=](Row row) { return unless_empty(get(row).file); }},
+          {{"line", ""}, [=](Row row) { return value_if(get(row).line != 0, get(row).line); }}};
+}
+
+// The name that has the most time. Empty where there is none.
+std::string main_name_in(const std::map<std::string, int64_t>& times);
+
+enum class StackWeight { kGpu, kCpu, kWall };
+
+// A line for each stack: its frames from the outermost with ';' between, a space, and nanoseconds.
+// Throws where the tree has no such time.
+void write_folded(const StackNode& root, StackWeight weight,
+                  const std::function<void(std::string_view)>& sink);
+
+}  // namespace igt

@@ -1,0 +1,63 @@
+#include "analysis/stacks/stack_tree.h"
+
+#include "base/file.h"
+#include "base/saturate.h"
+#include "base/strings.h"
+
+namespace igt {
+namespace {
+
+bool is_installed(const std::string& path) {
+  for (const char* start : {"/usr/lib", "/usr/include/", "/usr/local/cuda", "/lib", "<frozen"}) {
+    if (starts_with(path, start)) return true;
+  }
+  for (const char* part : {"/site-packages/", "/dist-packages/", "/lib/python3", "/include/c++/"}) {
+    if (contains(path, part)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::string Place::shown() const {
+  if (!file.empty()) return name + " (" + file_name(file) + ":" + std::to_string(line) + ")";
+  return !name.empty() ? name : "[" + (library.empty() ? "unknown" : file_name(library)) + "]";
+}
+
+int Place::ownership() const {
+  if (is_work || kind == Frame::kOperator) return 0;
+  if (kind == Frame::kPython) return is_installed(file) ? 2 : 4;
+  if (line != 0 && !is_installed(library) && !is_installed(file)) return 3;
+  return !library.empty() && library[0] != '[' && !contains(file_name(library), ".so") ? 1 : 0;
+}
+
+const Frame* own_frame_in(const Catalog& catalog, uint32_t stack) {
+  const Frame* best = nullptr;
+  int highest = 1;
+  for (const Frame* frame : catalog.stack(stack)) {
+    const int own = place_of(*frame, [&](uint32_t id) { return catalog.name(id); }).ownership();
+    if (own >= highest) std::tie(best, highest) = std::tie(frame, own);
+  }
+  return best;
+}
+
+int64_t StackTimes::wall_ns() const {
+  int64_t sum_ns = running_ns;
+  add_to(sum_ns, waiting_ns);
+  return sum_ns;
+}
+
+void StackTimes::merge(const StackTimes& other) {
+  launches += other.launches;
+  add_to(gpu_ns, other.gpu_ns);
+  add_to(running_ns, other.running_ns);
+  add_to(waiting_ns, other.waiting_ns);
+}
+
+void StackNode::merge(const StackNode& other) {
+  own.merge(other.own);
+  total.merge(other.total);
+  for (const auto& [place, child] : other.children) children[place].merge(child);
+}
+
+}  // namespace igt
