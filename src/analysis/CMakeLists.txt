@@ -1,5 +1,5 @@
 igt_layer(analysis advice.cpp busy_time.cpp call_tables.cpp device_totals.cpp diagnosis.cpp durations.cpp
-          event_list.cpp
+          event_list.cpp live_totals.cpp slow_watch.cpp
           memory_peaks.cpp range_tables.cpp repeat_table.cpp run_totals.cpp summarizer.cpp
           summary.cpp summary_report.cpp warnings.cpp work_tables.cpp
           counters/counter_advice.cpp counters/counter_status.cpp counters/counter_totals.cpp

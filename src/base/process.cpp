@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <poll.h>
+#include <pwd.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -24,6 +25,16 @@ std::string proc_text(pid_t pid, const char* entry) {
 }
 
 uint64_t to_number(const char* text) { return std::strtoull(text, nullptr, 10); }
+
+std::vector<pid_t> numbers_in(const std::string& path) {
+  std::vector<pid_t> pids;
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
+  if (!folder) return pids;
+  while (const dirent* entry = readdir(folder.get())) {
+    if (const uint64_t pid = to_number(entry->d_name)) pids.push_back(static_cast<pid_t>(pid));
+  }
+  return pids;
+}
 
 std::string shell_quote(const std::string& word) {
   const bool plain = !word.empty() && std::all_of(word.begin(), word.end(), [](unsigned char c) {
@@ -58,14 +69,39 @@ bool is_running(pid_t pid, uint64_t start_ticks) {
   return kill(pid, 0) == 0 || errno == EPERM;  // /proc may hide other users' processes
 }
 
-std::vector<pid_t> all_processes() {
-  std::vector<pid_t> pids;
-  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir("/proc"), closedir);
-  if (!folder) return pids;
-  while (const dirent* entry = readdir(folder.get())) {
-    if (const uint64_t pid = to_number(entry->d_name)) pids.push_back(static_cast<pid_t>(pid));
+std::vector<pid_t> all_processes() { return numbers_in("/proc"); }
+std::vector<pid_t> threads_of(pid_t pid) {
+  return numbers_in("/proc/" + std::to_string(pid) + "/task");
+}
+
+std::optional<std::string> status_field(pid_t pid, pid_t thread, const std::string& name) {
+  const std::string path = "task/" + std::to_string(thread) + "/status";
+  for (const std::string& line : split(proc_text(pid, path.c_str()), '\n')) {
+    if (starts_with(line, name + ":")) return std::string(trim(line.substr(name.size() + 1)));
   }
-  return pids;
+  return std::nullopt;
+}
+
+std::optional<uid_t> owner_of(pid_t pid) {
+  const auto ids = status_field(pid, pid, "Uid");
+  return ids ? std::optional(static_cast<uid_t>(to_number(ids->c_str()))) : std::nullopt;
+}
+
+std::string user_name(uid_t user) {
+  const passwd* entry = getpwuid(user);
+  return entry != nullptr ? entry->pw_name : "user " + std::to_string(user);
+}
+
+ProcessStatus require_own_process(pid_t pid, const std::string& hint) {
+  const auto status = process_status(pid);
+  const auto owner = owner_of(pid);
+  if (!status || !owner) throw Error("there is no such process", hint);
+  if (status->exited) throw Error("it has ended", hint);
+  if (const auto whole = status_field(pid, pid, "Tgid"); whole && *whole != std::to_string(pid))
+    throw Error("that is a thread of process " + *whole, "Give the id of the process.");
+  if (geteuid() != 0 && *owner != geteuid())
+    throw Error("it belongs to " + user_name(*owner), "Run igt as that user, or with sudo.");
+  return *status;
 }
 
 std::vector<std::string> process_arguments(pid_t pid) {
@@ -114,7 +150,7 @@ std::optional<std::string> find_on_path(const std::string& name) {
   const char* folders = std::getenv("PATH");
   for (const auto& folder : split(folders != nullptr ? folders : "/usr/bin:/bin", ':')) {
     std::string path = (folder.empty() ? "." : folder) + "/" + name;
-    struct stat info{};
+    struct stat info {};
     if (stat(path.c_str(), &info) == 0 && S_ISREG(info.st_mode) &&
         access(path.c_str(), X_OK) == 0) {
       return path;

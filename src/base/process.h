@@ -19,6 +19,17 @@ struct ProcessStatus {
 std::optional<ProcessStatus> process_status(pid_t pid);
 bool is_running(pid_t pid, uint64_t start_ticks);
 std::vector<pid_t> all_processes();
+std::vector<pid_t> threads_of(pid_t pid);
+
+// The value of a line of a thread's status file, such as "State".
+std::optional<std::string> status_field(pid_t pid, pid_t thread, const std::string& name);
+std::optional<uid_t> owner_of(pid_t pid);
+std::string user_name(uid_t user);
+
+// Throws unless that is a live process of this user's, or this is root. `hint` says how to find
+// one.
+ProcessStatus require_own_process(pid_t pid, const std::string& hint);
+
 std::vector<std::string> process_arguments(pid_t pid);
 std::string own_executable();
 std::string host_name();

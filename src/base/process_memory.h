@@ -26,7 +26,8 @@ class ProcessMemory {
   }
 
   bool write(uint64_t address, const void* from, size_t bytes) const {
-    const iovec here{const_cast<void*>(from), bytes}, there{reinterpret_cast<void*>(address), bytes};
+    const iovec here{const_cast<void*>(from), bytes},
+        there{reinterpret_cast<void*>(address), bytes};
     return process_vm_writev(pid_, &here, 1, &there, 1, 0) == static_cast<ssize_t>(bytes);
   }
   // NOLINTEND(performance-no-int-to-ptr)

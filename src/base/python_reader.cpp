@@ -127,8 +127,10 @@ void PythonReader::walk(const ProcessMemory& memory, uint64_t state,
         at.bytecode != 0
             ? static_cast<int64_t>(field<uint64_t>(bytes, at.instruction) - address - at.bytecode)
             : int64_t{field<int32_t>(bytes, at.instruction)} * (at.minor == 10 ? 2 : 1);
-    const uint64_t texts = mix(field<uint64_t>(code, at.name), field<uint64_t>(code, at.file) << 16);
-    places.push_back({address, mix(mix(texts, address), field<uint32_t>(code, at.first_line)), offset});
+    const uint64_t texts =
+        mix(field<uint64_t>(code, at.name), field<uint64_t>(code, at.file) << 16);
+    places.push_back(
+        {address, mix(mix(texts, address), field<uint32_t>(code, at.first_line)), offset});
   }
 }
 
@@ -177,7 +179,8 @@ std::map<uint32_t, uint64_t> PythonReader::thread_states(const ProcessMemory& me
   for (size_t left = kMostThreads; state != 0 && left > 0; --left) {
     const uint64_t id = memory.get(state + at.thread_id);
     // The oldest counts: a state that is still being set up has its maker's id.
-    states[at.minor >= 11 ? static_cast<uint32_t>(id) : memory.get<uint32_t>(id + kIdInPthread)] = state;
+    states[at.minor >= 11 ? static_cast<uint32_t>(id) : memory.get<uint32_t>(id + kIdInPthread)] =
+        state;
     state = memory.get(state + kNextThread);
   }
   return states;

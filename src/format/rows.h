@@ -104,7 +104,8 @@ struct ColumnTag {
 
 // Each row type lists its columns by calling visit(tag, accessor, coding).
 #define IGT_COLUMN(tag, member, coding) \
-  visit(ColumnTag{tag, #member}, [](auto& row) -> auto& { return row.member; }, Coding::coding)
+  visit(                                \
+      ColumnTag{tag, #member}, [](auto& row) -> auto& { return row.member; }, Coding::coding)
 
 // The columns of the `shape` member of a row, from `tag` to `tag + 6`.
 template <class Visit>
@@ -704,13 +705,14 @@ template <class... Row>
 using OneTableOf = std::variant<std::vector<Row>...>;
 
 // Rows of one kind, in no particular order: the content of a chunk.
-using Rows = OneTableOf<Work, Call, Range, OpenRange, MemoryEvent, FailedLaunch, CurvePoint,
-                        Reading, Stall, EnergyShare, ClockedLaunches, HostSample, Name, Scope, Process, Device,
-                        ClockPair, Fact, Tally, Note, Run, End, Segment, Absence, Frame, Pause>;
+using Rows =
+    OneTableOf<Work, Call, Range, OpenRange, MemoryEvent, FailedLaunch, CurvePoint, Reading, Stall,
+               EnergyShare, ClockedLaunches, HostSample, Name, Scope, Process, Device, ClockPair,
+               Fact, Tally, Note, Run, End, Segment, Absence, Frame, Pause>;
 
 // Those that say what counters, sensors and samplers read, as opposed to what happened.
 template <class Row>
-constexpr bool kIsCounterRow = Row::kKind >= CurvePoint::kKind && Row::kKind <= HostSample::kKind;
+constexpr bool kIsCounterRow = Row::kKind >= CurvePoint::kKind&& Row::kKind <= HostSample::kKind;
 
 template <class Table>
 using RowOf = typename std::decay_t<Table>::value_type;

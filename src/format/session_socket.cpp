@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/strings.h"
 
 namespace igt {
 namespace {
@@ -39,16 +40,46 @@ Fd receive_descriptor(int socket) {
   while (poll(&ready, 1, 100) <= 0) {
     if (now_ns() > deadline_ns) return {};
   }
-  Envelope envelope;
-  if (recvmsg(socket, &envelope.message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT) <= 0) return {};
-  const cmsghdr* header = CMSG_FIRSTHDR(&envelope.message);
-  if (header == nullptr || header->cmsg_type != SCM_RIGHTS) return {};
-  int descriptor = -1;
-  std::memcpy(&descriptor, CMSG_DATA(header), sizeof descriptor);
-  return Fd(descriptor);
+  auto taken = take_descriptor(socket);
+  return taken ? std::move(taken->second) : Fd();
 }
 
 }  // namespace
+
+std::optional<std::pair<char, Fd>> take_descriptor(int socket) {
+  Envelope envelope;
+  if (recvmsg(socket, &envelope.message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT) <= 0) return std::nullopt;
+  const cmsghdr* header = CMSG_FIRSTHDR(&envelope.message);
+  int descriptor = -1;
+  if (header != nullptr && header->cmsg_type == SCM_RIGHTS)
+    std::memcpy(&descriptor, CMSG_DATA(header), sizeof descriptor);
+  return std::pair(envelope.byte, Fd(descriptor));
+}
+
+Fd connect_to(const std::string& name) {
+  Fd link(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
+  const timeval limit{kAnswerSeconds, 0};
+  setsockopt(link.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
+  const Address address(name);
+  const bool linked =
+      link && TEMP_FAILURE_RETRY(connect(link.get(), address.get(), address.length)) == 0;
+  return linked ? std::move(link) : Fd();
+}
+
+std::vector<std::string> sockets_named(const std::string& start) {
+  std::vector<std::string> names;
+  for (const std::string& line : split(read_file("/proc/net/unix").value_or(""), '\n')) {
+    const size_t at = line.find(" @" + start);
+    if (at != std::string::npos && contains(line, " 00010000 "))
+      names.push_back(line.substr(at + 2));
+  }
+  return names;
+}
+
+bool is_listened_on(const std::string& name) {
+  const auto names = sockets_named(name);
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
 
 Fd listen_on(const std::string& name) {
   Fd listener(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
@@ -60,13 +91,15 @@ Fd listen_on(const std::string& name) {
   return listener;
 }
 
-bool send_descriptor(int socket, int descriptor) {
+bool send_descriptor(int socket, int descriptor, char byte) {
   Envelope envelope;
+  envelope.byte = byte;
   cmsghdr* header = CMSG_FIRSTHDR(&envelope.message);
   header->cmsg_level = SOL_SOCKET;
   header->cmsg_type = SCM_RIGHTS;
   header->cmsg_len = CMSG_LEN(sizeof descriptor);
   std::memcpy(CMSG_DATA(header), &descriptor, sizeof descriptor);
+  if (descriptor < 0) envelope.message.msg_controllen = 0;
   return sendmsg(socket, &envelope.message, MSG_NOSIGNAL | MSG_DONTWAIT) == 1;
 }
 
@@ -74,15 +107,9 @@ Fd ask_recorder(const std::string& session, Request request) {
   const size_t colon = session.find(':');
   if (colon == std::string::npos) return {};
   session.copy(request.token.data(), request.token.size(), colon + 1);
-  const Fd link(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
-  if (!link) return {};
-  const timeval limit{kAnswerSeconds, 0};
-  setsockopt(link.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
-  const Address address(session.substr(0, colon));
-  if (TEMP_FAILURE_RETRY(connect(link.get(), address.get(), address.length)) != 0 ||
-      TEMP_FAILURE_RETRY(send(link.get(), &request, sizeof request, MSG_NOSIGNAL)) < 0) {
+  const Fd link = connect_to(session.substr(0, colon));
+  if (!link || TEMP_FAILURE_RETRY(send(link.get(), &request, sizeof request, MSG_NOSIGNAL)) < 0)
     return {};
-  }
   return receive_descriptor(link.get());
 }
 

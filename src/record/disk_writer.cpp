@@ -53,8 +53,11 @@ void DiskWriter::run(Queue& queue, Fd file) {
   queue.changed.notify_all();
 }
 
-bool DiskWriter::push(std::string bytes) {
-  const std::lock_guard lock(queue_->mutex);
+bool DiskWriter::push(std::string bytes, bool waits) {
+  std::unique_lock lock(queue_->mutex);
+  const auto has_room = [&] { return queue_->failure || queue_->waiting_bytes <= kWaitingByteCap; };
+  if (waits && !queue_->changed.wait_for(lock, kStallLimit, has_room))
+    queue_->failure = "the disk stopped answering";
   if (queue_->failure) return true;  // finish() tells
   if (queue_->waiting_bytes > kWaitingByteCap) return false;
   queue_->waiting_bytes += bytes.size();

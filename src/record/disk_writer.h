@@ -16,8 +16,9 @@ class DiskWriter {
   DiskWriter& operator=(const DiskWriter&) = delete;
   ~DiskWriter();
 
-  // False where too much is waiting already, and the bytes were dropped.
-  bool push(std::string bytes);
+  // False where too much is waiting already, and the bytes were dropped. With `waits` it
+  // drops none as long as the disk makes progress.
+  bool push(std::string bytes, bool waits = false);
 
   // Waits for the rest, as long as the disk makes progress. Returns why writing failed, if it did.
   std::optional<std::string> finish();

@@ -27,7 +27,7 @@ void Linker::add(const Call& call) {
   if (!recent_) throw std::bad_alloc();
   Launch& slot = recent_[call.correlation % kRecentSlots];
   if (slot.correlation != 0 && may_get_work(slot)) keep_longer(slot, call.start_ns);
-  slot = {call.start_ns, call.correlation, call.scope, call.flags, false};
+  slot = {call.start_ns, call.correlation, call.scope, call.stack, call.flags, false};
   if (owes_work(slot)) ++unclaimed_;
 }
 

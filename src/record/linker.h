@@ -16,7 +16,7 @@ class Linker {
   struct Launch {
     int64_t start_ns;
     uint32_t correlation;
-    uint32_t scope;
+    uint32_t scope, stack;
     uint8_t flags;  // the Call's
     bool claimed;
   };

@@ -21,7 +21,7 @@ std::vector<char*> pointers_to(const std::vector<std::string>& words) {
 }
 
 bool is_file(const std::string& path) {
-  struct stat info{};
+  struct stat info {};
   return stat(path.c_str(), &info) == 0 && !S_ISDIR(info.st_mode);
 }
 
@@ -102,7 +102,8 @@ void Program::start() {
 std::optional<int> Program::poll_exit() {
   int status = 0;
   for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
-    if (child == pid_) status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    if (child == pid_ && !WIFSTOPPED(status))  // the sampler may stop it
+      status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
   }
   return status_;
 }

@@ -5,14 +5,16 @@
 namespace igt {
 namespace {
 
+constexpr int64_t kLongestAnswerNs = 30 * kSecond;
+
 class RecordedProcess final : public RingSink {
  public:
   RecordedProcess(Recording& recording, DeviceRegistry& devices, CounterHub& counters,
-                  Process process)
+                  FrameIds& frames, Process process)
       : recording_(recording),
         counters_(counters),
         process_(std::move(process)),
-        decoder_(recording, devices, counters, process_.id, now_ns()) {
+        decoder_(recording, devices, counters, frames, process_.id, now_ns()) {
     recording_.add(process_);
   }
 
@@ -37,6 +39,7 @@ class RecordedProcess final : public RingSink {
   }
 
   const RangeTracker& ranges() const { return decoder_.ranges(); }
+  const Process& process() const { return process_; }
 
  private:
   Recording& recording_;
@@ -51,16 +54,20 @@ Recorder::Recorder(Recording& recording, Signals& signals, const RecorderOptions
                    Exporter exporter)
     : Watcher(signals, options.wait_for_all),
       recording_(recording),
+      signals_(signals),
       options_(options),
       exporter_(std::move(exporter)),
       counters_(recording, options.counters),
-      devices_(recording) {}
+      devices_(recording) {
+  if (options.sample_interval_ns) sampler_.emplace(recording, frames_, *options.sample_interval_ns);
+}
 
 std::unique_ptr<RingSink> Recorder::make_sink(Process process) {
   const size_t known = recording_.catalog().processes().size();
   if (known + 1 >= kIdLimit / 4) throw Error("a recording holds at most 262,143 processes");
   process.id = static_cast<uint32_t>(known + 1);
-  return std::make_unique<RecordedProcess>(recording_, devices_, counters_, std::move(process));
+  return std::make_unique<RecordedProcess>(recording_, devices_, counters_, frames_,
+                                           std::move(process));
 }
 
 void Recorder::finish_counters() {
@@ -70,13 +77,60 @@ void Recorder::finish_counters() {
 
 void Recorder::flush(bool hurry) {
   counters_.advance(now_ns(), hurry);
-  recording_.flush([&] {
-    std::vector<OpenRange> open;
-    rings().for_each_sink([&](const RingSink& sink) {
-      static_cast<const RecordedProcess&>(sink).ranges().append_open_ranges(open);
-    });
-    return open;
+  if (sampler_) sampler_->hand_over();
+  recording_.flush([&] { return open_ranges(); });
+}
+
+void Recorder::catch_up() {
+  rings().drain();
+  flush(true);
+}
+
+std::vector<OpenRange> Recorder::open_ranges() const {
+  std::vector<OpenRange> open;
+  rings().for_each_sink([&](const RingSink& sink) {
+    static_cast<const RecordedProcess&>(sink).ranges().append_open_ranges(open);
   });
+  return open;
+}
+
+std::map<uint32_t, pid_t> Recorder::processes() const {
+  std::map<uint32_t, pid_t> pids;
+  rings().for_each_sink([&](const RingSink& sink) {
+    const Process& process = static_cast<const RecordedProcess&>(sink).process();
+    pids.emplace(process.id, process.pid);
+  });
+  return pids;
+}
+
+void Recorder::end_pause(int64_t time_ns) {
+  const int64_t since_ns = std::exchange(paused_since_ns_, {}).value_or(time_ns);
+  if (time_ns > since_ns) recording_.add(Pause{since_ns, time_ns - since_ns});
+}
+
+void Recorder::set_paused(bool paused) {
+  if (!paused) end_pause(now_ns());
+  if (paused && !is_paused()) paused_since_ns_ = now_ns();
+  rings().ask(paused);
+}
+
+void Recorder::after_step() {
+  if (sampler_) {
+    const int64_t time_ns = now_ns();
+    const CollectSettings& collect = options_.collect;
+    const bool wanted = !is_paused() && !recording_.muted() && time_ns >= collect.window_start_ns &&
+                        time_ns < collect.window_end_ns;
+    sampler_->watch(wanted ? processes() : std::map<uint32_t, pid_t>());
+  }
+  if (on_step) on_step();
+}
+
+void Recorder::end_run(Run row, int64_t time_ns) {
+  if (sampler_) sampler_->rest();
+  end_pause(time_ns);
+  row.duration_ns = time_ns - row.start_ns;
+  recording_.add(row);
+  recording_.flush();
 }
 
 void Recorder::tick() {
@@ -99,14 +153,54 @@ int Recorder::record(Program& program, uint16_t run, int64_t start_ns) {
   Run row{start_ns, 0, run, static_cast<uint32_t>(program.pid()), 0, 0};
   recording_.add(row);
   recording_.begin_run(run);
+  if (options_.starts_paused) paused_since_ns_ = start_ns;
+  rings().ask(options_.starts_paused);
 
   const Ended ended = follow(program, collect);
-  row.duration_ns = ended.time_ns - start_ns;
   row.exit_status = static_cast<uint32_t>(ended.status);
   row.ended = Run::kEnded;
-  recording_.add(row);
-  recording_.flush();
+  end_run(row, ended.time_ns);
   return ended.status;
+}
+
+bool Recorder::follow_target(const Attachee& target, const std::function<bool()>& done,
+                             int64_t timeout_ns) {
+  return follow_until(
+      options_.collect, [&] { return done() || !target.is_running(); }, timeout_ns);
+}
+
+void Recorder::enter(Attachee& target, const std::string& cupti) {
+  set_paused(true);
+  target.enter(session(), cupti);
+  follow_target(
+      target, [&] { return rings().is_listening(target.pid()) || signals_.interrupted(); },
+      kLongestAnswerNs);
+  if (!rings().is_listening(target.pid())) {
+    throw Error(
+        "cannot attach to process " + std::to_string(target.pid()) + ": " +
+            (target.is_running() ? "its collector did not answer" : "it has ended"),
+        target.is_running() ? "It may be ending, or its sandbox forbids Unix sockets." : "");
+  }
+}
+
+void Recorder::record(const Attachee& target, const std::function<void()>& on_start) {
+  const auto answered = [&] { return has_answers(); };
+  Run row{now_ns(), 0, 1, static_cast<uint32_t>(target.pid()), 0, Run::kNotEnded};
+  recording_.add(row);
+  recording_.begin_run(1);
+  paused_since_ns_ = options_.starts_paused ? std::optional(row.start_ns) : std::nullopt;
+  rings().ask(options_.starts_paused);
+  follow_target(target, answered, kLongestAnswerNs);
+  on_start();
+
+  follow_target(
+      target, [&] { return signals_.interrupted(); }, options_.duration_ns.value_or(INT64_MAX));
+  const int64_t end_ns = now_ns();
+  on_step = on_tick = {};
+  set_paused(true);
+  follow_target(target, answered, kLongestAnswerNs) ? rings().leave_all() : rings().close_all();
+  row.ended = Run::kEndedUnseen;
+  end_run(row, end_ns);
 }
 
 }  // namespace igt

@@ -126,7 +126,8 @@ void Recording::add_tallies() {
 void Recording::flush(const OpenRanges& open_ranges) {
   add_tallies();
   for (Rows& rows : waiting_) emit(rows);
-  if (open_ranges && writer_ && (std::exchange(ends_segment_, false) || writer_->segment_is_full())) {
+  if (open_ranges && writer_ &&
+      (std::exchange(ends_segment_, false) || writer_->segment_is_full())) {
     add_calendar_time();
     writer_->start_segment(muted_ ? std::vector<OpenRange>() : open_ranges(), run_);
   }

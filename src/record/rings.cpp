@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/clock.h"
 #include "base/process.h"
 
 namespace igt {
@@ -37,6 +38,7 @@ Fd Rings::open(pid_t pid, const CollectSettings& settings, const MakeSink& make_
   std::list<Entry> added;
   Entry& entry = added.emplace_back(file.get(), pid, status.start_ticks);
   entry.ring.control().settings = settings;
+  entry.ring.control().paused = paused_ ? 1 : 0;
   entry.sink =
       make_sink({0, static_cast<uint32_t>(pid), static_cast<uint32_t>(status.parent),
                  Ending::kUnknown, shell_join(process_arguments(pid)).substr(0, kCommandLimit)});
@@ -73,7 +75,8 @@ void Rings::close_if(Condition condition, Ending unless_clean) {
     entry.ring.control().closed = 1;
     const int64_t ended_ns = entry.ring.control().ended_ns;
     drain(entry, true);
-    entry.sink->finish(ended_ns != 0 ? Ending::kClean : unless_clean, ended_ns);
+    entry.sink->finish(ended_ns != 0 ? Ending::kClean : unless_clean,
+                       ended_ns != 0 ? ended_ns : entry.left_ns);
     ring_bytes_ -= entry.ring.capacity();
     return true;
   });
@@ -87,6 +90,33 @@ void Rings::close_finished() {
 void Rings::close_all() {
   close_finished();
   close_if([](const Entry&) { return true; }, Ending::kSurvived);
+}
+
+void Rings::leave_all() {
+  close_finished();
+  for (Entry& entry : entries_) entry.left_ns = now_ns();
+  close_all();
+}
+
+void Rings::ask(bool paused) {
+  paused_ = paused;
+  for (Entry& entry : entries_) {
+    entry.ring.control().paused = paused ? 1 : 0;
+    ++entry.ring.control().asked;
+  }
+}
+
+bool Rings::all_answered() const {
+  return std::all_of(entries_.begin(), entries_.end(), [](const Entry& entry) {
+    const RingControl& control = entry.ring.control();
+    return control.answers == 0 || control.ended_ns != 0 || control.answered == control.asked;
+  });
+}
+
+bool Rings::is_listening(pid_t pid) const {
+  return std::any_of(entries_.begin(), entries_.end(), [&](const Entry& entry) {
+    return entry.pid == pid && entry.ring.control().answers != 0;
+  });
 }
 
 bool Rings::has(pid_t pid) const {

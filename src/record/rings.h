@@ -40,7 +40,17 @@ class Rings {
   void close_finished();
   void close_all();
 
+  // For processes that igt has attached to, and that have handed over everything.
+  void leave_all();
+
   bool has(pid_t pid) const;
+
+  // Has each process, present or to come, follow `paused` and hand over what it has.
+  void ask(bool paused);
+  bool all_answered() const;
+
+  // Whether that process has a thread that will answer.
+  bool is_listening(pid_t pid) const;
 
   template <class Visit>
   void for_each_sink(Visit visit) const {
@@ -54,6 +64,7 @@ class Rings {
     RingReader ring;
     pid_t pid;
     uint64_t start_ticks;
+    int64_t left_ns = 0;
     std::unique_ptr<RingSink> sink;
     std::array<int64_t, kCounterCount> counted{};
   };
@@ -65,6 +76,7 @@ class Rings {
 
   std::list<Entry> entries_;
   size_t ring_bytes_ = 0;
+  bool paused_ = false;
 };
 
 }  // namespace igt

@@ -23,10 +23,11 @@ void require(bool condition) {
 }  // namespace
 
 StreamDecoder::StreamDecoder(Recording& recording, DeviceRegistry& devices, CounterHub& counters,
-                             uint32_t process, int64_t earliest_ns)
+                             FrameIds& frames, uint32_t process, int64_t earliest_ns)
     : recording_(recording),
       registry_(devices),
       counters_(counters),
+      frames_(frames),
       process_(process),
       earliest_ns_(earliest_ns),
       time_ns_(earliest_ns),
@@ -48,6 +49,8 @@ void StreamDecoder::dispatch(Message type, ByteReader record) {
     case Message::kMemoryEvent: return on_memory_event(record.read<MemoryEvent>());
     case Message::kFailedLaunch: return on_failed_launch(record.read<FailedLaunch>());
     case Message::kClockPair: return on_clock_pair(record.read<ClockPair>());
+    case Message::kCode: return stacks_.on_code(record);
+    case Message::kStack: return stacks_.on_stack(record);
     case Message::kName: {
       const uint32_t id = record.read<NameMessage>().id;
       require(id > kOtherName && id < NameMessage::kIdLimit);
@@ -144,6 +147,13 @@ StreamDecoder::LocalDevice& StreamDecoder::device(uint32_t local) {
   return known;
 }
 
+uint32_t StreamDecoder::stack(uint32_t local) {
+  require(local < StackMessage::kIdLimit);
+  const auto [known, is_new] = stack_ids_.try_emplace(local);
+  if (is_new) known->second = frames_.id_of(stacks_.resolve(local).frames);
+  return known->second;
+}
+
 void StreamDecoder::on_clock_pair(const ClockPair& pair) {
   require(is_valid(pair) && is_plausible(pair.host_ns));
   LocalDevice& local = device(pair.device);
@@ -155,6 +165,7 @@ void StreamDecoder::on_call(Call call) {
   call.process = process_;
   call.name = name(call.name);
   call.error = name(call.error);
+  if (call.stack != 0) call.stack = stack(call.stack);
   call.scope = ranges_.on_call(call);
   if (call.category == Category::kLaunch || call.category == Category::kCopy) {
     linker(call.api).add(call);
@@ -168,7 +179,7 @@ void StreamDecoder::on_work(Work work) {
   work.process = process_;
   work.device = local.id;
   work.name = name(work.name);
-  work.scope = 0;
+  work.scope = work.stack = 0;
   work.flags &= ~(Work::kMeasured | Work::kReplayed);
   // Zero is a driver's way to say "no time", even where the device's clock began a moment ago.
   if (!work.timed() || work.start_ns == 0 || !is_valid(work) ||
@@ -188,6 +199,7 @@ bool StreamDecoder::add_if_linked(Work& work) {
   const Linker::Launch* launch = linker(work.api).claim(work.correlation);
   if (launch == nullptr) return false;
   work.scope = launch->scope;
+  work.stack = launch->stack;
   const auto measurement = measurements_.empty() ? std::nullopt : take_measurement(work);
   // OpenCL's collector checks this itself, on the device's own clock.
   if (work.api == Api::kCuda && work.timed() && !measurement && work.start_ns < launch->start_ns) {
@@ -225,7 +237,10 @@ void StreamDecoder::add_unlinked(const Work& work) {
 void StreamDecoder::add_work(const Work& work) {
   const bool failed = (work.flags & Work::kFailed) != 0;
   if (!work.timed() && !work.measured()) {
-    recording_.count(failed ? Counter::kFailedCommands : Counter::kUntimedWork);
+    const bool old_queue = work.api == Api::kOpenCl && recording_.catalog().fact("attached");
+    recording_.count(failed      ? Counter::kFailedCommands
+                     : old_queue ? Counter::kUntimedQueues
+                                 : Counter::kUntimedWork);
   }
   if ((work.flags & Work::kBeforeLaunch) != 0) recording_.count(Counter::kBeforeLaunch);
   Work stored = work;

@@ -9,6 +9,8 @@
 #include "record/device_registry.h"
 #include "record/linker.h"
 #include "record/range_tracker.h"
+#include "record/stacks/frame_ids.h"
+#include "record/stacks/stack_table.h"
 
 namespace igt {
 
@@ -18,7 +20,7 @@ class StreamDecoder {
  public:
   // Nothing true happened before `earliest_ns`.
   StreamDecoder(Recording& recording, DeviceRegistry& devices, CounterHub& counters,
-                uint32_t process, int64_t earliest_ns);
+                FrameIds& frames, uint32_t process, int64_t earliest_ns);
 
   // Call before each round of messages.
   void set_time(int64_t time_ns) { time_ns_ = time_ns; }
@@ -54,6 +56,7 @@ class StreamDecoder {
   void add_unlinked(const Work& work);
   void add_work(const Work& work);
 
+  uint32_t stack(uint32_t local);
   uint32_t name(uint32_t local) const { return local < names_.size() ? names_[local] : 0; }
   LocalDevice& device(uint32_t local);
   Linker& linker(Api api) { return linkers_[api == Api::kOpenCl ? 1 : 0]; }
@@ -63,6 +66,7 @@ class StreamDecoder {
   Recording& recording_;
   DeviceRegistry& registry_;
   CounterHub& counters_;
+  FrameIds& frames_;
   const uint32_t process_;
   const int64_t earliest_ns_;
   int64_t time_ns_;
@@ -73,6 +77,8 @@ class StreamDecoder {
   std::array<Linker, 2> linkers_;
   std::vector<WaitingWork> waiting_;
   RangeTracker ranges_;
+  StackTable stacks_{frames_.symbols};
+  std::unordered_map<uint32_t, uint32_t> stack_ids_;
   std::vector<Recipe> recipes_;                             // of the plan that comes next
   std::unordered_map<uint32_t, Measurement> measurements_;  // by correlation, until the work comes
 };

@@ -34,7 +34,7 @@ Fd Watcher::answer(pid_t pid, const Request& request) {
       throw Error("its collector is from another release", "Install igt again.");
     }
     if (request.kind == RequestKind::kRing) {
-      descendants_->mark_recorded(pid);
+      if (descendants_) descendants_->mark_recorded(pid);
       return rings_.open(pid, settings_, [&](Process each) { return make_sink(std::move(each)); });
     }
     rings_.drain();
@@ -55,7 +55,8 @@ void Watcher::step(pid_t program) {
   signals_.relay_to(program);
   listener_.serve([&](pid_t pid, const Request& request) { return answer(pid, request); });
   busy_ = rings_.drain();
-  descendants_->scan_when_due();
+  if (descendants_) descendants_->scan_when_due();
+  after_step();
   if (!tick_period_.due(now_ns())) return;
   rings_.close_finished();
   tick();
@@ -72,6 +73,15 @@ Watcher::Ended Watcher::follow(Program& program, const CollectSettings& settings
   rings_.close_all();
   name_the_unrecorded();
   return ended;
+}
+
+bool Watcher::follow_until(const CollectSettings& settings, const std::function<bool()>& done,
+                           int64_t timeout_ns) {
+  settings_ = settings;
+  for (const int64_t began_ns = now_ns(); !done(); step(0)) {
+    if (now_ns() - began_ns > timeout_ns) return false;
+  }
+  return true;
 }
 
 void Watcher::wait_for_descendants(Program& program) {

@@ -35,9 +35,16 @@ class Watcher {
   // Follows a started program to its end.
   Ended follow(Program& program, const CollectSettings& settings);
 
+  // For a process that is not igt's child. Returns whether it was done in time.
+  bool follow_until(const CollectSettings& settings, const std::function<bool()>& done,
+                    int64_t timeout_ns);
+
   virtual std::unique_ptr<RingSink> make_sink(Process process) = 0;
   virtual void note(const std::string& warning) = 0;
   virtual void count(Counter counter, int64_t amount) = 0;
+
+  // After each round of messages.
+  virtual void after_step() {}
 
   // A few times a second.
   virtual void tick() {}
@@ -46,6 +53,7 @@ class Watcher {
   virtual Fd export_file(const std::string& /*extension*/) { return {}; }
 
   Rings& rings() { return rings_; }
+  const Rings& rings() const { return rings_; }
 
  private:
   void step(pid_t program);

@@ -2,7 +2,7 @@ configure_file(common/build_info.h.in build_info.h)
 
 igt_layer(tools common/command_line.cpp common/console.cpp common/output_file.cpp
           common/outputs.cpp common/program_options.cpp common/progress.cpp
-          common/sensor_options.cpp
+          common/screen.cpp common/sensor_options.cpp
           common/settings_file.cpp common/spelling.cpp
           common/toml_file.cpp)
 target_include_directories(igt_tools PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
@@ -24,10 +24,11 @@ igt_tool(igt igt/diff.cpp igt/doctor.cpp igt/export.cpp igt/main.cpp igt/query.c
 target_link_libraries(igt PRIVATE igt_trace_tools)
 
 if(BUILD_PROF)
-  igt_tool(igt-prof prof/counter_facts.cpp prof/counter_options.cpp prof/main.cpp
-           prof/metric_names.cpp prof/options.cpp prof/preflight.cpp prof/session.cpp
-           prof/trace_copy.cpp)
-  target_link_libraries(igt-prof PRIVATE igt_record igt_trace_tools)
+  igt_tool(igt-prof prof/attach.cpp prof/counter_facts.cpp prof/counter_options.cpp prof/ctl.cpp
+           prof/launching.cpp prof/live_table.cpp prof/main.cpp prof/metric_names.cpp
+           prof/options.cpp prof/preflight.cpp prof/running_options.cpp prof/session.cpp
+           prof/steering.cpp prof/trace_copy.cpp)
+  target_link_libraries(igt-prof PRIVATE igt_prof_record igt_trace_tools)
 endif()
 
 if(BUILD_MEM)
@@ -36,7 +37,7 @@ if(BUILD_MEM)
 endif()
 
 if(BUILD_POWER)
-  igt_tool(igt-power power/csv_outputs.cpp power/exporter.cpp power/live_view.cpp power/main.cpp
+  igt_tool(igt-power power/csv_outputs.cpp power/exporter.cpp power/main.cpp
            power/options.cpp power/sample_spool.cpp power/session.cpp)
   target_link_libraries(igt-power PRIVATE igt_record igt_http)
 endif()

@@ -124,7 +124,8 @@ std::vector<RecordTable> make_tables() {
                                   devices,
                                   table_of<Scope>("scopes"),
                                   table_of<Absence>("absences"),
- frames, table_of<Pause>("pauses"),
+                                  frames,
+                                  table_of<Pause>("pauses"),
                                   work_table("kernels", WorkKind::kKernel),
                                   work_table("copies", WorkKind::kCopy),
                                   work_table("memsets", WorkKind::kMemset),
@@ -139,7 +140,8 @@ std::vector<RecordTable> make_tables() {
                                   table_of<Reading>("kernel_metrics"),
                                   table_of<Stall>("stalls"),
                                   table_of<EnergyShare>("energy_shares"),
-                                  table_of<ClockedLaunches>("clocked_launches"), table_of<HostSample>("host_samples")};
+                                  table_of<ClockedLaunches>("clocked_launches"),
+                                  table_of<HostSample>("host_samples")};
   std::for_each(tables.begin(), tables.end(), finish);
   return tables;
 }

@@ -2,7 +2,7 @@ option(IGT_LIBFUZZER "Build the libFuzzer programs; scripts/fuzz sets this" OFF)
 
 add_library(igt_fuzz_targets STATIC file_target.cpp import_targets.cpp messages_target.cpp
             read_everything.cpp rows_target.cpp)
-target_link_libraries(igt_fuzz_targets PUBLIC igt_test_traces igt_view igt_record
+target_link_libraries(igt_fuzz_targets PUBLIC igt_test_traces igt_view igt_prof_record
                                        PRIVATE igt_convert dep::rapidjson)
 target_compile_options(igt_fuzz_targets PRIVATE -O1)
 

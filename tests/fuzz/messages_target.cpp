@@ -71,8 +71,10 @@ bool run(std::string_view input) {
   const Mode mode = variant % 2 == 0 ? Mode::kPoll : Mode::kInject;
   CounterHub counters(recording, {mode, false, true, false, std::nullopt});
   recording.fact("counters.asked", "poll");
-  std::array<StreamDecoder, 2> decoders{StreamDecoder(recording, devices, counters, 1, kStartNs),
-                                        StreamDecoder(recording, devices, counters, 2, kStartNs)};
+  FrameIds frames(recording);
+  std::array<StreamDecoder, 2> decoders{
+      StreamDecoder(recording, devices, counters, frames, 1, kStartNs),
+      StreamDecoder(recording, devices, counters, frames, 2, kStartNs)};
   for (int64_t time_ns = kStartNs; !choices.done();) {
     const uint8_t choice = choices.byte();
     StreamDecoder& decoder = decoders[choice % 2];

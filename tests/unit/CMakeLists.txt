@@ -27,7 +27,7 @@ endif()
 # The collector is a module, which cannot be linked to.
 target_sources(unit_tests PRIVATE range_filter_test.cpp
                "${PROJECT_SOURCE_DIR}/src/collect/common/range_filter.cpp")
-target_link_libraries(unit_tests PRIVATE igt_test_traces igt_present igt_questions igt_record
+target_link_libraries(unit_tests PRIVATE igt_test_traces igt_present igt_questions igt_prof_record
                                          GTest::GTest dep::rapidcheck dep::rapidjson)
 # Optimising the tests takes longer than it saves in running them.
 target_compile_options(unit_tests PRIVATE -O0)

@@ -63,7 +63,8 @@ class Hub : public CounterFixture {
 
   DeviceRegistry devices{recording};
   CounterHub hub{recording, {kMode, false, false, false, std::nullopt}};
-  StreamDecoder decoder{recording, devices, hub, 7, kNowNs};
+  FrameIds frames{recording};
+  StreamDecoder decoder{recording, devices, hub, frames, 7, kNowNs};
 };
 using ExactHub = Hub<Mode::kInject>;
 using PollingHub = Hub<Mode::kPoll>;

@@ -43,7 +43,8 @@ class Decoder : public RecordingFixture {
 
   DeviceRegistry devices{recording};
   CounterHub counters{recording, {}};
-  StreamDecoder decoder{recording, devices, counters, 7, kNowNs};
+  FrameIds frames{recording};
+  StreamDecoder decoder{recording, devices, counters, frames, 7, kNowNs};
 };
 
 TEST_F(Decoder, work_gets_its_name_its_device_and_the_ranges_open_at_its_launch) {

@@ -89,8 +89,10 @@ Table gap_table(const Explanation& explanation, bool in_text, bool names_files) 
           return unless_empty(names_range ? elide(row.range, 40, 15) : row.call);
         }},
        {{"range", ""}, [](Row row) { return unless_empty(row.range); }},
-       {{"host", "", Style::kText, false, true}, [](Row row) { return main_line_fields(row.host); }},
-       {{"", "Host at", Style::kText}, [](Row row) { return unless_empty(main_line_text(row.host)); }},
+       {{"host", "", Style::kText, false, true},
+        [](Row row) { return main_line_fields(row.host); }},
+       {{"", "Host at", Style::kText},
+        [](Row row) { return unless_empty(main_line_text(row.host)); }},
        {{"next", "Ended by", Style::kName}, [](Row row) { return row.next; }}},
       explanation.longest_gaps);
 }

@@ -93,7 +93,7 @@ IdleByLine HostActivity::by_line(const ByStack& times) {
   const Catalog& catalog = trace_.catalog();
   const auto place = [&](const Frame* frame) {
     return frame != nullptr ? place_of(*frame, [&](uint32_t id) { return catalog.name(id); })
-                            : Place();
+                            : StackPlace();
   };
   IdleByLine lines;
   for (auto [stack, idle] : times) {

@@ -14,7 +14,7 @@ struct IdleAtLine {
   void merge(const IdleAtLine& other);
 };
 
-using IdleByLine = std::map<Place, IdleAtLine>;
+using IdleByLine = std::map<StackPlace, IdleAtLine>;
 
 // Looks up idle gaps in the samples of the thread that ended them.
 class HostActivity {

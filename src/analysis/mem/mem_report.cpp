@@ -17,7 +17,8 @@ Value frames_of(const Stack& stack) {
                                {"file", unless_empty(frame.file)},
                                {"line", value_if(frame.line != 0, frame.line)},
                                {"library", unless_empty(frame.library)},
-                               {"offset", value_if(!frame.library.empty(), frame.offset)}});
+                               {"offset", value_if(!frame.library.empty(), frame.offset)},
+                               {"python", value_if(frame.is_python, true)}});
   }
   return frames;
 }

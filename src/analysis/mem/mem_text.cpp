@@ -35,12 +35,16 @@ std::string line_for(SourceFrame frame) {
 void add_stack(const std::string& label, const Stack& stack, Lines& lines) {
   if (stack.frames.empty()) return;
   if (!label.empty()) lines.push_back(label + ":");
-  for (size_t i = 0; i < std::min(stack.frames.size(), kFramesShown); ++i) {
-    lines.push_back("  " + line_for(stack.frames[i]));
-  }
-  if (stack.frames.size() > kFramesShown) {
-    lines.push_back(fmt::format("  … and {} more", stack.frames.size() - kFramesShown));
-  }
+  const auto add_few = [&](auto first, auto end) {
+    const auto count = static_cast<size_t>(end - first);
+    for (size_t i = 0; i < std::min(count, kFramesShown); ++i)
+      lines.push_back("  " + line_for(first[i]));
+    if (count > kFramesShown) lines.push_back(fmt::format("  … and {} more", count - kFramesShown));
+  };
+  const auto python = std::find_if(stack.frames.begin(), stack.frames.end(),
+                                   [](const SourceFrame& frame) { return frame.is_python; });
+  add_few(stack.frames.begin(), python);
+  add_few(python, stack.frames.end());
 }
 
 std::string by_call(const char* verb, const Stack& stack) {

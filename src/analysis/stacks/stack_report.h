@@ -10,7 +10,7 @@ namespace igt {
 void add_stack_tables(Report& report, const Summary& summary, const ReportOptions& options);
 
 // "function", "file" and "line".
-Object fields_of(const Place& place);
+Object fields_of(const StackPlace& place);
 
 template <class Item, class PlaceOf>
 Fields<Item> place_fields(PlaceOf get) {

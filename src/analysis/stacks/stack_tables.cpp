@@ -12,7 +12,7 @@ constexpr size_t kRowsInText = 10, kKernelsInText = 3, kNodesInData = 5000;
 
 // The stacks that share a line or an operator.
 struct Group {
-  Place place;
+  StackPlace place;
   StackTimes times;
   std::map<std::string, StackTimes> ends;  // by their work, or their innermost frame
 };
@@ -21,16 +21,16 @@ class Grouper {
  public:
   explicit Grouper(const StackNode& root) { visit(root, {}); }
 
-  std::map<Place, Group> lines, operators, host;
+  std::map<StackPlace, Group> lines, operators, host;
 
  private:
   struct Context {
-    const Place *own = nullptr, *operation = nullptr, *innermost = nullptr;
+    const StackPlace *own = nullptr, *operation = nullptr, *innermost = nullptr;
     int ownership = 1;
   };
 
-  static void add(std::map<Place, Group>& groups, const Place& place, const std::string& end,
-                  const StackTimes& times) {
+  static void add(std::map<StackPlace, Group>& groups, const StackPlace& place,
+                  const std::string& end, const StackTimes& times) {
     Group& group = groups[place];
     group.place = place;
     group.times.merge(times);
@@ -38,9 +38,9 @@ class Grouper {
   }
 
   void visit(const StackNode& node, const Context& around) {
-    const Place nowhere;
-    const Place& innermost = around.innermost != nullptr ? *around.innermost : nowhere;
-    const Place& line = around.own != nullptr ? *around.own : innermost;
+    const StackPlace nowhere;
+    const StackPlace& innermost = around.innermost != nullptr ? *around.innermost : nowhere;
+    const StackPlace& line = around.own != nullptr ? *around.own : innermost;
     if (node.own.wall_ns() > 0) add(host, line, innermost.shown(), node.own);
     for (const auto& [place, child] : node.children) {
       if (place.is_work) {
@@ -60,9 +60,11 @@ class Grouper {
   }
 };
 
-int64_t weight_of(const StackTimes& times) { return times.launches > 0 ? times.gpu_ns : times.wall_ns(); }
+int64_t weight_of(const StackTimes& times) {
+  return times.launches > 0 ? times.gpu_ns : times.wall_ns();
+}
 
-std::vector<Group> by_weight(std::map<Place, Group> groups) {
+std::vector<Group> by_weight(std::map<StackPlace, Group> groups) {
   std::vector<Group> sorted;
   sorted.reserve(groups.size());
   for (auto& entry : groups) sorted.push_back(std::move(entry.second));
@@ -123,8 +125,9 @@ void add_operators(Report& report, const std::vector<Group>& rows, int64_t whole
   const auto work_of = [](Row row) {
     Array work;
     for (const auto* end : sorted_by(row.ends, weight_of)) {
-      work.emplace_back(Object{
-          {"name", end->first}, {"launches", end->second.launches}, {"gpu_ns", end->second.gpu_ns}});
+      work.emplace_back(Object{{"name", end->first},
+                               {"launches", end->second.launches},
+                               {"gpu_ns", end->second.gpu_ns}});
     }
     return work;
   };
@@ -154,7 +157,7 @@ Table tree_table(const StackNode& root) {
   struct Item {
     double share;
     size_t id, parent;
-    const Place* place;
+    const StackPlace* place;
     const StackNode* node;
     bool operator<(const Item& other) const {
       return share != other.share ? share < other.share : *other.place < *place;
@@ -167,8 +170,9 @@ Table tree_table(const StackNode& root) {
   const auto offer_children = [&](const StackNode& node, size_t id) {
     for (const auto& [place, child] : node.children) {
       const StackTimes &own = child.total, &all = root.total;
-      const double share = std::max({part(own.gpu_ns, all.gpu_ns), part(own.wall_ns(), all.wall_ns()),
-                                     part(own.running_ns, all.running_ns)});
+      const double share =
+          std::max({part(own.gpu_ns, all.gpu_ns), part(own.wall_ns(), all.wall_ns()),
+                    part(own.running_ns, all.running_ns)});
       if (share > 0) waiting.push({share, 0, id, &place, &child});
     }
   };
@@ -179,7 +183,7 @@ Table tree_table(const StackNode& root) {
     offer_children(*items.back().node, items.back().id = items.size());
   }
   using Node = const Item&;
-  const auto time = [](const char* key, int64_t StackTimes::* member) {
+  const auto time = [](const char* key, int64_t StackTimes::*member) {
     return Field<Item>{{key, ""}, [=](Node row) {
                          return value_if(row.node->total.*member > 0, row.node->total.*member);
                        }};
@@ -187,7 +191,8 @@ Table tree_table(const StackNode& root) {
   const Fields<Item> fields{
       {{"id", ""}, [](Node row) { return row.id; }},
       {{"parent", ""}, [](Node row) { return value_if(row.parent != 0, row.parent); }},
-      {{"kind", ""}, [](Node row) { return row.place->is_work ? "work" : word_for(row.place->kind); }},
+      {{"kind", ""},
+       [](Node row) { return row.place->is_work ? "work" : word_for(row.place->kind); }},
       {{"library", ""}, [](Node row) { return unless_empty(row.place->library); }},
       {{"is_own", ""}, [](Node row) { return value_if(row.place->ownership() > 2, true); }},
       time("launches", &StackTimes::launches),
@@ -201,7 +206,7 @@ Table tree_table(const StackNode& root) {
 
 }  // namespace
 
-Object fields_of(const Place& place) {
+Object fields_of(const StackPlace& place) {
   return {{"function", unless_empty(place.name)},
           {"file", unless_empty(place.file)},
           {"line", value_if(place.line != 0, place.line)}};

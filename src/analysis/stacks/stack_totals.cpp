@@ -29,7 +29,7 @@ void StackTotals::add_to(StackNode& root,
     for (const Frame* frame : catalog_.stack(static_cast<uint32_t>(key >> 32))) {
       Known& step = known[frame->id];
       if (step.node == nullptr) {
-        const Place place = place_of(*frame, name_of);
+        const StackPlace place = place_of(*frame, name_of);
         step = {&inner.node->children[place], inner.has_own_code || place.ownership() > 0};
       }
       inner = step;
@@ -37,7 +37,7 @@ void StackTotals::add_to(StackNode& root,
     }
     if (!inner.has_own_code) times.waiting_ns = 0;
     if (times.launches > 0) {
-      const Place work{Frame::kNative, true, name_of(static_cast<uint32_t>(key)), {}, {}};
+      const StackPlace work{Frame::kNative, true, name_of(static_cast<uint32_t>(key)), {}, {}};
       path.push_back(&inner.node->children[work]);
     }
     path.back()->own.merge(times);

@@ -19,12 +19,12 @@ bool is_installed(const std::string& path) {
 
 }  // namespace
 
-std::string Place::shown() const {
+std::string StackPlace::shown() const {
   if (!file.empty()) return name + " (" + file_name(file) + ":" + std::to_string(line) + ")";
   return !name.empty() ? name : "[" + (library.empty() ? "unknown" : file_name(library)) + "]";
 }
 
-int Place::ownership() const {
+int StackPlace::ownership() const {
   if (is_work || kind == Frame::kOperator) return 0;
   if (kind == Frame::kPython) return is_installed(file) ? 2 : 4;
   if (line != 0 && !is_installed(library) && !is_installed(file)) return 3;

@@ -10,7 +10,7 @@
 namespace igt {
 
 // A frame, or the work that its stack launched.
-struct Place {
+struct StackPlace {
   Frame::Kind kind = Frame::kNative;
   bool is_work = false;
   std::string name, file, library;
@@ -22,7 +22,7 @@ struct Place {
   // How surely this is the program's own code, and not a library's. 0 where it is not.
   int ownership() const;
 
-  bool operator<(const Place& other) const {
+  bool operator<(const StackPlace& other) const {
     return std::tie(name, line, file, library, kind, is_work) <
            std::tie(other.name, other.line, other.file, other.library, other.kind, other.is_work);
   }
@@ -30,7 +30,7 @@ struct Place {
 
 // `name_of` gives the text of a name's id.
 template <class NameOf>
-Place place_of(const Frame& frame, NameOf&& name_of) {
+StackPlace place_of(const Frame& frame, NameOf&& name_of) {
   return {frame.kind, false, name_of(frame.name), name_of(frame.file), name_of(frame.library),
           frame.line};
 }
@@ -49,7 +49,7 @@ struct StackTimes {
 
 struct StackNode {
   StackTimes own, total;  // the second with the nodes inside it
-  std::map<Place, StackNode> children;
+  std::map<StackPlace, StackNode> children;
 
   void merge(const StackNode& other);
 };

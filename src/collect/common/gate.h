@@ -21,7 +21,8 @@ class Gate {
         only_marked_(control.settings.only_marked) {}
 
   bool is_open(int64_t now_ns) const {
-    return now_ns >= start_ns_ && is_wanted() && now_ns < end_ns_ && marked_.load(std::memory_order_relaxed);
+    return now_ns >= start_ns_ && is_wanted() && now_ns < end_ns_ &&
+           marked_.load(std::memory_order_relaxed);
   }
 
   // igt is there, and has not paused.

@@ -109,7 +109,8 @@ int rebind(const Replacements& replacements,
     if (wanted(object.dlpi_name)) add_slots(object, replacements, changes);
   });
   int count = 0;
-  for (const auto& [slot, value] : changes) count += *slot == value || overwrite(slot, value) ? 1 : 0;
+  for (const auto& [slot, value] : changes)
+    count += *slot == value || overwrite(slot, value) ? 1 : 0;
   return count;
 }
 

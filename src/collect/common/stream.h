@@ -34,7 +34,8 @@ class Stream {
 
   // Connects a process that igt did not start, or connects it again. It keeps its one Stream, in
   // which a new ring takes the place of the old. `start_backends` runs while nothing is flushed.
-  static void attach(const std::string& session, const std::function<void(Stream&)>& start_backends);
+  static void attach(const std::string& session,
+                     const std::function<void(Stream&)>& start_backends);
 
   // The id of a name, which is sent the first time.
   uint32_t name_id(std::string_view name);

@@ -30,7 +30,7 @@ void Activity::start() {
     // from the device just then. So it is not woken, and has nothing to fetch.
     cupti_.cuptiActivityFlushPeriod(INT32_MAX);
     cupti_.cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED, &size,
-                                    &yes);
+                                     &yes);
   }
   cupti_.cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
   cupti_.check(cupti_.cuptiActivityRegisterTimestampCallback(timestamp), "use igt's clock");

@@ -111,7 +111,8 @@ void Calls::enable(CUpti_SubscriberHandle subscriber) {
         continue;
       }
       Function& function = (driver ? driver_ : runtime_)[id];
-      if (function.name.empty()) static_cast<CudaFunction&>(function) = classify_cuda_function(name);
+      if (function.name.empty())
+        static_cast<CudaFunction&>(function) = classify_cuda_function(name);
       function.flags = stream_.call_flags(function.name.c_str(), function.category);
       if ((function.flags & Call::kListed) != 0 ||
           (starts_work(function.role) && stream_.records_work()) ||
@@ -165,7 +166,8 @@ void Calls::record(Function& function, bool from_runtime, const CUpti_CallbackDa
                    uint32_t thread, int64_t end_ns) {
   const auto start_ns = static_cast<int64_t>(*data.correlationData) + this_thread.left_out_ns;
   // It began before tracing did. The slack is for TickClock, which can step back a few nanoseconds.
-  if (start_ns < enabled_ns_.load(std::memory_order_relaxed) || start_ns > end_ns + kMicrosecond) return;
+  if (start_ns < enabled_ns_.load(std::memory_order_relaxed) || start_ns > end_ns + kMicrosecond)
+    return;
   Call call;
   const bool is_open = stream_.gate.is_open(start_ns);
   call.flags = is_open ? function.flags : 0;
@@ -177,7 +179,8 @@ void Calls::record(Function& function, bool from_runtime, const CUpti_CallbackDa
   call.start_ns = start_ns;
   call.duration_ns = std::max<int64_t>(end_ns - start_ns, 0);
   call.thread = thread;
-  call.correlation = data.correlationId + activity_.correlation_base.load(std::memory_order_relaxed);
+  call.correlation =
+      data.correlationId + activity_.correlation_base.load(std::memory_order_relaxed);
   call.api = Api::kCuda;
   call.category = function.category;
   if (function.category == Category::kLaunch) {

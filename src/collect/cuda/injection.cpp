@@ -1,4 +1,5 @@
-// The two ways in: from inside the program's cuInit, through CUDA_INJECTION64_PATH, or by attaching.
+// The two ways in: from inside the program's cuInit, through CUDA_INJECTION64_PATH, or by
+// attaching.
 #include "base/strings.h"
 #include "collect/common/attach.h"
 #include "collect/cuda/tracer.h"
@@ -18,7 +19,8 @@ CudaTracer* tracer_for(Stream& stream, const std::string& cupti) {
     stream.fact("version.cuda_driver", cuda_version_text(driver_version));
     if (!search.library) {
       throw Error("no CUPTI fits the driver, which is for CUDA " +
-                      cuda_version_text(driver_version) + " (tried: " + join(search.tried, "; ") + ")",
+                      cuda_version_text(driver_version) + " (tried: " + join(search.tried, "; ") +
+                      ")",
                   cupti_advice(driver_version));
     }
     stream.fact("version.cupti", search.version);

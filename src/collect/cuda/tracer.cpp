@@ -117,7 +117,8 @@ void CudaTracer::follow_recorder() {
 void CudaTracer::shut_down_once_drained() {
   for (int tries = 1;; ++tries) {
     if (!activity_.has_reported_all()) cupti_.cuptiActivityFlushAll(0);
-    if (!calls_->is_capturing() && (activity_.has_reported_all() || now_ns() > drain_until_ns_)) break;
+    if (!calls_->is_capturing() && (activity_.has_reported_all() || now_ns() > drain_until_ns_))
+      break;
     if (tries == kDrainTriesInRound) return;
     sleep_ns(5 * kMillisecond);
   }

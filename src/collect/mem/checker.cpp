@@ -9,7 +9,8 @@ namespace igt::mem {
 
 thread_local bool in_allocator = false;
 
-Checker::Checker(Stream& owner) : stream(owner), settings(owner.settings.mem), stacks(owner.ring, owner.settings.stacks) {
+Checker::Checker(Stream& owner)
+    : stream(owner), settings(owner.settings.mem), stacks(owner.ring, owner.settings.stacks) {
   registry_.on_release = [this](const Allocation& allocation, ReleaseMessage::How how) {
     announce_release(allocation, how);
   };

@@ -54,7 +54,8 @@ class Timing {
   explicit Timing(size_t index) : index_(index), enclosing_(current_call) {
     guarded([&] { tracer_ = Tracer::get(); });
     const Category category = kFunctions[index].category;
-    flags_ = tracer_ != nullptr ? tracer_->functions[index].flags.load(std::memory_order_relaxed) : 0;
+    flags_ =
+        tracer_ != nullptr ? tracer_->functions[index].flags.load(std::memory_order_relaxed) : 0;
     if (category != Category::kLaunch && category != Category::kCopy) flags_ &= Call::kListed;
     if (flags_ != 0) {
       start_ns_ = now_ns();

@@ -4,11 +4,9 @@
 
 namespace igt {
 
-int MemRecorder::record(Program& program, const MemSettings& settings, int64_t start_ns) {
+int MemRecorder::record(Program& program, const CollectSettings& settings, int64_t start_ns) {
   start_ns_ = start_ns;
-  CollectSettings all;
-  all.mem = settings;
-  return follow(program, all).status;
+  return follow(program, settings).status;
 }
 
 std::unique_ptr<RingSink> MemRecorder::make_sink(Process process) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "format/mem_findings.h"
-#include "record/mem/host_symbols.h"
+#include "record/stacks/host_symbols.h"
 #include "record/watcher.h"
 
 namespace igt {
@@ -12,7 +12,7 @@ class MemRecorder final : public Watcher {
   using Watcher::Watcher;
 
   // Follows a started program to its end, and returns its status.
-  int record(Program& program, const MemSettings& settings, int64_t start_ns);
+  int record(Program& program, const CollectSettings& settings, int64_t start_ns);
 
   MemFindings& findings() { return findings_; }
 

@@ -2,8 +2,8 @@
 
 #include "format/mem_findings.h"
 #include "record/mem/ledger.h"
-#include "record/mem/stack_table.h"
 #include "record/rings.h"
+#include "record/stacks/stack_table.h"
 
 namespace igt {
 

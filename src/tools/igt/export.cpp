@@ -45,7 +45,8 @@ struct Target {
 void export_folded(Trace& trace, std::optional<StackWeight> weight, const ByteSink& sink) {
   const StackNode stacks = summarize(trace, {}).stacks;
   const bool only_samples = stacks.total.launches == 0 && stacks.total.wall_ns() > 0;
-  write_folded(stacks, weight.value_or(only_samples ? StackWeight::kWall : StackWeight::kGpu), sink);
+  write_folded(stacks, weight.value_or(only_samples ? StackWeight::kWall : StackWeight::kGpu),
+               sink);
 }
 
 constexpr std::array<Target, 7> kTargets{
@@ -71,10 +72,10 @@ const Target* target_for(const std::string& path, const Target* chosen) {
     if (std::find(known.begin(), known.end(), suffix) != known.end()) return &target;
   }
   if (chosen != nullptr && path != "-" && suffix != ".gz") return chosen;
-  throw Error(
-      "cannot tell the format of '" + path + "'",
-      "End its name in .pftrace, .json, .sqlite, .csv, .html, .folded or .igt. For standard output, give "
-      "--format alone.");
+  throw Error("cannot tell the format of '" + path + "'",
+              "End its name in .pftrace, .json, .sqlite, .csv, .html, .folded or .igt. For "
+              "standard output, give "
+              "--format alone.");
 }
 
 void write(const std::function<void(const ByteSink&)>& produce, int fd, const std::string& name) {
@@ -105,12 +106,13 @@ int run_export(const std::vector<std::string>& words) {
       "perfetto, json, sqlite, csv, html, folded or igt,\nfor standard output or another extension",
       [&](const std::string& name) { chosen = target_named(name); });
   std::optional<StackWeight> weight;
-  line.direct_option("--weight", "gpu|cpu|wall",
-                     "For folded stacks: the GPU time that they launched\n(default), or the host's "
-                     "time in them",
-                     [&](const std::string& text) {
-                       weight = static_cast<StackWeight>(parse_choice(text, {"gpu", "cpu", "wall"}));
-                     });
+  line.direct_option(
+      "--weight", "gpu|cpu|wall",
+      "For folded stacks: the GPU time that they launched\n(default), or the host's "
+      "time in them",
+      [&](const std::string& text) {
+        weight = static_cast<StackWeight>(parse_choice(text, {"gpu", "cpu", "wall"}));
+      });
   line.flag("-q,--quiet", quiet, "Print only warnings");
   add_narrowing_options(line, input);
   const auto files = line.parse(words, CommandLine::Operands::kAnywhere);
@@ -147,9 +149,8 @@ int run_export(const std::vector<std::string>& words) {
   };
   if (outputs.empty()) write(content_for(chosen), STDOUT_FILENO, "to standard output");
   // Pages come last, since they take the trace over.
-  outputs.sort([](const auto& a, const auto& b) {
-    return !a.first->is("html") && b.first->is("html");
-  });
+  outputs.sort(
+      [](const auto& a, const auto& b) { return !a.first->is("html") && b.first->is("html"); });
   for (auto& [target, output] : outputs) {
     const std::string name = "'" + output.path() + "'";
     Fd file = output.begin();

@@ -16,11 +16,14 @@ namespace {
 struct Subcommand {
   const char* name;
   const char* summary;
-  int (*run)(const std::vector<std::string>&);  // null: a separate executable
+  int (*run)(const std::vector<std::string>&);  // null: another executable has it
+  const char* tool = name;
 };
 
-constexpr std::array<Subcommand, 10> kSubcommands{{
+constexpr std::array<Subcommand, 12> kSubcommands{{
     {"prof", "Run a program, record it and print where its time went", nullptr},
+    {"attach", "Record a program that is running already", nullptr, "prof"},
+    {"ctl", "Start, pause or dump a recording from outside", nullptr, "prof"},
     {"report", "Print the same from saved traces, igt's or another tool's", run_report},
     {"view", "Open the timeline in a browser", run_view},
     {"diff", "Compare two runs, and fail a build that got slower", run_diff},
@@ -40,15 +43,17 @@ std::string usage() {
   }
   return text +
          "\nExamples:\n  igt prof ./app\n  igt prof -o report.json python train.py\n"
+         "  igt attach 4242 --duration 5 --cpu\n"
          "  igt report --top 5 report1.igt\n  igt diff report1.igt report2.igt\n"
          "  igt view report1.igt\n  igt mem --leak-check=full ./app\n"
          "  igt kern --block 1024 ./app\n  igt power --duration 30 -o power.csv\n\n"
          "'igt COMMAND --help' has each command's options and overhead.\n";
 }
 
-[[noreturn]] void hand_over(const std::string& name, std::vector<std::string> words) {
-  std::string path = bin_folder() + "/igt-" + name;
-  std::vector<char*> pointers{path.data()};
+[[noreturn]] void hand_over(const Subcommand& command, std::vector<std::string> words) {
+  const std::string path = bin_folder() + "/igt-" + command.tool;
+  std::string called = bin_folder() + "/igt-" + command.name;
+  std::vector<char*> pointers{called.data()};
   for (auto& word : words) pointers.push_back(word.data());
   pointers.push_back(nullptr);
   execv(path.c_str(), pointers.data());
@@ -80,7 +85,7 @@ int dispatch(std::vector<std::string> words) {
   }
   for (const Subcommand& each : kSubcommands) {
     if (name != each.name) continue;
-    if (each.run == nullptr) hand_over(name, words);
+    if (each.run == nullptr) hand_over(each, words);
     return each.run(words);
   }
   throw Error("'" + name + "' is not a command of igt", hint_for(name));

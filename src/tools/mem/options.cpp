@@ -25,7 +25,8 @@ Examples:
   igt mem --leak-check=full gaussian_demo  list each leak, and fail on any
   igt mem --check guard pytest             a test suite, at near full speed
   igt mem --kernel 'blur.*' ./app          check only those kernels
-  igt mem -o mem.json python train.py      write JSON too
+  igt mem --stacks python train.py         name Python's lines too
+  igt mem -o mem.json ./app                write JSON too
 
 Build with -g, and with nvcc -lineinfo, to get source lines.
 
@@ -63,14 +64,15 @@ void add_checking_options(CommandLine& line, MemOptions& options) {
   line.flag(
       "--no-shared", settings.skips_shared,
       "Leave CUDA's shared memory out of the exact check,\nwhich makes tiled kernels far faster");
-  line.option("--leak-check", "HOW",
-              "no, summary (default), or full: list every stack,\nand count a leak as an error",
-              [&](const std::string& text) {
-                options.leak_check =
-                    static_cast<LeakCheck>(parse_choice(text, {"no", "summary", "full"}));
-              });
+  line.option(
+      "--leak-check", "HOW",
+      "no, summary (default), or full: list every stack,\nand count a leak as an error",
+      [&](const std::string& text) {
+        options.leak_check = static_cast<LeakCheck>(parse_choice(text, {"no", "summary", "full"}));
+      });
   line.option("--kernel", "REGEX", "Check only the kernels whose names match",
               [&](const std::string& text) { options.kernels = Pattern(text).expression(); });
+  line.flag("--stacks", options.whole_stacks, "Take whole host stacks, with Python's frames");
   line.option("--suppressions", "FILE", "Leave out the findings that FILE names; may be\nrepeated",
               [&](const std::string& path) { add_suppressions(path, options); });
   line.option("--error-exitcode", "N", "The status where errors were found (default: 1)",

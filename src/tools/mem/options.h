@@ -17,6 +17,7 @@ struct MemOptions {
   std::vector<std::string> allocators;  // each as kAllocatorsVariable has it
   std::string sanitizer;
   int error_status = 1;
+  bool whole_stacks = false;
   bool wait_for_all = false;
   OpenClHook opencl_hook = OpenClHook::kAuto;
 };

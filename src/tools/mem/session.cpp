@@ -67,6 +67,9 @@ int run_mem_session(const MemOptions& options) {
   Variables variables{{kKernelVariable, options.kernels},
                       {kAllocatorsVariable, join(options.allocators, "\n")},
                       {kSanitizerVariable, sanitizer_for(options)}};
+  CollectSettings settings;
+  settings.mem = options.settings;
+  settings.stacks = options.whole_stacks;
   int status = 0;
   std::optional<Outputs> outputs;
   {
@@ -85,7 +88,7 @@ int run_mem_session(const MemOptions& options) {
     outputs.emplace(options.output, Outputs::Mode::kBesideProgram, program.pid(), inputs);
     const int64_t start_ns = now_ns();
     program.start();
-    status = recorder.record(program, options.settings, start_ns);
+    status = recorder.record(program, settings, start_ns);
   }
   if (recorder.left_survivors()) injection.keep_libraries();
 

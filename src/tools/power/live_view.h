@@ -2,34 +2,35 @@
 
 #include "base/clock.h"
 #include "present/live_curves.h"
+#include "tools/common/screen.h"
 
 namespace igt {
 
-// Keeps the curves up to date on the terminal of standard error, and leaves their last state there.
+// Keeps the curves up to date on the terminal, and leaves their last state there.
 class LiveView {
  public:
-  static bool is_possible();
-
-  // `beside_program`: another process writes to the terminal too. The curves then take its last
-  // lines, and the rest scrolls above them.
-  LiveView(const Sensors& sensors, bool beside_program);
+  LiveView(const Sensors& sensors, bool beside_program)
+      : curves_(sensors), screen_(beside_program, 3) {}
   LiveView(const LiveView&) = delete;
   LiveView& operator=(const LiveView&) = delete;
-  ~LiveView();
+  // NOLINTNEXTLINE(bugprone-exception-escape): fmt throws only for a wrong format string
+  ~LiveView() { screen_.leave(lines()); }
 
-  void add(const std::vector<PowerSample>& samples);
+  void add(const std::vector<PowerSample>& samples) {
+    for (const PowerSample& sample : samples) curves_.add(sample);
+    if (!samples.empty() && period_.due(now_ns())) screen_.draw(lines());
+  }
 
-  // Takes the curves away until the next samples, so that something else can be printed.
-  void clear();
+  void clear() { screen_.clear(); }
 
  private:
-  void draw(bool pinned);
+  Screen::Lines lines() {
+    return [this](const TextOptions& look, size_t most) { return curves_.lines(look, most); };
+  }
 
   LiveCurves curves_;
-  const bool beside_program_;
+  Screen screen_;
   Period period_{90 * kMillisecond};
-  size_t drawn_lines_ = 0;
-  size_t pinned_in_rows_ = 0;  // the terminal's height, while the curves hold its last lines
 };
 
 }  // namespace igt

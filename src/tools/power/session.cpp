@@ -137,7 +137,7 @@ int PowerSession::run() {
   if (program_) program_->start();  // first: a program that cannot start leaves old files alone
   if (outputs_) csv_.emplace(outputs_->take(Format::kCsv), csv_takes_standard_output_, run_.cards);
   const bool rows_on_terminal = csv_takes_standard_output_ && isatty(STDOUT_FILENO) != 0;
-  if (LiveView::is_possible() && !options_.no_live && !options_.output.quiet && !rows_on_terminal) {
+  if (Screen::is_possible() && !options_.no_live && !options_.output.quiet && !rows_on_terminal) {
     live_.emplace(sensors_, program_.has_value());
   }
   follow(sampler);

@@ -116,6 +116,8 @@ Mode choose_mode(const CommandLine& line, const ProfOptions& options) {
   if (line.was_typed("interval") || choices.mode == Mode::kPoll) return Mode::kPoll;
   if (!choices.metrics.empty()) return Mode::kInject;
   if (options.power && !choices.required) return Mode::kTrace;  // counters draw power themselves
+  // Polling would go on through every pause, and for days.
+  if ((options.recorder.starts_paused || options.keep) && !choices.required) return Mode::kTrace;
   return collect.only_marked ? Mode::kInject : Mode::kPoll;
 }
 
@@ -162,6 +164,9 @@ void check_clashes(const CommandLine& line, const ProfOptions& options, Mode mod
   if (mode == Mode::kInject && settings.replay == Replay::kApplication && options.repeat > 1) {
     throw Error("--replay application repeats the program itself", "Leave out --repeat.");
   }
+  if (settings.replay == Replay::kApplication && (options.keep || options.recorder.starts_paused))
+    throw Error("--replay application repeats the program",
+                "Use it without --keep-last and --start-paused.");
   if (!options.counters.chip.empty() && !options.counters.list) {
     throw Error("--chip is for --list-metrics", "A run finds its own chip.");
   }

@@ -1,15 +1,36 @@
+#include "tools/common/exit_status.h"
+#include "tools/common/program_options.h"
+#include "tools/prof/commands.h"
+#include "tools/prof/launching.h"
 #include "tools/prof/metric_names.h"
 #include "tools/prof/preflight.h"
-#include "tools/prof/session.h"
+
+namespace igt {
+namespace {
+
+int run_prof(const std::vector<std::string>& words) {
+  auto options = parse_prof_options(words);
+  if (!options) return 0;
+  check_cuda_support(*options);
+  if (options->counters.list) return list_metrics(*options) ? 0 : kIgtFailed;
+  check_opencl_support(*options);
+  check_raw_metrics(*options);
+  return launch_and_record(*options);
+}
+
+int dispatch(const std::string& name, const std::vector<std::string>& words) {
+  const auto runs_no_program = [&](auto run) {
+    const int status = run_program_tool([&] { return run(words); });
+    return status == kIgtFailed ? kBadInput : status;
+  };
+  if (name == "igt-attach") return runs_no_program(run_attach);
+  if (name == "igt-ctl") return runs_no_program(run_ctl);
+  return run_program_tool([&] { return run_prof(words); });
+}
+
+}  // namespace
+}  // namespace igt
 
 int main(int count, char** words) {
-  return igt::run_program_tool([&] {
-    auto options = igt::parse_prof_options({words + 1, words + count});
-    if (!options) return 0;
-    igt::check_cuda_support(*options);
-    if (options->counters.list) return igt::list_metrics(*options) ? 0 : igt::kIgtFailed;
-    igt::check_opencl_support(*options);
-    igt::check_raw_metrics(*options);
-    return igt::Session(*options).run();
-  });
+  return igt::dispatch(igt::file_name(words[0]), {words + 1, words + count});
 }

@@ -22,6 +22,9 @@ Examples:
   igt prof --power ./app                 energy and throttling by kernel
   igt prof --baseline main.igt ./app     fail if a kernel got 10% slower
   igt prof --trace gpu,'cudaMem*' ./app  all GPU work, and only those calls
+  igt prof --cpu --stacks python a.py    which line launches, and which starves it
+  igt prof --ops python train.py         group kernels by PyTorch operator
+  igt prof --keep-last 30s ./server      hold the recent past for 'igt ctl PID dump'
   igt prof --delay 30 --duration 5 ./app record five seconds of a long run
 
 Overhead on an H200: 15% of a launch-bound PyTorch step, or 14% with --mode
@@ -63,6 +66,27 @@ void apply_trace_words(const std::vector<std::string>& words, CollectSettings& c
   list.copy(collect.call_patterns.data(), list.size());
 }
 
+void add_duration_option(CommandLine& line, RecorderOptions& recorder) {
+  line.option("--duration", "TIME", "Collect for TIME; the program runs on to its end",
+              [&](const std::string& text) {
+                recorder.duration_ns = parse_duration_ns(text, kSecond);
+                if (recorder.duration_ns == 0) throw Error("it must be above zero");
+              });
+}
+
+void add_common_options(CommandLine& line, ProfOptions& options) {
+  add_running_options(line, options);
+  line.flag("--power", options.power,
+            "Record power, heat and clocks too, and give each\nkernel's energy and throttling");
+  add_sensor_options(
+      line, options.sensors, "--power-device",
+      "With --power: the GPU that the program uses, by\nindex or UUID, where igt cannot tell");
+  line.flag("--no-save", options.no_save, "Do not keep the trace as reportN.igt");
+  options.cupti = environment_value("IGT_CUPTI");
+  line.direct_option("--cupti", "PATH", "The libcupti.so to use, or its folder",
+                     [&](const std::string& path) { options.cupti = path; });
+}
+
 void add_recording_options(CommandLine& line, ProfOptions& options) {
   RecorderOptions& recorder = options.recorder;
   line.option("--trace", "LIST",
@@ -74,11 +98,7 @@ void add_recording_options(CommandLine& line, ProfOptions& options) {
   line.option(
       "--delay", "TIME", "Collect after TIME: seconds, or like 500ms",
       [&](const std::string& text) { recorder.delay_ns = parse_duration_ns(text, kSecond); });
-  line.option("--duration", "TIME", "Collect for TIME; the program runs on to its end",
-              [&](const std::string& text) {
-                recorder.duration_ns = parse_duration_ns(text, kSecond);
-                if (recorder.duration_ns == 0) throw Error("it must be above zero");
-              });
+  add_duration_option(line, recorder);
   line.flag("--inject", recorder.collect.only_marked,
             "Collect only inside igt_prof_begin and _end, or\ncudaProfilerStart and Stop, and "
             "measure exactly");
@@ -86,22 +106,22 @@ void add_recording_options(CommandLine& line, ProfOptions& options) {
               [&](const std::string& text) {
                 options.repeat = static_cast<int>(parse_integer(text, 1, kRepeatLimit));
               });
-  line.flag("--power", options.power,
-            "Record power, heat and clocks too, and give each\nkernel's energy and throttling");
-  add_sensor_options(
-      line, options.sensors, "--power-device",
-      "With --power: the GPU that the program uses, by\nindex or UUID, where igt cannot tell");
   add_following_options(line, recorder.wait_for_all, options.opencl_hook);
-  line.flag("--no-save", options.no_save, "Do not keep the trace as reportN.igt");
-  line.direct_option("--cupti", "PATH", "The libcupti.so to use, or its folder",
-                     [&](const std::string& path) { options.cupti = path; });
+  add_common_options(line, options);
 }
 
 }  // namespace
 
+void add_attach_options(CommandLine& line, ProfOptions& options) {
+  add_duration_option(line, options.recorder);
+  add_output_options(line, options.output);
+  add_report_options(line, options.report);
+  add_rules_option(line, *options.rules);
+  add_common_options(line, options);
+}
+
 std::optional<ProfOptions> parse_prof_options(const std::vector<std::string>& words) {
   ProfOptions options;
-  options.cupti = environment_value("IGT_CUPTI");
   CommandLine line({"prof", "PROGRAM [ARGS...]",
                     "Run a CUDA or OpenCL program and say where its time went.", kFooter});
   add_target_option(line, options.command);
@@ -128,7 +148,7 @@ std::optional<ProfOptions> parse_prof_options(const std::vector<std::string>& wo
   apply_trace_words(options.trace, options.recorder.collect);
   options.output.for_review = !options.baseline.empty();
   options.gate.kernels = options.report.summary.kernels;
-  options.power |= line.was_typed("power-device");
+  resolve_running_options(line, options);
   resolve_counters(line, options);
   return options;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "analysis/slow_watch.h"
+#include "record/flight_recorder.h"
 #include "record/injection.h"
 #include "record/recorder.h"
 #include "tools/common/gate_options.h"
@@ -26,9 +28,21 @@ struct ProfOptions {
   std::shared_ptr<UserRules> rules = std::make_shared<UserRules>();
   std::vector<std::string> baseline;
   GateOptions gate;
+  bool samples_host = false, live = false;
+  std::optional<int64_t> sample_rate;
+  std::optional<Keep> keep;
+  std::string keep_text;
+  std::vector<SlowLimit> slow_limits;
 };
 
 // Nothing after printing the help.
 std::optional<ProfOptions> parse_prof_options(const std::vector<std::string>& words);
+
+// Those of igt prof that hold for igt attach too.
+void add_attach_options(CommandLine& line, ProfOptions& options);
+
+// Stacks, samples, the live table, pauses and the flight recorder. The second throws at a clash.
+void add_running_options(CommandLine& line, ProfOptions& options);
+void resolve_running_options(const CommandLine& line, ProfOptions& options);
 
 }  // namespace igt

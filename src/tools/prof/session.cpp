@@ -1,39 +1,39 @@
 #include "tools/prof/session.h"
 
+#include <fcntl.h>
 #include <fmt/chrono.h>
 
 #include "analysis/counters/counter_report.h"
+#include "base/process.h"
 #include "base/strings.h"
 #include "base/units.h"
 #include "build_info.h"
 #include "tools/common/console.h"
-#include "tools/common/installation.h"
 #include "tools/common/trace_page.h"
 #include "tools/prof/counter_facts.h"
 
 namespace igt {
 
-Session::Session(const ProfOptions& options)
+Session::Session(const ProfOptions& options, const std::vector<std::string>& command, bool attaches)
     : options_(options),
-      injection_(library_folder(), {"libigt-collect.so", "libigt-shim.so"}, options.opencl_hook),
+      attaches_(attaches),
       summarizer_(recording_.catalog(), options.report.summary),
       recorder_(recording_, signals_, options.recorder,
                 [this](const std::string& extension) { return export_summary(extension); }),
-      command_(command_for(options.command, examples_folder(),
-                           injection_.environment(recorder_.session(), counter_variables(options)),
-                           options.output.takes_standard_output())) {
+      steering_(options, recording_, recorder_,
+                [this](DumpEnding ending) { return make_dump(std::move(ending)); }) {
+  if (options.live) live_.emplace(recording_.catalog(), options.report.top, !attaches);
   recording_.observe([this](const Rows& rows, uint16_t run) {
     summarizer_.add(rows, run);
+    if (!options_.slow_limits.empty()) steering_.observe(rows);
     if (power_) power_->observe(rows);
+    if (live_) live_->add(rows);
   });
-  recorder_.on_tick = [this] {
-    if (power_) power_->tick();
-    if (copy_ && copy_->is_given_up()) recording_.stop_saving();
-    const int64_t launches = recorder_.counters().measured_launches();
-    if (launches > 0)
-      progress_.show("Measured " + count_of(launches, "launch", "launches") + pass_text_);
+  steering_.notify = [this](const std::string& text) {
+    if (live_) live_->clear();
+    print_notice(text);
   };
-  state_facts();
+  state_facts(command);
   state_counter_facts(options, recording_);
   if (options.power) find_power_sensors();
   if (!options.baseline.empty()) {
@@ -60,10 +60,10 @@ void Session::find_power_sensors() {
                  !choices.empty());
 }
 
-void Session::state_facts() {
-  std::string command;
-  for (const auto& word : options_.command) command.append(word).push_back('\0');
-  recording_.fact("command", command);
+void Session::state_facts(const std::vector<std::string>& command) {
+  std::string words;
+  for (const auto& word : command) words.append(word).push_back('\0');
+  recording_.fact("command", words);
   recording_.fact("mode", "trace");
   recording_.fact("host", host_name());
   recording_.fact("started", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))));
@@ -72,19 +72,23 @@ void Session::state_facts() {
   if (!options_.trace.empty()) recording_.fact("option.trace", join(options_.trace, ","));
   if (recorder.collect.only_marked) recording_.fact("option.inject", "true");
   if (recorder.delay_ns > 0) recording_.fact("option.delay_ns", std::to_string(recorder.delay_ns));
-  if (recorder.duration_ns) {
+  if (recorder.duration_ns && !attaches_)
     recording_.fact("option.duration_ns", std::to_string(*recorder.duration_ns));
-  }
+  if (recorder.collect.stacks) recording_.fact("option.stacks", "true");
+  if (options_.report.operators) recording_.fact("option.ops", "true");
+  if (recorder.sample_interval_ns)
+    recording_.fact("option.cpu_interval_ns", std::to_string(*recorder.sample_interval_ns));
+  if (options_.keep) recording_.fact("option.keep_last", options_.keep_text);
   if (geteuid() == 0 && !environment_value("SUDO_UID").empty()) recording_.fact("sudo", "true");
 }
 
 bool Session::needs_trace() const {
-  return baseline_ || !options_.rules->empty() || options_.output.has_page();
+  return baseline_ || options_.keep || !options_.rules->empty() || options_.output.has_page();
 }
 
-void Session::open_outputs(pid_t pid) {
+void Session::open_outputs(pid_t pid, const std::string& program) {
   std::vector<std::string> inputs = options_.baseline;
-  inputs.push_back(command_.path);
+  inputs.push_back(program);
   outputs_.emplace(options_.output, Outputs::Mode::kBesideProgram, pid, inputs);
   if (outputs_->traces().empty() && !options_.no_save) {
     outputs_->traces().push_back(OutputFile::numbered("report", ".igt"));
@@ -94,33 +98,66 @@ void Session::open_outputs(pid_t pid) {
 
 void Session::start_saving() {
   for (OutputFile& file : outputs_->traces()) traces_.emplace_back(file.path(), file.begin());
-  recording_.save_to([this](const std::string& bytes) {
-    if (copy_) copy_->push(bytes);
-    bool taken = true;
-    for (SavedTrace& trace : traces_) taken &= trace.writer.push(bytes);
-    return taken;
-  });
-}
-
-int Session::run_once(uint16_t run) {
-  recorder_.prepare();
-  Program program(command_, signals_);
-  const bool first = !outputs_;
-  if (first) open_outputs(program.pid());
-  const int64_t start_ns = now_ns();
-  program.start();
-  if (first) start_saving();  // only now: a program that cannot start leaves old files alone
-  if (power_ && !recording_.muted()) {
-    power_->begin_run(start_ns + options_.recorder.delay_ns, options_.recorder.duration_ns);
+  if (options_.keep) {
+    flight_.emplace(recording_, *options_.keep);
+  } else {
+    recording_.save_to([this](const std::string& bytes) { return save(bytes, false); });
   }
-  const int status = recorder_.record(program, run, start_ns);
-  if (power_) power_->end_run();
-  return status;
+  const std::string first = traces_.empty() ? "" : traces_.front().path;
+  steering_.begin(first.substr(0, first.rfind('/') + 1));
+  recorder_.on_step = [this] { steering_.step(); };
+  recorder_.on_tick = [this] { tick(); };
 }
 
-bool Session::finish_saving() {
-  recording_.add(End{read_clock_ns(CLOCK_PROCESS_CPUTIME_ID), own_peak_memory_bytes()});
+bool Session::save(const std::string& bytes, bool waits) {
+  if (copy_) copy_->push(bytes);
+  bool taken = true;
+  for (SavedTrace& trace : traces_) taken &= trace.writer.push(bytes, waits);
+  saved_bytes_ += taken ? bytes.size() : 0;
+  return taken;
+}
+
+void Session::tick() {
+  if (power_) power_->tick();
+  if (flight_) flight_->tick();
+  steering_.tick();
+  if (live_) live_->tick(recorder_.is_paused());
+  if (!flight_ && copy_ && copy_->is_given_up()) recording_.stop_saving();
+  const int64_t launches = recorder_.counters().measured_launches();
+  if (launches > 0)
+    progress_.show("Measured " + count_of(launches, "launch", "launches") + pass_text);
+}
+
+void Session::begin_run(int64_t start_ns) {
+  if (!power_ || recording_.muted()) return;
+  power_->begin_run(start_ns + options_.recorder.delay_ns,
+                    attaches_ ? std::nullopt : options_.recorder.duration_ns);
+}
+
+void Session::end_run() {
+  if (power_) power_->end_run();
+}
+
+Dump Session::make_dump(DumpEnding ending) {
+  if (flight_) return flight_->dump(std::move(ending));
+  if (traces_.empty())
+    throw Error("its igt keeps no trace", "Record with --keep-last, or without --no-save.");
+  Fd file(open(traces_.front().path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (!file || lseek(file.get(), 0, SEEK_SET) != 0)
+    throw errno_error("cannot read '" + traces_.front().path + "' back");
+  return {chunks_in_file(std::move(file), saved_bytes_), recording_.catalog(), ending};
+}
+
+bool Session::finish_saving(int status) {
+  if (!flight_)
+    recording_.add(End{read_clock_ns(CLOCK_PROCESS_CPUTIME_ID), own_peak_memory_bytes()});
   recording_.flush();
+  if (flight_) {
+    DumpEnding ending;
+    ending.reason = status > 128 ? fmt::format("signal {} ended the program", status - 128)
+                                 : steering_.pending_reason();
+    flight_->dump(ending).write([&](std::string_view bytes) { save(std::string(bytes), true); });
+  }
   recording_.stop_saving();
   bool saved = true;
   for (auto trace = traces_.begin(); trace != traces_.end();) {
@@ -157,7 +194,7 @@ int Session::write_report(bool saved, bool ended_well) {
   const bool asks_more = baseline_ || !options_.rules->empty();
   std::optional<Trace> trace =
       is_large && !needs_trace() && summary.devices_exact() ? std::nullopt : reopen_trace();
-  if (trace && saved && !summary.devices_exact())
+  if (trace && saved && (flight_ || !summary.devices_exact()))
     summary = summarize(*trace, options_.report.summary);
 
   Explanation explanation =
@@ -203,47 +240,6 @@ std::string Session::export_summary(const std::string& extension) const {
   return text;
 }
 
-int Session::run_again(uint16_t run) {
-  if (input_start_ >= 0) lseek(STDIN_FILENO, input_start_, SEEK_SET);  // the same input again
-  try {
-    return run_once(run);
-  } catch (const LaunchError& error) {
-    print_error(error);
-    return error.status();
-  }
-}
-
-int Session::run_repeats(int status) {
-  int runs = 1;
-  for (; runs < options_.repeat && status == 0 && !signals_.interrupted(); ++runs) {
-    recorder_.finish_counters();
-    status = run_again(static_cast<uint16_t>(runs + 1));
-  }
-  if (runs < options_.repeat) {
-    recording_.note(fmt::format("Stopped after run {} of {}, which {}", runs, options_.repeat,
-                                signals_.interrupted() ? "was interrupted" : "failed"));
-  }
-  return status;
-}
-
-// The first run gave the timeline, and told how many passes there are.
-int Session::run_other_passes(int status) {
-  const uint32_t passes = recorder_.counters().passes();
-  uint32_t pass = 1;
-  recording_.mute(true);
-  for (; pass < passes && status == 0 && !signals_.interrupted(); ++pass) {
-    recorder_.set_pass(pass);
-    pass_text_ = fmt::format(", run {} of {}", pass + 1, passes);
-    status = run_again(1);
-  }
-  recording_.mute(false);
-  if (passes > 1 && (pass < passes || status != 0)) {
-    recording_.note(fmt::format("Application replay stopped at run {} of {}, which {}", pass,
-                                passes, signals_.interrupted() ? "was interrupted" : "failed"));
-  }
-  return status;
-}
-
 bool Session::meets_requirement(const Summary& summary) const {
   const bool applies = options_.counters.required && !summary.fact("counters.asked").empty();
   const std::string shortfall = applies ? shortfall_of(summary) : "";
@@ -254,20 +250,14 @@ bool Session::meets_requirement(const Summary& summary) const {
   return shortfall.empty();
 }
 
-int Session::run() {
-  const CounterSettings& counters = options_.recorder.collect.counters;
-  const bool replays = counters.mode == Mode::kInject && counters.replay == Replay::kApplication;
-  const int status = replays ? run_other_passes(run_once(1)) : run_repeats(run_once(1));
+int Session::finish(int status) {
   recorder_.finish_counters();
   progress_.clear();
-  if (recorder_.left_survivors()) injection_.keep_libraries();
-
-  const bool saved = finish_saving();
+  if (live_) live_->clear();
+  steering_.finish();
+  const bool saved = finish_saving(status);
   const int verdict = write_report(saved, status == 0);
-  const bool traced = recording_.counted(Counter::kCollectorUnavailable) == 0;
-  signals_.follow_ctrl_c(status);
-  if (!saved || verdict == kIgtFailed || !traced) return kIgtFailed;
-  return status != 0 ? status : verdict;
+  return saved && recording_.counted(Counter::kCollectorUnavailable) == 0 ? verdict : kIgtFailed;
 }
 
 }  // namespace igt

@@ -7,18 +7,37 @@
 #include "record/power/power_recorder.h"
 #include "tools/common/program_options.h"
 #include "tools/common/progress.h"
-#include "tools/prof/options.h"
+#include "tools/prof/live_table.h"
+#include "tools/prof/steering.h"
 #include "tools/prof/trace_copy.h"
 
 namespace igt {
 
-// One 'igt prof': runs the program, saves the trace and prints the summary.
+constexpr const char* kCollectorName = "libigt-collect.so";
+
+// One recording, of a program that igt starts or attaches to: saves the trace and prints the
+// summary. Call its functions in the order they stand here.
 class Session {
  public:
-  explicit Session(const ProfOptions& options);
+  Session(const ProfOptions& options, const std::vector<std::string>& command,
+          bool attaches = false);
 
-  // Returns igt's exit status.
-  int run();
+  Signals& signals() { return signals_; }
+  Recording& recording() { return recording_; }
+  Recorder& recorder() { return recorder_; }
+
+  // `program` is the path of one that no output may overwrite.
+  void open_outputs(pid_t pid, const std::string& program);
+  void start_saving();
+
+  // Around each run.
+  void begin_run(int64_t start_ns);
+  void end_run();
+
+  // `status` is the program's. Returns 0, or the status for a gate or for a failure of igt's own.
+  int finish(int status);
+
+  std::string pass_text;  // for the progress line
 
  private:
   struct SavedTrace {
@@ -27,34 +46,32 @@ class Session {
     DiskWriter writer;
   };
 
-  void state_facts();
+  void state_facts(const std::vector<std::string>& command);
   void find_power_sensors();
-  int run_once(uint16_t run);
-  int run_again(uint16_t run);
-  int run_repeats(int status);
-  int run_other_passes(int status);
+  void tick();
   bool meets_requirement(const Summary& summary) const;
   bool needs_trace() const;
-  void open_outputs(pid_t pid);
-  void start_saving();
-  bool finish_saving();
+  bool save(const std::string& bytes, bool waits);
+  Dump make_dump(DumpEnding ending);
+  bool finish_saving(int status);
   std::optional<Trace> reopen_trace();
   int write_report(bool saved, bool ended_well);
   std::string export_summary(const std::string& extension) const;
 
   const ProfOptions& options_;
+  const bool attaches_;
   Signals signals_;
-  Injection injection_;
   Recording recording_;
   Summarizer summarizer_;
   Recorder recorder_;
+  Steering steering_;
   std::optional<PowerRecorder> power_;
-  Command command_;
-  const off_t input_start_ = lseek(STDIN_FILENO, 0, SEEK_CUR);
-  Progress progress_{options_.output.quiet};
-  std::string pass_text_;  // for the progress line
+  std::optional<FlightRecorder> flight_;
+  std::optional<LiveTable> live_;
+  Progress progress_{options_.output.quiet || options_.live};
   std::optional<Outputs> outputs_;
   std::list<SavedTrace> traces_;
+  uint64_t saved_bytes_ = 0;
   std::optional<TraceCopy> copy_;
   std::optional<Side> baseline_;
 };

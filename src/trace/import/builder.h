@@ -59,7 +59,8 @@ class ImportedTrace {
   void set_cost(const End& cost) { cost_ = cost; }
   void set_origin(int64_t time_ns) { note_times(time_ns, time_ns); }
   void add_pause(const Pause& pause) {
-    has_sound_times(pause) && pauses_.size() < kIdLimit ? pauses_.push_back(pause) : count_bad_event();
+    has_sound_times(pause) && pauses_.size() < kIdLimit ? pauses_.push_back(pause)
+                                                        : count_bad_event();
   }
   void count_bad_event() { ++bad_events_; }
 

@@ -1,8 +1,8 @@
 // The allocators that the user names. Their arguments must be integers or pointers, so each is
 // called as a function of six words, whatever it really takes.
 #include "base/strings.h"
-#include "collect/mem/allocators/allocators.h"
 #include "collect/common/rebind.h"
+#include "collect/mem/allocators/allocators.h"
 #include "collect/mem/checker.h"
 #include "format/named_allocator.h"
 

@@ -7,8 +7,8 @@
 #include "base/file.h"
 #include "base/library.h"
 #include "base/strings.h"
-#include "collect/mem/allocators/allocators.h"
 #include "collect/common/rebind.h"
+#include "collect/mem/allocators/allocators.h"
 #include "collect/mem/checker.h"
 
 namespace igt::mem {

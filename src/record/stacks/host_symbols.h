@@ -16,7 +16,7 @@ class HostSymbols {
   ~HostSymbols();
 
   // The innermost comes first, and then those that it was inlined into. A file that is gone or
-  // stripped gives one frame, with what is known.
+  // stripped gives one frame, with what is known. Good until the next call.
   const std::vector<SourceFrame>& frames_at(const std::string& path, uint64_t address);
 
  private:

@@ -1,4 +1,4 @@
-#include "record/mem/stack_table.h"
+#include "record/stacks/tidying.h"
 
 #include <algorithm>
 
@@ -8,11 +8,10 @@
 namespace igt {
 namespace {
 
-constexpr size_t kTextByteLimit = size_t{1} << 30;
 constexpr size_t kDeepestApiFrame = 8;
 
 bool has_api_name(std::string_view function) {
-  for (const std::string_view prefix : {"cuda", "__cuda", "cl"}) {
+  for (const std::string_view prefix : {"cuda", "__cuda", "cu", "cl"}) {
     if (starts_with(function, prefix) && function.size() > prefix.size() &&
         std::isupper(static_cast<unsigned char>(function[prefix.size()])) != 0) {
       return true;
@@ -27,11 +26,20 @@ bool is_of_api(const SourceFrame& frame) {
   const std::string library = file_name(frame.library);
   const std::string file = file_name(frame.file);
   return starts_with(library, "libOpenCL") || starts_with(library, "libcudart") ||
+         starts_with(library, "libcupti") || starts_with(library, "libcuda.") ||
          starts_with(library, "libigt-") || starts_with(frame.function, "igt_mem_") ||
          contains(frame.function, "__device_stub_") ||
          starts_with(frame.function, "__cudaLaunch") || file == "cuda_runtime.h" ||
          starts_with(file, "nvtxExt") || (frame.line == 0 && has_api_name(frame.function));
 }
+
+bool is_in(const SourceFrame& frame, std::initializer_list<const char*> libraries) {
+  const std::string name = file_name(frame.library);
+  return std::any_of(libraries.begin(), libraries.end(),
+                     [&](const char* start) { return starts_with(name, start); });
+}
+
+}  // namespace
 
 void drop_api_frames(Stack& stack) {
   auto& frames = stack.frames;
@@ -78,64 +86,65 @@ void tidy_opencl_frames(std::vector<SourceFrame>& frames) {
   frames.erase(std::unique(frames.begin(), frames.end(), repeats), frames.end());
 }
 
-}  // namespace
-
-void StackTable::on_code(ByteReader record) {
-  const auto message = record.read<CodeMessage>();
-  text_bytes_ += record.rest().size() + sizeof(Code);
-  if (text_bytes_ > kTextByteLimit) throw Error("too much code");
-  codes_[message.id] = {message, std::string(record.rest())};
+void end_at_api_call(std::vector<SourceFrame>& frames) {
+  const auto call = std::find_if(frames.rbegin(), frames.rend(), [](const SourceFrame& frame) {
+    return !frame.is_python && frame.line == 0 && has_api_name(frame.function);
+  });
+  if (call != frames.rend()) frames.erase(frames.begin(), std::prev(call.base()));
+  const auto is_igts = [](const SourceFrame& frame) { return is_in(frame, {"libigt-"}); };
+  frames.erase(std::remove_if(frames.begin(), frames.end(), is_igts), frames.end());
 }
 
-void StackTable::on_image(ByteReader record) {
-  const auto message = record.read<ImageMessage>();
-  text_bytes_ += record.rest().size() + sizeof(Image);
-  if (text_bytes_ > kTextByteLimit) throw Error("too much code");
-  images_[message.id].bytes += record.rest();
+void merge_python_frames(std::vector<SourceFrame>& frames) {
+  const auto python = std::find_if(frames.begin(), frames.end(),
+                                   [](const SourceFrame& frame) { return frame.is_python; });
+  if (python == frames.end()) return;
+  const auto is_interpreters = [](const SourceFrame& frame) {
+    return is_in(frame, {"python3", "libpython3"});
+  };
+  auto end = std::find_if(frames.begin(), python, [](const SourceFrame& frame) {
+    return starts_with(frame.function, "_PyEval_EvalFrame");
+  });
+  if (end == python) end = std::find_if(frames.begin(), python, is_interpreters);
+  std::vector<SourceFrame> merged(frames.begin(), end);
+  if (end == python) drop_starting_frames(merged);
+  merged.erase(std::remove_if(merged.begin(), merged.end(), is_interpreters), merged.end());
+  merged.insert(merged.end(), python, frames.end());
+  frames = std::move(merged);
 }
 
-void StackTable::on_stack(ByteReader record) {
-  const uint32_t id = record.read<StackMessage>().id;
-  std::vector<RawFrame> frames;
-  while (!record.rest().empty()) frames.push_back(record.read<RawFrame>());
-  if (id == 0 || id >= StackMessage::kIdLimit || frames.size() > StackMessage::kDepthLimit) {
-    throw Error("impossible stack");
+void drop_starting_frames(std::vector<SourceFrame>& frames) {
+  while (frames.size() > 1 &&
+         (frames.back().function == "_start" ||
+          is_in(frames.back(), {"libc.so", "libc-", "libpthread", "libstdc++"}))) {
+    frames.pop_back();
   }
-  stacks_[id] = std::move(frames);
 }
 
-std::vector<SourceFrame> StackTable::frames_at(const RawFrame& frame) {
-  const auto known = codes_.find(frame.code);
-  if (known == codes_.end()) return {};
-  const Code& code = known->second;
-  if (code.message.kind == CodeMessage::kDevice) {
-    Image& image = images_[code.message.image];
-    if (!image.lines) image.lines = std::make_unique<CubinLines>(std::move(image.bytes));
-    return image.lines->frames_at(code.name, frame.offset);
+std::string short_function_name(std::string_view name) {
+  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
+  std::string kept;
+  for (int depth = 0; !name.empty(); name.remove_prefix(1)) {
+    if (starts_with(name, kAnonymous) && name.size() > kAnonymous.size())
+      name.remove_prefix(kAnonymous.size());
+    if (depth == 0 && ends_with(kept, "operator")) {
+      const size_t length = starts_with(name, "()") ? 2 : name.find_first_of("( ", 1);
+      return kept.append(name.substr(0, length));
+    }
+    const char c = name.front();
+    if (c == '<' || c == '(' || c == '[') {
+      ++depth;
+    } else if (c == '>' || c == ')' || c == ']') {
+      depth = std::max(depth - 1, 0);
+    } else if (depth == 0 && starts_with(name, " const")) {
+      name.remove_prefix(5);
+    } else if (depth == 0 && c == ' ' && !starts_with(name, " [") && !starts_with(name, " &")) {
+      kept.clear();  // that was the result
+    } else if (depth == 0 && c != ' ' && c != '&') {
+      kept += c;
+    }
   }
-  auto frames = symbols_.frames_at(code.name, frame.offset);
-  if (code.message.kind == CodeMessage::kOpenClKernel) tidy_opencl_frames(frames);
-  return frames;
-}
-
-Stack StackTable::resolve(uint32_t id) {
-  Stack stack;
-  const auto known = stacks_.find(id);
-  if (known == stacks_.end()) return stack;
-  for (const RawFrame& raw : known->second) {
-    for (SourceFrame& frame : frames_at(raw)) stack.frames.push_back(std::move(frame));
-  }
-  if (!instruction_of(id)) drop_api_frames(stack);
-  return stack;
-}
-
-std::optional<std::pair<std::string, uint64_t>> StackTable::instruction_of(uint32_t id) const {
-  const auto stack = stacks_.find(id);
-  if (stack == stacks_.end() || stack->second.empty()) return std::nullopt;
-  const auto code = codes_.find(stack->second[0].code);
-  if (code == codes_.end() || code->second.message.kind != CodeMessage::kDevice)
-    return std::nullopt;
-  return std::pair(code->second.name, stack->second[0].offset);
+  return kept;
 }
 
 }  // namespace igt

@@ -1,4 +1,4 @@
-#include "tools/power/live_view.h"
+#include "tools/common/screen.h"
 
 #include <fmt/core.h>
 #include <sys/ioctl.h>
@@ -32,27 +32,11 @@ std::string up(size_t lines) { return lines > 0 ? fmt::format("\033[{}A", lines)
 
 }  // namespace
 
-bool LiveView::is_possible() {
+bool Screen::is_possible() {
   return isatty(STDERR_FILENO) != 0 && environment_value("TERM") != "dumb";
 }
 
-LiveView::LiveView(const Sensors& sensors, bool beside_program)
-    : curves_(sensors), beside_program_(beside_program) {}
-
-// NOLINTNEXTLINE(bugprone-exception-escape): fmt throws only for a wrong format string
-LiveView::~LiveView() {
-  clear();
-  if (beside_program_ && is_in_foreground()) write_all(STDERR_FILENO, "\n");
-  draw(false);
-  if (drawn_lines_ > 0) write_all(STDERR_FILENO, "\n");
-}
-
-void LiveView::add(const std::vector<PowerSample>& samples) {
-  for (const PowerSample& sample : samples) curves_.add(sample);
-  if (!samples.empty() && period_.due(now_ns())) draw(beside_program_);
-}
-
-void LiveView::clear() {
+void Screen::clear() {
   const size_t lines = std::exchange(drawn_lines_, 0);
   if (std::exchange(pinned_in_rows_, 0) > 0) {
     write_all(STDERR_FILENO, fmt::format("{}{}{}{}", kSaveCursor, kScrollWholeScreen,
@@ -62,9 +46,16 @@ void LiveView::clear() {
   }
 }
 
-void LiveView::draw(bool pinned) {
+void Screen::leave(const Lines& lines_of) {
+  clear();
+  if (beside_program_ && is_in_foreground()) write_all(STDERR_FILENO, "\n");
+  draw(lines_of, false);
+  if (std::exchange(drawn_lines_, 0) > 0) write_all(STDERR_FILENO, "\n");
+}
+
+void Screen::draw(const Lines& lines_of, bool pinned) {
   const size_t rows = terminal_rows();
-  const auto lines = curves_.lines(text_options_for(STDERR_FILENO), pinned ? rows / 3 : rows - 1);
+  const auto lines = lines_of(text_options_for(STDERR_FILENO), pinned ? rows / share_ : rows - 1);
   if (!is_in_foreground() || lines.empty()) return clear();
   if (pinned && (rows != pinned_in_rows_ || lines.size() != drawn_lines_)) clear();
   std::string text;

@@ -5,7 +5,7 @@
 #include "base/bytes.h"
 #include "format/mem_findings.h"
 #include "gpu/binary/cubin_lines.h"
-#include "record/mem/host_symbols.h"
+#include "record/stacks/host_symbols.h"
 
 namespace igt {
 
@@ -18,6 +18,10 @@ class StackTable {
   void on_code(ByteReader record);
   void on_image(ByteReader record);
   void on_stack(ByteReader record);
+  void add_code(const CodeMessage& message, std::string_view text);
+
+  // Native and Python frames as one stack, innermost first.
+  std::vector<SourceFrame> frames_of(const std::vector<RawFrame>& raw);
 
   // Without the frames of CUDA or OpenCL themselves. Empty for an id that is not known.
   Stack resolve(uint32_t id);

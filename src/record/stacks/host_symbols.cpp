@@ -1,4 +1,4 @@
-#include "record/mem/host_symbols.h"
+#include "record/stacks/host_symbols.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
@@ -14,6 +14,7 @@ namespace igt {
 namespace {
 
 constexpr int kNestingLimit = 256;
+constexpr size_t kAddressesKept = 1 << 16;
 
 template <class Thing>
 struct Span {
@@ -77,7 +78,7 @@ class HostSymbols::Module {
     // Only this machine's debug files: the standard search may ask a server.
     static const Dwfl_Callbacks kCallbacks{nullptr, dwfl_build_id_find_debuginfo, nullptr, nullptr};
     Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-    struct stat info{};
+    struct stat info {};
     if (!file || fstat(file.get(), &info) != 0 || !S_ISREG(info.st_mode)) return;
     session_.reset(dwfl_begin(&kCallbacks));
     Dwfl_Module* module = dwfl_report_elf(session_.get(), "", path.c_str(), file.get(), 0, true);
@@ -153,6 +154,7 @@ HostSymbols::HostSymbols() = default;
 HostSymbols::~HostSymbols() = default;
 
 const std::vector<SourceFrame>& HostSymbols::frames_at(const std::string& path, uint64_t address) {
+  if (known_.size() == kAddressesKept) known_.clear();
   auto& frames = known_[{path, address}];
   if (!frames.empty()) return frames;
   auto& module = modules_[path];

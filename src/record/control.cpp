@@ -1,0 +1,111 @@
+#include "record/control.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/process.h"
+#include "base/strings.h"
+#include "format/session_socket.h"
+
+namespace igt {
+namespace {
+
+constexpr std::string_view kPrefix = "igt-ctl-";
+constexpr size_t kClientCap = 32, kAnswerLimit = 64 << 10, kLongestText = 4096;
+constexpr size_t kPidsListed = 4096;
+constexpr int64_t kOrderPatienceNs = 5 * kSecond;
+
+std::string name_for(pid_t igt) { return std::string(kPrefix) + std::to_string(igt); }
+pid_t to_pid(const std::string& text) {
+  return static_cast<pid_t>(std::strtol(text.c_str(), nullptr, 10));
+}
+
+std::optional<ucred> peer_of(int socket) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? std::optional(peer)
+                                                                        : std::nullopt;
+}
+
+bool may_control(uid_t user, uid_t owner) { return user == 0 || user == owner; }
+
+}  // namespace
+
+// Fields with a zero byte after each.
+void ControlServer::Client::answer(const Answer& answer) const {
+  const Description& state = answer.state;
+  std::string pids = std::to_string(state.program);
+  for (size_t i = 0; i < std::min(state.recorded.size(), kPidsListed); ++i)
+    pids += " " + std::to_string(state.recorded[i]);
+  const std::string text =
+      join({pids, std::string(state.is_paused ? "p" : "") + (state.is_attached ? "a" : ""),
+            state.keeps, state.command.substr(0, kLongestText), answer.error, answer.fix, ""},
+           {"\0", 1});
+  send(socket.get(), text.data(), text.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+ControlServer::ControlServer() : socket_(listen_on(name_for(getpid()))) {}
+
+std::optional<ControlServer::Client> ControlServer::next() {
+  for (size_t tries = clients_.size(); tries < kClientCap; ++tries) {
+    Fd socket(accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+    if (!socket) break;
+    if (const auto peer = peer_of(socket.get()); peer && may_control(peer->uid, geteuid()))
+      clients_.push_back({std::move(socket), now_ns() + kOrderPatienceNs});
+  }
+  clients_.remove_if([](const Client& client) { return now_ns() > client.deadline_ns; });
+  for (auto each = clients_.begin(); each != clients_.end(); ++each) {
+    auto taken = take_descriptor(each->socket.get());
+    if (!taken) continue;
+    Client client{std::move(each->socket), 0, Order{taken->first}, std::move(taken->second)};
+    clients_.erase(each);
+    return client;
+  }
+  return std::nullopt;
+}
+
+std::vector<pid_t> control_servers() {
+  std::vector<pid_t> pids;
+  for (const std::string& name : sockets_named(std::string(kPrefix)))
+    pids.push_back(to_pid(name.substr(kPrefix.size())));
+  std::sort(pids.begin(), pids.end());
+  return pids;
+}
+
+std::optional<Answer> send_order(pid_t igt, Order order, int file) {
+  const Fd link = connect_to(name_for(igt));
+  const auto peer = link ? peer_of(link.get()) : std::nullopt;
+  if (!peer || peer->pid != igt || !may_control(geteuid(), peer->uid) ||
+      !send_descriptor(link.get(), file, static_cast<char>(order))) {
+    return std::nullopt;
+  }
+  pollfd ready{link.get(), POLLIN, 0};
+  const int patience_ms = order == Order::kDescribe ? 5'000
+                          : order == Order::kDump   ? 600'000
+                                                    : 60'000;
+  if (TEMP_FAILURE_RETRY(poll(&ready, 1, patience_ms)) != 1) {
+    throw Error("igt process " + std::to_string(igt) + " does not answer",
+                "If it is stopped, continue it.");
+  }
+  std::string text(kAnswerLimit, '\0');
+  text.resize(
+      static_cast<size_t>(std::max<ssize_t>(recv(link.get(), text.data(), text.size(), 0), 0)));
+  const auto fields = split(text, '\0');
+  if (fields.size() < 6) return std::nullopt;
+  Answer answer{{igt,
+                 to_pid(fields[0]),
+                 {},
+                 contains(fields[1], "p"),
+                 contains(fields[1], "a"),
+                 user_name(peer->uid),
+                 fields[2],
+                 fields[3]},
+                fields[4],
+                fields[5]};
+  for (const std::string& pid : split(fields[0], ' ')) answer.state.recorded.push_back(to_pid(pid));
+  return answer;
+}
+
+}  // namespace igt
