@@ -49,6 +49,9 @@ endfunction()
 igt_opencl_program(opencl_cases)
 igt_opencl_program(opencl_habits igt-api)
 igt_opencl_program(opencl_steps igt-api)
+igt_opencl_program(opencl_busy ${CMAKE_DL_LIBS})
+igt_opencl_program(opencl_starved)
+target_compile_options(opencl_starved PRIVATE ${IGT_WHOLE_STACKS} -fno-omit-frame-pointer)
 
 add_library(pool_allocator SHARED pool_allocator.cpp)
 set_target_properties(pool_allocator PROPERTIES CXX_VISIBILITY_PRESET default

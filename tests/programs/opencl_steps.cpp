@@ -7,6 +7,7 @@
 
 #include <csignal>
 #include <functional>
+#include <iostream>
 #include <map>
 #include <optional>
 #include <string>
@@ -95,6 +96,16 @@ void crash() {
   std::raise(SIGSEGV);
 }
 
+void take_step(Value word);
+
+// Each line of the input is more steps, and is answered with "done".
+void serve() {
+  for (std::string word; std::cin >> word;) {
+    take_step(word);
+    if (std::cin.peek() == '\n') std::puts("done");
+  }
+}
+
 const std::map<std::string, std::function<void(Value)>>& steps() {
   static const std::map<std::string, std::function<void(Value)>> all{
       {"alpha", [](Value count) { run(setup().alpha, std::stoi(count)); }},
@@ -102,6 +113,8 @@ const std::map<std::string, std::function<void(Value)>>& steps() {
       {"spin", [](Value turns) { spin(std::stoi(turns)); }},
       {"count", [](Value) { std::printf("%d\n", setup().counted()); }},
       {"device", [](Value number) { current.emplace(std::stoul(number)); }},
+      {"timed", [](Value) { setup().queue = setup().make_queue(CL_QUEUE_PROFILING_ENABLE); }},
+      {"serve", [](Value) { serve(); }},
       {"threads", [](Value count) { run_threads(std::stoi(count)); }},
       {"workers", [](Value count) { fork_workers(std::stoi(count)); }},
       {"busy-forks", [](Value count) { fork_while_launching(std::stoi(count)); }},
@@ -120,6 +133,11 @@ const std::map<std::string, std::function<void(Value)>>& steps() {
   return all;
 }
 
+void take_step(Value word) {
+  const size_t equals = word.find('=');
+  steps().at(word.substr(0, equals))(word.substr(equals + 1));
+}
+
 }  // namespace
 
 int main(int count, char** words) try {
@@ -127,8 +145,7 @@ int main(int count, char** words) try {
   for (int i = 1; i < count; ++i) {
     const std::string word = words[i];
     if (word == "exec") return execvp(words[i + 1], words + i + 1);  // the rest is the command
-    const size_t equals = word.find('=');
-    steps().at(word.substr(0, equals))(word.substr(equals + 1));
+    take_step(word);
   }
 } catch (const std::exception& error) {
   std::fprintf(stderr, "bad step: %s\n", error.what());
