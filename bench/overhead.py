@@ -3,10 +3,12 @@
 import contextlib
 import importlib.util
 import itertools
+import random
 import shutil
 import sys
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -45,6 +47,8 @@ def nsys(folder: Path) -> list[str]:
 def time_one_set(runs: dict[str, Run], schedule: Schedule, first: int, timings: Timings) -> None:
     """The runs take turns, in an order that changes, so that drift hits them all alike."""
     orders = list(itertools.permutations(runs))
+    if len(runs) > 3:  # the first few would all start alike
+        random.Random(0).shuffle(orders)
     spent_ns = dict.fromkeys(runs, 0)
     for turn in range(first, first + schedule.turns):
         for name in orders[turn % len(orders)]:
@@ -53,8 +57,14 @@ def time_one_set(runs: dict[str, Run], schedule: Schedule, first: int, timings: 
         timings.ns[name].append(total_ns / (schedule.turns * schedule.operations))
 
 
-def compare(contestants: Contestants, count: int, schedule: Schedule) -> Timings:
-    """Each of the `count` sets has a fresh process for each contestant."""
+def compare(
+    contestants: Contestants,
+    count: int,
+    schedule: Schedule,
+    prepare: Callable[[str, Run, int], None] = lambda *_: None,
+) -> Timings:
+    """Each of the `count` sets has a fresh process for each contestant. `prepare` gets its name,
+    run and pid, once it has warmed up."""
     timings = Timings(defaultdict(list), [])
     for done in range(0, count, schedule.side_by_side):
         with contextlib.ExitStack() as stack:
@@ -63,8 +73,9 @@ def compare(contestants: Contestants, count: int, schedule: Schedule) -> Timings
                 for _ in range(min(schedule.side_by_side, count - done))
             ]
             everyone = [run for runs in sets for run in runs.values()]
-            for run in everyone:
-                run.answer()
+            with ThreadPoolExecutor(len(everyone)) as pool:
+                named = [pair for runs in sets for pair in runs.items()]
+                list(pool.map(lambda pair: prepare(*pair, pair[1].answer()[0]), named))
             for number, runs in enumerate(sets, done):
                 time_one_set(runs, schedule, number, timings)
             for finish in (Run.stop, Run.wait):
@@ -104,11 +115,14 @@ def against_nsys(setup: Setup, workload: Sequence[str], schedule: Schedule) -> T
     return compare({name: (tool, workload) for name, tool in tools.items()}, setup.runs, schedule)
 
 
-def torch_step(setup: Setup) -> list[Figure]:
+def torch_command(script: str = "bench/workloads/torch_step.py") -> list[str]:
     if importlib.util.find_spec("torch") is None:
         raise Unavailable("PyTorch is not installed")
-    script = Path(__file__).parent / "workloads" / "torch_step.py"
-    timings = against_nsys(setup, [sys.executable, str(script)], Schedule(6, 6, 5))
+    return [sys.executable, str(Path(__file__).parent.parent / script)]
+
+
+def torch_step(setup: Setup) -> list[Figure]:
+    timings = against_nsys(setup, torch_command(), Schedule(6, 6, 5))
     detail = describe(timings, f"ms a step of {timings.launches:.0f} kernels", 1e6)
     return [added_time("PyTorch step", timings, 0.5, detail)]
 

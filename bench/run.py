@@ -19,6 +19,7 @@ import mem_faults
 import overhead
 import power_cost
 import reading
+import running
 import scale
 import viewing
 from figures import Figure
@@ -45,6 +46,12 @@ BENCHMARKS: dict[str, tuple[Callable[[Setup], list[Figure]], str | None]] = {
     "power-memory": (power_cost.memory, "cuda"),
     "opencl-loop": (overhead.opencl_loop, "opencl"),
     "opencl-scale": (scale.opencl_scale, "opencl"),
+    "torch-resting": (running.torch_resting, "cuda"),
+    "torch-host": (running.torch_host, "cuda"),
+    "attach-cuda": (running.cuda_cycles, "cuda"),
+    "attach-opencl": (running.opencl_cycles, "opencl"),
+    "flight-cuda": (running.cuda_flight, "cuda"),
+    "flight-opencl": (running.opencl_flight, "opencl"),
     "advice-cuda": (advice_savings.cuda_twins, "cuda"),
     "advice-top": (advice_savings.top_advice, "cuda"),
     "advice-opencl": (advice_savings.opencl_twins, "opencl"),

@@ -48,6 +48,13 @@ def steps(text):
     return [str(program("opencl_steps")), *text.split()]
 
 
+def have_done(process, words):
+    """For a process that has reached the step 'serve'."""
+    process.stdin.write(f"{words}\n")
+    process.stdin.flush()
+    assert process.stdout.readline() == "done\n"
+
+
 def write_script(path, text):
     path.parent.mkdir(exist_ok=True)
     path.write_text(f"#!/bin/sh\n{text}\n")
@@ -102,6 +109,12 @@ def values(row, method=None):
         of_launch = name in ("theoretical_occupancy", "waves")
         assert of_launch or method in (None, metric["method"]), (name, metric)
     return {name: metric["value"] for name, metric in row["metrics"].items()}
+
+
+def line_of(path, text):
+    """The number of the one line of a source that holds that text."""
+    [number] = [n for n, line in enumerate(path.read_text().splitlines(), 1) if text in line]
+    return number
 
 
 def warned(report, text):
@@ -168,6 +181,17 @@ class Igt:
 
     def report(self, *words):
         done = self.run("report", "--format=json", *words)
+        assert done.returncode == 0, done.stderr
+        return parse_report(done.stdout)
+
+    def attach(self, pid, *words):
+        done = self.run("attach", pid, "-o", "out.json", "-o", "out.igt", *words)
+        assert done.returncode == 0, done.stderr
+        report = parse_report((self.folder / "out.json").read_bytes())
+        return Profile(done.returncode, done.stdout, done.stderr, report, self.folder / "out.igt")
+
+    def ctl(self, *words):
+        done = self.run("ctl", "--format=json", *words)
         assert done.returncode == 0, done.stderr
         return parse_report(done.stdout)
 

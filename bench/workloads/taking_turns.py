@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 import torch
@@ -16,12 +17,20 @@ def time_ns(step: Callable[[], None], steps: int) -> int:
     return time.monotonic_ns() - start_ns
 
 
-def take_turns(folder: Path, step: Callable[[], None], warm_up_steps: int) -> None:
+def take_turns(
+    folder: Path,
+    step: Callable[[], None],
+    warm_up_steps: int,
+    around: Callable[[], AbstractContextManager[object]] = nullcontext,
+) -> None:
     total = warm_up_steps
-    time_ns(step, total)
+    with around():
+        time_ns(step, total)
     with (folder / "asks").open() as asks, (folder / "answers").open("w", buffering=1) as answers:
         print(os.getpid(), file=answers)
         while steps := int(asks.readline() or 0):
-            print(time_ns(step, steps), file=answers)
+            with around():
+                spent_ns = time_ns(step, steps)
+            print(spent_ns, file=answers)
             total += steps
         print(total, time.monotonic_ns(), file=answers)

@@ -1,8 +1,11 @@
 """A launch-bound PyTorch training step: a small Transformer, with AdamW.
 
-Usage: torch_step.py FOLDER, as bench/turns.py runs it.
+Usage: torch_step.py [profiled] FOLDER, as bench/turns.py runs it. With the first word, each turn
+runs under torch.profiler with stacks; starting and stopping that are not timed.
 """
 
+import contextlib
+import functools
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -32,4 +35,6 @@ def make_step() -> Callable[[], None]:
 
 
 if __name__ == "__main__":
-    take_turns(Path(sys.argv[1]), make_step(), WARM_UP_STEPS)
+    profiler = functools.partial(torch.profiler.profile, with_stack=True)
+    around = profiler if "profiled" in sys.argv else contextlib.nullcontext
+    take_turns(Path(sys.argv[-1]), make_step(), WARM_UP_STEPS, around)

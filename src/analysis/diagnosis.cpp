@@ -186,8 +186,17 @@ Check check_perf_events(const Machine& machine) {
     return {name, Status::kAbsent, "this kernel has no perf events", ""};
   const std::string level = std::to_string(*machine.perf_event_paranoid);
   if (*machine.perf_event_paranoid <= 2 || machine.is_admin) return {name, Status::kOk, level, ""};
-  return {name, Status::kWarning, level + ": CPU sampling is refused; tracing does not need it",
+  return {name, Status::kWarning, level + ": --cpu falls back to a timer; tracing does not need it",
           "sudo sysctl kernel.perf_event_paranoid=2"};
+}
+
+Check check_ptrace(const Machine& machine) {
+  const std::string scope = "ptrace_scope is " + std::to_string(machine.ptrace_scope);
+  if (machine.ptrace_scope == 0 || (machine.is_admin && machine.ptrace_scope < 3))
+    return {"attach", Status::kOk, "ptrace is allowed", ""};
+  return {"attach", Status::kWarning, scope + ": igt attach is refused; igt prof does not need it",
+          machine.ptrace_scope < 3 ? "Use sudo, or sudo sysctl kernel.yama.ptrace_scope=0"
+                                   : "Lower it in /etc/sysctl.d, and restart the machine."};
 }
 
 Check check_container(const Machine& machine) {
@@ -207,7 +216,9 @@ Table check_table(const std::vector<Check>& checks) {
       "checks", "Checks",
       {{{"name", "Check", Style::kText}, [](Row row) { return row.name; }},
        {{"status", "Status", Style::kText},
-        [](Row row) { return word_at(row.status, {"ok", "absent", "warning", "failed"}); }},
+        [](Row row) {
+          return word_at(row.status, {"ok", "absent", "warning", "failed"});
+        }},
        {{"finding", ""}, [](Row row) { return row.finding; }},
        {{"fix", ""}, [](Row row) { return unless_empty(row.fix); }},
        {{"", "Finding", Style::kProse},
@@ -224,7 +235,7 @@ std::vector<Check> diagnose(const Machine& machine, const Installed& installed) 
   checks.insert(checks.end(),
                 {check_opencl(machine), check_counters(machine), check_metrics(machine),
                  check_sensors(machine), check_virtual_gpu(machine), check_perf_events(machine),
-                 check_container(machine)});
+                 check_ptrace(machine), check_container(machine)});
   for (const auto& driver : machine.broken_drivers) {
     checks.push_back({"driver_health", Status::kFailed,
                       driver + " crashed or hung when asked for devices",

@@ -62,6 +62,8 @@ void examine_host(Machine& machine) {
   constexpr int kPerfmonBit = 38;
   const int64_t capabilities = number_after("/proc/self/status", "CapEff:", 16).value_or(0);
   machine.is_admin = ((capabilities >> kSysAdminBit | capabilities >> kPerfmonBit) & 1) != 0;
+  machine.ptrace_scope =
+      static_cast<int>(number_after("/proc/sys/kernel/yama/ptrace_scope", "").value_or(0));
   if (const auto level = number_after("/proc/sys/kernel/perf_event_paranoid", "")) {
     machine.perf_event_paranoid = static_cast<int>(*level);
   }

@@ -47,6 +47,7 @@ struct Machine {
 
   bool is_admin = false;  // CAP_SYS_ADMIN or CAP_PERFMON
   std::optional<int> perf_event_paranoid;
+  int ptrace_scope = 0;
   std::string container;  // its kind, or empty
   bool wsl = false;
 };

@@ -1,11 +1,15 @@
 import contextlib
 import os
+import shutil
 import signal
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
-from harness import PATIENCE_SECONDS, Igt, Profile, by_name, machine, parse_report, wait_until
+from harness import BUILD, PATIENCE_SECONDS, Igt, Profile, by_name, have_done, machine, parse_report, wait_until
 from sensors import Machine, Recording
+from terminal import Terminal
 
 
 class Background:
@@ -29,6 +33,10 @@ class Background:
         """Ends the step 'wait'."""
         self.process.stdin.write("\n")
         self.process.stdin.flush()
+
+    def do(self, words):
+        """Has the step 'serve' take those steps."""
+        have_done(self.process, words)
 
     def wait_until_saved(self, kernels):
         def saved():
@@ -106,3 +114,31 @@ def chip_names(tmp_path_factory):
         pytest.skip(error)
     assert "It knows:" in error
     return error.split("It knows:")[1].split()
+
+
+@pytest.fixture
+def as_nobody(igt):
+    """Runs a copy of igt that another user can reach."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o755)
+        for part in ("bin/igt", "bin/igt-prof", "lib/igt/libigt-collect.so"):
+            (folder / part).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(BUILD / part, folder / part)
+        options = {"user": "nobody", "cwd": folder, "env": {"XDG_CONFIG_HOME": name}}
+        yield lambda *words: igt.bare(folder / "bin/igt", *words, **options)
+
+
+@pytest.fixture
+def in_terminal(igt):
+    started = []
+
+    def start(*words, columns=80, rows=30):
+        started.append(Terminal(igt, words, columns, rows))
+        return started[-1]
+
+    yield start
+    for each in started:
+        each.process.kill()
+        each.process.wait()
+        os.close(each.near)

@@ -20,7 +20,9 @@ def undescribed(report):
 
 
 @pytest.mark.parametrize(
-    "name", ["report", "events", "doctor", "curves", "metrics", "kern", "power", "diff", "query"]
+    "name",
+    ["report", "events", "doctor", "curves", "metrics", "kern", "power", "diff", "query"]
+    + ["attach", "ctl"],
 )
 def test_schema_is_valid_and_describes_each_field(name):
     def fields(node):
@@ -107,6 +109,13 @@ def test_explanation_and_diff_have_no_undescribed_field(igt):
     assert undescribed(igt.report(shared_trace("nanoseconds.json.gz"))) == []
     done = igt.run("diff", "--format=json", first, second)
     assert undescribed(parse_report(done.stdout)) == []
+
+
+def test_stacks_and_samples_have_no_undescribed_field(igt):
+    report = igt.prof("--cpu", "--ops", "--keep-last=9s", program("opencl_starved"), 5).report
+    assert {"operators", "launch_sites", "host_time", "host_in_gaps", "stacks"} <= report.keys()
+    assert undescribed(report) == []
+    assert undescribed(igt.prof("--start-paused", *steps("alpha=1")).report) == []
 
 
 def test_doctor_has_no_undescribed_field(igt):

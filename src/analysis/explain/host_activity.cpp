@@ -98,7 +98,7 @@ IdleByLine HostActivity::by_line(const ByStack& times) {
   IdleByLine lines;
   for (auto [stack, idle] : times) {
     const Frame *innermost = catalog.find_frame(stack), *own = own_frame(stack);
-    idle.inside[place(innermost).shown()] = idle.idle_ns;
+    idle.inside[place(innermost).brief()] = idle.idle_ns;
     lines[place(own != nullptr ? own : innermost)].merge(idle);
   }
   return lines;

@@ -78,7 +78,7 @@ std::vector<Advice> starving_advice(const Explanation& explanation) {
          fmt::format("The device has no work for {} while the host {} at {}{}.",
                      format_duration(static_cast<double>(line.late_ns)),
                      state_of(line) == HostSample::kWaiting ? "waits" : "computes", place.shown(),
-                     inside == place.shown() ? "" : ", mostly in " + inside),
+                     inside == place.brief() ? "" : ", mostly in " + inside),
          std::move(evidence), "",
          std::string("Make that line faster, or do its work ahead, while the device is busy.") +
              (place.kind == Frame::kPython

@@ -41,7 +41,7 @@ class Grouper {
     const StackPlace nowhere;
     const StackPlace& innermost = around.innermost != nullptr ? *around.innermost : nowhere;
     const StackPlace& line = around.own != nullptr ? *around.own : innermost;
-    if (node.own.wall_ns() > 0) add(host, line, innermost.shown(), node.own);
+    if (node.own.wall_ns() > 0) add(host, line, innermost.brief(), node.own);
     for (const auto& [place, child] : node.children) {
       if (place.is_work) {
         add(lines, line, place.name, child.own);

@@ -20,7 +20,10 @@ bool is_installed(const std::string& path) {
 }  // namespace
 
 std::string StackPlace::shown() const {
-  if (!file.empty()) return name + " (" + file_name(file) + ":" + std::to_string(line) + ")";
+  return brief() + (file.empty() ? "" : " (" + file_name(file) + ":" + std::to_string(line) + ")");
+}
+
+std::string StackPlace::brief() const {
   return !name.empty() ? name : "[" + (library.empty() ? "unknown" : file_name(library)) + "]";
 }
 

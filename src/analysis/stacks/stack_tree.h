@@ -16,8 +16,8 @@ struct StackPlace {
   std::string name, file, library;
   uint32_t line = 0;
 
-  // "step (train.py:42)"
-  std::string shown() const;
+  std::string shown() const;  // "step (train.py:42)"
+  std::string brief() const;  // "step", or the library of a function that has no name
 
   // How surely this is the program's own code, and not a library's. 0 where it is not.
   int ownership() const;

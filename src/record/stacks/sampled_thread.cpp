@@ -71,7 +71,10 @@ std::vector<RawFrame> SampledThread::running_frames(int64_t time_ns) {
       process_.add_python(static_cast<uint32_t>(thread_), latest_);
     }
   }
-  if (!latest_.empty() && (!event_ || ++uses_of_latest_ <= kMostUsesOfSample)) return latest_;
+  // One that only waits for a core is still where it was.
+  const int64_t ran_ns = std::strtoll(last_schedule_.c_str(), nullptr, 10);
+  if (std::exchange(ran_ns_, ran_ns) != ran_ns || ran_ns == 0) ++uses_of_latest_;
+  if (!latest_.empty() && (!event_ || uses_of_latest_ <= kMostUsesOfSample)) return latest_;
   std::vector<RawFrame> python;
   process_.add_python(static_cast<uint32_t>(thread_), python);
   return python;

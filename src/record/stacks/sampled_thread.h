@@ -50,6 +50,7 @@ class SampledThread {
   int64_t asleep_since_ns_ = 0, next_look_ns_ = 0;
   std::vector<RawFrame> latest_;  // while it ran
   int uses_of_latest_ = 0;
+  int64_t ran_ns_ = 0;  // on a core, in all
   int64_t next_stop_ns_ = 0;
 };
 

@@ -124,6 +124,7 @@ void drop_starting_frames(std::vector<SourceFrame>& frames) {
 std::string short_function_name(std::string_view name) {
   constexpr std::string_view kAnonymous = "(anonymous namespace)::";
   std::string kept;
+  name = name.substr(0, name.find('@'));  // the symbol's version
   for (int depth = 0; !name.empty(); name.remove_prefix(1)) {
     if (starts_with(name, kAnonymous) && name.size() > kAnonymous.size())
       name.remove_prefix(kAnonymous.size());

@@ -1,0 +1,156 @@
+"""What it costs to work with a running program: pauses, attaching, stacks, samples, and the flight
+recorder."""
+
+import functools
+import json
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from figures import Figure, paired_ratio
+from overhead import Contestants, Schedule, Timings, compare, describe, torch_command
+from scale import MILLION, resident_bytes
+from turns import PATIENCE_SECONDS, Run, Setup, Tool, no_tool
+
+CYCLES = 100
+FLIGHT_LAUNCHES = 100 * MILLION
+
+
+def igt(setup: Setup, *words: object) -> str:
+    command = [setup.path("bin/igt"), *map(str, words)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_SECONDS)
+    if done.returncode != 0:
+        raise RuntimeError(f"{command} failed:\n{done.stderr}")
+    return done.stdout
+
+
+def prof_with(setup: Setup, *options: str) -> Tool:
+    return functools.partial(setup.igt_with, options=["--mode=trace", *options])
+
+
+def slowdown(name: str, timings: Timings, tool: str, base: str, at_most: float) -> Figure:
+    value, interval = paired_ratio(timings.ns[tool], timings.ns[base])
+    return Figure(name, value, None, at_most, interval, describe(timings, "ms", 1e6), timings.ns)
+
+
+def torch_resting(setup: Setup) -> list[Figure]:
+    """Those that rest have been recorded once, so that nothing of that may be left behind."""
+
+    def record_a_turn(name: str, run: Run, pid: int) -> None:
+        if name == "paused":
+            igt(setup, "ctl", pid, "start")
+        if name != "detached":
+            run.time_ns(20)
+        if name == "paused":
+            igt(setup, "ctl", pid, "stop")
+        if name == "detached":
+            words = [setup.path("bin/igt"), "attach", str(pid), "--no-save", "--format=json"]
+            with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as attached:
+                assert attached.stderr is not None
+                attached.stderr.readline()
+                run.time_ns(20)
+                attached.terminate()
+                assert json.loads(attached.communicate()[0])["totals"]["kernels"] > 0
+
+    step = torch_command()
+    contestants: Contestants = {
+        "alone": (no_tool, step),
+        "igt": (setup.igt, step),
+        "paused": (prof_with(setup, "--start-paused"), step),
+        "detached": (no_tool, step),
+    }
+    timings = compare(contestants, setup.runs, Schedule(6, 8, 4), record_a_turn)
+    return [
+        slowdown("PyTorch step, paused / alone", timings, "paused", "alone", 1.01),
+        slowdown("PyTorch step, after detaching / alone", timings, "detached", "alone", 1.01),
+    ]
+
+
+def torch_host(setup: Setup) -> list[Figure]:
+    step = torch_command()
+    contestants: Contestants = {
+        "alone": (no_tool, step),
+        "igt": (setup.igt, step),
+        "stacks": (prof_with(setup, "--stacks"), step),
+        "cpu": (prof_with(setup, "--cpu"), step),
+        "torch.profiler": (no_tool, [*step, "profiled"]),
+    }
+    timings = compare(contestants, setup.runs, Schedule(6, 6, 2))
+
+    def added(tool: str) -> list[float]:
+        return [ns - bare for ns, bare in zip(timings.ns[tool], timings.ns["alone"], strict=True)]
+
+    value, interval = paired_ratio(added("stacks"), added("torch.profiler"))
+    name = "PyTorch step, time added by --stacks / by torch.profiler with stacks"
+    return [
+        Figure(name, value, None, 0.5, interval, describe(timings, "ms", 1e6), timings.ns),
+        slowdown("PyTorch step, with --cpu at 1 kHz / without", timings, "cpu", "igt", 1.03),
+    ]
+
+
+def cycles(setup: Setup, api: str, command: list[str]) -> list[Figure]:
+    """The program checks its own results, and prints "ok" when its input ends."""
+    pipe, whole, began = subprocess.PIPE, 0, time.monotonic()
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as program:
+        assert program.stdout is not None
+        pid = int(program.stdout.readline())
+        for cycle in range(CYCLES):
+            extra = ([], ["--stacks"], ["--cpu"])[cycle % 3]
+            words = ("attach", pid, "--duration=50ms", "--no-save", "--format=json", *extra)
+            report = json.loads(igt(setup, *words))
+            whole += report["complete"] and report["totals"]["kernels"] > 0
+        verdict = program.communicate("", PATIENCE_SECONDS)[0].strip()
+    detail = f"the program says {verdict!r}; {(time.monotonic() - began) / CYCLES:.2f} s a cycle"
+    name = f"{api}, attachments of {CYCLES} with a whole report and the same results"
+    return [Figure(name, whole if verdict == "ok" else 0, at_least=CYCLES, detail=detail)]
+
+
+def cuda_cycles(setup: Setup) -> list[Figure]:
+    return cycles(setup, "CUDA", [*torch_command("tests/gpu/programs/torch_running.py"), "busy"])
+
+
+def opencl_cycles(setup: Setup) -> list[Figure]:
+    return cycles(setup, "OpenCL", [setup.path("tests/opencl_busy")])
+
+
+def flight(setup: Setup, api: str) -> list[Figure]:
+    """Its first tenth fills the window. The rest must add nothing."""
+    loop = setup.path(f"bench/{api.lower()}_loop")
+    sizes: dict[str, list[float]] = {"igt's memory": [], "the program's memory": [], "a dump": []}
+    with (
+        Run(prof_with(setup, "--keep-last=5s"), [loop]) as run,
+        tempfile.TemporaryDirectory() as folder,
+    ):
+        [pid] = run.answer()
+        dump = Path(folder) / "dump.igt"
+        for _ in range(10):
+            run.time_ns(FLIGHT_LAUNCHES // 10)
+            igt(setup, "ctl", pid, "dump", "-o", dump)
+            now = (resident_bytes(run.process.pid), resident_bytes(pid), dump.stat().st_size)
+            for values, size in zip(sizes.values(), now, strict=True):
+                values.append(size)
+        on_disk = (run.folder / "trace.igt").stat().st_size
+        whole = json.loads(igt(setup, "report", "--format=json", dump))["complete"]
+        run.stop()
+        run.wait()
+    if on_disk != 0 or not whole:
+        raise RuntimeError(f"{on_disk} bytes were on disk, or the last dump is not whole")
+    return [
+        Figure(
+            f"{api} flight recorder, {what} at 100 million launches / at 10 million",
+            values[-1] / values[0],
+            at_most=1.25 if what == "a dump" else 1.1,  # the window moves in eighths
+            detail=f"{values[0] / 1e6:.1f} MB and {values[-1] / 1e6:.1f} MB",
+            samples={"bytes": values},
+        )
+        for what, values in sizes.items()
+    ]
+
+
+def cuda_flight(setup: Setup) -> list[Figure]:
+    return flight(setup, "CUDA")
+
+
+def opencl_flight(setup: Setup) -> list[Figure]:
+    return flight(setup, "OpenCL")

@@ -1,0 +1,47 @@
+#include <gtest/gtest.h>
+
+#include "base/clock.h"
+#include "record/flight_recorder.h"
+#include "unit/property.h"
+#include "unit/trace_builder.h"
+
+namespace igt {
+namespace {
+
+TEST(FlightRecorder, a_dump_is_a_whole_trace_of_the_latest_work_and_its_losses) {
+  for_all([] {
+    Recording recording;
+    const Keep keep{std::nullopt, static_cast<size_t>(any_between(1, 20'000))};
+    FlightRecorder flight(recording, keep);
+    recording.add(Run{now_ns(), 0, 1, 1, 0, 0});
+    recording.add(Process{1, 1, 0, Ending::kUnknown, "program"});
+    recording.add(Device{1, Api::kCuda, "device", ""});
+    recording.begin_run(1);
+    const int64_t rounds = any_between(1, 30);
+    for (int64_t round = 1; round <= rounds; ++round) {
+      const uint32_t name = recording.name_id(Recording::NameKind::kSymbol, std::to_string(round));
+      Work kernel = kernel_at(now_ns(), 1, name);
+      kernel.stack = recording.frame_id({0, 0, name});
+      recording.add(kernel);
+      recording.count(Counter::kUnlinkedWork);
+      recording.flush([] { return std::vector<OpenRange>(); });
+      flight.tick();
+    }
+    std::string bytes;
+    flight.dump({}).write([&](std::string_view piece) { bytes += piece; });
+    Trace trace = trace_of(bytes);
+    const Summary summary = summarize(trace, {});
+    const int64_t kept = summary.launches();
+    HOLDS(summary.complete() && summary.notes.empty() && kept >= 1);
+    HOLDS(summary.tallies.at("unlinked_work").count == kept);
+    HOLDS(kept == rounds || !summary.fact("dump.partial").empty());
+    HOLDS(bytes.size() < keep.bytes + 10'000);
+    for (const auto& [frame, node] : summary.stacks.children) {
+      HOLDS(std::stoll(frame.name) > rounds - kept);
+      HOLDS(node.children.begin()->first.name == frame.name);
+    }
+  });
+}
+
+}  // namespace
+}  // namespace igt
