@@ -77,6 +77,8 @@ else()
   target_sources(igt-collect PRIVATE cuda/not_built.cpp)
 endif()
 
+add_subdirectory(debug)
+
 igt_injected_library(igt-shim shim/shim.cpp)
 # It is in processes that have no sanitizer's runtime, such as the shell.
 target_compile_options(igt-shim PRIVATE -fno-exceptions -fno-sanitize=all)

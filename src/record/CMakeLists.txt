@@ -19,6 +19,7 @@ if(BUILD_PROF)
             stacks/host_sampler.cpp stacks/perf_event.cpp stacks/sampled_process.cpp
             stacks/sampled_thread.cpp stacks/unwinder.cpp)
   target_link_libraries(igt_prof_record PUBLIC igt_symbols)
+  target_sources(igt_prof_record PRIVATE debug/stop_server.cpp)
 endif()
 
 if(BUILD_MEM)

@@ -40,6 +40,7 @@ class RecordedProcess final : public RingSink {
 
   const RangeTracker& ranges() const { return decoder_.ranges(); }
   const Process& process() const { return process_; }
+  StackTable& stacks() { return decoder_.stacks(); }
 
  private:
   Recording& recording_;
@@ -101,6 +102,15 @@ std::map<uint32_t, pid_t> Recorder::processes() const {
     pids.emplace(process.id, process.pid);
   });
   return pids;
+}
+
+std::vector<SourceFrame> Recorder::stack_of(pid_t pid, uint32_t id) {
+  std::vector<SourceFrame> frames;
+  rings().for_each_sink([&](RingSink& sink) {
+    auto& each = static_cast<RecordedProcess&>(sink);
+    if (static_cast<pid_t>(each.process().pid) == pid) frames = each.stacks().resolve(id).frames;
+  });
+  return frames;
 }
 
 void Recorder::end_pause(int64_t time_ns) {

@@ -55,6 +55,9 @@ class Recorder final : public Watcher {
   // Pids by ids, of those that are being recorded.
   std::map<uint32_t, pid_t> processes() const;
 
+  // By that process's own id for it. Empty where either is not known.
+  std::vector<SourceFrame> stack_of(pid_t pid, uint32_t id);
+
   // Under application replay: the pass that the next run reads.
   void set_pass(uint32_t pass) { options_.collect.counters.pass = pass; }
 

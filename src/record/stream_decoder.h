@@ -33,6 +33,7 @@ class StreamDecoder {
   void finish(int64_t ended_ns);
 
   const RangeTracker& ranges() const { return ranges_; }
+  StackTable& stacks() { return stacks_; }
 
  private:
   struct LocalDevice {

@@ -28,7 +28,14 @@ if(BUILD_PROF)
            prof/launching.cpp prof/live_table.cpp prof/main.cpp prof/metric_names.cpp
            prof/options.cpp prof/preflight.cpp prof/running_options.cpp prof/session.cpp
            prof/steering.cpp prof/trace_copy.cpp)
-  target_link_libraries(igt-prof PRIVATE igt_prof_record igt_trace_tools)
+  # Apart, so that the tests can link it.
+  igt_layer(debug_language prof/debug/language.cpp)
+  target_link_libraries(igt_debug_language PUBLIC igt_tools igt_format)
+  target_sources(igt-prof PRIVATE prof/debug/answers.cpp prof/debug/breakpoints.cpp
+                 prof/debug/controller.cpp prof/debug/held_threads.cpp prof/debug/input.cpp
+                 prof/debug/launch_profile.cpp prof/debug/options.cpp prof/debug/session.cpp
+                 prof/debug/transcript.cpp)
+  target_link_libraries(igt-prof PRIVATE igt_debug_language igt_prof_record igt_trace_tools)
 endif()
 
 if(BUILD_MEM)

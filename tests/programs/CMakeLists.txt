@@ -37,6 +37,22 @@ if(IGT_HAS_NVCC)
   add_custom_target(kern_cases ALL DEPENDS "${built}.fatbin")
 endif()
 
+if(IGT_HAS_CUDA)
+  add_library(stand_in_cupti SHARED stand_in_cupti.cpp)
+  set_target_properties(stand_in_cupti PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+                        CXX_VISIBILITY_PRESET default
+                        LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/stand-in-cupti")
+  target_link_libraries(stand_in_cupti PUBLIC dep::cuda_headers ${CMAKE_DL_LIBS})
+  foreach(name Unsubscribe Finalize EnableAllDomains GetResultString GetStreamIdEx SetThreadIdType
+               ActivityRegisterTimestampCallback ActivitySetAttribute ActivityEnable ActivityDisable
+               ActivityConfigureUnifiedMemoryCounter ActivityFlushPeriod ActivityFlushAll
+               ActivityGetNumDroppedRecords)
+    target_link_options(stand_in_cupti PRIVATE "LINKER:--defsym=cupti${name}=stand_in_nothing")
+  endforeach()
+  add_executable(cupti_debug_cases cupti_debug_cases.cpp)
+  target_link_libraries(cupti_debug_cases PRIVATE stand_in_cupti)
+endif()
+
 if(NOT IGT_OPENCL_LOADER)
   return()
 endif()
@@ -47,6 +63,8 @@ function(igt_opencl_program name)
 endfunction()
 
 igt_opencl_program(opencl_cases)
+igt_opencl_program(opencl_debug_cases)
+target_compile_options(opencl_debug_cases PRIVATE ${IGT_WHOLE_STACKS})
 igt_opencl_program(opencl_habits igt-api)
 igt_opencl_program(opencl_steps igt-api)
 igt_opencl_program(opencl_busy ${CMAKE_DL_LIBS})

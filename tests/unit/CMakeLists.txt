@@ -16,6 +16,10 @@ target_sources(unit_tests PRIVATE attribution_test.cpp counter_advice_test.cpp c
 target_sources(unit_tests PRIVATE energy_ledger_test.cpp meter_test.cpp)
 target_sources(unit_tests PRIVATE estimate_test.cpp explain_test.cpp json_scanner_test.cpp
                lane_test.cpp stacks_test.cpp flight_test.cpp)
+if(BUILD_PROF)
+  target_sources(unit_tests PRIVATE debug_language_test.cpp)
+  target_link_libraries(unit_tests PRIVATE igt_debug_language)
+endif()
 if(BUILD_MEM)
   target_sources(unit_tests PRIVATE blame_test.cpp ledger_test.cpp range_table_test.cpp)
   target_link_libraries(unit_tests PRIVATE igt_mem_logic igt_mem_record)

@@ -1,7 +1,5 @@
 #include "collect/cuda/calls.h"
 
-#include "base/process.h"
-
 namespace igt {
 namespace {
 
@@ -67,21 +65,6 @@ int result_of(const CUpti_CallbackData& data) {
   return data.functionReturnValue != nullptr ? *static_cast<int*>(data.functionReturnValue) : 0;
 }
 
-// CUPTI 12.4 leaves a wild pointer here where the launch is the process's first CUDA call.
-std::string kernel_name(const char* symbol) {
-  const std::string text = text_if_readable(symbol, kTextLimit).value_or("");
-  const auto fits_a_symbol = [](unsigned char c) { return c > ' ' && c < 0x7f; };
-  const bool good = !text.empty() && std::all_of(text.begin(), text.end(), fits_a_symbol);
-  return good ? text : "(unknown kernel)";
-}
-
-// These return something other than an error of their own.
-bool has_no_result(const std::string& name) {
-  return name == "cudaGetErrorName" || name == "cudaGetErrorString" ||
-         name == "cudaCreateChannelDesc" || name == "cudaGetLastError" ||
-         name == "cudaPeekAtLastError";
-}
-
 }  // namespace
 
 Calls::Calls(const Cupti& cupti, Stream& stream, Activity& activity, Counters* counters)
@@ -89,7 +72,9 @@ Calls::Calls(const Cupti& cupti, Stream& stream, Activity& activity, Counters* c
       stream_(stream),
       activity_(activity),
       counters_(counters),
-      virtual_memory_(stream) {}
+      virtual_memory_(stream) {
+  if (stream.settings.debugged) debugged_.emplace();
+}
 
 void Calls::leave_out(int64_t ns) { this_thread.left_out_ns += ns; }
 
@@ -97,7 +82,8 @@ void Calls::before_launch(CudaRole role, const CUpti_CallbackData& data) {
   const bool one_kernel = launches_kernel(role) && !is_capturing();
   leave_out(counters_->before_launch(
       {data.context, data.correlationId, one_kernel, data.symbolName,
-       one_kernel ? shape_of_launch(role, false, data.functionParams) : Shape{}}));
+       one_kernel ? shape_of_launch(role, false, data.functionParams) : Shape{},
+       debugged_ && debug::CudaCalls::is_profiling()}));
 }
 
 void Calls::enable(CUpti_SubscriberHandle subscriber) {
@@ -114,7 +100,8 @@ void Calls::enable(CUpti_SubscriberHandle subscriber) {
       if (function.name.empty())
         static_cast<CudaFunction&>(function) = classify_cuda_function(name);
       function.flags = stream_.call_flags(function.name.c_str(), function.category);
-      if ((function.flags & Call::kListed) != 0 ||
+      if ((debugged_ && debugged_->add(!driver, id, name)) ||
+          (function.flags & Call::kListed) != 0 ||
           (starts_work(function.role) && stream_.records_work()) ||
           (changes_driver_state(function.role) && driver)) {
         cupti_.cuptiEnableCallback(1, subscriber, domain, id);
@@ -123,7 +110,16 @@ void Calls::enable(CUpti_SubscriberHandle subscriber) {
   }
 }
 
+// A stop is outside the call's time, and outside the locks of the counters.
 void Calls::on_callback(bool from_runtime, CUpti_CallbackId id, const CUpti_CallbackData& data) {
+  if (!debugged_) return trace(from_runtime, id, data);
+  const bool enters = data.callbackSite == CUPTI_API_ENTER;
+  if (enters) guarded([&] { debugged_->enter(from_runtime, id, data, is_capturing()); });
+  guarded([&] { trace(from_runtime, id, data); });
+  if (!enters) debugged_->leave(from_runtime, id, data);
+}
+
+void Calls::trace(bool from_runtime, CUpti_CallbackId id, const CUpti_CallbackData& data) {
   if (id >= kFunctionLimit) return;
   Function& function = (from_runtime ? runtime_ : driver_)[id];
   const bool listed = (function.flags & Call::kListed) != 0;
@@ -188,7 +184,7 @@ void Calls::record(Function& function, bool from_runtime, const CUpti_CallbackDa
     call.measured = this_thread.launch.measured ? 1 : 0;
   }
   call.result = result_of(data);
-  if (call.result != 0 && has_no_result(function.name)) call.result = 0;
+  if (call.result != 0 && reports_no_error_of_its_own(function.name)) call.result = 0;
 
   if (call.result != 0) {
     if (call.result != CUDA_ERROR_NOT_READY) {  // the answer to a query, not a failure
@@ -215,7 +211,8 @@ void Calls::record_failed_launch(const Function& function, bool from_runtime,
   FailedLaunch launch;
   launch.start_ns = call.start_ns;
   launch.shape = shape_of_launch(function.role, from_runtime, data.functionParams);
-  launch.name = stream_.name_id(kernel_name(data.symbolName));
+  const std::string symbol = checked_symbol(data.symbolName);
+  launch.name = stream_.name_id(symbol.empty() ? "(unknown kernel)" : symbol);
   launch.api = Api::kCuda;
   launch.call = call.name;
   launch.error = call.error;

@@ -8,6 +8,7 @@
 #include "collect/cuda/functions.h"
 #include "collect/cuda/tick_clock.h"
 #include "collect/cuda/virtual_memory.h"
+#include "collect/debug/cuda_calls.h"
 
 namespace igt {
 
@@ -37,6 +38,7 @@ class Calls {
   };
   static constexpr size_t kFunctionLimit = 2048;
 
+  void trace(bool from_runtime, CUpti_CallbackId id, const CUpti_CallbackData& data);
   void record(Function& function, bool from_runtime, const CUpti_CallbackData& data,
               uint32_t thread, int64_t end_ns);
   void record_failed_launch(const Function& function, bool from_runtime,
@@ -49,6 +51,7 @@ class Calls {
   Activity& activity_;
   Counters* const counters_;
   VirtualMemory virtual_memory_;
+  std::optional<debug::CudaCalls> debugged_;
   std::atomic<int64_t> enabled_ns_ = 0;
   const bool has_tick_clock_ = TickClock::is_usable();
   std::vector<Function> runtime_ = std::vector<Function>(kFunctionLimit);

@@ -1,7 +1,9 @@
 #include "collect/cuda/functions.h"
 
+#include "base/process.h"
 #include "base/strings.h"
 #include "format/call_names.h"
+#include "format/messages.h"
 
 namespace igt {
 namespace {
@@ -62,6 +64,19 @@ CudaFunction classify_cuda_function(std::string_view callback_name) {
 
 std::string cuda_error_name(bool from_runtime, int code) {
   return from_runtime ? name_in(kRuntimeErrors, code) : name_in(kDriverErrors, code);
+}
+
+bool reports_no_error_of_its_own(const std::string& function) {
+  return function == "cudaGetErrorName" || function == "cudaGetErrorString" ||
+         function == "cudaCreateChannelDesc" || function == "cudaGetLastError" ||
+         function == "cudaPeekAtLastError";
+}
+
+// CUPTI 12.4 leaves a wild pointer here where the launch is the process's first CUDA call.
+std::string checked_symbol(const char* symbol) {
+  const std::string text = text_if_readable(symbol, kTextLimit).value_or("");
+  const auto fits_a_symbol = [](unsigned char c) { return c > ' ' && c < 0x7f; };
+  return std::all_of(text.begin(), text.end(), fits_a_symbol) ? text : "";
 }
 
 }  // namespace igt

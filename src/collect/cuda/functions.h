@@ -40,4 +40,10 @@ CudaFunction classify_cuda_function(std::string_view callback_name);
 
 std::string cuda_error_name(bool from_runtime, int code);
 
+// It returns something other than an error of its own.
+bool reports_no_error_of_its_own(const std::string& function);
+
+// From a callback's symbolName. Empty where that is no symbol.
+std::string checked_symbol(const char* symbol);
+
 }  // namespace igt

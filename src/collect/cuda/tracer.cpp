@@ -219,6 +219,7 @@ void CudaTracer::on_resource(CUpti_CallbackId id, const CUpti_ResourceData* data
       counters_->on_module({loaded.pCubin, loaded.cubinSize});
   } else if (cupti_.cuptiGetContextId(data->context, &number) == CUPTI_SUCCESS) {
     if (counters_) counters_->on_context_end(data->context);
+    debug::CudaCalls::on_context_end(data->context);
     MemoryEvent event;  // CUPTI reports no frees for what a context takes with it
     event.start_ns = now_ns();
     event.context = number;

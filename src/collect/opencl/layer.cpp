@@ -6,6 +6,7 @@
 #include <memory>
 #include <tuple>
 
+#include "collect/debug/opencl_calls.h"
 #include "collect/opencl/tracer.h"
 
 namespace igt::opencl {
@@ -173,7 +174,7 @@ const cl_icd_dispatch* make_layer() {
   hook_object_state(inner);
 #define IGT_TIME(name, parameters, category) time_calls<&cl_icd_dispatch::name, name##_index>();
   IGT_OPENCL_FUNCTIONS(IGT_TIME)
-  return &outer;
+  return debug::in_front_of(outer);
 }
 
 Tracer::Tracer(Stream& owner) : stream(owner), functions(std::size(kFunctions)) { start_again(); }

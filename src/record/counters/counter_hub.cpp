@@ -114,6 +114,7 @@ void CounterHub::finish() {
   for (auto& [id, each] : devices_) {
     if (each.polled) each.polled->finish();
     if (each.exact) each.exact->settle(ExactLedger::Which::kAll);
+    if (each.exact && options_.forgets) each.exact.emplace(readings_, each.plan);
   }
   readings_.store();
 

@@ -14,6 +14,7 @@ struct CounterOptions {
   bool asked = false;  // by a flag or a setting, so that any fallback deserves a warning
   bool named = false;  // the metrics are the user's choice, and not a default set
   std::optional<int64_t> curve_step_ns;
+  bool forgets = false;  // after finish(), exact values owe nothing to earlier launches
 };
 
 // What the processes of a recording read from counters, joined to their work, device by device.

@@ -20,10 +20,11 @@ struct Subcommand {
   const char* tool = name;
 };
 
-constexpr std::array<Subcommand, 12> kSubcommands{{
+constexpr std::array<Subcommand, 13> kSubcommands{{
     {"prof", "Run a program, record it and print where its time went", nullptr},
     {"attach", "Record a program that is running already", nullptr, "prof"},
     {"ctl", "Start, pause or dump a recording from outside", nullptr, "prof"},
+    {"debug", "Stop a program at its calls, kernels and errors", nullptr, "prof"},
     {"report", "Print the same from saved traces, igt's or another tool's", run_report},
     {"view", "Open the timeline in a browser", run_view},
     {"diff", "Compare two runs, and fail a build that got slower", run_diff},

@@ -25,6 +25,7 @@ int dispatch(const std::string& name, const std::vector<std::string>& words) {
   };
   if (name == "igt-attach") return runs_no_program(run_attach);
   if (name == "igt-ctl") return runs_no_program(run_ctl);
+  if (name == "igt-debug") return run_program_tool([&] { return run_debug(words); });
   return run_program_tool([&] { return run_prof(words); });
 }
 

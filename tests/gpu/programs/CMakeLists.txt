@@ -43,6 +43,10 @@ if(IGT_HAS_NVCC)
   igt_cuda_source(cuda_habits cuda_habits.cu -gencode=arch=compute_90,code=sm_90)
   target_link_libraries(cuda_habits PRIVATE igt-api-static)
 
+  add_executable(cuda_debug_cases)
+  igt_cuda_source(cuda_debug_cases cuda_debug_cases.cu "-I${PROJECT_SOURCE_DIR}/tests/programs"
+                  -Xcompiler=-fno-optimize-sibling-calls -gencode=arch=compute_90,code=sm_90)
+
   add_executable(cuda_mem_cases)
   foreach(source mem_faults.cu mem_host_faults.cu mem_correct.cu)
     igt_cuda_source(cuda_mem_cases ${source} "-I${PROJECT_SOURCE_DIR}/tests/programs"

@@ -19,6 +19,7 @@ struct DriverLaunch {
   bool runs_one_kernel;  // not a graph, and not captured into one
   const char* symbol;
   Shape shape;
+  bool is_asked_for;  // by igt debug, under which no other is measured
 };
 
 // What was made of a launch.

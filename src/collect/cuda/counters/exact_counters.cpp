@@ -120,7 +120,7 @@ class ExactCounters final : public Counters {
   RangeSession* choose(const DriverLaunch& launch) {
     const int64_t time_ns = underway.began_ns;
     if (launch.symbol == nullptr || !stream_.gate.is_open(time_ns) ||
-        !stream_.range_filter.passes()) {
+        !stream_.range_filter.passes() || (stream_.settings.debugged && !launch.is_asked_for)) {
       return nullptr;
     }
     const std::lock_guard lock(state_mutex_);

@@ -1,0 +1,20 @@
+// What CUDA's calls do to the program's objects.
+#pragma once
+
+#include "collect/debug/values.h"
+
+namespace igt::debug {
+
+struct CudaEffect;
+
+// Null where that function makes and ends nothing.
+const CudaEffect* effect_of(const std::string& function);
+
+// For a call that has succeeded. It ends what the call freed, and returns what the call made, to be
+// added. `began` is the moment of `objects`.
+std::optional<LiveObjects::Entry> apply(const CudaEffect& effect,
+                                        const std::vector<Declaration>& declared,
+                                        const void* parameters, uint64_t context, uint64_t began,
+                                        LiveObjects& objects);
+
+}  // namespace igt::debug
