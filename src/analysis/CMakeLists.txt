@@ -18,8 +18,8 @@ igt_layer(analysis advice.cpp busy_time.cpp call_tables.cpp device_totals.cpp di
           power/card_tables.cpp power/energy_stats.cpp power/energy_tables.cpp
           power/energy_totals.cpp power/power_report.cpp power/throttling_advice.cpp
           stacks/folded.cpp stacks/stack_tables.cpp stacks/stack_totals.cpp stacks/stack_tree.cpp
-          timeline/interval.cpp timeline/launches.cpp timeline/layout.cpp timeline/lookups.cpp
-          timeline/timeline_index.cpp)
+          timeline/host_lines.cpp timeline/interval.cpp timeline/launches.cpp timeline/layout.cpp
+          timeline/lookups.cpp timeline/timeline_index.cpp)
 # GCC 12 takes the alternatives that a std::variant does not hold for uninitialised values.
 target_compile_options(igt_analysis PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 target_link_libraries(igt_analysis PUBLIC igt_trace igt_gpu)

@@ -20,6 +20,10 @@ export interface State {
   search?: string;
   /** Rows that are not folded as they were at first. */
   toggled?: number[];
+  /** Of the flame graph: its kind of time, "all" to unfold it, and the frame that fills it. */
+  weight?: string;
+  frames?: string;
+  zoom?: number;
 }
 
 export type Update = (change: Partial<State>) => void;
@@ -48,6 +52,9 @@ export function parseState(hash: string): State {
     pinned: chosen(whole("pinned")),
     search: parameters.get("search") ?? undefined,
     toggled: parameters.has("toggled") ? whole("toggled") : undefined,
+    weight: parameters.get("weight") ?? undefined,
+    frames: parameters.get("frames") ?? undefined,
+    zoom: whole("zoom")[0],
   };
 }
 
@@ -104,4 +111,5 @@ export const FRESH: Partial<State> = {
   mark: undefined,
   selected: undefined,
   toggled: undefined,
+  zoom: undefined,
 };

@@ -4,6 +4,7 @@ import { intervalStatistics } from "../src/data/interval";
 import { bundled, ItemList, single } from "../src/data/items";
 import { sumOf } from "../src/data/json";
 import { field, heading, instant, shortName } from "../src/format";
+import { boxesOf, flameTree, matchesIn } from "../src/stacks/tree";
 import { hashOf, parseState } from "../src/state";
 import { lengthOf, revealing, zoomed } from "../src/timeline/viewport";
 
@@ -25,15 +26,16 @@ test("bundles keep every event, and none is as long as the grain", () => {
   );
 });
 
-test("idle time agrees with looking at each nanosecond", () => {
+test("idle time agrees with looking at each nanosecond, and leaves out pauses", () => {
   const lane = { kind: "kernel", device: 1, link_space: 0, count: 0, start: 0, end: 0 } as const;
   fc.assert(
-    fc.property(items, items, span, (a, b, { from, to }) => {
+    fc.property(items, items, items, span, (a, b, pauses, { from, to }) => {
       const isIdle = (ns: number) =>
-        ![...a, ...b].some((each) => each.start <= ns && ns < each.end);
+        ![...a, ...b, ...pauses].some((each) => each.start <= ns && ns < each.end);
       const idle = Array.from({ length: to - from }, (_, i) => from + i).filter(isIdle).length;
       const lists = [new ItemList(a), new ItemList(b)];
-      expect(intervalStatistics([lane, lane], lists, { from, to }).devices[0].idle).toBe(idle);
+      const found = intervalStatistics([lane, lane], lists, new ItemList(pauses), { from, to });
+      expect(found.devices[0].idle).toBe(idle);
     }),
   );
 });
@@ -42,8 +44,9 @@ test("the URL gives back the state", () => {
   const chosen = fc.record({ doc: fc.nat(), lane: fc.nat(), start: fc.maxSafeInteger() });
   const text = fc.string({ unit: "grapheme", minLength: 1 });
   const parts = { view: span, mark: span, selected: chosen, search: text, kernel: text };
+  const flame = { weight: text, frames: text, zoom: fc.integer() };
   fc.assert(
-    fc.property(fc.record({ doc: fc.nat(), page: text, ...parts }), (state) => {
+    fc.property(fc.record({ doc: fc.nat(), page: text, ...parts, ...flame }), (state) => {
       expect(parseState(hashOf(state))).toEqual(state);
     }),
   );
@@ -57,6 +60,49 @@ test("zooming in keeps the time under the pointer, and revealing shows the span"
       expect(after.from + share * lengthOf(after)).toBeCloseTo(view.from + share * lengthOf(view));
       const shown = revealing(view, wanted);
       expect([shown.from <= wanted.from, shown.to >= wanted.to]).toEqual([true, true]);
+    }),
+  );
+});
+
+test("a flame graph keeps all the time, folded or not, and a frame fits in its caller", () => {
+  const frame = fc.constantFrom("own a", "own b", "library a", "library b");
+  const stacks = fc.array(
+    fc.tuple(fc.array(frame, { minLength: 1 }), fc.integer({ min: 1, max: 99 })),
+    { minLength: 1 },
+  );
+  fc.assert(
+    fc.property(stacks, fc.boolean(), (all, folded) => {
+      const rows = new Map<string, { id: number; running_ns: number }>();
+      for (const [names, ns] of all) {
+        names.forEach((name, i) => {
+          const [key, parent] = [
+            names.slice(0, i + 1).join(),
+            rows.get(names.slice(0, i).join())?.id,
+          ];
+          const fresh = {
+            id: rows.size + 1,
+            parent,
+            name,
+            is_own: name.startsWith("own"),
+            running_ns: 0,
+          };
+          const row = rows.get(key) ?? fresh;
+          rows.set(key, { ...row, running_ns: row.running_ns + ns });
+        });
+      }
+      const timeWith = (part: string) =>
+        sumOf(all.filter(([names]) => names.join().includes(part)).map(([, ns]) => ns));
+      const { root } = flameTree([...rows.values()], "cpu", folded);
+      expect([root.time, sumOf(root.children.map((each) => each.time))]).toEqual([
+        timeWith(""),
+        timeWith(""),
+      ]);
+      expect(matchesIn(root, "OWN A").time).toBe(timeWith("own a"));
+      expect(matchesIn(root, "library b").time).toBe(folded ? 0 : timeWith("library b"));
+      for (const { node } of boxesOf(root, 0)) {
+        expect(sumOf(node.children.map((each) => each.time))).toBeLessThanOrEqual(node.time);
+        expect(new Set(node.children.map((each) => each.name)).size).toBe(node.children.length);
+      }
     }),
   );
 });

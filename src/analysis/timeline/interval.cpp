@@ -2,6 +2,9 @@
 
 #include <queue>
 
+#include "analysis/timeline/lookups.h"
+#include "base/saturate.h"
+
 namespace igt {
 namespace {
 
@@ -19,10 +22,14 @@ class IntervalTotals {
 
   Value result() {
     std::map<uint32_t, std::vector<uint32_t>> by_device;
+    Array host;
     for (uint32_t number = 0; number < index_.lanes.size(); ++number) {
       const TimelineLane& lane = index_.lanes[number];
       if (lane.key.keeps_device_busy()) {
         by_device[lane.key.device].push_back(number);
+      } else if (lane.key.is_sample()) {
+        for (const auto& [name, time_ns] : time_by_line(lane))
+          host.emplace_back(Object{{"name", name}, {"lane", number}, {"time", time_ns}});
       } else if (lane.key.kind != LaneKind::kCurve) {
         LaneCursor cursor(lane.entries, window_);
         while (const Datum* entry = cursor.next()) count(number, *entry);
@@ -35,6 +42,7 @@ class IntervalTotals {
                                {"duration", gap.end_ns - gap.start_ns},
                                {"device", gap.device},
                                {"next", gap.next},
+                               {"later_work", work_after(gap, by_device[gap.device])},
                                {"call", call_in(gap)}});
     }
     for (const auto& [key, totals] : totals_) {
@@ -45,7 +53,7 @@ class IntervalTotals {
                                 {"min", totals.time.min_ns},
                                 {"max", totals.time.max_ns}});
     }
-    return Object{{"devices", devices}, {"gaps", gaps}, {"names", names}};
+    return Object{{"devices", devices}, {"gaps", gaps}, {"names", names}, {"host", host}};
   }
 
  private:
@@ -62,6 +70,18 @@ class IntervalTotals {
         .first->second.time.add(entry.duration_ns);
   }
 
+  // A sample can be far longer than the stretch, so only its part inside counts.
+  std::map<uint32_t, int64_t> time_by_line(const TimelineLane& lane) const {
+    std::map<uint32_t, int64_t> times;
+    LaneCursor cursor(lane.entries, window_);
+    while (const Datum* entry = cursor.next()) {
+      const int64_t time_ns =
+          std::min(entry->end_ns(), window_.to_ns) - std::max(entry->start_ns, window_.from_ns);
+      if (time_ns > 0) add_to(times[entry->name], time_ns);
+    }
+    return times;
+  }
+
   Object sweep(uint32_t device, const std::vector<uint32_t>& lanes) {
     std::vector<LaneCursor> cursors;
     std::vector<const Datum*> heads(lanes.size());
@@ -73,11 +93,19 @@ class IntervalTotals {
     };
     for (size_t i = 0; i < lanes.size(); ++i) advance(i);
     int64_t reached_ns = window_.from_ns, idle_ns = 0, gaps = 0;
-    const auto idle_until = [&](int64_t end_ns, std::optional<uint32_t> next) {
-      if (end_ns <= reached_ns) return;
-      idle_ns += end_ns - reached_ns;
+    const auto add_gap = [&](const IdleGap& gap) {
+      if (gap.end_ns <= gap.start_ns) return;
+      idle_ns += gap.end_ns - gap.start_ns;
       ++gaps;
-      keep_if_long({reached_ns, end_ns, device, next});
+      keep_if_long(gap);
+    };
+    auto pause = index_.pauses.begin();
+    const auto idle_until = [&](int64_t end_ns, std::optional<uint32_t> next) {
+      for (; pause != index_.pauses.end() && pause->from_ns < end_ns; ++pause) {
+        add_gap({reached_ns, pause->from_ns, device, std::nullopt});
+        reached_ns = std::max(reached_ns, pause->to_ns);
+      }
+      add_gap({reached_ns, end_ns, device, next});
     };
     while (!queue.empty()) {
       const size_t i = queue.top().second;
@@ -98,6 +126,19 @@ class IntervalTotals {
     if (gaps_.size() == kGapsKept && !is_longer(gap, gaps_.back())) return;
     gaps_.insert(std::upper_bound(gaps_.begin(), gaps_.end(), gap, is_longer), gap);
     if (gaps_.size() > kGapsKept) gaps_.pop_back();
+  }
+
+  // The place of the first, which may lie past the stretch.
+  Value work_after(const IdleGap& gap, const std::vector<uint32_t>& lanes) const {
+    std::optional<Place> first;
+    for (const uint32_t lane : lanes) {
+      LaneCursor cursor(index_.lanes[lane].entries,
+                        {gap.end_ns, first ? first->start_ns : INT64_MAX});
+      const Datum* entry = cursor.next();
+      while (entry != nullptr && entry->start_ns < gap.end_ns) entry = cursor.next();
+      if (entry != nullptr) first = Place{entry->start_ns, lane};
+    }
+    return first ? Value(Object{{"start", first->start_ns}, {"lane", first->lane}}) : Value();
   }
 
   // The name of one that fills over half of the gap.

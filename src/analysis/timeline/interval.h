@@ -4,8 +4,9 @@
 
 namespace igt {
 
-// The totals by name of what starts in a stretch of time, and each device's busy time and longest
-// idle gaps in it. viewer/src/data/interval.ts does the same for a page that has no server.
+// The totals by name of what starts in a stretch of time, each device's busy time and longest idle
+// gaps in it, and the host's time by line. viewer/src/data/interval.ts does the same for a page
+// that has no server.
 Value interval_statistics(const TimelineIndex& index, int64_t from_ns, int64_t to_ns);
 
 }  // namespace igt

@@ -16,14 +16,15 @@ using Kind = TimelineRow::Kind;
 using Lanes = std::vector<uint32_t>;
 
 const char* word_of_lane(LaneKind kind) {
-  static const Words words{"api",    "api", "api",       "range",  "mark", "copy",
-                           "memset", "map", "migration", "kernel", "curve"};
+  static const Words words{"api",  "api",    "api", "running",   "waiting", "range", "mark",
+                           "copy", "memset", "map", "migration", "kernel",  "curve"};
   return word_in(words, static_cast<size_t>(kind));
 }
 
 std::string label_of(LaneKind kind, Direction direction) {
-  static const Words words{"Runtime API", "Driver API", "OpenCL API", "Ranges",     "Marks",
-                           "Copies",      "Memsets",    "Maps",       "Migrations", "Compute"};
+  static const Words words{"Runtime API",  "Driver API", "OpenCL API", "Host running",
+                           "Host waiting", "Ranges",     "Marks",      "Copies",
+                           "Memsets",      "Maps",       "Migrations", "Compute"};
   const char* way = word_of(direction);
   return word_in(words, static_cast<size_t>(kind)) + (way != nullptr ? " " + std::string(way) : "");
 }
@@ -93,14 +94,19 @@ class Planner {
     return process != nullptr ? std::to_string(process->pid) : "(unknown)";
   }
 
+  // For a folded row, in which samples would cover everything else.
+  Lanes events_in(const Lanes& lanes) const {
+    return grouped(lanes, [](const LaneKey& key) { return key.is_sample(); }).begin()->second;
+  }
+
   void add_process(uint32_t id, const Lanes& lanes) {
     const Process* process = catalog_.find_process(id);
     std::string command = process != nullptr ? process->command : "";
     command.erase(0, command.rfind('/', command.find(' ')) + 1);
     const int row = add("Process " + pid_of(id) + (command.empty() ? "" : ": " + command), -1,
-                        Kind::kGroup, lanes);
+                        Kind::kGroup, events_in(lanes));
     for (const auto& [thread, own] : grouped(lanes, &LaneKey::id))
-      add_by_kind(add(numbered("Thread", thread), row, Kind::kGroup, own), own, true);
+      add_by_kind(add(numbered("Thread", thread), row, Kind::kGroup, events_in(own)), own, true);
   }
 
   void add_device(uint32_t id, const Lanes& lanes) {
@@ -171,6 +177,7 @@ Object lane_fields(const TimelineIndex& index, const TimelineLane& lane) {
                 {"count", all.count},
                 {"start", all.start_ns},
                 {"end", all.end_ns}};
+  if (lane.key.is_call() || lane.key.is_sample()) fields.emplace_back("thread", lane.key.id);
   if (lane.key.kind != LaneKind::kCurve) return fields;
   const CurveFacts& curve = index.curves[lane.key.id];
   fields.insert(fields.end(), {{"unit", curve.unit},
@@ -188,7 +195,7 @@ std::vector<TimelineRow> lay_out(const TimelineIndex& index, const Catalog& cata
 
 Value layout_value(const TimelineIndex& index, const std::vector<TimelineRow>& rows,
                    const Catalog& catalog) {
-  Array row_values, lanes, names, devices;
+  Array row_values, lanes, names, devices, pauses;
   for (const TimelineRow& row : rows) {
     row_values.emplace_back(Object{{"label", row.label},
                                    {"parent", row.parent},
@@ -202,9 +209,18 @@ Value layout_value(const TimelineIndex& index, const std::vector<TimelineRow>& r
     if (use.events > 0)
       names.emplace_back(Array{id, catalog.name(id), use.events, word_for(use.category)});
   }
+  for (uint32_t place = 0; place < index.lines.size(); ++place) {
+    const HostLine& line = index.lines[place];
+    if (line.samples > 0)
+      names.emplace_back(
+          Array{kFirstLine + place, line.name, line.samples, line.is_own ? "own" : "library"});
+  }
+  for (const Window& pause : index.pauses)
+    pauses.emplace_back(Array{pause.from_ns, pause.to_ns - pause.from_ns});
   for (const auto& [id, device] : catalog.devices()) devices.emplace_back(Array{id, device.name});
   return Object{{"events", index.events}, {"untimed", index.untimed}, {"rows", row_values},
-                {"lanes", lanes},         {"names", names},           {"devices", devices}};
+                {"lanes", lanes},         {"names", names},           {"devices", devices},
+                {"pauses", pauses}};
 }
 
 }  // namespace igt

@@ -34,7 +34,8 @@ uint32_t name_of(const Row& row) {
 
 class Indexer {
  public:
-  explicit Indexer(const Catalog& catalog) : catalog_(catalog), origin_ns_(catalog.origin_ns()) {
+  explicit Indexer(const Catalog& catalog)
+      : catalog_(catalog), origin_ns_(catalog.origin_ns()), finder_(catalog, index_.lines) {
     memory_.on_change = [this](uint32_t device, int64_t time_ns, int64_t bytes) {
       end_memory_step(device, time_ns - origin_ns_);
       held_[device] = {time_ns - origin_ns_, 0, static_cast<double>(bytes)};
@@ -61,7 +62,10 @@ class Indexer {
     while (!held_.empty()) end_memory_step(held_.begin()->first, end_ns_);
     if (const auto known = curve_ids_.find(kMemory); known != curve_ids_.end() && !is_exact)
       index_.curves[known->second].method = Method::kEstimated;
+    drop_library_threads();
     for (TimelineLane& lane : index_.lanes) lane.entries.finish();
+    count_samples();
+    add_pauses();
     return std::move(index_);
   }
 
@@ -109,6 +113,49 @@ class Indexer {
       key.depth = depth->second;
     }
     add_event(key, range.start_ns, range, 0);
+  }
+
+  void add(const HostSample& sample) {
+    const uint32_t line = finder_.line_of(sample.stack);
+    if (index_.lines[line].is_own) shown_threads_.insert({sample.process, sample.thread});
+    place({0, sample.process, 0, sample.thread,
+           sample.state == HostSample::kRunning ? LaneKind::kRunning : LaneKind::kWaiting},
+          {sample.start_ns - origin_ns_, sample.duration_ns,
+           static_cast<double>(sample.duration_ns), kFirstLine + line, 0, batch_, row_});
+  }
+
+  // The pools of drivers and libraries would bury the threads that matter.
+  void drop_library_threads() {
+    std::vector<TimelineLane>& lanes = index_.lanes;
+    for (const TimelineLane& lane : lanes) {
+      if (lane.key.is_call() || lane.key.id == LaneKey::kOthers)
+        shown_threads_.insert({lane.key.process, lane.key.id});
+    }
+    const auto is_dropped = [&](const TimelineLane& lane) {
+      return lane.key.is_sample() && shown_threads_.count({lane.key.process, lane.key.id}) == 0;
+    };
+    lanes.erase(std::remove_if(lanes.begin(), lanes.end(), is_dropped), lanes.end());
+  }
+
+  void count_samples() {
+    for (const TimelineLane& lane : index_.lanes) {
+      if (!lane.key.is_sample()) continue;
+      index_.events += lane.entries.all().count;
+      LaneCursor cursor(lane.entries, {});
+      while (const Datum* entry = cursor.next()) ++index_.lines[entry->name - kFirstLine].samples;
+    }
+  }
+
+  void add_pauses() {
+    std::vector<Window>& pauses = index_.pauses;
+    for (const auto& [start_ns, pause] : catalog_.pauses()) {
+      const Window own{start_ns - origin_ns_, start_ns - origin_ns_ + pause.duration_ns};
+      if (!pauses.empty() && own.from_ns <= pauses.back().to_ns) {
+        pauses.back().to_ns = std::max(pauses.back().to_ns, own.to_ns);
+      } else if (pause.duration_ns > 0) {
+        pauses.push_back(own);
+      }
+    }
   }
 
   void add(const MemoryEvent& event) { memory_.add(event); }
@@ -195,6 +242,8 @@ class Indexer {
   const Catalog& catalog_;
   const int64_t origin_ns_;
   TimelineIndex index_;
+  LineFinder finder_;
+  std::set<std::pair<uint32_t, uint32_t>> shown_threads_;  // with their processes
   uint32_t batch_ = 0, row_ = 0;
   int64_t end_ns_ = 0;
   std::unordered_map<LaneKey, std::vector<Tier>, HashOfKey> tiers_;

@@ -6,6 +6,7 @@
 
 #include "analysis/summary.h"
 #include "analysis/table.h"
+#include "analysis/timeline/host_lines.h"
 #include "trace/index/lane.h"
 #include "trace/trace.h"
 
@@ -16,6 +17,8 @@ enum class LaneKind : uint8_t {
   kRuntime,
   kDriver,
   kOpenCl,
+  kRunning,
+  kWaiting,
   kRange,
   kMark,
   kCopy,
@@ -41,6 +44,7 @@ struct LaneKey {
   bool operator==(const LaneKey& other) const { return parts() == other.parts(); }
 
   bool is_call() const { return kind <= LaneKind::kOpenCl; }
+  bool is_sample() const { return kind == LaneKind::kRunning || kind == LaneKind::kWaiting; }
   bool is_work() const { return kind >= LaneKind::kCopy && kind <= LaneKind::kKernel; }
   bool keeps_device_busy() const {
     return kind == LaneKind::kKernel || kind == LaneKind::kCopy || kind == LaneKind::kMemset;
@@ -70,6 +74,8 @@ struct TimelineIndex {
   std::vector<TimelineLane> lanes;
   std::vector<NameUse> names;      // by id
   std::vector<CurveFacts> curves;  // by the id in a lane's key
+  std::vector<HostLine> lines;     // by id, from kFirstLine
+  std::vector<Window> pauses;      // by time; none touches the next
   int64_t events = 0, untimed = 0;
 };
 

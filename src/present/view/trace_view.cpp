@@ -7,6 +7,7 @@
 #include "analysis/timeline/interval.h"
 #include "analysis/timeline/launches.h"
 #include "analysis/timeline/lookups.h"
+#include "analysis/vocabulary.h"
 #include "base/strings.h"
 
 namespace igt {
@@ -45,7 +46,8 @@ std::string json_of(const std::vector<Bundle>& bundles) {
   return json;
 }
 
-// The fields of `igt report --events`, less those that differ for each event.
+// The fields of `igt report --events`, less those that differ for each event, and with the id of
+// its stack.
 class Details {
  public:
   explicit Details(const Trace& trace)
@@ -61,6 +63,9 @@ class Details {
           using Row = RowOf<decltype(table)>;
           if constexpr (Row::kKind <= Range::kKind)
             fields = describe_({0, trace_.run_of(batch_), table.at(entry.row)});
+          if constexpr (std::is_same_v<Row, HostSample>) fields = describe(table.at(entry.row));
+          if constexpr (std::is_same_v<Row, HostSample> || std::is_same_v<Row, Work>)
+            add_stack(fields, table.at(entry.row).stack);
         },
         *rows_);
     const auto is_own = [](const auto& field) {
@@ -71,12 +76,31 @@ class Details {
     return fields;
   }
 
+  // Of every event described so far.
+  std::string frames() const { return to_json(frames_of(trace_.catalog(), stacks_)); }
+
  private:
+  Object describe(const HostSample& sample) const {
+    const Process* process = trace_.catalog().find_process(sample.process);
+    return {{"kind", "sample"},
+            {"state", word_for(sample.state)},
+            {"run", trace_.run_of(batch_)},
+            {"pid", process != nullptr ? Value(process->pid) : Value()},
+            {"thread", sample.thread}};
+  }
+
+  void add_stack(Object& fields, uint32_t stack) {
+    if (stack == 0) return;
+    fields.emplace_back("stack", stack);
+    stacks_.insert(stack);
+  }
+
   const Trace& trace_;
   std::function<Object(const Event&)> describe_;
   ChunkDecoder decoder_;
   const Rows* rows_ = nullptr;
   uint32_t batch_ = 0;
+  std::set<uint32_t> stacks_;
 };
 
 // Of each lane, at a grain that keeps them few enough.
@@ -138,8 +162,10 @@ std::string TraceView::event(const Question& question) const {
   const auto lane = static_cast<uint32_t>(question.choice("lane", index_.lanes.size()));
   const auto found = event_at(index_, {question.number("start"), lane});
   if (!found) return "null";
-  return fmt::format(R"({{"item":{},"correlation":{},"fields":{},"links":{}}})", json_of({*found}),
-                     found->top.correlation, to_json(Details(trace_).of(found->top)),
+  Details details(trace_);
+  const std::string fields = to_json(details.of(found->top));
+  return fmt::format(R"({{"item":{},"correlation":{},"fields":{},"frames":{},"links":{}}})",
+                     json_of({*found}), found->top.correlation, fields, details.frames(),
                      json_of(linked_events(index_, *found)));
 }
 
@@ -149,6 +175,8 @@ std::string TraceView::find(const Question& question) const {
   for (uint32_t id = 0; id < wanted.size(); ++id)
     wanted[id] =
         index_.names[id].events > 0 && contains(lower_case(trace_.catalog().name(id)), part);
+  if (!index_.lines.empty()) wanted.resize(kFirstLine);
+  for (const HostLine& line : index_.lines) wanted.push_back(contains(lower_case(line.name), part));
   const Place from{question.number("start"), static_cast<uint32_t>(question.number("lane"))};
   const auto found = next_named(index_, wanted, from, question.number("back") != 0);
   return found ? json_of({*found}) : "[]";
@@ -189,7 +217,8 @@ std::string TraceView::all_events(size_t most) const {
   }
   close_list(listed);
 
-  std::string json = fmt::format(R"({{"grain":{},"details":{},"lanes":[)", grain_ns, listed);
+  std::string json = fmt::format(R"({{"grain":{},"details":{},"frames":{},"lanes":[)", grain_ns,
+                                 listed, details.frames());
   for (size_t lane = 0; lane < lanes.size(); ++lane) {
     json += fmt::format(R"({{"items":{},"details":[{}],"correlations":[)", json_of(lanes[lane]),
                         fmt::join(numbers[lane], ","));

@@ -1,4 +1,4 @@
-import { ItemList, single } from "./items";
+import { ItemList, pausesOf, single } from "./items";
 import { highestOf, lowestOf, type Row, rowOf, rowsOf, textOf } from "./json";
 import type { DocumentStatus, Item, Layout, Span } from "./protocol";
 import type { EventSource, Source } from "./source";
@@ -11,6 +11,7 @@ export class Trace {
   readonly extent: Span;
   /** When its first kernel started. */
   readonly firstKernel: number;
+  readonly pauses: ItemList;
   private readonly names: Map<number, Layout["names"][number]>;
   private readonly devices: Map<number, string>;
 
@@ -27,6 +28,7 @@ export class Trace {
     this.extent = { from, to: Math.max(from + 1, highestOf(lanes.map((lane) => lane.end))) };
     const work = lanes.filter((lane) => lane.kind === "kernel");
     this.firstKernel = work.length > 0 ? lowestOf(work.map((lane) => lane.start)) : from;
+    this.pauses = pausesOf(layout);
     this.names = new Map(layout.names.map((entry) => [entry[0], entry]));
     this.devices = new Map(layout.devices);
   }

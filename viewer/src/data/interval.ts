@@ -1,6 +1,15 @@
 // What src/analysis/timeline/interval.cpp does, for the events in a single file.
-import type { ItemList } from "./items";
-import type { IdleGap, IntervalStatistics, Item, Lane, NameTotals, Span } from "./protocol";
+import { comparePlaces, firstWhere, isSample, type ItemList, placeOf, timeIn } from "./items";
+import type {
+  HostTime,
+  IdleGap,
+  IntervalStatistics,
+  Item,
+  Lane,
+  NameTotals,
+  Place,
+  Span,
+} from "./protocol";
 
 const GAPS_KEPT = 10;
 
@@ -9,7 +18,7 @@ const keepsDeviceBusy = (lane: Lane) => ["kernel", "copy", "memset"].includes(la
 function totalsByName(lanes: Lane[], lists: Item[][], from: number): NameTotals[] {
   const totals = new Map<string, NameTotals>();
   lanes.forEach(({ kind }, lane) => {
-    for (const item of kind === "curve" ? [] : (lists[lane] ?? [])) {
+    for (const item of kind === "curve" || isSample(lanes[lane]) ? [] : (lists[lane] ?? [])) {
       if (item.start < from) continue;
       const name = item.count === 1 ? item.name : -1;
       const key = `${kind} ${name}`;
@@ -24,10 +33,21 @@ function totalsByName(lanes: Lane[], lists: Item[][], from: number): NameTotals[
   return [...totals.values()];
 }
 
-function gapsBetween(work: Item[], device: number, { from, to }: Span): IdleGap[] {
+function timeByLine(samples: Item[], lane: number, span: Span): HostTime[] {
+  const times = new Map<number, number>();
+  for (const item of samples) {
+    const [name, time] = [item.count === 1 ? item.name : -1, timeIn(span, item)];
+    if (time > 0) times.set(name, (times.get(name) ?? 0) + time);
+  }
+  return [...times].sort(([a], [b]) => a - b).map(([name, time]) => ({ name, lane, time }));
+}
+
+/** A pause ends a gap, and is none. */
+function gapsBetween(work: Item[], pauses: Item[], device: number, { from, to }: Span): IdleGap[] {
   const gaps: IdleGap[] = [];
   let reached = from;
-  for (const { start, end, name, count } of work.sort((a, b) => a.start - b.start)) {
+  const all = [...work, ...pauses.map((pause) => ({ ...pause, count: 0 }))];
+  for (const { start, end, name, count } of all.sort((a, b) => a.start - b.start)) {
     const next = count === 1 ? { next: name } : {};
     if (start > reached) gaps.push({ start: reached, duration: start - reached, device, ...next });
     reached = Math.max(reached, end);
@@ -47,15 +67,31 @@ function withCall(gap: IdleGap, calls: ItemList[]): IdleGap {
   return gap;
 }
 
-export function intervalStatistics(lanes: Lane[], all: ItemList[], span: Span): IntervalStatistics {
+function workAfter(gap: IdleGap, lists: ItemList[]): Place | undefined {
+  const end = gap.start + gap.duration;
+  return lists
+    .flatMap(
+      ({ items }) => items[firstWhere(items.length, (i) => (items[i]?.start ?? 0) >= end)] ?? [],
+    )
+    .map(placeOf)
+    .sort(comparePlaces)[0];
+}
+
+export function intervalStatistics(
+  lanes: Lane[],
+  all: ItemList[],
+  pauses: ItemList,
+  span: Span,
+): IntervalStatistics {
   const lists = all.map((list) => list.meeting(span));
   const ids = [...new Set(lanes.filter(keepsDeviceBusy).map((lane) => lane.device))];
+  const workOf = <List>(device: number, byLane: List[]) =>
+    byLane.filter((_, i) => lanes[i]?.device === device && keepsDeviceBusy(lanes[i]));
   const byDevice = ids
     .sort((a, b) => a - b)
     .map((device) => {
-      const isOwn = (lane?: Lane) => lane?.device === device && keepsDeviceBusy(lane);
-      const work = lists.filter((_, lane) => isOwn(lanes[lane])).flat();
-      return { device, gaps: gapsBetween(work, device, span) };
+      const work = workOf(device, lists).flat();
+      return { device, gaps: gapsBetween(work, pauses.meeting(span), device, span) };
     });
   const calls = all.filter((_, lane) => lanes[lane]?.kind === "api");
   return {
@@ -68,7 +104,13 @@ export function intervalStatistics(lanes: Lane[], all: ItemList[], span: Span): 
       .flatMap(({ gaps }) => gaps)
       .sort((a, b) => b.duration - a.duration)
       .slice(0, GAPS_KEPT)
-      .map((gap) => withCall(gap, calls)),
+      .map((gap) => ({
+        ...withCall(gap, calls),
+        later_work: workAfter(gap, workOf(gap.device, all)),
+      })),
     names: totalsByName(lanes, lists, span.from),
+    host: lists.flatMap((list, lane) =>
+      isSample(lanes[lane]) ? timeByLine(list, lane, span) : [],
+    ),
   };
 }

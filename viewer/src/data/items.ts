@@ -1,4 +1,4 @@
-import type { Item, Place, Span } from "./protocol";
+import type { Item, Lane, Layout, Place, Span } from "./protocol";
 
 const STRIDE = 9;
 
@@ -22,6 +22,15 @@ export function itemsIn(flat: number[]): Item[] {
   }
   return items;
 }
+
+export const isSample = (lane?: Lane) => lane?.kind === "running" || lane?.kind === "waiting";
+
+export const pausesOf = (layout: Layout) =>
+  new ItemList(layout.pauses.map(([start, duration]) => single(start, duration, 0, 0)));
+
+/** How much of the span it covers. */
+export const timeIn = ({ from, to }: Span, item: Item) =>
+  Math.min(item.sum, Math.min(item.end, to) - Math.max(item.start, from));
 
 export const placeOf = (item: Item): Place => ({ start: item.at, lane: item.lane });
 export const comparePlaces = (a: Place, b: Place) => a.start - b.start || a.lane - b.lane;

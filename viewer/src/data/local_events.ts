@@ -1,8 +1,9 @@
 // What src/analysis/timeline/lookups.cpp does, for the events in a single file.
 import { intervalStatistics } from "./interval";
-import { bundled, comparePlaces, ItemList, itemsIn, placeOf, topOf } from "./items";
-import type { EmbeddedEvents, Item, Layout, Place, Span } from "./protocol";
+import { bundled, comparePlaces, ItemList, itemsIn, pausesOf, placeOf, topOf } from "./items";
+import type { EmbeddedEvents, Frame, Item, Layout, Place, Span } from "./protocol";
 import { type EventSource, namesWith } from "./source";
+import { byId, withStack } from "./stacks";
 
 const MOST_LINKS = 64;
 const byStart = (a: Item, b: Item) => a.start - b.start;
@@ -11,12 +12,16 @@ export class LocalEvents implements EventSource {
   readonly grain: number;
   private readonly lanes: ItemList[];
   private readonly correlations: number[][];
+  private readonly frames: Map<number, Frame>;
+  private readonly pauses: ItemList;
 
   constructor(
     private readonly layout: Layout,
     private readonly embedded: EmbeddedEvents,
   ) {
     this.grain = embedded.grain;
+    this.frames = byId(embedded.frames);
+    this.pauses = pausesOf(layout);
     this.lanes = embedded.lanes.map((lane) => new ItemList(itemsIn(lane.items)));
     this.correlations = embedded.lanes.map((lane) => {
       let value = 0;
@@ -44,7 +49,8 @@ export class LocalEvents implements EventSource {
     const correlation = this.correlations[lane]?.[place] ?? 0;
     const fields = this.embedded.details[this.embedded.lanes[lane]?.details[place] ?? -1];
     if (!fields) return null;
-    return { item: topOf(found), correlation, fields, links: this.links(lane, correlation) };
+    const links = this.links(lane, correlation);
+    return { item: topOf(found), correlation, links, ...withStack(fields, this.frames) };
   }
 
   private links(lane: number, correlation: number): Item[] {
@@ -75,6 +81,6 @@ export class LocalEvents implements EventSource {
   }
 
   async interval(span: Span) {
-    return intervalStatistics(this.layout.lanes, this.lanes, span);
+    return intervalStatistics(this.layout.lanes, this.lanes, this.pauses, span);
   }
 }

@@ -8,12 +8,25 @@ export interface DocumentStatus {
 }
 
 export type LaneKind =
-  "api" | "range" | "mark" | "copy" | "memset" | "map" | "migration" | "kernel" | "curve";
+  | "api"
+  | "running"
+  | "waiting"
+  | "range"
+  | "mark"
+  | "copy"
+  | "memset"
+  | "map"
+  | "migration"
+  | "kernel"
+  | "curve";
 
 export interface Lane {
   kind: LaneKind;
   device: number;
+  /** Twice the process, and one more for OpenCL. */
   link_space: number;
+  /** Of calls and samples. */
+  thread?: number;
   count: number;
   start: number;
   end: number;
@@ -37,8 +50,11 @@ export interface Layout {
   untimed: number;
   rows: LayoutRow[];
   lanes: Lane[];
+  /** The category of a sampled line is "own" or "library". */
   names: [id: number, text: string, events: number, category: string][];
   devices: [id: number, name: string][];
+  /** By time. None touches the next. */
+  pauses: [start: number, duration: number][];
 }
 
 /** Events are ordered, and told apart, by these. */
@@ -67,11 +83,24 @@ export interface Item {
   at: number;
 }
 
+export interface Frame {
+  id: number;
+  parent?: number;
+  name: string;
+  file?: string;
+  line?: number;
+  library?: string;
+  kind: "native" | "python" | "operator";
+  is_own?: boolean;
+}
+
 export interface EventDetails {
   item: Item;
   correlation: number;
   fields: Record<string, unknown>;
   links: Item[];
+  /** Of a sample or a launch, from the innermost frame. */
+  stack: Frame[];
 }
 
 export interface NameTotals {
@@ -89,13 +118,23 @@ export interface IdleGap {
   duration: number;
   device: number;
   next?: number;
+  /** The first work after it, which may lie past the interval. */
+  later_work?: Place;
   call?: number;
+}
+
+/** How long one thread ran or waited at one line. */
+export interface HostTime {
+  name: number;
+  lane: number;
+  time: number;
 }
 
 export interface IntervalStatistics {
   devices: { device: number; idle: number; gaps: number }[];
   gaps: IdleGap[];
   names: NameTotals[];
+  host: HostTime[];
 }
 
 export interface Launches {
@@ -110,5 +149,6 @@ export interface Launches {
 export interface EmbeddedEvents {
   grain: number;
   details: Record<string, unknown>[];
+  frames: Frame[];
   lanes: { items: number[]; details: number[]; correlations: number[] }[];
 }

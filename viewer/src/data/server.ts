@@ -1,6 +1,7 @@
 import { itemsIn } from "./items";
-import type { EventDetails, IntervalStatistics } from "./protocol";
+import type { EventDetails, Frame, IntervalStatistics } from "./protocol";
 import { type Parameters, routeOf, type Source } from "./source";
+import { byId, withStack } from "./stacks";
 
 async function ask<Answer>(route: string, parameters?: Parameters): Promise<Answer> {
   const response = await fetch(routeOf(route, parameters)).catch(() => {
@@ -10,7 +11,11 @@ async function ask<Answer>(route: string, parameters?: Parameters): Promise<Answ
   return (await response.json()) as Answer;
 }
 
-type FlatDetails = Omit<EventDetails, "item" | "links"> & { item: number[]; links: number[] };
+interface FlatDetails extends Pick<EventDetails, "correlation" | "fields"> {
+  item: number[];
+  links: number[];
+  frames: Frame[];
+}
 
 export const server: Source = {
   isFile: false,
@@ -24,7 +29,9 @@ export const server: Source = {
     async event(place) {
       const found = await ask<FlatDetails | null>("event", { doc, ...place });
       const [item] = itemsIn(found?.item ?? []);
-      return found && item ? { ...found, item, links: itemsIn(found.links) } : null;
+      if (!found || !item) return null;
+      const { correlation, fields, frames, links } = found;
+      return { item, correlation, links: itemsIn(links), ...withStack(fields, byId(frames)) };
     },
     async find(text, from, back) {
       return itemsIn(await ask<number[]>("find", { doc, text, ...from, back: Number(back) }))[0];

@@ -44,6 +44,7 @@ function headlineOf(report: Row): [string, string][] {
   const only = devices.length === 1 ? (devices[0] ?? {}) : {};
   return [
     ["Run time", field("_ns", run.duration_ns)],
+    ...figuresOf(run, "paused_ns"),
     ["Device busy", field("_pct", only.busy_pct)],
     ["Kernel time", field("_ns", totals.kernel_ns)],
     ["Launches", field("", totals.kernels)],

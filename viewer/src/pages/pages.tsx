@@ -1,6 +1,6 @@
 import type { FunctionComponent } from "preact";
 import type { Doc } from "../data/doc";
-import type { Row } from "../data/json";
+import { type Row, rowsOf } from "../data/json";
 import { ComparePage, DiffReport } from "./diff";
 import { KernReport } from "./kern";
 import { KernelPage } from "./kernel";
@@ -8,6 +8,7 @@ import { MemReport } from "./mem";
 import { Overview } from "./overview";
 import type { PageProps } from "./page";
 import { PowerReport } from "./power";
+import { StacksPage } from "./stacks";
 import { Tables } from "./tables";
 import { TimelinePage } from "./timelines";
 
@@ -33,6 +34,7 @@ export function pagesOf(doc: Doc, base: Doc | undefined, hasOthers: boolean): [P
   const wanted: [boolean, Page][] = [
     [doc.hasTrace, ["timeline", "Timeline", TimelinePage]],
     [true, ["kernel", "Kernels", KernelPage]],
+    [rowsOf(doc.report.stacks).length > 0, ["stacks", "Stacks", StacksPage]],
     [hasOthers, ["compare", "Compare", ComparePage]],
     [doc.hasTrace && base?.hasTrace === true, ["both", "Side by side", SideBySide]],
   ];

@@ -1,11 +1,12 @@
 import { useState } from "preact/hooks";
 import { BLUE, GREEN, ORANGE, PINK } from "../colors";
-import { numberOf, type Row, rowsOf, textOf } from "../data/json";
+import { numberOf, type Row, rowOf, rowsOf, textOf } from "../data/json";
 import { duration, heading, instant, percent } from "../format";
+import { FRESH } from "../state";
 import { Failure, Loading, messageOf } from "../ui/async";
-import { Card } from "../ui/parts";
+import { Card, Name } from "../ui/parts";
 import { type Part, Split } from "../ui/plot";
-import { type Column, share, Table } from "../ui/table";
+import { type Column, named, share, Table, TableCard } from "../ui/table";
 import { marking, type PageProps } from "./page";
 
 const CAUSES = new Map([
@@ -91,6 +92,18 @@ export function TimeCards(props: PageProps) {
     },
   };
   const causes = rowsOf(report.idle_causes);
+  const lines = rowsOf(report.host_in_gaps);
+  const gaps = rowsOf(report.longest_gaps).map((gap) => {
+    const { name, state, idle_ns } = rowOf(gap.host);
+    return { ...gap, host: name, state, host_ns: idle_ns };
+  });
+  const host: Column = {
+    key: "host",
+    title: "Host mostly at",
+    show: (row) => <Name text={textOf(row.host)} />,
+  };
+  const toLine = (row: Row) => update({ ...FRESH, page: "timeline", search: textOf(row.name) });
+  const isSampled = lines.length > 0;
   return (
     <>
       <Card title="Where the time went" note="from each device's first work to its last">
@@ -111,7 +124,7 @@ export function TimeCards(props: PageProps) {
       </Card>
       {causes.length > 0 && (
         <>
-          <Card title="Why it was idle" half>
+          <Card title="Why it was idle" half={!isSampled}>
             <Table
               rows={causes}
               columns={[
@@ -122,11 +135,22 @@ export function TimeCards(props: PageProps) {
                 "gaps",
               ]}
             />
+            {!isSampled && report.host_time === undefined && (
+              <p class="muted">igt prof --cpu names the line at which the host spent each gap.</p>
+            )}
           </Card>
-          <Card title="Longest gaps" half>
+          <TableCard
+            title="What the host did while the device was idle"
+            note="sampled, in the thread that launched next"
+            rows={lines}
+            first={6}
+            columns={["name=Line", share("idle_pct"), "idle_ns=Time", "state", named("mostly_in")]}
+            onName={doc.hasTrace ? toLine : undefined}
+          />
+          <Card title="Longest gaps" half={!isSampled}>
             <Table
-              rows={rowsOf(report.longest_gaps).slice(0, Math.max(3, causes.length))}
-              columns={[start, "duration_ns", cause, "call"]}
+              rows={isSampled ? gaps : gaps.slice(0, Math.max(3, causes.length))}
+              columns={[start, "duration_ns", cause, "call", host, "state", "host_ns=For"]}
             />
           </Card>
         </>

@@ -39,9 +39,11 @@ export function EventPanel({ trace, event, pinned, isPinned, follow, update }: P
             Kernel page
           </button>
         )}
-        <button aria-pressed={isPinned} onClick={() => update({ pinned: pin })}>
-          {isPinned ? "Stop using as baseline" : "Use as baseline"}
-        </button>
+        {fields.kind !== "sample" && (
+          <button aria-pressed={isPinned} onClick={() => update({ pinned: pin })}>
+            {isPinned ? "Stop using as baseline" : "Use as baseline"}
+          </button>
+        )}
       </div>
       {links.slice(0, LINKS_LISTED).map((link) => (
         <p class="linked">

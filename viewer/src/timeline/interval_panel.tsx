@@ -1,11 +1,13 @@
 import { useMemo } from "preact/hooks";
 import type { Trace } from "../data/doc";
+import { hostInGap } from "../data/host_in_gap";
+import { timeIn } from "../data/items";
 import { sumOf } from "../data/json";
-import type { IntervalStatistics, NameTotals, Span } from "../data/protocol";
+import type { HostTime, IntervalStatistics, NameTotals, Span } from "../data/protocol";
 import { counted, duration, instant, percent } from "../format";
 import { useAsync, When } from "../ui/async";
-import { Figures, Name } from "../ui/parts";
-import { type Column, Table } from "../ui/table";
+import { Figures } from "../ui/parts";
+import { type Column, named, Table } from "../ui/table";
 import { lengthOf } from "./viewport";
 
 interface Props {
@@ -15,10 +17,18 @@ interface Props {
   show: (span: Span) => void;
 }
 
+interface Totals extends IntervalStatistics {
+  /** For each gap. */
+  lines: (HostTime | undefined)[];
+}
+
+const GAPS_LISTED = 5;
 // While the mark is dragged, only where it rests is worth adding up.
 const REST_MS = 120;
 
-function figuresOf(trace: Trace, { names, devices }: IntervalStatistics, length: number) {
+function figuresOf(trace: Trace, { names, devices }: IntervalStatistics, mark: Span) {
+  const paused = sumOf(trace.pauses.meeting(mark).map((pause) => timeIn(mark, pause)));
+  const length = lengthOf(mark) - paused;
   const kindOf = (each: NameTotals) => trace.layout.lanes[each.lane]?.kind ?? "";
   const total = (label: string, has: (each: NameTotals) => boolean): [string, string] => {
     const own = names.filter(has);
@@ -35,7 +45,7 @@ function figuresOf(trace: Trace, { names, devices }: IntervalStatistics, length:
     label,
     !hasMergedCalls ? time : /\d/.test(time) ? bound + time : "merged in this file",
   ];
-  const idle = (trace.idleUnknown ? [] : devices).map((each): [string, string] => [
+  const idle = (trace.idleUnknown || length <= 0 ? [] : devices).map((each): [string, string] => [
     devices.length > 1 ? `Idle, device ${each.device}` : "Idle",
     `${bound}${duration(each.idle)} (${percent((100 * each.idle) / length)})`,
   ]);
@@ -43,13 +53,14 @@ function figuresOf(trace: Trace, { names, devices }: IntervalStatistics, length:
     total("Kernels", (each) => kindOf(each) === "kernel"),
     total("Copies", (each) => kindOf(each) === "copy"),
     ...idle,
+    ["Paused", paused > 0 ? duration(paused) : ""] as [string, string],
     floor(total("Allocating and freeing", calls("allocate"))),
     floor(total("Waiting", calls("wait"))),
   ];
 }
 
-function Statistics({ trace, mark, show, of }: Props & { of: IntervalStatistics }) {
-  const named = (id?: number) => (id === undefined ? undefined : trace.name(id));
+function Statistics({ trace, mark, show, of }: Props & { of: Totals }) {
+  const nameOf = (id?: number) => (id === undefined ? undefined : trace.name(id));
   const rows = useMemo(
     () =>
       [...of.names]
@@ -65,12 +76,23 @@ function Statistics({ trace, mark, show, of }: Props & { of: IntervalStatistics 
         })),
     [of],
   );
-  const gaps = of.gaps.map((gap) => ({
+  const stateOf = (each?: HostTime) => each && trace.layout.lanes[each.lane]?.kind;
+  const host = [...of.host]
+    .sort((a, b) => b.time - a.time)
+    .map((each) => ({
+      name: trace.name(each.name),
+      thread: trace.layout.lanes[each.lane]?.thread,
+      state: stateOf(each),
+      time_ns: each.time,
+    }));
+  const gaps = of.gaps.slice(0, GAPS_LISTED).map((gap, i) => ({
     gap_ns: gap.duration,
     start: gap.start,
     device: of.devices.length > 1 ? gap.device : undefined,
-    host_was_in: named(gap.call) ?? "no single call",
-    next: named(gap.next),
+    host_was_in: nameOf(gap.call) ?? (host.length > 0 ? undefined : "no single call"),
+    host_mostly_at: nameOf(of.lines[i]?.name),
+    state: stateOf(of.lines[i]),
+    next: nameOf(gap.next),
   }));
   const start: Column = {
     key: "start",
@@ -83,10 +105,9 @@ function Statistics({ trace, mark, show, of }: Props & { of: IntervalStatistics 
       );
     },
   };
-  const next: Column = { key: "next", show: (row) => <Name text={String(row.next)} /> };
   return (
     <>
-      <Figures of={figuresOf(trace, of, lengthOf(mark))} />
+      <Figures of={figuresOf(trace, of, mark)} />
       {trace.idleUnknown && <p class="muted">Idle time is unknown: {trace.idleUnknown}.</p>}
       {!trace.idleUnknown && gaps.length > 0 && (
         <>
@@ -95,15 +116,37 @@ function Statistics({ trace, mark, show, of }: Props & { of: IntervalStatistics 
             <small>the longest of {counted(sumOf(of.devices.map((d) => d.gaps)), "gap")}</small>
           </h3>
           <Table
-            rows={gaps.slice(0, 5)}
-            columns={["gap_ns", start, "device", "host_was_in", next]}
+            rows={gaps}
+            columns={[
+              "gap_ns",
+              start,
+              "device",
+              "host_was_in",
+              named("host_mostly_at"),
+              "state",
+              named("next"),
+            ]}
           />
+        </>
+      )}
+      {host.length > 0 && (
+        <>
+          <h3>
+            What the host did <small>sampled</small>
+          </h3>
+          <Table rows={host} first={6} columns={["name=Line", "thread", "state", "time_ns"]} />
         </>
       )}
       <h3>What starts in it</h3>
       {rows.length > 0 ? <Table rows={rows} /> : <p class="muted">Nothing.</p>}
     </>
   );
+}
+
+async function totalsIn(trace: Trace, mark: Span): Promise<Totals> {
+  const statistics = await trace.events.interval(mark);
+  const lines = statistics.gaps.slice(0, GAPS_LISTED).map((gap) => hostInGap(trace, gap));
+  return { ...statistics, lines: await Promise.all(lines) };
 }
 
 export function IntervalPanel(props: Props) {
@@ -113,7 +156,7 @@ export function IntervalPanel(props: Props) {
   const outcome = useAsync(async () => {
     await new Promise((resume) => setTimeout(resume, REST_MS));
     const isStale = latest.mark.from !== mark.from || latest.mark.to !== mark.to;
-    return isStale ? undefined : trace.events.interval(mark);
+    return isStale ? undefined : totalsIn(trace, mark);
   }, [trace, mark.from, mark.to]);
   const iteration = trace.iterationAt(mark);
   return (

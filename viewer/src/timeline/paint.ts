@@ -1,8 +1,10 @@
 import { GREY, type Swatch, swatchOf } from "../colors";
 import { ITERATION_LANE, type Trace } from "../data/doc";
+import { bundled, isSample } from "../data/items";
 import type { Item } from "../data/protocol";
 import { duration, instant, shortName, withUnit } from "../format";
 import { roundStep, ticksBetween } from "../ui/ticks";
+import { runsOf } from "./runs";
 import { type Scene, xOf, yOf } from "./scene";
 import { ThinBars } from "./thin_bars";
 import { LEVEL_HEIGHT, PADDING, RULER_HEIGHT, topOfLane, type Track } from "./tracks";
@@ -13,6 +15,7 @@ const THIN = 6;
 const SHADES = [0.28, 0.6, 0.8, 1];
 const DIMMED = 0;
 const LABELLED = 26;
+const WAITING = 0.4;
 const BAR_HEIGHT = LEVEL_HEIGHT - 2;
 
 interface Look extends Swatch {
@@ -70,6 +73,8 @@ export class Painter {
     const ticks = ticksBetween(scene.view.from, scene.view.to, step);
     for (const tick of ticks) this.box("grid", Math.round(xOf(scene, tick)), 0, 1, scene.height);
     scene.visible.forEach((track) => this.track(track));
+    const pauses = bundled(scene.trace.pauses.meeting(scene.view), this.pixelTime());
+    pauses.forEach((pause) => this.pause(pause));
     this.thin.draw(pen, BAR_HEIGHT);
     this.selection();
     this.box("raised", 0, 0, scene.width, RULER_HEIGHT);
@@ -97,6 +102,26 @@ export class Painter {
     return Math.max(-4, Math.min(this.scene.width + 4, xOf(this.scene, ns)));
   }
 
+  private pixelTime(): number {
+    return lengthOf(this.scene.view) / this.scene.width;
+  }
+
+  private pause({ start, end, sum }: Item) {
+    const { pen, scene } = this;
+    const x = this.x(start);
+    const width = Math.max(1, this.x(end) - x);
+    pen.globalAlpha = 0.22;
+    this.box("muted", x, 0, width, scene.height);
+    pen.globalAlpha = 1;
+    const text = [`Recording paused for ${duration(sum)}`, "Paused"].find(
+      (each) => pen.measureText(each).width + 8 < width,
+    );
+    if (!text) return;
+    this.use("text");
+    const left = x + (width - pen.measureText(text).width) / 2;
+    pen.fillText(text, left, RULER_HEIGHT + LEVEL_HEIGHT / 2 + PADDING);
+  }
+
   private track(track: Track) {
     const { scene } = this;
     const y = yOf(scene, track.top);
@@ -110,7 +135,9 @@ export class Painter {
     this.box("waiting", right, y, Math.max(0, scene.width - right), track.height);
     const { from, to } = scene.view;
     const items = loaded?.items.filter((item) => item.end >= from && item.start <= to) ?? [];
-    if (track.look === "events") this.events(track, items, y + PADDING);
+    const hasSamples = isSample(scene.trace.layout.lanes[track.row.lanes[0] ?? -1]);
+    const bars = hasSamples ? runsOf(items, this.pixelTime()) : items;
+    if (track.look === "events") this.events(track, bars, y + PADDING);
     else if (track.look === "band") this.band(items, y + PADDING);
     else this.curve(track, items, y + PADDING);
     this.pen.globalAlpha = 1;
@@ -125,7 +152,9 @@ export class Painter {
       const y = yOfItem(item);
       const look = lookOf(scene.trace, item);
       const shade = shadeOf(item, length, scene.matches);
-      const opacity = SHADES[shade] ?? 1;
+      const lane = scene.trace.layout.lanes[item.lane];
+      const waits = lane?.kind === "waiting";
+      const opacity = (SHADES[shade] ?? 1) * (waits ? WAITING : 1);
       const left = this.pixel(x);
       if (length <= THIN)
         return this.thin.add(
@@ -141,8 +170,10 @@ export class Painter {
       // Where events of several rows lie on one another, the labels would too.
       const next = items[i + 1];
       const room = next && yOfItem(next) === y ? Math.min(length, this.x(next.start) - x) : length;
-      if (room < LABELLED || item.count > 1 || shade === DIMMED) return;
-      pen.fillStyle = look.ink;
+      if (room < LABELLED || (item.count > 1 && !isSample(lane)) || shade === DIMMED) return;
+      pen.globalAlpha = 1;
+      if (waits || opacity < 1) this.use("text");
+      else pen.fillStyle = look.ink;
       pen.fillText(
         this.fitted(look.label, room - 10),
         Math.max(0, x) + 4,

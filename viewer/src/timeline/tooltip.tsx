@@ -1,5 +1,7 @@
 import type { Trace } from "../data/doc";
+import { isSample } from "../data/items";
 import { duration, heading, instant, plain, withUnit } from "../format";
+import { Tip } from "../ui/tip";
 import type { Hit } from "./scene";
 
 export interface Hover {
@@ -11,7 +13,9 @@ export interface Hover {
 function linesOf(trace: Trace, { track, item }: Hit): [string, string] {
   const length = duration(item.end - item.start);
   if (track.look === "events") {
-    const own = `${duration(item.high)}, at ${instant(item.at)}`;
+    const lane = trace.layout.lanes[item.lane];
+    const state = isSample(lane) ? `${heading(lane?.kind ?? "")} for ` : "";
+    const own = `${state}${duration(item.high)}, at ${instant(item.at)}`;
     const others = `. The longest of ${plain(item.count)} in ${length}`;
     return [trace.nameOf(item), item.count > 1 ? own + others : own];
   }
@@ -24,14 +28,9 @@ function linesOf(trace: Trace, { track, item }: Hit): [string, string] {
 
 export function Tooltip({ trace, hover: { hit, x, y } }: { trace: Trace; hover: Hover }) {
   const [title, detail] = linesOf(trace, hit);
-  const style = {
-    ...(x < innerWidth / 2 ? { left: x + 14 } : { right: innerWidth - x + 14 }),
-    ...(y < innerHeight / 2 ? { top: y + 16 } : { bottom: innerHeight - y + 10 }),
-  };
   return (
-    <div class="tooltip" role="tooltip" style={style}>
-      <b>{title}</b>
+    <Tip {...{ title, x, y }}>
       <p class="muted">{detail}</p>
-    </div>
+    </Tip>
   );
 }

@@ -4,6 +4,7 @@ import { firstWhere, placeOf } from "../data/items";
 import { highestOf, lowestOf } from "../data/json";
 import type { EventDetails, Item, Span } from "../data/protocol";
 import { counted, duration } from "../format";
+import { Stack } from "../stacks/frames";
 import type { State, Update } from "../state";
 import { Failure, useAsync } from "../ui/async";
 import { useKeys } from "../ui/keys";
@@ -171,6 +172,12 @@ export function Workspace({ shown, pinned, state, update }: Props) {
           {details.error && <Failure text={details.error} />}
           {owner && event && (
             <EventPanel trace={owner} {...{ event, pinned, isPinned, follow, update }} />
+          )}
+          {event && event.stack.length > 0 && (
+            <Stack
+              title={event.fields.kind === "sample" ? "Stack" : "Launched from"}
+              frames={event.stack}
+            />
           )}
           {mark &&
             shown.map(({ trace, caption }) => (

@@ -128,6 +128,12 @@ export function TableCard(props: TableCardProps) {
   );
 }
 
+/** A column of names that may be long. */
+export const named = (key: string): Column => ({
+  key,
+  show: (row) => <Name text={field(key, row[key])} />,
+});
+
 /** A column of percentages, each with a bar. */
 export const share = (key: string): Column => ({
   key,
