@@ -175,6 +175,16 @@ TEST_F(Doctor, perf_event_paranoid_above_two_warns_unless_the_user_is_an_adminis
   expect("perf_event_paranoid", Status::kAbsent, "no perf events");
 }
 
+TEST_F(Doctor, yama_warns_where_it_would_refuse_to_attach) {
+  expect("attach", Status::kOk, "allowed");
+  machine.ptrace_scope = 1;
+  expect("attach", Status::kWarning, "is 1", "sysctl kernel.yama.ptrace_scope=0");
+  machine.is_admin = true;
+  expect("attach", Status::kOk, "allowed");
+  machine.ptrace_scope = 3;
+  expect("attach", Status::kWarning, "is 3", "restart");
+}
+
 TEST_F(Doctor, an_opencl_loader_without_layers_or_none_at_all_gets_its_fix) {
   machine.opencl_loader = {"libOpenCL.so.1", false};
   expect("opencl", Status::kWarning, "no layers", "ocl-icd 2.3");
