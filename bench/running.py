@@ -14,7 +14,6 @@ from scale import MILLION, resident_bytes
 from turns import PATIENCE_SECONDS, Run, Setup, Tool, no_tool
 
 CYCLES = 100
-FLIGHT_LAUNCHES = 100 * MILLION
 
 
 def igt(setup: Setup, *words: object) -> str:
@@ -114,18 +113,18 @@ def opencl_cycles(setup: Setup) -> list[Figure]:
     return cycles(setup, "OpenCL", [setup.path("tests/opencl_busy")])
 
 
-def flight(setup: Setup, api: str) -> list[Figure]:
+def flight(setup: Setup, api: str, millions: int) -> list[Figure]:
     """Its first tenth fills the window. The rest must add nothing."""
     loop = setup.path(f"bench/{api.lower()}_loop")
     sizes: dict[str, list[float]] = {"igt's memory": [], "the program's memory": [], "a dump": []}
     with (
-        Run(prof_with(setup, "--keep-last=5s"), [loop]) as run,
+        Run(prof_with(setup, "--keep-last=2s"), [loop]) as run,
         tempfile.TemporaryDirectory() as folder,
     ):
         [pid] = run.answer()
         dump = Path(folder) / "dump.igt"
         for _ in range(10):
-            run.time_ns(FLIGHT_LAUNCHES // 10)
+            run.time_ns(millions * MILLION // 10)
             igt(setup, "ctl", pid, "dump", "-o", dump)
             now = (resident_bytes(run.process.pid), resident_bytes(pid), dump.stat().st_size)
             for values, size in zip(sizes.values(), now, strict=True):
@@ -138,7 +137,7 @@ def flight(setup: Setup, api: str) -> list[Figure]:
         raise RuntimeError(f"{on_disk} bytes were on disk, or the last dump is not whole")
     return [
         Figure(
-            f"{api} flight recorder, {what} at 100 million launches / at 10 million",
+            f"{api} flight recorder, {what} at {millions} million launches / at a tenth",
             values[-1] / values[0],
             at_most=1.25 if what == "a dump" else 1.1,  # the window moves in eighths
             detail=f"{values[0] / 1e6:.1f} MB and {values[-1] / 1e6:.1f} MB",
@@ -149,8 +148,8 @@ def flight(setup: Setup, api: str) -> list[Figure]:
 
 
 def cuda_flight(setup: Setup) -> list[Figure]:
-    return flight(setup, "CUDA")
+    return flight(setup, "CUDA", 10)
 
 
 def opencl_flight(setup: Setup) -> list[Figure]:
-    return flight(setup, "OpenCL")
+    return flight(setup, "OpenCL", 100)

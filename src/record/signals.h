@@ -31,6 +31,8 @@ class Signals {
   // takes any other ending to mean that the key was handled, and goes on with its loop.
   void follow_ctrl_c(int status) const;
 
+  void block_in_children(int signal) { sigaddset(&original_mask_, signal); }
+
   // Between fork and exec: the program starts with the mask and dispositions that igt was given.
   void restore_in_child() const;
 

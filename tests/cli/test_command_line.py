@@ -113,11 +113,11 @@ def test_another_injected_cuda_tool_is_refused(igt):
     assert "another CUDA tool" in done.stderr
 
 
-@pytest.mark.parametrize("command", ["prof", "report", "doctor", "mem", "kern"])
+@pytest.mark.parametrize("command", ["prof", "attach", "ctl", "debug", "report", "doctor", "mem", "kern"])
 def test_help_has_examples_and_states_the_cost(igt, command):
     done = igt.run(command, "--help")
     assert (done.returncode, done.stderr) == (0, "")
-    assert f"Examples:\n  igt {command}" in done.stdout
+    assert f"\n  igt {command} " in done.stdout.partition("Examples:")[2]
     assert "\nOverhead" in done.stdout or "\nCost" in done.stdout
     assert max(map(len, done.stdout.splitlines())) <= 80
     assert igt.run("help", command).stdout == done.stdout

@@ -80,8 +80,12 @@ def test_children_follow_and_stand_for_their_recording(igt, background):
 
 
 def test_list_shows_each_recording(igt, serving):
-    first, second = serving("--start-paused"), serving("--keep-last=5s")
-    listed = {row["igt_pid"]: row for row in igt.ctl("list")["recordings"]}
+    first = serving("--start-paused")
+    words = ("prof", "--no-save", "--keep-last=5s", *steps("ready serve"))
+    with igt.start(*words, stdin=subprocess.PIPE) as second:
+        second.stdout.readline()
+        listed = {row["igt_pid"]: row for row in igt.ctl("list")["recordings"]}
+        second.communicate("")
     assert (listed[first.pid]["pid"], listed[first.pid]["state"]) == (first.program, "paused")
     assert (listed[second.pid]["keep_last"], listed[second.pid]["state"]) == ("5s", "recording")
     assert str(first.program) in igt.run("ctl", "list").stdout

@@ -57,7 +57,7 @@ def test_stops_before_a_kernel_and_shows_its_arguments_and_stack(igt, hook):
 
 def test_every_call_of_many_programs_has_its_arguments_named(igt):
     seen = set()
-    for name in ("transfers", "memory", "failures"):
+    for name in ("transfers", "memory", "failures", "image", "map", "user-event", "shared-memory"):
         command = (program("opencl_cases"), name)
         calls = igt.prof("--trace=api", *command).report["api"]
         count = sum(row["calls"] for row in calls)
@@ -335,7 +335,7 @@ def test_ctrl_c_stops_at_the_next_call_and_the_program_keeps_the_terminal(termin
 
 
 def test_ctrl_c_twice_gives_the_prompt_and_after_quit_ends_the_program(terminal):
-    user = terminal("-e", "run", "-i", *steps("count wait"))
+    user = terminal("-e", "run", "-i", *steps("count sleep=600000"))
     user.type("", r"\n0\r\n")
     user.type("\x03", "Stopping at the next call")
     user.type("\x03", r"is running.*\(igt\) ")

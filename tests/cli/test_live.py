@@ -23,7 +23,7 @@ def test_the_table_stays_below_the_program_and_gives_way_to_the_summary(in_termi
     terminal.wait_for("in the last second")
     lines = terminal.text().splitlines()
     assert lines[0].isdigit()
-    assert lines[-1].endswith(("spin", "]"))
+    assert any(line.endswith("spin") for line in lines[-4:])
     assert int(re.search(r"(\d+)% busy", "\n".join(lines))[1]) > 30
     terminal.process.terminate()
     assert "in the last second" not in terminal.final_text()

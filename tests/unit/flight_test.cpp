@@ -13,7 +13,7 @@ TEST(FlightRecorder, a_dump_is_a_whole_trace_of_the_latest_work_and_its_losses) 
     Recording recording;
     const Keep keep{std::nullopt, static_cast<size_t>(any_between(1, 20'000))};
     FlightRecorder flight(recording, keep);
-    recording.add(Run{now_ns(), 0, 1, 1, 0, 0});
+    recording.add(igt::Run{now_ns(), 0, 1, 1, 0, 0});
     recording.add(Process{1, 1, 0, Ending::kUnknown, "program"});
     recording.add(Device{1, Api::kCuda, "device", ""});
     recording.begin_run(1);

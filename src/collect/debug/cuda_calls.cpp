@@ -157,6 +157,10 @@ void CudaCalls::enter(bool from_runtime, CUpti_CallbackId id, const CUpti_Callba
                                   frames[0].order == Order::kGo);
   if (frame.can_stop) debugger->before(call);
   frame.order = call.order;
+  if (depth > 1 && frame.order == Order::kProfile) {  // the kernel is linked to the outermost call
+    frames[0].order = Order::kProfile;
+    frame.can_stop = false;
+  }
   frame.began = debugger->objects.moment();
 }
 

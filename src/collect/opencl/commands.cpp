@@ -1,6 +1,7 @@
 // Gives each enqueued command an event, and says what the command is.
 #include <tuple>
 
+#include "base/process_memory.h"
 #include "collect/opencl/tracer.h"
 
 namespace igt::opencl {
@@ -49,10 +50,22 @@ size_t image_bytes(cl_mem image, const size_t* region) {
   return volume(region) * query<size_t>(next.clGetImageInfo, image, CL_IMAGE_ELEMENT_SIZE);
 }
 
+bool is_readable(const size_t* sizes, cl_uint count) {
+  std::array<size_t, 3> copy{};
+  errno = 0;
+  return ProcessMemory(getpid()).read(reinterpret_cast<uint64_t>(sizes), copy.data(), count * sizeof(size_t)) ||
+         errno == EPERM || errno == ENOSYS;  // a sandbox, in which it cannot be told
+}
+
 enum class GridUnit { kBlocks, kWorkItems };
 
 Shape shape_of(cl_uint dimensions, const size_t* global, const size_t* local, GridUnit unit) {
   if (global == nullptr || dimensions < 1 || dimensions > 3) return {};
+  // Work-items are counted for a launch that failed, whose pointers the driver may not have read.
+  if (unit == GridUnit::kWorkItems &&
+      (!is_readable(global, dimensions) || (local != nullptr && !is_readable(local, dimensions)))) {
+    return {};
+  }
   std::array<size_t, 3> grid{1, 1, 1};
   std::array<size_t, 3> block{};
   if (local != nullptr) block = {1, 1, 1};

@@ -2,7 +2,6 @@
 
 #include "base/strings.h"
 #include "base/units.h"
-#include "tools/common/console.h"
 #include "tools/common/exit_status.h"
 #include "tools/common/installation.h"
 #include "tools/prof/commands.h"
@@ -23,7 +22,7 @@ Examples:
   igt attach 4242 --duration 5          record five seconds
   igt attach 4242 --duration 5 --cpu    and name the line that starves the GPU
   igt attach 4242 --live                watch its kernels, as with top
-  igt attach 4242 --keep-last 30s       stay, until 'igt ctl 4242 dump' is of use
+  igt attach 4242 --keep-last 30s       stay, for 'igt ctl 4242 dump'
 
 Overhead: that of 'igt prof --mode trace' while attached, and none afterwards.
 Counters and NVTX ranges need a program that igt starts.
@@ -75,7 +74,7 @@ int attach_to(pid_t pid, const ProfOptions& options, const std::string& collecto
   session.recorder().record(process, [&] {
     const auto& duration_ns = options.recorder.duration_ns;
     if (options.output.quiet) return;
-    print_notice(fmt::format("Attached to process {}{}", pid,
+    session.notify(fmt::format("Attached to process {}{}", pid,
                              duration_ns
                                  ? " for " + format_duration(static_cast<double>(*duration_ns))
                                  : ". Ctrl-C ends the recording and leaves it running"));

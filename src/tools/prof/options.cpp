@@ -22,9 +22,9 @@ Examples:
   igt prof --power ./app                 energy and throttling by kernel
   igt prof --baseline main.igt ./app     fail if a kernel got 10% slower
   igt prof --trace gpu,'cudaMem*' ./app  all GPU work, and only those calls
-  igt prof --cpu --stacks python a.py    which line launches, and which starves it
+  igt prof --cpu --stacks python a.py    the lines that launch, and that stall
   igt prof --ops python train.py         group kernels by PyTorch operator
-  igt prof --keep-last 30s ./server      hold the recent past for 'igt ctl PID dump'
+  igt prof --keep-last 30s ./server      hold the recent past, for igt ctl
   igt prof --delay 30 --duration 5 ./app record five seconds of a long run
 
 Overhead on an H200: 15% of a launch-bound PyTorch step, or 14% with --mode

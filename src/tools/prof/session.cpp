@@ -29,10 +29,7 @@ Session::Session(const ProfOptions& options, const std::vector<std::string>& com
     if (power_) power_->observe(rows);
     if (live_) live_->add(rows);
   });
-  steering_.notify = [this](const std::string& text) {
-    if (live_) live_->clear();
-    print_notice(text);
-  };
+  steering_.notify = [this](const std::string& text) { notify(text); };
   state_facts(command);
   state_counter_facts(options, recording_);
   if (options.power) find_power_sensors();
@@ -58,6 +55,11 @@ void Session::find_power_sensors() {
   const auto& choices = options_.sensors.devices;
   power_.emplace(recording_, recorder_.devices(), choose_sensors(search.sensors, choices),
                  !choices.empty());
+}
+
+void Session::notify(const std::string& text) {
+  if (live_) live_->clear();
+  print_notice(text);
 }
 
 void Session::state_facts(const std::vector<std::string>& command) {

@@ -30,6 +30,9 @@ class Session {
   void open_outputs(pid_t pid, const std::string& program);
   void start_saving();
 
+  // On standard error, above the live table.
+  void notify(const std::string& text);
+
   // Around each run.
   void begin_run(int64_t start_ns);
   void end_run();

@@ -57,7 +57,7 @@ def steps(profiled=""):
         torch.cuda.synchronize()
     launches = {}
     for event in profile.events():
-        if event.kernels:
+        if event.kernels and event.name.startswith("aten::"):
             launches[event.name] = launches.get(event.name, 0) + len(event.kernels)
     print(json.dumps(launches))
 

@@ -46,7 +46,7 @@ constexpr Syntax kSyntax[] = {
     {"args", "", 0, 0, "Show the call's arguments, and its kernel's"},
     {"result", "", 0, 0, "Show what the call returned"},
     {"bt backtrace where", "[COUNT]", 0, 1, "Show the host's stack"},
-    {"info i", "TOPIC", 0, 0, "List breakpoints, allocations, streams, modules or threads",
+    {"info i", "TOPIC", 0, 0, "Breakpoints, allocations, streams, modules or threads",
      "Allocations, streams and modules are those alive in the stopped thread's process.\n"},
     {"thread t", "N", 1, 1, "Turn to another stopped thread"},
     {"help h ?", "[COMMAND]", 0, 0, "Show this list, or more on a command"},

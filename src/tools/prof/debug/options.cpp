@@ -10,15 +10,15 @@ namespace {
 
 constexpr const char* kFooter = R"(
 Examples:
-  igt debug ./app --its-flag                        take commands at a prompt
-  igt debug -e 'break error' -e run -e bt ./app     where does the first error come from?
-  igt debug -e 'break blur' -e run -e profile ./app the page of that kernel's first launch
-  igt debug -x checks.txt -o session.json ./app     follow a script, and keep the answers
+  igt debug ./app --its-flag                        commands at a prompt
+  igt debug -e 'break error' -e run -e bt ./app     the source of an error
+  igt debug -e 'break blur' -e run -e profile ./app one launch's counters
+  igt debug -x checks.txt -o session.json ./app     a script, and its answers
 
 Ctrl-C stops at the next call. When the commands end, or igt is killed, the
 program runs on.
 
-Overhead: @OVERHEAD@
+Overhead: that of 'igt prof --trace api,gpu', and a stack for each allocation.
 
 Exit status: the program's own, or 128 + its signal; 125 igt failed; 126 the
 program cannot be executed; 127 it was not found.)";

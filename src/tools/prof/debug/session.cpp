@@ -26,10 +26,12 @@ void set_interrupt_action(void (*handler)(int)) {
   sigaction(SIGINT, &action, nullptr);
 }
 
-// The terminal signals the program too, so that starts with SIGINT ignored.
-Program fork_program(const igt::Command& command, const Signals& signals, bool takes_ctrl_c) {
+// The terminal signals the program too, so that starts with SIGINT ignored. It is blocked as well,
+// since libraries such as LLVM set handlers of their own.
+Program fork_program(const igt::Command& command, Signals& signals, bool takes_ctrl_c) {
   if (!takes_ctrl_c) return {command, signals};
   set_interrupt_action(SIG_IGN);
+  signals.block_in_children(SIGINT);
   Program program(command, signals);
   set_interrupt_action([](int) { ctrl_c = 1; });
   sigset_t interrupt;
