@@ -66,26 +66,28 @@ def torch_resting(setup: Setup) -> list[Figure]:
     ]
 
 
-def torch_host(setup: Setup) -> list[Figure]:
+def torch_stacks(setup: Setup) -> list[Figure]:
     step = torch_command()
     contestants: Contestants = {
         "alone": (no_tool, step),
-        "igt": (setup.igt, step),
         "stacks": (prof_with(setup, "--stacks"), step),
-        "cpu": (prof_with(setup, "--cpu"), step),
         "torch.profiler": (no_tool, [*step, "profiled"]),
     }
-    timings = compare(contestants, setup.runs, Schedule(6, 6, 2))
+    timings = compare(contestants, setup.runs, Schedule(6, 4, 5))
 
     def added(tool: str) -> list[float]:
         return [ns - bare for ns, bare in zip(timings.ns[tool], timings.ns["alone"], strict=True)]
 
     value, interval = paired_ratio(added("stacks"), added("torch.profiler"))
     name = "PyTorch step, time added by --stacks / by torch.profiler with stacks"
-    return [
-        Figure(name, value, None, 0.5, interval, describe(timings, "ms", 1e6), timings.ns),
-        slowdown("PyTorch step, with --cpu at 1 kHz / without", timings, "cpu", "igt", 1.03),
-    ]
+    return [Figure(name, value, None, 0.5, interval, describe(timings, "ms", 1e6), timings.ns)]
+
+
+def torch_cpu(setup: Setup) -> list[Figure]:
+    step = torch_command()
+    contestants: Contestants = {"igt": (setup.igt, step), "cpu": (prof_with(setup, "--cpu"), step)}
+    timings = compare(contestants, setup.runs, Schedule(6, 8, 5))
+    return [slowdown("PyTorch step, with --cpu at 1 kHz / without", timings, "cpu", "igt", 1.03)]
 
 
 def cycles(setup: Setup, api: str, command: list[str]) -> list[Figure]:

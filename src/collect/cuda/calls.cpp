@@ -116,7 +116,13 @@ void Calls::on_callback(bool from_runtime, CUpti_CallbackId id, const CUpti_Call
   const bool enters = data.callbackSite == CUPTI_API_ENTER;
   if (enters) guarded([&] { debugged_->enter(from_runtime, id, data, is_capturing()); });
   guarded([&] { trace(from_runtime, id, data); });
-  if (!enters) debugged_->leave(from_runtime, id, data);
+  if (enters) return;
+  // Replay has waited for the kernel. CUPTI would keep its record while other threads are stopped.
+  if (this_thread.launch.measured && debug::CudaCalls::is_ending_profile()) {
+    const auto still = counters_->keep_still();
+    activity_.flush(true);
+  }
+  debugged_->leave(from_runtime, id, data);
 }
 
 void Calls::trace(bool from_runtime, CUpti_CallbackId id, const CUpti_CallbackData& data) {
