@@ -6,6 +6,7 @@ import json
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from figures import Figure, paired_ratio
@@ -108,7 +109,11 @@ def cycles(setup: Setup, api: str, command: list[str]) -> list[Figure]:
 
 
 def cuda_cycles(setup: Setup) -> list[Figure]:
-    return cycles(setup, "CUDA", [*torch_command("tests/gpu/programs/torch_running.py"), "busy"])
+    """Side by side, since igt leaves CUPTI in another state where it has met a graph."""
+    command = [*torch_command("tests/gpu/programs/torch_running.py"), "busy"]
+    with ThreadPoolExecutor() as pool:
+        plain = pool.submit(cycles, setup, "CUDA", command)
+        return cycles(setup, "CUDA with a graph", [*command, "graphed"]) + plain.result()
 
 
 def opencl_cycles(setup: Setup) -> list[Figure]:
@@ -120,7 +125,7 @@ def flight(setup: Setup, api: str, millions: int) -> list[Figure]:
     loop = setup.path(f"bench/{api.lower()}_loop")
     sizes: dict[str, list[float]] = {"igt's memory": [], "the program's memory": [], "a dump": []}
     with (
-        Run(prof_with(setup, "--keep-last=2s"), [loop]) as run,
+        Run(prof_with(setup, "--keep-last=4M"), [loop]) as run,
         tempfile.TemporaryDirectory() as folder,
     ):
         [pid] = run.answer()

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/utf8.h"
 
@@ -108,8 +109,9 @@ std::optional<PythonReader> PythonReader::of_version(int minor) {
   return std::nullopt;
 }
 
-void PythonReader::walk(const ProcessMemory& memory, uint64_t state,
-                        std::vector<PythonPlace>& places) const {
+template <class ReadFrame>
+void PythonReader::walk(const ProcessMemory& memory, uint64_t state, ReadFrame read_frame,
+                        const std::vector<PythonPlace>& known, std::vector<PythonPlace>& places) const {
   const Layout& at = *layout_;
   places.clear();
   uint64_t frame = state != 0 ? memory.get(state + at.frame) : 0;
@@ -118,20 +120,47 @@ void PythonReader::walk(const ProcessMemory& memory, uint64_t state,
   std::array<char, 112> bytes{};
   std::array<char, 136> code{};
   for (size_t steps = 0; steps < 2 * kDepthLimit && places.size() < kDepthLimit; ++steps) {
-    if (!memory.read(frame, bytes.data(), frame_bytes)) return;
+    if (!read_frame(frame, bytes.data(), frame_bytes)) return;
     frame = field<uint64_t>(bytes, at.previous);
     if (at.owner != 0 && field<uint8_t>(bytes, at.owner) >= kFirstOwnerOfNoCode) continue;
     const uint64_t address = field<uint64_t>(bytes, at.code) & ~uint64_t{7};  // 3.14 tags it
-    if (!memory.read(address, code.data(), code.size())) return;
     const int64_t offset =
         at.bytecode != 0
             ? static_cast<int64_t>(field<uint64_t>(bytes, at.instruction) - address - at.bytecode)
             : int64_t{field<int32_t>(bytes, at.instruction)} * (at.minor == 10 ? 2 : 1);
+    const auto same = std::find_if(known.begin(), known.end(),
+                                   [&](const PythonPlace& each) { return each.code == address; });
+    if (same != known.end()) {
+      places.push_back({address, same->identity, offset});
+      continue;
+    }
+    if (!memory.read(address, code.data(), code.size())) return;
     const uint64_t texts =
         mix(field<uint64_t>(code, at.name), field<uint64_t>(code, at.file) << 16);
     places.push_back(
         {address, mix(mix(texts, address), field<uint32_t>(code, at.first_line)), offset});
   }
+}
+
+void PythonReader::walk(const ProcessMemory& memory, uint64_t state,
+                        std::vector<PythonPlace>& places) const {
+  walk(memory, state, [&](auto... where) { return memory.read(where...); }, {}, places);
+}
+
+// From 3.11 on, frames lie side by side, with some on the C stack between them in the chain.
+void PythonReader::walk_again(const ProcessMemory& memory, uint64_t state,
+                              std::vector<PythonPlace>& places) const {
+  constexpr uint64_t kPageBytes = 4096;
+  std::map<uint64_t, std::array<char, kPageBytes>> pages;
+  const auto read_frame = [&](uint64_t address, char* out, size_t bytes) {
+    const uint64_t offset = address % kPageBytes;
+    if (layout_->minor < 11 || offset + bytes > kPageBytes) return memory.read(address, out, bytes);
+    const auto [page, is_new] = pages.try_emplace(address - offset);
+    if (is_new && !memory.read(page->first, page->second.data(), kPageBytes)) return false;
+    std::memcpy(out, &page->second[offset], bytes);
+    return true;
+  };
+  walk(memory, state, read_frame, std::exchange(places, {}), places);
 }
 
 std::optional<std::string> PythonReader::text_at(const ProcessMemory& memory,

@@ -35,6 +35,10 @@ class PythonReader {
   // Replaces `places` with those of a PyThreadState, innermost first.
   void walk(const ProcessMemory& memory, uint64_t state, std::vector<PythonPlace>& places) const;
 
+  // The same in another process, where each read is a system call. `places` comes with that
+  // thread's last sample, whose code objects are taken to be alive still.
+  void walk_again(const ProcessMemory& memory, uint64_t state, std::vector<PythonPlace>& places) const;
+
   // Nothing where it is no code object any more.
   std::optional<PythonFrame> describe(const ProcessMemory& memory, const PythonPlace& place) const;
 
@@ -45,6 +49,9 @@ class PythonReader {
 
  private:
   explicit PythonReader(const Layout& layout) : layout_(&layout) {}
+  template <class ReadFrame>
+  void walk(const ProcessMemory& memory, uint64_t state, ReadFrame read_frame,
+            const std::vector<PythonPlace>& known, std::vector<PythonPlace>& places) const;
   std::optional<std::string> text_at(const ProcessMemory& memory, uint64_t object) const;
 
   const Layout* layout_;

@@ -67,6 +67,15 @@ def test_only_the_time_between_start_and_stop_is_recorded(igt, mode):
         assert report["anomalies"] == {}
 
 
+@pytest.mark.usefixtures("each_cupti")
+def test_a_graph_of_several_kernels_survives_one_attachment_after_another(igt, running):
+    process = running(*SCRIPT, "busy", "graphed")
+    for _ in range(4):
+        kernels = igt.attach(process.pid, "--duration=100ms").report["kernels"]
+        assert sum(row.get("graph_calls", 0) for row in kernels) > 0
+    assert process.communicate("")[0] == "ok\n"
+
+
 def test_operators_agree_with_torch_profiler(igt):
     theirs = json.loads(igt.bare(*SCRIPT, "steps", "profiled").stdout.splitlines()[-1])
     profile = igt.prof("--ops", *SCRIPT, "steps")

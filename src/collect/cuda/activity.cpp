@@ -128,6 +128,7 @@ void Activity::send_records(uint8_t* data, size_t used) {
     Decoded decoded = decode_activity(*record);
     if (auto* named = std::get_if<NamedWork>(&decoded)) {
       Work& work = named->work;
+      if (work.graph != 0) has_met_graph.store(true, std::memory_order_relaxed);
       if (work.correlation != 0) work.correlation += base;
       work.name = stream_.name_id(named->name);
       if (!stream_.gate.is_open_between(work.start_ns, work.start_ns)) {

@@ -29,6 +29,9 @@ class Activity {
   // CUPTI takes this only once the driver has started.
   void enable_migrations();
 
+  // Once set, it stays.
+  std::atomic<bool> has_met_graph = false;
+
   bool is_tracing() const { return tracing_.load(std::memory_order_relaxed); }
 
   // As Backend's.

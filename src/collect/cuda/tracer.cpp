@@ -82,7 +82,7 @@ void CudaTracer::try_to_start(bool late) {
 void CudaTracer::enable_callbacks() {
   calls_->enable(subscriber_);
   for (const auto id : {CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
-                        CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING}) {
+                        CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED}) {
     cupti_.check(cupti_.cuptiEnableCallback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE, id),
                  "report contexts");
   }
@@ -125,7 +125,10 @@ void CudaTracer::shut_down_once_drained() {
   cupti_.cuptiEnableAllDomains(0, subscriber_);
   uint32_t version = 0;
   cupti_.cuptiGetVersion(&version);
-  last_correlation_ = version >= kFirstRestartingCupti ? make_own_call(true) : 0;
+  // A graph that CUPTI has prepared faults on the GPU when a CUPTI that was started again traces it.
+  const bool can_restart = version >= kFirstRestartingCupti && !activity_.has_met_graph &&
+                           activity_.has_reported_all();
+  last_correlation_ = can_restart ? make_own_call(true) : 0;
   if (last_correlation_ == 0) cupti_.cuptiUnsubscribe(subscriber_);
   activity_.release_buffers();
   state_ = State::kOff;
@@ -213,6 +216,8 @@ void CudaTracer::on_resource(CUpti_CallbackId id, const CUpti_ResourceData* data
     counters_->on_context(data->context, number);
     Stream::flush_first_at_exit();  // CUPTI has loaded more libraries
     Calls::leave_out(now_ns() - began_ns);
+  } else if (id == CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED) {
+    activity_.has_met_graph = true;
   } else if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
     const auto& loaded = *static_cast<const CUpti_ModuleResourceData*>(data->resourceDescriptor);
     if (counters_ && loaded.pCubin != nullptr)

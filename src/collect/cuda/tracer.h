@@ -8,7 +8,8 @@ namespace igt {
 // The one owner of CUPTI in this process. It is never destroyed: CUPTI calls it until the end.
 //
 // CUPTI slows launches even with everything disabled, until it is shut down. So it is shut down
-// for each pause and when igt leaves, unless counters or --inject need it throughout.
+// for each pause and when igt leaves, unless counters or --inject need it throughout, or it has
+// met a graph.
 class CudaTracer final : public Backend {
  public:
   CudaTracer(const Library& library, Stream& stream)

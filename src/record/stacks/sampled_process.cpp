@@ -36,6 +36,7 @@ SampledProcess::SampledProcess(pid_t pid, CodeFiles& images, CodeIds& codes)
 
 void SampledProcess::find_python_threads() {
   if (python_) python_states_ = python_->thread_states(space_.memory(), runtime_);
+  last_places_.clear();
 }
 
 void SampledProcess::add_native(const Registers& registers, std::string_view top,
@@ -57,9 +58,10 @@ void SampledProcess::add_native(const Registers& registers, std::string_view top
 void SampledProcess::add_python(uint32_t thread, std::vector<RawFrame>& frames) {
   const auto state = python_states_.find(thread);
   if (!python_ || state == python_states_.end()) return;
-  python_->walk(space_.memory(), state->second, places_);
+  std::vector<PythonPlace>& places = last_places_[thread];
+  python_->walk_again(space_.memory(), state->second, places);
   if (described_.size() > kPlacesKept) described_.clear();
-  for (const PythonPlace& place : places_) {
+  for (const PythonPlace& place : places) {
     RawFrame& frame = described_[{place.code, place.identity, place.byte_offset}];
     if (const auto found =
             frame.code == 0 ? python_->describe(space_.memory(), place) : std::nullopt)

@@ -43,7 +43,7 @@ class SampledProcess {
   std::optional<PythonReader> python_;
   uint64_t runtime_ = 0;
   std::map<uint32_t, uint64_t> python_states_;
-  std::vector<PythonPlace> places_;
+  std::map<uint32_t, std::vector<PythonPlace>> last_places_;  // by thread
   std::map<std::tuple<uint64_t, uint64_t, int64_t>, RawFrame> described_;
 };
 

@@ -79,7 +79,7 @@ def serve():
     print(int(data[0].item()))
 
 
-def busy():
+def busy(with_graph=""):
     """Four threads work until the input ends. Each round must give what the first did."""
     ending, wrong = threading.Event(), []
 
@@ -100,7 +100,7 @@ def busy():
     with torch.cuda.graph(graph):
         output = torch.relu(matrix @ matrix).sum(0)
     torch.cuda.synchronize()
-    threads = [threading.Thread(target=work, args=(number == 0,)) for number in range(4)]
+    threads = [threading.Thread(target=work, args=(with_graph and number == 0,)) for number in range(4)]
     for thread in threads:
         thread.start()
     print(os.getpid(), flush=True)
