@@ -22,6 +22,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # The build folder is laid out like an installed tree, so igt finds its parts the same way in both.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME common)
+
 include(cmake/Dependencies.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Viewer.cmake)
@@ -64,4 +66,4 @@ if(IGT_TESTS)
   add_subdirectory(bench)
 endif()
 
-install(DIRECTORY docs/schemas DESTINATION share/igt)
+add_subdirectory(packaging)

@@ -17,7 +17,9 @@ import kern_reading
 import mem_cost
 import mem_faults
 import overhead
+import packaging_size
 import power_cost
+import ranks
 import reading
 import running
 import scale
@@ -60,6 +62,9 @@ BENCHMARKS: dict[str, tuple[Callable[[Setup], list[Figure]], str | None]] = {
     "import-json": (explaining.import_json, None),
     "explain-scale": (explaining.explain_scale, None),
     "summary": (reading.summary, None),
+    "ranks": (ranks.many, None),
+    "straggler": (ranks.straggler, "opencl"),
+    "tarball": (packaging_size.tarball, None),
     "view": (viewing.view, None),
 }
 

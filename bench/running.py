@@ -46,7 +46,9 @@ def torch_resting(setup: Setup) -> list[Figure]:
             igt(setup, "ctl", pid, "stop")
         if name == "detached":
             words = [setup.path("bin/igt"), "attach", str(pid), "--no-save", "--format=json"]
-            with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as attached:
+            with subprocess.Popen(
+                words, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+            ) as attached:
                 assert attached.stderr is not None
                 attached.stderr.readline()
                 run.time_ns(20)
@@ -71,7 +73,7 @@ def torch_stacks(setup: Setup) -> list[Figure]:
     step = torch_command()
     contestants: Contestants = {
         "alone": (no_tool, step),
-        "stacks": (prof_with(setup, "--stacks"), step),
+        "igt": (prof_with(setup, "--stacks"), step),
         "torch.profiler": (no_tool, [*step, "profiled"]),
     }
     timings = compare(contestants, setup.runs, Schedule(6, 4, 5))
@@ -79,7 +81,7 @@ def torch_stacks(setup: Setup) -> list[Figure]:
     def added(tool: str) -> list[float]:
         return [ns - bare for ns, bare in zip(timings.ns[tool], timings.ns["alone"], strict=True)]
 
-    value, interval = paired_ratio(added("stacks"), added("torch.profiler"))
+    value, interval = paired_ratio(added("igt"), added("torch.profiler"))
     name = "PyTorch step, time added by --stacks / by torch.profiler with stacks"
     return [Figure(name, value, None, 0.5, interval, describe(timings, "ms", 1e6), timings.ns)]
 
@@ -98,7 +100,7 @@ def cycles(setup: Setup, api: str, command: list[str]) -> list[Figure]:
         assert program.stdout is not None
         pid = int(program.stdout.readline())
         for cycle in range(CYCLES):
-            extra = ([], ["--stacks"], ["--cpu"])[cycle % 3]
+            extra = {1: ["--stacks"], 2: ["--cpu"]}.get(cycle % 10, [])
             words = ("attach", pid, "--duration=50ms", "--no-save", "--format=json", *extra)
             report = json.loads(igt(setup, *words))
             whole += report["complete"] and report["totals"]["kernels"] > 0

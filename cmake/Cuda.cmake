@@ -1,15 +1,21 @@
 # CUDA is optional. Its headers give the collector (IGT_HAS_CUDA), which links nothing of NVIDIA's.
 # Those of 12.6 or later give hardware counters too (IGT_HAS_COUNTERS).
-# nvcc gives the CUDA examples, tests and benchmarks, and igt mem for CUDA (IGT_HAS_NVCC).
+# nvcc gives igt mem for CUDA (IGT_HAS_NVCC), and with CUDA's static runtime the CUDA examples, tests
+# and benchmarks (IGT_HAS_CUDART).
 # compute-sanitizer's headers give its exact check (IGT_HAS_SANITIZER).
 
 option(IGT_CUDA "Build the CUDA collector where CUDA's headers are found" ON)
 set(IGT_CUDA_ROOT "" CACHE PATH "A CUDA toolkit or conda environment, to be searched first")
 set(IGT_CUDA_ARCH "-arch=sm_75" CACHE STRING "nvcc's target for the examples and tests")
 
+if(CMAKE_CROSSCOMPILING)
+  set(IGT_NVCC_FLAGS "-ccbin=${CMAKE_CXX_COMPILER}")
+endif()
+
 set(IGT_HAS_CUDA OFF)
 set(IGT_HAS_COUNTERS OFF)
 set(IGT_HAS_NVCC OFF)
+set(IGT_HAS_CUDART OFF)
 set(IGT_HAS_SANITIZER OFF)
 if(IGT_CUDA)
   set(roots ${IGT_CUDA_ROOT} $ENV{CUDA_HOME} $ENV{CUDA_PATH})
@@ -20,7 +26,8 @@ if(IGT_CUDA)
     get_filename_component(toolkit "${toolkit}/../.." ABSOLUTE)
     list(APPEND roots "${toolkit}")
   endif()
-  set(targets targets/${CMAKE_SYSTEM_PROCESSOR}-linux targets/sbsa-linux . extras/CUPTI)
+  # The headers are the same on every architecture.
+  set(targets targets/${CMAKE_HOST_SYSTEM_PROCESSOR}-linux targets/sbsa-linux . extras/CUPTI)
   list(TRANSFORM targets APPEND /include OUTPUT_VARIABLE includes)
   list(TRANSFORM targets APPEND /lib OUTPUT_VARIABLE libraries)
   set(where HINTS ${roots} PATHS ${fallbacks} PATH_SUFFIXES)
@@ -57,8 +64,11 @@ else()
                  "(set -DIGT_CUDA_ROOT). OpenCL works.")
 endif()
 
-if(IGT_HAS_CUDA AND IGT_NVCC AND IGT_CUDART_STATIC)
+if(IGT_HAS_CUDA AND IGT_NVCC)
   set(IGT_HAS_NVCC ON)
+  if(IGT_CUDART_STATIC)
+    set(IGT_HAS_CUDART ON)
+  endif()
   if(IGT_SANITIZER_INCLUDE)
     file(STRINGS "${IGT_SANITIZER_INCLUDE}/sanitizer_callbacks.h" recent REGEX "hApiStream")
   endif()
@@ -78,7 +88,8 @@ function(igt_cuda_source target source)
   set(source "${CMAKE_CURRENT_SOURCE_DIR}/${source}")
   file(GLOB headers "${CMAKE_CURRENT_SOURCE_DIR}/*.h")
   add_custom_command(OUTPUT "${object}" DEPENDS "${source}" ${headers} VERBATIM
-    COMMAND "${IGT_NVCC}" -std=c++17 -O2 -lineinfo ${IGT_CUDA_ARCH} -Wno-deprecated-gpu-targets
+    COMMAND "${IGT_NVCC}" -std=c++17 -O2 -lineinfo ${IGT_CUDA_ARCH} ${IGT_NVCC_FLAGS}
+            -Wno-deprecated-gpu-targets
             -g -Xcompiler=-fPIC,-Wall "-I${PROJECT_SOURCE_DIR}/include" ${ARGN}
             -c "${source}" -o "${object}")
   target_sources(${target} PRIVATE "${object}")

@@ -13,7 +13,7 @@ if(IGT_OPENCL_LOADER)
   target_link_libraries(opencl_kernels PRIVATE dep::opencl "${IGT_OPENCL_LOADER}")
 endif()
 
-if(IGT_HAS_NVCC)
+if(IGT_HAS_CUDART)
   add_executable(cuda_loop)
   igt_cuda_source(cuda_loop cuda_loop.cu)
   add_executable(cuda_kernels)

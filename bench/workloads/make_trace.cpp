@@ -1,6 +1,7 @@
 // Writes a made-up trace shaped like that of a training job, and prints its kernels as CSV.
 // It has thousands of long names, of which some are common, and streams that overlap and are
-// reported out of order. Usage: make_trace LAUNCHES OUT.igt
+// reported out of order. Usage: make_trace LAUNCHES OUT.igt [RANK RANKS]
+// A rank's kernels are not printed.
 #include <fcntl.h>
 #include <fmt/core.h>
 
@@ -11,6 +12,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/rank.h"
 #include "record/recording.h"
 
 namespace igt {
@@ -27,10 +29,11 @@ struct Kernel {
 
 class Job {
  public:
-  explicit Job(Recording& recording) : recording_(recording) {
-    recording.add(Process{1, 1000, 1, Ending::kClean, "make_trace"});
+  Job(Recording& recording, Rank rank) : recording_(recording), prints_(rank.count == 0) {
+    recording.add(Process{1, 1000, 1, Ending::kClean, "make_trace", rank.number, rank.count});
     for (uint32_t id = 1; id <= 2; ++id) recording.add(Device{id, Api::kCuda, "made-up GPU", ""});
     for (size_t i = 0; i < kKernelNames; ++i) kernels_.push_back(make_kernel(i));
+    random_.discard(rank.number);
   }
 
   void step(size_t launches) {
@@ -104,6 +107,7 @@ class Job {
 
   void report(const Work& work) {
     recording_.add(work);
+    if (!prints_) return;
     fmt::print("{},{},{},{},{},{}\n", work.start_ns, work.duration_ns, work.name, work.device,
                work.stream, work.correlation);
   }
@@ -115,6 +119,7 @@ class Job {
   }
 
   Recording& recording_;
+  const bool prints_;
   std::mt19937_64 random_{1};  // the same trace each time
   std::uniform_real_distribution<double> unit_;
   std::lognormal_distribution<double> jitter_{0, 0.15};
@@ -128,7 +133,7 @@ class Job {
   uint64_t steps_ = 0;
 };
 
-void make_trace(size_t launches, const char* path) {
+void make_trace(size_t launches, const char* path, Rank rank) {
   const Fd file(open(path, O_WRONLY | O_CREAT | O_TRUNC, 0666));
   Recording recording;
   recording.save_to([&](const std::string& bytes) {
@@ -136,7 +141,8 @@ void make_trace(size_t launches, const char* path) {
     return true;
   });
   recording.begin_run(1);
-  Job job(recording);
+  if (rank.count > 0) recording.fact("clock.id", "made-up");
+  Job job(recording, rank);
   Period flushing(250 * kMillisecond);  // as the recorder does
   for (size_t done = 0; done < launches; done += kLaunchesPerStep) {
     job.step(std::min(kLaunchesPerStep, launches - done));
@@ -151,9 +157,12 @@ void make_trace(size_t launches, const char* path) {
 }  // namespace igt
 
 int main(int count, char** words) {
-  if (count != 3) return 2;
+  if (count != 3 && count != 5) return 2;
   try {
-    igt::make_trace(std::stoull(words[1]), words[2]);
+    const auto number = [&](int place) {
+      return count == 5 ? static_cast<uint32_t>(std::stoul(words[place])) : 0;
+    };
+    igt::make_trace(std::stoull(words[1]), words[2], {number(3), number(4)});
   } catch (const std::exception& error) {
     std::fprintf(stderr, "make_trace: %s\n", error.what());
     return 1;

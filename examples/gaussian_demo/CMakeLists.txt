@@ -1,4 +1,4 @@
-if(NOT IGT_HAS_NVCC AND NOT IGT_OPENCL_LOADER)
+if(NOT IGT_HAS_CUDART AND NOT IGT_OPENCL_LOADER)
   message(STATUS "igt: not building gaussian_demo: it needs nvcc or ocl-icd-opencl-dev")
   return()
 endif()
@@ -6,8 +6,10 @@ endif()
 add_executable(gaussian_demo faults.cpp main.cpp reference.cpp)
 target_link_libraries(gaussian_demo PRIVATE igt-api-static)
 target_compile_options(gaussian_demo PRIVATE -g -fno-optimize-sibling-calls)  # for whole stacks
+target_link_libraries(gaussian_demo PRIVATE igt_old_glibc)
+target_link_options(gaussian_demo PRIVATE -static-libstdc++ -static-libgcc)
 
-if(IGT_HAS_NVCC)
+if(IGT_HAS_CUDART)
   igt_cuda_source(gaussian_demo cuda_device.cu)
   target_compile_definitions(gaussian_demo PRIVATE WITH_CUDA)
 endif()
@@ -24,7 +26,8 @@ if(IGT_OPENCL_LOADER)
   target_link_libraries(gaussian_demo PRIVATE dep::opencl "${IGT_OPENCL_LOADER}")
 endif()
 
-set_target_properties(gaussian_demo PROPERTIES
+# The tarball has an OpenCL loader beside it.
+set_target_properties(gaussian_demo PROPERTIES INSTALL_RPATH "$ORIGIN"
                       RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/igt/examples")
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 file(CREATE_LINK ../lib/igt/examples/gaussian_demo "${PROJECT_BINARY_DIR}/bin/gaussian_demo"

@@ -26,4 +26,4 @@ else()
 endif()
 
 add_custom_target(kernel_cache ALL DEPENDS "${cache}")
-install(FILES "${cache}" DESTINATION lib/igt/examples)
+install(FILES "${cache}" DESTINATION lib/igt/examples COMPONENT kern)

@@ -17,6 +17,8 @@ igt_layer(analysis advice.cpp busy_time.cpp call_tables.cpp device_totals.cpp di
           mem/triage.cpp
           power/card_tables.cpp power/energy_stats.cpp power/energy_tables.cpp
           power/energy_totals.cpp power/power_report.cpp power/throttling_advice.cpp
+          ranks/alignment.cpp ranks/rank_report.cpp ranks/rank_stats.cpp ranks/rank_totals.cpp
+          ranks/stragglers.cpp
           stacks/folded.cpp stacks/stack_tables.cpp stacks/stack_totals.cpp stacks/stack_tree.cpp
           timeline/host_lines.cpp timeline/interval.cpp timeline/launches.cpp timeline/layout.cpp
           timeline/lookups.cpp timeline/timeline_index.cpp)
@@ -25,7 +27,7 @@ target_compile_options(igt_analysis PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-u
 target_link_libraries(igt_analysis PUBLIC igt_trace igt_gpu)
 
 igt_layer(questions user_rules.cpp diff/comparison.cpp diff/diff_report.cpp diff/estimate.cpp
-          diff/report_side.cpp diff/trace_side.cpp)
+          diff/report_side.cpp diff/trace_side.cpp saved_json.cpp saved_summary.cpp)
 target_link_libraries(igt_questions PUBLIC igt_analysis igt_convert PRIVATE dep::rapidjson)
 
 if(BUILD_KERN)

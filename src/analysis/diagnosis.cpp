@@ -216,9 +216,7 @@ Table check_table(const std::vector<Check>& checks) {
       "checks", "Checks",
       {{{"name", "Check", Style::kText}, [](Row row) { return row.name; }},
        {{"status", "Status", Style::kText},
-        [](Row row) {
-          return word_at(row.status, {"ok", "absent", "warning", "failed"});
-        }},
+        [](Row row) { return word_at(row.status, {"ok", "absent", "warning", "failed"}); }},
        {{"finding", ""}, [](Row row) { return row.finding; }},
        {{"fix", ""}, [](Row row) { return unless_empty(row.fix); }},
        {{"", "Finding", Style::kProse},

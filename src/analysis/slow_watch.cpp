@@ -62,6 +62,11 @@ void SlowWatch::learn_pattern() {
   anchor_ = found->anchor;
   length_ = found->length;
   round_start_ns_ = 0;
+  since_anchor_ = length_;
+  // The iterations that it was learnt from may have been slow themselves.
+  for (size_t seen = has_learnt_ ? names.size() : 1; seen < names.size(); ++seen)
+    follow(busiest->second, seen);
+  has_learnt_ = true;
   for (size_t i = 0; i < limits_.size(); ++i) used_[i] = used_[i] || limits_[i].range.empty();
 }
 
@@ -76,13 +81,19 @@ void SlowWatch::add(const Work& kernel) {
   if (latest.size() == kKernelsKept) latest.pop_front();
   latest.push_back({kernel.name, host_time_ns(catalog_, kernel.device, kernel.start_ns)});
   if (--next_attempt_ == 0) learn_pattern();
+  if (stream == main_stream_) follow(latest, latest.size());
+}
+
+// Takes the last of the first `seen` kernels.
+void SlowWatch::follow(const std::deque<Kernel>& latest, size_t seen) {
   const auto is_named = [](uint32_t name, const Kernel& each) { return each.name == name; };
-  if (stream != main_stream_ || ++since_anchor_ <= length_ / 2 || latest.size() < anchor_.size() ||
-      !std::equal(anchor_.rbegin(), anchor_.rend(), latest.rbegin(), is_named)) {
+  if (++since_anchor_ <= length_ / 2 || seen < anchor_.size() ||
+      !std::equal(anchor_.rbegin(), anchor_.rend(), latest.rend() - static_cast<ptrdiff_t>(seen),
+                  is_named)) {
     return;
   }
   since_anchor_ = 0;
-  const int64_t end_ns = latest[latest.size() - anchor_.size()].start_ns;
+  const int64_t end_ns = latest[seen - anchor_.size()].start_ns;
   const int64_t start_ns = std::exchange(round_start_ns_, end_ns);
   if (start_ns != 0 && end_ns - start_ns > iteration_limit_ns_ && !spans_pause(start_ns, end_ns) &&
       finding_.empty()) {

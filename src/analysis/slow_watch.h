@@ -38,6 +38,7 @@ class SlowWatch {
   bool is_slow(const Range& range, const char* verb);
   void add(const Work& kernel);
   void learn_pattern();
+  void follow(const std::deque<Kernel>& latest, size_t seen);
   bool spans_pause(int64_t from_ns, int64_t to_ns) const;
 
   const Catalog& catalog_;
@@ -53,6 +54,7 @@ class SlowWatch {
   std::vector<uint32_t> anchor_;
   size_t next_attempt_ = 32, since_anchor_ = 0, length_ = 0;
   int64_t round_start_ns_ = 0;
+  bool has_learnt_ = false;
 };
 
 }  // namespace igt

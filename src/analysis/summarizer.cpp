@@ -37,6 +37,7 @@ void Summarizer::add(const Rows& rows, uint16_t run) {
     run_ = run;
   }
   totals_.add(rows);
+  ranks_.add(rows);
 }
 
 bool Summarizer::run_is_repeat() const {
@@ -68,6 +69,7 @@ Summary Summarizer::summary() const {
     ++summary.pauses;
     add_to(summary.paused_ns, pause.duration_ns);
   }
+  summary.job = ranks_.result();
   summary.tallies = catalog_.tallies();
   summary.cost = catalog_.end();
   return summary;

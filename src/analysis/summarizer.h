@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/ranks/rank_totals.h"
 #include "analysis/run_totals.h"
 #include "trace/trace.h"
 
@@ -22,6 +23,7 @@ class Summarizer {
   const Catalog& catalog_;
   const SummaryOptions options_;
   RunTotals totals_;
+  RankTotals ranks_{catalog_};
   uint16_t run_ = 0;
 };
 

@@ -107,6 +107,7 @@ void Activity::merge(const Activity& other) {
 void Summary::merge(const Summary& other) {
   Activity::merge(other);
   repeats = {};
+  job.merge(other.job);
   processes.insert(processes.end(), other.processes.begin(), other.processes.end());
   runs.insert(runs.end(), other.runs.begin(), other.runs.end());
   if (fact("mode") == "trace" && !other.fact("mode").empty()) facts["mode"] = other.fact("mode");
@@ -157,6 +158,7 @@ std::string Summary::why_idle_is_unknown() const {
 
 std::string Summary::why_memory_is_unknown() const {
   if (!fact("attached").empty()) return "igt attached after the program had started";
+  if (!fact("no_peak").empty()) return fact("no_peak");
   if (!fact("dump.partial").empty()) return "only the recent past was kept";
   return pauses > 0 ? "recording was paused" : "";
 }

@@ -10,6 +10,7 @@
 #include "analysis/counters/metric_stats.h"
 #include "analysis/durations.h"
 #include "analysis/power/energy_stats.h"
+#include "analysis/ranks/rank_stats.h"
 #include "analysis/stacks/stack_tree.h"
 #include "format/launch_facts.h"
 
@@ -202,6 +203,7 @@ struct AbsenceOn : Absence {
 
 struct Summary : Activity {
   Repeats repeats;
+  JobStats job;
   std::vector<ProcessStats> processes;
   std::vector<Run> runs;
   std::map<std::string, std::string> facts;

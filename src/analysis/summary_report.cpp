@@ -4,6 +4,7 @@
 
 #include "analysis/counters/counter_report.h"
 #include "analysis/explain/explanation.h"
+#include "analysis/ranks/rank_report.h"
 #include "analysis/stacks/stack_report.h"
 #include "base/process.h"
 #include "base/strings.h"
@@ -18,12 +19,22 @@ std::vector<std::string> command_of(const Summary& summary) {
   return split(summary.fact("command"), '\0');
 }
 
+bool is_complete(const Summary& summary) {
+  return summary.complete() && missing_ranks(summary).empty();
+}
+
+// The ranks of a job run side by side.
+bool is_one_job(const Summary& summary) {
+  return !summary.job.ranks.empty() && summary.job.has_each_once();
+}
+
 // Nothing while a run has not ended.
 std::optional<int64_t> run_time_ns(const Summary& summary) {
   int64_t total_ns = 0;
   for (const Run& run : summary.runs) {
     if (run.ended == 0) return std::nullopt;
-    add_to(total_ns, run.duration_ns);
+    is_one_job(summary) ? void(total_ns = std::max(total_ns, run.duration_ns))
+                        : add_to(total_ns, run.duration_ns);
   }
   return summary.runs.empty() ? std::nullopt : std::optional(total_ns);
 }
@@ -83,6 +94,8 @@ Object tallies_of(const Summary& summary, bool losses) {
   for (const auto& [name, tally] : summary.tallies) {
     if ((tally.is_loss != 0) == losses && tally.count > 0) counts.emplace_back(name, tally.count);
   }
+  const size_t missing = losses ? missing_ranks(summary).size() : 0;
+  if (missing > 0) counts.emplace_back("missing_ranks", missing);
   return counts;
 }
 
@@ -90,15 +103,19 @@ std::string banner_of(const Summary& summary) {
   std::string line = shell_join(command_of(summary));
   if (line.empty()) line = summary.fact("source");
   if (line.empty()) line = "(unknown command)";
-  if (summary.files > 1) line += " and " + count_of(summary.files - 1, "more trace");
-  if (summary.files == 1 && summary.runs.size() > 1) {
+  if (is_one_job(summary)) {
+    line += ", " + ranks_text(summary);
+  } else if (summary.files > 1) {
+    line += " and " + count_of(summary.files - 1, "more trace");
+  } else if (summary.runs.size() > 1) {
     line += fmt::format(", {} runs", summary.runs.size());
   }
   if (const auto time_ns = run_time_ns(summary)) {
-    line += ": " + format_duration(static_cast<double>(*time_ns));
+    line += (summary.fact("dump.partial").empty() ? ": " : ": the last ") +
+            format_duration(static_cast<double>(*time_ns));
   }
   if (const auto status = exit_status_of(summary)) line += fmt::format(", exit status {}", *status);
-  return summary.complete() ? line : line + " (INCOMPLETE, see the warnings)";
+  return is_complete(summary) ? line : line + " (INCOMPLETE, see the warnings)";
 }
 
 // What the options left out of the recording. Empty where they left out nothing.
@@ -198,10 +215,12 @@ void add_process_tables(Report& report, const Summary& summary, size_t top) {
   for (const ProcessStats& process : summary.processes) items.push_back(&process);
   std::stable_sort(items.begin(), items.end(),
                    [](Item a, Item b) { return a->launched.gpu_ns > b->launched.gpu_ns; });
-  const auto launched = launched_fields<Item>(
-      summary, [](Item item) -> auto& { return item->launched; });
+  const auto launched =
+      launched_fields<Item>(summary, [](Item item) -> auto& { return item->launched; });
   const Fields<Item> fields{
       {{"pid", "PID"}, [](Item item) { return item->process.pid; }},
+      {{"rank", ""},
+       [](Item item) { return value_if(item->process.ranks != 0, item->process.rank); }},
       {{"parent_pid", ""}, [](Item item) { return item->process.parent_pid; }},
       launched("kernels", "Kernels", Style::kNumber, &Launched::kernels),
       launched("kernel_ns", "", Style::kDuration, &Launched::kernel_ns),
@@ -210,6 +229,7 @@ void add_process_tables(Report& report, const Summary& summary, size_t top) {
        [](Item item) { return word_for(item->process.ending); }},
       {{"command", "Command", Style::kName}, [](Item item) { return item->process.command; }}};
   report.tables.push_back(make_table("processes", "", fields, items));
+  if (items.size() <= summary.job.ranks.size()) return;
   if (items.size() > std::max<size_t>(1, summary.runs.size()) || summary.files > 1) {
     report.tables.push_back(
         make_table("", "Processes", fields, items, top > 0 ? top : kProcessesInText));
@@ -229,7 +249,7 @@ Report make_report_frame(const Summary& summary, std::string schema) {
     banner.push_back("Written because " + reason);
   return {std::move(schema),
           banner,
-          {{"complete", summary.complete()},
+          {{"complete", is_complete(summary)},
            {"run", run_fields(summary)},
            {"losses", tallies_of(summary, true)},
            {"anomalies", tallies_of(summary, false)}},
@@ -249,6 +269,10 @@ Report make_summary_report(const Summary& summary, const ReportOptions& options,
   add_repeat_table(report, summary, options.top);
   add_process_tables(report, summary, options.top);
   report.tables.push_back(device_table(summary));
+  // A job of many GPUs has its table of ranks instead.
+  if (summary.job.ranks.size() > 1 && summary.devices.size() > kProcessesInText)
+    report.tables.back().title.clear();
+  add_rank_tables(report, summary, options.top);
   if (explanation != nullptr) add_explanation_tables(report, summary, *explanation, options);
   add_energy_tables(report, summary, options.top);
   const Profiles profiles =

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 #include <fnmatch.h>
 
+#include "analysis/ranks/rank_report.h"
 #include "analysis/summary_tables.h"
 #include "base/strings.h"
 #include "format/counters.h"
@@ -19,6 +20,8 @@ std::string why_nothing_was_recorded(const Summary& summary) {
   if (!summary.fact("source").empty()) return "The file holds no GPU activity";
   if (!summary.fact("attached").empty())
     return "The process launched no GPU work while igt was attached";
+  if (!summary.fact("dump.partial").empty())
+    return "No GPU activity was recorded in the time that --keep-last kept";
   if (summary.processes.empty()) {
     return std::string(
                "No GPU activity was recorded: the program never used CUDA or OpenCL. The usual "
@@ -32,7 +35,6 @@ std::string why_nothing_was_recorded(const Summary& summary) {
   }
   const std::string start = "No GPU activity was recorded";
   if (summary.pauses > 0) return start + " outside the pauses. 'igt ctl PID start' ends a pause";
-  if (!summary.fact("dump.partial").empty()) return start + " in the time that --keep-last kept";
   if (!summary.fact("option.inject").empty()) {
     return start +
            ". With --inject, only what is launched inside igt_prof_begin and "
@@ -80,6 +82,7 @@ std::vector<std::string> warnings_of(const Summary& summary) {
                                          : kCounters[i].meaning;
     warnings.push_back(fmt::format("{} ({}: {})", meaning, kCounters[i].name, count_of(counter)));
   }
+  for (std::string& each : rank_warnings(summary)) warnings.push_back(std::move(each));
   // With data lost, what is absent says nothing about the program.
   if (!summary.complete()) return warnings;
   // --kernel can empty the list of work, and not the devices' times.

@@ -150,7 +150,7 @@ std::optional<std::string> find_on_path(const std::string& name) {
   const char* folders = std::getenv("PATH");
   for (const auto& folder : split(folders != nullptr ? folders : "/usr/bin:/bin", ':')) {
     std::string path = (folder.empty() ? "." : folder) + "/" + name;
-    struct stat info {};
+    struct stat info{};
     if (stat(path.c_str(), &info) == 0 && S_ISREG(info.st_mode) &&
         access(path.c_str(), X_OK) == 0) {
       return path;

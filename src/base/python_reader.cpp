@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "base/numbers.h"
 #include "base/utf8.h"
 
 namespace igt {
@@ -47,11 +48,6 @@ Value field(const Bytes& bytes, size_t offset) {
   Value value;
   std::memcpy(&value, bytes.data() + offset, sizeof value);
   return value;
-}
-
-uint64_t mix(uint64_t hash, uint64_t value) {
-  hash = (hash ^ value) * 0x9e3779b97f4a7c15;
-  return hash ^ hash >> 29;
 }
 
 // Pairs of a length in bytes and a change of line. Up to 3.9 the change comes after that length.
@@ -111,7 +107,8 @@ std::optional<PythonReader> PythonReader::of_version(int minor) {
 
 template <class ReadFrame>
 void PythonReader::walk(const ProcessMemory& memory, uint64_t state, ReadFrame read_frame,
-                        const std::vector<PythonPlace>& known, std::vector<PythonPlace>& places) const {
+                        const std::vector<PythonPlace>& known,
+                        std::vector<PythonPlace>& places) const {
   const Layout& at = *layout_;
   places.clear();
   uint64_t frame = state != 0 ? memory.get(state + at.frame) : 0;

@@ -37,7 +37,8 @@ class PythonReader {
 
   // The same in another process, where each read is a system call. `places` comes with that
   // thread's last sample, whose code objects are taken to be alive still.
-  void walk_again(const ProcessMemory& memory, uint64_t state, std::vector<PythonPlace>& places) const;
+  void walk_again(const ProcessMemory& memory, uint64_t state,
+                  std::vector<PythonPlace>& places) const;
 
   // Nothing where it is no code object any more.
   std::optional<PythonFrame> describe(const ProcessMemory& memory, const PythonPlace& place) const;

@@ -12,14 +12,14 @@ function(igt_list_errors header pattern output)
 endfunction()
 
 # A library for other people's processes: it brings no C++ runtime and is never unloaded.
-function(igt_injected_library name)
+function(igt_injected_library name package)
   add_library(${name} MODULE ${ARGN})
-  target_link_libraries(${name} PRIVATE igt_options ${CMAKE_DL_LIBS})
+  target_link_libraries(${name} PRIVATE igt_options igt_old_glibc ${CMAKE_DL_LIBS})
   target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc
                       LINKER:--exclude-libs,ALL,--as-needed,--gc-sections,-z,nodelete)
   set_target_properties(${name} PROPERTIES
                         LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/igt")
-  install(TARGETS ${name} LIBRARY DESTINATION lib/igt)
+  install(TARGETS ${name} LIBRARY DESTINATION lib/igt COMPONENT ${package})
 endfunction()
 
 igt_list_errors("${IGT_OPENCL_INCLUDE}/CL/cl.h" "^#define (CL_[A-Z_]+) +(-[0-9]+) *$"
@@ -32,7 +32,7 @@ add_library(igt_collect_common OBJECT common/flusher.cpp common/gate.cpp common/
 target_include_directories(igt_collect_common PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(igt_collect_common PUBLIC igt_format igt_gpu dep::opencl)
 
-igt_injected_library(igt-opencl opencl/preload.cpp)
+igt_injected_library(igt-opencl common opencl/preload.cpp)
 target_link_libraries(igt-opencl PRIVATE dep::opencl)
 target_link_options(igt-opencl PRIVATE
                     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/opencl/preload.map")
@@ -44,8 +44,8 @@ if(NOT BUILD_PROF)
   return()
 endif()
 
-igt_injected_library(igt-collect common/attach.cpp common/nvtx.cpp common/user_api.cpp
-  opencl/attach.cpp
+igt_injected_library(igt-collect prof common/attach.cpp common/nvtx.cpp common/rank.cpp
+  common/user_api.cpp opencl/attach.cpp
   opencl/allocations.cpp opencl/commands.cpp opencl/layer.cpp opencl/object_state.cpp
   opencl/objects.cpp opencl/pending.cpp opencl/queues.cpp)
 target_link_libraries(igt-collect PRIVATE igt_collect_common)
@@ -79,7 +79,7 @@ endif()
 
 add_subdirectory(debug)
 
-igt_injected_library(igt-shim shim/shim.cpp)
+igt_injected_library(igt-shim prof shim/shim.cpp)
 # It is in processes that have no sanitizer's runtime, such as the shell.
 target_compile_options(igt-shim PRIVATE -fno-exceptions -fno-sanitize=all)
 target_link_options(igt-shim PRIVATE -fno-sanitize=all)

@@ -115,6 +115,7 @@ enum class Message : uint16_t {
   kStall,
   kCode,
   kStack,
+  kRank,  // a Rank
   // Those of igt mem are in mem_messages.h.
   kImage,
   kAllocation,
@@ -141,6 +142,10 @@ struct DeviceMessage {
   DeviceLimits limits{};
   uint32_t capability = 0;
 };
+
+// Of the ranges that stand for MPI's collectives: those of all ranks, and those of some.
+constexpr const char* kMpiDomain = "MPI";
+constexpr const char* kMpiGroupDomain = "MPI group";
 
 enum class RangeAction : uint8_t { kPush, kPop, kStart, kEnd, kMark };
 

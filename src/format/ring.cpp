@@ -27,7 +27,7 @@ Fd create_ring_file(size_t capacity) {
 }
 
 RingMapping::RingMapping(int fd) {
-  struct stat info {};
+  struct stat info{};
   if (fstat(fd, &info) != 0) throw errno_error("cannot map a ring");
   const size_t page = page_bytes();
   capacity_ = static_cast<size_t>(info.st_size) - page;
@@ -54,7 +54,7 @@ bool RingMapping::place(int fd) {
 }
 
 void RingMapping::replace_with(int fd) {
-  struct stat info {};
+  struct stat info{};
   if (fstat(fd, &info) != 0 || static_cast<size_t>(info.st_size) != page_bytes() + capacity_) {
     throw Error("the ring has another size");
   }

@@ -104,8 +104,7 @@ struct ColumnTag {
 
 // Each row type lists its columns by calling visit(tag, accessor, coding).
 #define IGT_COLUMN(tag, member, coding) \
-  visit(                                \
-      ColumnTag{tag, #member}, [](auto& row) -> auto& { return row.member; }, Coding::coding)
+  visit(ColumnTag{tag, #member}, [](auto& row) -> auto& { return row.member; }, Coding::coding)
 
 // The columns of the `shape` member of a row, from `tag` to `tag + 6`.
 template <class Visit>
@@ -511,6 +510,8 @@ struct Process {
   uint32_t id = 0, pid = 0, parent_pid = 0;
   Ending ending = Ending::kUnknown;
   std::string command;
+  uint32_t rank = 0, ranks = 0;  // its place in a parallel job, and the job's size; 0 for none
+  std::string host = {};         // only where a trace has those of several
 
   template <class Visit>
   static void columns(Visit visit) {
@@ -519,6 +520,9 @@ struct Process {
     IGT_COLUMN(3, parent_pid, kPlain);
     IGT_COLUMN(4, ending, kPlain);
     IGT_COLUMN(5, command, kPlain);
+    IGT_COLUMN(6, rank, kPlain);
+    IGT_COLUMN(7, ranks, kPlain);
+    IGT_COLUMN(8, host, kPlain);
   }
 };
 
@@ -530,6 +534,7 @@ struct Device {
   std::string name, uuid;
   DeviceLimits limits{};
   uint32_t capability = 0;  // 90 for NVIDIA's 9.0; 0 where it is not known
+  uint32_t number = 0;      // one more than the API's own, in the first process that used it
 
   template <class Visit>
   static void columns(Visit visit) {
@@ -544,6 +549,7 @@ struct Device {
     IGT_COLUMN(9, limits.shared_bytes, kPlain);
     IGT_COLUMN(10, limits.reserved_shared_bytes, kPlain);
     IGT_COLUMN(11, capability, kPlain);
+    IGT_COLUMN(12, number, kPlain);
   }
 };
 
@@ -712,7 +718,7 @@ using Rows =
 
 // Those that say what counters, sensors and samplers read, as opposed to what happened.
 template <class Row>
-constexpr bool kIsCounterRow = Row::kKind >= CurvePoint::kKind&& Row::kKind <= HostSample::kKind;
+constexpr bool kIsCounterRow = Row::kKind >= CurvePoint::kKind && Row::kKind <= HostSample::kKind;
 
 template <class Table>
 using RowOf = typename std::decay_t<Table>::value_type;

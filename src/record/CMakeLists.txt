@@ -12,14 +12,14 @@ if(BUILD_PROF OR BUILD_MEM)
 endif()
 
 if(BUILD_PROF)
-  igt_layer(prof_record control.cpp dump.cpp flight_recorder.cpp recorder.cpp stream_decoder.cpp
-            attach/borrowing.cpp attach/ptrace_rights.cpp attach/stopped_thread.cpp
-            attach/attachee.cpp
+  igt_layer(prof_record control.cpp dump.cpp flight_recorder.cpp rank_facts.cpp recorder.cpp
+            stream_decoder.cpp debug/stop_server.cpp
+            attach/attachee.cpp attach/borrowing.cpp attach/ptrace_rights.cpp
+            attach/stopped_thread.cpp
             stacks/address_space.cpp stacks/code_file.cpp stacks/frame_ids.cpp
             stacks/host_sampler.cpp stacks/perf_event.cpp stacks/sampled_process.cpp
             stacks/sampled_thread.cpp stacks/unwinder.cpp)
   target_link_libraries(igt_prof_record PUBLIC igt_symbols)
-  target_sources(igt_prof_record PRIVATE debug/stop_server.cpp)
 endif()
 
 if(BUILD_MEM)

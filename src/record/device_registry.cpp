@@ -30,7 +30,9 @@ uint32_t DeviceRegistry::id_of(const DeviceMessage& device, std::string_view nam
   const std::string uuid = uuid_text(device.uuid);
   uint32_t& id = ids_[fmt::format("{} {} {}", static_cast<int>(device.api), name,
                                   uuid.empty() ? std::to_string(device.ordinal) : uuid)];
-  if (id == 0) id = add({0, device.api, std::string(name), uuid, device.limits, device.capability});
+  if (id == 0)
+    id = add({0, device.api, std::string(name), uuid, device.limits, device.capability,
+              device.ordinal + 1});
   return id;
 }
 

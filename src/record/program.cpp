@@ -21,7 +21,7 @@ std::vector<char*> pointers_to(const std::vector<std::string>& words) {
 }
 
 bool is_file(const std::string& path) {
-  struct stat info {};
+  struct stat info{};
   return stat(path.c_str(), &info) == 0 && !S_ISDIR(info.st_mode);
 }
 

@@ -1,5 +1,6 @@
 #include "record/recorder.h"
 
+#include "base/rank.h"
 #include "record/stream_decoder.h"
 
 namespace igt {
@@ -26,7 +27,12 @@ class RecordedProcess final : public RingSink {
   }
 
   void on_message(Message type, std::string_view record) override {
-    decoder_.on_message(type, record);
+    if (type != Message::kRank) return decoder_.on_message(type, record);
+    const Rank rank = record.size() >= sizeof(Rank) ? ByteReader(record).read<Rank>() : Rank();
+    if (!rank.is_possible()) return recording_.count(Counter::kBadRecords);
+    process_.rank = rank.number;
+    process_.ranks = rank.count;
+    recording_.add(process_);
   }
 
   void count(Counter counter, int64_t amount) override { recording_.count(counter, amount); }
@@ -175,8 +181,7 @@ int Recorder::record(Program& program, uint16_t run, int64_t start_ns) {
 
 bool Recorder::follow_target(const Attachee& target, const std::function<bool()>& done,
                              int64_t timeout_ns) {
-  return follow_until(
-      options_.collect, [&] { return done() || !target.is_running(); }, timeout_ns);
+  return follow_until(options_.collect, [&] { return done() || !target.is_running(); }, timeout_ns);
 }
 
 void Recorder::enter(Attachee& target, const std::string& cupti) {

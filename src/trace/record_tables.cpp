@@ -110,8 +110,13 @@ std::vector<RecordTable> make_tables() {
                [](const void* row) { return static_cast<const Device*>(row)->limits.warps == 0; });
   mark_absence(devices, "capability",
                [](const void* row) { return static_cast<const Device*>(row)->capability == 0; });
+  mark_absence(devices, "number",
+               [](const void* row) { return static_cast<const Device*>(row)->number == 0; });
   mark_absence(runs, "pid exit_status",
                [](const void* row) { return static_cast<const Run*>(row)->ended != 1; });
+  RecordTable processes = table_of<Process>("processes");
+  mark_absence(processes, "rank ranks",
+               [](const void* row) { return static_cast<const Process*>(row)->ranks == 0; });
   RecordTable frames = table_of<Frame>("frames");
   mark_absence(frames, "line",
                [](const void* row) { return static_cast<const Frame*>(row)->line == 0; });
@@ -120,7 +125,7 @@ std::vector<RecordTable> make_tables() {
                                   table_of<Tally>("tallies"),
                                   table_of<End>("overhead"),
                                   runs,
-                                  table_of<Process>("processes"),
+                                  processes,
                                   devices,
                                   table_of<Scope>("scopes"),
                                   table_of<Absence>("absences"),

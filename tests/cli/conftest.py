@@ -7,7 +7,17 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import BUILD, PATIENCE_SECONDS, Igt, Profile, by_name, have_done, machine, parse_report, wait_until
+from harness import (
+    BUILD,
+    PATIENCE_SECONDS,
+    Igt,
+    Profile,
+    by_name,
+    have_done,
+    machine,
+    parse_report,
+    wait_until,
+)
 from sensors import Machine, Recording
 from terminal import Terminal
 

@@ -101,7 +101,10 @@ def test_the_python_line_that_starves_the_device_is_named(igt, running):
     process = running(sys.executable, script)
     profile = igt.attach(process.pid, "--duration=1", "--cpu")
     assert profile.report["host_in_gaps"][0]["line"] == line_of(script, "# waits")
-    assert f"the host waits at load (pyopencl_starved.py:{line_of(script, '# waits')})" in profile.stderr
+    assert (
+        f"the host waits at load (pyopencl_starved.py:{line_of(script, '# waits')})"
+        in profile.stderr
+    )
 
 
 def test_functions_that_are_looked_up_at_run_time_are_said_to_be_missing(igt, running):

@@ -113,7 +113,9 @@ def test_another_injected_cuda_tool_is_refused(igt):
     assert "another CUDA tool" in done.stderr
 
 
-@pytest.mark.parametrize("command", ["prof", "attach", "ctl", "debug", "report", "doctor", "mem", "kern"])
+@pytest.mark.parametrize(
+    "command", ["prof", "attach", "ctl", "debug", "nvprof", "report", "doctor", "mem", "kern"]
+)
 def test_help_has_examples_and_states_the_cost(igt, command):
     done = igt.run(command, "--help")
     assert (done.returncode, done.stderr) == (0, "")

@@ -72,7 +72,9 @@ def test_a_run_that_never_starts_says_so(igt):
 
 
 def test_children_follow_and_stand_for_their_recording(igt, background):
-    run = background("--start-paused", "sh", "-c", " ".join(steps("alpha=1 ready serve")) + "; true")
+    run = background(
+        "--start-paused", "sh", "-c", " ".join(steps("alpha=1 ready serve")) + "; true"
+    )
     child = run.ready()
     igt.ctl(child, "start")
     run.do("beta=2")
@@ -101,7 +103,9 @@ def test_a_dump_is_whole_and_the_recording_goes_on(igt, serving):
     assert (calls(first["kernels"]), first["complete"]) == ({"alpha": 1, "beta": 2}, True)
     assert first["ranges"][0]["kernels"] == 2
     assert "igt ctl" in first["run"]["dumped_because"]
-    assert calls(later["kernels"]) == calls(finish(run).report["kernels"]) == {"alpha": 1, "beta": 5}
+    assert (
+        calls(later["kernels"]) == calls(finish(run).report["kernels"]) == {"alpha": 1, "beta": 5}
+    )
 
 
 def test_a_dump_that_fails_leaves_the_old_file(igt):

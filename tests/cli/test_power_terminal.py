@@ -5,7 +5,6 @@ import os
 import signal
 
 import pytest
-from harness import wait_until
 from sensors import put
 
 

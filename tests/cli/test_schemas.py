@@ -22,7 +22,7 @@ def undescribed(report):
 @pytest.mark.parametrize(
     "name",
     ["report", "events", "doctor", "curves", "metrics", "kern", "power", "diff", "query"]
-    + ["attach", "ctl"],
+    + ["attach", "ctl", "debug"],
 )
 def test_schema_is_valid_and_describes_each_field(name):
     def fields(node):
@@ -116,6 +116,11 @@ def test_stacks_and_samples_have_no_undescribed_field(igt):
     assert {"operators", "launch_sites", "host_time", "host_in_gaps", "stacks"} <= report.keys()
     assert undescribed(report) == []
     assert undescribed(igt.prof("--start-paused", *steps("alpha=1")).report) == []
+
+
+def test_ranks_have_no_undescribed_field(igt):
+    traces = [shared_trace(f"two-ranks-{rank}.json.gz") for rank in (0, 1)]
+    assert undescribed(igt.report(*traces)) == []
 
 
 def test_doctor_has_no_undescribed_field(igt):

@@ -34,7 +34,14 @@ def test_each_launch_has_its_stack_and_all_gpu_time_is_in_the_tree(igt, hook):
     assert profile.stdout == "12\n"
     assert "GPU time by launching line" in profile.stderr
     gpu_ns = report["totals"]["kernel_ns"] + report["totals"]["copy_ns"]
-    [root] = [node for node in report["stacks"] if "parent" not in node and node["launches"] > 1 and node["function"] == "main" and node["line"] == line_of(NATIVE, "train(setup);")]
+    [root] = [
+        node
+        for node in report["stacks"]
+        if "parent" not in node
+        and node["launches"] > 1
+        and node["function"] == "main"
+        and node["line"] == line_of(NATIVE, "train(setup);")
+    ]
     assert (root["launches"], root["gpu_ns"]) == (12, report["totals"]["kernel_ns"])
     assert sum(row["gpu_ns"] for row in report["launch_sites"]) == gpu_ns
     stacks = folded(igt, profile.trace)

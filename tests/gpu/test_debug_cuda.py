@@ -27,7 +27,9 @@ def test_stops_before_each_launch_with_its_arguments_and_stack(igt):
     assert (call["gridDim"], call["blockDim"]) == ("{65536, 1, 1}", "{256, 1, 1}")
     data, *numbers = by_argument(shown["kernel_arguments"]).values()
     assert f"device memory of {4 * COUNT} bytes" in data and numbers == [str(COUNT), "2"]
-    places = [(frame.get("function"), frame.get("line")) for frame in session.one("stack")["frames"]]
+    places = [
+        (frame.get("function"), frame.get("line")) for frame in session.one("stack")["frames"]
+    ]
     assert ("launches", line_of(SOURCE, "the first launch")) in places
 
 
@@ -53,7 +55,11 @@ def test_configured_and_driver_launches_are_decoded(igt):
     configured, plain = session.all("arguments")
     assert "gridDim={2, 3, 1}" in by_argument(configured["arguments"])["config"]
     assert by_argument(configured["kernel_arguments"])["2"] == "0.5"
-    assert (plain["function"], plain["kernel"], session.stdout) == ("cuLaunchKernel", "plain", "9\n")
+    assert (plain["function"], plain["kernel"], session.stdout) == (
+        "cuLaunchKernel",
+        "plain",
+        "9\n",
+    )
     assert by_argument(plain["kernel_arguments"])["1"] == "0x9 (9 if an integer)"
 
 

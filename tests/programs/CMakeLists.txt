@@ -12,7 +12,7 @@ target_link_libraries(stand_in_nvml PRIVATE igt_options)
 # igt mem's tests look for lines and callers.
 set(IGT_WHOLE_STACKS -g -fno-optimize-sibling-calls)
 
-if(IGT_HAS_NVCC)
+if(IGT_HAS_CUDART)
   add_library(stand_in_driver SHARED stand_in_driver.cpp)
   set_target_properties(stand_in_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                         CXX_VISIBILITY_PRESET default
@@ -62,6 +62,11 @@ function(igt_opencl_program name)
   target_link_libraries(${name} PRIVATE dep::opencl "${IGT_OPENCL_LOADER}" Threads::Threads ${ARGN})
 endfunction()
 
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+if(MPI_FOUND)
+  igt_opencl_program(mpi_steps MPI::MPI_CXX)
+endif()
 igt_opencl_program(opencl_cases)
 igt_opencl_program(opencl_debug_cases)
 target_compile_options(opencl_debug_cases PRIVATE ${IGT_WHOLE_STACKS})

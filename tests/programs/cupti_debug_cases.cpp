@@ -68,7 +68,8 @@ int main() {
   std::array<float, 2> pair{};
   std::array<void*, 4> arguments{&data, &count, &by, &pair};
   const auto run_scale = [&] { return launch_by_driver(kScale, arguments.data()); };
-  const cudaLaunchKernel_v7000_params launch{&by, {1, 1, 1}, {32, 1, 1}, arguments.data(), 0, stream};
+  const cudaLaunchKernel_v7000_params launch{&by, {1, 1, 1}, {32, 1, 1}, arguments.data(),
+                                             0,   stream};
   stand_in_call("cudaLaunchKernel_v7000", &launch, run_scale, kScale);
   const cudaLaunchConfig_t config{{1, 1, 1}, {32, 1, 1}, 48, stream, nullptr, 0};
   const cudaLaunchKernelExC_v11060_params configured{&config, &by, arguments.data()};

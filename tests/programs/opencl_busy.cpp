@@ -37,7 +37,8 @@ void allocate_and_load() {
   for (int size = 1; size < 100'000; size *= 3) blocks.emplace_back(size, size);
   void* library = dlopen("libresolv.so.2", RTLD_NOW);
   require(library != nullptr && dlclose(library) == 0, "dlopen");
-  for (const auto& block : blocks) require(block.back() == static_cast<int>(block.size()), "memory");
+  for (const auto& block : blocks)
+    require(block.back() == static_cast<int>(block.size()), "memory");
 }
 
 void wait_in_every_way() {

@@ -11,7 +11,9 @@
 namespace at::_ops {
 
 struct add__Tensor {
-  __attribute__((noinline)) static void call(const Setup& setup) { launch(setup.queue, setup.beta); }
+  __attribute__((noinline)) static void call(const Setup& setup) {
+    launch(setup.queue, setup.beta);
+  }
 };
 
 }  // namespace at::_ops

@@ -102,7 +102,9 @@ void stand_in_run_kernel(const char* symbol) {
 extern "C" {
 
 CUresult cuDriverGetVersion(int* version) { return *version = CUDA_VERSION, CUDA_SUCCESS; }
-CUptiResult cuptiGetVersion(uint32_t* version) { return *version = CUPTI_API_VERSION, CUPTI_SUCCESS; }
+CUptiResult cuptiGetVersion(uint32_t* version) {
+  return *version = CUPTI_API_VERSION, CUPTI_SUCCESS;
+}
 CUptiResult cuptiGetContextId(CUcontext, uint32_t* id) { return *id = 1, CUPTI_SUCCESS; }
 CUptiResult cuptiGetDeviceId(CUcontext, uint32_t* id) { return *id = 0, CUPTI_SUCCESS; }
 

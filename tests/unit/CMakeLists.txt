@@ -15,7 +15,7 @@ target_sources(unit_tests PRIVATE attribution_test.cpp counter_advice_test.cpp c
                occupancy_test.cpp plan_test.cpp polled_device_test.cpp verdict_test.cpp)
 target_sources(unit_tests PRIVATE energy_ledger_test.cpp meter_test.cpp)
 target_sources(unit_tests PRIVATE estimate_test.cpp explain_test.cpp json_scanner_test.cpp
-               lane_test.cpp stacks_test.cpp flight_test.cpp)
+               lane_test.cpp stacks_test.cpp flight_test.cpp ranks_test.cpp)
 if(BUILD_PROF)
   target_sources(unit_tests PRIVATE debug_language_test.cpp)
   target_link_libraries(unit_tests PRIVATE igt_debug_language)

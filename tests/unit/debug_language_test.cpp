@@ -13,8 +13,10 @@ std::string in_full(const std::string& line) { return to_text(parse_command(line
 std::string any_of(const std::vector<std::string>& words) { return words[any_index(words.size())]; }
 
 std::string any_line() {
-  const auto verbs = split("break b tb d disable en ignore r c s next f p args bt info t h q kill", ' ');
-  const auto words = split("call kernel error all 0 1 7 -1 1x 99999999999 a* ' \" '' 'error' # m s", ' ');
+  const auto verbs =
+      split("break b tb d disable en ignore r c s next f p args bt info t h q kill", ' ');
+  const auto words =
+      split("call kernel error all 0 1 7 -1 1x 99999999999 a* ' \" '' 'error' # m s", ' ');
   std::string line = any_of({"", " ", "\t"}) + (any_index(8) > 0 ? any_of(verbs) : any_text());
   for (size_t left = any_index(4); left > 0; --left) {
     line += any_of({" ", "  ", "\t"}) + (any_index(5) > 0 ? any_of(words) : any_text());
@@ -63,7 +65,8 @@ TEST(DebugLanguage, short_forms_are_those_of_gdb) {
 
 TEST(DebugTrigger, a_kernel_is_named_with_or_without_its_trimmings) {
   const std::string kernel = "void at::(anonymous namespace)::blur<float, 3>(float*, Pair<int>)";
-  for (const char* name : {"blur", "bl*", "at::*blur", "blur<float, 3>", "*blur*", kernel.c_str()}) {
+  for (const char* name :
+       {"blur", "bl*", "at::*blur", "blur<float, 3>", "*blur*", kernel.c_str()}) {
     EXPECT_TRUE((Trigger{Trigger::kKernel, name}.before_kernel(kernel))) << name;
   }
   for (const char* name : {"lur", "at", "void", "float", "Pair", "blur<int, 3>", "Pair<int>"}) {

@@ -72,7 +72,7 @@ bool stands_out(const Estimate& before, const Estimate& after, double share) {
   const Estimate& low = slower ? before : after;
   const Estimate& high = slower ? after : before;
   const double errors =
-      (high.typical_ns - low.typical_ns) / std::hypot(low.error_ns, high.error_ns);
+      (high.typical_ns - low.typical_ns) / joint_error(low.error_ns, high.error_ns);
   return errors > 10 || (errors > 2 && high.quick_ns > low.quick_ns * (1 + share / 2));
 }
 

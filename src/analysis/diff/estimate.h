@@ -1,12 +1,16 @@
 // How long a launch typically takes, and how well that is known. See docs/diff.md.
 #pragma once
 
+#include <cmath>
 #include <random>
 #include <vector>
 
 #include "analysis/durations.h"
 
 namespace igt {
+
+// Of two independent ones. std::hypot would need glibc 2.35.
+inline double joint_error(double a, double b) { return std::sqrt(a * a + b * b); }
 
 struct Estimate {
   double typical_ns = 0;

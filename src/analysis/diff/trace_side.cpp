@@ -45,7 +45,7 @@ class Sampler {
         const Estimate each = sample.estimate();
         const double weight = static_cast<double>(sample.count()) / count;
         all = {all.typical_ns + weight * each.typical_ns,
-               std::hypot(all.error_ns, weight * each.error_ns),
+               joint_error(all.error_ns, weight * each.error_ns),
                all.quick_ns + weight * each.quick_ns};
       }
       side_.series[key].runs.push_back({count, static_cast<double>(entry.time.total_ns), all,

@@ -6,6 +6,7 @@
 
 #include "analysis/mem/mem_report.h"
 #include "analysis/mem/mem_words.h"
+#include "base/installed_code.h"
 #include "base/strings.h"
 #include "base/units.h"
 
@@ -128,6 +129,10 @@ std::string amount_of(const Holding& holding) {
 void add_holders(const std::vector<Holding>& holders, size_t shown, Lines& lines) {
   for (size_t i = 0; i < std::min(holders.size(), shown); ++i) {
     Stack top = holders[i].stack;
+    const auto own = std::find_if(
+        top.frames.begin(), top.frames.end(),
+        [](const SourceFrame& frame) { return frame.is_python && !is_installed(frame.file); });
+    if (own != top.frames.end()) top.frames.erase(top.frames.begin(), own);
     top.frames.resize(std::min<size_t>(top.frames.size(), 2));
     lines.push_back(amount_of(holders[i]) + (top.frames.empty() ? "" : ":"));
     add_stack("", top, lines);

@@ -183,7 +183,7 @@ Table tree_table(const StackNode& root) {
     offer_children(*items.back().node, items.back().id = items.size());
   }
   using Node = const Item&;
-  const auto time = [](const char* key, int64_t StackTimes::*member) {
+  const auto time = [](const char* key, int64_t StackTimes::* member) {
     return Field<Item>{{key, ""}, [=](Node row) {
                          return value_if(row.node->total.*member > 0, row.node->total.*member);
                        }};

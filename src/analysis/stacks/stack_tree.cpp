@@ -1,29 +1,17 @@
 #include "analysis/stacks/stack_tree.h"
 
 #include "base/file.h"
+#include "base/installed_code.h"
 #include "base/saturate.h"
 #include "base/strings.h"
 
 namespace igt {
-namespace {
-
-bool is_installed(const std::string& path) {
-  for (const char* start : {"/usr/lib", "/usr/include/", "/usr/local/cuda", "/lib", "<frozen"}) {
-    if (starts_with(path, start)) return true;
-  }
-  for (const char* part : {"/site-packages/", "/dist-packages/", "/lib/python3", "/include/c++/"}) {
-    if (contains(path, part)) return true;
-  }
-  return false;
-}
-
-}  // namespace
-
 std::string StackPlace::shown() const {
   return brief() + (file.empty() ? "" : " (" + file_name(file) + ":" + std::to_string(line) + ")");
 }
 
 std::string StackPlace::brief() const {
+  if (name.empty() && starts_with(library, "[")) return library;
   return !name.empty() ? name : "[" + (library.empty() ? "unknown" : file_name(library)) + "]";
 }
 

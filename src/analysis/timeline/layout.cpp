@@ -94,6 +94,12 @@ class Planner {
     return process != nullptr ? std::to_string(process->pid) : "(unknown)";
   }
 
+  std::string owner_of(uint32_t id) const {
+    const Process* process = catalog_.find_process(id);
+    return process != nullptr && process->ranks != 0 ? fmt::format("rank {}", process->rank)
+                                                     : "process " + pid_of(id);
+  }
+
   // For a folded row, in which samples would cover everything else.
   Lanes events_in(const Lanes& lanes) const {
     return grouped(lanes, [](const LaneKey& key) { return key.is_sample(); }).begin()->second;
@@ -103,7 +109,10 @@ class Planner {
     const Process* process = catalog_.find_process(id);
     std::string command = process != nullptr ? process->command : "";
     command.erase(0, command.rfind('/', command.find(' ')) + 1);
-    const int row = add("Process " + pid_of(id) + (command.empty() ? "" : ": " + command), -1,
+    const bool has_rank = process != nullptr && process->ranks != 0;
+    const std::string start =
+        has_rank ? fmt::format("Rank {}, process ", process->rank) : "Process ";
+    const int row = add(start + pid_of(id) + (command.empty() ? "" : ": " + command), -1,
                         Kind::kGroup, events_in(lanes));
     for (const auto& [thread, own] : grouped(lanes, &LaneKey::id))
       add_by_kind(add(numbered("Thread", thread), row, Kind::kGroup, events_in(own)), own, true);
@@ -118,9 +127,9 @@ class Planner {
     for (const auto& [context, own] : grouped(parts[true], context_of)) {
       const std::string label =
           context.second != 0 ? numbered("Context", context.second) : "Context";
-      add_context(add(label + (is_shared ? " of process " + pid_of(context.first) : ""), row,
-                      Kind::kGroup, own),
-                  own);
+      add_context(
+          add(label + (is_shared ? " of " + owner_of(context.first) : ""), row, Kind::kGroup, own),
+          own);
     }
     add_curves(row, parts[false]);
   }

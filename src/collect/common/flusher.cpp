@@ -9,6 +9,7 @@ namespace {
 
 // Counted in rounds, so that a machine that was suspended does not look like a recorder that died.
 constexpr int kSilentRoundLimit = 20;
+constexpr int64_t kOrderIntervalNs = 5 * kMillisecond;
 
 }  // namespace
 
@@ -25,6 +26,7 @@ void Flusher::add(Api api, Backend& backend) {
 void Flusher::start() {
   std::call_once(started_, [&] { running_ = start_thread(*this); });
   if (running_) ring_.control().answers = 1;
+  if (leaves_) sem_post(&wake_);
 }
 
 bool Flusher::recorder_is_silent() {
@@ -53,11 +55,23 @@ void Flusher::flush_all(bool last) {
   leaves_ = false;
 }
 
+// An attachment may be brief, so its orders are looked for more often.
+void Flusher::rest() {
+  const int64_t until_ns = read_clock_ns(CLOCK_MONOTONIC) + kFlushIntervalNs;
+  for (int64_t due_ns = 0; due_ns < until_ns;) {
+    due_ns =
+        leaves_ ? std::min(read_clock_ns(CLOCK_MONOTONIC) + kOrderIntervalNs, until_ns) : until_ns;
+    const timespec due = to_timespec(due_ns);
+    if (sem_clockwait(&wake_, CLOCK_MONOTONIC, &due) == 0) return;
+    const uint32_t asked = ring_.control().asked;
+    if (std::exchange(last_order_, asked) != asked) return;
+  }
+}
+
 void Flusher::run() {
   pthread_setname_np(pthread_self(), "igt-flush");
   for (;;) {
-    const timespec due = to_timespec(read_clock_ns(CLOCK_MONOTONIC) + kFlushIntervalNs);
-    sem_clockwait(&wake_, CLOCK_MONOTONIC, &due);
+    rest();
     const uint64_t asked = asked_;
     const bool last = stopping_;
     if (last && asked == done_) continue;

@@ -57,6 +57,7 @@ class Flusher {
  private:
   bool ask(int64_t timeout_ns);
   void flush_all(bool last);
+  void rest();
   bool recorder_is_silent();
 
   RingWriter& ring_;
@@ -64,6 +65,7 @@ class Flusher {
   std::atomic<bool> leaves_ = false;
   uint64_t last_beat_ = 0;
   int silent_rounds_ = 0;
+  uint32_t last_order_ = 0;
   std::array<std::atomic<Backend*>, 3> backends_{};
   std::once_flag started_;
   std::atomic<bool> running_ = false;

@@ -142,10 +142,8 @@ void install(const nvtx::Callbacks& callbacks) {
   core.set_family<Event>(nvtx::kMarkEx, nvtx::kStartEx, nvtx::kPushEx);
   core.set_family<const char*>(nvtx::kMarkA, nvtx::kStartA, nvtx::kPushA);
   core.set_family<const wchar_t*>(nvtx::kMarkW, nvtx::kStartW, nvtx::kPushW);
-  core.set(
-      nvtx::kEnd, +[](uint64_t id) { end(nullptr, id); });
-  core.set(
-      nvtx::kPop, +[] { return pop(nullptr); });
+  core.set(nvtx::kEnd, +[](uint64_t id) { end(nullptr, id); });
+  core.set(nvtx::kPop, +[] { return pop(nullptr); });
 
   Module domains(callbacks, nvtx::kDomainModule);
   domains.set(nvtx::kDomainMark, mark<Event>);

@@ -13,8 +13,7 @@ constexpr uint64_t kIgtStack = 1;
 
 // The recorder pairs the events up, so it knows the open ranges of a process that is killed.
 inline void send_range(Stream& stream, RangeAction action, uint64_t id, std::string_view domain,
-                       std::string_view name) {
-  const int64_t time_ns = now_ns();
+                       std::string_view name, int64_t time_ns = now_ns()) {
   domain = domain.substr(0, 1000);
   const RangeMessage message{time_ns,
                              id,

@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include "collect/common/rank.h"
+
 namespace igt {
 namespace {
 
@@ -25,6 +27,7 @@ bool CudaTracer::can_shut_down() const {
 }
 
 void CudaTracer::start_with_driver() {
+  follow_rank(stream_);
   const bool paused = !stream_.gate.is_wanted();
   stream_.gate.hold(paused);
   if (!paused || !can_shut_down()) try_to_start(false);
@@ -32,6 +35,7 @@ void CudaTracer::start_with_driver() {
 }
 
 void CudaTracer::start_late() {
+  follow_rank(stream_);
   stream_.gate.hold(true);
   state_ = State::kOff;
   activity_.correlation_base = last_correlation_ = 0;
@@ -81,8 +85,9 @@ void CudaTracer::try_to_start(bool late) {
 
 void CudaTracer::enable_callbacks() {
   calls_->enable(subscriber_);
-  for (const auto id : {CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
-                        CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED}) {
+  for (const auto id :
+       {CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
+        CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED}) {
     cupti_.check(cupti_.cuptiEnableCallback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE, id),
                  "report contexts");
   }
@@ -125,9 +130,10 @@ void CudaTracer::shut_down_once_drained() {
   cupti_.cuptiEnableAllDomains(0, subscriber_);
   uint32_t version = 0;
   cupti_.cuptiGetVersion(&version);
-  // A graph that CUPTI has prepared faults on the GPU when a CUPTI that was started again traces it.
-  const bool can_restart = version >= kFirstRestartingCupti && !activity_.has_met_graph &&
-                           activity_.has_reported_all();
+  // A graph that CUPTI has prepared faults on the GPU when a CUPTI that was started again traces
+  // it.
+  const bool can_restart =
+      version >= kFirstRestartingCupti && !activity_.has_met_graph && activity_.has_reported_all();
   last_correlation_ = can_restart ? make_own_call(true) : 0;
   if (last_correlation_ == 0) cupti_.cuptiUnsubscribe(subscriber_);
   activity_.release_buffers();

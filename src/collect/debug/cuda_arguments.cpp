@@ -67,7 +67,8 @@ std::string value_of(const ValueWriter& writer, const Declaration& declared, uin
   for (const Declaration& member : *members) {
     if (starts_with(member.name, "reserved")) continue;
     const std::string value = value_of(writer, member, place + member.offset, false);
-    if (!value.empty()) parts.push_back(declared.type == "dim3" ? value : member.name + "=" + value);
+    if (!value.empty())
+      parts.push_back(declared.type == "dim3" ? value : member.name + "=" + value);
   }
   return "{" + join(parts, ", ") + "}";
 }

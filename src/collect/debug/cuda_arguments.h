@@ -5,7 +5,8 @@
 
 namespace igt::debug {
 
-// By CUPTI's name for the function, such as cudaMalloc_v3020. Null where its headers have no struct.
+// By CUPTI's name for the function, such as cudaMalloc_v3020. Null where its headers have no
+// struct.
 const std::vector<Declaration>* cuda_parameters_of(const std::string& callback_name);
 
 // Outputs are followed where the call has `succeeded`.

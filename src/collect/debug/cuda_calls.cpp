@@ -153,8 +153,8 @@ void CudaCalls::enter(bool from_runtime, CUpti_CallbackId id, const CUpti_Callba
   Frame& frame = frames[depth++] = {function, 0, 0, Order::kGo, false, false};
   CudaCall call(*debugger, frame, data);
   call.is_capturing = is_capturing;
-  frame.can_stop = depth == 1 || (call.launches_kernel && frames[0].is_unnamed &&
-                                  frames[0].order == Order::kGo);
+  frame.can_stop =
+      depth == 1 || (call.launches_kernel && frames[0].is_unnamed && frames[0].order == Order::kGo);
   if (frame.can_stop) debugger->before(call);
   frame.order = call.order;
   if (depth > 1 && frame.order == Order::kProfile) {  // the kernel is linked to the outermost call

@@ -13,9 +13,9 @@ namespace igt::debug {
 // The handle is the first parameter, or is returned through it.
 struct CudaEffect {
   enum Shape : uint8_t {
-    kSized,      // the second parameter is its size
-    kPitched,    // the second returns its pitch, and the fourth is its height
-    kGiven,      // the program chose the address, and the second is its size
+    kSized,    // the second parameter is its size
+    kPitched,  // the second returns its pitch, and the fourth is its height
+    kGiven,    // the program chose the address, and the second is its size
     kHandle,
     kEnds,
     kEndsRange  // the second is its size

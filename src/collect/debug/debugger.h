@@ -32,7 +32,8 @@ class Debugger {
   Debugger& operator=(const Debugger&) = delete;
   ~Debugger();
 
-  // Null where the process is not being debugged, or igt has gone. The child of a fork gets its own.
+  // Null where the process is not being debugged, or igt has gone. The child of a fork gets its
+  // own.
   static Debugger* get();
 
   void before(ApiCall& call);

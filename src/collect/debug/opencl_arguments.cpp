@@ -5,7 +5,8 @@
 namespace igt::debug {
 namespace {
 
-// Both are written by CMake, from cl.h. A prototype is a line like "clFlush:cl_command_queue queue".
+// Both are written by CMake, from cl.h. A prototype is a line like "clFlush:cl_command_queue
+// queue".
 constexpr std::string_view kPrototypes =
 #include "opencl_prototypes.inc"
     ;

@@ -97,8 +97,8 @@ void count_kernel_reference(Change change) {
               [](Kernel& kernel) { kernel.references += Step; });
 }
 
-void add(Change change, LiveObject::Kind kind, const char* what, uint64_t bytes,
-         std::string detail, bool is_range = false) {
+void add(Change change, LiveObject::Kind kind, const char* what, uint64_t bytes, std::string detail,
+         bool is_range = false) {
   change.debugger.add_object(
       {{kind, 0, change.returned, bytes, 0, what, change.function, std::move(detail)}, is_range});
 }
@@ -152,7 +152,8 @@ constexpr std::pair<const char*, OpenClFollower> kFollowers[] = {
     {"clSVMFree", [](Change c) { c.debugger.objects.release(c.arguments.words[1], c.began); }},
     {"clEnqueueSVMFree", free_queued_pointers},
     {"clCreateCommandQueue*", add_queue},
-    {"clCreateProgramWith*", [](Change c) { add(c, LiveObject::kModule, "program", 0, "not built"); }},
+    {"clCreateProgramWith*",
+     [](Change c) { add(c, LiveObject::kModule, "program", 0, "not built"); }},
     {"clLinkProgram", add_linked_program},
     {"clBuildProgram",
      [](Change c) { name_kernels(c, c.arguments.words[0], c.arguments.words[4] != 0); }},

@@ -103,7 +103,8 @@ std::optional<uint64_t> word_at(uint64_t address, size_t bytes) {
 }
 
 std::string in_quotes(std::string_view text) {
-  return '"' + std::string(text.substr(0, kTextShown)) + (text.size() > kTextShown ? "\"..." : "\"");
+  return '"' + std::string(text.substr(0, kTextShown)) +
+         (text.size() > kTextShown ? "\"..." : "\"");
 }
 
 std::string ValueWriter::address(uint64_t value) const {

@@ -2,7 +2,7 @@
 add_library(igt_mem_logic STATIC blame.cpp range_table.cpp registry.cpp)
 target_link_libraries(igt_mem_logic PUBLIC igt_format)
 
-igt_injected_library(igt-mem-checker checker.cpp stacks.cpp ../shim/shim.cpp
+igt_injected_library(igt-mem-checker mem checker.cpp stacks.cpp ../shim/shim.cpp
   allocators/blocks.cpp allocators/named.cpp allocators/nvtx_memory.cpp allocators/pytorch.cpp
   opencl/buffers.cpp opencl/copies.cpp opencl/guard_pages.cpp opencl/kernels.cpp opencl/layer.cpp
   opencl/objects.cpp opencl/svm.cpp opencl/zones.cpp)

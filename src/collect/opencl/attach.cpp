@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/library.h"
 #include "base/strings.h"
+#include "collect/common/rank.h"
 #include "collect/common/rebind.h"
 #include "collect/opencl/tracer.h"
 
@@ -31,6 +32,7 @@ void attach_opencl(Stream& stream) {
   const auto loader = std::find_if(loaded.begin(), loaded.end(), is_loader);
   if (loader == loaded.end()) return;
   static const auto* const replacements = new Replacements(layer_over(Library(*loader)));
+  follow_rank(stream);
   opencl::with_tracer([](opencl::Tracer& tracer) { tracer.start_again(); });
   if (rebind(*replacements, [](const std::string& path) { return !is_loader(path); }) > 0) return;
   stream.note(

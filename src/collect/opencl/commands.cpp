@@ -53,7 +53,8 @@ size_t image_bytes(cl_mem image, const size_t* region) {
 bool is_readable(const size_t* sizes, cl_uint count) {
   std::array<size_t, 3> copy{};
   errno = 0;
-  return ProcessMemory(getpid()).read(reinterpret_cast<uint64_t>(sizes), copy.data(), count * sizeof(size_t)) ||
+  return ProcessMemory(getpid()).read(reinterpret_cast<uint64_t>(sizes), copy.data(),
+                                      count * sizeof(size_t)) ||
          errno == EPERM || errno == ENOSYS;  // a sandbox, in which it cannot be told
 }
 

@@ -1,5 +1,6 @@
 // The timing of every OpenCL call.
 #include "collect/opencl/layer.h"
+#include "collect/common/rank.h"
 
 #include <dlfcn.h>
 
@@ -118,6 +119,7 @@ class Timing {
       command->work.correlation = call.correlation;
       if (command->work.name == 0) command->work.name = call.name;
       if (!tracer_->flushing && !tracer_->flushing.exchange(true)) {
+        follow_rank(stream);
         stream.add_backend(Api::kOpenCl, tracer_->pending);
       }
       tracer_->pending.add(*command);

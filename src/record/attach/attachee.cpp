@@ -28,8 +28,7 @@ const Mapping* find_library(const std::vector<Mapping>& mappings, std::string_vi
 // The library and the socket must be where the process will look for them.
 bool shares_surroundings(pid_t pid, const std::string& collector) {
   const auto are_same = [](const std::string& a, const std::string& b) {
-    struct stat first {
-    }, second{};
+    struct stat first{}, second{};
     return stat(a.c_str(), &first) == 0 && stat(b.c_str(), &second) == 0 &&
            first.st_ino == second.st_ino && first.st_dev == second.st_dev;
   };
@@ -79,6 +78,8 @@ std::vector<Candidate> find_candidates(const std::string& collector) {
                     {}};
     const auto owner = owner_of(pid);
     if (!owner || (!found.has_cuda && !found.has_opencl)) continue;
+    // igt looks for devices itself.
+    if (starts_with(file_name(real_path(fmt::format("/proc/{}/exe", pid))), "igt-")) continue;
     found.user = user_name(*owner);
     found.command = shell_join(process_arguments(pid));
     try {

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 #include <linux/futex.h>
 #include <sys/ptrace.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
 
@@ -35,9 +36,10 @@ struct SystemCall {
 int rank_of(const SystemCall& call) {
   const auto& arguments = call.arguments;
   switch (call.number) {
-    case SYS_read:
-    case SYS_recvfrom:
-    case SYS_recvmsg:
+    // One that has part of its data would return that, and not start over.
+    case SYS_recvfrom: return (arguments[3] & MSG_WAITALL) != 0 ? kUnsafe : 2;
+    case SYS_recvmsg: return (arguments[2] & MSG_WAITALL) != 0 ? kUnsafe : 2;
+    case SYS_read: return 2;
     case SYS_accept:
     case SYS_accept4:
     case SYS_wait4:
@@ -196,7 +198,9 @@ pid_t start_call(pid_t pid, AddressSpace& space, uint64_t function, std::string_
   const uint64_t return_address = find_signal_return(space);
   const int64_t began_ns = now_ns();
   for (int64_t spent_ns = 0; spent_ns < kSearchNs; spent_ns = now_ns() - began_ns) {
-    if (threads_of(pid).empty()) throw Error("it has ended");
+    if (const auto status = process_status(pid);
+        !status || (status->exited && threads_of(pid).size() <= 1))
+      throw Error("it has ended");
     for (const pid_t id : sleepers_best_first(pid, spent_ns < 200 * kMillisecond ? 1 : 2)) {
       if (starts_with(status_field(pid, id, "Name").value_or(""), "igt-")) continue;
       const auto thread = StoppedThread::stop(pid, id);

@@ -83,7 +83,7 @@ CodeFile::CodeFile(const std::string& path, size_t mapped_bytes) {
     elf_ = elf_memory(copy_.data(), copy_.size());
   } else {
     const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-    struct stat info {};
+    struct stat info{};
     if (!file || fstat(file.get(), &info) != 0 || !S_ISREG(info.st_mode)) return;
     elf_ = elf_begin(file.get(), ELF_C_READ_MMAP, nullptr);
     elf_cntl(elf_, ELF_C_FDDONE);

@@ -67,7 +67,8 @@ class HostSampler::Worker {
     }
     if (const int code = thread.perf_error()) {
       notes_.insert("perf_event_open was refused (" + errno_text(code) +
-                    "), so running threads were sampled by a timer, at 100 Hz at most. It needs "
+                    "), so running threads were sampled by a timer, at 100 Hz at most, which can "
+                    "cut a long read or write short, as a signal does. perf needs "
                     "kernel.perf_event_paranoid of 2 or less; in Docker, --cap-add PERFMON");
     }
   }

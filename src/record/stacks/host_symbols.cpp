@@ -78,7 +78,7 @@ class HostSymbols::Module {
     // Only this machine's debug files: the standard search may ask a server.
     static const Dwfl_Callbacks kCallbacks{nullptr, dwfl_build_id_find_debuginfo, nullptr, nullptr};
     Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-    struct stat info {};
+    struct stat info{};
     if (!file || fstat(file.get(), &info) != 0 || !S_ISREG(info.st_mode)) return;
     session_.reset(dwfl_begin(&kCallbacks));
     Dwfl_Module* module = dwfl_report_elf(session_.get(), "", path.c_str(), file.get(), 0, true);

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include <sstream>
+
 #include "record/attach/stopped_thread.h"
 
 namespace igt {
@@ -12,6 +14,7 @@ namespace {
 constexpr int kMostUsesOfSample = 3;
 
 constexpr int64_t kStopIntervalNs = 10 * kMillisecond;
+constexpr int64_t kBulkBytes = 256 << 10, kBulkMemoryNs = 50 * kMillisecond;
 
 // A thread that has slept for long is looked at less often, by this part of its sleep.
 constexpr int64_t kSleepShare = 32, kMostIntervalsSkipped = 32;
@@ -59,6 +62,17 @@ void SampledThread::take_sample() {
   next_look_ns_ = 0;
 }
 
+// A stop would cut a long read or write short, as a signal does.
+bool SampledThread::moves_bulk_data(int64_t time_ns) {
+  std::istringstream counts(read_again(open_in_proc(pid_, thread_, "io")));
+  std::string label;
+  int64_t read = 0, written = 0;
+  counts >> label >> read >> label >> written;
+  if (read + written - std::exchange(moved_bytes_, read + written) > kBulkBytes)
+    bulk_until_ns_ = time_ns + kBulkMemoryNs;
+  return time_ns < bulk_until_ns_;
+}
+
 std::vector<RawFrame> SampledThread::running_frames(int64_t time_ns) {
   // Most threads never run, and each event takes locked memory.
   if (!std::exchange(has_run_, true) && !(event_ = PerfEvent::open(thread_, interval_ns_)))
@@ -66,7 +80,8 @@ std::vector<RawFrame> SampledThread::running_frames(int64_t time_ns) {
   if (!event_ && time_ns >= next_stop_ns_) {
     next_stop_ns_ = time_ns + kStopIntervalNs;
     latest_.clear();
-    if (const auto stopped = StoppedThread::stop(pid_, thread_)) {
+    if (const auto stopped =
+            moves_bulk_data(time_ns) ? nullptr : StoppedThread::stop(pid_, thread_)) {
       process_.add_native(stopped->registers(), {}, latest_);
       process_.add_python(static_cast<uint32_t>(thread_), latest_);
     }

@@ -34,6 +34,7 @@ class SampledThread {
 
  private:
   std::vector<RawFrame> running_frames(int64_t time_ns);
+  bool moves_bulk_data(int64_t time_ns);
   void reach(int64_t time_ns, HostSample::State state, std::vector<RawFrame> frames,
              std::vector<RawSample>& ended);
 
@@ -51,7 +52,7 @@ class SampledThread {
   std::vector<RawFrame> latest_;  // while it ran
   int uses_of_latest_ = 0;
   int64_t ran_ns_ = 0;  // on a core, in all
-  int64_t next_stop_ns_ = 0;
+  int64_t next_stop_ns_ = 0, moved_bytes_ = 0, bulk_until_ns_ = 0;
 };
 
 }  // namespace igt

@@ -95,7 +95,8 @@ void end_at_api_call(std::vector<SourceFrame>& frames) {
   frames.erase(std::remove_if(frames.begin(), frames.end(), is_igts), frames.end());
   // Without its debug symbols, only the function that the program called has a name.
   const auto is_libc = [](const SourceFrame& frame) { return is_in(frame, {"libc.so", "libc-"}); };
-  while (frames.size() > 1 && frames[0].function.empty() && is_libc(frames[0]) && is_libc(frames[1]))
+  while (frames.size() > 1 && frames[0].function.empty() && is_libc(frames[0]) &&
+         is_libc(frames[1]))
     frames.erase(frames.begin());
 }
 

@@ -40,7 +40,8 @@ uint64_t local_bytes_of(const AddressSpace& space, const AddressSpace::Code& cod
   const auto start = code.image->function_start(pc - code.bias);
   const auto bytes = space.memory().get<std::array<char, 96>>(start ? *start + code.bias : 0);
   const size_t run_so_far = start ? pc - code.bias - *start : 0;  // the next function may follow
-  const std::string_view prologue(bytes.data(), std::min(run_so_far, bytes.size() - sizeof(uint32_t)));
+  const std::string_view prologue(bytes.data(),
+                                  std::min(run_so_far, bytes.size() - sizeof(uint32_t)));
   const size_t small = prologue.find("\x48\x83\xec"), large = prologue.find("\x48\x81\xec");
   if (small < large) return static_cast<uint8_t>(bytes[small + 3]);
   if (large == std::string_view::npos) return 0;

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/strings.h"
+#include "tools/common/option_texts.h"
 #include "tools/common/settings_file.h"
 #include "tools/common/spelling.h"
 
@@ -61,16 +62,19 @@ struct CommandLine::Parser {
   };
 
   CLI::App app;
+  Help help;
   std::string command;
+  Given given;
   std::vector<Entry> entries;
   std::string shared_section;
   std::vector<std::string> shared_names;
 
   void add(Kind kind, const std::string& names, const std::string& value_name,
-           const std::string& help, Setter set) {
+           const std::string& text, Setter set) {
     CLI::Option* option =
         value_name.empty() ? app.add_flag(names) : app.add_option(names)->type_name(value_name);
-    option->description(help)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+    option->description(text)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+    if (text.empty()) option->group("");
     entries.push_back({option, kind, std::move(set)});
   }
 
@@ -119,16 +123,31 @@ struct CommandLine::Parser {
     return operands;
   }
 
-  static void apply(const Entry& entry, const std::vector<std::string>& values,
-                    const std::string& source) {
+  std::vector<OptionText> shown_options() const {
+    std::vector<OptionText> options{{"h", "help", "", "Print this help"}};
+    for (const Entry& entry : entries) {
+      const CLI::Option& each = *entry.option;
+      if (each.get_description().empty()) continue;
+      options.push_back({each.get_snames().empty() ? "" : each.get_snames()[0], entry.name(),
+                         each.get_items_expected_max() > 0 ? each.get_type_name() : "",
+                         each.get_description()});
+    }
+    return options;
+  }
+
+  void apply(const Entry& entry, const std::vector<std::string>& values,
+             const std::string& source) {
     try {
-      for (const auto& value : values) entry.set(value);
+      for (const auto& value : values) {
+        entry.set(value);
+        given.emplace_back(entry.name(), value);
+      }
     } catch (const Error& error) {
       throw Error(source + ": " + error.what(), error.fix());
     }
   }
 
-  void apply_all(std::map<std::string, Setting> settings) const {
+  void apply_all(std::map<std::string, Setting> settings) {
     for (const Entry& entry : entries) {
       const std::string name = entry.name();
       const std::string variable = variable_for(name);
@@ -160,7 +179,8 @@ CommandLine::CommandLine(Help help) : parser_(std::make_unique<Parser>()) {
   app.formatter(std::make_shared<HelpFormatter>(
       fmt::format("Usage: igt {} [options] {}\n", help.command, help.operands)));
   app.set_help_flag("-h,--help", "Print this help");
-  parser_->command = std::move(help.command);
+  parser_->command = help.command;
+  parser_->help = std::move(help);
 }
 
 CommandLine::~CommandLine() = default;
@@ -190,6 +210,8 @@ void CommandLine::share_section(const std::string& command, std::vector<std::str
   parser_->shared_names = std::move(names);
 }
 
+const CommandLine::Given& CommandLine::given() const { return parser_->given; }
+
 bool CommandLine::was_typed(const std::string& name) const {
   return parser_->app.count("--" + name) > 0;
 }
@@ -198,6 +220,14 @@ std::optional<std::vector<std::string>> CommandLine::parse(const std::vector<std
                                                            Operands operands) {
   std::string config = environment_value("IGT_CONFIG");
   direct_option("--config", "FILE", "Read settings from FILE instead of igt.toml", [](auto&) {});
+  if (!words.empty() && (words[0] == kManualFlag || words[0] == kCompleteFlag)) {
+    const auto shown = parser_->shown_options();
+    write_all(STDOUT_FILENO,
+              words[0] == kManualFlag
+                  ? manual_page(parser_->help, shown)
+                  : completions(parser_->help, shown, {words.begin() + 1, words.end()}));
+    return std::nullopt;
+  }
   std::vector<std::string> options;
   auto found = parser_->take_operands(words, operands, options);
   std::reverse(options.begin(), options.end());  // as CLI11 wants them

@@ -25,7 +25,7 @@ class CommandLine {
   explicit CommandLine(Help help);
   ~CommandLine();
 
-  // `names` is like "-o,--output".
+  // One with no help is accepted, and not shown. `names` is like "-o,--output".
   void flag(const std::string& names, bool& value, const std::string& help);
   void option(const std::string& names, const std::string& value_name, const std::string& help,
               Setter set);
@@ -40,12 +40,16 @@ class CommandLine {
 
   enum class Operands { kAnywhere, kEndOptions };
 
-  // The operands, or nothing after printing the help.
+  // The operands, or nothing after printing the help, the manual page or completions.
   std::optional<std::vector<std::string>> parse(const std::vector<std::string>& words,
                                                 Operands operands);
 
   // After parsing: whether the option of that name, with no dashes before it, was a flag.
   bool was_typed(const std::string& name) const;
+
+  // After parsing: each value that an option took, from wherever it came, by the option's name.
+  using Given = std::vector<std::pair<std::string, std::string>>;
+  const Given& given() const;
 
  private:
   struct Parser;

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/process.h"
+#include "base/rank.h"
 #include "base/strings.h"
 
 namespace igt {
@@ -23,7 +24,38 @@ Error cannot_write(const std::string& path, const std::string& fix) {
                      errno == ENOENT && contains(path, "/") ? "Create its folder first." : fix);
 }
 
+// As in run-3.igt, which a shell may have made of run-$RANK.igt.
+bool ends_in_number(const std::string& name, const std::string& number) {
+  constexpr const char* kDigits = "0123456789";
+  const size_t last = name.find_last_of(kDigits);
+  if (last == std::string::npos) return false;
+  const size_t first = name.find_last_not_of(kDigits, last) + 1;
+  const std::string before = "/" + name.substr(0, first);
+  return name.substr(first, last + 1 - first) == number &&
+         (contains("-_./", before.substr(before.size() - 1)) || ends_with(before, "rank"));
+}
+
+bool differs_by_rank(const std::string& pattern) {
+  for (const char* part :
+       {"%r", "_WORLD_RANK}", "{RANK}", "{PMI_RANK}", "{PMIX_RANK}", "{SLURM_PROCID}"}) {
+    if (contains(pattern, part)) return true;
+  }
+  return contains(pattern, "%h") && contains(pattern, "%p");
+}
+
 }  // namespace
+
+std::string own_output_name(const std::string& pattern, pid_t pid) {
+  std::string name = expand_output_name(pattern, pid);
+  const auto rank = own_rank();
+  struct stat info{};
+  if (!rank || differs_by_rank(pattern) || ends_in_number(name, std::to_string(rank->number)) ||
+      starts_with(name, "/dev/std") || starts_with(name, "/dev/fd/") ||
+      (stat(name.c_str(), &info) == 0 && !S_ISREG(info.st_mode))) {
+    return name;
+  }
+  return name.insert(name.size() - extension(name).size(), "-rank" + std::to_string(rank->number));
+}
 
 std::string expand_output_name(const std::string& pattern, pid_t pid) {
   std::string name;
@@ -36,6 +68,8 @@ std::string expand_output_name(const std::string& pattern, pid_t pid) {
       name += std::to_string(pid);
     } else if (starts_with(rest, "%h")) {
       name += host_name();
+    } else if (starts_with(rest, "%r")) {
+      name += std::to_string(own_rank().value_or(Rank()).number);
     } else if (starts_with(rest, "%%")) {
       name += '%';
     } else if (starts_with(rest, "%q{") && contains(rest, "}")) {
@@ -49,7 +83,8 @@ std::string expand_output_name(const std::string& pattern, pid_t pid) {
       name += value;
     } else {
       throw Error("'" + pattern + "' has a % that igt does not know",
-                  "Use %p for the pid, %h for the host, %q{VAR} for a variable, or %% for a %.");
+                  "Use %p for the pid, %h for the host, %r for the rank, %q{VAR} for a variable, "
+                  "or %% for a %.");
     }
     rest.remove_prefix(length);
   }

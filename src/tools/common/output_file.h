@@ -8,8 +8,12 @@
 
 namespace igt {
 
-// Replaces %p, %h, %q{VAR} and %% in a file's name.
+// Replaces %p, %h, %r, %q{VAR} and %% in a file's name.
 std::string expand_output_name(const std::string& pattern, pid_t pid);
+
+// The same for an output of a program. In a rank of a job, a name that would be every rank's gets
+// "-rankN" before its extension.
+std::string own_output_name(const std::string& pattern, pid_t pid);
 
 // A file that is known to be writable, and is left as it was until begin().
 class OutputFile {

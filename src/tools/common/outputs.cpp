@@ -20,7 +20,7 @@ Sink sink_to(int fd, const std::string& name) {
 
 std::optional<Format> OutputOptions::format_of(const std::string& name) const {
   const std::string suffix = extension(name);
-  if (suffix == ".igt") return std::nullopt;
+  if (suffix == ".igt" || name == trace_name) return std::nullopt;
   if (const auto known = format_of_extension(suffix)) return known;
   if (for_review && suffix == ".md") return Format::kMarkdown;
   if (for_review && suffix == ".xml") return Format::kJunit;
@@ -46,8 +46,8 @@ bool OutputOptions::has_page() const {
 void add_output_options(CommandLine& line, OutputOptions& options) {
   line.option("-o,--output", "FILE",
               "Write FILE, in the format of its extension; may be\n"
-              "repeated. %p is the pid, %h the host, %q{VAR} a\n"
-              "variable",
+              "repeated. %p is the pid, %h the host, %r the rank,\n"
+              "%q{VAR} a variable",
               [&](const std::string& name) { options.names.push_back(name); });
   std::vector<std::string> formats{"text", "json", "csv"};
   if (options.for_review) formats.insert(formats.end(), {"markdown", "junit"});
@@ -87,7 +87,8 @@ Outputs::Outputs(OutputOptions options, Mode mode, pid_t pid,
       throw Error("this command does not write traces, such as '" + name + "'",
                   "End the name in .json, .csv, .txt or .html. 'igt export' converts traces.");
     }
-    OutputFile file(expand_output_name(name, pid));
+    OutputFile file(mode == Mode::kBesideProgram ? own_output_name(name, pid)
+                                                 : expand_output_name(name, pid));
     file.refuse_any_of(inputs);
     if (format) {
       reports_.emplace_back(std::move(file), *format);
@@ -108,7 +109,7 @@ std::vector<OutputFile> Outputs::take(Format format) {
 
 void Outputs::write_to_console(const Report& report) const {
   const bool data = options_.takes_standard_output();
-  const bool text = !data && (mode_ != Mode::kAlone || reports_.empty());
+  const bool text = !data && !prints_only_warnings && (mode_ != Mode::kAlone || reports_.empty());
   const int fd = data || (text && mode_ != Mode::kBesideProgram) ? STDOUT_FILENO : STDERR_FILENO;
   if (data || text) {
     TextOptions look = text_options_for(fd);

@@ -15,6 +15,7 @@ namespace igt {
 struct OutputOptions {
   std::optional<Format> format;
   std::vector<std::string> names;
+  std::string trace_name;  // a trace, whatever its extension
   bool quiet = false;
   bool for_review = false;  // Markdown and JUnit are formats too
 
@@ -48,6 +49,8 @@ class Outputs {
   Outputs(OutputOptions options, Mode mode, pid_t pid, const std::vector<std::string>& inputs);
 
   std::vector<OutputFile>& traces() { return traces_; }
+
+  bool prints_only_warnings = false;
 
   // Hands over the files of one format, which write() then leaves alone.
   std::vector<OutputFile> take(Format format);

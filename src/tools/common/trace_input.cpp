@@ -9,7 +9,6 @@
 #include "base/units.h"
 #include "tools/common/progress.h"
 #include "trace/import/import.h"
-#include "trace/import/record_loader.h"
 
 namespace igt {
 namespace {
@@ -77,11 +76,6 @@ Trace read_trace(const std::string& path, const InputOptions& options, bool quie
   } catch (const Error& error) {
     throw Error("cannot narrow '" + path + "': " + error.what(), error.fix());
   }
-}
-
-Trace read_as_one(const std::vector<std::string>& paths, const InputOptions& options, bool quiet) {
-  const auto read = [&](size_t i) { return read_trace(paths[i], options, quiet); };
-  return paths.size() == 1 ? read(0) : combine(paths, read);
 }
 
 void add_input_warnings(const Trace& trace, std::vector<std::string>& warnings) {

@@ -17,9 +17,6 @@ void add_narrowing_options(CommandLine& line, InputOptions& options);
 // Of any kind that igt reads, narrowed as asked. On a terminal it shows its progress, unless quiet.
 Trace read_trace(const std::string& path, const InputOptions& options, bool quiet);
 
-// Several become one, each timed from its own start.
-Trace read_as_one(const std::vector<std::string>& paths, const InputOptions& options, bool quiet);
-
 // What is wrong with it, for a command that prints no summary.
 void add_input_warnings(const Trace& trace, std::vector<std::string>& warnings);
 

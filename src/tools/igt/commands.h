@@ -14,5 +14,6 @@ int run_query(const std::vector<std::string>& words);
 int run_export(const std::vector<std::string>& words);
 int run_view(const std::vector<std::string>& words);
 int run_doctor(const std::vector<std::string>& words);
+int run_remote_side(const std::vector<std::string>& words);
 
 }  // namespace igt

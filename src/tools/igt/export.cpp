@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "tools/common/console.h"
+#include "tools/common/gathering.h"
 #include "tools/common/output_file.h"
 #include "tools/common/trace_input.h"
 #include "tools/common/trace_page.h"
@@ -106,13 +107,13 @@ int run_export(const std::vector<std::string>& words) {
       "perfetto, json, sqlite, csv, html, folded or igt,\nfor standard output or another extension",
       [&](const std::string& name) { chosen = target_named(name); });
   std::optional<StackWeight> weight;
-  line.direct_option(
-      "--weight", "gpu|cpu|wall",
-      "For folded stacks: the GPU time that they launched\n(default), or the host's "
-      "time in them",
-      [&](const std::string& text) {
-        weight = static_cast<StackWeight>(parse_choice(text, {"gpu", "cpu", "wall"}));
-      });
+  line.direct_option("--weight", "gpu|cpu|wall",
+                     "For folded stacks: the GPU time that they launched\n(default), or the host's "
+                     "time in them",
+                     [&](const std::string& text) {
+                       weight =
+                           static_cast<StackWeight>(parse_choice(text, {"gpu", "cpu", "wall"}));
+                     });
   line.flag("-q,--quiet", quiet, "Print only warnings");
   add_narrowing_options(line, input);
   const auto files = line.parse(words, CommandLine::Operands::kAnywhere);
@@ -131,6 +132,10 @@ int run_export(const std::vector<std::string>& words) {
     outputs.emplace_back(target, OutputFile(expand_output_name(name, getpid())))
         .second.refuse_any_of(*files);
   }
+  const auto is_folded = [](const auto& output) { return output.first->is("folded"); };
+  if (weight && std::none_of(outputs.begin(), outputs.end(), is_folded) &&
+      (chosen == nullptr || !chosen->is("folded")))
+    throw Error("--weight is for folded stacks", "Name a .folded file, or leave it out.");
 
   Trace trace = read_as_one(*files, input, quiet);
   Report notes;

@@ -7,6 +7,8 @@
 #include "build_info.h"
 #include "tools/common/console.h"
 #include "tools/common/installation.h"
+#include "tools/common/option_texts.h"
+#include "tools/common/remote/link.h"
 #include "tools/common/spelling.h"
 #include "tools/igt/commands.h"
 
@@ -20,7 +22,7 @@ struct Subcommand {
   const char* tool = name;
 };
 
-constexpr std::array<Subcommand, 13> kSubcommands{{
+constexpr std::array<Subcommand, 14> kSubcommands{{
     {"prof", "Run a program, record it and print where its time went", nullptr},
     {"attach", "Record a program that is running already", nullptr, "prof"},
     {"ctl", "Start, pause or dump a recording from outside", nullptr, "prof"},
@@ -33,23 +35,38 @@ constexpr std::array<Subcommand, 13> kSubcommands{{
     {"mem", "Run a program and find its bad accesses and leaks of device memory", nullptr},
     {"kern", "Read a kernel binary, and catch a bad launch before it runs", nullptr},
     {"power", "Record power, temperature, clocks and throttling", nullptr},
+    {"nvprof", "Take nvprof's options, and print its layout", nullptr, "prof"},
     {"doctor", "Say what works on this machine, and how to fix the rest", run_doctor},
 }};
 
-std::string usage() {
-  std::string text = "igt shows what CUDA and OpenCL programs do on the GPU.\n\n";
-  text += "Usage: igt COMMAND [options]\n\n";
-  for (const Subcommand& each : kSubcommands) {
+constexpr const char* kSummary = "igt shows what CUDA and OpenCL programs do on the GPU.";
+
+constexpr const char* kExamples = R"(
+Examples:
+  igt prof ./app
+  igt prof -o report.json python train.py
+  igt attach 4242 --duration 5 --cpu
+  igt report --top 5 report1.igt
+  igt diff report1.igt report2.igt
+  igt view report1.igt
+  igt mem --leak-check=full ./app
+  igt kern --block 1024 ./app
+  igt power --duration 30 -o power.csv
+
+'igt COMMAND --help' has each command's options and overhead.)";
+
+std::string overview() {
+  std::string text;
+  for (const Subcommand& each : kSubcommands)
     text += fmt::format("  {:<8}{}\n", each.name, each.summary);
-  }
-  return text +
-         "\nExamples:\n  igt prof ./app\n  igt prof -o report.json python train.py\n"
-         "  igt attach 4242 --duration 5 --cpu\n"
-         "  igt report --top 5 report1.igt\n  igt diff report1.igt report2.igt\n"
-         "  igt view report1.igt\n  igt mem --leak-check=full ./app\n"
-         "  igt kern --block 1024 ./app\n  igt power --duration 30 -o power.csv\n\n"
-         "'igt COMMAND --help' has each command's options and overhead.\n";
+  return text + kExamples;
 }
+
+std::string usage() {
+  return fmt::format("{}\n\nUsage: igt COMMAND [options]\n\n{}\n", kSummary, overview());
+}
+
+int print(const std::string& text) { return write_all(STDOUT_FILENO, text) ? 0 : kBadInput; }
 
 [[noreturn]] void hand_over(const Subcommand& command, std::vector<std::string> words) {
   const std::string path = bin_folder() + "/igt-" + command.tool;
@@ -58,7 +75,10 @@ std::string usage() {
   for (auto& word : words) pointers.push_back(word.data());
   pointers.push_back(nullptr);
   execv(path.c_str(), pointers.data());
-  throw errno_error("cannot run " + path, "Install it, or build igt with that tool switched on.");
+  throw errno_error(
+      "cannot run " + path,
+      fmt::format("Install the package igt-{}, or build igt with that tool switched on.",
+                  command.tool));
 }
 
 std::string hint_for(const std::string& word) {
@@ -70,6 +90,24 @@ std::string hint_for(const std::string& word) {
   return "See 'igt --help'.";
 }
 
+int run(const Subcommand& command, const std::vector<std::string>& words) {
+  if (command.run == nullptr) hand_over(command, words);
+  return command.run(words);
+}
+
+int complete(std::vector<std::string> words) {
+  std::string lines;
+  for (const Subcommand& each : kSubcommands) {
+    if (words.size() > 1 && words[0] == each.name)
+      return words[0] = kCompleteFlag, run(each, words);
+    const bool is_installed =
+        each.run != nullptr || path_exists(bin_folder() + "/igt-" + each.tool);
+    if (words.size() == 1 && is_installed && starts_with(each.name, words[0]))
+      lines += fmt::format("{}\t{}\n", each.name, each.summary);
+  }
+  return print(lines);
+}
+
 int dispatch(std::vector<std::string> words) {
   if (words.size() == 2 && words[0] == "help") words = {words[1], "--help"};
   if (words.empty()) {
@@ -78,16 +116,15 @@ int dispatch(std::vector<std::string> words) {
   }
   const std::string name = words[0];
   words.erase(words.begin());
-  if (name == "--help" || name == "-h" || name == "help") {
-    return write_all(STDOUT_FILENO, usage()) ? 0 : kBadInput;
-  }
-  if (name == "--version" || name == "-V" || name == "version") {
-    return write_all(STDOUT_FILENO, fmt::format("igt {}\n", kVersion)) ? 0 : kBadInput;
-  }
+  if (name == "--help" || name == "-h" || name == "help") return print(usage());
+  if (name == "--version" || name == "-V" || name == "version")
+    return print(fmt::format("igt {}\n", kVersion));
+  if (name == kManualFlag)
+    return print(manual_page({"", "COMMAND [options]", kSummary, "Commands:\n" + overview()}, {}));
+  if (name == kCompleteFlag) return complete(words);
+  if (name == remote::kCommand) return run_remote_side(words);
   for (const Subcommand& each : kSubcommands) {
-    if (name != each.name) continue;
-    if (each.run == nullptr) hand_over(each, words);
-    return each.run(words);
+    if (name == each.name) return run(each, words);
   }
   throw Error("'" + name + "' is not a command of igt", hint_for(name));
 }
@@ -98,7 +135,9 @@ int dispatch(std::vector<std::string> words) {
 int main(int count, char** words) {
   igt::reserve_standard_streams();
   try {
-    return igt::dispatch({words + 1, words + count});
+    std::vector<std::string> rest(words + 1, words + count);
+    if (igt::file_name(words[0]) == "nvprof") rest.insert(rest.begin(), "nvprof");
+    return igt::dispatch(rest);
   } catch (const std::exception& error) {
     igt::print_error(error);
     return igt::kBadInput;

@@ -2,9 +2,9 @@
 #include "analysis/event_list.h"
 #include "analysis/summarizer.h"
 #include "base/error.h"
+#include "tools/common/gathering.h"
 #include "tools/common/outputs.h"
 #include "tools/common/rules_file.h"
-#include "tools/common/trace_input.h"
 #include "tools/common/trace_page.h"
 #include "tools/igt/commands.h"
 
@@ -13,10 +13,12 @@ namespace {
 
 constexpr const char* kFooter =
     R"(A file is igt's own trace, PyTorch's or other Chrome-format JSON, an nvprof
-database or an nsys SQLite export. Several are added up as separate runs.
+database, an nsys SQLite export, or a JSON report of igt's. Several are added
+up: as the ranks of a job where they are that, or else as separate runs.
 
 Examples:
   igt report report1.igt
+  igt report run-*.igt
   igt report --explain pytorch.json.gz
   igt report --iteration 5 report1.igt
   igt report --nvtx --top 10 report1.igt
@@ -61,29 +63,27 @@ int run_report(const std::vector<std::string>& words) {
     Trace trace = read_as_one(*files, input, output.quiet);
     return write(make_event_report(trace, summarize(trace, options.summary), options));
   }
-  Summary summary;
-  Explanation explanation;
   std::optional<Trace> first;
   TracePage page({options, {}, &rules}, output.quiet);
-  for (size_t i = 0; i < files->size(); ++i) {
-    Trace trace = read_trace((*files)[i], input, output.quiet);
-    Summary own = summarize(trace, options.summary);
-    if (!curves) {
-      explanation.merge(explain(trace, own, options.explain));
+  const bool shows_job = output.has_page() && are_ranks_of_a_job(*files);
+  const bool needs_events = curves || !rules.empty() || !input.narrowing.words.empty();
+  GatherOptions how{input, options, !curves, !needs_events, output.quiet};
+  if (needs_events || (output.has_page() && !shows_job)) {
+    how.on_trace = [&](Trace trace) {
+      if (curves) return first ? void() : void(first.emplace(std::move(trace)));
       rules.load(trace);
-    }
-    i == 0 ? void(summary = std::move(own)) : summary.merge(own);
-    if (i == 0 && curves) {
-      first.emplace(std::move(trace));
-    } else if (output.has_page()) {
-      page.add(std::move(trace));
-    }
+      if (output.has_page() && !shows_job) page.add(std::move(trace));
+    };
   }
+  Gathered all = gather(*files, how);
+  Summary& summary = all.summary;
+  Explanation& explanation = all.explanation;
   if (first) return write(make_curve_report(*first, summary, options));
+  if (shows_job) page.add(read_as_one(*files, input, output.quiet));
   const bool all_ran = rules.apply(explanation, summary.notes);
   const Report report = make_summary_report(summary, options, &explanation);
   const bool written = outputs.write(report, [&](const Sink& sink) {
-    page.write(&report, files->size() > 1 ? "All files" : "", sink);
+    page.write(&report, files->size() > 1 && !shows_job ? "All files" : "", sink);
   });
   return all_ran && written ? 0 : kBadInput;
 }

@@ -10,6 +10,7 @@
 #include "present/view/view_server.h"
 #include "tools/common/console.h"
 #include "tools/common/gate_options.h"
+#include "tools/common/gathering.h"
 #include "tools/common/rules_file.h"
 #include "tools/common/trace_page.h"
 #include "tools/igt/commands.h"
@@ -25,6 +26,7 @@ Over ssh it also prints the command for a tunnel.
 Examples:
   igt view report1.igt
   igt view before.igt after.igt
+  igt view run-*.igt                         a job's ranks, on one timeline
   igt view --port 8080 --no-open pytorch.json.gz
   igt report -o report.html report1.igt      one file, with no server
 
@@ -97,7 +99,9 @@ int run_view(const std::vector<std::string>& words) {
 
   viewer_page();
   Documents documents(options);
-  for (const std::string& path : *files) {
+  const bool is_job = are_ranks_of_a_job(*files);
+  if (is_job) documents.add_trace(read_as_one(*files, input, quiet));
+  for (const std::string& path : is_job ? std::vector<std::string>() : *files) {
     auto report = read_saved_report(path);
     report ? documents.add_report(path, std::move(*report))
            : documents.add_trace(read_trace(path, input, quiet));

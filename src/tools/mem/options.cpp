@@ -64,12 +64,12 @@ void add_checking_options(CommandLine& line, MemOptions& options) {
   line.flag(
       "--no-shared", settings.skips_shared,
       "Leave CUDA's shared memory out of the exact check,\nwhich makes tiled kernels far faster");
-  line.option(
-      "--leak-check", "HOW",
-      "no, summary (default), or full: list every stack,\nand count a leak as an error",
-      [&](const std::string& text) {
-        options.leak_check = static_cast<LeakCheck>(parse_choice(text, {"no", "summary", "full"}));
-      });
+  line.option("--leak-check", "HOW",
+              "no, summary (default), or full: list every stack,\nand count a leak as an error",
+              [&](const std::string& text) {
+                options.leak_check =
+                    static_cast<LeakCheck>(parse_choice(text, {"no", "summary", "full"}));
+              });
   line.option("--kernel", "REGEX", "Check only the kernels whose names match",
               [&](const std::string& text) { options.kernels = Pattern(text).expression(); });
   line.flag("--stacks", options.whole_stacks, "Take whole host stacks, with Python's frames");
@@ -116,8 +116,10 @@ std::optional<MemOptions> parse_mem_options(const std::vector<std::string>& word
   add_output_options(line, options.output);
   add_checking_options(line, options);
   add_following_options(line, options.wait_for_all, options.opencl_hook);
+  add_remote_options(line, options.remote);
   const auto operands = line.parse(words, CommandLine::Operands::kEndOptions);
   if (!operands) return std::nullopt;
+  options.remote.settings = line.given();
   options.command.insert(options.command.end(), operands->begin(), operands->end());
   require_program(options.command, "mem");
   for (const std::string& name : options.output.names) {

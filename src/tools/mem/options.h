@@ -2,13 +2,14 @@
 
 #include "analysis/mem/triage.h"
 #include "record/injection.h"
-#include "tools/common/outputs.h"
+#include "tools/common/remote/remote.h"
 
 namespace igt {
 
 struct MemOptions {
   std::vector<std::string> command;
   OutputOptions output;
+  RemoteOptions remote;
   MemSettings settings;
   LeakCheck leak_check = LeakCheck::kSummary;
   Suppressions suppressions;

@@ -11,6 +11,10 @@ int main(int count, char** words) {
     if (!options) return 0;
     // A script starts its background jobs with this ignored, and then sends it to end them.
     if (options->command.empty()) std::signal(SIGINT, SIG_DFL);
+    if (!options->remote.host.empty()) {
+      if (!options->command.empty()) failure = igt::kIgtFailed;
+      return igt::run_remotely("power", options->remote, options->command, options->output);
+    }
     igt::PowerSession session(*options);
     if (!options->command.empty()) failure = igt::kIgtFailed;
     return session.run();

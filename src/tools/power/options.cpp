@@ -74,8 +74,10 @@ std::optional<PowerOptions> parse_power_options(const std::vector<std::string>& 
                      "Serve the readings at /metrics, on loopback unless\nHOST is given",
                      [&](const std::string& text) { options.prometheus = parse_address(text); });
   line.flag("--no-live", options.no_live, "Draw no curves on the terminal");
+  add_remote_options(line, options.remote);
   const auto operands = line.parse(words, CommandLine::Operands::kEndOptions);
   if (!operands) return std::nullopt;
+  options.remote.settings = line.given();
 
   options.command.insert(options.command.end(), operands->begin(), operands->end());
   if (!options.command.empty()) require_program(options.command, "power");

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/clock.h"
-#include "tools/common/outputs.h"
+#include "tools/common/remote/remote.h"
 #include "tools/common/sensor_options.h"
 #include "tools/power/exporter.h"
 
@@ -10,6 +10,7 @@ namespace igt {
 struct PowerOptions {
   std::vector<std::string> command;  // may be empty
   OutputOptions output;
+  RemoteOptions remote;
   SensorOptions sensors;
   int64_t interval_ns = 200 * kMillisecond;
   std::optional<int64_t> duration_ns;

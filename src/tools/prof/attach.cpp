@@ -25,7 +25,7 @@ Examples:
   igt attach 4242 --keep-last 30s       stay, for 'igt ctl 4242 dump'
 
 Overhead: that of 'igt prof --mode trace' while attached, and none afterwards.
-Counters and NVTX ranges need a program that igt starts.
+Counters and ranges need a program that igt starts.
 
 Exit status: 0 fine; 1 a rule could not be applied; 2 bad usage, or igt could
 not attach.)";
@@ -70,14 +70,14 @@ int attach_to(pid_t pid, const ProfOptions& options, const std::string& collecto
   session.open_outputs(pid, fmt::format("/proc/{}/exe", pid));
   session.recorder().enter(process, options.cupti);
   session.start_saving();
-  session.begin_run(now_ns());
+  session.begin_run(now_ns(), pid);
   session.recorder().record(process, [&] {
     const auto& duration_ns = options.recorder.duration_ns;
     if (options.output.quiet) return;
     session.notify(fmt::format("Attached to process {}{}", pid,
-                             duration_ns
-                                 ? " for " + format_duration(static_cast<double>(*duration_ns))
-                                 : ". Ctrl-C ends the recording and leaves it running"));
+                               duration_ns
+                                   ? " for " + format_duration(static_cast<double>(*duration_ns))
+                                   : ". Ctrl-C ends the recording and leaves it running"));
   });
   session.end_run();
   const int verdict = session.finish(0);

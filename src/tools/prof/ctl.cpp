@@ -108,6 +108,9 @@ OutputFile take_dump_file(OutputOptions& output, pid_t pid) {
   if (name == output.names.end()) return OutputFile::numbered("dump", ".igt");
   OutputFile file(expand_output_name(*name, pid));
   output.names.erase(name);
+  if (std::any_of(output.names.begin(), output.names.end(),
+                  [&](const std::string& each) { return !output.format_of(each); }))
+    throw Error("a dump goes to one file", "Name one .igt file, and copy it.");
   return file;
 }
 
@@ -119,7 +122,10 @@ int give_order(pid_t pid, Order order, OutputOptions output) {
   const Description state = file ? dump_to(igt, *file) : carry_out(igt, order);
   Report report{"igt.ctl/1", {}, {}, {table_of({state}, "")}, {}};
   if (file) report.fields.emplace_back("file", file->path());
-  report.banner.push_back(
+  for (const std::string& name : output.names)
+    report.banner.push_back("This answer, and no trace, is in " + name);
+  report.banner.insert(
+      report.banner.begin(),
       file ? "Wrote " + file->path()
            : fmt::format("{} process {}", state.is_paused ? "Paused" : "Recording", state.program));
   return outputs.write(report) ? 0 : kBadInput;

@@ -5,6 +5,8 @@
 #include "tools/common/console.h"
 #include "tools/common/installation.h"
 #include "tools/prof/counter_facts.h"
+#include "tools/prof/metric_names.h"
+#include "tools/prof/preflight.h"
 #include "tools/prof/session.h"
 
 namespace igt {
@@ -43,6 +45,7 @@ int Launcher::run_once(uint16_t run) {
   recorder_.prepare();
   Program program(command_, session_.signals());
   const bool first = !std::exchange(has_started_, true);
+  if (first && options_.before_start) options_.before_start(program.pid());
   if (first) session_.open_outputs(program.pid(), command_.path);
   const int64_t start_ns = now_ns();
   program.start();
@@ -50,7 +53,7 @@ int Launcher::run_once(uint16_t run) {
     session_.start_saving();  // only now: a program that cannot start leaves old files alone
   if (first && options_.recorder.starts_paused && !options_.output.quiet)
     print_notice(fmt::format("Paused. To record: igt ctl {} start", program.pid()));
-  session_.begin_run(start_ns);
+  session_.begin_run(start_ns, program.pid());
   const int status = recorder_.record(program, run, start_ns);
   session_.end_run();
   return status;
@@ -110,6 +113,11 @@ int Launcher::run() {
 
 }  // namespace
 
-int launch_and_record(const ProfOptions& options) { return Launcher(options).run(); }
+int launch_and_record(ProfOptions& options) {
+  check_cuda_support(options);
+  check_opencl_support(options);
+  check_raw_metrics(options);
+  return Launcher(options).run();
+}
 
 }  // namespace igt

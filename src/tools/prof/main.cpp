@@ -11,11 +11,13 @@ namespace {
 int run_prof(const std::vector<std::string>& words) {
   auto options = parse_prof_options(words);
   if (!options) return 0;
+  if (!options->remote.host.empty()) {
+    return run_remotely("prof", options->remote, options->command, options->output,
+                        !options->no_save && !options->counters.list);
+  }
+  if (!options->counters.list) return launch_and_record(*options);
   check_cuda_support(*options);
-  if (options->counters.list) return list_metrics(*options) ? 0 : kIgtFailed;
-  check_opencl_support(*options);
-  check_raw_metrics(*options);
-  return launch_and_record(*options);
+  return list_metrics(*options) ? 0 : kIgtFailed;
 }
 
 int dispatch(const std::string& name, const std::vector<std::string>& words) {
@@ -25,6 +27,7 @@ int dispatch(const std::string& name, const std::vector<std::string>& words) {
   };
   if (name == "igt-attach") return runs_no_program(run_attach);
   if (name == "igt-ctl") return runs_no_program(run_ctl);
+  if (name == "igt-nvprof") return run_program_tool([&] { return run_nvprof(words); });
   if (name == "igt-debug") return run_program_tool([&] { return run_debug(words); });
   return run_program_tool([&] { return run_prof(words); });
 }

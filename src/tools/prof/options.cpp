@@ -25,9 +25,11 @@ Examples:
   igt prof --cpu --stacks python a.py    the lines that launch, and that stall
   igt prof --ops python train.py         group kernels by PyTorch operator
   igt prof --keep-last 30s ./server      hold the recent past, for igt ctl
+  igt prof --remote me@jetson ./app      run it there, and get the trace here
+  mpirun -n 8 igt prof -o run-%r.igt app a trace for each rank
   igt prof --delay 30 --duration 5 ./app record five seconds of a long run
 
-Overhead on an H200: 15% of a launch-bound PyTorch step, or 14% with --mode
+Overhead: on an H200, 15% of a launch-bound PyTorch step, or 14% with --mode
 trace (nsys: 39%). Polling slows kernels by up to 4%, and takes 0.4 s to start
 and stop. Ten exact metrics take 0.2 s for each kernel, however often it runs.
 
@@ -99,6 +101,9 @@ void add_recording_options(CommandLine& line, ProfOptions& options) {
       "--delay", "TIME", "Collect after TIME: seconds, or like 500ms",
       [&](const std::string& text) { recorder.delay_ns = parse_duration_ns(text, kSecond); });
   add_duration_option(line, recorder);
+  line.option(
+      "--timeout", "TIME", "End the program after TIME, with SIGTERM",
+      [&](const std::string& text) { options.timeout_ns = parse_duration_ns(text, kSecond); });
   line.flag("--inject", recorder.collect.only_marked,
             "Collect only inside igt_prof_begin and _end, or\ncudaProfilerStart and Stop, and "
             "measure exactly");
@@ -135,8 +140,10 @@ std::optional<ProfOptions> parse_prof_options(const std::vector<std::string>& wo
   add_gate_options(line, options.gate);
   add_recording_options(line, options);
   add_counter_options(line, options);
+  add_remote_options(line, options.remote);
   const auto operands = line.parse(words, CommandLine::Operands::kEndOptions);
   if (!operands) return std::nullopt;
+  options.remote.settings = line.given();
 
   options.command.insert(options.command.end(), operands->begin(), operands->end());
   if (options.counters.list) {

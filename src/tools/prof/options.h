@@ -6,6 +6,7 @@
 #include "record/recorder.h"
 #include "tools/common/gate_options.h"
 #include "tools/common/outputs.h"
+#include "tools/common/remote/remote.h"
 #include "tools/common/rules_file.h"
 #include "tools/common/sensor_options.h"
 #include "tools/prof/counter_options.h"
@@ -33,6 +34,12 @@ struct ProfOptions {
   std::optional<Keep> keep;
   std::string keep_text;
   std::vector<SlowLimit> slow_limits;
+  std::optional<int64_t> timeout_ns;
+  RemoteOptions remote;
+
+  // For a command that prints another layout than the summary.
+  std::function<void(pid_t)> before_start;
+  std::function<void(Trace&)> print_instead;
 };
 
 // Nothing after printing the help.

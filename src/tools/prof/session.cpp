@@ -5,10 +5,13 @@
 
 #include "analysis/counters/counter_report.h"
 #include "base/process.h"
+#include "base/rank.h"
 #include "base/strings.h"
 #include "base/units.h"
 #include "build_info.h"
+#include "record/rank_facts.h"
 #include "tools/common/console.h"
+#include "tools/common/remote/link.h"
 #include "tools/common/trace_page.h"
 #include "tools/prof/counter_facts.h"
 
@@ -31,6 +34,7 @@ Session::Session(const ProfOptions& options, const std::vector<std::string>& com
   });
   steering_.notify = [this](const std::string& text) { notify(text); };
   state_facts(command);
+  if (!attaches) state_rank(recording_);
   state_counter_facts(options, recording_);
   if (options.power) find_power_sensors();
   if (!options.baseline.empty()) {
@@ -85,16 +89,22 @@ void Session::state_facts(const std::vector<std::string>& command) {
 }
 
 bool Session::needs_trace() const {
-  return baseline_ || options_.keep || !options_.rules->empty() || options_.output.has_page();
+  return baseline_ || options_.keep || options_.print_instead || !options_.rules->empty() ||
+         options_.output.has_page();
 }
 
 void Session::open_outputs(pid_t pid, const std::string& program) {
   std::vector<std::string> inputs = options_.baseline;
   inputs.push_back(program);
   outputs_.emplace(options_.output, Outputs::Mode::kBesideProgram, pid, inputs);
+  const auto rank = attaches_ ? std::nullopt : own_rank();
   if (outputs_->traces().empty() && !options_.no_save) {
-    outputs_->traces().push_back(OutputFile::numbered("report", ".igt"));
+    outputs_->traces().push_back(
+        OutputFile::numbered("report", rank ? fmt::format("-rank{}.igt", rank->number) : ".igt"));
   }
+  // One summary on the launcher's terminal is enough.
+  outputs_->prints_only_warnings =
+      rank && rank->number > 0 && !outputs_->traces().empty() && !options_.output.format;
   if (outputs_->traces().empty()) copy_.emplace(options_.report.explain || needs_trace());
 }
 
@@ -119,7 +129,17 @@ bool Session::save(const std::string& bytes, bool waits) {
   return taken;
 }
 
+void Session::end_if_late() {
+  constexpr int64_t kGraceNs = 5 * kSecond;
+  const auto status = now_ns() >= deadline_ns_ ? process_status(pid_) : std::nullopt;
+  if (!status || status->parent != getpid()) return;
+  recording_.note("The program was ended at its timeout");
+  kill(pid_, std::exchange(was_told_to_end_, true) ? SIGKILL : SIGTERM);
+  deadline_ns_ += kGraceNs;
+}
+
 void Session::tick() {
+  end_if_late();
   if (power_) power_->tick();
   if (flight_) flight_->tick();
   steering_.tick();
@@ -130,7 +150,9 @@ void Session::tick() {
     progress_.show("Measured " + count_of(launches, "launch", "launches") + pass_text);
 }
 
-void Session::begin_run(int64_t start_ns) {
+void Session::begin_run(int64_t start_ns, pid_t pid) {
+  pid_ = pid;
+  if (options_.timeout_ns) deadline_ns_ = start_ns + *options_.timeout_ns;
   if (!power_ || recording_.muted()) return;
   power_->begin_run(start_ns + options_.recorder.delay_ns,
                     attaches_ ? std::nullopt : options_.recorder.duration_ns);
@@ -191,6 +213,10 @@ std::optional<Trace> Session::reopen_trace() {
 
 // Returns 0, or the status for a gate that failed or for a failure of igt's own.
 int Session::write_report(bool saved, bool ended_well) {
+  if (auto trace = options_.print_instead ? reopen_trace() : std::nullopt) {
+    options_.print_instead(*trace);
+    return 0;
+  }
   Summary summary = summarizer_.summary();
   const bool is_large = summary.launches() > kLaunchesExplainedUnasked && !options_.report.explain;
   const bool asks_more = baseline_ || !options_.rules->empty();
@@ -225,7 +251,8 @@ int Session::write_report(bool saved, bool ended_well) {
   const bool written =
       outputs_->write(report, [&](const Sink& sink) { page.write(&report, "", sink); });
   for (const SavedTrace& each : traces_) {
-    if (!options_.output.quiet) print_notice("Trace saved as " + each.path);
+    if (!options_.output.quiet && environment_value(remote::kRemoteVariable).empty())
+      print_notice("Trace saved as " + each.path);
   }
   if (!written) return kIgtFailed;
   return !answered || (diff && !diff->passes()) || (ended_well && !meets_requirement(summary)) ? 1

@@ -2,6 +2,7 @@
 // after another.
 #include <fmt/core.h>
 
+#include "base/rank.h"
 #include "base/strings.h"
 #include "trace/import/chrome_rows.h"
 #include "trace/import/importers.h"
@@ -127,6 +128,7 @@ class ChromeFile {
         json.members([&](std::string_view name) {
           const JsonToken value = json.value();
           if (name == "rank") rank_ = value.integer();
+          if (name == "world_size") ranks_ = value.integer().value_or(0);
         });
       });
     } else if (key == "schema" || key == "host_name") {
@@ -166,6 +168,12 @@ class ChromeFile {
         device->capability = static_cast<uint32_t>(known.major * 10 + known.minor);
       }
     }
+    if (rank_ && *rank_ >= 0 && *rank_ < ranks_ && ranks_ <= Rank::kMostRanks) {
+      for (Process& process : trace_.processes()) {
+        process.rank = static_cast<uint32_t>(*rank_);
+        process.ranks = static_cast<uint32_t>(ranks_);
+      }
+    }
     trace_.recording().fact("source", rows_.is_from_pytorch() ? "pytorch" : "chrome");
     if (!host_.empty()) trace_.recording().fact("host", host_);
   }
@@ -179,7 +187,7 @@ class ChromeFile {
   std::map<int64_t, Properties> properties_;
   std::optional<int64_t> rank_;
   std::string schema_, host_;
-  int64_t events_ = 0;
+  int64_t events_ = 0, ranks_ = 0;
   bool has_events_ = false;
 };
 

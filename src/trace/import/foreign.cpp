@@ -82,6 +82,7 @@ std::string_view operator_name(std::string_view label) {
 
 Device& numbered_device(ImportedTrace& trace, int64_t number) {
   Device& device = trace.device(static_cast<uint64_t>(number));
+  device.number = static_cast<uint32_t>(number) + 1;
   if (device.name.empty()) device.name = "GPU " + std::to_string(number);
   return device;
 }

@@ -1,6 +1,9 @@
 #include "trace/import/record_loader.h"
 
+#include <cmath>
+
 #include "base/saturate.h"
+#include "base/strings.h"
 #include "trace/import/json_scanner.h"
 #include "trace/records.h"
 
@@ -60,7 +63,9 @@ void RecordLoader::load(const RecordTable& table) {
   if constexpr (std::is_same_v<Row, Work>) row.kind = static_cast<WorkKind>(table.variety);
   if constexpr (std::is_same_v<Row, Fact>) {
     std::replace(row.value.begin(), row.value.end(), kWordSeparator, '\0');
-    recording.fact(row.key, row.value);
+    if (row.key == "host") host_ = row.value;
+    const bool is_its_own = starts_with(row.key, "rank") || starts_with(row.key, "clock.");
+    if (label_.empty() || !is_its_own) recording.fact(row.key, row.value);
   } else if constexpr (std::is_same_v<Row, Note>) {
     recording.note(row.text);
   } else if constexpr (std::is_same_v<Row, Tally>) {
@@ -77,6 +82,7 @@ void RecordLoader::load(const RecordTable& table) {
     Process& process = trace_.process(key_base_ + row.id);
     row.id = process.id;
     if (!label_.empty()) row.command = label_ + ": " + row.command;
+    if (!label_.empty() && row.host.empty()) row.host = host_;
     process = row;
   } else if constexpr (std::is_same_v<Row, Device>) {
     Device& device = trace_.device(key_base_ + row.id);
@@ -91,6 +97,7 @@ void RecordLoader::load(const RecordTable& table) {
     label_.empty() ? trace_.add_pause(row)
                    : recording.fact("narrowed.holes", "one of the traces has pauses");
   } else if constexpr (!is_state(Row::kKind) && !std::is_same_v<Row, OpenRange>) {
+    add_to(row.start_ns, offset_ns + std::llround(drift * static_cast<double>(row.start_ns)));
     trace_.add(row);
   }
 }
@@ -113,7 +120,8 @@ void RecordLoader::end_record() {
   cells_.clear();
 }
 
-Trace combine(const std::vector<std::string>& names, const std::function<Trace(size_t)>& open) {
+Trace combine(const std::vector<std::string>& names, const std::function<Trace(size_t)>& open,
+              const Combining& how) {
   std::set<const RecordTable*> tables;
   for (const RecordTable& table : record_tables()) tables.insert(&table);
   ImportedTrace whole(names.front());
@@ -121,6 +129,7 @@ Trace combine(const std::vector<std::string>& names, const std::function<Trace(s
   for (size_t i = 0; i < names.size(); ++i) {
     Trace trace = open(i);
     RecordLoader loader(whole, file_name(names[i]));
+    if (!how.shifts.empty()) std::tie(loader.offset_ns, loader.drift) = how.shifts[i];
     for_each_record(trace, tables, [&](const Record& record) {
       loader.set("table", record.table->name);
       for (size_t column = 0; column < record.cells.size(); ++column) {
@@ -129,6 +138,9 @@ Trace combine(const std::vector<std::string>& names, const std::function<Trace(s
       loader.end_record();
     });
   }
+  if (how.shifts.empty()) whole.recording().fact("aligned.method", "none");
+  for (const auto& [key, value] : how.facts) whole.recording().fact(key, value);
+  for (const std::string& note : how.notes) whole.recording().note(note);
   return whole.finish(ImportedTrace::Links::kGiven);
 }
 

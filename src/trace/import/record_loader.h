@@ -21,6 +21,10 @@ class RecordLoader {
   }
   void end_record();
 
+  // An event at `t` is moved by `offset_ns + drift * t`.
+  int64_t offset_ns = 0;
+  double drift = 0;
+
  private:
   bool fill(void* row, const RecordTable& table);
   bool fill_cell(char* member, const RecordTable& table, const RecordColumn& column,
@@ -35,9 +39,17 @@ class RecordLoader {
   const uint64_t key_base_;
   std::vector<std::pair<std::string, std::string>> cells_;
   std::unordered_map<uint32_t, uint32_t> scopes_, frames_;
+  std::string host_;
 };
 
-// One trace with the events of several, each timed from its own start.
-Trace combine(const std::vector<std::string>& names, const std::function<Trace(size_t)>& open);
+struct Combining {
+  std::vector<std::pair<int64_t, double>> shifts;  // as RecordLoader's, for each trace or for none
+  std::map<std::string, std::string> facts;
+  std::vector<std::string> notes;
+};
+
+// One trace with the events of several. With no shifts, each is timed from its own start.
+Trace combine(const std::vector<std::string>& names, const std::function<Trace(size_t)>& open,
+              const Combining& how);
 
 }  // namespace igt

@@ -16,7 +16,7 @@ if(IGT_HAS_CUDA)
   add_test(NAME cuda_logic_tests COMMAND cuda_logic_tests)
 endif()
 
-if(IGT_HAS_NVCC AND IGT_NVTX_INCLUDE)
+if(IGT_HAS_CUDART AND IGT_NVTX_INCLUDE)
   add_executable(cuda_cases)
   # Kernels overlap on one stream only from sm_90 on.
   igt_cuda_source(cuda_cases work_cases.cu "-I${IGT_NVTX_INCLUDE}"
@@ -26,7 +26,7 @@ if(IGT_HAS_NVCC AND IGT_NVTX_INCLUDE)
   target_link_libraries(cuda_cases PRIVATE igt-api-static)
 endif()
 
-if(IGT_HAS_NVCC)
+if(IGT_HAS_CUDART)
   set(accesses "${PROJECT_SOURCE_DIR}/tests/gpu/logic/accesses.cu")
   set(cubins "${CMAKE_CURRENT_BINARY_DIR}/accesses-")
   foreach(chip sm_75 sm_80 sm_90)

@@ -100,7 +100,9 @@ def busy(with_graph=""):
     with torch.cuda.graph(graph):
         output = torch.relu(matrix @ matrix).sum(0)
     torch.cuda.synchronize()
-    threads = [threading.Thread(target=work, args=(with_graph and number == 0,)) for number in range(4)]
+    threads = [
+        threading.Thread(target=work, args=(with_graph and number == 0,)) for number in range(4)
+    ]
     for thread in threads:
         thread.start()
     print(os.getpid(), flush=True)

@@ -63,6 +63,11 @@ function headlineOf(report: Row): [string, string][] {
   ];
 }
 
+function jobNoteOf(job: Row): string {
+  const findings = [...rowsOf(job.stragglers).slice(0, 3), rowOf(job.clocks)];
+  return findings.map((each) => textOf(each.message)).join(" ");
+}
+
 export function Overview(props: PageProps) {
   const { doc, base, update } = props;
   const { report } = doc;
@@ -103,6 +108,22 @@ export function Overview(props: PageProps) {
         note="against --baseline"
         rows={rowsOf(report.regressions)}
         columns={["name", "change_pct", "base_ns", "new_ns", "extra_ns"]}
+      />
+      <TableCard
+        title="Ranks"
+        note={jobNoteOf(rowOf(report.job))}
+        rows={rowsOf(report.ranks)}
+        columns={[
+          "rank",
+          "host",
+          "kernels",
+          "kernel_ns=Compute",
+          "typical_kernel_ns=Typical",
+          "copy_ns=Copies",
+          "collective_ns=Collectives",
+          "waiting_ns=Waiting",
+          "between_collectives_ns=Between",
+        ]}
       />
       <IterationsCard {...props} />
       <TableCard

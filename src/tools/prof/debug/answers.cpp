@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/installed_code.h"
 #include "base/strings.h"
 #include "base/units.h"
 #include "record/stacks/tidying.h"
@@ -10,7 +11,9 @@ namespace igt::debug {
 namespace {
 
 std::string frame_text(const SourceFrame& frame) {
-  const std::string function = frame.function.empty() ? "?" : short_function_name(frame.function);
+  const std::string function = frame.function.empty() ? "?"
+                               : frame.is_python      ? frame.function
+                                                      : short_function_name(frame.function);
   if (frame.line != 0) return fmt::format("{} at {}:{}", function, frame.file, frame.line);
   return fmt::format("{} in {}+{:#x}", function, file_name(frame.library), frame.offset);
 }
@@ -25,12 +28,13 @@ Object frame_object(const SourceFrame& frame) {
 
 // The user's own code is likeliest in Python, and else where there are lines.
 const SourceFrame* caller_in(const Frames& frames) {
-  auto found = std::find_if(frames.begin(), frames.end(), [](auto& f) { return f.is_python; });
-  if (found == frames.end()) {
-    found = std::find_if(frames.begin(), frames.end(),
-                         [](auto& f) { return f.line != 0 && !starts_with(f.file, "/usr/"); });
-  }
-  return found != frames.end() ? &*found : frames.empty() ? nullptr : &frames.front();
+  const auto ownership = [](const SourceFrame& frame) {
+    const bool is_own = frame.line != 0 && !is_installed(frame.file);
+    return (is_own ? 2 : 0) + (frame.is_python ? 1 : 0);
+  };
+  const auto found = std::max_element(
+      frames.begin(), frames.end(), [&](auto& a, auto& b) { return ownership(a) < ownership(b); });
+  return found != frames.end() ? &*found : nullptr;
 }
 
 Value caller_value(const Frames& frames) {
@@ -88,9 +92,12 @@ Fields<Breakpoint> breakpoint_fields() {
   using Row = const Breakpoint&;
   return {{{"number", "Number"}, [](Row row) { return row.number; }},
           {{"hits", "Hits"}, [](Row row) { return row.hits; }},
-          {{"to_ignore", "To ignore"}, [](Row row) { return value_if(row.to_ignore > 0, row.to_ignore); }},
+          {{"to_ignore", "To ignore"},
+           [](Row row) { return value_if(row.to_ignore > 0, row.to_ignore); }},
           {{"state", "State", Style::kText},
-           [](Row row) { return !row.is_enabled ? "off" : row.is_temporary ? "once" : "on"; }},
+           [](Row row) { return !row.is_enabled    ? "off"
+                                : row.is_temporary ? "once"
+                                                   : "on"; }},
           {{"stops", "Stops", Style::kProse}, [](Row row) { return describe(row.trigger); }}};
 }
 
@@ -114,17 +121,18 @@ Answer stop_answer(const Stop& stop, size_t others_stopped) {
                                              {"pid", stop.pid},
                                              {"tid", call.thread},
                                              {"caller", caller_value(stop.frames)}});
-  answer.lines.push_back(
-      fmt::format("{}, thread {} (process {}): {}",
-                  texts.empty() ? "Stopped" : "Breakpoint " + join(texts, " and "), stop.thread_number,
-                  stop.pid, call.returned ? outcome_text(call) : "before " + call_text(call)));
+  answer.lines.push_back(fmt::format(
+      "{}, thread {} (process {}): {}",
+      texts.empty() ? "Stopped" : "Breakpoint " + join(texts, " and "), stop.thread_number,
+      stop.pid, call.returned ? outcome_text(call) : "before " + call_text(call)));
   if (const SourceFrame* caller = caller_in(stop.frames))
     answer.lines.push_back("  from " + frame_text(*caller));
   add_build_log(call, answer);
   if (others_stopped > 0) {
-    answer.lines.push_back("  " + count_of(static_cast<int64_t>(others_stopped), "other thread has",
-                                           "other threads have") +
-                           " stopped too; see 'info threads'");
+    answer.lines.push_back(
+        "  " +
+        count_of(static_cast<int64_t>(others_stopped), "other thread has", "other threads have") +
+        " stopped too; see 'info threads'");
   }
   return answer;
 }
@@ -147,7 +155,8 @@ Answer arguments_answer(const StoppedCall& call) {
   if (!kernel_why.empty()) {
     answer.lines.push_back("The kernel's arguments are not decoded: " + kernel_why + ".");
   } else if (!call.kernel.empty()) {
-    answer.tables.push_back(arguments_table("kernel_arguments", call.kernel, call.kernel_arguments));
+    answer.tables.push_back(
+        arguments_table("kernel_arguments", call.kernel, call.kernel_arguments));
   }
   return answer;
 }
@@ -163,9 +172,10 @@ Answer stack_answer(const Frames& frames, size_t most) {
   Array objects;
   for (size_t i = 0; i < std::min(frames.size(), most); ++i) {
     objects.emplace_back(frame_object(frames[i]));
-    answer.lines.push_back(fmt::format("#{:<3}{}", i, frame_text(frames[i])));
+    answer.lines.push_back(fmt::format("#{:<2} {}", i, frame_text(frames[i])));
   }
-  if (frames.size() > most) answer.lines.push_back(fmt::format("… and {} more", frames.size() - most));
+  if (frames.size() > most)
+    answer.lines.push_back(fmt::format("… and {} more", frames.size() - most));
   if (frames.empty()) answer.lines.emplace_back("The stack could not be unwound.");
   answer.fields.emplace_back("frames", std::move(objects));
   return answer;
@@ -180,9 +190,11 @@ Answer threads_answer(const std::vector<const Stop*>& stops, const Stop* current
        {{"thread", "Thread"}, [](Row row) { return row->thread_number; }},
        {{"pid", "Process"}, [](Row row) { return row->pid; }},
        {{"tid", "Id"}, [](Row row) { return row->call.thread; }},
-       {{"when", "When", Style::kText}, [](Row row) { return row->call.returned ? "after" : "before"; }},
+       {{"when", "When", Style::kText},
+        [](Row row) { return row->call.returned ? "after" : "before"; }},
        {{"function", "Call", Style::kText}, [](Row row) { return row->call.function; }},
-       {{"kernel", "Kernel", Style::kName}, [](Row row) { return unless_empty(row->call.kernel); }}},
+       {{"kernel", "Kernel", Style::kName},
+        [](Row row) { return unless_empty(row->call.kernel); }}},
       stops);
   return {"threads", {}, split(stops.empty() ? "No thread is stopped." : "", '\n'), {table}};
 }
@@ -191,7 +203,8 @@ std::string describe(const Trigger& trigger) {
   const bool any = trigger.pattern == "*";
   switch (trigger.kind) {
     case Trigger::kCall: return any ? "before any call" : "before a call of " + trigger.pattern;
-    case Trigger::kKernel: return any ? "before any kernel" : "before the kernel " + trigger.pattern;
+    case Trigger::kKernel:
+      return any ? "before any kernel" : "before the kernel " + trigger.pattern;
     case Trigger::kError: return any ? "after any error" : "after an error of " + trigger.pattern;
     default: return "before " + trigger.pattern;
   }
@@ -207,15 +220,17 @@ Answer breakpoint_answer(const Breakpoint& added) {
 Answer breakpoints_answer(std::vector<Breakpoint> breakpoints) {
   Answer answer{"breakpoints", {}, {}};
   if (breakpoints.empty()) answer.lines.emplace_back("There are no breakpoints.");
-  answer.tables.push_back(make_table("list", "Breakpoints", breakpoint_fields(), std::move(breakpoints)));
+  answer.tables.push_back(
+      make_table("list", "Breakpoints", breakpoint_fields(), std::move(breakpoints)));
   return answer;
 }
 
 Answer objects_answer(Topic topic, std::vector<LiveObject> objects,
                       const std::function<Frames(uint32_t)>& frames_of) {
-  const auto [kind, noun] = topic == Topic::kAllocations ? std::pair(LiveObject::kAllocation, "allocation")
-                            : topic == Topic::kStreams   ? std::pair(LiveObject::kStream, "stream")
-                                                         : std::pair(LiveObject::kModule, "module");
+  const auto [kind, noun] = topic == Topic::kAllocations
+                                ? std::pair(LiveObject::kAllocation, "allocation")
+                            : topic == Topic::kStreams ? std::pair(LiveObject::kStream, "stream")
+                                                       : std::pair(LiveObject::kModule, "module");
   struct Item : LiveObject {
     Value caller, caller_text;
   };
@@ -229,23 +244,26 @@ Answer objects_answer(Topic topic, std::vector<LiveObject> objects,
     if (is_new) stack->second = frames_of(each.stack);
     items.push_back({std::move(each), caller_value(stack->second), caller_text(stack->second)});
   }
-  const std::string title = count_of(static_cast<int64_t>(items.size()), std::string("live ") + noun) +
-                            (bytes > 0 ? ", " + format_bytes(static_cast<double>(bytes)) : "");
+  const std::string title =
+      count_of(static_cast<int64_t>(items.size()), std::string("live ") + noun) +
+      (bytes > 0 ? ", " + format_bytes(static_cast<double>(bytes)) : "");
   Answer answer{std::string(noun) + "s", {}, {}};
   if (items.empty()) answer.lines.push_back(title);
   using Row = const Item&;
-  answer.tables.push_back(make_table<Item>(
-      "objects", title,
-      {{{"number", "#"}, [](Row row) { return row.number; }},
-       {{"bytes", "Size", Style::kBytes}, [](Row row) { return value_if(row.bytes > 0, row.bytes); }},
-       {{"handle", "Handle", Style::kText}, [](Row row) { return fmt::format("{:#x}", row.handle); }},
-       {{"kind", "Kind", Style::kText}, [](Row row) { return row.what; }},
-       {{"call", "Call", Style::kText, true}, [](Row row) { return row.call; }},
-       {{"detail", "Detail", Style::kText, kind == LiveObject::kAllocation},
-        [](Row row) { return unless_empty(row.detail); }},
-       {{"caller", ""}, [](Row row) { return row.caller; }},
-       {{"", "From", Style::kProse}, [](Row row) { return row.caller_text; }}},
-      std::move(items)));
+  answer.tables.push_back(
+      make_table<Item>("objects", title,
+                       {{{"number", "#"}, [](Row row) { return row.number; }},
+                        {{"bytes", "Size", Style::kBytes},
+                         [](Row row) { return value_if(row.bytes > 0, row.bytes); }},
+                        {{"handle", "Handle", Style::kText},
+                         [](Row row) { return fmt::format("{:#x}", row.handle); }},
+                        {{"kind", "Kind", Style::kText}, [](Row row) { return row.what; }},
+                        {{"call", "Call", Style::kText, true}, [](Row row) { return row.call; }},
+                        {{"detail", "Detail", Style::kText, kind == LiveObject::kAllocation},
+                         [](Row row) { return unless_empty(row.detail); }},
+                        {{"caller", ""}, [](Row row) { return row.caller; }},
+                        {{"", "From", Style::kProse}, [](Row row) { return row.caller_text; }}},
+                       std::move(items)));
   return answer;
 }
 

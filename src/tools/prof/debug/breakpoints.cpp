@@ -46,9 +46,9 @@ std::vector<Breakpoint> Breakpoints::hit_by(const StoppedCall& call) {
   std::vector<Breakpoint> hit;
   for (auto& [number, each] : all_) {
     const Trigger& trigger = each.trigger;
-    const bool matches = call.returned ? call.failed && trigger.after_failure(call.function)
-                                       : trigger.before_call(call.function) ||
-                                             trigger.before_kernel(call.kernel);
+    const bool matches =
+        call.returned ? call.failed && trigger.after_failure(call.function)
+                      : trigger.before_call(call.function) || trigger.before_kernel(call.kernel);
     if (!each.is_enabled || !matches) continue;
     ++each.hits;
     if (each.to_ignore == 0) hit.push_back(each);

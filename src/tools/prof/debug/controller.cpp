@@ -29,7 +29,8 @@ Controller::Controller(StopServer& server, Recording& recording, Recorder& recor
 
 void Controller::advance(int patience_ms) {
   const Phase phase = phase_;
-  for (const int64_t until_ns = now_ns() + kLongestTurnNs; phase_ == phase && now_ns() < until_ns;) {
+  for (const int64_t until_ns = now_ns() + kLongestTurnNs;
+       phase_ == phase && now_ns() < until_ns;) {
     if (do_next()) continue;
     std::vector<pollfd> watched;
     server_.add_to(watched);
@@ -42,7 +43,8 @@ bool Controller::do_next() {
   for (StoppedThread& thread : server_.take_arrivals()) take(std::move(thread));
   if (threads_.drop_the_gone()) transcript_.add(remark("The stopped thread's process has ended."));
   switch (state_) {
-    case State::kAsking: return (threads_.current() == nullptr && show_next_stop()) || take_command();
+    case State::kAsking:
+      return (threads_.current() == nullptr && show_next_stop()) || take_command();
     case State::kWaiting: return show_next_stop();
     case State::kProfiling: return end_profile_if_due();
     default: return false;
@@ -63,10 +65,10 @@ void Controller::take(StoppedThread thread) {
   if (!goal && hits.empty()) return;
 
   const bool is_step = goal && goal->verb == Verb::kStep;
-  std::string reason = !hits.empty()        ? (returned ? "error" : "breakpoint")
-                       : !is_step           ? to_text({goal->verb})
+  std::string reason = !hits.empty()      ? (returned ? "error" : "breakpoint")
+                       : !is_step         ? to_text({goal->verb})
                        : goal->steps == 0 ? "interrupt"
-                                            : "step";
+                                          : "step";
   const bool goes_on = is_step && hits.empty() && (returned || --goal->steps > 0);
   Held& held = threads_.add(std::move(thread), std::move(reason), std::move(hits));
   if (is_anyones) {
@@ -145,7 +147,8 @@ bool Controller::take_command() {
     execute(*command);
     if (command->verb == Verb::kStep || command->verb == Verb::kContinue) repeated_ = text;
   } catch (const Error& error) {
-    transcript_.add_error(was_typed ? error : Error(line->place + ": " + error.what(), error.fix()));
+    transcript_.add_error(was_typed ? error
+                                    : Error(line->place + ": " + error.what(), error.fix()));
   }
   return true;
 }
@@ -174,12 +177,14 @@ void Controller::execute(const Command& command) {
     case Verb::kContinue:
     case Verb::kStep: return go_on(command);
     case Verb::kFinish:
-      if (current().stop.call.returned) throw Error("this call has returned", "'step' goes on to the next.");
+      if (current().stop.call.returned)
+        throw Error("this call has returned", "'step' goes on to the next.");
       return pursue(current(), {Verb::kFinish});
     case Verb::kProfile: return profile(command);
     case Verb::kArgs: return transcript_.add(arguments_answer(current().stop.call));
     case Verb::kResult:
-      if (!current().stop.call.returned) throw Error("this call has not run yet", "'finish' runs it.");
+      if (!current().stop.call.returned)
+        throw Error("this call has not run yet", "'finish' runs it.");
       return transcript_.add(result_answer(current().stop.call));
     case Verb::kBacktrace:
       return transcript_.add(
@@ -187,7 +192,8 @@ void Controller::execute(const Command& command) {
     case Verb::kInfo: return inform(command.topic);
     case Verb::kThread:
       if (Held* held = threads_.find(numbers[0])) return show(*held);
-      throw Error(fmt::format("thread {} is not stopped", numbers[0]), "'info threads' lists those that are.");
+      throw Error(fmt::format("thread {} is not stopped", numbers[0]),
+                  "'info threads' lists those that are.");
     case Verb::kHelp: return transcript_.add(remark(help_text(command.about)));
     case Verb::kKill: kill_program(SIGKILL); return let_run_on();
     case Verb::kQuit:
@@ -228,7 +234,8 @@ void Controller::profile(const Command& command) {
   Held& held = current();
   const StoppedCall& call = held.stop.call;
   if (call.returned || call.kernel.empty()) {
-    throw Error("no kernel is about to run", "Stop before one, with 'break kernel' and 'continue'.");
+    throw Error("no kernel is about to run",
+                "Stop before one, with 'break kernel' and 'continue'.");
   }
   if (!call.no_profile_because.empty()) {
     throw Error("this launch cannot be profiled: " + call.no_profile_because);
@@ -246,7 +253,8 @@ void Controller::inform(Topic topic) {
   if (topic == Topic::kBreakpoints) return transcript_.add(breakpoints_answer(breakpoints_.list()));
   if (topic == Topic::kThreads) {
     const Held* held = threads_.current();
-    return transcript_.add(threads_answer(threads_.stops(), held != nullptr ? &held->stop : nullptr));
+    return transcript_.add(
+        threads_answer(threads_.stops(), held != nullptr ? &held->stop : nullptr));
   }
   StoppedThread& thread = current().thread;
   auto objects = thread.live_objects();
@@ -298,10 +306,13 @@ void Controller::on_program_end(int status) {
   phase_ = Phase::kEnded;
   threads_.release_all();
   if (profile_) end_profile(profile_->absent("its process has ended"));
-  transcript_.add({"end", {{"status", status}}, {fmt::format("The program ended with status {}.", status)}});
+  transcript_.add(
+      {"end", {{"status", status}}, {fmt::format("The program ended with status {}.", status)}});
   for (const Breakpoint& each : breakpoints_.list()) {
-    if (was_over || each.hits > 0 || !each.is_enabled || each.trigger.kind == Trigger::kError) continue;
-    never_hit_.push_back(fmt::format("Breakpoint {}, {}, matched nothing", each.number, describe(each.trigger)));
+    if (was_over || each.hits > 0 || !each.is_enabled || each.trigger.kind == Trigger::kError)
+      continue;
+    never_hit_.push_back(
+        fmt::format("Breakpoint {}, {}, matched nothing", each.number, describe(each.trigger)));
   }
   if (!was_over) state_ = State::kAsking;
   while (state_ == State::kAsking && input_.has_known_line()) take_command();

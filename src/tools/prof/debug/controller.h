@@ -65,7 +65,7 @@ class Controller {
 
   Phase phase_ = Phase::kUnstarted;
   State state_ = State::kAsking;
-  std::map<int64_t, Goal> goals_;  // by thread
+  std::map<int64_t, Goal> goals_;     // by thread
   std::optional<Goal> anyones_goal_;  // for the next thread that makes a call; no steps for Ctrl-C
   int64_t awaited_ = 0, awaited_until_ns_ = 0;  // other threads' stops are not shown until then
   std::optional<LaunchProfile> profile_;

@@ -12,8 +12,12 @@ HeldThreads::Held& HeldThreads::add(StoppedThread thread, std::string reason,
   const int64_t number =
       numbers_.try_emplace({thread.pid, thread.call.thread}, numbers_.size() + 1).first->second;
   recorder_.catch_up();  // the stack came through the ring
-  Stop stop{number, thread.pid, thread.call, frames_of(thread.pid, thread.call.stack),
-            std::move(reason), std::move(hits)};
+  Stop stop{number,
+            thread.pid,
+            thread.call,
+            frames_of(thread.pid, thread.call.stack),
+            std::move(reason),
+            std::move(hits)};
   return held_.emplace_back(Held{std::move(thread), std::move(stop)});
 }
 

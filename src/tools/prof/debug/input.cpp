@@ -55,7 +55,7 @@ void Input::add_whole(const std::string& name, const std::string& text) {
 void Input::add_script(const std::string& path) {
   const std::string name = path == "-" ? "standard input" : path;
   Fd file = path == "-" ? take_standard_input() : Fd(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  struct stat info {};
+  struct stat info{};
   const bool is_open = file && fstat(file.get(), &info) == 0;
   if (is_open && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode)) {
     sources_.push_back({name, std::move(file)});  // a pipe is followed as it is written

@@ -55,8 +55,9 @@ constexpr Syntax kSyntax[] = {
 };
 
 // In the order of Topic, and then the names of commands that gdb has under info.
-constexpr const char* kTopics[] = {"breakpoints", "allocations memory a", "streams queues",
-                                   "modules programs m", "threads", "args"};
+constexpr const char* kTopics[] = {"breakpoints",    "allocations memory a",
+                                   "streams queues", "modules programs m",
+                                   "threads",        "args"};
 
 constexpr std::pair<const char*, Trigger::Kind> kKinds[] = {
     {"call", Trigger::kCall}, {"kernel", Trigger::kKernel}, {"error", Trigger::kError}};
@@ -91,7 +92,8 @@ size_t choose(const std::string& word, const std::vector<const char*>& choices, 
     if (near.empty() && looks_like(word, names[0])) near = names[0];
   }
   if (begun.size() == 1) return chosen;
-  if (!begun.empty()) throw Error("'" + word + "' may be " + join(begun, " or "), "Type more of it.");
+  if (!begun.empty())
+    throw Error("'" + word + "' may be " + join(begun, " or "), "Type more of it.");
   throw Error("'" + word + "' is not " + what, near.empty() ? fix : "Did you mean " + near + "?");
 }
 
@@ -114,9 +116,11 @@ Trigger parse_trigger(std::string_view rest) {
     rest = rest.substr(1, rest.size() - 2);
   }
   if (rest.empty()) {
-    throw Error("a breakpoint needs a name", "Try 'break cudaMalloc', 'break kernel' or 'break error'.");
+    throw Error("a breakpoint needs a name",
+                "Try 'break cudaMalloc', 'break kernel' or 'break error'.");
   }
-  if (rest.size() > kLongestPattern) throw Error("that name is too long", "Use a glob, like 'blur*'.");
+  if (rest.size() > kLongestPattern)
+    throw Error("that name is too long", "Use a glob, like 'blur*'.");
   trigger.pattern = rest;
   return trigger;
 }
@@ -125,7 +129,8 @@ std::string trigger_text(const Trigger& trigger) {
   std::string_view rest = trigger.pattern;
   const std::string first = take_word(rest);
   std::string text;
-  bool needs_quotes = trim(trigger.pattern) != trigger.pattern || first[0] == '"' || first[0] == '\'';
+  bool needs_quotes =
+      trim(trigger.pattern) != trigger.pattern || first[0] == '"' || first[0] == '\'';
   for (const auto& [word, kind] : kKinds) {
     if (kind == trigger.kind) text = std::string(word) + " ";
     needs_quotes |= first == word;
@@ -147,7 +152,7 @@ void parse_topic(const std::string& word, Command& command) {
 }  // namespace
 
 std::optional<Command> parse_command(std::string_view line) {
-  std::string_view rest = trim(line);
+  std::string_view rest = trim(line.substr(0, std::min(line.find(" # "), line.find("\t# "))));
   if (rest.empty() || rest[0] == '#') return std::nullopt;
   if (std::any_of(rest.begin(), rest.end(), [](unsigned char c) { return c < ' ' && c != '\t'; })) {
     throw Error("a command is one line of text, with no control characters");
@@ -175,8 +180,9 @@ std::optional<Command> parse_command(std::string_view line) {
   }
   const std::string name = first_of(syntax.names);
   if (!rest.empty()) {
-    throw Error(name + " does not take '" + std::string(rest) + "'",
-                command.verb == Verb::kRun ? "The program's arguments go on igt's command line." : usage);
+    throw Error(
+        name + " does not take '" + std::string(rest) + "'",
+        command.verb == Verb::kRun ? "The program's arguments go on igt's command line." : usage);
   }
   if (command.numbers.size() < syntax.fewest_numbers) throw Error(name + " lacks a number", usage);
   return command;
@@ -185,7 +191,8 @@ std::optional<Command> parse_command(std::string_view line) {
 std::string to_text(const Command& command) {
   std::vector<std::string> words{first_of(syntax_of(command.verb).names)};
   if (!command.trigger.pattern.empty()) words.push_back(trigger_text(command.trigger));
-  if (command.verb == Verb::kInfo) words.push_back(first_of(kTopics[static_cast<size_t>(command.topic)]));
+  if (command.verb == Verb::kInfo)
+    words.push_back(first_of(kTopics[static_cast<size_t>(command.topic)]));
   if (command.about) words.push_back(first_of(syntax_of(*command.about).names));
   if (command.all) words.emplace_back("all");
   for (const int64_t number : command.numbers) words.push_back(std::to_string(number));
@@ -195,13 +202,15 @@ std::string to_text(const Command& command) {
 std::string help_text(std::optional<Verb> about) {
   std::string text;
   if (!about) {
-    for (const Syntax& each : kSyntax) text += fmt::format("  {:<21}{}\n", usage_of(each), each.summary);
+    for (const Syntax& each : kSyntax)
+      text += fmt::format("  {:<21}{}\n", usage_of(each), each.summary);
     return text;
   }
   const Syntax& syntax = syntax_of(*about);
   text = fmt::format("{}: {}.\n{}", usage_of(syntax), syntax.summary, syntax.more);
   const auto names = split(syntax.names, ' ');
-  return names.size() > 1 ? text + "Also: " + join({names.begin() + 1, names.end()}, ", ") + "\n" : text;
+  return names.size() > 1 ? text + "Also: " + join({names.begin() + 1, names.end()}, ", ") + "\n"
+                          : text;
 }
 
 }  // namespace igt::debug

@@ -16,9 +16,11 @@ std::string shape_text(const Work& work) {
   if (shape.block_x == 0) return grid + " work-items, in groups of the driver's choice";
   std::string text = work.api == Api::kOpenCl ? grid + " work-groups of " + block + " work-items"
                                               : grid + " blocks of " + block + " threads";
-  if ((work.flags & Work::kHasRegisters) != 0) text += fmt::format(", {} registers", work.registers);
+  if ((work.flags & Work::kHasRegisters) != 0)
+    text += fmt::format(", {} registers", work.registers);
   if ((work.flags & Work::kHasShared) != 0) {
-    text += fmt::format(", {} {}", format_bytes(1.0 * work.static_shared_bytes + shape.dynamic_shared_bytes),
+    text += fmt::format(", {} {}",
+                        format_bytes(1.0 * work.static_shared_bytes + shape.dynamic_shared_bytes),
                         work.api == Api::kOpenCl ? "local" : "shared");
   }
   return text;
@@ -48,21 +50,25 @@ void LaunchProfile::add(const Rows& rows) {
 }
 
 const Work* LaunchProfile::kernel() const {
-  const auto found = std::find_if(kernels_.begin(), kernels_.end(),
-                                  [&](const Work& work) { return work.correlation == correlation_; });
+  const auto found = std::find_if(kernels_.begin(), kernels_.end(), [&](const Work& work) {
+    return work.correlation == correlation_;
+  });
   return found != kernels_.end() ? &*found : nullptr;
 }
 
 std::string LaunchProfile::why_no_counters(const Work& work) const {
   for (const auto& [key, absence] : catalog_.absences()) {
     if (!absence.metric.empty() || (absence.device != 0 && absence.device != work.device)) continue;
-    return absence.cause + (work.api == Api::kCuda && !absence.fix.empty() ? ". " + absence.fix : "");
+    return absence.cause +
+           (work.api == Api::kCuda && !absence.fix.empty() ? ". " + absence.fix : "");
   }
   return {};
 }
 
 Answer LaunchProfile::absent(const std::string& why) const {
-  return {"profile", {{"kernel", unless_empty(kernel_)}, {"absent_because", why}}, {"No profile: " + why + "."}};
+  return {"profile",
+          {{"kernel", unless_empty(kernel_)}, {"absent_because", why}},
+          {"No profile: " + why + "."}};
 }
 
 Answer LaunchProfile::page() const {
@@ -87,7 +93,8 @@ Answer LaunchProfile::page() const {
                                                             : "none: the driver gave no time";
     page.tables.push_back(make_lines(
         catalog_.name(work.name),
-        {"Time     " + (work.timed() ? format_duration(static_cast<double>(work.duration_ns)) : untimed),
+        {"Time     " +
+             (work.timed() ? format_duration(static_cast<double>(work.duration_ns)) : untimed),
          "Launch   " + shape_text(work), "Metrics  none: " + why},
         Style::kText));
   }

@@ -15,7 +15,7 @@ Examples:
   igt debug -e 'break blur' -e run -e profile ./app one launch's counters
   igt debug -x checks.txt -o session.json ./app     a script, and its answers
 
-Ctrl-C stops at the next call. When the commands end, or igt is killed, the
+Ctrl-C stops at the next call. When the commands end, or igt gets SIGKILL, the
 program runs on.
 
 Overhead: that of 'igt prof --trace api,gpu', and a stack for each allocation.

@@ -20,7 +20,7 @@ constexpr int kRunningWaitMs = 1;
 volatile sig_atomic_t ctrl_c = 0;
 
 void set_interrupt_action(void (*handler)(int)) {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = handler;
   action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
@@ -51,7 +51,8 @@ void allow_many_descriptors() {
 
 std::vector<std::string> warnings_of(const Controller& controller, const Catalog& catalog) {
   std::vector<std::string> warnings = controller.warnings();
-  if (catalog.processes().empty()) warnings = {"The program made no CUDA or OpenCL call that igt saw"};
+  if (catalog.processes().empty())
+    warnings = {"The program made no CUDA or OpenCL call that igt saw"};
   for (const Note& note : catalog.notes()) warnings.push_back(note.text);
   return warnings;
 }
@@ -69,9 +70,9 @@ int debug_program(const Options& options) {
   state_counter_facts(prof, recording);
   auto variables = counter_variables(prof);
   variables.emplace(kDebugVariable, server.session());
-  const igt::Command command =
-      command_for(prof.command, examples_folder(), injection.environment(recorder.session(), variables),
-                  prof.output.takes_standard_output());
+  const igt::Command command = command_for(prof.command, examples_folder(),
+                                           injection.environment(recorder.session(), variables),
+                                           prof.output.takes_standard_output());
   recorder.prepare();
   Program program = fork_program(command, signals, options.prompts);
   allow_many_descriptors();
@@ -104,7 +105,8 @@ int debug_program(const Options& options) {
   const int status = recorder.record(program, 1, start_ns);
   if (recorder.left_survivors()) injection.keep_libraries();
   controller.on_program_end(status);
-  const bool written = transcript.finish(prof.command, status, warnings_of(controller, recording.catalog()));
+  const bool written =
+      transcript.finish(prof.command, status, warnings_of(controller, recording.catalog()));
   signals.follow_ctrl_c(status);
   return written && recording.counted(Counter::kCollectorUnavailable) == 0 ? status : kIgtFailed;
 }

@@ -11,7 +11,8 @@ constexpr const char* kPrompt = "(igt) ";
 std::string text_of(const Answer& answer, const TextOptions& look) {
   std::string text;
   for (const auto& line : answer.lines) text += printable(line) + "\n";
-  render_text({"", {}, {}, answer.tables, {}}, look, [&](std::string_view piece) { text += piece; });
+  render_text({"", {}, {}, answer.tables, {}}, look,
+              [&](std::string_view piece) { text += piece; });
   return text;
 }
 

@@ -1,0 +1,51 @@
+# What is installed beside the programs, and the packages.
+include(CMakePackageConfigHelpers)
+
+install(DIRECTORY ../docs/schemas DESTINATION share/igt)
+install(DIRECTORY ../docs DESTINATION share/doc/igt)
+install(FILES ../README.md ../LICENSE DESTINATION share/doc/igt)
+install(FILES ../python/igt.py DESTINATION lib/python3/dist-packages)
+install(FILES completion/igt.bash DESTINATION share/bash-completion/completions RENAME igt)
+install(FILES completion/igt.zsh DESTINATION share/zsh/vendor-completions RENAME _igt)
+install(FILES completion/igt.fish DESTINATION share/fish/vendor_completions.d)
+
+install(EXPORT igt NAMESPACE igt:: DESTINATION lib/cmake/igt FILE igt-config.cmake)
+write_basic_package_version_file(igt-config-version.cmake COMPATIBILITY AnyNewerVersion)
+configure_file(igt.pc.in igt.pc @ONLY)
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/igt-config-version.cmake" DESTINATION lib/cmake/igt)
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/igt.pc" DESTINATION lib/pkgconfig)
+
+# Each command prints its own manual page, so a cross build needs an igt that runs here.
+set(IGT_NATIVE_IGT "" CACHE FILEPATH "For a cross build: an igt of this version, to make the manual")
+set(manual "${PROJECT_BINARY_DIR}/share/man/man1")
+file(MAKE_DIRECTORY "${manual}")
+add_custom_target(manual ALL)
+
+function(igt_manual_pages package program)
+  if(CMAKE_CROSSCOMPILING AND NOT IGT_NATIVE_IGT)
+    return()
+  endif()
+  set(igt "$<IF:$<BOOL:${CMAKE_CROSSCOMPILING}>,${IGT_NATIVE_IGT},$<TARGET_FILE:igt>>")
+  foreach(name IN LISTS ARGN)
+    string(REGEX REPLACE "^igt-?" "" command ${name})
+    add_custom_command(OUTPUT "${manual}/${name}.1" DEPENDS igt ${program} VERBATIM
+                       COMMAND "${igt}" ${command} --manual-page > "${manual}/${name}.1")
+    list(APPEND pages "${manual}/${name}.1")
+  endforeach()
+  add_custom_target(manual-${package} DEPENDS ${pages})
+  add_dependencies(manual manual-${package})
+  install(FILES ${pages} DESTINATION share/man/man1 COMPONENT ${package})
+endfunction()
+
+igt_manual_pages(common igt igt igt-diff igt-doctor igt-export igt-query igt-report igt-view)
+set(more_of_prof igt-attach igt-ctl igt-debug igt-nvprof)
+set(packages common)
+foreach(tool prof mem kern power)
+  string(TOUPPER ${tool} upper)
+  if(BUILD_${upper})
+    igt_manual_pages(${tool} igt-${tool} igt-${tool} ${more_of_${tool}})
+    list(APPEND packages ${tool})
+  endif()
+endforeach()
+
+include(Packages.cmake)

@@ -1,0 +1,28 @@
+#include "record/rank_facts.h"
+
+#include <fmt/core.h>
+#include <sys/timex.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/rank.h"
+
+namespace igt {
+
+void state_rank(Recording& recording) {
+  const auto rank = own_rank();
+  if (!rank) return;
+  recording.fact("rank", std::to_string(rank->number));
+  recording.fact("ranks", std::to_string(rank->count));
+  // Containers on one host have their own names, and share its clock unless that is shifted.
+  if (const auto boot = read_file("/proc/sys/kernel/random/boot_id")) {
+    const std::string clock = *boot + read_file("/proc/self/timens_offsets").value_or("");
+    recording.fact("clock.id", fmt::format("{:x}", std::hash<std::string>()(clock)));
+  }
+  timex state{};
+  const int result = adjtimex(&state);
+  if (result >= 0 && result != TIME_ERROR)
+    recording.fact("clock.error_ns", std::to_string(state.maxerror * kMicrosecond));
+}
+
+}  // namespace igt
