@@ -13,4 +13,6 @@ def tarball(setup: Setup) -> list[Figure]:
         words = ["cpack", "-G", "TGZ", "--config", setup.path("CPackConfig.cmake"), "-B", folder]
         subprocess.run(words, check=True, capture_output=True)
         [path] = Path(folder).glob("*.tar.gz")
-        return [Figure("Portable tarball, MB", path.stat().st_size / 1e6, at_most=20, detail=path.name)]
+        return [
+            Figure("Portable tarball, MB", path.stat().st_size / 1e6, at_most=20, detail=path.name)
+        ]

@@ -79,6 +79,8 @@ def straggler(setup: Setup) -> list[Figure]:
         quiet += stragglers_of(setup) == []
     detail = f"of {setup.runs} runs of 8 ranks"
     return [
-        Figure("A rank slowed by 10% is the one straggler", found / setup.runs, 0.95, detail=detail),
+        Figure(
+            "A rank slowed by 10% is the one straggler", found / setup.runs, 0.95, detail=detail
+        ),
         Figure("Among equal ranks none is", quiet / setup.runs, 0.95, detail=detail),
     ]

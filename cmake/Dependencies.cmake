@@ -25,8 +25,8 @@ endfunction()
 
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
-find_package(fmt QUIET)
-igt_require(fmt_FOUND libfmt-dev)
+igt_find_headers(fmt fmt/core.h libfmt-dev)
+target_compile_definitions(dep::fmt INTERFACE FMT_HEADER_ONLY=1)
 
 igt_find_library(zstd zstd.h zstd libzstd-dev)
 igt_find_library(utf8proc utf8proc.h utf8proc libutf8proc-dev)

@@ -39,11 +39,6 @@ def debug(igt, commands, *words, status=0, errors=0, **options):
     return session
 
 
-def line_of(path, text):
-    [number] = [n for n, line in enumerate(path.read_text().splitlines(), 1) if text in line]
-    return number
-
-
 def by_argument(rows):
     return {row["name"]: row.get("value") for row in rows}
 

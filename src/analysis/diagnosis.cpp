@@ -23,6 +23,8 @@ int64_t count_devices(const Machine& machine, std::string_view api) {
 }
 
 Check check_installation(const Installed& installed) {
+  if (!installed.has_prof && installed.missing_library.empty())
+    return {"igt", Status::kOk, installed.version + ", without igt prof", ""};
   if (!installed.missing_library.empty()) {
     return {"igt", Status::kFailed, installed.missing_library + " is missing",
             "Install igt again, keeping its bin and lib folders together."};
@@ -75,6 +77,7 @@ Check check_cupti(const Machine& machine, const Installed& installed) {
 
 Check check_memory(const Installed& installed) {
   const char* name = "memory_check";
+  if (!installed.has_mem) return {name, Status::kAbsent, "igt mem is not installed", ""};
   if (!installed.cuda_checker || !installed.exact_check) {
     return {name, Status::kWarning,
             installed.cuda_checker
@@ -206,7 +209,7 @@ Check check_container(const Machine& machine) {
 }
 
 bool can_trace(const FoundDevice& device, const Machine& machine, const Installed& installed) {
-  return installed.missing_library.empty() &&
+  return installed.has_prof && installed.missing_library.empty() &&
          (device.api == "opencl" || (installed.cuda_collector && !machine.cupti_version.empty()));
 }
 

@@ -12,6 +12,7 @@ struct Installed {
   std::string missing_library;
   bool cuda_checker = false, exact_check = false;
   std::string sanitizer = {};  // the path of the Sanitizer API
+  bool has_prof = true, has_mem = true;
 };
 
 struct Check {

@@ -1,4 +1,4 @@
-"""The ARM64 build under qemu gives the answers of this machine's, and each opens the other's files."""
+"""Under qemu, the ARM64 build answers as this machine's does, and they open each other's files."""
 
 import shutil
 
@@ -36,7 +36,9 @@ def assert_same(ours, theirs, path=""):
 @pytest.mark.parametrize("trace", TRACES, ids=lambda path: path.name)
 def test_reports_agree(igt, trace):
     words = ("--explain", "--nvtx", trace)
-    assert_same(igt.report(*words), parse_report(on_arm(igt, "igt", "report", "--format=json", *words)))
+    assert_same(
+        igt.report(*words), parse_report(on_arm(igt, "igt", "report", "--format=json", *words))
+    )
 
 
 @pytest.mark.parametrize("suffix", [".igt", ".sqlite", ".pftrace"])

@@ -4,6 +4,7 @@ import importlib.util
 import os
 import random
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -69,6 +70,28 @@ def test_the_program_is_whole_after_igt_is_killed_while_it_records(igt, running)
     have_done(process, "beta=60000")  # more than the ring holds
     assert calls(record(igt, process, "alpha=2")["kernels"]) == {"alpha": 2}
     assert process.communicate("count")[0] == "60006\n"
+
+
+def test_the_duration_is_kept_to(igt, running):
+    process = running(program("opencl_busy"))
+    shortest = min(
+        igt.attach(process.pid, "--duration=50ms").report["run"]["duration_ns"] for _ in range(4)
+    )
+    assert 50_000_000 <= shortest < 150_000_000
+
+
+def test_a_transfer_that_is_half_done_is_not_cut_short(igt, running):
+    pytest.importorskip("pyopencl")
+    near, far = socket.socketpair()
+    script = f"""import os, socket, pyopencl
+pyopencl.create_some_context(False); print(os.getpid(), flush=True)
+print(len(socket.socket(fileno={far.fileno()}).recv(100, socket.MSG_WAITALL)))"""
+    with near, far:
+        near.send(bytes(10))
+        process = running(sys.executable, "-c", script, pass_fds=[far.fileno()])
+        igt.attach(process.pid, "--duration=50ms")
+        near.send(bytes(90))
+        assert process.communicate()[0] == "100\n"
 
 
 def test_it_ends_with_the_process(igt, running):

@@ -207,6 +207,21 @@ def test_a_slow_range_makes_one_dump_even_before_it_ends(igt, serving):
     assert len(dumps_in(igt)) == 1
 
 
+def test_a_stall_before_the_pattern_is_known_is_found_too(igt):
+    iteration = "alpha=2 beta=1 "
+    igt.prof(
+        "--keep-last=9s",
+        "--dump-slow=500ms",
+        *steps(iteration * 5 + "sleep=700 " + iteration * 40 + "sleep=900"),
+    )
+    assert len(dumps_in(igt)) == 1
+
+
+def test_an_idle_window_is_not_taken_for_a_program_with_no_gpu(igt):
+    report = igt.prof("--keep-last=1s", *steps("alpha=1 sleep=2500")).report
+    assert warned(report, "in the time that --keep-last kept")
+
+
 def test_a_slow_iteration_is_found_from_the_kernels(igt, serving):
     run = serving("--keep-last=9s", "--dump-slow=1s", first="alpha=1 beta=1")
     iteration = "alpha=2 beta=1 "

@@ -14,10 +14,11 @@ import termios
 import time
 
 import pytest
-from debugging import Driven, by_argument, debug, line_of
+from debugging import Driven, by_argument, debug
 from harness import (
     PATIENCE_SECONDS,
     PROGRAMS,
+    line_of,
     parse_report,
     program,
     steps,
@@ -286,7 +287,11 @@ def test_each_format_has_the_session(igt):
 def test_python_frames_are_in_the_stack(igt):
     pytest.importorskip("pyopencl")
     script = PROGRAMS / "pyopencl_sum.py"
-    frames = debug(igt, "break kernel;run;bt", sys.executable, script).one("stack")["frames"]
+    session = debug(igt, "break kernel  # a comment;run;bt", sys.executable, script)
+    frames = session.one("stack")["frames"]
+    assert session.one("stop")["caller"]["file"] == str(script) and "<module> at " in session.stderr
+    sites = igt.prof("--stacks", sys.executable, script).report["launch_sites"]
+    assert {row["file"] for row in sites} == {str(script)}
     assert any(frame.get("python") and frame["file"] == str(script) for frame in frames)
 
 

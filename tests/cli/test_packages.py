@@ -45,7 +45,9 @@ def do_job(igt, prefix, tool):
 
 
 @pytest.mark.parametrize("tool", TOOLS)
-def test_each_tool_works_from_the_tarball_and_from_its_package_alone(igt, host, packages, tree, tool):
+def test_each_tool_works_from_the_tarball_and_from_its_package_alone(
+    igt, host, packages, tree, tool
+):
     host.amd()
     do_job(igt, tree, tool)
     for name in ("common", tool):
@@ -63,10 +65,16 @@ def test_each_tool_works_from_the_tarball_and_from_its_package_alone(igt, host, 
 def test_the_tarball_needs_only_the_glibc_that_the_manual_states(tree):
     if os.confstr("CS_GNU_LIBC_VERSION") != "glibc 2.36":
         pytest.skip("releases are built on Debian 12")
-    files = [*tree.glob("bin/*"), *tree.glob("lib/**/*.so*"), tree / "lib/igt/examples/gaussian_demo"]
+    files = [
+        *tree.glob("bin/*"),
+        *tree.glob("lib/**/*.so*"),
+        tree / "lib/igt/examples/gaussian_demo",
+    ]
     text = output_of("objdump", "-p", *files)
     glibc = {"libc.so.6", "libm.so.6", "libOpenCL.so.1"}
-    assert {name for name in re.findall(r"NEEDED +(\S+)", text) if not name.startswith("ld-")} <= glibc
+    assert {
+        name for name in re.findall(r"NEEDED +(\S+)", text) if not name.startswith("ld-")
+    } <= glibc
     assert str(tree) in output_of("ldd", files[-1])
     newest = max(int(minor) for minor in re.findall(r"GLIBC_2\.(\d+)", text))
     assert f"glibc 2.{newest} or later" in (ROOT / "docs/install.md").read_text()
@@ -80,7 +88,8 @@ def test_programs_find_the_c_api(igt, tree, target):
         output_of("cc", source, *flags.split(), f"-Wl,-rpath,{tree}/lib", "-o", igt.folder / "user")
     else:
         (igt.folder / "CMakeLists.txt").write_text(
-            f"cmake_minimum_required(VERSION 3.16)\nproject(user C)\nfind_package(igt 0.1 REQUIRED)\n"
+            "cmake_minimum_required(VERSION 3.16)\nproject(user C)\n"
+            "find_package(igt 0.1 REQUIRED)\n"
             f"add_executable(user {source})\ntarget_link_libraries(user {target})"
         )
         output_of("cmake", ".", f"-DCMAKE_PREFIX_PATH={tree}", cwd=igt.folder)

@@ -145,7 +145,9 @@ def test_shifted_clocks_are_aligned_within_the_stated_error(igt):
     rows = igt.query("all.sqlite", sql)
     assert len(rows) == 80
     for first, second in zip(rows[:40], rows[40:], strict=True):
-        overlap = min(first["end_ns"], second["end_ns"]) - max(first["start_ns"], second["start_ns"])
+        overlap = min(first["end_ns"], second["end_ns"]) - max(
+            first["start_ns"], second["start_ns"]
+        )
         assert overlap >= -clocks["error_ns"]
 
 
@@ -207,7 +209,9 @@ def test_each_nodes_report_adds_up_to_that_of_the_traces(igt):
             assert without(merged[key], *rough) == without(whole[key], *rough)
             for name, row in by_name(merged[key]).items():
                 assert "p50_ns" not in row
-                assert row["stddev_ns"] == pytest.approx(by_name(whole[key])[name]["stddev_ns"], abs=2)
+                assert row["stddev_ns"] == pytest.approx(
+                    by_name(whole[key])[name]["stddev_ns"], abs=2
+                )
 
 
 def test_a_report_that_lacks_rows_or_is_damaged_is_refused(igt):

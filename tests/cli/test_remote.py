@@ -30,7 +30,9 @@ class Server:
         self.home, self.bin = folder / "home", folder / "bin"
         self.home.mkdir(), self.bin.mkdir()
         for key in ("host", "user"):
-            subprocess.run(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", folder / key], check=True)
+            subprocess.run(
+                ["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", folder / key], check=True
+            )
         with socket.socket() as free:
             free.bind((HOST, 0))
             port = free.getsockname()[1]
@@ -99,7 +101,20 @@ def test_arguments_reach_the_program_unchanged(igt, server, shell):
     if not shutil.which(shell):
         pytest.skip(f"there is no {shell}")
     (server.folder / "shell").write_text(shell)
-    words = ["", "a b", "$HOME", "`id`", "'\"\\", "*", "x\ny", "!1;", "é中", "--top=\1x", "%p", "--"]
+    words = [
+        "",
+        "a b",
+        "$HOME",
+        "`id`",
+        "'\"\\",
+        "*",
+        "x\ny",
+        "!1;",
+        "é中",
+        "--top=\1x",
+        "%p",
+        "--",
+    ]
     script = "import json, sys; print(json.dumps(sys.argv[1:])); sys.exit(7)"
     profile = igt.prof(THERE, sys.executable, "-c", script, *words, status=7)
     assert json.loads(profile.stdout) == words
@@ -129,13 +144,17 @@ def test_nothing_is_lost_or_doubled_when_the_connection_drops(igt, server):
     (igt.folder / "in").write_bytes(data)
     script = "head -c 3000000; sleep 1; cat; " + " ".join(steps("alpha=3"))
     with (igt.folder / "in").open() as source, (igt.folder / "out").open("w") as target:
-        run = igt.start("prof", THERE, "-o", "r.igt", "sh", "-c", script, stdin=source, stdout=target)
+        run = igt.start(
+            "prof", THERE, "-o", "r.igt", "sh", "-c", script, stdin=source, stdout=target
+        )
     with run:
         wait_until(lambda: (igt.folder / "out").stat().st_size > 0)
         server.drop_connection()
         errors = run.communicate(timeout=PATIENCE_SECONDS)[1]
     assert (run.returncode, "connecting again" in errors) == (0, True), errors
-    assert hashlib.sha256((igt.folder / "out").read_bytes()).digest() == hashlib.sha256(data).digest()
+    assert (
+        hashlib.sha256((igt.folder / "out").read_bytes()).digest() == hashlib.sha256(data).digest()
+    )
     report = igt.report("r.igt")
     assert (calls(report["kernels"]), report["complete"], server.jobs()) == ({"alpha": 3}, True, [])
 

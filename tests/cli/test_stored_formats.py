@@ -33,6 +33,15 @@ def test_format_1_gives_its_summary(igt):
     )
 
 
+def test_format_1_gives_its_stacks_samples_pauses_and_rank(igt):
+    """Rank 1 of 2, in Python on PoCL: a pause, then ten launches with a sleep after each."""
+    report = igt.report(FORMAT_1.with_name("format-1-host.igt"))
+    assert (report["complete"], report["warnings"], report["run"]["pauses"]) == (True, [], 1)
+    assert [(row["line"], row["launches"]) for row in report["launch_sites"]] == [(8, 10)]
+    assert (report["host_in_gaps"][0]["line"], report["host_in_gaps"][0]["state"]) == (9, "waiting")
+    assert [(row["rank"], row["kernels"]) for row in report["ranks"]] == [(1, 10)]
+
+
 def test_format_1_gives_its_events(igt):
     kernels = igt.events(FORMAT_1, "kernel")
     assert len(kernels) == 24

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from debugging import Driven, by_argument, debug, line_of
-from harness import PATIENCE_SECONDS, program, values
+from debugging import Driven, by_argument, debug
+from harness import PATIENCE_SECONDS, line_of, program, values
 
 SOURCE = Path(__file__).parent / "programs" / "cuda_debug_cases.cu"
 SCALE = "void ns::scale<float>(float*, int, float)"

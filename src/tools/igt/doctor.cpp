@@ -20,9 +20,17 @@ Exit status: 0 igt can trace the devices here; 1 a check failed; 2 bad usage.)";
 Installed examine_installation() {
   Installed installed{kVersion, kHasCudaCollector, "", kHasCudaChecker, kHasExactCheck};
   installed.sanitizer = find_sanitizer(environment_value("IGT_SANITIZER")).value_or("");
-  for (const char* name : {"/libigt-collect.so", "/libigt-shim.so", "/libigt-opencl.so"}) {
-    if (!path_exists(library_folder() + name)) installed.missing_library = library_folder() + name;
-  }
+  const auto has_tool = [&](const char* tool, std::initializer_list<const char*> libraries) {
+    if (!path_exists(bin_folder() + "/igt-" + tool)) return false;
+    for (const char* name : libraries) {
+      if (!path_exists(library_folder() + name))
+        installed.missing_library = library_folder() + name;
+    }
+    return true;
+  };
+  installed.has_prof =
+      has_tool("prof", {"/libigt-collect.so", "/libigt-shim.so", "/libigt-opencl.so"});
+  installed.has_mem = has_tool("mem", {"/libigt-mem.so", "/libigt-opencl.so"});
   return installed;
 }
 

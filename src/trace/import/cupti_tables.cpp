@@ -84,6 +84,10 @@ void CuptiTables::add_work() {
   }
   database_.for_each(prefix + "MEMSET", [&](const Row& row) {
     Work work = transfer(trace_, WorkKind::kMemset, Direction::kNone);
+    for (const char* column : {"memoryKind", "memKind"}) {
+      if (const auto kind = row.find(column))
+        work.target = memory_of_kind(*kind % 100 + 1 - dialect_.first_memory_kind);
+    }
     set_bytes(work, row.find("bytes"));
     add(work, row, row["deviceId"]);
   });

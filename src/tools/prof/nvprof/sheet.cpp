@@ -110,9 +110,9 @@ class Sheet {
     if (kind != Heading::kPercent && !has_unit(kind)) return fmt::format("{:.0f}", number);
     if (unit.name.empty()) return with_own_unit(kind, number);
     if (unit.name == "B" || unit.name == "ns") return fmt::format("{:.0f}", number);
-    return layout_.csv     ? fmt::format("{:f}", number)
-           : number < 1000 ? filled(number, kWidth)
-                           : fmt::format("{:.2e}", number);
+    return layout_.csv                                        ? fmt::format("{:f}", number)
+           : number < 1000 && (number >= 0.01 || number == 0) ? filled(number, kWidth)
+                                                              : fmt::format("{:.2e}", number);
   }
 
   template <class Cell>
