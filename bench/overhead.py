@@ -75,7 +75,7 @@ def compare(
             everyone = [run for runs in sets for run in runs.values()]
             with ThreadPoolExecutor(len(everyone)) as pool:
                 named = [pair for runs in sets for pair in runs.items()]
-                list(pool.map(lambda pair: prepare(*pair, pair[1].answer()[0]), named))
+                list(pool.map(lambda pair: prepare(pair[0], pair[1], pair[1].answer()[0]), named))
             for number, runs in enumerate(sets, done):
                 time_one_set(runs, schedule, number, timings)
             for finish in (Run.stop, Run.wait):

@@ -104,6 +104,11 @@ def cycles(setup: Setup, api: str, command: list[str]) -> list[Figure]:
             words = ("attach", pid, "--duration=50ms", "--no-save", "--format=json", *extra)
             report = json.loads(igt(setup, *words))
             whole += report["complete"] and report["totals"]["kernels"] > 0
+            if cycle % 10 == 9:
+                print(
+                    f"        {api}: {whole} of {cycle + 1} in {time.monotonic() - began:.0f} s",
+                    flush=True,
+                )
         verdict = program.communicate("", PATIENCE_SECONDS)[0].strip()
     detail = f"the program says {verdict!r}; {(time.monotonic() - began) / CYCLES:.2f} s a cycle"
     name = f"{api}, attachments of {CYCLES} with a whole report and the same results"

@@ -36,5 +36,6 @@ def make_step() -> Callable[[], None]:
 
 if __name__ == "__main__":
     profiler = functools.partial(torch.profiler.profile, with_stack=True)
+    around: Callable[[], contextlib.AbstractContextManager[object]]
     around = profiler if "profiled" in sys.argv else contextlib.nullcontext
     take_turns(Path(sys.argv[-1]), make_step(), WARM_UP_STEPS, around)

@@ -176,7 +176,7 @@ void read_ranks(const Json& report, Summary& summary) {
                                              number(row, "span_ns"),
                                              count(row, "kernels"),
                                              number(row, "kernel_ns"),
-                                             if_there(row, "typical_kernel_ns"),
+                                             if_there(row, "unhindered_kernel_ns"),
                                              number(row, "copy_ns"),
                                              count(row, "collectives"),
                                              number(row, "mpi_ns"),

@@ -27,7 +27,7 @@ class ControlServer {
   struct Client {
     Fd socket;
     int64_t deadline_ns;
-    Order order{};
+    Order order = Order::kDescribe;
     Fd file{};  // for a dump
 
     void answer(const Answer& answer) const;

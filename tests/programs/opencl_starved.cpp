@@ -45,7 +45,8 @@ __attribute__((noinline)) void train(const Setup& setup) {
 
 int main(int count, char** words) {
   const Setup setup;
-  for (int round = count > 1 ? std::atoi(words[1]) : 1; round > 0 && schema != nullptr; --round) {
+  for (long round = count > 1 ? std::strtol(words[1], nullptr, 10) : 1;
+       round > 0 && schema != nullptr; --round) {
     load_batch();
     prepare_batch();
     train(setup);

@@ -82,7 +82,7 @@ JobStats job_with(const std::vector<int64_t>& times_ns) {
   JobStats job;
   for (uint32_t number = 0; number < times_ns.size(); ++number) {
     job.ranks[number].job_size = static_cast<uint32_t>(times_ns.size());
-    job.ranks[number].typical_kernel_ns = job.ranks[number].span_ns = times_ns[number];
+    job.ranks[number].unhindered_kernel_ns = job.ranks[number].span_ns = times_ns[number];
   }
   return job;
 }

@@ -24,9 +24,8 @@ std::string subject_of(const std::vector<uint32_t>& ranks) {
   std::vector<std::string> runs;
   size_t next = 0;
   while (next < ranks.size() && runs.size() < kRunsNamed) {
-    const uint32_t first = ranks[next];
-    while (++next < ranks.size() && ranks[next] == ranks[next - 1] + 1) {
-    }
+    const uint32_t first = ranks[next++];
+    while (next < ranks.size() && ranks[next] == ranks[next - 1] + 1) ++next;
     const uint32_t last = ranks[next - 1];
     runs.push_back(first == last ? std::to_string(first) : fmt::format("{}-{}", first, last));
   }
@@ -74,7 +73,7 @@ std::string text_of(const Straggler& each) {
   const double excess =
       100.0 * static_cast<double>(each.own_ns - each.usual_ns) / static_cast<double>(each.usual_ns);
   return fmt::format("Rank {} is a straggler: {} {}, {:.0f}% more than the usual {}.", each.rank,
-                     each.cause == Straggler::kKernels ? "its kernels typically take"
+                     each.cause == Straggler::kKernels ? "even unhindered its kernels take"
                                                        : "between collectives it takes",
                      time_text(each.own_ns), excess, time_text(each.usual_ns));
 }
@@ -103,8 +102,8 @@ Fields<Item> rank_fields(const Summary& summary, const std::set<uint32_t>& slow)
       {{"rank", "Rank"}, [](Item item) { return item->first; }},
       worked("kernels", "Kernels", Style::kNumber, &RankStats::kernels),
       worked("kernel_ns", "Compute", Style::kDuration, &RankStats::kernel_ns),
-      {{"typical_kernel_ns", "Typical", Style::kDuration, true},
-       [](Item item) { return item->second.typical_kernel_ns; }},
+      {{"unhindered_kernel_ns", "Unhindered", Style::kDuration, true},
+       [](Item item) { return item->second.unhindered_kernel_ns; }},
       worked("copy_ns", "Copies", Style::kDuration, &RankStats::copy_ns),
       unless_zero("collectives", &RankStats::collectives),
       {{"collective_ns", "Collectives", Style::kDuration},
@@ -184,7 +183,7 @@ void add_rank_tables(Report& report, const Summary& summary, size_t top) {
     if (lines.size() < kStragglersInText) lines.push_back(text_of(each));
     stragglers.emplace_back(
         Object{{"rank", each.rank},
-               {"by", word_at(each.cause, {"typical_kernel_ns", "between_collectives_ns"})},
+               {"by", word_at(each.cause, {"unhindered_kernel_ns", "between_collectives_ns"})},
                {"own_ns", each.own_ns},
                {"usual_ns", each.usual_ns},
                {"message", text_of(each)}});

@@ -20,7 +20,7 @@ void RankStats::merge(const RankStats& other) {
                             &RankStats::mpi_ns, &RankStats::communication_ns}) {
     add_to(this->*member, other.*member);
   }
-  typical_kernel_ns = between_collectives_ns = std::nullopt;
+  unhindered_kernel_ns = between_collectives_ns = std::nullopt;
 }
 
 uint32_t JobStats::size() const {

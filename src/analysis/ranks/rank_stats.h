@@ -15,9 +15,9 @@ struct RankStats {
   bool is_whole = true;
   int64_t recordings = 1;  // more where the rank was given twice, or run again
 
-  int64_t span_ns = 0;                       // from its first work to its last
-  int64_t kernels = 0, kernel_ns = 0;        // less those that communicate
-  std::optional<int64_t> typical_kernel_ns;  // were each launch as long as its kernel's median
+  int64_t span_ns = 0;                          // from its first work to its last
+  int64_t kernels = 0, kernel_ns = 0;           // less those that communicate
+  std::optional<int64_t> unhindered_kernel_ns;  // were each launch as quick as its quick ones
   int64_t copy_ns = 0;
   int64_t collectives = 0, mpi_ns = 0, communication_ns = 0;
   std::optional<int64_t> between_collectives_ns;  // outside them, from the first to the last

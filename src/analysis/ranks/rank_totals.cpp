@@ -10,6 +10,8 @@ namespace igt {
 namespace {
 
 constexpr size_t kMeetingsKept = 1024;
+// Sharing a device only ever slows a launch, and can slow most of them.
+constexpr int kQuickPercent = 10;
 constexpr int64_t kFewestCollectives = 4;
 
 std::optional<int64_t> number_fact(const Catalog& catalog, const char* key) {
@@ -169,15 +171,15 @@ JobStats RankTotals::result() const {
     rank.mpi_ns = entry.on_host.total_ns;
     rank.communication_ns = entry.on_device.total_ns;
 
-    int64_t typical_ns = 0;
+    int64_t unhindered_ns = 0;
     bool knows_all = spare_kernels_ > 0 && !entry.kernels.empty();
     for (const auto& [key, kernel] : entry.kernels) {
-      const auto median_ns = kernel.histogram.percentile_ns(50, kernel.time);
-      knows_all &= median_ns.has_value();
-      const auto all_ns = static_cast<__int128_t>(median_ns.value_or(0)) * kernel.time.count;
-      add_to(typical_ns, static_cast<int64_t>(std::min<__int128_t>(all_ns, INT64_MAX)));
+      const auto quick_ns = kernel.histogram.percentile_ns(kQuickPercent, kernel.time);
+      knows_all &= quick_ns.has_value();
+      const auto all_ns = static_cast<__int128_t>(quick_ns.value_or(0)) * kernel.time.count;
+      add_to(unhindered_ns, static_cast<int64_t>(std::min<__int128_t>(all_ns, INT64_MAX)));
     }
-    if (knows_all) rank.typical_kernel_ns = typical_ns;
+    if (knows_all) rank.unhindered_kernel_ns = unhindered_ns;
 
     // The first collective takes up the differences in starting.
     const Collectives& main =

@@ -6,9 +6,9 @@
 namespace igt {
 namespace {
 
-constexpr double kLeastExcess = 0.05;       // over the usual rank
-constexpr double kLeastShareOfSpan = 0.01;  // or it does not matter to the job
-constexpr double kSpreads = 6;              // in median deviations: four standard ones
+constexpr double kLeastExcess = 0.05;  // over the usual rank
+constexpr double kLeastShare = 0.01;   // of its own time, or it does not matter to the job
+constexpr double kSpreads = 6;         // in median deviations: four standard ones
 
 using Measure = std::optional<int64_t> RankStats::*;
 using Values = std::vector<std::pair<double, uint32_t>>;
@@ -40,9 +40,9 @@ void add_slow(const JobStats& job, Measure measure, Straggler::Cause cause,
   const double least_ns = std::max(kLeastExcess * usual_ns, kSpreads * median_of(others));
   for (const auto& [own_ns, number] : values) {
     const RankStats& rank = job.ranks.at(number);
-    if (usual_ns > 0 &&
-        own_ns - usual_ns >
-            std::max(least_ns, kLeastShareOfSpan * static_cast<double>(rank.span_ns)))
+    const auto own_time_ns =
+        static_cast<double>(rank.between_collectives_ns.value_or(rank.span_ns));
+    if (usual_ns > 0 && own_ns - usual_ns > std::max(least_ns, kLeastShare * own_time_ns))
       found.emplace(number, Straggler{number, cause, (rank.*measure).value_or(0),
                                       std::llround(std::min(usual_ns, 9e18))});
   }
@@ -52,7 +52,7 @@ void add_slow(const JobStats& job, Measure measure, Straggler::Cause cause,
 
 std::string why_no_verdict(const JobStats& job) {
   if (!job.has_each_once()) return "these are several runs, and not the ranks of one";
-  const bool can_compare = sorted_values(job, &RankStats::typical_kernel_ns).size() > 1 ||
+  const bool can_compare = sorted_values(job, &RankStats::unhindered_kernel_ns).size() > 1 ||
                            sorted_values(job, &RankStats::between_collectives_ns).size() > 1;
   return can_compare ? "" : "it takes two whole ranks that ran kernels or collectives";
 }
@@ -60,7 +60,7 @@ std::string why_no_verdict(const JobStats& job) {
 std::vector<Straggler> find_stragglers(const JobStats& job) {
   if (!job.has_each_once()) return {};
   std::map<uint32_t, Straggler> found;
-  add_slow(job, &RankStats::typical_kernel_ns, Straggler::kKernels, found);
+  add_slow(job, &RankStats::unhindered_kernel_ns, Straggler::kKernels, found);
   add_slow(job, &RankStats::between_collectives_ns, Straggler::kOutsideCollectives, found);
   std::vector<Straggler> all;
   all.reserve(found.size());

@@ -14,11 +14,11 @@ Object fields_of(const StackPlace& place);
 
 template <class Item, class PlaceOf>
 Fields<Item> place_fields(PlaceOf get) {
-  using Row = const Item&;
-  return {{{"name", ""}, [=](Row row) { return get(row).shown(); }},
-          {{"function", ""}, [=](Row row) { return unless_empty(get(row).name); }},
-          {{"file", ""}, [=](Row row) { return unless_empty(get(row).file); }},
-          {{"line", ""}, [=](Row row) { return value_if(get(row).line != 0, get(row).line); }}};
+  return {
+      {{"name", ""}, [=](const Item& row) { return get(row).shown(); }},
+      {{"function", ""}, [=](const Item& row) { return unless_empty(get(row).name); }},
+      {{"file", ""}, [=](const Item& row) { return unless_empty(get(row).file); }},
+      {{"line", ""}, [=](const Item& row) { return value_if(get(row).line != 0, get(row).line); }}};
 }
 
 // The name that has the most time. Empty where there is none.

@@ -55,7 +55,7 @@ class TickClock {
     if (first_.ns == 0 || anchor_.ticks < first_.ticks || was_suspended()) first_ = anchor_;
     const uint64_t span = anchor_.ticks - first_.ticks;
     reach_ = std::min(span / 10, kLongestReach);
-    if (reach_ > 0) {
+    if (span >= 10) {
       const auto span_ns = static_cast<__uint128_t>(ns - first_.ns);
       ns_per_tick_ = static_cast<uint64_t>((span_ns << kFractionBits) / span);
     }

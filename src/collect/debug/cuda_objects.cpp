@@ -11,7 +11,7 @@
 namespace igt::debug {
 
 // The handle is the first parameter, or is returned through it.
-struct CudaEffect {
+struct CudaEffect {  // NOLINT(clang-analyzer-optin.performance.Padding): in the table's order
   enum Shape : uint8_t {
     kSized,    // the second parameter is its size
     kPitched,  // the second returns its pitch, and the fourth is its height

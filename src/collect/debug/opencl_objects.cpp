@@ -175,7 +175,7 @@ constexpr std::pair<const char*, OpenClFollower> kFollowers[] = {
 // `is_local` is not known where the driver keeps no names of arguments.
 std::string value_of(const ValueWriter& writer, const Kernel::Argument& argument,
                      const std::string& type, std::optional<bool> is_local) {
-  const std::string local = std::to_string(argument.size) + " bytes of local memory";
+  std::string local = std::to_string(argument.size) + " bytes of local memory";
   if (!argument.bytes) {
     if (is_local.value_or(argument.size != sizeof(cl_mem))) return local;
     return is_local ? "NULL" : "NULL, or " + local;

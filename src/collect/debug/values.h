@@ -70,7 +70,7 @@ class ValueWriter {
   // With what it names or points into, where that is known.
   std::string address(uint64_t value) const;
   std::string scalar(const std::string& type, Scalar scalar, uint64_t bits) const;
-  std::string scalar_at(const std::string& type, Scalar scalar, uint64_t place) const;
+  std::string scalar_at(const std::string& type, Scalar kind, uint64_t place) const;
   std::string list_at(const std::string& type, Scalar scalar, uint64_t place, size_t count) const;
 
   // Of a type that is not known. `size` is the whole's, of which `bytes` may be only the start.

@@ -114,6 +114,7 @@ void Objects::restate_devices() {
   std::unique_lock lock(mutex_);
   const auto known = devices_;
   lock.unlock();
+  // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): each has its id already
   for (const auto& [handle, id] : known) send_device(handle, id);
 }
 

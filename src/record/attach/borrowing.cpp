@@ -149,9 +149,9 @@ bool make_call(const ProcessMemory& memory, const StoppedThread& thread, uint64_
   }
   std::fill(std::begin(frame.vectors.padding), std::end(frame.vectors.padding), 0);
   context.uc_stack.ss_flags = 0xff;  // no valid value, so the alternate stack stays as it is
+  const uint64_t vectors_at = frame_at + offsetof(SignalFrame, vectors);
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  context.uc_mcontext.fpregs =
-      reinterpret_cast<fpregset_t>(frame_at + offsetof(SignalFrame, vectors));
+  context.uc_mcontext.fpregs = reinterpret_cast<fpregset_t>(vectors_at);
   // In the order of gregs. The call's number and its 2-byte instruction come up again.
   const std::array<uint64_t, 19> saved{all.r8,
                                        all.r9,

@@ -27,7 +27,7 @@ struct UnwindRule {
 class CodeFile {
  public:
   // Empty where it cannot be read. "[vdso]" is this process's own, of that size.
-  CodeFile(const std::string& path, size_t mapped_bytes = 0);
+  explicit CodeFile(const std::string& path, size_t mapped_bytes = 0);
   CodeFile(const CodeFile&) = delete;
   CodeFile& operator=(const CodeFile&) = delete;
   ~CodeFile();

@@ -18,6 +18,6 @@ struct Walked {
 };
 
 // `top` is a copy of the stack from its pointer on. The rest is read from the process as it is now.
-Walked walk_stack(const AddressSpace& space, Registers registers, std::string_view top = {});
+Walked walk_stack(const AddressSpace& space, Registers at, std::string_view top = {});
 
 }  // namespace igt

@@ -66,7 +66,8 @@ void JobFolder::write_input(int64_t offset, std::string_view bytes) const {
 void JobFolder::end_input() const { write_at(kInputEnd, 0, ""); }
 int64_t JobFolder::input_bytes_fed() const { return number_in("fed").value_or(0); }
 int64_t JobFolder::input_bytes() const {
-  return std::max<off_t>(lseek(open(kInput, O_RDONLY).get(), 0, SEEK_END), 0);
+  const Fd input = open(kInput, O_RDONLY);
+  return input ? lseek(input.get(), 0, SEEK_END) : 0;
 }
 
 bool JobFolder::has_started() const { return path_exists(path_ + kLock); }

@@ -118,7 +118,7 @@ export function Overview(props: PageProps) {
           "host",
           "kernels",
           "kernel_ns=Compute",
-          "typical_kernel_ns=Typical",
+          "unhindered_kernel_ns=Unhindered",
           "copy_ns=Copies",
           "collective_ns=Collectives",
           "waiting_ns=Waiting",

@@ -19,7 +19,7 @@ std::string place_of(const std::string& name, int64_t line) {
 Fd take_standard_input() {
   Fd file(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0));
   const Fd nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
-  dup2(nothing.get(), STDIN_FILENO);
+  if (nothing) dup2(nothing.get(), STDIN_FILENO);
   return file;
 }
 
