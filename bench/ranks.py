@@ -59,11 +59,12 @@ def many(setup: Setup) -> list[Figure]:
     ]
 
 
-def stragglers_of(setup: Setup, *change: str) -> list[int]:
+def stragglers_of(setup: Setup, cores: list[int], *change: str) -> list[int]:
     with tempfile.TemporaryDirectory() as folder:
         igt = setup.path("bin/igt")
         program = [setup.path("tests/mpi_steps"), "200", "200000", "0", *change]
         words = [*MPIRUN, igt, "prof", "-q", "--mode=trace", "-o", f"{folder}/%r.igt", *program]
+        words = ["taskset", "-c", ",".join(map(str, cores)), *words]
         subprocess.run(words, check=True, capture_output=True, timeout=PATIENCE_SECONDS)
         traces = map(str, Path(folder).iterdir())
         report = json.loads(subprocess.check_output([igt, "report", "--format=json", *traces]))
@@ -71,16 +72,20 @@ def stragglers_of(setup: Setup, *change: str) -> list[int]:
 
 
 def straggler(setup: Setup) -> list[Figure]:
+    """PoCL's device is a core, and the cores of a shared machine differ. Equal ranks take one."""
     if shutil.which("mpirun") is None:
         raise Unavailable("there is no mpirun")
-    found = quiet = 0
-    for run in range(setup.runs):
-        found += stragglers_of(setup, str(run % 8), "kernel=110") == [run % 8]
-        quiet += stragglers_of(setup) == []
-    detail = f"of {setup.runs} runs of 8 ranks"
-    return [
-        Figure(
-            "A rank slowed by 10% is the one straggler", found / setup.runs, 0.95, detail=detail
-        ),
-        Figure("Among equal ranks none is", quiet / setup.runs, 0.95, detail=detail),
-    ]
+    figures = []
+    cores = sorted(os.sched_getaffinity(0))
+    for where, chosen, target in (("one core", cores[-1:], 0.95), ("any core", cores, None)):
+        found = quiet = 0
+        for run in range(setup.runs):
+            found += stragglers_of(setup, chosen, str(run % 8), "kernel=110") == [run % 8]
+            quiet += stragglers_of(setup, chosen) == []
+        detail = f"of {setup.runs} runs of 8 ranks on {where}"
+        for name, count in (
+            ("A rank slowed by 10% is the one straggler", found),
+            ("With none slowed, none is", quiet),
+        ):
+            figures.append(Figure(name, count / setup.runs, target, detail=detail))
+    return figures
