@@ -5,7 +5,7 @@ function __igt_complete
     for line in ($words[1] --complete $words[2..-1] "$current" 2>/dev/null)
         switch $line
             case :files
-                __fish_complete_path "$current"
+                complete -C "__igt_has_no_completions $current"
             case :programs
                 __fish_complete_command
             case '*'

@@ -183,6 +183,7 @@ void read_ranks(const Json& report, Summary& summary) {
                                              number(row, "communication_ns"),
                                              if_there(row, "between_collectives_ns")};
   });
+  if (has(member(report, "job"), "id")) summary.facts["job.id"] = text(member(report, "job"), "id");
   const bool is_ones_own =
       summary.job.ranks.size() == 1 && !has(member(report, "losses"), "missing_ranks");
   if (is_ones_own) summary.facts["rank"] = std::to_string(summary.job.ranks.begin()->first);

@@ -118,6 +118,8 @@ void Summary::merge(const Summary& other) {
     if (known_absences.emplace(each.device_name, each.metric, each.cause).second)
       absences.push_back(each);
   }
+  const std::string own_job = fact("job.id"), other_job = other.fact("job.id");
+  if (!own_job.empty() && !other_job.empty() && own_job != other_job) facts["job.mixed"] = "true";
   facts.insert(other.facts.begin(), other.facts.end());
   for (const auto& [name, tally] : other.tallies) {
     const auto [known, is_new] = tallies.emplace(name, tally);

@@ -286,7 +286,10 @@ Report make_summary_report(const Summary& summary, const ReportOptions& options,
   if (auto throttled = throttling_advice(summary)) advice.push_back(std::move(*throttled));
   if (explanation != nullptr) {
     add_sections(report, explanation->sections);
-    const std::vector<Advice> found = advice_in(*explanation, summary);
+    std::vector<Advice> found = advice_in(*explanation, summary);
+    for (Advice& each : found) {  // each rank would save its part at the same time
+      if (is_one_job(summary) && each.saving_ns && !each.is_users) *each.saving_ns /= summary.files;
+    }
     advice.insert(advice.end(), found.begin(), found.end());
   }
   add_advice(report, std::move(advice));

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/rank.h"
+#include "base/strings.h"
 
 namespace igt {
 
@@ -14,6 +15,10 @@ void state_rank(Recording& recording) {
   if (!rank) return;
   recording.fact("rank", std::to_string(rank->number));
   recording.fact("ranks", std::to_string(rank->count));
+  std::string job;
+  for (const char* name : {"TORCHELASTIC_RUN_ID", "PMIX_NAMESPACE", "SLURM_JOB_ID"})
+    job += environment_value(name);
+  if (!job.empty()) recording.fact("job.id", fmt::format("{:x}", std::hash<std::string>()(job)));
   // Containers on one host have their own names, and share its clock unless that is shifted.
   if (const auto boot = read_file("/proc/sys/kernel/random/boot_id")) {
     const std::string clock = *boot + read_file("/proc/self/timens_offsets").value_or("");

@@ -71,6 +71,11 @@ def test_the_layout_and_the_numbers_are_nvprofs_own(igt, flags, width):
         assert values[0] == pytest.approx(values[1], rel=2e-4, abs=2e-6)
 
 
+def test_the_work_chooses_the_units_of_csv_as_in_nvprof(igt):
+    lines = nvprof(igt, "--csv", "-i", shared_trace("nvprof-nccl.nvvp")).splitlines()
+    assert lines[2] == ",%,ms,,ms,ms,ms," and ",468.245089,12," in lines[3]
+
+
 def test_a_profile_is_saved_under_any_name_and_read_back(igt):
     text = nvprof(igt, "-o", "run.nvprof", *steps("alpha=2"))
     assert "Generated result file" in text and "Profiling result" not in text

@@ -85,7 +85,7 @@ def test_programs_find_the_c_api(igt, tree, target):
     source = PROGRAMS / "api_user.c"
     if target == "pkg-config":
         flags = igt.bare("pkg-config", "--cflags", "--libs", tree / "lib/pkgconfig/igt.pc").stdout
-        output_of("cc", source, *flags.split(), f"-Wl,-rpath,{tree}/lib", "-o", igt.folder / "user")
+        output_of("cc", source, *flags.split(), "-o", igt.folder / "user")
     else:
         (igt.folder / "CMakeLists.txt").write_text(
             "cmake_minimum_required(VERSION 3.16)\nproject(user C)\n"

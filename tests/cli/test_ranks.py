@@ -177,7 +177,16 @@ def test_missing_cut_and_unreadable_ranks_are_named_and_the_rest_is_shown(igt):
 def test_a_rank_that_dies_is_named(igt):
     done = under_mpirun(igt, 2, 50, 1000, 20_000, 1, "die=30")
     assert done.returncode != 0
-    assert 1 in igt.report(*files(igt))["job"]["cut_ranks"]
+    report = igt.report(*files(igt))
+    assert 1 in report["job"]["cut_ranks"] and warned(report, "Rank 1 ended with status 137")
+
+
+def test_a_file_from_another_job_is_noticed(igt):
+    for rank in (0, 1):
+        env = as_rank(rank, 2) | {"PMIX_NAMESPACE": f"job{rank}"}
+        igt.run("prof", "-o", "r%r.igt", "-o", "r%r.json", *steps("alpha=1"), env=env)
+    for report in (igt.report("r0.igt", "r1.igt"), igt.report("r0.json", "r1.json")):
+        assert warned(report, "different jobs") and "stragglers" not in report["job"]
 
 
 def test_the_same_rank_twice_is_two_runs(igt):
@@ -185,6 +194,7 @@ def test_the_same_rank_twice_is_two_runs(igt):
     report = igt.report("a0.igt", "a0.igt")
     assert "several runs" in report["job"]["stragglers_absent_because"]
     assert calls(report["kernels"]) == {"alpha": 4, "beta": 2}
+    assert warned(report, "Rank 0 is given more than once")
 
 
 def without(rows, *keys):

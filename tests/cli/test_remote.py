@@ -182,6 +182,21 @@ def test_a_signal_reaches_the_program_and_the_trace_still_comes(igt, ending):
     assert calls(igt.report("report1.igt")["kernels"]) == {"alpha": 2}
 
 
+def test_a_program_whose_output_is_not_read_ends_as_it_would_here(igt):
+    with igt.start("prof", THERE, "sh", "-c", "while echo y; do sleep 0.01; done") as run:
+        run.stdout.readline()
+        run.stdout.close()
+        assert run.wait(PATIENCE_SECONDS) == 128 + signal.SIGPIPE
+
+
+def test_a_program_gets_the_end_of_its_input_once_igt_has_gone(igt, server):
+    words = ("prof", THERE, "--remote-patience=100ms", "sh", "-c", "echo go; cat")
+    with igt.start(*words, stdin=subprocess.PIPE) as run:
+        run.stdout.readline()
+        run.kill()
+    wait_until((server.jobs()[0] / "status").exists)
+
+
 def test_another_architecture_gets_its_own_build(igt, server):
     write_script(server.bin / "uname", "echo Linux riscv64")
     done = igt.run("prof", THERE, "true")

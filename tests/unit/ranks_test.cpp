@@ -78,11 +78,12 @@ TEST(Alignment, files_of_one_clock_are_exact) {
   EXPECT_EQ(aligned.files[1].offset_ns, 0);
 }
 
-JobStats job_with(const std::vector<int64_t>& times_ns) {
+JobStats job_with(const std::vector<int64_t>& times_ms) {
   JobStats job;
-  for (uint32_t number = 0; number < times_ns.size(); ++number) {
-    job.ranks[number].job_size = static_cast<uint32_t>(times_ns.size());
-    job.ranks[number].unhindered_kernel_ns = job.ranks[number].span_ns = times_ns[number];
+  for (uint32_t number = 0; number < times_ms.size(); ++number) {
+    job.ranks[number].job_size = static_cast<uint32_t>(times_ms.size());
+    job.ranks[number].unhindered_kernel_ns = job.ranks[number].span_ns =
+        times_ms[number] * kMillisecond;
   }
   return job;
 }

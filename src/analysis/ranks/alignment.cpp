@@ -12,7 +12,7 @@ namespace {
 using Time = long double;
 
 constexpr size_t kWindows = 8;
-constexpr Time kMostDrift = 1e-3;  // a crystal is within a tenth of this
+constexpr Time kUsualDrift = 1e-4, kMostDrift = 1e-3;  // two crystals are within the first
 constexpr Time kMostContradictionNs = 100 * kMicrosecond;
 constexpr Time kFarthestNs = Time{1e18};
 
@@ -67,8 +67,15 @@ std::optional<Fit> fit_with(const std::vector<Bounds>& all, Time drift) {
     lowest_ns = std::min({lowest_ns, each.low_ns, each.high_ns});
     highest_ns = std::max({highest_ns, each.low_ns, each.high_ns});
   }
+  // A window's bounds hold at one of its meetings. Beyond the outermost, the drift's error adds.
+  const Time error_ns = (highest_ns - lowest_ns) / 2, first_end_ns = windows[0].at_ns;
+  const Time last_start_ns = windows.size() > 1 ? windows[windows.size() - 2].at_ns : first_end_ns;
+  const Time beyond_ns = std::max(first_end_ns - all[0].at_ns, all.back().at_ns - last_start_ns);
+  const Time drift_error =
+      std::min(kUsualDrift + std::abs(drift),
+               2 * (error_ns + 1) / std::max<Time>(last_start_ns - first_end_ns, 1));
   return Fit{all[0].at_ns, (lowest_ns + highest_ns) / 2, drift, ClockAlignment::kCollectives,
-             (highest_ns - lowest_ns) / 2};
+             error_ns + drift_error * beyond_ns};
 }
 
 // Drift is taken into account only where that makes the error smaller.

@@ -161,11 +161,19 @@ std::vector<std::string> rank_warnings(const Summary& summary) {
   if (const auto missing = missing_ranks(summary); !missing.empty()) {
     warnings.push_back(
         subject_of(missing) + " missing. " +
-        (summary.fact("rank").empty() && summary.files == 1
+        (summary.fact("rank").empty() && summary.files == 1 && summary.fact("from_report").empty()
              ? "A rank is recorded only if it uses a GPU on igt's own host. To get them all, put "
                "'igt prof' after the launcher"
              : "Give the files of all ranks to get the whole job"));
   }
+  if (!summary.fact("job.mixed").empty())
+    warnings.emplace_back(
+        "These ranks are of different jobs. A file may be left from an earlier run");
+  std::vector<uint32_t> twice;
+  for (const auto& [number, rank] : summary.job.ranks) {
+    if (rank.recordings > 1 && summary.files > 1) twice.push_back(number);
+  }
+  if (!twice.empty()) warnings.push_back(subject_of(twice) + " given more than once, and added up");
   if (const auto cut = cut_ranks(summary.job); !cut.empty() && summary.job.ranks.size() > 1)
     warnings.push_back(subject_of(cut) +
                        " cut short or incomplete, and not compared with the rest");
@@ -178,7 +186,10 @@ void add_rank_tables(Report& report, const Summary& summary, size_t top) {
   std::vector<std::string> lines;
   std::set<uint32_t> slow;
   Array stragglers;
-  for (const Straggler& each : find_stragglers(job)) {
+  const std::string no_verdict =
+      summary.fact("job.mixed").empty() ? why_no_verdict(job) : "these ranks are of different jobs";
+  for (const Straggler& each :
+       no_verdict.empty() ? find_stragglers(job) : std::vector<Straggler>()) {
     slow.insert(each.rank);
     if (lines.size() < kStragglersInText) lines.push_back(text_of(each));
     stragglers.emplace_back(
@@ -188,7 +199,6 @@ void add_rank_tables(Report& report, const Summary& summary, size_t top) {
                {"usual_ns", each.usual_ns},
                {"message", text_of(each)}});
   }
-  const std::string no_verdict = why_no_verdict(job);
   if (lines.empty())
     lines.push_back(no_verdict.empty() ? "No rank is a straggler."
                                        : "No straggler was looked for: " + no_verdict + ".");
@@ -201,6 +211,7 @@ void add_rank_tables(Report& report, const Summary& summary, size_t top) {
   }
   const auto missing = missing_ranks(summary), cut = cut_ranks(job);
   report.fields.emplace_back("job", Object{{"size", job.size()},
+                                           {"id", unless_empty(summary.fact("job.id"))},
                                            {"missing_ranks", Array(missing.begin(), missing.end())},
                                            {"cut_ranks", Array(cut.begin(), cut.end())},
                                            {"stragglers", value_if(no_verdict.empty(), stragglers)},

@@ -179,7 +179,7 @@ JobStats RankTotals::result() const {
       const auto all_ns = static_cast<__int128_t>(quick_ns.value_or(0)) * kernel.time.count;
       add_to(unhindered_ns, static_cast<int64_t>(std::min<__int128_t>(all_ns, INT64_MAX)));
     }
-    if (knows_all) rank.unhindered_kernel_ns = unhindered_ns;
+    if (knows_all) rank.unhindered_kernel_ns = std::min(unhindered_ns, rank.kernel_ns);
 
     // The first collective takes up the differences in starting.
     const Collectives& main =

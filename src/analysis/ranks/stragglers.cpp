@@ -10,7 +10,8 @@ namespace {
 // Over the usual rank, by cause. A host's times scatter more than a device's.
 constexpr std::array kLeastExcess{0.05, 0.07};
 constexpr double kLeastShare = 0.01;  // of its own time, or it does not matter to the job
-constexpr double kSpreads = 6;        // in median deviations: four standard ones
+constexpr double kLeastNs = 1e6;
+constexpr double kSpreads = 6;  // in median deviations: four standard ones
 
 using Measure = std::optional<int64_t> RankStats::*;
 using Values = std::vector<std::pair<double, uint32_t>>;
@@ -39,7 +40,8 @@ void add_slow(const JobStats& job, Measure measure, Straggler::Cause cause,
   for (size_t i = 0; i + 1 < values.size(); ++i) others.push_back(values[i].first);
   const double usual_ns = median_of(others);
   for (double& each : others) each = std::abs(each - usual_ns);
-  const double least_ns = std::max(kLeastExcess[cause] * usual_ns, kSpreads * median_of(others));
+  const double least_ns =
+      std::max({kLeastExcess[cause] * usual_ns, kSpreads * median_of(others), kLeastNs});
   for (const auto& [own_ns, number] : values) {
     const RankStats& rank = job.ranks.at(number);
     const auto own_time_ns =

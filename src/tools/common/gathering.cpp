@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <csignal>
 #include <future>
 
 #include "analysis/ranks/rank_report.h"
@@ -45,6 +46,15 @@ std::optional<Summary> read_report(const std::string& path, const GatherOptions&
   return summary_from_report(path, MappedFile(path).bytes(), options.report.summary);
 }
 
+// When one rank fails, its launcher ends the others with SIGTERM.
+void note_failure_of_rank(Summary& summary) {
+  if (summary.job.ranks.size() != 1 || summary.runs.size() != 1) return;
+  const uint32_t status = summary.runs[0].exit_status;
+  if (status == 0 || status == 128 + SIGTERM) return;
+  summary.notes.push_back(
+      fmt::format("Rank {} ended with status {}", summary.job.ranks.begin()->first, status));
+}
+
 Part read_part(const std::string& path, size_t files, const GatherOptions& options) {
   Part part;
   try {
@@ -54,6 +64,7 @@ Part read_part(const std::string& path, size_t files, const GatherOptions& optio
     } else {
       Trace trace = read_trace(path, options.input, options.quiet || files > 1);
       part.summary = summarize(trace, options.report.summary);
+      if (files > 1) note_failure_of_rank(part.summary);
       const auto shares = static_cast<int64_t>(part.summary.job.ranks.empty() ? 1 : files);
       if (!options.report.explain && part.summary.launches() > kLaunchesExplainedUnasked / shares) {
         part.explanation = too_large_to_explain();

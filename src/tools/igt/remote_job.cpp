@@ -86,7 +86,9 @@ void JobFolder::feed(Fd& pipe, int64_t& fed) const {
   fallocate(input.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, fed);
 }
 
-void JobFolder::supervise(const std::vector<std::string>& words) const {
+void JobFolder::attend() const { write_number("attended", now_ns()); }
+
+void JobFolder::supervise(const std::vector<std::string>& words, int64_t patience_ns) const {
   std::vector<char*> pointers(words.size() + 1);
   std::transform(words.begin(), words.end(), pointers.begin(),
                  [](auto& word) { return const_cast<char*>(word.c_str()); });
@@ -107,11 +109,13 @@ void JobFolder::supervise(const std::vector<std::string>& words) const {
   int status = 0;
   for (int64_t fed = 0; waitpid(child, &status, input.write ? WNOHANG : 0) != child;) {
     if (input.write) feed(input.write, fed);
+    if (now_ns() - number_in("attended").value_or(now_ns()) - kSecond > patience_ns) end_input();
   }
   write_number("status", WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
 }
 
-void JobFolder::start(const std::string& working_folder, std::vector<std::string> words) const {
+void JobFolder::start(const std::string& working_folder, std::vector<std::string> words,
+                      int64_t patience_ns) const {
   const std::string folder =
       starts_with(working_folder, "~/") ? working_folder.substr(2) : working_folder;
   if (!folder.empty() && chdir(folder.c_str()) != 0) {
@@ -141,18 +145,18 @@ void JobFolder::start(const std::string& working_folder, std::vector<std::string
   dup2(output.get(), STDOUT_FILENO);
   dup2(errors.get(), STDERR_FILENO);
   try {
-    supervise(words);
+    supervise(words, patience_ns);
   } catch (const std::exception& error) {
     write_all(STDERR_FILENO, std::string(error.what()) + "\n");
   }
   _exit(0);
 }
 
-// As a terminal would, Ctrl-C goes to the whole group.
+// As a terminal would, Ctrl-C goes to the whole group. So does word that its output is not read.
 void JobFolder::signal(int number) const {
   for (int tries = 0; !status() && tries < 100; ++tries, sleep_ns(10 * kMillisecond)) {
     const auto pid = static_cast<pid_t>(number_in("pid").value_or(0));
-    if (pid > 1 && kill(number == SIGINT ? -pid : pid, number) == 0) return;
+    if (pid > 1 && kill(number == SIGINT || number == SIGPIPE ? -pid : pid, number) == 0) return;
   }
 }
 

@@ -14,7 +14,10 @@ class JobFolder {
   Fd open(const std::string& name, int flags) const;
 
   bool has_started() const;
-  void start(const std::string& working_folder, std::vector<std::string> words) const;
+  // Its input ends where no connection has attended it for that long.
+  void start(const std::string& working_folder, std::vector<std::string> words,
+             int64_t patience_ns) const;
+  void attend() const;
   void signal(int number) const;
 
   // Nothing while it runs.
@@ -29,7 +32,7 @@ class JobFolder {
   void remove() const;
 
  private:
-  void supervise(const std::vector<std::string>& words) const;
+  void supervise(const std::vector<std::string>& words, int64_t patience_ns) const;
   void feed(Fd& pipe, int64_t& fed) const;
   std::optional<int64_t> number_in(const char* name) const;
   void write_number(const char* name, int64_t number) const;

@@ -38,7 +38,7 @@ class Server {
     switch (packet.kind) {
       case Packet::kData:
         return job_->write_at(kInputs + file_name(packet.name), packet.number, packet.data);
-      case Packet::kStart: return job_->start(packet.name, split(packet.data, '\0'));
+      case Packet::kStart: return job_->start(packet.name, split(packet.data, '\0'), packet.number);
       case Packet::kInput:
         return packet.data.empty() ? job_->end_input()
                                    : job_->write_input(packet.number, packet.data);
@@ -61,6 +61,7 @@ class Server {
   }
 
   void send_news() {
+    job_->attend();
     // Input is taken no faster than the program reads it.
     const int64_t taken = job_->input_bytes();
     if (told_taken_ < 0 ||

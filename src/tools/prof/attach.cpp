@@ -64,6 +64,8 @@ int list_candidates(const OutputOptions& output, const std::string& collector) {
 }
 
 int attach_to(pid_t pid, const ProfOptions& options, const std::string& collector) {
+  // A script starts its background jobs with this ignored, and then sends it to end them.
+  std::signal(SIGINT, SIG_DFL);
   Attachee process(pid, collector);
   Session session(options, process_arguments(pid), true);
   session.recording().fact("attached", std::to_string(pid));

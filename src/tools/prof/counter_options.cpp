@@ -180,7 +180,7 @@ const char* name_of(Replay replay) { return kReplays.at(static_cast<size_t>(repl
 void add_counter_options(CommandLine& line, ProfOptions& options) {
   CounterChoices& choices = options.counters;
   CounterSettings& settings = options.recorder.collect.counters;
-  line.option("--mode", "MODE",
+  line.option("--mode", "poll|inject|trace",
               "poll (default): sample counters beside the trace;\n"
               "inject: measure kernels exactly; trace: times alone",
               [&](const std::string& text) {

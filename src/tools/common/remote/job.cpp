@@ -54,6 +54,7 @@ Job::Job(const std::string& tool, const RemoteOptions& options,
   if (!command.empty()) words.emplace_back("--");
   words.insert(words.end(), command.begin(), command.end());
   start_.name = options.folder;
+  start_.number = options.patience_ns;
   for (const std::string& word : words) start_.data.append(word).push_back('\0');
 }
 
@@ -81,18 +82,19 @@ Job::Target& Job::target_of(const std::string& name) {
   return targets_.emplace(name, Target{OutputFile::numbered("dump", ".igt"), true}).first->second;
 }
 
-void Job::take(const Packet& data) {
+bool Job::take(const Packet& data) {
   int64_t& have = received_[data.name];
   if (data.number != have) throw Error("a part of '" + data.name + "' is missing");
   have += static_cast<int64_t>(data.data.size());
   if (data.name == kStandardOutput || data.name == kStandardError) {
-    write_all(data.name == kStandardOutput ? STDOUT_FILENO : STDERR_FILENO, data.data);
-    return;
+    return write_all(data.name == kStandardOutput ? STDOUT_FILENO : STDERR_FILENO, data.data) ||
+           errno != EPIPE || data.name == kStandardError;
   }
   Target& target = target_of(data.name);
   if (!target.open) target.open = target.file.begin();
   if (!write_all(target.open.get(), data.data))
     throw errno_error("cannot write '" + target.file.path() + "'");
+  return true;
 }
 
 std::vector<std::string> Job::saved_traces() const {

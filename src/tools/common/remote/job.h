@@ -21,8 +21,8 @@ class Job {
   std::optional<Packet> next_input();
   void rewind() { input_ = 0, input_offset_ = 0; }
 
-  // Throws where it cannot be written.
-  void take(const Packet& data);
+  // Throws where it cannot be written. False where nobody reads the program's output any more.
+  bool take(const Packet& data);
   const std::map<std::string, int64_t>& received() const { return received_; }
 
   // The names here of the traces that came.

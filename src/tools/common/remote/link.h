@@ -30,7 +30,7 @@ struct Packet {
   enum Kind : uint8_t {
     // To the other host.
     kHave,    // `number` bytes of the file `name` have come
-    kStart,   // in the folder `name`; `data` has the words, each with a zero byte after it
+    kStart,   // in the folder `name`, with patience `number`; `data` has the words, zero-ended
     kOpen,    // the job `name`. `number` is 1 where it has been started
     kInput,   // standard input from `number` on; empty at its end
     kSignal,  // `number`

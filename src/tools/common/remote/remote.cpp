@@ -106,7 +106,7 @@ void Client::on_packet(const Packet& packet, Link& link) {
     throw Error("on " + options_.host + ": " + packet.name, packet.data);
   if (packet.kind == Packet::kData) {
     try {
-      job_.take(packet);
+      if (!job_.take(packet)) link.send({Packet::kSignal, SIGPIPE});
     } catch (const Error& error) {
       throw left_there(error.what());
     }
@@ -158,9 +158,11 @@ int Client::run() {
       if (connection.exit_status() == kSshFailed)
         throw Error("ssh could not reach " + options_.host,
                     "Check that 'ssh " + options_.host + "' works. IGT_SSH can give ssh options.");
-      throw Error("igt could not start on " + options_.host,
-                  "It needs sh, tar, gzip, glibc 2.34 and room in ~/.cache there. Or install igt "
-                  "on its PATH.");
+      throw Error(
+          "igt could not start on " + options_.host,
+          std::string(environment_value("IGT_SSH").empty() ? "" : "Check IGT_SSH. ") +
+              "It needs sh, tar, gzip, glibc 2.34 and room in ~/.cache there. Or install igt "
+              "on its PATH.");
     }
     if (is_readable(signals_.get(), rest_ms) || !lost_ns)
       throw left_there("a signal came while there was no connection");

@@ -148,10 +148,14 @@ void print_sheet(const std::vector<Heading>& headings,
 }
 
 void print_sheet(const std::vector<Heading>& headings, const std::vector<TableRow>& rows,
-                 const Layout& layout, const Sink& sink) {
-  print_sheet(
-      headings, [&](const RowVisitor& visit) { std::for_each(rows.begin(), rows.end(), visit); },
-      layout, sink);
+                 const std::vector<TableRow>& deciding, const Layout& layout, const Sink& sink) {
+  Sheet sheet(headings, layout, sink);
+  if (layout.time_unit != "auto") {
+    sheet.choose_units(
+        [&](const RowVisitor& visit) { std::for_each(deciding.begin(), deciding.end(), visit); });
+  }
+  sheet.print_headings();
+  for (const TableRow& row : rows) sheet.print(row);
 }
 
 }  // namespace igt::nvprof

@@ -26,8 +26,10 @@ struct Heading {
 void print_sheet(const std::vector<Heading>& headings,
                  const std::function<void(const RowVisitor&)>& rows, const Layout& layout,
                  const Sink& sink);
+
+// Those rows alone choose the columns' units.
 void print_sheet(const std::vector<Heading>& headings, const std::vector<TableRow>& rows,
-                 const Layout& layout, const Sink& sink);
+                 const std::vector<TableRow>& deciding, const Layout& layout, const Sink& sink);
 
 std::string bytes_text(double bytes);
 

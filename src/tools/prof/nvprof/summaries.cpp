@@ -96,9 +96,12 @@ void print_times(const Part& part, std::vector<TableRow> rows, const ByName* wor
       {"Type", Heading::kText, 16}, {"Time(%)", Heading::kPercent, 7}, {"Time", Heading::kTime},
       {"Calls", Heading::kCount},   {"Avg", Heading::kTime},           {"Min", Heading::kTime},
       {"Max", Heading::kTime},      {"Name", Heading::kName}};
-  if (work != nullptr) add_rows(part, "GPU activities", *work, rows);
+  std::vector<TableRow> of_work;
+  if (work != nullptr) add_rows(part, "GPU activities", *work, of_work);
+  rows.insert(rows.end(), of_work.begin(), of_work.end());
   if (calls != nullptr) add_rows(part, "API calls", *calls, rows);
-  if (!rows.empty()) print_sheet(headings, rows, part.options.layout, part.sink);
+  if (!rows.empty())
+    print_sheet(headings, rows, of_work.empty() ? rows : of_work, part.options.layout, part.sink);
   if (work != nullptr && work->empty()) part.sink("No kernels were profiled" + where + ".\n");
   if (calls != nullptr && calls->empty())
     part.sink("No API activities were profiled" + where + ".\n");
@@ -124,7 +127,7 @@ void print_migrations(const Part& part, const Totals& totals) {
                       each.bytes.total_ns, each.time_ns, name});
     }
     part.sink("Device \"" + printable(part.device_text(device)) + "\"\n");
-    print_sheet(headings, rows, part.options.layout, part.sink);
+    print_sheet(headings, rows, rows, part.options.layout, part.sink);
   }
 }
 
