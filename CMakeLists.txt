@@ -34,6 +34,14 @@ if(IGT_SANITIZE)
   add_link_options(-fsanitize=${IGT_SANITIZE})
 endif()
 
+# For what is shipped. A sanitizer must see the calls into the C++ runtime, so it gets the shared one.
+function(igt_link_portably target)
+  if(NOT IGT_SANITIZE)
+    target_link_libraries(${target} PRIVATE igt_old_glibc)
+    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc)
+  endif()
+endfunction()
+
 add_library(igt_options INTERFACE)
 target_include_directories(igt_options INTERFACE "${PROJECT_SOURCE_DIR}/src")
 target_compile_options(igt_options INTERFACE -ffunction-sections -fdata-sections)

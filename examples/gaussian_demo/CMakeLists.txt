@@ -6,8 +6,7 @@ endif()
 add_executable(gaussian_demo faults.cpp main.cpp reference.cpp)
 target_link_libraries(gaussian_demo PRIVATE igt-api-static)
 target_compile_options(gaussian_demo PRIVATE -g -fno-optimize-sibling-calls)  # for whole stacks
-target_link_libraries(gaussian_demo PRIVATE igt_old_glibc)
-target_link_options(gaussian_demo PRIVATE -static-libstdc++ -static-libgcc)
+igt_link_portably(gaussian_demo)
 
 if(IGT_HAS_CUDART)
   igt_cuda_source(gaussian_demo cuda_device.cu)

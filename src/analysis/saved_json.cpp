@@ -7,6 +7,11 @@
 #include "base/strings.h"
 
 namespace igt::saved {
+namespace {
+
+constexpr const char* kWriteAgain = "Write it again with -o FILE.json.";
+
+}  // namespace
 
 std::optional<rapidjson::Document> parse(const std::string& path, std::string_view text,
                                          std::string_view schema) {
@@ -22,10 +27,17 @@ std::optional<rapidjson::Document> parse(const std::string& path, std::string_vi
     throw Error(fmt::format("'{}' is a damaged report, at byte {}: {}", path,
                             report.GetErrorOffset() + mark_bytes,
                             rapidjson::GetParseError_En(report.GetParseError())),
-                "Write it again with -o FILE.json.");
+                kWriteAgain);
   }
   const std::string own = text_in(member(report, "schema"));
   if (contains(schema, "/") ? own != schema : !starts_with(own, schema)) return std::nullopt;
+  return report;
+}
+
+std::optional<rapidjson::Document> parse_profile(const std::string& path, std::string_view text) {
+  auto report = parse(path, text, "igt.report/1");
+  if (report && !(member(*report, "totals").IsObject() && member(*report, "kernels").IsArray()))
+    throw Error("'" + path + "' is a damaged report: it lacks its totals or kernels", kWriteAgain);
   return report;
 }
 

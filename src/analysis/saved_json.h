@@ -19,6 +19,9 @@ constexpr size_t kByteLimit = 256 << 20;
 std::optional<rapidjson::Document> parse(const std::string& path, std::string_view text,
                                          std::string_view schema);
 
+// The same for an igt.report/1. One that lacks its totals or its kernels is damaged.
+std::optional<rapidjson::Document> parse_profile(const std::string& path, std::string_view text);
+
 // Null where there is none.
 const Json& member(const Json& object, const char* key);
 

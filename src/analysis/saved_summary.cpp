@@ -260,7 +260,7 @@ bool lists_all(const Json& report, const Summary& summary) {
 
 std::optional<Summary> summary_from_report(const std::string& path, std::string_view text,
                                            const SummaryOptions& options) {
-  const auto report = saved::parse(path, text, "igt.report/1");
+  const auto report = saved::parse_profile(path, text);
   if (!report) return std::nullopt;
   Summary summary;
   read_activity(*report, summary);

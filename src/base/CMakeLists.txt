@@ -5,4 +5,4 @@ target_link_libraries(igt_base PUBLIC dep::fmt Threads::Threads ${CMAKE_DL_LIBS}
 
 # Linked whole into each program and library, ahead of the C library.
 add_library(igt_old_glibc OBJECT old_glibc.cpp)
-target_compile_options(igt_old_glibc PRIVATE -ffunction-sections -fno-exceptions -fno-sanitize=all)
+target_compile_options(igt_old_glibc PRIVATE -ffunction-sections -fno-exceptions)

@@ -14,8 +14,9 @@ endfunction()
 # A library for other people's processes: it brings no C++ runtime and is never unloaded.
 function(igt_injected_library name package)
   add_library(${name} MODULE ${ARGN})
-  target_link_libraries(${name} PRIVATE igt_options igt_old_glibc ${CMAKE_DL_LIBS})
-  target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc
+  target_link_libraries(${name} PRIVATE igt_options ${CMAKE_DL_LIBS})
+  igt_link_portably(${name})
+  target_link_options(${name} PRIVATE
                       LINKER:--exclude-libs,ALL,--as-needed,--gc-sections,-z,nodelete)
   set_target_properties(${name} PROPERTIES
                         LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/igt")

@@ -16,8 +16,9 @@ target_link_libraries(igt_trace_tools PUBLIC igt_tools igt_view PRIVATE dep::tom
 
 function(igt_tool name package)
   add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE igt_tools igt_old_glibc)
-  target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
+  target_link_libraries(${name} PRIVATE igt_tools)
+  igt_link_portably(${name})
+  target_link_options(${name} PRIVATE LINKER:--gc-sections)
   install(TARGETS ${name} RUNTIME DESTINATION bin COMPONENT ${package})
 endfunction()
 

@@ -138,7 +138,7 @@ def test_event_with_no_time_is_counted(read):
         (b'[{"name": "' + b"x" * (17 << 20), "16 MiB"),
         (gzip.compress(b"[" + b" " * (200 << 20)), "400-fold"),
         (b'{"a": 1}', "no traceEvents"),
-        (b'{"schema": "igt.report/1"}', "a report that igt wrote"),
+        (b'{"schema": "igt.mem/1"}', "a report that igt wrote"),
         (b"NVIDIA Tegra Profiler Report \0\1", "nsys export --type sqlite t.json"),
         (WHOLE.encode("utf-16"), "iconv"),
         (b"SQLite format 3\0" + b"\xff" * 500, "damaged"),

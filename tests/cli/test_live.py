@@ -18,7 +18,7 @@ def test_without_a_terminal_each_second_gets_a_table(igt):
 
 
 def test_the_table_stays_below_the_program_and_gives_way_to_the_summary(in_terminal):
-    work = "spin=20000000 " * 150
+    work = "spin=20000000 " * 2000  # it is ended long before
     terminal = in_terminal("prof", "--live", "--no-save", *steps(f"ready {work}"), rows=24)
     terminal.wait_for("in the last second")
     lines = terminal.text().splitlines()

@@ -229,6 +229,9 @@ def test_a_report_that_lacks_rows_or_is_damaged_is_refused(igt):
     assert "without --top" in igt.refusal("report", "out.json")
     (igt.folder / "cut.json").write_text((igt.folder / "out.json").read_text()[:300])
     assert "damaged report" in igt.refusal("report", "cut.json")
+    (igt.folder / "bare.json").write_text('{"schema": "igt.report/1"}')
+    assert "lacks its totals" in igt.refusal("report", "bare.json")
+    assert "lacks its totals" in igt.refusal("diff", "out.json", "bare.json")
 
 
 @pytest.mark.parametrize("value", [-1, 2**63 - 1, 1e300, "x", [], None])

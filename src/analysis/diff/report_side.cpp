@@ -48,7 +48,7 @@ void add_row(Side& side, Subject subject, const Json& row, double runs, int64_t 
 }  // namespace
 
 bool add_json_report(Side& side, const std::string& path, std::string_view text, int64_t warmup) {
-  const auto parsed = saved::parse(path, text, "igt.report/1");
+  const auto parsed = saved::parse_profile(path, text);
   if (!parsed) return false;
   const Json& report = *parsed;
   const Json& run = member(report, "run");
