@@ -1,6 +1,5 @@
 """What each piece of advice says that it saves, against what its fix does save."""
 
-import importlib.util
 import json
 import subprocess
 import sys
@@ -9,7 +8,7 @@ from statistics import median
 from typing import Any
 
 from figures import Figure
-from turns import Setup, Unavailable
+from turns import Setup, require_modules
 
 MOST_RUNS = 5
 TORCH_LOOP = [sys.executable, str(Path(__file__).parent / "workloads" / "torch_naive.py")]
@@ -68,8 +67,7 @@ def opencl_twins(setup: Setup) -> list[Figure]:
 
 def top_advice(setup: Setup) -> list[Figure]:
     """The first advice on a slow program is taken, and no other."""
-    if not importlib.util.find_spec("torch"):
-        raise Unavailable("PyTorch is not installed")
+    require_modules("torch")
 
     def demo(without: str = "") -> list[str]:
         habits = [f"--slow={each}" for each in DEMO_HABITS if each != without]

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from figures import Figure, paired_ratio
-from turns import Run, Setup, Tool, Unavailable, no_tool
+from turns import Run, Setup, Tool, Unavailable, no_tool, require_modules
 
 KERNELS = ["streaming", "strided", "stencil", "matrix"]
 KERNEL_STEP = 1_000_000  # as in workloads/kernel_turns.h
@@ -100,6 +100,7 @@ def cuda_kernels(setup: Setup) -> list[Figure]:
         "exact --no-shared": igt_mem(setup, "--no-shared"),
         "sanitizer": lambda _: sanitizer,
     }
+    require_modules("torch")
     torch_step = str(Path(__file__).parent / "workloads" / "torch_live_step.py")
     times: dict[int, dict[str, Times]] = {live: {} for live in LIVE_ALLOCATIONS}
     for workload, names in (

@@ -1,7 +1,6 @@
 """Runs workloads/kernel_mix.py under igt and under ncu."""
 
 import csv
-import importlib.util
 import json
 import shutil
 import subprocess
@@ -13,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from turns import Setup, Unavailable
+from turns import Setup, Unavailable, require_modules
 
 MIX = [sys.executable, str(Path(__file__).parent / "workloads" / "kernel_mix.py")]
 KERNELS = 10
@@ -44,9 +43,7 @@ class Timed:
 
 
 def require_pytorch() -> None:
-    for module in ("torch", "triton"):
-        if importlib.util.find_spec(module) is None:
-            raise Unavailable(f"{module} is not installed")
+    require_modules("torch", "triton")
 
 
 def timed(tool: list[str], rounds: int) -> Timed:

@@ -1,7 +1,6 @@
 """The time that igt adds to a program, beside its peer, and the size of its file."""
 
 import contextlib
-import importlib.util
 import itertools
 import random
 import shutil
@@ -14,7 +13,7 @@ from pathlib import Path
 from statistics import fmean
 
 from figures import Figure, paired_ratio
-from turns import Run, Setup, Tool, Unavailable, no_tool
+from turns import Run, Setup, Tool, Unavailable, no_tool, require_modules
 
 Contestants = dict[str, tuple[Tool, Sequence[str]]]
 
@@ -95,11 +94,12 @@ def describe(timings: Timings, unit: str, unit_ns: float) -> str:
     return f"{unit}: {times}; {len(timings.trace_bytes)} runs each on {timings.device}"
 
 
-def added_time(name: str, timings: Timings, at_most: float, detail: str) -> Figure:
-    def added(tool: str) -> list[float]:
-        return [ns - bare for ns, bare in zip(timings.ns[tool], timings.ns["alone"], strict=True)]
+def added_ns(timings: Timings, tool: str) -> list[float]:
+    return [ns - bare for ns, bare in zip(timings.ns[tool], timings.ns["alone"], strict=True)]
 
-    value, interval = paired_ratio(added("igt"), added("nsys"))
+
+def added_time(name: str, timings: Timings, at_most: float, detail: str) -> Figure:
+    value, interval = paired_ratio(added_ns(timings, "igt"), added_ns(timings, "nsys"))
     name = f"{name}, time added by igt / by nsys"
     return Figure(name, value, None, at_most, interval, detail, timings.ns)
 
@@ -116,8 +116,7 @@ def against_nsys(setup: Setup, workload: Sequence[str], schedule: Schedule) -> T
 
 
 def torch_command(script: str = "bench/workloads/torch_step.py") -> list[str]:
-    if importlib.util.find_spec("torch") is None:
-        raise Unavailable("PyTorch is not installed")
+    require_modules("torch")
     return [sys.executable, str(Path(__file__).parent.parent / script)]
 
 

@@ -93,6 +93,7 @@ def main() -> int:
     apis = {None} | {device["api"] for device in machine["devices"]}
     arguments.output.mkdir(parents=True, exist_ok=True)
     figures: list[Figure] = []
+    failed: list[str] = []
     for name in arguments.names or BENCHMARKS:
         measure, api = BENCHMARKS[name]
         try:
@@ -103,9 +104,12 @@ def main() -> int:
                 print(figure, flush=True)
         except Unavailable as reason:
             print(f"skipped {name}: {reason}", flush=True)
+        except (RuntimeError, subprocess.SubprocessError) as error:
+            print(f"FAILED  {name}: {error}", flush=True)
+            failed.append(name)
         results = {"machine": machine, "figures": [vars(each) for each in figures]}
         (arguments.output / "bench.json").write_text(json.dumps(results, indent=1))
-    return 0 if all(figure.met() for figure in figures) else 1
+    return 0 if not failed and all(figure.met() for figure in figures) else 1
 
 
 if __name__ == "__main__":

@@ -10,16 +10,17 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from figures import Figure, paired_ratio
-from overhead import Contestants, Schedule, Timings, compare, describe, torch_command
+from overhead import Contestants, Schedule, Timings, added_ns, compare, describe, torch_command
 from scale import MILLION, resident_bytes
 from turns import PATIENCE_SECONDS, Run, Setup, Tool, no_tool
 
 CYCLES = 100
+LONGEST_CYCLE_SECONDS = 100  # more than igt's own three waits for an answer
 
 
-def igt(setup: Setup, *words: object) -> str:
+def igt(setup: Setup, *words: object, patience_s: float = PATIENCE_SECONDS) -> str:
     command = [setup.path("bin/igt"), *map(str, words)]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_SECONDS)
+    done = subprocess.run(command, capture_output=True, text=True, timeout=patience_s)
     if done.returncode != 0:
         raise RuntimeError(f"{command} failed:\n{done.stderr}")
     return done.stdout
@@ -78,10 +79,7 @@ def torch_stacks(setup: Setup) -> list[Figure]:
     }
     timings = compare(contestants, setup.runs, Schedule(6, 4, 5))
 
-    def added(tool: str) -> list[float]:
-        return [ns - bare for ns, bare in zip(timings.ns[tool], timings.ns["alone"], strict=True)]
-
-    value, interval = paired_ratio(added("igt"), added("torch.profiler"))
+    value, interval = paired_ratio(added_ns(timings, "igt"), added_ns(timings, "torch.profiler"))
     name = "PyTorch step, time added by --stacks / by torch.profiler with stacks"
     return [Figure(name, value, None, 0.5, interval, describe(timings, "ms", 1e6), timings.ns)]
 
@@ -93,26 +91,39 @@ def torch_cpu(setup: Setup) -> list[Figure]:
     return [slowdown("PyTorch step, with --cpu at 1 kHz / without", timings, "cpu", "igt", 1.03)]
 
 
+def attach_briefly(setup: Setup, pid: int, cycle: int) -> bool:
+    extra = {1: ["--stacks"], 2: ["--cpu"]}.get(cycle % 10, [])
+    words = ("attach", pid, "--duration=50ms", "--no-save", "--format=json", *extra)
+    report = json.loads(igt(setup, *words, patience_s=LONGEST_CYCLE_SECONDS))
+    return bool(report["complete"] and report["totals"]["kernels"] > 0)
+
+
 def cycles(setup: Setup, api: str, command: list[str]) -> list[Figure]:
     """The program checks its own results, and prints "ok" when its input ends."""
-    pipe, whole, began = subprocess.PIPE, 0, time.monotonic()
+    pipe, whole = subprocess.PIPE, 0
+    seconds: list[float] = []
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as program:
         assert program.stdout is not None
-        pid = int(program.stdout.readline())
-        for cycle in range(CYCLES):
-            extra = {1: ["--stacks"], 2: ["--cpu"]}.get(cycle % 10, [])
-            words = ("attach", pid, "--duration=50ms", "--no-save", "--format=json", *extra)
-            report = json.loads(igt(setup, *words))
-            whole += report["complete"] and report["totals"]["kernels"] > 0
-            if cycle % 10 == 9:
-                print(
-                    f"        {api}: {whole} of {cycle + 1} in {time.monotonic() - began:.0f} s",
-                    flush=True,
-                )
-        verdict = program.communicate("", PATIENCE_SECONDS)[0].strip()
-    detail = f"the program says {verdict!r}; {(time.monotonic() - began) / CYCLES:.2f} s a cycle"
+        try:
+            pid = int(program.stdout.readline())
+            for cycle in range(CYCLES):
+                began = time.monotonic()
+                whole += attach_briefly(setup, pid, cycle)
+                seconds.append(time.monotonic() - began)
+                if cycle % 10 == 9:
+                    times = " ".join(f"{each:.1f}" for each in seconds[-10:])
+                    memory = f"{resident_bytes(pid) / 1e6:.0f} MB"
+                    print(f"        {api}: {whole} of {cycle + 1}; {times} s; {memory}", flush=True)
+            verdict = program.communicate("", LONGEST_CYCLE_SECONDS)[0].strip()
+        except (RuntimeError, subprocess.TimeoutExpired) as error:
+            verdict = f"after {len(seconds)} cycles, {error}"
+            print(f"        {api}: {verdict}", flush=True)
+        finally:
+            program.kill()
+    detail = f"{verdict}; {sum(seconds) / max(len(seconds), 1):.2f} s a cycle"
     name = f"{api}, attachments of {CYCLES} with a whole report and the same results"
-    return [Figure(name, whole if verdict == "ok" else 0, at_least=CYCLES, detail=detail)]
+    value = whole if verdict == "ok" else 0
+    return [Figure(name, value, at_least=CYCLES, detail=detail, samples={"seconds": seconds})]
 
 
 def cuda_cycles(setup: Setup) -> list[Figure]:

@@ -5,6 +5,7 @@ answers with the nanoseconds they took. Asked for 0, it answers with its total a
 time, and exits. So processes can start side by side and still be timed one at a time.
 """
 
+import importlib.util
 import json
 import os
 import select
@@ -114,3 +115,9 @@ class Run:
         if self.process.poll() is None:
             self.process.terminate()
         self._scratch.cleanup()
+
+
+def require_modules(*names: str) -> None:
+    for name in names:
+        if importlib.util.find_spec(name) is None:
+            raise Unavailable(f"{name} is not installed")

@@ -1,7 +1,4 @@
-igt_layer(analysis advice.cpp busy_time.cpp call_tables.cpp device_totals.cpp diagnosis.cpp durations.cpp
-          event_list.cpp live_totals.cpp slow_watch.cpp
-          memory_peaks.cpp range_tables.cpp repeat_table.cpp run_totals.cpp summarizer.cpp
-          summary.cpp summary_report.cpp warnings.cpp work_tables.cpp
+igt_layer(analysis advice.cpp diagnosis.cpp durations.cpp event_list.cpp
           counters/counter_advice.cpp counters/counter_status.cpp counters/counter_totals.cpp
           counters/curve_list.cpp counters/kernel_pages.cpp counters/kernel_profile.cpp
           counters/metric_list.cpp counters/metric_stats.cpp counters/metric_tables.cpp
@@ -13,6 +10,7 @@ igt_layer(analysis advice.cpp busy_time.cpp call_tables.cpp device_totals.cpp di
           explain/kernel_habits.cpp explain/period.cpp
           explain/replay.cpp explain/rules.cpp explain/sections.cpp explain/slice.cpp
           explain/transfer_habits.cpp
+          live/live_totals.cpp live/slow_watch.cpp
           mem/mem_report.cpp mem/mem_text.cpp mem/mem_words.cpp mem/suppressions.cpp
           mem/triage.cpp
           power/card_tables.cpp power/energy_stats.cpp power/energy_tables.cpp
@@ -20,6 +18,10 @@ igt_layer(analysis advice.cpp busy_time.cpp call_tables.cpp device_totals.cpp di
           ranks/alignment.cpp ranks/rank_report.cpp ranks/rank_stats.cpp ranks/rank_totals.cpp
           ranks/stragglers.cpp
           stacks/folded.cpp stacks/stack_tables.cpp stacks/stack_totals.cpp stacks/stack_tree.cpp
+          summary/busy_time.cpp summary/call_tables.cpp summary/device_totals.cpp
+          summary/memory_peaks.cpp summary/range_tables.cpp summary/repeat_table.cpp
+          summary/run_totals.cpp summary/summarizer.cpp summary/summary.cpp
+          summary/summary_report.cpp summary/warnings.cpp summary/work_tables.cpp
           timeline/host_lines.cpp timeline/interval.cpp timeline/launches.cpp timeline/layout.cpp
           timeline/lookups.cpp timeline/timeline_index.cpp)
 # GCC 12 takes the alternatives that a std::variant does not hold for uninitialised values.
@@ -27,7 +29,7 @@ target_compile_options(igt_analysis PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-u
 target_link_libraries(igt_analysis PUBLIC igt_trace igt_gpu)
 
 igt_layer(questions user_rules.cpp diff/comparison.cpp diff/diff_report.cpp diff/estimate.cpp
-          diff/report_side.cpp diff/trace_side.cpp saved_json.cpp saved_summary.cpp)
+          diff/report_side.cpp diff/trace_side.cpp saved_json.cpp summary/saved_summary.cpp)
 target_link_libraries(igt_questions PUBLIC igt_analysis igt_convert PRIVATE dep::rapidjson)
 
 if(BUILD_KERN)

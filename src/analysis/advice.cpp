@@ -4,10 +4,10 @@
 
 #include "base/units.h"
 
+#include "base/cpp_names.h"
+
 namespace igt {
 namespace {
-
-std::string duration_text(int64_t ns) { return format_duration(static_cast<double>(ns)); }
 
 // Prose is wrapped to the terminal, and a command must stay whole, so it has a row of its own.
 Table text_table(const std::vector<Advice>& advice) {
@@ -18,14 +18,14 @@ Table text_table(const std::vector<Advice>& advice) {
     std::string start;
     if (!each.fix.empty() || each.is_users) {
       start = each.rule +
-              (each.saving_ns ? ", saves about " + duration_text(*each.saving_ns) : "") + ": ";
+              (each.saving_ns ? ", saves about " + format_duration(*each.saving_ns) : "") + ": ";
     } else if (previous == nullptr || previous->name != each.name) {
       const std::string plain = plain_name(each.name);
       start = (plain.empty() ? each.name : plain) + ": ";
     }
     lines.push_back(start + each.message + (each.fix.empty() ? "" : " " + each.fix) +
                     (each.max_saving_ns
-                         ? " That saves " + duration_text(*each.max_saving_ns) + " at most."
+                         ? " That saves " + format_duration(*each.max_saving_ns) + " at most."
                          : "") +
                     (each.command.empty() ? "" : " To measure it exactly:"));
     if (!each.command.empty()) lines.push_back("  " + each.command);
@@ -37,16 +37,6 @@ Table text_table(const std::vector<Advice>& advice) {
 }
 
 }  // namespace
-
-std::string plain_name(std::string name) {
-  // The second is how nsys writes the first.
-  for (const std::string_view anonymous : {"(anonymous namespace)::", "<unnamed>::"}) {
-    if (const size_t at = name.rfind(anonymous, name.find('<')); at != std::string::npos)
-      name.erase(0, at + anonymous.size());
-  }
-  name.resize(std::min(name.find_first_of("<("), name.size()));
-  return name.substr(name.find_last_of(": ") + 1);
-}
 
 void add_advice(Report& report, std::vector<Advice> advice) {
   std::stable_sort(advice.begin(), advice.end(),

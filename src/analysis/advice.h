@@ -24,7 +24,4 @@ void add_advice(Report& report, std::vector<Advice> advice);
 
 std::optional<Advice> throttling_advice(const Summary& summary);
 
-// A kernel's name without its result type, template arguments and parameters.
-std::string plain_name(std::string name);
-
 }  // namespace igt

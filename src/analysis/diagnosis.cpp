@@ -12,7 +12,7 @@
 namespace igt {
 namespace {
 
-using Status = Check::Status;
+using Status = DoctorCheck::Status;
 
 constexpr const char* kBuildWithCuda =
     "Run 'scripts/install-deps --cuda', or pass -DIGT_CUDA_ROOT, and build again.";
@@ -22,7 +22,7 @@ int64_t count_devices(const Machine& machine, std::string_view api) {
                        [&](const FoundDevice& device) { return device.api == api; });
 }
 
-Check check_installation(const Installed& installed) {
+DoctorCheck check_installation(const Installed& installed) {
   if (!installed.has_prof && installed.missing_library.empty())
     return {"igt", Status::kOk, installed.version + ", without igt prof", ""};
   if (!installed.missing_library.empty()) {
@@ -35,7 +35,7 @@ Check check_installation(const Installed& installed) {
           ""};
 }
 
-Check check_cuda_driver(const Machine& machine) {
+DoctorCheck check_cuda_driver(const Machine& machine) {
   const char* name = "cuda_driver";
   if (!machine.cuda_driver) {
     return {name, machine.has_nvidia_module ? Status::kFailed : Status::kAbsent,
@@ -61,7 +61,7 @@ Check check_cuda_driver(const Machine& machine) {
           ""};
 }
 
-Check check_cupti(const Machine& machine, const Installed& installed) {
+DoctorCheck check_cupti(const Machine& machine, const Installed& installed) {
   if (!installed.cuda_collector) {
     return {"cupti", Status::kFailed, "this igt was built without CUDA's headers", kBuildWithCuda};
   }
@@ -75,7 +75,7 @@ Check check_cupti(const Machine& machine, const Installed& installed) {
   return {"cupti", Status::kOk, machine.cupti_version + ", " + machine.cupti_path, ""};
 }
 
-Check check_memory(const Installed& installed) {
+DoctorCheck check_memory(const Installed& installed) {
   const char* name = "memory_check";
   if (!installed.has_mem) return {name, Status::kAbsent, "igt mem is not installed", ""};
   if (!installed.cuda_checker || !installed.exact_check) {
@@ -92,7 +92,7 @@ Check check_memory(const Installed& installed) {
   return {name, Status::kOk, "exact, with " + installed.sanitizer, ""};
 }
 
-Check check_counters(const Machine& machine) {
+DoctorCheck check_counters(const Machine& machine) {
   const char* name = "counter_permission";
   if (count_devices(machine, "cuda") == 0) return {name, Status::kAbsent, "no NVIDIA GPU", ""};
   if (machine.counters_need_admin == false) return {name, Status::kOk, "open to all users", ""};
@@ -111,7 +111,7 @@ Check check_counters(const Machine& machine) {
           fix};
 }
 
-Check check_metrics(const Machine& machine) {
+DoctorCheck check_metrics(const Machine& machine) {
   const char* name = "metrics";
   std::string offered;
   for (const FoundDevice& device : machine.devices) {
@@ -138,13 +138,13 @@ Value counters_of(const FoundDevice& device) {
   return Object{{"absent_because", unless_empty(cause)}, {"fix", unless_empty(found.fix)}};
 }
 
-Check check_sensors(const Machine& machine) {
+DoctorCheck check_sensors(const Machine& machine) {
   if (!machine.sensors.empty()) return {"sensors", Status::kOk, join(machine.sensors, "; "), ""};
   return {"sensors", Status::kAbsent, "none for igt power. Tried: " + machine.sensors_tried,
           kSensorAdvice};
 }
 
-Check check_virtual_gpu(const Machine& machine) {
+DoctorCheck check_virtual_gpu(const Machine& machine) {
   const char* name = "virtual_gpu";
   if (machine.virtual_gpu) {
     return {name, Status::kWarning, "a vGPU: CUPTI works only if its host allows it",
@@ -162,7 +162,7 @@ Check check_virtual_gpu(const Machine& machine) {
   return {name, Status::kOk, "none seen", ""};
 }
 
-Check check_opencl(const Machine& machine) {
+DoctorCheck check_opencl(const Machine& machine) {
   if (!machine.opencl_loader) {
     return {"opencl", Status::kAbsent, "libOpenCL.so.1 is not installed",
             "apt install ocl-icd-libopencl1, and your vendor's driver or pocl-opencl-icd."};
@@ -183,7 +183,7 @@ Check check_opencl(const Machine& machine) {
   return {"opencl", Status::kOk, found + ", with layers", ""};
 }
 
-Check check_perf_events(const Machine& machine) {
+DoctorCheck check_perf_events(const Machine& machine) {
   const char* name = "perf_event_paranoid";
   if (!machine.perf_event_paranoid)
     return {name, Status::kAbsent, "this kernel has no perf events", ""};
@@ -193,7 +193,7 @@ Check check_perf_events(const Machine& machine) {
           "sudo sysctl kernel.perf_event_paranoid=2"};
 }
 
-Check check_ptrace(const Machine& machine) {
+DoctorCheck check_ptrace(const Machine& machine) {
   const std::string scope = "ptrace_scope is " + std::to_string(machine.ptrace_scope);
   if (machine.ptrace_scope == 0 || (machine.is_admin && machine.ptrace_scope < 3))
     return {"attach", Status::kOk, "ptrace is allowed", ""};
@@ -202,7 +202,7 @@ Check check_ptrace(const Machine& machine) {
                                    : "Lower it in /etc/sysctl.d, and restart the machine."};
 }
 
-Check check_container(const Machine& machine) {
+DoctorCheck check_container(const Machine& machine) {
   if (machine.container.empty()) return {"container", Status::kOk, "none seen", ""};
   return {"container", Status::kOk,
           machine.container + ": igt must run in the same container as the program", ""};
@@ -213,9 +213,9 @@ bool can_trace(const FoundDevice& device, const Machine& machine, const Installe
          (device.api == "opencl" || (installed.cuda_collector && !machine.cupti_version.empty()));
 }
 
-Table check_table(const std::vector<Check>& checks) {
-  using Row = const Check&;
-  return make_table<Check>(
+Table check_table(const std::vector<DoctorCheck>& checks) {
+  using Row = const DoctorCheck&;
+  return make_table<DoctorCheck>(
       "checks", "Checks",
       {{{"name", "Check", Style::kText}, [](Row row) { return row.name; }},
        {{"status", "Status", Style::kText},
@@ -229,8 +229,8 @@ Table check_table(const std::vector<Check>& checks) {
 
 }  // namespace
 
-std::vector<Check> diagnose(const Machine& machine, const Installed& installed) {
-  std::vector<Check> checks{check_installation(installed), check_cuda_driver(machine)};
+std::vector<DoctorCheck> diagnose(const Machine& machine, const Installed& installed) {
+  std::vector<DoctorCheck> checks{check_installation(installed), check_cuda_driver(machine)};
   if (count_devices(machine, "cuda") > 0)
     checks.insert(checks.end(), {check_cupti(machine, installed), check_memory(installed)});
   checks.insert(checks.end(),
@@ -249,13 +249,13 @@ std::vector<Check> diagnose(const Machine& machine, const Installed& installed) 
   return checks;
 }
 
-bool all_passed(const std::vector<Check>& checks) {
+bool all_passed(const std::vector<DoctorCheck>& checks) {
   return std::none_of(checks.begin(), checks.end(),
-                      [](const Check& check) { return check.status == Status::kFailed; });
+                      [](const DoctorCheck& check) { return check.status == Status::kFailed; });
 }
 
 Report make_doctor_report(const Machine& machine, const Installed& installed,
-                          const std::vector<Check>& checks) {
+                          const std::vector<DoctorCheck>& checks) {
   using Row = const FoundDevice&;
   const Object versions{
       {"igt", installed.version},

@@ -15,7 +15,7 @@ struct Installed {
   bool has_prof = true, has_mem = true;
 };
 
-struct Check {
+struct DoctorCheck {
   enum class Status {
     kOk,
     kAbsent,   // not on this machine, which is no fault
@@ -28,12 +28,12 @@ struct Check {
   std::string fix;
 };
 
-std::vector<Check> diagnose(const Machine& machine, const Installed& installed);
+std::vector<DoctorCheck> diagnose(const Machine& machine, const Installed& installed);
 
-bool all_passed(const std::vector<Check>& checks);
+bool all_passed(const std::vector<DoctorCheck>& checks);
 
 // The igt.doctor/1 report.
 Report make_doctor_report(const Machine& machine, const Installed& installed,
-                          const std::vector<Check>& checks);
+                          const std::vector<DoctorCheck>& checks);
 
 }  // namespace igt

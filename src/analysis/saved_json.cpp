@@ -15,7 +15,7 @@ constexpr const char* kWriteAgain = "Write it again with -o FILE.json.";
 
 std::optional<rapidjson::Document> parse(const std::string& path, std::string_view text,
                                          std::string_view schema) {
-  const size_t mark_bytes = starts_with(text, "\xEF\xBB\xBF") ? 3 : 0;
+  const size_t mark_bytes = text.size() - without_byte_order_mark(text).size();
   text.remove_prefix(mark_bytes);
   if (!starts_with(trim(text), "{") || text.size() > kByteLimit ||
       contains(text, "\"traceEvents\"") ||

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include <array>
 #include <climits>
@@ -73,6 +74,11 @@ std::optional<std::string> read_file(const std::string& path) {
 }
 
 bool path_exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+bool is_regular_file(const std::string& path) {
+  struct stat info{};
+  return stat(path.c_str(), &info) == 0 && S_ISREG(info.st_mode);
+}
 
 std::string parent_folder(const std::string& path) {
   const size_t slash = path.rfind('/');

@@ -41,6 +41,8 @@ struct Pipe {
 };
 Pipe make_pipe();
 
+inline size_t page_bytes() { return static_cast<size_t>(getpagesize()); }
+
 // False on failure, with errno set.
 bool write_all(int fd, std::string_view bytes);
 
@@ -57,6 +59,7 @@ std::optional<std::string> read_to_end(int fd);
 std::optional<std::string> read_file(const std::string& path);
 
 bool path_exists(const std::string& path);
+bool is_regular_file(const std::string& path);
 std::string parent_folder(const std::string& path);
 std::string file_name(const std::string& path);
 

@@ -23,7 +23,9 @@ class Library {
   // Null where the library or the symbol is missing.
   template <class Function>
   Function* find(const char* symbol) const {
-    return handle_ != nullptr ? reinterpret_cast<Function*>(dlsym(handle_, symbol)) : nullptr;
+    void* found = handle_ != nullptr ? dlsym(handle_, symbol) : nullptr;
+    if (found == nullptr) dlerror();  // or a watched program would find igt's failure there
+    return reinterpret_cast<Function*>(found);
   }
 
   std::string path() const {
@@ -37,14 +39,22 @@ class Library {
   std::string error_;
 };
 
+// Visits the program and its libraries, until `visit` returns true.
+template <class Visit>
+void find_loaded_object(Visit visit) {
+  dl_iterate_phdr([](dl_phdr_info* info, size_t,
+                     void* data) { return (*static_cast<Visit*>(data))(*info) ? 1 : 0; },
+                  &visit);
+}
+
+template <class Visit>
+void for_each_loaded_object(Visit visit) {
+  find_loaded_object([&](const dl_phdr_info& object) { return visit(object), false; });
+}
+
 inline std::vector<std::string> loaded_libraries() {
   std::vector<std::string> paths;
-  dl_iterate_phdr(
-      [](dl_phdr_info* info, size_t, void* found) {
-        static_cast<std::vector<std::string>*>(found)->emplace_back(info->dlpi_name);
-        return 0;
-      },
-      &paths);
+  for_each_loaded_object([&](const dl_phdr_info& object) { paths.emplace_back(object.dlpi_name); });
   return paths;
 }
 

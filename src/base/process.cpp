@@ -3,6 +3,8 @@
 #include <dirent.h>
 #include <poll.h>
 #include <pwd.h>
+#include <sched.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -144,6 +146,29 @@ std::optional<std::string> text_if_readable(const char* address, size_t limit) {
     if (length < size && text.size() <= limit) return text;
   }
   return std::nullopt;
+}
+
+std::string own_thread_name() {
+  std::array<char, 17> name{};
+  prctl(PR_GET_NAME, name.data());
+  return name.data();
+}
+
+size_t usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<size_t>(CPU_COUNT(&cores))
+                                                         : 1;
+}
+
+std::vector<char*> pointers_to(const std::vector<std::string>& words) {
+  std::vector<char*> pointers(words.size() + 1);
+  std::transform(words.begin(), words.end(), pointers.begin(),
+                 [](const std::string& word) { return const_cast<char*>(word.c_str()); });
+  return pointers;
+}
+
+int shell_status(int wait_status) {
+  return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
 }
 
 std::optional<std::string> find_on_path(const std::string& name) {

@@ -34,6 +34,14 @@ std::vector<std::string> process_arguments(pid_t pid);
 std::string own_executable();
 std::string host_name();
 int64_t own_peak_memory_bytes();
+std::string own_thread_name();
+size_t usable_cores();
+
+// For exec: the words, and a null after them.
+std::vector<char*> pointers_to(const std::vector<std::string>& words);
+
+// What a shell makes of the status that waitpid gave.
+int shell_status(int wait_status);
 
 // The text at an address of this process that may be no address at all. Nothing where it cannot be
 // read up to its terminator, or is longer than `limit`.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 
@@ -13,5 +15,9 @@ inline int64_t saturating_add(int64_t a, int64_t b) {
 }
 
 inline void add_to(int64_t& sum, int64_t value) { sum = saturating_add(sum, value); }
+
+inline int64_t saturating_round(double amount) {
+  return std::llround(std::clamp(amount, -9e18, 9e18));
+}
 
 }  // namespace igt

@@ -26,6 +26,10 @@ inline std::string_view trim(std::string_view text) {
   return text.substr(0, text.find_last_not_of(kSpace) + 1);
 }
 
+inline std::string_view without_byte_order_mark(std::string_view text) {
+  return text.substr(starts_with(text, "\xEF\xBB\xBF") ? 3 : 0);
+}
+
 // Only ASCII changes.
 inline std::string lower_case(std::string text) {
   for (char& c : text) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;

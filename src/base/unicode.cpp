@@ -72,12 +72,6 @@ std::string printable(std::string_view text) {
   return safe;
 }
 
-std::string utf8_of(uint32_t code) {
-  std::array<utf8proc_uint8_t, 4> bytes{};
-  const auto size = utf8proc_encode_char(static_cast<utf8proc_int32_t>(code), bytes.data());
-  return {bytes.begin(), bytes.begin() + size};
-}
-
 size_t display_width(std::string_view text) {
   if (is_plain(text)) return text.size();
   size_t width = 0;

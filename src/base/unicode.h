@@ -12,9 +12,6 @@ std::string valid_utf8(std::string_view text);
 // Valid UTF-8 with control and direction characters escaped, so it cannot drive a terminal.
 std::string printable(std::string_view text);
 
-// Of a valid code point.
-std::string utf8_of(uint32_t code);
-
 // Terminal cells, for printable text.
 size_t display_width(std::string_view text);
 

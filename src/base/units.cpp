@@ -49,6 +49,13 @@ int64_t parse_duration_ns(std::string_view text, int64_t default_unit_ns) {
   throw Error("'" + whole + "' is not a time", "Write it like 2, 0.5, 500ms, 10s, 5min or 1h.");
 }
 
+int64_t parse_positive_duration_ns(std::string_view text, int64_t default_unit_ns) {
+  const int64_t ns = starts_with(trim(text), "-") ? 0 : parse_duration_ns(text, default_unit_ns);
+  if (ns == 0)
+    throw Error(fmt::format("'{}' is not above zero", text), "Write it like 500ms or 2s.");
+  return ns;
+}
+
 int64_t parse_bytes(std::string_view text) {
   const std::string whole(trim(text));
   char* rest = nullptr;

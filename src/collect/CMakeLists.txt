@@ -23,6 +23,12 @@ function(igt_injected_library name package)
   install(TARGETS ${name} LIBRARY DESTINATION lib/igt COMPONENT ${package})
 endfunction()
 
+function(igt_export_only target script)
+  set(script "${CMAKE_CURRENT_SOURCE_DIR}/${script}")
+  target_link_options(${target} PRIVATE "LINKER:--version-script=${script}")
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${script}")
+endfunction()
+
 igt_list_errors("${IGT_OPENCL_INCLUDE}/CL/cl.h" "^#define (CL_[A-Z_]+) +(-[0-9]+) *$"
                 opencl_errors.inc)
 
@@ -35,8 +41,7 @@ target_link_libraries(igt_collect_common PUBLIC igt_format igt_gpu dep::opencl)
 
 igt_injected_library(igt-opencl common opencl/preload.cpp)
 target_link_libraries(igt-opencl PRIVATE dep::opencl)
-target_link_options(igt-opencl PRIVATE
-                    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/opencl/preload.map")
+igt_export_only(igt-opencl opencl/preload.map)
 
 if(BUILD_MEM)
   add_subdirectory(mem)
@@ -50,8 +55,8 @@ igt_injected_library(igt-collect prof common/attach.cpp common/nvtx.cpp common/r
   opencl/allocations.cpp opencl/commands.cpp opencl/layer.cpp opencl/object_state.cpp
   opencl/objects.cpp opencl/pending.cpp opencl/queues.cpp)
 target_link_libraries(igt-collect PRIVATE igt_collect_common)
-target_link_options(igt-collect PRIVATE LINKER:-Bsymbolic
-                    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+target_link_options(igt-collect PRIVATE LINKER:-Bsymbolic)
+igt_export_only(igt-collect exports.map)
 
 if(IGT_HAS_CUDA)
   igt_list_errors("${IGT_CUDA_INCLUDE}/driver_types.h" "^ +(cudaError[A-Za-z]+) += +([0-9]+)"

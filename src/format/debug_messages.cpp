@@ -5,23 +5,13 @@
 #include "base/bytes.h"
 #include "base/strings.h"
 
+#include "base/cpp_names.h"
+
 namespace igt::debug {
 namespace {
 
 bool fits(const std::string& pattern, const std::string& text) {
   return pattern == text || fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
-}
-
-// "ns::blur" of "void ns::blur<float, 3>(float*)".
-std::string qualified_name(const std::string& kernel) {
-  std::string name;
-  int depth = 0;
-  for (const char c : kernel) {
-    depth += c == '<' || c == '(' ? 1 : 0;
-    if (depth == 0) name += c;
-    depth -= depth > 0 && (c == '>' || c == ')') ? 1 : 0;
-  }
-  return name.substr(name.rfind(' ') + 1);
 }
 
 struct Writer {
@@ -78,7 +68,7 @@ bool Trigger::before_kernel(const std::string& name) const {
   if (contains(pattern, "<")) {
     return fits("* " + pattern + "(*", name) || fits("*::" + pattern + "(*", name);
   }
-  const std::string qualified = qualified_name(name);
+  const std::string qualified = short_function_name(name);
   return fits(pattern, qualified) || fits("*::" + pattern, qualified);
 }
 

@@ -13,8 +13,6 @@ namespace {
 constexpr int64_t kLongestWaitNs = kSecond;
 constexpr int64_t kSilentRecorderNs = 500 * kMillisecond;
 
-size_t page_bytes() { return static_cast<size_t>(sysconf(_SC_PAGESIZE)); }
-
 }  // namespace
 
 Fd create_ring_file(size_t capacity) {

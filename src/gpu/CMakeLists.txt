@@ -1,5 +1,6 @@
-igt_layer(gpu device/occupancy.cpp drivers/cupti_search.cpp drivers/opencl_loader.cpp
-          drivers/probes.cpp machine.cpp metrics/formula.cpp metrics/launch_variables.cpp
+igt_layer(gpu device/occupancy.cpp drivers/cuda_files.cpp drivers/cupti_search.cpp
+          drivers/opencl_loader.cpp drivers/probes.cpp
+          machine.cpp metrics/formula.cpp metrics/launch_variables.cpp
           metrics/local_chips.cpp metrics/plan.cpp metrics/vocabulary.cpp metrics/nvidia/quantities.cpp)
 target_sources(igt_gpu PRIVATE binary/core_dump.cpp binary/cubin_lines.cpp binary/elf_image.cpp
                binary/line_program.cpp binary/memory_instruction.cpp drivers/sanitizer_search.cpp)

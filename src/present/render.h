@@ -6,6 +6,8 @@
 
 #include "analysis/table.h"
 
+#include "base/sink.h"
+
 namespace igt {
 
 enum class Format { kText, kJson, kCsv, kMarkdown, kJunit, kHtml };
@@ -18,9 +20,6 @@ struct TextOptions {
   bool color = false;
   bool banner = true;
 };
-
-// Takes the output, a piece at a time.
-using Sink = std::function<void(std::string_view)>;
 
 void render(const Report& report, Format format, const TextOptions& options, const Sink& sink);
 

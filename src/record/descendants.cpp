@@ -10,6 +10,8 @@
 #include "base/strings.h"
 #include "format/messages.h"
 
+#include "record/injection.h"
+
 namespace igt {
 namespace {
 
@@ -27,7 +29,7 @@ bool has_own_network(const std::string& proc) {
 // mislead too: setproctitle overwrites it.
 bool can_be_entered(const std::string& proc, const std::string& maps) {
   if (has_own_network(proc)) return false;
-  if (contains(maps, "/libigt-shim.so") || contains(maps, "/libigt-mem.so")) return true;
+  if (contains(maps, kShimName) || contains(maps, kCheckerName)) return true;
   const std::string variables = read_file(proc + "/environ").value_or("");
   return contains(variables, std::string(kSessionVariable) + "=");
 }

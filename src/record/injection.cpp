@@ -11,7 +11,6 @@
 namespace igt {
 namespace {
 
-constexpr const char* kOpenClPreload = "libigt-opencl.so";
 constexpr const char* kCudaInjection = "CUDA_INJECTION64_PATH";
 
 bool needs_preloading(OpenClHook hook) {
@@ -33,7 +32,7 @@ Injection::Injection(std::string folder, Libraries libraries, OpenClHook opencl)
       libraries_(std::move(libraries)),
       preload_opencl_(needs_preloading(opencl)) {
   for (const std::string& library :
-       {libraries_.collector, libraries_.preloaded, std::string(kOpenClPreload)}) {
+       {libraries_.collector, libraries_.preloaded, std::string(kOpenClPreloadName)}) {
     const std::string path = folder_ + "/" + library;
     // The loaders would skip it in silence, and the report would be empty.
     if (access(path.c_str(), R_OK) != 0) {
@@ -70,7 +69,7 @@ std::vector<std::string> Injection::environment(const std::string& session,
                                                 std::map<std::string, std::string> added) const {
   const std::string collector = folder_ + "/" + libraries_.collector;
   const std::string preloaded = folder_ + "/" + libraries_.preloaded +
-                                (preload_opencl_ ? ":" + folder_ + "/" + kOpenClPreload : "");
+                                (preload_opencl_ ? ":" + folder_ + "/" + kOpenClPreloadName : "");
   added.insert(
       {{kSessionVariable, session},
        {kCollectorVariable, collector},

@@ -6,6 +6,11 @@
 
 namespace igt {
 
+constexpr const char* kCollectorName = "libigt-collect.so";
+constexpr const char* kShimName = "libigt-shim.so";
+constexpr const char* kCheckerName = "libigt-mem.so";
+constexpr const char* kOpenClPreloadName = "libigt-opencl.so";
+
 // How OpenCL calls reach the collector.
 enum class OpenClHook { kAuto, kLayer, kPreload };
 

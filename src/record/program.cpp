@@ -13,13 +13,6 @@ namespace {
 constexpr int kCannotExecute = 126;
 constexpr int kNotFound = 127;
 
-std::vector<char*> pointers_to(const std::vector<std::string>& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  std::transform(words.begin(), words.end(), pointers.begin(),
-                 [](const std::string& word) { return const_cast<char*>(word.c_str()); });
-  return pointers;
-}
-
 bool is_file(const std::string& path) {
   struct stat info{};
   return stat(path.c_str(), &info) == 0 && !S_ISDIR(info.st_mode);
@@ -103,7 +96,7 @@ std::optional<int> Program::poll_exit() {
   int status = 0;
   for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
     if (child == pid_ && !WIFSTOPPED(status))  // the sampler may stop it
-      status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+      status_ = shell_status(status);
   }
   return status_;
 }

@@ -208,12 +208,18 @@ void Recorder::record(const Attachee& target, const std::function<void()>& on_st
   follow_target(target, answered, kLongestAnswerNs);
   on_start();
 
-  follow_target(
-      target, [&] { return signals_.interrupted(); }, options_.duration_ns.value_or(INT64_MAX));
+  const auto is_over = [&] { return signals_.interrupted() || rings().is_deserted(); };
+  follow_target(target, is_over, options_.duration_ns.value_or(INT64_MAX));
   const int64_t end_ns = now_ns();
   on_step = on_tick = {};
   set_paused(true);
-  follow_target(target, answered, kLongestAnswerNs) ? rings().leave_all() : rings().close_all();
+  const bool has_answered = follow_target(target, answered, kLongestAnswerNs);
+  if (rings().is_deserted()) {
+    recording_.note(
+        "The process stopped recording early, since igt stood still for several seconds, as after "
+        "Ctrl-Z. Attach again");
+  }
+  has_answered && !rings().is_deserted() ? rings().leave_all() : rings().close_all();
   row.ended = Run::kEndedUnseen;
   end_run(row, end_ns);
 }

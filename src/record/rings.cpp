@@ -23,7 +23,7 @@ size_t Rings::next_capacity() const {
   while (capacity > kSmallestRing && capacity > share) capacity /= 2;
   // 'ulimit -f' limits memory files too.
   rlimit limit{};
-  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  const auto page = page_bytes();
   if (getrlimit(RLIMIT_FSIZE, &limit) == 0) {
     while (capacity > page && capacity + page > limit.rlim_cur) capacity /= 2;
   }
@@ -109,7 +109,8 @@ void Rings::ask(bool paused) {
 bool Rings::all_answered() const {
   return std::all_of(entries_.begin(), entries_.end(), [](const Entry& entry) {
     const RingControl& control = entry.ring.control();
-    return control.answers == 0 || control.ended_ns != 0 || control.answered == control.asked;
+    return control.answers == 0 || control.ended_ns != 0 || control.closed != 0 ||
+           control.answered == control.asked;
   });
 }
 
@@ -117,6 +118,11 @@ bool Rings::is_listening(pid_t pid) const {
   return std::any_of(entries_.begin(), entries_.end(), [&](const Entry& entry) {
     return entry.pid == pid && entry.ring.control().answers != 0;
   });
+}
+
+bool Rings::is_deserted() const {
+  return std::any_of(entries_.begin(), entries_.end(),
+                     [](const Entry& entry) { return entry.ring.control().closed != 0; });
 }
 
 bool Rings::has(pid_t pid) const {

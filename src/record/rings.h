@@ -52,6 +52,9 @@ class Rings {
   // Whether that process has a thread that will answer.
   bool is_listening(pid_t pid) const;
 
+  // Whether a process that igt attached to has taken igt for dead, and stopped recording.
+  bool is_deserted() const;
+
   template <class Visit>
   void for_each_sink(Visit visit) const {
     for (const Entry& entry : entries_) visit(*entry.sink);

@@ -1,12 +1,10 @@
 #include "trace/narrow.h"
 
-#include <fnmatch.h>
-
 #include "base/error.h"
 #include "base/scratch.h"
 #include "format/file_writer.h"
+#include "format/range_names.h"
 #include "format/validate.h"
-#include "trace/range_names.h"
 
 namespace igt {
 namespace {
@@ -67,18 +65,13 @@ class Filter {
   bool is_in_range(uint32_t scope) const { return !narrowing_.range || scopes_.count(scope) != 0; }
 
   void find_scopes(const std::string& pattern) {
-    constexpr size_t kLongestMatched = 4096;
     std::unordered_map<uint64_t, bool> by_label;
     for (const Scope* scope : catalog_.scopes()) {
       const auto [label, is_new] =
           by_label.try_emplace(uint64_t{scope->name} << 32 | scope->domain);
-      if (is_new) {
-        const std::string name = catalog_.name(scope->name);
+      if (is_new)
         label->second =
-            name == pattern || without_number(name) == pattern ||
-            catalog_.name(scope->domain) + ":" + name == pattern ||
-            (name.size() <= kLongestMatched && fnmatch(pattern.c_str(), name.c_str(), 0) == 0);
-      }
+            names_range(pattern, catalog_.name(scope->domain), catalog_.name(scope->name));
       if (label->second || scopes_.count(scope->parent) != 0) scopes_.insert(scope->id);
     }
     if (scopes_.empty()) {

@@ -1,6 +1,5 @@
 #include "trace/trace.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -23,16 +22,6 @@ constexpr uint64_t kStateBytesPerFileByte = 1024;
 constexpr size_t kBadChunksNamed = 3;
 
 }  // namespace
-
-Trace Trace::open(const std::string& path) {
-  try {
-    Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));  // a FIFO must not block
-    if (!file) throw Error(errno_text(), "Give the .igt file that 'igt prof' saved.");
-    return {std::move(file), path};
-  } catch (const Error& error) {
-    throw Error("cannot read '" + path + "': " + error.what(), error.fix());
-  }
-}
 
 Trace::Trace(Fd file, std::string name) : name_(std::move(name)), file_(std::move(file)) {
   report(file_.scan([&](const auto& chunk, auto payload) { take_chunk(chunk, payload); }));
@@ -111,7 +100,7 @@ void Trace::report(const Damage& damage) {
   lose("file_cut", catalog_.end() ? 0 : 1,
        fmt::format("has no end: it was cut short, igt was killed, or it is still being written. "
                    "Whatever came after {} is missing",
-                   covered_ns > 0 ? "the first " + format_duration(static_cast<double>(covered_ns))
+                   covered_ns > 0 ? "the first " + format_duration(covered_ns)
                                   : fmt::format("byte {}", file_.size())));
 }
 

@@ -16,7 +16,6 @@ class Trace {
  public:
   // Throws where the file is not a trace at all.
   Trace(Fd file, std::string name);
-  static Trace open(const std::string& path);
 
   const std::string& name() const { return name_; }
   const Catalog& catalog() const { return catalog_; }

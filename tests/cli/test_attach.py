@@ -11,7 +11,18 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import PROGRAMS, calls, have_done, line_of, parse_report, program, steps, warned
+from harness import (
+    PATIENCE_SECONDS,
+    PROGRAMS,
+    calls,
+    have_done,
+    line_of,
+    parse_report,
+    program,
+    steps,
+    wait_until,
+    warned,
+)
 
 pytestmark = pytest.mark.skipif(os.uname().machine != "x86_64", reason="igt attaches on x86-64")
 
@@ -70,6 +81,19 @@ def test_the_program_is_whole_after_igt_is_killed_while_it_records(igt, running)
     have_done(process, "beta=60000")  # more than the ring holds
     assert calls(record(igt, process, "alpha=2")["kernels"]) == {"alpha": 2}
     assert process.communicate("count")[0] == "60006\n"
+
+
+def test_an_igt_that_stood_still_says_that_the_recording_ended(igt, running):
+    process = running(*steps("timed alpha=1 ready serve"))
+    with igt.start("attach", process.pid, "--format=json") as attached:
+        assert "Attached" in attached.stderr.readline()
+        attached.send_signal(signal.SIGSTOP)
+        wait_until(lambda: "igt-ring" not in Path(f"/proc/{process.pid}/maps").read_text())
+        attached.send_signal(signal.SIGCONT)
+        report = parse_report(attached.communicate(timeout=PATIENCE_SECONDS)[0])
+    assert not report["complete"]
+    assert warned(report, "stopped recording early")
+    assert calls(record(igt, process, "alpha=2")["kernels"]) == {"alpha": 2}
 
 
 def test_the_duration_is_kept_to(igt, running):

@@ -84,6 +84,7 @@ def test_program_that_cannot_start_leaves_no_trace(igt, name, status, message):
         ("prof --delay soon true", 125, "not a time"),
         ("prof --delay nan true", 125, "--delay"),
         ("prof --duration 0 true", 125, "above zero"),
+        ("prof --timeout 0 true", 125, "above zero"),
         ("prof --trace nvtx true", 125, "Ranges are always recorded"),
         ("prof --trace , true", 125, "--trace"),
         ("prof --wait never true", 125, "main, all"),

@@ -234,6 +234,21 @@ def test_a_report_that_lacks_rows_or_is_damaged_is_refused(igt):
     assert "lacks its totals" in igt.refusal("diff", "out.json", "bare.json")
 
 
+def test_a_report_of_some_kernels_is_not_taken_for_the_whole(igt):
+    report = igt.prof("--kernel=alpha", *steps("alpha=3 beta=3")).report
+    assert report["run"]["kernel_filter"] == "alpha"
+    assert "Only the kernels that match alpha" in igt.run("report", "out.json").stdout
+    assert igt.report("--kernel=a$", "out.json")["run"]["kernel_filter"] == "alpha and a$"
+    compared = parse_report(igt.run("diff", "--format=json", "out.json", "out.igt").stdout)
+    assert warned(compared, "without --kernel")
+
+
+@pytest.mark.parametrize("command", ["report", "view"])
+def test_a_report_cannot_be_narrowed(igt, command):
+    igt.prof(*steps("alpha=1"))
+    assert "cannot narrow" in igt.refusal(command, "--from=1", "out.json")
+
+
 @pytest.mark.parametrize("value", [-1, 2**63 - 1, 1e300, "x", [], None])
 def test_a_report_with_wild_values_does_no_harm(igt, value):
     def spoiled(node):

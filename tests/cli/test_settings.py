@@ -36,6 +36,46 @@ def test_section_applies_to_its_own_command(igt):
     assert len(igt.report("out.igt")["ranges"]) == 2
 
 
+def test_no_command_refuses_the_settings_of_another(igt):
+    def offered(*words):
+        lines = igt.run("--complete", *words).stdout.splitlines()
+        return [line.split("\t")[0].lstrip("-") for line in lines]
+
+    def complaint(command, text):
+        """The last key stops the command before it does anything."""
+        write(igt.folder / "s.toml", text + "zzz = 1")
+        return igt.run(command, "--config", "s.toml").stderr
+
+    settings = {
+        command: {
+            name
+            for name in offered(command, "--")
+            if f"'{name}' is not a setting" not in complaint(command, f"[{command}]\n{name} = 1\n")
+        }
+        - {"help"}
+        for command in offered("")
+    }
+    assert "top" in settings["prof"]
+    for command, own in settings.items():
+        keys = "".join(f"{name} = 1\n" for name in set().union(*settings.values()) - own)
+        sections = "".join(f"[{other}]\n" for other in settings if other != command)
+        assert "'zzz' is not a setting" in complaint(command, f"{keys}{sections}[{command}]\n")
+
+
+@pytest.mark.parametrize("name", [".bashrc", "../a.json", "/tmp/a.json", "%q{HOME}/a.json"])
+def test_the_folders_file_names_only_reports_in_that_folder(igt, name):
+    write(igt.folder / "igt.toml", f"format = 'text'\noutput = '{name}'")
+    done = igt.run("prof", "echo", "started")
+    assert (done.returncode, done.stdout) == (125, "")
+    assert "--config igt.toml" in done.stderr
+
+
+def test_a_file_that_was_chosen_names_any_output(igt):
+    write(igt.folder / "igt.toml", "format = 'text'\noutput = 'notes.rc'")
+    assert igt.run("prof", "--config=igt.toml", "true").returncode == 0
+    assert (igt.folder / "notes.rc").exists()
+
+
 def test_switch_from_the_file_can_be_turned_off_again(igt):
     write(igt.folder / "igt.toml", "[prof]\nno_save = true\noutput = ['a.json', 'b.csv']")
     igt.run("prof", "true")

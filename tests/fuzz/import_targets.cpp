@@ -55,7 +55,7 @@ constexpr std::array<std::pair<const char*, const char*>, 13> kTables{{
     {"PROCESSES", "pid,name"},
 }};
 
-std::string exported(Trace& trace, void (*write)(Trace&, const ByteSink&)) {
+std::string exported(Trace& trace, void (*write)(Trace&, const Sink&)) {
   std::string bytes;
   write(trace, [&](std::string_view piece) { bytes += piece; });
   return bytes;

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "analysis/summary.h"
+#include "analysis/summary/summary.h"
 #include "analysis/table.h"
 #include "trace/trace.h"
 

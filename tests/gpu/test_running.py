@@ -76,6 +76,25 @@ def test_a_graph_of_several_kernels_survives_one_attachment_after_another(igt, r
     assert process.communicate("")[0] == "ok\n"
 
 
+@pytest.mark.usefixtures("each_cupti")
+def test_cupti_is_shut_down_and_started_again_under_busy_threads(igt, running):
+    process = running(*SCRIPT, "busy")
+    for _ in range(4):
+        report = igt.attach(process.pid, "--duration=100ms").report
+        assert (report["complete"], report["totals"]["kernels"] > 0) == (True, True)
+    assert process.communicate("")[0] == "ok\n"
+
+
+def test_a_capture_that_failed_does_not_keep_igt_attached(igt, running):
+    process = running(*SCRIPT, "spoil_captures")
+    for _ in range(2):
+        with igt.start("attach", process.pid, "--format=json") as attached:
+            assert "Attached" in attached.stderr.readline()
+            have_done(process, 1)
+            attached.send_signal(signal.SIGINT)
+            assert parse_report(attached.communicate()[0])["complete"]
+
+
 def test_operators_agree_with_torch_profiler(igt):
     theirs = json.loads(igt.bare(*SCRIPT, "steps", "profiled").stdout.splitlines()[-1])
     profile = igt.prof("--ops", *SCRIPT, "steps")

@@ -29,8 +29,9 @@ if(BUILD_KERN)
   target_link_libraries(unit_tests PRIVATE igt_kernels)
 endif()
 # The collector is a module, which cannot be linked to.
-target_sources(unit_tests PRIVATE range_filter_test.cpp
-               "${PROJECT_SOURCE_DIR}/src/collect/common/range_filter.cpp")
+set(collector host_stacks.cpp range_filter.cpp unwinding.cpp)
+list(TRANSFORM collector PREPEND "${PROJECT_SOURCE_DIR}/src/collect/common/")
+target_sources(unit_tests PRIVATE collector_test.cpp range_filter_test.cpp ${collector})
 target_link_libraries(unit_tests PRIVATE igt_test_traces igt_present igt_questions igt_prof_record
                                          GTest::GTest dep::rapidcheck dep::rapidjson)
 # Optimising the tests takes longer than it saves in running them.

@@ -2,9 +2,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "analysis/busy_time.h"
 #include "analysis/durations.h"
-#include "analysis/memory_peaks.h"
+#include "analysis/summary/busy_time.h"
+#include "analysis/summary/memory_peaks.h"
 #include "unit/support.h"
 
 namespace igt {

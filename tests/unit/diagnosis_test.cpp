@@ -5,7 +5,7 @@
 namespace igt {
 namespace {
 
-using Status = Check::Status;
+using Status = DoctorCheck::Status;
 
 // Starts from a machine on which everything works; each test breaks one thing.
 class Doctor : public testing::Test {
@@ -27,7 +27,7 @@ class Doctor : public testing::Test {
   void expect(const std::string& name, Status status, const char* finding, const char* fix = "") {
     const auto checks = diagnose(machine, installed);
     const auto check = std::find_if(checks.begin(), checks.end(),
-                                    [&](const Check& each) { return each.name == name; });
+                                    [&](const DoctorCheck& each) { return each.name == name; });
     ASSERT_NE(check, checks.end()) << name;
     EXPECT_EQ(check->status, status) << check->finding;
     EXPECT_CONTAINS(check->finding, finding);
@@ -51,7 +51,7 @@ class Doctor : public testing::Test {
 };
 
 TEST_F(Doctor, a_healthy_machine_needs_no_fix) {
-  for (const Check& check : diagnose(machine, installed)) expect(check.name, Status::kOk, "");
+  for (const DoctorCheck& check : diagnose(machine, installed)) expect(check.name, Status::kOk, "");
   EXPECT_EQ(field(report(), "ok"), "true");
   EXPECT_EQ(column(report(), "devices", "tracing"), "true true");
   EXPECT_EQ(column(report(), "devices", "memory_bytes"), "85899345920 null");

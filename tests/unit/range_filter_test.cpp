@@ -22,7 +22,8 @@ bool passes_inside(const char* pattern, const char* name, const char* domain = "
 TEST(RangeFilter, with_no_pattern_every_moment_passes) { EXPECT_TRUE(RangeFilter("").passes()); }
 
 TEST(RangeFilter, a_pattern_is_a_whole_name_or_a_glob_with_or_without_the_domain) {
-  EXPECT_FALSE(passes_inside("step", "step 1"));
+  EXPECT_FALSE(passes_inside("step", "step one"));
+  EXPECT_TRUE(passes_inside("ProfilerStep", "ProfilerStep#7"));
   EXPECT_TRUE(passes_inside("step *", "step 1"));
   EXPECT_TRUE(passes_inside("layer[0]", "layer[0]"));
   EXPECT_TRUE(passes_inside("step", "step", "train"));

@@ -7,6 +7,8 @@
 #include "unit/property.h"
 #include "unit/trace_builder.h"
 
+#include "base/cpp_names.h"
+
 namespace igt {
 namespace {
 

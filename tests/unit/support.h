@@ -6,7 +6,7 @@
 #include <functional>
 #include <string>
 
-#include "analysis/summary_report.h"
+#include "analysis/summary/summary_report.h"
 #include "base/strings.h"
 #include "unit/property.h"
 #include "unit/rendered.h"

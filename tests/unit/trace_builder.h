@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/summarizer.h"
+#include "analysis/summary/summarizer.h"
 #include "format/file_writer.h"
 
 namespace igt {

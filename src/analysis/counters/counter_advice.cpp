@@ -7,6 +7,8 @@
 #include "base/strings.h"
 #include "base/units.h"
 
+#include "base/cpp_names.h"
+
 namespace igt {
 namespace {
 
@@ -55,8 +57,7 @@ std::optional<Advice> on_slow_stretch(const Summary& summary, const KernelProfil
       "slow_stretch",
       *kernel.name,
       fmt::format("From {} to {} a launch took {}, against {} on average.",
-                  format_duration(static_cast<double>(slow.start_ns)),
-                  format_duration(static_cast<double>(slow.end_ns)),
+                  format_duration(slow.start_ns), format_duration(slow.end_ns),
                   format_duration(slow.launch_ns), format_duration(usual_ns)),
       {{"from_ns", slow.start_ns}, {"to_ns", slow.end_ns}},
       exact_command(summary, *kernel.name,

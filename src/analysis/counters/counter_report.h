@@ -3,8 +3,8 @@
 
 #include "analysis/advice.h"
 #include "analysis/counters/verdict.h"
-#include "analysis/summary_report.h"
-#include "analysis/summary_tables.h"
+#include "analysis/summary/summary_report.h"
+#include "analysis/summary/summary_tables.h"
 
 namespace igt {
 

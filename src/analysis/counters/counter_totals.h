@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "analysis/capped_map.h"
-#include "analysis/summary.h"
+#include "analysis/summary/summary.h"
 #include "format/catalog.h"
 
 namespace igt {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/summary_report.h"
+#include "analysis/summary/summary_report.h"
 #include "trace/trace.h"
 
 namespace igt {

@@ -73,10 +73,9 @@ std::string launch_text(const KernelProfile& kernel) {
   return fmt::format(
       "{}{}; the slowest has ({} {} {}) blocks of ({} {} {}) threads, {} registers, {} shared",
       count_of(kernel.stats->calls(), "launch", "launches"),
-      time.count > 0 ? " of " + format_duration(static_cast<double>(time.mean_ns())) : "",
-      launch.grid[0], launch.grid[1], launch.grid[2], launch.block[0], launch.block[1],
-      launch.block[2], launch.registers,
-      format_bytes(static_cast<double>(launch.needs().shared_bytes)));
+      time.count > 0 ? " of " + format_duration(time.mean_ns()) : "", launch.grid[0],
+      launch.grid[1], launch.grid[2], launch.block[0], launch.block[1], launch.block[2],
+      launch.registers, format_bytes(static_cast<double>(launch.needs().shared_bytes)));
 }
 
 Table page_of(const KernelProfile& kernel) {

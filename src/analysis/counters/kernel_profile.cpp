@@ -1,6 +1,6 @@
 #include "analysis/counters/kernel_profile.h"
 
-#include "analysis/summary_tables.h"
+#include "analysis/summary/summary_tables.h"
 #include "gpu/metrics/vocabulary.h"
 
 namespace igt {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "analysis/summary.h"
+#include "analysis/summary/summary.h"
 
 namespace igt {
 

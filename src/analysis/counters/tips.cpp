@@ -44,7 +44,7 @@ std::string short_launch(const Case& of) {
   if (!of.waits() || time.count == 0 || time.mean_ns() > 5 * kMicrosecond) return {};
   return fmt::format(
       "A launch takes only {}, mostly to start and end. Fuse it with its neighbours.",
-      format_duration(static_cast<double>(time.mean_ns())));
+      format_duration(time.mean_ns()));
 }
 
 std::string poor_coalescing(const Case& of, const char* metric, const char* accesses) {

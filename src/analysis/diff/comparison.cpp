@@ -8,6 +8,8 @@
 #include "base/error.h"
 #include "base/strings.h"
 
+#include "base/cpp_names.h"
+
 namespace igt {
 namespace {
 

@@ -74,6 +74,12 @@ bool add_json_report(Side& side, const std::string& path, std::string_view text,
         "'" + path +
         "' lists only its largest kernels, so the rest are not compared. Write it without --top");
   }
+  if (!member(run, "kernel_filter").IsNull()) {
+    side.lists_all = false;
+    side.warnings.push_back(
+        "'" + path +
+        "' lists only some kernels, so the rest are not compared. Write it without --kernel");
+  }
   return true;
 }
 

@@ -2,9 +2,9 @@
 
 #include "analysis/counters/kernel_profile.h"
 #include "analysis/diff/side.h"
-#include "analysis/summarizer.h"
-#include "analysis/summary_tables.h"
-#include "trace/range_names.h"
+#include "analysis/summary/summarizer.h"
+#include "analysis/summary/summary_tables.h"
+#include "format/range_names.h"
 
 namespace igt {
 namespace {

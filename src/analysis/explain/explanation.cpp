@@ -1,6 +1,6 @@
 #include "analysis/explain/explanation.h"
 
-#include "analysis/summarizer.h"
+#include "analysis/summary/summarizer.h"
 #include "base/error.h"
 
 namespace igt {

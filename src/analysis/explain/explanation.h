@@ -5,7 +5,7 @@
 #include "analysis/explain/host_activity.h"
 #include "analysis/explain/iterations.h"
 #include "analysis/explain/rules.h"
-#include "analysis/summary_report.h"
+#include "analysis/summary/summary_report.h"
 
 namespace igt {
 

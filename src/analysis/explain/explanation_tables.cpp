@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
 #include "analysis/explain/explanation.h"
-#include "analysis/summary_tables.h"
+#include "analysis/summary/summary_tables.h"
 #include "base/unicode.h"
 #include "base/units.h"
+
+#include "base/cpp_names.h"
 
 namespace igt {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "analysis/explain/explanation.h"
 #include "analysis/stacks/stack_report.h"
-#include "analysis/summary_tables.h"
+#include "analysis/summary/summary_tables.h"
 #include "base/unicode.h"
 #include "base/units.h"
 
@@ -76,7 +76,7 @@ std::vector<Advice> starving_advice(const Explanation& explanation) {
     advice.push_back(
         {"host-starves-gpu", place.shown(),
          fmt::format("The device has no work for {} while the host {} at {}{}.",
-                     format_duration(static_cast<double>(line.late_ns)),
+                     format_duration(line.late_ns),
                      state_of(line) == HostSample::kWaiting ? "waits" : "computes", place.shown(),
                      inside == place.brief() ? "" : ", mostly in " + inside),
          std::move(evidence), "",

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
-#include "trace/range_names.h"
+#include "format/range_names.h"
 
 namespace igt {
 namespace {

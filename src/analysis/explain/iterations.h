@@ -2,7 +2,7 @@
 
 #include "analysis/explain/gaps.h"
 #include "analysis/explain/period.h"
-#include "analysis/summary.h"
+#include "analysis/summary/summary.h"
 #include "trace/narrow.h"
 
 namespace igt {

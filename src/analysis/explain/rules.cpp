@@ -6,6 +6,8 @@
 #include "base/clock.h"
 #include "base/units.h"
 
+#include "base/cpp_names.h"
+
 namespace igt {
 namespace {
 

@@ -156,8 +156,8 @@ class Reviewer {
       return;
     }
     Kernel unknown;
-    unknown.name = std::make_shared<KernelName>(
-        KernelName{launch.kernel, demangle(launch.kernel).value_or(launch.kernel)});
+    unknown.name =
+        std::make_shared<KernelName>(KernelName{launch.kernel, readable_name(launch.kernel)});
     if (devices.empty()) add_launch(unknown, {}, launch);
     for (const Target& device : devices) add_launch(unknown, device, launch);
   }

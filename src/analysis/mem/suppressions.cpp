@@ -71,9 +71,7 @@ void Suppressions::add(std::string_view text, const std::string& name) {
   if (text.find('\0') != std::string_view::npos) {
     throw Error("'" + name + "' is not UTF-8 text", "If it is UTF-16, save it again as UTF-8.");
   }
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (starts_with(text, kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  std::string lines(text);
+  std::string lines(without_byte_order_mark(text));
   if (!contains(lines, "\n")) std::replace(lines.begin(), lines.end(), '\r', '\n');
   const std::vector<std::string> kinds = all_kinds();
   size_t number = 0;

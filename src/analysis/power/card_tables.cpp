@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "analysis/summary_tables.h"
+#include "analysis/summary/summary_tables.h"
 #include "base/clock.h"
 #include "base/units.h"
 
@@ -163,8 +163,8 @@ std::vector<std::string> energy_warnings(const Card& card, const std::string& la
         label, format_energy(counted_j), format_energy(usage.energy_j)));
   } else if (!counter_is_precise(card) && has_gaps(usage)) {
     warnings.push_back(fmt::format("{}: its energy is that of the {} of {} in which power is known",
-                                   label, format_duration(static_cast<double>(usage.measured_ns)),
-                                   format_duration(static_cast<double>(usage.duration_ns))));
+                                   label, format_duration(usage.measured_ns),
+                                   format_duration(usage.duration_ns)));
   }
   if (!card.facts.covers.empty() && card.facts.covers != SensorFacts().covers) {
     warnings.push_back(label + ": its power is that of " + card.facts.covers);

@@ -5,6 +5,8 @@
 #include "analysis/power/card_tables.h"
 #include "base/strings.h"
 
+#include "base/saturate.h"
+
 namespace igt {
 namespace {
 
@@ -110,17 +112,19 @@ void add_throttled_kernels(Report& report, const Summary& summary, size_t top) {
   const auto field = [](Column column, auto get) {
     return Field<Item>{std::move(column), [=](Item item) { return Value(get(item->second)); }};
   };
-  const auto whole = [](double amount) { return std::llround(std::clamp(amount, -9e18, 9e18)); };
   const auto clock = [=](const ThrottleStats::Launches& launches) {
-    return launches.clocked_ns > 0 ? Value(whole(launches.mhz_ns / launches.clocked_ns)) : Value();
+    return launches.clocked_ns > 0 ? Value(saturating_round(launches.mhz_ns / launches.clocked_ns))
+                                   : Value();
   };
   using Stats = const ThrottleStats&;
   const Fields<Item> fields{
       {{"name", "Name", Style::kName}, [](Item item) { return item->first; }},
       field({"throttled_calls", "Throttled"},
-            [=](Stats stats) { return whole(stats.throttled.count); }),
-      field({"unthrottled_calls", "Not"}, [=](Stats stats) { return whole(stats.free.count); }),
-      field({"throttled_ns", ""}, [=](Stats stats) { return whole(stats.throttled.time_ns); }),
+            [=](Stats stats) { return saturating_round(stats.throttled.count); }),
+      field({"unthrottled_calls", "Not"},
+            [=](Stats stats) { return saturating_round(stats.free.count); }),
+      field({"throttled_ns", ""},
+            [=](Stats stats) { return saturating_round(stats.throttled.time_ns); }),
       field({"slowdown_pct", "Slower by", Style::kPercent},
             [](Stats stats) {
               return percent_of(stats.compared_ns - stats.unthrottled_ns, stats.unthrottled_ns);
@@ -128,7 +132,7 @@ void add_throttled_kernels(Report& report, const Summary& summary, size_t top) {
       field({"lost_ns", "Lost", Style::kDuration, true},
             [=](Stats stats) {
               return value_if(stats.unthrottled_ns > 0,
-                              whole(stats.compared_ns - stats.unthrottled_ns));
+                              saturating_round(stats.compared_ns - stats.unthrottled_ns));
             }),
       field({"slowdown_absent_because", ""},
             [](Stats stats) {

@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "analysis/capped_map.h"
-#include "analysis/summary.h"
+#include "analysis/summary/summary.h"
 #include "format/catalog.h"
 
 namespace igt {

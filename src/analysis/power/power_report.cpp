@@ -131,8 +131,7 @@ Report make_power_report(const PowerRun& run, const SampleSource& samples) {
     report.warnings.insert(report.warnings.end(), warnings.begin(), warnings.end());
   }
   std::string banner = fmt::format("{} in {}, every {}", count_of(count, "sample"),
-                                   format_duration(static_cast<double>(duration_ns)),
-                                   interval_text(run.interval_ns));
+                                   format_duration(duration_ns), interval_text(run.interval_ns));
   if (run.exit_status) {
     banner =
         fmt::format("{}: {}, exit status {}", shell_join(run.command), banner, *run.exit_status);

@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
 #include "analysis/advice.h"
-#include "analysis/summary_tables.h"
+#include "analysis/summary/summary_tables.h"
 #include "base/strings.h"
 #include "base/units.h"
+
+#include "base/saturate.h"
 
 namespace igt {
 
@@ -24,14 +26,14 @@ std::optional<Advice> throttling_advice(const Summary& summary) {
                   join(causes, ", "), format_duration(all.throttled.time_ns),
                   format_duration(kernel_ns)),
       {{"causes", Array(causes.begin(), causes.end())},
-       {"time_ns", std::llround(std::min(all.throttled.time_ns, 1e18))}},
+       {"time_ns", saturating_round(all.throttled.time_ns)}},
       "",
       all.causes == bit_of(Cause::kPowerCap)
           ? "Raise the power limit if the card allows it, or do the work in less energy, as at a "
             "lower precision."
           : "Check the card's cooling and its power supply; 'igt power' shows each cause over "
             "time."};
-  if (compared) advice.saving_ns = std::llround(std::min(lost_ns, 1e18));
+  if (compared) advice.saving_ns = saturating_round(lost_ns);
   return advice;
 }
 

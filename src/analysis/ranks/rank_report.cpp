@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "analysis/ranks/stragglers.h"
-#include "analysis/summary_tables.h"
+#include "analysis/summary/summary_tables.h"
 #include "base/strings.h"
 #include "base/units.h"
 
@@ -16,8 +16,6 @@ const Words& method_words() {
   static const Words words{"same_clock", "collectives", "calendar", "none"};
   return words;
 }
-
-std::string time_text(int64_t ns) { return format_duration(static_cast<double>(ns)); }
 
 // "Rank 3 is", or "Ranks 1, 4-7 are".
 std::string subject_of(const std::vector<uint32_t>& ranks) {
@@ -64,7 +62,7 @@ std::string text_of(const ClockAlignment& clocks) {
       clocks.method == ClockAlignment::kCollectives ? "their collectives" : "the calendar";
   return clocks.error_ns
              ? fmt::format("Clocks are aligned by {}, to within {}.", how,
-                           time_text(*clocks.error_ns))
+                           format_duration(*clocks.error_ns))
              : fmt::format("Clocks are aligned by {}, with an error that the hosts do not state.",
                            how);
 }
@@ -75,7 +73,7 @@ std::string text_of(const Straggler& each) {
   return fmt::format("Rank {} is a straggler: {} {}, {:.0f}% more than the usual {}.", each.rank,
                      each.cause == Straggler::kKernels ? "even unhindered its kernels take"
                                                        : "between collectives it takes",
-                     time_text(each.own_ns), excess, time_text(each.usual_ns));
+                     format_duration(each.own_ns), excess, format_duration(each.usual_ns));
 }
 
 using Item = Entry<decltype(JobStats::ranks)>;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/ranks/alignment.h"
-#include "analysis/summary.h"
+#include "analysis/summary/summary.h"
 #include "analysis/table.h"
 
 namespace igt {

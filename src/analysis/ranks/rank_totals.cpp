@@ -104,8 +104,7 @@ void RankTotals::add_collective(Collectives& to, int64_t start_ns, int64_t durat
   const int64_t end_ns = start_ns + duration_ns;
   ++to.count;
   add_to(to.total_ns, duration_ns);
-  if (start_ns < to.first_start_ns)
-    std::tie(to.first_start_ns, to.first_end_ns) = std::tie(start_ns, end_ns);
+  to.first_start_ns = std::min(to.first_start_ns, start_ns);
   to.last_end_ns = std::max(to.last_end_ns, end_ns);
   if (!of_all || !facts_of(name).all_meet || spare_meetings_ == 0) return;
   --spare_meetings_;

@@ -26,7 +26,7 @@ class RankTotals {
   };
   struct Collectives {
     int64_t count = 0, total_ns = 0;
-    int64_t first_start_ns = INT64_MAX, first_end_ns = 0, last_end_ns = 0;
+    int64_t first_start_ns = INT64_MAX, last_end_ns = 0;
     std::vector<Meeting> meetings;
   };
   struct Entry {

@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "base/saturate.h"
+
 namespace igt {
 namespace {
 
@@ -48,7 +50,7 @@ void add_slow(const JobStats& job, Measure measure, Straggler::Cause cause,
         static_cast<double>(rank.between_collectives_ns.value_or(rank.span_ns));
     if (usual_ns > 0 && own_ns - usual_ns > std::max(least_ns, kLeastShare * own_time_ns))
       found.emplace(number, Straggler{number, cause, (rank.*measure).value_or(0),
-                                      std::llround(std::min(usual_ns, 9e18))});
+                                      saturating_round(usual_ns)});
   }
 }
 

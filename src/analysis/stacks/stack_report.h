@@ -1,8 +1,8 @@
 // What reports and exports make of the host's stacks.
 #pragma once
 
-#include "analysis/summary.h"
-#include "analysis/summary_report.h"
+#include "analysis/summary/summary.h"
+#include "analysis/summary/summary_report.h"
 
 namespace igt {
 

@@ -2,8 +2,10 @@
 
 #include "analysis/advice.h"
 #include "analysis/stacks/stack_report.h"
-#include "analysis/summary_tables.h"
+#include "analysis/summary/summary_tables.h"
 #include "base/unicode.h"
+
+#include "base/cpp_names.h"
 
 namespace igt {
 namespace {

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "analysis/counters/counter_report.h"
-#include "analysis/device_totals.h"
+#include "analysis/summary/device_totals.h"
 #include "base/strings.h"
 #include "gpu/sensors/gauges.h"
 

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "analysis/counters/curve_list.h"
-#include "analysis/memory_peaks.h"
+#include "analysis/summary/memory_peaks.h"
 #include "format/call_names.h"
 
 namespace igt {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <tuple>
 
-#include "analysis/summary.h"
+#include "analysis/summary/summary.h"
 #include "analysis/table.h"
 #include "analysis/timeline/host_lines.h"
 #include "trace/index/lane.h"

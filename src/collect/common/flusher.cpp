@@ -81,9 +81,11 @@ void Flusher::run() {
 }
 
 bool Flusher::flush_last(int64_t timeout_ns) {
-  // Later exit handlers only wait for the first one's flush.
+  // Later exit handlers only wait for the first one's flush, and no longer than it would.
+  int64_t none = 0;
+  last_deadline_ns_.compare_exchange_strong(none, now_ns() + timeout_ns);
   if (stopping_.exchange(true) && asked_ == done_) return true;
-  return ask(timeout_ns);
+  return ask(std::min(timeout_ns, last_deadline_ns_ - now_ns()));
 }
 
 bool Flusher::ask(int64_t timeout_ns) {

@@ -42,7 +42,10 @@ class Flusher {
 
   // After flush_last the backends are left alone, since their drivers are shutting down.
   bool stopped() const { return stopping_; }
-  void resume() { stopping_ = false; }
+  void resume() {
+    last_deadline_ns_ = 0;
+    stopping_ = false;
+  }
 
   // For a process that igt has attached to: once igt closes the ring or falls silent, the backends
   // stop and the ring is unmapped.
@@ -70,6 +73,7 @@ class Flusher {
   std::once_flag started_;
   std::atomic<bool> running_ = false;
   std::atomic<bool> stopping_ = false;
+  std::atomic<int64_t> last_deadline_ns_ = 0;
   std::atomic<uint64_t> asked_ = 0;
   std::atomic<uint64_t> done_ = 0;
   sem_t wake_{};

@@ -1,13 +1,14 @@
 #include "collect/common/host_stacks.h"
 
 #include <dlfcn.h>
-#include <sys/prctl.h>
 
 #include <memory>
 
 #include "base/bytes.h"
 #include "base/strings.h"
 #include "collect/common/unwinding.h"
+
+#include "base/process.h"
 
 namespace igt {
 namespace {
@@ -52,11 +53,7 @@ const Interpreter& interpreter() {
 }
 
 bool is_autograd_thread() {
-  thread_local const bool is = [] {
-    std::array<char, 16> name{};
-    prctl(PR_GET_NAME, name.data());
-    return starts_with(text_in(name), "pt_autograd_");
-  }();
+  thread_local const bool is = starts_with(own_thread_name(), "pt_autograd_");
   return is;
 }
 
@@ -75,6 +72,7 @@ void HostStacks::start_again() {
   by_places_.clear();
   by_frames_.clear();
   codes_.clear();
+  unsent_codes_.clear();
 }
 
 uint32_t HostStacks::code_id(CodeMessage::Kind kind, const std::string& name, uint32_t image) {
@@ -90,10 +88,19 @@ uint32_t HostStacks::stack_id(const std::vector<RawFrame>& frames) {
 uint32_t HostStacks::known_code(CodeMessage::Kind kind, const std::string& name, uint32_t image) {
   const auto [entry, is_new] = codes_.emplace(std::pair(name, image), codes_.size() + 1);
   if (is_new) {
-    ring_.write(Message::kCode, CodeMessage{entry->second, image, kind},
-                std::string_view(name).substr(0, kTextLimit));
+    unsent_codes_.emplace_back(CodeMessage{entry->second, image, kind}, name.substr(0, kTextLimit));
+    send_codes();
   }
   return entry->second;
+}
+
+// What a full ring turns away is tried again before the next stack, which may need it.
+bool HostStacks::send_codes() {
+  for (; !unsent_codes_.empty(); unsent_codes_.pop_front()) {
+    const auto& [message, name] = unsent_codes_.front();
+    if (!ring_.write(Message::kCode, message, name)) return false;
+  }
+  return true;
 }
 
 uint32_t HostStacks::known_stack(const std::vector<RawFrame>& frames) {
@@ -102,7 +109,7 @@ uint32_t HostStacks::known_stack(const std::vector<RawFrame>& frames) {
   if (const auto known = by_frames_.find(bytes); known != by_frames_.end()) return known->second;
   const auto id = static_cast<uint32_t>(by_frames_.size() + 1);
   if (frames.empty() || id >= StackMessage::kIdLimit) return 0;
-  ring_.write(Message::kStack, StackMessage{id}, bytes);
+  if (!send_codes() || !ring_.write(Message::kStack, StackMessage{id}, bytes)) return 0;
   return by_frames_[bytes] = id;
 }
 
@@ -182,7 +189,9 @@ __attribute__((noinline)) uint32_t HostStacks::here() {
     frames.push_back(
         {known_code(CodeMessage::kPython, found->function + '\0' + found->file), 0, found->line});
   }
-  return by_places_[key] = known_stack(frames);
+  const uint32_t id = known_stack(frames);
+  if (id != 0 || frames.empty()) by_places_[key] = id;
+  return id;
 }
 
 }  // namespace igt

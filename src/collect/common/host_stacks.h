@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <mutex>
 #include <unordered_map>
@@ -12,7 +13,7 @@
 namespace igt {
 
 // Gives stacks ids, and sends each the first time. Symbols are igt's job, outside the program.
-// An id is 0 where there are too many.
+// An id is 0 where there are too many, or the ring is full.
 class HostStacks {
  public:
   // `whole` stacks have Python's frames too. The others end after a few dozen native ones.
@@ -32,10 +33,11 @@ class HostStacks {
   RingWriter& ring_;
 
  private:
-  // These four need the lock.
+  // These need the lock.
   uint32_t add_native(const std::vector<uint64_t>& addresses);
   ProcessMemory read_python();
   uint32_t known_code(CodeMessage::Kind kind, const std::string& name, uint32_t image = 0);
+  bool send_codes();
   uint32_t known_stack(const std::vector<RawFrame>& frames);
 
   const size_t native_depth_;
@@ -47,6 +49,7 @@ class HostStacks {
   std::unordered_map<uint64_t, uint32_t> by_places_;  // by a hash of that id and Python's places
   std::unordered_map<std::string, uint32_t> by_frames_;
   std::map<std::pair<std::string, uint32_t>, uint32_t> codes_;
+  std::deque<std::pair<CodeMessage, std::string>> unsent_codes_;
   std::vector<PythonPlace> places_, borrowed_places_;
   uint64_t last_python_state_ = 0;
 };

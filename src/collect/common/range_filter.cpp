@@ -1,15 +1,11 @@
 #include "collect/common/range_filter.h"
 
-#include <fnmatch.h>
+#include "format/range_names.h"
 
 namespace igt {
 
 bool RangeFilter::matches(std::string_view domain, std::string_view name) const {
-  const auto fits = [&](const std::string& text) {
-    return text == pattern_ || fnmatch(pattern_.c_str(), text.c_str(), 0) == 0;
-  };
-  return fits(std::string(name)) ||
-         (!domain.empty() && fits(std::string(domain).append(":").append(name)));
+  return names_range(pattern_, std::string(domain), std::string(name));
 }
 
 void RangeFilter::follow(const RangeMessage& event, std::string_view domain,

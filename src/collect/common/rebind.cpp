@@ -6,6 +6,8 @@
 #include "base/library.h"
 #include "base/strings.h"
 
+#include "base/file.h"
+
 namespace igt {
 namespace {
 
@@ -16,15 +18,6 @@ constexpr uint32_t kJumpSlot = R_AARCH64_JUMP_SLOT, kGlobalSlot = R_AARCH64_GLOB
 #endif
 
 // NOLINTBEGIN(performance-no-int-to-ptr): ELF has addresses as numbers
-template <class Visit>
-void for_each_object(Visit visit) {
-  dl_iterate_phdr(
-      [](dl_phdr_info* info, size_t, void* data) {
-        (*static_cast<Visit*>(data))(*info);
-        return 0;
-      },
-      &visit);
-}
 
 uint64_t dynamic_value(const dl_phdr_info& object, int64_t tag) {
   for (int i = 0; i < object.dlpi_phnum; ++i) {
@@ -70,21 +63,20 @@ void add_slots(const dl_phdr_info& object, const Replacements& replacements, Cha
 }  // namespace
 
 bool overwrite(void** slot, void* value) {
-  const auto page_bytes = static_cast<uint64_t>(getpagesize());
-  const uint64_t page = reinterpret_cast<uint64_t>(slot) / page_bytes * page_bytes;
+  const uint64_t page = reinterpret_cast<uint64_t>(slot) / page_bytes() * page_bytes();
   bool read_only = false;
-  for_each_object([&](const dl_phdr_info& object) {
+  for_each_loaded_object([&](const dl_phdr_info& object) {
     for (int i = 0; i < object.dlpi_phnum; ++i) {
       const auto& segment = object.dlpi_phdr[i];
       const uint64_t begin = object.dlpi_addr + segment.p_vaddr;
-      read_only |= segment.p_type == PT_GNU_RELRO && page + page_bytes > begin &&
-                   page + page_bytes <= begin + segment.p_memsz;
+      read_only |= segment.p_type == PT_GNU_RELRO && page + page_bytes() > begin &&
+                   page + page_bytes() <= begin + segment.p_memsz;
     }
   });
   auto* const start = reinterpret_cast<void*>(page);
-  if (read_only && mprotect(start, page_bytes, PROT_READ | PROT_WRITE) != 0) return false;
+  if (read_only && mprotect(start, page_bytes(), PROT_READ | PROT_WRITE) != 0) return false;
   __atomic_store_n(slot, value, __ATOMIC_RELEASE);
-  if (read_only) mprotect(start, page_bytes, PROT_READ);
+  if (read_only) mprotect(start, page_bytes(), PROT_READ);
   return true;
 }
 // NOLINTEND(performance-no-int-to-ptr)
@@ -105,7 +97,7 @@ void* find_loaded(const std::string& symbol) {
 int rebind(const Replacements& replacements,
            const std::function<bool(const std::string&)>& wanted) {
   Changes changes;
-  for_each_object([&](const dl_phdr_info& object) {
+  for_each_loaded_object([&](const dl_phdr_info& object) {
     if (wanted(object.dlpi_name)) add_slots(object, replacements, changes);
   });
   int count = 0;

@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <fnmatch.h>
 #include <pthread.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include <memory>
@@ -12,6 +11,8 @@
 #include "base/clock.h"
 #include "base/strings.h"
 #include "format/session_socket.h"
+
+#include "base/process.h"
 
 namespace igt {
 namespace {
@@ -176,9 +177,7 @@ uint32_t Stream::thread_id() {
   const uint32_t attachment = attachments.load(std::memory_order_relaxed);
   if (known.owner != this || known.attachment != attachment) {
     known = {this, attachment, static_cast<uint32_t>(syscall(SYS_gettid))};
-    std::array<char, 16> name{};
-    prctl(PR_GET_NAME, name.data());
-    ring.write(Message::kThreadName, ThreadNameMessage{known.id}, text_in(name));
+    ring.write(Message::kThreadName, ThreadNameMessage{known.id}, own_thread_name());
   }
   return known.id;
 }

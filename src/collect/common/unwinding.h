@@ -8,6 +8,8 @@
 
 #include "collect/common/stack_memo.h"
 
+#include "base/library.h"
+
 namespace igt {
 
 struct Module {
@@ -20,20 +22,16 @@ struct Module {
 // symbols too, which takes milliseconds in a large library.
 template <class Visit>
 void visit_segment_at(uint64_t address, Visit visit) {
-  std::pair search(address, visit);
-  dl_iterate_phdr(
-      [](dl_phdr_info* info, size_t, void* data) {
-        auto& [wanted, found] = *static_cast<decltype(search)*>(data);
-        for (int i = 0; i < info->dlpi_phnum; ++i) {
-          const auto& segment = info->dlpi_phdr[i];
-          const uint64_t begin = info->dlpi_addr + segment.p_vaddr;
-          if (segment.p_type != PT_LOAD || wanted - begin >= segment.p_memsz) continue;
-          found(*info, segment);
-          return 1;
-        }
-        return 0;
-      },
-      &search);
+  find_loaded_object([&](const dl_phdr_info& object) {
+    for (int i = 0; i < object.dlpi_phnum; ++i) {
+      const auto& segment = object.dlpi_phdr[i];
+      const uint64_t begin = object.dlpi_addr + segment.p_vaddr;
+      if (segment.p_type != PT_LOAD || address - begin >= segment.p_memsz) continue;
+      visit(object, segment);
+      return true;
+    }
+    return false;
+  });
 }
 
 // With no path where the address is in none.

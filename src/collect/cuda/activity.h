@@ -21,7 +21,7 @@ class Activity {
   // Work that is under way is still reported, by later flushes.
   void stop();
   bool has_reported_all() { return pool_.has_all_back(); }
-  void release_buffers() { pool_.release(); }
+  void release_buffers(bool has_shut_down) { pool_.release(has_shut_down); }
 
   // CUPTI counts its correlations from the start again after it was shut down.
   std::atomic<uint32_t> correlation_base = 0;

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "base/clock.h"
@@ -29,10 +30,9 @@ class BufferPool {
     const int64_t lasted_ns = time_ns - std::exchange(last_taken_ns_, time_ns);
     if (lasted_ns < 20 * kMillisecond) size_ = std::min(size_ * 2, kLargest);
     if (lasted_ns > 200 * kMillisecond) size_ = std::max(size_ / 8, kSmallest);
-    ++lent_;
-    if (free_.empty()) return {static_cast<uint8_t*>(std::calloc(kLargest, 1)), size_};
-    uint8_t* data = free_.back();
-    free_.pop_back();
+    auto* data = free_.empty() ? static_cast<uint8_t*>(std::calloc(kLargest, 1)) : free_.back();
+    if (!free_.empty()) free_.pop_back();
+    if (data != nullptr) ++lent_;
     return {data, size_};
   }
 
@@ -53,12 +53,12 @@ class BufferPool {
     return lent_ == 0;
   }
 
-  // CUPTI has shut down, and needs no more.
-  void release() {
+  // CUPTI needs no more for now. Only one that has shut down will never return what it holds.
+  void release(bool has_shut_down) {
     const std::lock_guard lock(mutex_);
     for (uint8_t* data : free_) std::free(data);
     free_.clear();
-    lent_ = 0;
+    if (has_shut_down) lent_ = 0;
   }
 
  private:

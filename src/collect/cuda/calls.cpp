@@ -65,6 +65,13 @@ int result_of(const CUpti_CallbackData& data) {
   return data.functionReturnValue != nullptr ? *static_cast<int*>(data.functionReturnValue) : 0;
 }
 
+// A capture that went wrong ends with an error.
+bool has_had_effect(CudaRole role, int result) {
+  return result == CUDA_SUCCESS ||
+         (role == CudaRole::kEndCapture && (result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
+                                            result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED));
+}
+
 }  // namespace
 
 Calls::Calls(const Cupti& cupti, Stream& stream, Activity& activity, Counters* counters)
@@ -154,7 +161,8 @@ void Calls::trace(bool from_runtime, CUpti_CallbackId id, const CUpti_CallbackDa
       thread.id = stream_.thread_id();
     record(function, from_runtime, data, thread.id, end_ns);
   }
-  if (!from_runtime && changes_driver_state(function.role) && result_of(data) == 0) {
+  if (!from_runtime && changes_driver_state(function.role) &&
+      has_had_effect(function.role, result_of(data))) {
     follow_driver_state(function.role, data);
   }
   // Static destructors may still use the device after the last flush.
@@ -244,7 +252,8 @@ void Calls::follow_driver_state(CudaRole role, const CUpti_CallbackData& data) {
       break;
     case CudaRole::kStopProfiler: stream_.gate.set_profiler_started(false); break;
     default:
-      if (stream_.settings.all_work) virtual_memory_.on_call(role, data);
+      if (stream_.settings.all_work)
+        virtual_memory_.on_call(role, data, data.correlationId + activity_.correlation_base);
   }
 }
 

@@ -3,6 +3,8 @@
 #include "base/library.h"
 #include "collect/common/stream.h"
 
+#include "gpu/drivers/cuda_files.h"
+
 namespace igt {
 
 // Tells the recorder about CUDA's devices. Call it from inside a callback, or while there is none
@@ -18,7 +20,7 @@ class Devices {
 
  private:
   Stream& stream_;
-  const Library driver_{"libcuda.so.1"};
+  const Library driver_{kCudaDriverName};
   int (*const get_count_)(int*) = driver_.find<int(int*)>("cuDeviceGetCount");
   int (*const get_name_)(char*, int, int) = driver_.find<int(char*, int, int)>("cuDeviceGetName");
   int (*const get_uuid_)(void*, int) = driver_.find<int(void*, int)>("cuDeviceGetUuid_v2");

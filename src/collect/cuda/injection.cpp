@@ -5,6 +5,8 @@
 #include "collect/cuda/tracer.h"
 #include "gpu/drivers/cupti_search.h"
 
+#include "gpu/drivers/cuda_files.h"
+
 namespace igt {
 namespace {
 
@@ -36,7 +38,7 @@ CudaTracer* tracer_for(Stream& stream, const std::string& cupti) {
 }  // namespace
 
 void attach_cuda(Stream& stream, const std::string& cupti) {
-  if (!Library("libcuda.so.1", RTLD_NOLOAD)) return;
+  if (!Library(kCudaDriverName, RTLD_NOLOAD)) return;
   if (CudaTracer* tracer = tracer_for(stream, cupti)) tracer->start_late();
 }
 

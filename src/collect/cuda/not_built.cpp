@@ -3,6 +3,8 @@
 #include "base/library.h"
 #include "collect/common/attach.h"
 
+#include "gpu/drivers/cuda_files.h"
+
 namespace igt {
 namespace {
 
@@ -16,7 +18,7 @@ void explain(Stream& stream) {
 }  // namespace
 
 void attach_cuda(Stream& stream, const std::string& /*cupti*/) {
-  if (Library("libcuda.so.1", RTLD_NOLOAD)) explain(stream);
+  if (Library(kCudaDriverName, RTLD_NOLOAD)) explain(stream);
 }
 
 }  // namespace igt

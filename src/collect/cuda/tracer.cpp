@@ -4,6 +4,8 @@
 
 #include "collect/common/rank.h"
 
+#include "gpu/drivers/cuda_files.h"
+
 namespace igt {
 namespace {
 
@@ -136,14 +138,14 @@ void CudaTracer::shut_down_once_drained() {
       version >= kFirstRestartingCupti && !activity_.has_met_graph && activity_.has_reported_all();
   last_correlation_ = can_restart ? make_own_call(true) : 0;
   if (last_correlation_ == 0) cupti_.cuptiUnsubscribe(subscriber_);
-  activity_.release_buffers();
+  activity_.release_buffers(last_correlation_ != 0);
   state_ = State::kOff;
 }
 
 // CUPTI may be shut down only as a call returns, and an idle program makes none. Returns the
 // call's correlation, or 0 where there was no callback.
 uint32_t CudaTracer::make_own_call(bool shuts_down) {
-  auto* call = Library("libcuda.so.1").find<int(CUcontext*)>("cuCtxGetCurrent");
+  auto* call = Library(kCudaDriverName).find<int(CUcontext*)>("cuCtxGetCurrent");
   const auto enable = [&](uint32_t on) {
     cupti_.cuptiEnableCallback(on, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API,
                                CUPTI_DRIVER_TRACE_CBID_cuCtxGetCurrent);

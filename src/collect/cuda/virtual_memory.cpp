@@ -13,7 +13,7 @@ const Parameters& parameters_of(const CUpti_CallbackData& call) {
 
 }  // namespace
 
-void VirtualMemory::on_call(CudaRole role, const CUpti_CallbackData& call) {
+void VirtualMemory::on_call(CudaRole role, const CUpti_CallbackData& call, uint32_t correlation) {
   const std::lock_guard lock(mutex_);
   if (role == CudaRole::kCreatePhysical) {
     const auto& create = parameters_of<cuMemCreate_params>(call);
@@ -23,12 +23,12 @@ void VirtualMemory::on_call(CudaRole role, const CUpti_CallbackData& call) {
     event.bytes = static_cast<int64_t>(create.size);
     event.address = blocks_made_;  // it has no address of its own
     event.device = cuda_device_id(static_cast<uint32_t>(create.prop->location.id));
-    event.correlation = call.correlationId;
+    event.correlation = correlation;
     event.kind = MemoryKind::kDevice;
     stream_.ring.write(Message::kMemoryEvent, event);
   } else if (role == CudaRole::kReleasePhysical) {
     const auto held = handles_.extract(parameters_of<cuMemRelease_params>(call).handle);
-    if (held) drop(held.mapped(), call.correlationId);
+    if (held) drop(held.mapped(), correlation);
   } else if (role == CudaRole::kMapPhysical) {
     const auto& map = parameters_of<cuMemMap_params>(call);
     const auto held = handles_.find(map.handle);
@@ -39,7 +39,7 @@ void VirtualMemory::on_call(CudaRole role, const CUpti_CallbackData& call) {
     for (auto mapping = mappings_.lower_bound(unmap.ptr);
          mapping != mappings_.end() && mapping->first < unmap.ptr + unmap.size;
          mapping = mappings_.erase(mapping)) {
-      drop(mapping->second, call.correlationId);
+      drop(mapping->second, correlation);
     }
   }
 }

@@ -17,7 +17,7 @@ class VirtualMemory {
   explicit VirtualMemory(Stream& stream) : stream_(stream) {}
 
   // After a driver call that succeeded.
-  void on_call(CudaRole role, const CUpti_CallbackData& call);
+  void on_call(CudaRole role, const CUpti_CallbackData& call, uint32_t correlation);
 
  private:
   using Handle = CUmemGenericAllocationHandle;

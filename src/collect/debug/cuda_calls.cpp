@@ -1,13 +1,15 @@
 #include "collect/debug/cuda_calls.h"
 
-#include <sys/prctl.h>
-
 #include "base/bytes.h"
 #include "base/library.h"
 #include "base/strings.h"
 #include "collect/debug/cuda_arguments.h"
 #include "collect/debug/debugger.h"
 #include "format/call_names.h"
+
+#include "gpu/drivers/cuda_files.h"
+
+#include "base/process.h"
 
 namespace igt::debug {
 namespace {
@@ -30,17 +32,13 @@ thread_local struct {
 } this_thread;
 
 bool is_own_thread() {
-  thread_local const bool is = [] {
-    std::array<char, 16> name{};
-    prctl(PR_GET_NAME, name.data());
-    return text_in(name) == "igt-flush";
-  }();
+  thread_local const bool is = own_thread_name() == "igt-flush";
   return is;
 }
 
 // A launch may be given a function or a kernel, and each query refuses the other's handle.
 std::optional<std::vector<size_t>> parameter_sizes(uint64_t handle) {
-  const Library driver("libcuda.so.1", RTLD_NOLOAD);
+  const Library driver(kCudaDriverName, RTLD_NOLOAD);
   for (const char* name : {"cuFuncGetParamInfo", "cuKernelGetParamInfo"}) {
     auto* ask = driver.find<int(uint64_t, size_t, size_t*, size_t*)>(name);
     std::vector<size_t> sizes;
@@ -50,7 +48,6 @@ std::optional<std::vector<size_t>> parameter_sizes(uint64_t handle) {
     }
     if (!sizes.empty()) return sizes;
   }
-  dlerror();  // or the program would find igt's failures there
   return std::nullopt;
 }
 

@@ -10,6 +10,8 @@
 #include "base/strings.h"
 #include "format/session_socket.h"
 
+#include "collect/common/per_process.h"
+
 namespace igt::debug {
 namespace {
 
@@ -48,12 +50,9 @@ bool send_all(int line, std::string_view bytes) {
   return true;
 }
 
-std::string name_of_kernel(const std::string& symbol) { return demangle(symbol).value_or(symbol); }
-
 }  // namespace
 
-Debugger::Debugger(Stream& stream, std::string session)
-    : stream_(stream), session_(std::move(session)) {
+Debugger::Debugger(Stream& stream) : stream_(stream), session_(environment_value(kDebugVariable)) {
   const Undisturbed undisturbed;
   const Fd file = ask(session_, kBoardRequest);
   void* mapped = mmap(nullptr, sizeof(Board), PROT_READ, MAP_SHARED, file.get(), 0);
@@ -70,14 +69,9 @@ Debugger::~Debugger() {
 }
 
 Debugger* Debugger::get() {
-  static std::atomic<Debugger*> current = nullptr;
   Stream* stream = Stream::get();
   if (stream == nullptr || !stream->settings.debugged) return nullptr;
-  Debugger* debugger = current.load(std::memory_order_acquire);
-  if (debugger == nullptr || &debugger->stream_ != stream) {
-    auto fresh = std::make_unique<Debugger>(*stream, environment_value(kDebugVariable));
-    if (current.compare_exchange_strong(debugger, fresh.get())) debugger = fresh.release();
-  }
+  auto* debugger = of_this_process<Debugger>(stream);
   return debugger->is_alone_.load(std::memory_order_relaxed) ? nullptr : debugger;
 }
 
@@ -121,7 +115,7 @@ bool Debugger::matches_kernel(ApiCall& call) {
   if (kernels_.size() == kKernelsRemembered) kernels_.clear();
   const auto [entry, is_new] = kernels_.try_emplace(symbol);
   if (is_new) {
-    const std::string name = name_of_kernel(symbol);
+    const std::string name = readable_name(symbol);
     for (const Trigger& each : triggers_) entry->second |= each.before_kernel(name);
   }
   return entry->second;
@@ -156,7 +150,7 @@ Order Debugger::stop(ApiCall& call, bool returned, bool failed) {
   stop.function = call.function;
   stop.returned = returned;
   stop.failed = failed;
-  if (call.launches_kernel) stop.kernel = name_of_kernel(call.kernel_symbol());
+  if (call.launches_kernel) stop.kernel = readable_name(call.kernel_symbol());
   if (stream_.flusher.stopped()) stop.no_profile_because = "its process is exiting";
   call.describe(stop);
   const Order order =

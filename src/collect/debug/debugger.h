@@ -27,7 +27,7 @@ class ApiCall {
 // whether a thread that reports to it stays.
 class Debugger {
  public:
-  Debugger(Stream& stream, std::string session);
+  explicit Debugger(Stream& stream);
   Debugger(const Debugger&) = delete;
   Debugger& operator=(const Debugger&) = delete;
   ~Debugger();

@@ -6,6 +6,8 @@
 #include "collect/opencl/dispatch.h"
 #include "format/call_names.h"
 
+#include "collect/common/per_process.h"
+
 namespace igt::debug {
 namespace {
 
@@ -31,24 +33,15 @@ struct Kernel {
 };
 
 struct Kernels {
-  const Debugger* owner = nullptr;
+  explicit Kernels(const Debugger& /*owner*/) {}
+
   std::mutex mutex;
   std::unordered_map<uint64_t, Kernel> by_handle;
 };
 
-// The child of a fork starts again, with a lock of its own.
-Kernels& kernels_of(const Debugger& debugger) {
-  static std::atomic<Kernels*> current = nullptr;
-  Kernels* kernels = current;
-  if (kernels != nullptr && kernels->owner == &debugger) return *kernels;
-  auto fresh = std::make_unique<Kernels>();
-  fresh->owner = &debugger;
-  return current.compare_exchange_strong(kernels, fresh.get()) ? *fresh.release() : *kernels;
-}
-
 template <class Job>
 void with_kernel(const Debugger& debugger, uint64_t handle, Job job) {
-  Kernels& kernels = kernels_of(debugger);
+  Kernels& kernels = *of_this_process<Kernels>(&debugger);
   const std::lock_guard lock(kernels.mutex);
   const auto found = kernels.by_handle.find(handle);
   if (found == kernels.by_handle.end()) return;
@@ -59,7 +52,7 @@ void with_kernel(const Debugger& debugger, uint64_t handle, Job job) {
 void add_kernel(Change change, uint64_t handle, Kernel kernel = {}) {
   kernel.name = query_text(next.clGetKernelInfo, as<cl_kernel>(handle), CL_KERNEL_FUNCTION_NAME);
   kernel.references = 1;
-  Kernels& kernels = kernels_of(change.debugger);
+  Kernels& kernels = *of_this_process<Kernels>(&change.debugger);
   const std::lock_guard lock(kernels.mutex);
   // The release of an earlier kernel at this address may have yet to be seen.
   const auto earlier = kernels.by_handle.find(handle);

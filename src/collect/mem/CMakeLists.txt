@@ -8,8 +8,8 @@ igt_injected_library(igt-mem-checker mem checker.cpp stacks.cpp ../shim/shim.cpp
   opencl/objects.cpp opencl/svm.cpp opencl/zones.cpp)
 set_target_properties(igt-mem-checker PROPERTIES OUTPUT_NAME igt-mem)
 target_link_libraries(igt-mem-checker PRIVATE igt_collect_common igt_mem_logic)
-target_link_options(igt-mem-checker PRIVATE LINKER:-Bsymbolic
-                    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+target_link_options(igt-mem-checker PRIVATE LINKER:-Bsymbolic)
+igt_export_only(igt-mem-checker exports.map)
 
 if(NOT IGT_HAS_NVCC)
   target_sources(igt-mem-checker PRIVATE cuda/not_built.cpp)

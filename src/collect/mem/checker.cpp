@@ -96,7 +96,7 @@ void Checker::unchecked(const std::string& what) {
 }
 
 bool Checker::selects(const std::string& kernel_symbol) const {
-  return !kernels_ || kernels_->found_in(demangle(kernel_symbol).value_or(kernel_symbol));
+  return !kernels_ || kernels_->found_in(readable_name(kernel_symbol));
 }
 
 void Checker::count_launch(bool checked) {

@@ -15,10 +15,11 @@ const cl_icd_dispatch* make_layer();
 
 std::string error_name(cl_int code);
 
-// A fixed-size answer of a clGet…Info function, or zero.
+// A fixed-size answer of a clGet…Info function, or zero. An old driver lacks some of them.
 template <class Value, class Getter, class... Subject>
 Value query(Getter getter, Subject... subject) {
   Value value{};
+  if (getter == nullptr) return value;
   // NOLINTNEXTLINE(bugprone-sizeof-expression): handles are pointers
   return getter(subject..., sizeof value, &value, nullptr) == CL_SUCCESS ? value : Value{};
 }
@@ -27,7 +28,7 @@ Value query(Getter getter, Subject... subject) {
 template <class List, class Getter, class... Subject>
 List query_list(Getter getter, Subject... subject) {
   size_t bytes = 0;
-  if (getter(subject..., 0, nullptr, &bytes) != CL_SUCCESS) return {};
+  if (getter == nullptr || getter(subject..., 0, nullptr, &bytes) != CL_SUCCESS) return {};
   List list(bytes / sizeof(typename List::value_type), {});  // NOLINT(bugprone-sizeof-expression)
   return getter(subject..., bytes, list.data(), nullptr) == CL_SUCCESS ? list : List{};
 }

@@ -10,6 +10,8 @@
 #include "collect/debug/opencl_calls.h"
 #include "collect/opencl/tracer.h"
 
+#include "collect/common/per_process.h"
+
 namespace igt::opencl {
 
 thread_local CurrentCall* current_call = nullptr;
@@ -189,14 +191,6 @@ void Tracer::start_again() {
   }
 }
 
-Tracer* Tracer::get() {
-  static std::atomic<Tracer*> current = nullptr;
-  Stream* stream = Stream::get();
-  if (stream == nullptr) return nullptr;
-  Tracer* tracer = current.load(std::memory_order_acquire);
-  if (tracer != nullptr && &tracer->stream == stream) return tracer;
-  auto fresh = std::make_unique<Tracer>(*stream);
-  return current.compare_exchange_strong(tracer, fresh.get()) ? fresh.release() : tracer;
-}
+Tracer* Tracer::get() { return of_this_process<Tracer>(Stream::get()); }
 
 }  // namespace igt::opencl

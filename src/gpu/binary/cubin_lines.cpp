@@ -40,7 +40,7 @@ void place_functions(std::string& image, const std::vector<ElfImage::Symbol>& sy
 // A function that is called and not linked is named $kernel$function.
 std::string readable(std::string_view symbol) {
   const std::string own(starts_with(symbol, "$") ? symbol.substr(symbol.rfind('$') + 1) : symbol);
-  return demangle(own).value_or(own);
+  return readable_name(own);
 }
 
 }  // namespace

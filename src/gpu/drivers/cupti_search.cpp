@@ -6,6 +6,8 @@
 #include "base/process.h"
 #include "base/strings.h"
 
+#include "gpu/drivers/cuda_files.h"
+
 namespace igt {
 namespace {
 
@@ -22,15 +24,9 @@ std::vector<Place> places_to_look(const std::vector<std::string>& loaded) {
   const auto add = [&](const std::string& folder, const std::vector<std::string>& below) {
     if (!folder.empty()) places.push_back({folder, below});
   };
-  add(environment_value("CUDA_HOME"), toolkit);
-  add(environment_value("CUDA_PATH"), toolkit);
-  if (const auto nvcc = find_on_path("nvcc")) {
-    add(parent_folder(parent_folder(real_path(*nvcc))), toolkit);
-  }
+  for (const auto& folder : chosen_toolkits()) add(folder, toolkit);
   places.push_back({});
-  add("/usr/local/cuda", toolkit);
-  for (const auto& folder : glob_in("/usr/local", "cuda-*")) add(folder, toolkit);
-  add("/opt/cuda", toolkit);
+  for (const auto& folder : usual_toolkits()) add(folder, toolkit);
   for (const auto& path : loaded) {
     if (starts_with(file_name(path), "libcudart.so")) {
       add(parent_folder(path), {".", "../../cuda_cupti/lib"});
@@ -134,7 +130,7 @@ std::string cuda_version_text(int version) {
 }
 
 std::optional<int> cuda_driver_version() {
-  auto* get_version = Library("libcuda.so.1").find<int(int*)>("cuDriverGetVersion");
+  auto* get_version = Library(kCudaDriverName).find<int(int*)>("cuDriverGetVersion");
   int version = 0;
   if (get_version == nullptr || get_version(&version) != 0) return std::nullopt;
   return version;

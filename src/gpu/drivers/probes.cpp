@@ -14,6 +14,8 @@
 #include "gpu/metrics/plan.h"
 #include "gpu/sensors/search.h"
 
+#include "gpu/drivers/cuda_files.h"
+
 namespace igt {
 namespace {
 
@@ -60,7 +62,7 @@ std::string probe_cuda(const std::string& cupti) {
   const auto version = cuda_driver_version();
   if (!version) return {};
   std::string lines = line({"cuda_driver", std::to_string(*version)});
-  const Library cuda("libcuda.so.1");
+  const Library cuda(kCudaDriverName);
   if (const int result = call(cuda, "cuInit", 0U); result != 0) {
     const char* name = nullptr;
     call(cuda, "cuGetErrorName", result, &name);
@@ -75,7 +77,7 @@ std::string probe_cuda(const std::string& cupti) {
 }
 
 std::string probe_counters(const std::string& cupti) {
-  const Library cuda("libcuda.so.1");
+  const Library cuda(kCudaDriverName);
   int count = 0;
   if (call(cuda, "cuInit", 0U) != 0 || call(cuda, "cuDeviceGetCount", &count) != 0) return {};
   std::string lines;

@@ -4,23 +4,21 @@
 #include "base/process.h"
 #include "base/strings.h"
 
+#include "gpu/drivers/cuda_files.h"
+
 namespace igt {
 namespace {
 
 std::vector<std::string> folders_to_search() {
-  std::vector<std::string> folders{environment_value("CUDA_HOME"), environment_value("CUDA_PATH")};
-  for (const char* program : {"compute-sanitizer", "nvcc"}) {
-    if (const auto path = find_on_path(program)) {
-      folders.push_back(parent_folder(real_path(*path)));
-      folders.push_back(parent_folder(folders.back()));
-    }
+  std::vector<std::string> folders = chosen_toolkits();
+  if (const auto program = find_on_path("compute-sanitizer")) {
+    const std::string folder = parent_folder(real_path(*program));
+    folders.insert(folders.end(), {folder, parent_folder(folder)});
   }
-  folders.emplace_back("/usr/local/cuda");
-  const auto versions = glob_in("/usr/local", "cuda-*");
-  folders.insert(folders.end(), versions.rbegin(), versions.rend());
-  folders.insert(folders.end(),
-                 {"/opt/cuda", "/usr/lib/nvidia-cuda-toolkit", environment_value("CONDA_PREFIX"),
-                  environment_value("VIRTUAL_ENV")});
+  const auto usual = usual_toolkits();
+  folders.insert(folders.end(), usual.begin(), usual.end());
+  folders.insert(folders.end(), {"/usr/lib/nvidia-cuda-toolkit", environment_value("CONDA_PREFIX"),
+                                 environment_value("VIRTUAL_ENV")});
   return folders;
 }
 

@@ -10,6 +10,8 @@
 #include "base/strings.h"
 #include "gpu/kernels/unpack.h"
 
+#include "gpu/drivers/cuda_files.h"
+
 namespace igt {
 namespace {
 
@@ -27,10 +29,7 @@ std::string content_of(const Fd& file) {
 // What the program prints for that standard input.
 std::string output_of(std::vector<std::string> words, std::string_view input) {
   const std::array<Fd, 3> streams{memory_file(input), memory_file(), memory_file()};
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
+  const auto pointers = pointers_to(words);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   for (int fd = 0; fd < 3; ++fd)
@@ -60,9 +59,10 @@ std::string opcode_of(std::string_view text) {
 
 std::optional<std::string> find_nvdisasm() {
   if (auto path = find_on_path("nvdisasm")) return path;
-  for (const std::string& root : {environment_value("CUDA_HOME"), environment_value("CUDA_PATH"),
-                                  std::string("/usr/local/cuda"), std::string("/opt/cuda")}) {
-    if (!root.empty() && path_exists(root + "/bin/nvdisasm")) return root + "/bin/nvdisasm";
+  for (const auto& roots : {chosen_toolkits(), usual_toolkits()}) {
+    for (const std::string& root : roots) {
+      if (path_exists(root + "/bin/nvdisasm")) return root + "/bin/nvdisasm";
+    }
   }
   return std::nullopt;
 }

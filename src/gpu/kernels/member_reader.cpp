@@ -1,7 +1,6 @@
 #include "gpu/kernels/member_reader.h"
 
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <atomic>
 #include <future>
@@ -13,6 +12,8 @@
 #include "gpu/kernels/cubin.h"
 #include "gpu/kernels/ptx.h"
 #include "gpu/kernels/unpack.h"
+
+#include "base/process.h"
 
 namespace igt {
 namespace {
@@ -143,9 +144,7 @@ class Worker {
 };
 
 int thread_count(uint64_t bytes) {
-  cpu_set_t allowed;
-  if (bytes < (1 << 20) || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return 1;
-  return std::min(CPU_COUNT(&allowed), kMostThreads);
+  return bytes < (1 << 20) ? 1 : std::min(static_cast<int>(usable_cores()), kMostThreads);
 }
 
 void merge(Binary& from, Binary& into) {

@@ -14,10 +14,6 @@ namespace {
 constexpr uint32_t kAllBarriers = 16;
 constexpr size_t kMostSymbols = 5 * kMostKernelsInModule;
 
-std::string_view without_byte_order_mark(std::string_view text) {
-  return text.substr(starts_with(text, "\xEF\xBB\xBF") ? 3 : 0);
-}
-
 std::optional<uint32_t> number_in(std::string_view word) {
   if (ends_with(word, "U")) word.remove_suffix(1);
   const bool is_hex = starts_with(word, "0x") || starts_with(word, "0X");

@@ -15,7 +15,6 @@ struct LaunchVariable {
 };
 
 constexpr size_t kTimeVariable = 0;
-constexpr size_t kLaunchesVariable = 1;
 constexpr size_t kLaunchVariables = 23;
 extern const std::array<LaunchVariable, kLaunchVariables> kLaunchVariableList;
 

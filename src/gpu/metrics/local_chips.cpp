@@ -8,6 +8,8 @@
 #include "gpu/drivers/cupti_search.h"
 #include "gpu/metrics/nvidia/nvidia.h"
 
+#include "gpu/drivers/cuda_files.h"
+
 namespace igt {
 
 Library cupti_for_counters(const std::string& chosen) {
@@ -18,7 +20,7 @@ Library cupti_for_counters(const std::string& chosen) {
 }
 
 std::unique_ptr<Chip> chip_of_first_device(const Library& cupti) {
-  auto* start = Library("libcuda.so.1").find<int(unsigned)>("cuInit");
+  auto* start = Library(kCudaDriverName).find<int(unsigned)>("cuInit");
   if (start == nullptr || start(0) != 0) throw Error("there is no NVIDIA GPU");
   return open_nvidia_chip(cupti, readable_chip_of(cupti, 0));
 }

@@ -29,7 +29,6 @@ enum FieldId : unsigned {
 };
 
 enum Reason : uint64_t {
-  kIdle = 0x1,
   kApplicationClocks = 0x2,
   kPowerCap = 0x4,
   kHardwareSlowdown = 0x8,

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "analysis/summarizer.h"
+#include "analysis/summary/summarizer.h"
 
 namespace igt {
 namespace {

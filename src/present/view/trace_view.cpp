@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/event_list.h"
-#include "analysis/summary_tables.h"
+#include "analysis/summary/summary_tables.h"
 #include "analysis/timeline/interval.h"
 #include "analysis/timeline/launches.h"
 #include "analysis/timeline/lookups.h"

@@ -11,10 +11,10 @@
 #include "record/attach/borrowing.h"
 #include "record/attach/ptrace_rights.h"
 
+#include "record/injection.h"
+
 namespace igt {
 namespace {
-
-constexpr const char* kUseProf = "Start it with 'igt prof --start-paused'.";
 
 std::string claim_on(pid_t pid) { return fmt::format("igt-attached-{}", pid); }
 
@@ -40,8 +40,8 @@ bool shares_surroundings(pid_t pid, const std::string& collector) {
 
 void check(pid_t pid, const std::vector<Mapping>& mappings, const std::string& collector) {
   if (mappings.empty()) throw Error("ptrace is not allowed", ptrace_advice() + ".");
-  if (find_library(mappings, "libigt-shim") != nullptr ||
-      find_library(mappings, "libigt-mem") != nullptr) {
+  if (find_library(mappings, kShimName) != nullptr ||
+      find_library(mappings, kCheckerName) != nullptr) {
     throw Error("igt started it",
                 fmt::format("If that is igt prof and it still runs, use 'igt ctl {} start'.", pid));
   }
@@ -51,7 +51,7 @@ void check(pid_t pid, const std::vector<Mapping>& mappings, const std::string& c
                 "'igt attach --list' shows the processes that have. One may be its child.");
   }
   if (is_listened_on(claim_on(pid))) throw Error("another igt is attached", "End that one first.");
-  if (const Mapping* own = find_library(mappings, "libigt-collect"); own && own->path != collector)
+  if (const Mapping* own = find_library(mappings, kCollectorName); own && own->path != collector)
     throw Error("it holds another igt's collector, " + own->path, "Attach with that igt.");
   if (const std::string tracer = status_field(pid, pid, "TracerPid").value_or("0"); tracer != "0")
     throw Error("process " + tracer + " is debugging it", "Detach the debugger first.");

@@ -124,7 +124,7 @@ uint64_t find_signal_return(const AddressSpace& space) {
     space.memory().read(code.begin, bytes.data(), bytes.size());
     if (const size_t at = bytes.find(kCode); at != std::string::npos) return code.begin + at;
   }
-  throw Error("it does not use glibc", "Start it with 'igt prof --start-paused'.");
+  throw Error("it does not use glibc", kUseProf);
 }
 
 // As rt_sigreturn expects it, after the return address.
@@ -187,7 +187,8 @@ bool make_call(const ProcessMemory& memory, const StoppedThread& thread, uint64_
   return true;
 }
 
-// Signals are blocked for just as long as the call lasts. No thread blocks glibc's own two.
+// Signals are blocked while the call lasts, and no thread blocks glibc's own two. A call that sets
+// the mask itself, as the collector's does, seems to end early, so it must be the last.
 bool is_in_call(pid_t pid, pid_t thread) {
   const auto blocked = status_field(pid, thread, "SigBlk");
   return blocked && *blocked == "fffffffffffbfeff";
@@ -222,7 +223,7 @@ pid_t start_call(pid_t pid, AddressSpace& space, uint64_t function, std::string_
 void call_in(pid_t pid, AddressSpace& space, uint64_t function, std::string_view data,
              uint64_t number) {
   if (contains(status_field(pid, pid, "x86_Thread_features").value_or(""), "shstk"))
-    throw Error("it runs with a shadow stack", "Start it with 'igt prof --start-paused'.");
+    throw Error("it runs with a shadow stack", kUseProf);
   const pid_t thread = start_call(pid, space, function, data, number);
   for (const int64_t until_ns = now_ns() + kLongestCallNs; is_in_call(pid, thread);) {
     if (now_ns() > until_ns)
@@ -235,6 +236,6 @@ void call_in(pid_t pid, AddressSpace& space, uint64_t function, std::string_view
 }  // namespace igt
 #else
 void igt::call_in(pid_t, AddressSpace&, uint64_t, std::string_view, uint64_t) {
-  throw Error("igt attaches on x86-64 only", "Start the program with 'igt prof --start-paused'.");
+  throw Error("igt attaches on x86-64 only", kUseProf);
 }
 #endif

@@ -9,6 +9,8 @@
 
 namespace igt {
 
+constexpr const char* kUseProf = "Start it with 'igt prof --start-paused'.";
+
 // Calls `function(copy of data, number)` and waits for its return. Only a thread that sleeps in a
 // system call is taken, outside the loader, the allocator and signal handlers. Throws where there
 // is none, or the call does not return in time.

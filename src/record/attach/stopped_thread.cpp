@@ -54,6 +54,7 @@ std::unique_ptr<StoppedThread> StoppedThread::stop(pid_t pid, pid_t thread) {
   if (ptrace(PTRACE_SEIZE, thread, nullptr, nullptr) != 0) return nullptr;
   ptrace(PTRACE_INTERRUPT, thread, nullptr, nullptr);
   // Not waitpid: another thread of igt may be waiting for its children, and take the news.
+  // There is no limit: a thread that igt gave up on would stop later, and stay stopped.
   user_regs_struct all{};
   iovec room{&all, sizeof all};
   for (int tries = 0; ptrace(PTRACE_GETREGSET, thread, NT_PRSTATUS, &room) != 0; ++tries) {

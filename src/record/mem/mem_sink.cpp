@@ -117,7 +117,7 @@ void MemSink::on_fault(ByteReader record) {
   errors_[key] = findings_.errors.size();
   MemError& error = findings_.errors.emplace_back();
   error.first = fault;
-  error.kernel = demangle(kernel).value_or(kernel);
+  error.kernel = readable_name(kernel);
   error.pid = process_.pid;
   error.host = stacks_.resolve(fault.host_stack);
   error.device = stacks_.resolve(fault.device_stack);

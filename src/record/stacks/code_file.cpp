@@ -97,7 +97,7 @@ CodeFile::~CodeFile() {
 }
 
 std::optional<uint64_t> CodeFile::address_of(uint64_t file_offset) const {
-  const auto page = static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
+  const auto page = page_bytes();
   GElf_Phdr segment;
   for (int i = 0; gelf_getphdr(elf_, i, &segment) != nullptr; ++i) {
     if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0 &&

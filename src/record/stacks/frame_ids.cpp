@@ -6,6 +6,8 @@
 #include "record/stacks/code_file.h"
 #include "record/stacks/tidying.h"
 
+#include "base/cpp_names.h"
+
 namespace igt {
 namespace {
 

@@ -29,9 +29,7 @@ Span<Thing>* span_at(std::vector<Span<Thing>>& sorted, uint64_t address) {
   return after != sorted.begin() && address < after[-1].end ? &after[-1] : nullptr;
 }
 
-std::string readable(const char* symbol) {
-  return symbol != nullptr ? demangle(symbol).value_or(symbol) : "";
-}
+std::string readable(const char* symbol) { return symbol != nullptr ? readable_name(symbol) : ""; }
 
 std::string name_of(Dwarf_Die& function) {
   Dwarf_Attribute attribute;

@@ -54,7 +54,7 @@ std::unique_ptr<PerfEvent> PerfEvent::open(pid_t thread, int64_t interval_ns) {
   wanted.exclude_kernel = 1;  // all that paranoia level 2 allows
   if (!event) event = attempt();
   if (!event) return nullptr;
-  const size_t bytes = static_cast<size_t>(sysconf(_SC_PAGESIZE)) + kBufferBytes;
+  const size_t bytes = page_bytes() + kBufferBytes;
   void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, event.get(), 0);
   if (pages == MAP_FAILED) return nullptr;
   return std::make_unique<PerfEvent>(std::move(event), static_cast<char*>(pages), bytes);

@@ -5,6 +5,8 @@
 #include "base/file.h"
 #include "base/strings.h"
 
+#include "base/cpp_names.h"
+
 namespace igt {
 namespace {
 
@@ -55,13 +57,9 @@ void drop_api_frames(Stack& stack) {
   }
   // After nvcc's stub comes a function with the kernel's own name, which only calls it.
   const bool after_stub = end > 0 && contains(frames[end - 1].function, "__device_stub_");
-  if (after_stub && end + 1 < frames.size()) {
-    const std::string& name = frames[end].function;
-    const size_t from = name.rfind("namespace)::", name.find('<'));
-    const std::string bare =
-        name.substr(0, name.find_first_of("(<", from != std::string::npos ? from : 0));
-    if (contains(frames[end - 1].function, bare.substr(bare.find_last_of(" :") + 1))) ++end;
-  }
+  if (after_stub && end + 1 < frames.size() &&
+      contains(frames[end - 1].function, plain_name(frames[end].function)))
+    ++end;
   frames.erase(frames.begin(), frames.begin() + static_cast<ptrdiff_t>(end));
   const auto main = std::find_if(frames.begin(), frames.end(),
                                  [](const SourceFrame& frame) { return frame.function == "main"; });
@@ -124,33 +122,6 @@ void drop_starting_frames(std::vector<SourceFrame>& frames) {
           is_in(frames.back(), {"libc.so", "libc-", "libpthread", "libstdc++"}))) {
     frames.pop_back();
   }
-}
-
-std::string short_function_name(std::string_view name) {
-  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
-  std::string kept;
-  name = name.substr(0, name.find('@'));  // the symbol's version
-  for (int depth = 0; !name.empty(); name.remove_prefix(1)) {
-    if (starts_with(name, kAnonymous) && name.size() > kAnonymous.size())
-      name.remove_prefix(kAnonymous.size());
-    if (depth == 0 && ends_with(kept, "operator")) {
-      const size_t length = starts_with(name, "()") ? 2 : name.find_first_of("( ", 1);
-      return kept.append(name.substr(0, length));
-    }
-    const char c = name.front();
-    if (c == '<' || c == '(' || c == '[') {
-      ++depth;
-    } else if (c == '>' || c == ')' || c == ']') {
-      depth = std::max(depth - 1, 0);
-    } else if (depth == 0 && starts_with(name, " const")) {
-      name.remove_prefix(5);
-    } else if (depth == 0 && c == ' ' && !starts_with(name, " [") && !starts_with(name, " &")) {
-      kept.clear();  // that was the result
-    } else if (depth == 0 && c != ' ' && c != '&') {
-      kept += c;
-    }
-  }
-  return kept;
 }
 
 }  // namespace igt

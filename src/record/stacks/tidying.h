@@ -19,7 +19,4 @@ void drop_starting_frames(std::vector<SourceFrame>& frames);
 
 void tidy_opencl_frames(std::vector<SourceFrame>& frames);
 
-// Without its result, template arguments and parameters.
-std::string short_function_name(std::string_view name);
-
 }  // namespace igt

@@ -78,10 +78,15 @@ struct CommandLine::Parser {
     entries.push_back({option, kind, std::move(set)});
   }
 
-  std::string hint_for(const std::string& name, const std::string& dashes) const {
+  const Entry* entry_like(const std::string& name) const {
     for (const Entry& entry : entries) {
-      if (looks_like(name, entry.name())) return "Did you mean " + dashes + entry.name() + "?";
+      if (looks_like(name, entry.name())) return &entry;
     }
+    return nullptr;
+  }
+
+  std::string hint_for(const std::string& name, const std::string& dashes) const {
+    if (const Entry* like = entry_like(name)) return "Did you mean " + dashes + like->name() + "?";
     return "See 'igt " + command + " --help'.";
   }
 
@@ -163,7 +168,7 @@ struct CommandLine::Parser {
     }
     for (const auto& [name, setting] : settings) {
       // One at the top may be meant for another command.
-      if (setting.in_section || starts_with(hint_for(name, ""), "Did")) {
+      if (setting.in_section || (entry_like(name) != nullptr && !is_setting_elsewhere(name))) {
         throw Error(
             setting.place + ": '" + name + "' is not a setting of igt " + command,
             hint_for(name, app.get_option_no_throw("--" + name) != nullptr ? "the flag --" : ""));

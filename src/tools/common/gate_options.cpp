@@ -1,7 +1,5 @@
 #include "tools/common/gate_options.h"
 
-#include <sys/stat.h>
-
 #include <charconv>
 #include <cmath>
 
@@ -9,6 +7,8 @@
 #include "base/mapped_file.h"
 #include "base/strings.h"
 #include "tools/common/trace_page.h"
+
+#include "base/file.h"
 
 namespace igt {
 namespace {
@@ -25,9 +25,7 @@ double parse_percent(std::string_view given) {
 }
 
 bool add_if_report(Side& side, const std::string& path, int64_t warmup) {
-  struct stat info{};
-  if (stat(path.c_str(), &info) != 0 || !S_ISREG(info.st_mode) || info.st_size == 0) return false;
-  return add_json_report(side, path, MappedFile(path).bytes(), warmup);
+  return is_regular_file(path) && add_json_report(side, path, MappedFile(path).bytes(), warmup);
 }
 
 }  // namespace
@@ -67,11 +65,9 @@ Side read_side(const std::vector<std::string>& paths, const InputOptions& input,
       Trace trace = read_trace(path, input, quiet);
       add_trace(side, trace, warmup);
       if (page != nullptr) page->add(std::move(trace));
-    } else if (!input.narrowing.words.empty()) {
-      throw Error("cannot narrow '" + path + "': it is a report, which has no events",
-                  "Give its trace.");
-    } else if (page != nullptr) {
-      page->add_saved_report(path);
+    } else {
+      refuse_to_narrow_report(path, input);
+      if (page != nullptr) page->add_saved_report(path);
     }
   }
   return side;

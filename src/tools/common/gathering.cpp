@@ -1,8 +1,6 @@
 #include "tools/common/gathering.h"
 
 #include <fmt/core.h>
-#include <sched.h>
-#include <sys/stat.h>
 
 #include <atomic>
 #include <condition_variable>
@@ -10,13 +8,17 @@
 #include <future>
 
 #include "analysis/ranks/rank_report.h"
-#include "analysis/saved_summary.h"
-#include "analysis/summarizer.h"
+#include "analysis/summary/saved_summary.h"
+#include "analysis/summary/summarizer.h"
 #include "base/error.h"
 #include "base/mapped_file.h"
 #include "tools/common/progress.h"
 #include "trace/import/import.h"
 #include "trace/import/record_loader.h"
+
+#include "base/file.h"
+
+#include "base/process.h"
 
 namespace igt {
 namespace {
@@ -39,10 +41,7 @@ struct Part : Gathered {
 };
 
 std::optional<Summary> read_report(const std::string& path, const GatherOptions& options) {
-  struct stat info{};
-  if (!options.takes_reports || stat(path.c_str(), &info) != 0 || !S_ISREG(info.st_mode) ||
-      info.st_size == 0)
-    return std::nullopt;
+  if (!options.takes_reports || !is_regular_file(path)) return std::nullopt;
   return summary_from_report(path, MappedFile(path).bytes(), options.report.summary);
 }
 
@@ -59,6 +58,7 @@ Part read_part(const std::string& path, size_t files, const GatherOptions& optio
   Part part;
   try {
     if (auto saved = read_report(path, options)) {
+      refuse_to_narrow_report(path, options.input);
       part.summary = std::move(*saved);
       part.explanation.absent_because = "a JSON report holds no events";
     } else {
@@ -78,12 +78,6 @@ Part read_part(const std::string& path, size_t files, const GatherOptions& optio
     part.failures.push_back(error);
   }
   return part;
-}
-
-size_t usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<size_t>(CPU_COUNT(&cores))
-                                                         : 1;
 }
 
 class Gatherer {

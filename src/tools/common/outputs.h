@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/summary_report.h"
+#include "analysis/summary/summary_report.h"
 #include "present/render.h"
 #include "tools/common/command_line.h"
 #include "tools/common/output_file.h"

@@ -20,11 +20,11 @@ void add_following_options(CommandLine& line, bool& wait_for_all, OpenClHook& op
   line.option(
       "--wait", "main|all", "End with the program (default), or with its last\ndescendant",
       [&](const std::string& text) { wait_for_all = parse_choice(text, {"main", "all"}) == 1; });
-  line.option(
-      "--opencl-hook", "HOW", "auto (default), layer, or preload for a loader that\nhas no layers",
-      [&](const std::string& text) {
-        opencl_hook = static_cast<OpenClHook>(parse_choice(text, {"auto", "layer", "preload"}));
-      });
+  line.option("--opencl-hook", "auto|layer|preload", "The last is for a loader that has no layers",
+              [&](const std::string& text) {
+                opencl_hook =
+                    static_cast<OpenClHook>(parse_choice(text, {"auto", "layer", "preload"}));
+              });
 }
 
 void require_program(const std::vector<std::string>& command, const std::string& tool) {

@@ -10,7 +10,7 @@ void add_sensor_options(CommandLine& line, SensorOptions& options, const std::st
   line.option(device_option, "GPU", device_help, [&](const std::string& list) {
     for (const std::string& each : split(list, ',')) options.devices.emplace_back(trim(each));
   });
-  line.option("--sysfs", "DIR", "Where sysfs is mounted (default: /sys)",
+  line.option("--sysfs", "FOLDER", "Where sysfs is mounted (default: /sys)",
               [&](const std::string& folder) {
                 if (!path_exists(folder + "/.")) {
                   throw Error("'" + folder + "' is not a folder",

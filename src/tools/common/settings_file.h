@@ -16,4 +16,8 @@ struct Setting {
 // own section. The file is `chosen`, else the current folder's, else the XDG folder's.
 std::map<std::string, Setting> read_settings(const std::string& command, const std::string& chosen);
 
+// Whether some command has a setting of that name, which another would take for a slip of the
+// fingers, or has only as a flag.
+bool is_setting_elsewhere(const std::string& name);
+
 }  // namespace igt

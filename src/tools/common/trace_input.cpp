@@ -23,7 +23,7 @@ void set_bound(Narrowing& narrowing, int64_t TimeWindow::* bound, const char* wo
   window.*bound = parse_duration_ns(text, kSecond);
   if (window.to_ns <= std::max<int64_t>(window.from_ns, 0))
     throw Error("it must come after the start, or after --from");
-  add_words(narrowing, word + format_duration(static_cast<double>(window.*bound)));
+  add_words(narrowing, word + format_duration(window.*bound));
 }
 
 void set_iterations(InputOptions& options, const std::string& text) {
@@ -63,6 +63,12 @@ void add_narrowing_options(CommandLine& line, InputOptions& options) {
   line.direct_option("--to", "TIME", "Only what starts before TIME", [&](const std::string& text) {
     set_bound(narrowing, &TimeWindow::to_ns, "up to ", text);
   });
+}
+
+void refuse_to_narrow_report(const std::string& path, const InputOptions& options) {
+  if (options.narrowing.words.empty()) return;
+  throw Error("cannot narrow '" + path + "': it is a report, which has no events",
+              "Give its trace.");
 }
 
 Trace read_trace(const std::string& path, const InputOptions& options, bool quiet) {

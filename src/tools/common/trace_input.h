@@ -14,6 +14,9 @@ struct InputOptions {
 // --from, --to, --range and --iteration.
 void add_narrowing_options(CommandLine& line, InputOptions& options);
 
+// For a file that proved to be a saved report. Throws where a part of it was asked for.
+void refuse_to_narrow_report(const std::string& path, const InputOptions& options);
+
 // Of any kind that igt reads, narrowed as asked. On a terminal it shows its progress, unless quiet.
 Trace read_trace(const std::string& path, const InputOptions& options, bool quiet);
 

@@ -6,6 +6,8 @@
 #include "tools/common/outputs.h"
 #include "tools/igt/commands.h"
 
+#include "record/injection.h"
+
 namespace igt {
 namespace {
 
@@ -23,14 +25,13 @@ Installed examine_installation() {
   const auto has_tool = [&](const char* tool, std::initializer_list<const char*> libraries) {
     if (!path_exists(bin_folder() + "/igt-" + tool)) return false;
     for (const char* name : libraries) {
-      if (!path_exists(library_folder() + name))
-        installed.missing_library = library_folder() + name;
+      const std::string path = library_folder() + "/" + name;
+      if (!path_exists(path)) installed.missing_library = path;
     }
     return true;
   };
-  installed.has_prof =
-      has_tool("prof", {"/libigt-collect.so", "/libigt-shim.so", "/libigt-opencl.so"});
-  installed.has_mem = has_tool("mem", {"/libigt-mem.so", "/libigt-opencl.so"});
+  installed.has_prof = has_tool("prof", {kCollectorName, kShimName, kOpenClPreloadName});
+  installed.has_mem = has_tool("mem", {kCheckerName, kOpenClPreloadName});
   return installed;
 }
 

@@ -1,7 +1,7 @@
 #include <list>
 
 #include "analysis/stacks/stack_report.h"
-#include "analysis/summarizer.h"
+#include "analysis/summary/summarizer.h"
 #include "base/error.h"
 #include "base/strings.h"
 #include "tools/common/console.h"
@@ -38,12 +38,12 @@ Exit status: 0 fine; 2 bad usage or input.)";
 struct Target {
   const char* name;
   const char* extensions;
-  void (*write)(Trace&, const ByteSink&);  // null for those that take more than a trace
+  void (*write)(Trace&, const Sink&);  // null for those that take more than a trace
 
   bool is(std::string_view other) const { return name == other; }
 };
 
-void export_folded(Trace& trace, std::optional<StackWeight> weight, const ByteSink& sink) {
+void export_folded(Trace& trace, std::optional<StackWeight> weight, const Sink& sink) {
   const StackNode stacks = summarize(trace, {}).stacks;
   const bool only_samples = stacks.total.launches == 0 && stacks.total.wall_ns() > 0;
   write_folded(stacks, weight.value_or(only_samples ? StackWeight::kWall : StackWeight::kGpu),
@@ -79,7 +79,7 @@ const Target* target_for(const std::string& path, const Target* chosen) {
               "--format alone.");
 }
 
-void write(const std::function<void(const ByteSink&)>& produce, int fd, const std::string& name) {
+void write(const std::function<void(const Sink&)>& produce, int fd, const std::string& name) {
   constexpr size_t kPieceBytes = 1 << 18;
   std::string waiting;
   const auto flush = [&] {
@@ -102,10 +102,9 @@ int run_export(const std::vector<std::string>& words) {
   CommandLine line({"export", "FILE...", "Convert traces to another format.", kFooter});
   line.direct_option("-o,--output", "FILE", "Write FILE; may be repeated",
                      [&](const std::string& name) { names.push_back(name); });
-  line.direct_option(
-      "--format", "FORMAT",
-      "perfetto, json, sqlite, csv, html, folded or igt,\nfor standard output or another extension",
-      [&](const std::string& name) { chosen = target_named(name); });
+  line.direct_option("--format", "perfetto|json|sqlite|csv|html|folded|igt",
+                     "For standard output, or another extension",
+                     [&](const std::string& name) { chosen = target_named(name); });
   std::optional<StackWeight> weight;
   line.direct_option("--weight", "gpu|cpu|wall",
                      "For folded stacks: the GPU time that they launched\n(default), or the host's "
@@ -142,7 +141,7 @@ int run_export(const std::vector<std::string>& words) {
   TracePage page({}, quiet);
   bool is_in_page = false;
   const auto content_for = [&](const Target* target) {
-    return [&, target](const ByteSink& sink) {
+    return [&, target](const Sink& sink) {
       if (target->write != nullptr) return target->write(trace, sink);
       if (target->is("folded")) return export_folded(trace, weight, sink);
       if (!std::exchange(is_in_page, true)) {

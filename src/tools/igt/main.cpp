@@ -12,6 +12,8 @@
 #include "tools/common/spelling.h"
 #include "tools/igt/commands.h"
 
+#include "base/process.h"
+
 namespace igt {
 namespace {
 
@@ -70,11 +72,8 @@ int print(const std::string& text) { return write_all(STDOUT_FILENO, text) ? 0 :
 
 [[noreturn]] void hand_over(const Subcommand& command, std::vector<std::string> words) {
   const std::string path = bin_folder() + "/igt-" + command.tool;
-  std::string called = bin_folder() + "/igt-" + command.name;
-  std::vector<char*> pointers{called.data()};
-  for (auto& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  execv(path.c_str(), pointers.data());
+  words.insert(words.begin(), bin_folder() + "/igt-" + command.name);
+  execv(path.c_str(), pointers_to(words).data());
   throw errno_error(
       "cannot run " + path,
       fmt::format("Install the package igt-{}, or build igt with that tool switched on.",

@@ -89,9 +89,7 @@ void JobFolder::feed(Fd& pipe, int64_t& fed) const {
 void JobFolder::attend() const { write_number("attended", now_ns()); }
 
 void JobFolder::supervise(const std::vector<std::string>& words, int64_t patience_ns) const {
-  std::vector<char*> pointers(words.size() + 1);
-  std::transform(words.begin(), words.end(), pointers.begin(),
-                 [](auto& word) { return const_cast<char*>(word.c_str()); });
+  const auto pointers = pointers_to(words);
   Pipe input = make_pipe();
   const pid_t child = fork();
   if (child == 0) {
@@ -111,7 +109,7 @@ void JobFolder::supervise(const std::vector<std::string>& words, int64_t patienc
     if (input.write) feed(input.write, fed);
     if (now_ns() - number_in("attended").value_or(now_ns()) - kSecond > patience_ns) end_input();
   }
-  write_number("status", WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+  write_number("status", shell_status(status));
 }
 
 void JobFolder::start(const std::string& working_folder, std::vector<std::string> words,

@@ -1,6 +1,6 @@
 #include "analysis/counters/curve_list.h"
 #include "analysis/event_list.h"
-#include "analysis/summarizer.h"
+#include "analysis/summary/summarizer.h"
 #include "base/error.h"
 #include "tools/common/gathering.h"
 #include "tools/common/outputs.h"

@@ -103,6 +103,7 @@ int run_view(const std::vector<std::string>& words) {
   if (is_job) documents.add_trace(read_as_one(*files, input, quiet));
   for (const std::string& path : is_job ? std::vector<std::string>() : *files) {
     auto report = read_saved_report(path);
+    if (report) refuse_to_narrow_report(path, input);
     report ? documents.add_report(path, std::move(*report))
            : documents.add_trace(read_trace(path, input, quiet));
   }

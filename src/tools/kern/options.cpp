@@ -112,7 +112,7 @@ void add_launch_options(CommandLine& line, KernOptions& options, Launch& launch)
 
 void add_baseline_options(CommandLine& line, KernOptions& options,
                           std::vector<std::string>& gates) {
-  line.direct_option("--baseline", "OLD", "Compare with an older build; may be repeated",
+  line.direct_option("--baseline", "FILE", "Compare with an older build; may be repeated",
                      [&](const std::string& name) { options.baselines.push_back(name); });
   line.option(
       "--fail-on", "LIST",

@@ -64,10 +64,9 @@ void account_for_other_kernels(Review& review, const Binary& binary, const KernO
         "Name the program or the library that holds their kernels.");
   }
   if (unknown.empty()) return;
-  review.warnings.push_back(
-      fmt::format("Not checked: the launches of {} that the binary does not have, such as {}",
-                  count_of(static_cast<int64_t>(unknown.size()), "kernel"),
-                  demangle(*unknown.begin()).value_or(*unknown.begin())));
+  review.warnings.push_back(fmt::format(
+      "Not checked: the launches of {} that the binary does not have, such as {}",
+      count_of(static_cast<int64_t>(unknown.size()), "kernel"), readable_name(*unknown.begin())));
 }
 
 void note_unread_members(const Binary& binary, KernRun& run, std::vector<std::string>& warnings) {

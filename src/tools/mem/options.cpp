@@ -64,8 +64,8 @@ void add_checking_options(CommandLine& line, MemOptions& options) {
   line.flag(
       "--no-shared", settings.skips_shared,
       "Leave CUDA's shared memory out of the exact check,\nwhich makes tiled kernels far faster");
-  line.option("--leak-check", "HOW",
-              "no, summary (default), or full: list every stack,\nand count a leak as an error",
+  line.option("--leak-check", "no|summary|full",
+              "Default: summary. full lists every stack, and\ncounts a leak as an error",
               [&](const std::string& text) {
                 options.leak_check =
                     static_cast<LeakCheck>(parse_choice(text, {"no", "summary", "full"}));

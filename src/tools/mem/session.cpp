@@ -15,7 +15,6 @@ namespace {
 
 using Variables = std::map<std::string, std::string>;
 
-constexpr const char* kChecker = "libigt-mem.so";
 constexpr const char* kDumpSwitch = "CUDA_ENABLE_COREDUMP_ON_EXCEPTION";
 
 // Where the driver writes a small core dump when a kernel hits a guard page. Nothing else says
@@ -62,7 +61,7 @@ std::string sanitizer_for(const MemOptions& options) {
 
 int run_mem_session(const MemOptions& options) {
   Signals signals;
-  Injection injection(library_folder(), {kChecker, kChecker}, options.opencl_hook);
+  Injection injection(library_folder(), {kCheckerName, kCheckerName}, options.opencl_hook);
   MemRecorder recorder(signals, options.wait_for_all);
   Variables variables{{kKernelVariable, options.kernels},
                       {kAllocatorsVariable, join(options.allocators, "\n")},

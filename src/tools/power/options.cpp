@@ -26,13 +26,6 @@ Exit status: 0; 2 bad usage, no sensor, or an output failed. Once PROGRAM is to
 run: its own, or 128 + its signal; 125 igt failed; 126 it cannot be executed;
 127 it was not found.)";
 
-int64_t positive_time(const std::string& text, int64_t default_unit_ns, const char* example) {
-  const int64_t ns = starts_with(trim(text), "-") ? 0 : parse_duration_ns(text, default_unit_ns);
-  if (ns == 0)
-    throw Error("'" + text + "' is not above zero", std::string("Write it like ") + example);
-  return ns;
-}
-
 ListenAddress parse_address(const std::string& text) {
   const size_t colon = text.rfind(':');
   ListenAddress address;
@@ -60,11 +53,11 @@ std::optional<PowerOptions> parse_power_options(const std::vector<std::string>& 
   line.option("--duration", "TIME",
               "Stop after TIME: seconds, or like 5min. A program\nruns on to its end",
               [&](const std::string& text) {
-                options.duration_ns = positive_time(text, kSecond, "30, 500ms or 5min.");
+                options.duration_ns = parse_positive_duration_ns(text, kSecond);
               });
   line.option("--interval", "TIME", "Between samples: milliseconds, or like 2s\n(default: 200)",
               [&](const std::string& text) {
-                options.interval_ns = positive_time(text, kMillisecond, "200, 50ms or 2s.");
+                options.interval_ns = parse_positive_duration_ns(text, kMillisecond);
               });
   add_sensor_options(
       line, options.sensors, "--device",

@@ -77,9 +77,8 @@ int attach_to(pid_t pid, const ProfOptions& options, const std::string& collecto
     const auto& duration_ns = options.recorder.duration_ns;
     if (options.output.quiet) return;
     session.notify(fmt::format("Attached to process {}{}", pid,
-                               duration_ns
-                                   ? " for " + format_duration(static_cast<double>(*duration_ns))
-                                   : ". Ctrl-C ends the recording and leaves it running"));
+                               duration_ns ? " for " + format_duration(*duration_ns)
+                                           : ". Ctrl-C ends the recording and leaves it running"));
   });
   session.end_run();
   const int verdict = session.finish(0);

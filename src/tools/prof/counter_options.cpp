@@ -73,7 +73,7 @@ void add_selection_options(CommandLine& line, CounterChoices& choices, CounterSe
               [&](const std::string& text) { settings.to_ns = parse_duration_ns(text, kSecond); });
   line.option("--range", "NAME", "Measure launches inside ranges of that name or glob",
               [&](const std::string& text) { choices.range = text; });
-  line.option("--replay", "HOW",
+  line.option("--replay", join({kReplays.begin(), kReplays.end()}, "|"),
               "auto (default): spread the passes over a kernel's\n"
               "repeats, and replay its first launch; kernel: replay\n"
               "each; application: run once for each pass; none",

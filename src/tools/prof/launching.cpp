@@ -9,6 +9,8 @@
 #include "tools/prof/preflight.h"
 #include "tools/prof/session.h"
 
+#include "record/injection.h"
+
 namespace igt {
 namespace {
 
@@ -16,7 +18,7 @@ class Launcher {
  public:
   explicit Launcher(const ProfOptions& options)
       : options_(options),
-        injection_(library_folder(), {kCollectorName, "libigt-shim.so"}, options.opencl_hook),
+        injection_(library_folder(), {kCollectorName, kShimName}, options.opencl_hook),
         session_(options, options.command),
         command_(
             command_for(options.command, examples_folder(),

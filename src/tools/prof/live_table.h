@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/live_totals.h"
+#include "analysis/live/live_totals.h"
 #include "base/clock.h"
 #include "tools/common/screen.h"
 

@@ -71,8 +71,7 @@ void apply_trace_words(const std::vector<std::string>& words, CollectSettings& c
 void add_duration_option(CommandLine& line, RecorderOptions& recorder) {
   line.option("--duration", "TIME", "Collect for TIME; the program runs on to its end",
               [&](const std::string& text) {
-                recorder.duration_ns = parse_duration_ns(text, kSecond);
-                if (recorder.duration_ns == 0) throw Error("it must be above zero");
+                recorder.duration_ns = parse_positive_duration_ns(text, kSecond);
               });
 }
 
@@ -101,9 +100,10 @@ void add_recording_options(CommandLine& line, ProfOptions& options) {
       "--delay", "TIME", "Collect after TIME: seconds, or like 500ms",
       [&](const std::string& text) { recorder.delay_ns = parse_duration_ns(text, kSecond); });
   add_duration_option(line, recorder);
-  line.option(
-      "--timeout", "TIME", "End the program after TIME, with SIGTERM",
-      [&](const std::string& text) { options.timeout_ns = parse_duration_ns(text, kSecond); });
+  line.option("--timeout", "TIME", "End the program after TIME, with SIGTERM",
+              [&](const std::string& text) {
+                options.timeout_ns = parse_positive_duration_ns(text, kSecond);
+              });
   line.flag("--inject", recorder.collect.only_marked,
             "Collect only inside igt_prof_begin and _end, or\ncudaProfilerStart and Stop, and "
             "measure exactly");

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/slow_watch.h"
+#include "analysis/live/slow_watch.h"
 #include "record/flight_recorder.h"
 #include "record/injection.h"
 #include "record/recorder.h"

@@ -26,8 +26,7 @@ void set_keep(ProfOptions& options, const std::string& text) {
 void add_slow_limit(ProfOptions& options, const std::string& text) {
   const size_t equals = text.rfind('=');
   const SlowLimit limit{equals != std::string::npos ? text.substr(0, equals) : "",
-                        parse_duration_ns(text.substr(equals + 1), kSecond)};
-  if (limit.time_ns == 0) throw Error("it must be above zero");
+                        parse_positive_duration_ns(text.substr(equals + 1), kSecond)};
   options.slow_limits.push_back(limit);
 }
 

@@ -15,6 +15,8 @@
 #include "tools/common/trace_page.h"
 #include "tools/prof/counter_facts.h"
 
+#include "trace/import/import.h"
+
 namespace igt {
 
 Session::Session(const ProfOptions& options, const std::vector<std::string>& command, bool attaches)
@@ -205,7 +207,7 @@ std::optional<Trace> Session::reopen_trace() {
   if (recording_.counted(Counter::kUnwrittenChunks) > 0) return std::nullopt;
   try {
     if (copy_) return copy_->take();
-    return traces_.empty() ? std::nullopt : std::optional(Trace::open(traces_.front().path));
+    return traces_.empty() ? std::nullopt : std::optional(open_trace(traces_.front().path));
   } catch (const Error&) {
     return std::nullopt;
   }

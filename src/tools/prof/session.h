@@ -2,7 +2,7 @@
 
 #include <list>
 
-#include "analysis/summarizer.h"
+#include "analysis/summary/summarizer.h"
 #include "record/disk_writer.h"
 #include "record/power/power_recorder.h"
 #include "tools/common/program_options.h"
@@ -11,9 +11,9 @@
 #include "tools/prof/steering.h"
 #include "tools/prof/trace_copy.h"
 
-namespace igt {
+#include "record/injection.h"
 
-constexpr const char* kCollectorName = "libigt-collect.so";
+namespace igt {
 
 // One recording, of a program that igt starts or attaches to: saves the trace and prints the
 // summary. Call its functions in the order they stand here.

@@ -12,7 +12,7 @@ namespace {
 
 class ChromeWriter {
  public:
-  ChromeWriter(const Catalog& catalog, const ByteSink& sink) : lanes_(catalog), sink_(sink) {
+  ChromeWriter(const Catalog& catalog, const Sink& sink) : lanes_(catalog), sink_(sink) {
     sink_("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
     describe(kExportMark, 0, 0, "igt");
   }
@@ -122,7 +122,7 @@ class ChromeWriter {
   }
 
   Lanes lanes_;
-  const ByteSink& sink_;
+  const Sink& sink_;
   rapidjson::StringBuffer buffer_;
   rapidjson::Writer<rapidjson::StringBuffer> json_;
   const char* separator_ = "\n";
@@ -130,7 +130,7 @@ class ChromeWriter {
 
 }  // namespace
 
-void export_chrome(Trace& trace, const ByteSink& sink) {
+void export_chrome(Trace& trace, const Sink& sink) {
   ChromeWriter writer(trace.catalog(), sink);
   for_each_record_in_time_order(trace, [&](const Record& record) { writer.add(record); });
   sink("\n]}\n");

@@ -3,15 +3,15 @@
 
 #include "trace/trace.h"
 
+#include "base/sink.h"
+
 namespace igt {
 
-using ByteSink = std::function<void(std::string_view)>;
+void export_chrome(Trace& trace, const Sink& sink);
+void export_perfetto(Trace& trace, const Sink& sink);
+void export_sqlite(Trace& trace, const Sink& sink);
+void export_csv(Trace& trace, const Sink& sink);
 
-void export_chrome(Trace& trace, const ByteSink& sink);
-void export_perfetto(Trace& trace, const ByteSink& sink);
-void export_sqlite(Trace& trace, const ByteSink& sink);
-void export_csv(Trace& trace, const ByteSink& sink);
-
-inline void export_native(Trace& trace, const ByteSink& sink) { trace.copy_bytes(sink); }
+inline void export_native(Trace& trace, const Sink& sink) { trace.copy_bytes(sink); }
 
 }  // namespace igt

@@ -40,7 +40,7 @@ void describe(Message& event, const Record& record) {
 
 class PerfettoWriter {
  public:
-  PerfettoWriter(const Catalog& catalog, const ByteSink& sink)
+  PerfettoWriter(const Catalog& catalog, const Sink& sink)
       : catalog_(catalog), lanes_(catalog), sink_(sink) {
     track(kRecordTrack, 0, std::string(kExportMark));
   }
@@ -117,13 +117,13 @@ class PerfettoWriter {
 
   const Catalog& catalog_;
   Lanes lanes_;
-  const ByteSink& sink_;
+  const Sink& sink_;
   std::string bytes_;
 };
 
 }  // namespace
 
-void export_perfetto(Trace& trace, const ByteSink& sink) {
+void export_perfetto(Trace& trace, const Sink& sink) {
   PerfettoWriter writer(trace.catalog(), sink);
   for_each_record_in_time_order(trace, [&](const Record& record) { writer.add(record); });
 }

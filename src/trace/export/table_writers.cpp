@@ -7,7 +7,7 @@
 
 namespace igt {
 
-void export_sqlite(Trace& trace, const ByteSink& sink) {
+void export_sqlite(Trace& trace, const Sink& sink) {
   NamedScratchFile file;
   {
     TableStore store(file.path(), false);
@@ -23,7 +23,7 @@ void export_sqlite(Trace& trace, const ByteSink& sink) {
   }
 }
 
-void export_csv(Trace& trace, const ByteSink& sink) {
+void export_csv(Trace& trace, const Sink& sink) {
   std::vector<std::string> names{"table", "name", "start_ns", "duration_ns"};
   std::map<const RecordTable*, std::vector<size_t>> places;
   const auto& tables = record_tables();

@@ -12,9 +12,7 @@ namespace {
 
 constexpr std::string_view kSqliteMagic = "SQLite format 3";
 
-std::string_view text_of(std::string_view start) {
-  return trim(start.substr(starts_with(start, "\xEF\xBB\xBF") ? 3 : 0));
-}
+std::string_view text_of(std::string_view start) { return trim(without_byte_order_mark(start)); }
 
 bool is_json(std::string_view start) {
   const std::string_view text = text_of(start);

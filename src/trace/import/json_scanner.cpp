@@ -6,6 +6,8 @@
 
 #include "base/unicode.h"
 
+#include "base/utf8.h"
+
 namespace igt {
 namespace {
 
@@ -36,7 +38,7 @@ std::string JsonToken::text() const {
         point = 0x10000 + ((*point & 0x3FF) << 10 | (*low & 0x3FF));
         at += 6;
       }
-      text += utf8_of(*point);
+      append_utf8(*point, text);
       at += 5;
     } else {
       text += raw[at];

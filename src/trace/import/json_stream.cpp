@@ -15,7 +15,7 @@ constexpr size_t kPieceByteLimit = 16 << 20;
 
 JsonStream::JsonStream(Source& source) : source_(source) {
   fill();
-  if (starts_with(text_, "\xEF\xBB\xBF")) at_ = 3;
+  at_ = text_.size() - without_byte_order_mark(text_).size();
 }
 
 // What is held doubles, so a long piece is not parsed many times.

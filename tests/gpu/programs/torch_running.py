@@ -1,5 +1,6 @@
 """PyTorch programs that print their pid and run on. Usage: torch_running.py CASE."""
 
+import ctypes
 import hashlib
 import json
 import os
@@ -77,6 +78,19 @@ def serve():
         torch.cuda.synchronize()
         print("done", flush=True)
     print(int(data[0].item()))
+
+
+def spoil_captures():
+    """For each line of its input, it begins a capture and makes a call that a capture forbids."""
+    driver = ctypes.CDLL("libcuda.so.1")
+    stream = ctypes.c_void_p(torch.cuda.Stream().cuda_stream)
+    torch.zeros(1, device="cuda")
+    print(os.getpid(), flush=True)
+    for _ in sys.stdin:
+        assert driver.cuStreamBeginCapture_v2(stream, 0) == 0
+        assert driver.cuStreamSynchronize(stream) != 0
+        assert driver.cuStreamEndCapture(stream, ctypes.byref(ctypes.c_void_p())) != 0
+        print("done", flush=True)
 
 
 def busy(with_graph=""):

@@ -20,7 +20,7 @@ std::optional<Selection::Kernel> Selection::select(std::string_view symbol, int6
   if (known == kernels_.end()) {
     if (kernels_.size() == NameMessage::kIdLimit) return std::nullopt;
     known = kernels_.emplace(text, std::nullopt).first;
-    if (!pattern_ || pattern_->found_in(demangle(text).value_or(text))) {
+    if (!pattern_ || pattern_->found_in(readable_name(text))) {
       known->second = {static_cast<uint32_t>(kernels_.size()), is_collective(text)};
     }
   }

@@ -3,17 +3,14 @@
 #include "collect/mem/allocators/allocators.h"
 #include "collect/mem/checker.h"
 
+#include "base/library.h"
+
 namespace igt::mem {
 namespace {
 
 uint64_t libraries_ever_loaded() {
   uint64_t count = 0;
-  dl_iterate_phdr(
-      [](dl_phdr_info* info, size_t, void* found) {
-        *static_cast<uint64_t*>(found) = info->dlpi_adds;
-        return 1;
-      },
-      &count);
+  find_loaded_object([&](const dl_phdr_info& object) { return count = object.dlpi_adds, true; });
   return count;
 }
 

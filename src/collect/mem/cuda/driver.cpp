@@ -4,11 +4,13 @@
 
 #include <atomic>
 
+#include "gpu/drivers/cuda_files.h"
+
 namespace igt::mem {
 
 void* driver_symbol(const char* symbol) {
   static std::atomic<void*> library = nullptr;
-  if (library == nullptr) library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
+  if (library == nullptr) library = dlopen(kCudaDriverName, RTLD_LAZY | RTLD_LOCAL);
   void* const found = library != nullptr ? real_dlsym(library, symbol) : nullptr;
   if (found == nullptr) dlerror();  // or the program would find igt's failure there
   return found;

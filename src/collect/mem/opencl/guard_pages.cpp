@@ -6,6 +6,8 @@
 
 #include <csignal>
 
+#include "base/file.h"
+
 namespace igt::mem {
 namespace {
 
@@ -16,7 +18,6 @@ constexpr uint64_t kLentGuardBytes = 64 << 10;
 constexpr size_t kHandlerLimit = 16;
 constexpr size_t kOpenedLimit = 16;  // past this many pages, a fault opens all of its guard
 
-uint64_t page_bytes() { return static_cast<uint64_t>(getpagesize()); }
 uint64_t number_of(const void* pointer) { return reinterpret_cast<uint64_t>(pointer); }
 
 struct Guards {

@@ -35,9 +35,7 @@ constexpr const char* kBootstrap =
 // The child ignores Ctrl-C, which goes to the program by the link, and keeps the terminal for a
 // password.
 pid_t start(const std::vector<std::string>& words, const Fd& in, const Fd& out) {
-  std::vector<char*> pointers(words.size() + 1);
-  std::transform(words.begin(), words.end(), pointers.begin(),
-                 [](auto& word) { return const_cast<char*>(word.c_str()); });
+  const auto pointers = pointers_to(words);
   const pid_t child = fork();
   if (child < 0) throw errno_error("cannot start a process");
   if (child > 0) return child;
@@ -52,7 +50,7 @@ pid_t start(const std::vector<std::string>& words, const Fd& in, const Fd& out) 
 int wait_for(pid_t child) {
   int status = 0;
   waitpid(child, &status, 0);
-  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  return shell_status(status);
 }
 
 // An archive with one folder, in which are bin/ and lib/; or else the files of this installation.

@@ -168,7 +168,7 @@ int Client::run() {
       throw left_there("a signal came while there was no connection");
     if (now_ns() - *lost_ns > options_.patience_ns)
       throw left_there(fmt::format("{} was out of reach for {}", options_.host,
-                                   format_duration(static_cast<double>(options_.patience_ns))));
+                                   format_duration(options_.patience_ns)));
   }
 }
 

@@ -7,6 +7,8 @@
 #include "base/units.h"
 #include "record/stacks/tidying.h"
 
+#include "base/cpp_names.h"
+
 namespace igt::debug {
 namespace {
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "analysis/counters/counter_report.h"
-#include "analysis/summarizer.h"
+#include "analysis/summary/summarizer.h"
 #include "base/units.h"
 
 namespace igt::debug {
@@ -91,12 +91,11 @@ Answer LaunchProfile::page() const {
     if (why.empty()) why = "its counters were not read";
     const char* untimed = (work.flags & Work::kFailed) != 0 ? "none: it ended with an error"
                                                             : "none: the driver gave no time";
-    page.tables.push_back(make_lines(
-        catalog_.name(work.name),
-        {"Time     " +
-             (work.timed() ? format_duration(static_cast<double>(work.duration_ns)) : untimed),
-         "Launch   " + shape_text(work), "Metrics  none: " + why},
-        Style::kText));
+    page.tables.push_back(
+        make_lines(catalog_.name(work.name),
+                   {"Time     " + (work.timed() ? format_duration(work.duration_ns) : untimed),
+                    "Launch   " + shape_text(work), "Metrics  none: " + why},
+                   Style::kText));
   }
   Value row;
   for (const Table& table : make_summary_report(summary, {}).tables) {

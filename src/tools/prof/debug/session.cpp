@@ -11,6 +11,8 @@
 #include "tools/prof/preflight.h"
 #include "tools/prof/session.h"
 
+#include "record/injection.h"
+
 namespace igt::debug {
 namespace {
 
@@ -60,7 +62,7 @@ std::vector<std::string> warnings_of(const Controller& controller, const Catalog
 int debug_program(const Options& options) {
   const ProfOptions& prof = options.prof;
   Input input(options.commands, options.scripts, options.prompts);
-  Injection injection(library_folder(), {kCollectorName, "libigt-shim.so"}, prof.opencl_hook);
+  Injection injection(library_folder(), {kCollectorName, kShimName}, prof.opencl_hook);
   Signals signals;
   Recording recording;
   Recorder recorder(recording, signals, prof.recorder, [](const std::string&) -> std::string {

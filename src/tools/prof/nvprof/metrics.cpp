@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "analysis/counters/counter_report.h"
-#include "analysis/summarizer.h"
+#include "analysis/summary/summarizer.h"
 #include "base/unicode.h"
 #include "gpu/metrics/vocabulary.h"
 #include "tools/prof/nvprof/results.h"

@@ -1,8 +1,8 @@
 // One 'igt nvprof': igt prof's run, with other words and another layout.
 #include <fmt/core.h>
 
-#include "analysis/summarizer.h"
-#include "analysis/summary_report.h"
+#include "analysis/summary/summarizer.h"
+#include "analysis/summary/summary_report.h"
 #include "base/strings.h"
 #include "base/unicode.h"
 #include "build_info.h"

@@ -6,6 +6,10 @@
 
 #include "base/unicode.h"
 
+#include "base/csv.h"
+
+#include "base/strings.h"
+
 namespace igt::nvprof {
 namespace {
 
@@ -56,11 +60,8 @@ std::string with_own_unit(Heading::Kind kind, double value) {
 }
 
 std::string quoted(const std::string& text) {
-  std::string out =
-      !text.empty() && std::string_view("=+-@").find(text[0]) != std::string_view::npos ? "\"'"
-                                                                                        : "\"";
-  for (const char c : text) out.append(c == '"' ? 2 : 1, c);
-  return out + '"';
+  const std::string field = csv_text(text);
+  return starts_with(field, "\"") ? field : '"' + field + '"';
 }
 
 class Sheet {

@@ -1,7 +1,7 @@
 // Time by name: of the whole run, of unified memory, and inside each range.
 #include <fmt/core.h>
 
-#include "analysis/summary_tables.h"
+#include "analysis/summary/summary_tables.h"
 #include "base/unicode.h"
 #include "tools/prof/nvprof/results.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/run_totals.h"
+#include "analysis/summary/run_totals.h"
 
 #include <set>
 #include <utility>

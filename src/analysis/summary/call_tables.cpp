@@ -1,5 +1,5 @@
 // API calls, and those that failed.
-#include "analysis/summary_tables.h"
+#include "analysis/summary/summary_tables.h"
 
 namespace igt {
 namespace {

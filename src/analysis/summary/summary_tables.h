@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/summary.h"
+#include "analysis/summary/summary.h"
 #include "analysis/vocabulary.h"
 
 namespace igt {

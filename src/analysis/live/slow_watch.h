@@ -45,7 +45,7 @@ class SlowWatch {
   const std::vector<SlowLimit> limits_;
   std::vector<bool> used_;
   std::string finding_;
-  std::unordered_map<uint32_t, int64_t> range_limits_ns_;  // by name
+  std::unordered_map<uint64_t, int64_t> range_limits_ns_;  // by name and domain
   std::set<std::pair<uint32_t, uint64_t>> reported_open_;
 
   int64_t iteration_limit_ns_ = INT64_MAX;

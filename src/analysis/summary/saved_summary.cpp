@@ -1,10 +1,10 @@
-#include "analysis/saved_summary.h"
+#include "analysis/summary/saved_summary.h"
 
 #include <cmath>
 #include <set>
 
 #include "analysis/saved_json.h"
-#include "analysis/summary_report.h"
+#include "analysis/summary/summary_report.h"
 #include "base/error.h"
 #include "base/rank.h"
 #include "base/strings.h"
@@ -194,7 +194,7 @@ void read_run(const Json& report, Summary& summary) {
   auto& facts = summary.facts;
   for_each_in(member(run, "argv"),
               [&](const Json& each) { facts["command"] += saved::text_in(each) + '\0'; });
-  for (const char* key : {"host", "started", "source", "narrowed"}) {
+  for (const char* key : {"host", "started", "source", "narrowed", "kernel_filter"}) {
     if (has(run, key)) facts[key] = text(run, key);
   }
   if (has(run, "mode")) facts["mode"] = "trace";
@@ -271,6 +271,10 @@ std::optional<Summary> summary_from_report(const std::string& path, std::string_
   read_ranks(*report, summary);
   read_run(*report, summary);
   read_notes(*report, summary);
+  if (options.kernels) {
+    std::string& filter = summary.facts["kernel_filter"];
+    filter += (filter.empty() ? "" : " and ") + options.kernels->expression();
+  }
   for (auto each = summary.work.begin(); options.kernels && each != summary.work.end();) {
     const bool stays =
         each->first.kind != WorkKind::kKernel || options.kernels->found_in(each->first.name);

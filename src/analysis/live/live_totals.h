@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/busy_time.h"
+#include "analysis/summary/busy_time.h"
 #include "analysis/table.h"
 #include "format/catalog.h"
 

@@ -1,8 +1,10 @@
 // How each kernel's time varies between the runs of --repeat.
 #include <fmt/core.h>
 
-#include "analysis/summary_tables.h"
+#include "analysis/summary/summary_tables.h"
 #include "base/units.h"
+
+#include "base/saturate.h"
 
 namespace igt {
 namespace {
@@ -93,14 +95,15 @@ void add_repeat_table(Report& report, const Summary& summary, size_t top) {
   std::vector<Spread> spreads = spreads_of(summary.repeats);
   warn_of_spread(report, spreads);
   using Row = const Spread&;
-  const auto whole = [](double ns) { return std::llround(std::min(ns, 9e18)); };
   report.tables.push_back(make_table<Spread>(
       "repeats", fmt::format("Kernel time per run, over {} runs", summary.repeats.runs),
       {{{"name", "Name", Style::kName}, [](Row row) { return *row.name; }},
        {{"runs", ""}, [](Row row) { return row.runs; }},
-       {{"mean_ns", "Mean", Style::kDuration}, [=](Row row) { return whole(row.mean_ns); }},
+       {{"mean_ns", "Mean", Style::kDuration},
+        [=](Row row) { return saturating_round(row.mean_ns); }},
        {{"variance_ns2", ""}, [](Row row) { return std::round(row.variance_ns2); }},
-       {{"stddev_ns", "Stddev", Style::kDuration}, [=](Row row) { return whole(row.stddev_ns()); }},
+       {{"stddev_ns", "Stddev", Style::kDuration},
+        [=](Row row) { return saturating_round(row.stddev_ns()); }},
        {{"spread_pct", "Spread", Style::kPercent},
         [](Row row) { return percent_of(row.stddev_ns(), row.mean_ns); }},
        {{"min_ns", "Min", Style::kDuration}, [](Row row) { return row.min_ns; }},

@@ -1,4 +1,4 @@
-#include "analysis/summary.h"
+#include "analysis/summary/summary.h"
 
 #include <set>
 

@@ -1,17 +1,16 @@
-#include "analysis/slow_watch.h"
+#include "analysis/live/slow_watch.h"
 
 #include <fmt/core.h>
-#include <fnmatch.h>
 
 #include "analysis/explain/period.h"
 #include "base/units.h"
+
+#include "format/range_names.h"
 
 namespace igt {
 namespace {
 
 constexpr size_t kKernelsKept = 1 << 15, kStreamCap = 16;
-
-std::string time_text(int64_t ns) { return format_duration(static_cast<double>(ns)); }
 
 }  // namespace
 
@@ -23,16 +22,20 @@ SlowWatch::SlowWatch(const Catalog& catalog, std::vector<SlowLimit> limits)
 }
 
 bool SlowWatch::is_slow(const Range& range, const char* verb) {
-  const auto [known, is_new] = range_limits_ns_.try_emplace(range.name, INT64_MAX);
+  const auto [known, is_new] =
+      range_limits_ns_.try_emplace(uint64_t{range.name} << 32 | range.domain, INT64_MAX);
   for (size_t i = 0; is_new && i < limits_.size(); ++i) {
-    if (fnmatch(limits_[i].range.c_str(), catalog_.name(range.name).c_str(), 0) != 0) continue;
+    const std::string& pattern = limits_[i].range;
+    if (pattern.empty() ||
+        !names_range(pattern, catalog_.name(range.domain), catalog_.name(range.name)))
+      continue;
     known->second = std::min(known->second, limits_[i].time_ns);
     used_[i] = true;
   }
   if (range.duration_ns <= known->second) return false;
   if (finding_.empty() && reported_open_.count({range.process, range.id}) == 0) {
     finding_ = fmt::format("the range '{}' {} {}", catalog_.name(range.name), verb,
-                           time_text(range.duration_ns));
+                           format_duration(range.duration_ns));
   }
   return true;
 }
@@ -97,7 +100,7 @@ void SlowWatch::follow(const std::deque<Kernel>& latest, size_t seen) {
   const int64_t start_ns = std::exchange(round_start_ns_, end_ns);
   if (start_ns != 0 && end_ns - start_ns > iteration_limit_ns_ && !spans_pause(start_ns, end_ns) &&
       finding_.empty()) {
-    finding_ = "an iteration took " + time_text(end_ns - start_ns);
+    finding_ = "an iteration took " + format_duration(end_ns - start_ns);
   }
 }
 

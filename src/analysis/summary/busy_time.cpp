@@ -1,4 +1,4 @@
-#include "analysis/busy_time.h"
+#include "analysis/summary/busy_time.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/ranks/rank_totals.h"
-#include "analysis/run_totals.h"
+#include "analysis/summary/run_totals.h"
 #include "trace/trace.h"
 
 namespace igt {

@@ -4,9 +4,9 @@
 #include <unordered_map>
 
 #include "analysis/counters/counter_totals.h"
-#include "analysis/device_totals.h"
 #include "analysis/power/energy_totals.h"
 #include "analysis/stacks/stack_totals.h"
+#include "analysis/summary/device_totals.h"
 #include "base/pattern.h"
 
 namespace igt {

@@ -1,4 +1,4 @@
-#include "analysis/memory_peaks.h"
+#include "analysis/summary/memory_peaks.h"
 
 #include <algorithm>
 #include <cstddef>

@@ -1,4 +1,4 @@
-#include "analysis/summarizer.h"
+#include "analysis/summary/summarizer.h"
 
 #include <utility>
 
@@ -60,6 +60,7 @@ Summary Summarizer::summary() const {
         {process, launched != totals_.by_process().end() ? launched->second : Launched{}});
   }
   for (const auto& [key, fact] : catalog_.facts()) summary.facts[key] = fact.value;
+  if (options_.kernels) summary.facts["kernel_filter"] = options_.kernels->expression();
   for (const Note& note : catalog_.notes()) summary.notes.push_back(note.text);
   for (const auto& [key, absence] : catalog_.absences()) {
     const Device* device = catalog_.find_device(absence.device);

@@ -1,8 +1,8 @@
-#include "analysis/live_totals.h"
+#include "analysis/live/live_totals.h"
 
 #include <fmt/core.h>
 
-#include "analysis/summary_tables.h"
+#include "analysis/summary/summary_tables.h"
 #include "base/clock.h"
 
 namespace igt {

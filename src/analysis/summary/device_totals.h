@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "analysis/busy_time.h"
-#include "analysis/memory_peaks.h"
-#include "analysis/summary.h"
+#include "analysis/summary/busy_time.h"
+#include "analysis/summary/memory_peaks.h"
+#include "analysis/summary/summary.h"
 #include "format/catalog.h"
 
 namespace igt {

@@ -1,4 +1,4 @@
-#include "analysis/device_totals.h"
+#include "analysis/summary/device_totals.h"
 
 namespace igt {
 

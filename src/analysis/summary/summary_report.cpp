@@ -1,4 +1,4 @@
-#include "analysis/summary_report.h"
+#include "analysis/summary/summary_report.h"
 
 #include <fmt/core.h>
 
@@ -65,7 +65,8 @@ Object run_fields(const Summary& summary) {
     const std::string name = key.substr(key.find('.') + 1);
     if (starts_with(key, "version.")) versions.emplace_back(name, value);
     if (starts_with(key, "option.")) options.emplace_back(name, option_value(name, value));
-    if (key == "mode" || key == "host" || key == "started" || key == "source" || key == "narrowed")
+    if (key == "mode" || key == "host" || key == "started" || key == "source" ||
+        key == "narrowed" || key == "kernel_filter")
       run.emplace_back(key, value);
     if (key == "attached") run.emplace_back(key, true);
     if (key == "dump.reason") run.emplace_back("dumped_because", value);
@@ -111,8 +112,8 @@ std::string banner_of(const Summary& summary) {
     line += fmt::format(", {} runs", summary.runs.size());
   }
   if (const auto time_ns = run_time_ns(summary)) {
-    line += (summary.fact("dump.partial").empty() ? ": " : ": the last ") +
-            format_duration(static_cast<double>(*time_ns));
+    line +=
+        (summary.fact("dump.partial").empty() ? ": " : ": the last ") + format_duration(*time_ns);
   }
   if (const auto status = exit_status_of(summary)) line += fmt::format(", exit status {}", *status);
   return is_complete(summary) ? line : line + " (INCOMPLETE, see the warnings)";
@@ -133,8 +134,7 @@ std::string partial_recording(const Summary& summary) {
     options.push_back("--duration " + time_of("option.duration_ns"));
   if (!summary.fact("dump.partial").empty())
     options.push_back("--keep-last " + summary.fact("option.keep_last"));
-  if (summary.pauses > 0)
-    options.push_back("paused for " + format_duration(static_cast<double>(summary.paused_ns)));
+  if (summary.pauses > 0) options.push_back("paused for " + format_duration(summary.paused_ns));
   return options.empty() ? "" : "Only part of the work was recorded: " + join(options, " ");
 }
 
@@ -295,7 +295,8 @@ Report make_summary_report(const Summary& summary, const ReportOptions& options,
   add_advice(report, std::move(advice));
 
   const auto& kernels = options.summary.kernels;
-  if (kernels) report.banner.push_back("Only the kernels that match " + kernels->expression());
+  if (const std::string filter = summary.fact("kernel_filter"); !filter.empty())
+    report.banner.push_back("Only the kernels that match " + filter);
   const auto is_kernel = [](const auto& entry) { return entry.first.kind == WorkKind::kKernel; };
   if (kernels && std::none_of(summary.work.begin(), summary.work.end(), is_kernel)) {
     report.warnings.push_back("--kernel '" + kernels->expression() + "' matched no kernel");

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/run_totals.h"
+#include "analysis/summary/run_totals.h"
 #include "analysis/table.h"
 
 namespace igt {

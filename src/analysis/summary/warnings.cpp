@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 
 #include "analysis/ranks/rank_report.h"
-#include "analysis/summary_tables.h"
+#include "analysis/summary/summary_tables.h"
 #include "base/strings.h"
 #include "format/counters.h"
 
