@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "base/units.h"
-
 #include "base/cpp_names.h"
+#include "base/units.h"
 
 namespace igt {
 namespace {

@@ -3,9 +3,8 @@
 #include <fnmatch.h>
 
 #include "base/bytes.h"
-#include "base/strings.h"
-
 #include "base/cpp_names.h"
+#include "base/strings.h"
 
 namespace igt::debug {
 namespace {

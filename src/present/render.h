@@ -5,7 +5,6 @@
 #include <string_view>
 
 #include "analysis/table.h"
-
 #include "base/sink.h"
 
 namespace igt {

@@ -9,7 +9,6 @@
 #include "base/process.h"
 #include "base/strings.h"
 #include "format/messages.h"
-
 #include "record/injection.h"
 
 namespace igt {

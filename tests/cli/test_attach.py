@@ -75,6 +75,19 @@ def test_a_busy_program_survives_cycles_and_a_killed_igt(igt, running):
     assert process.communicate("")[0] == "ok\n"
 
 
+def test_a_wait_is_not_broken_off_by_killing_igt_as_it_stops_the_thread(igt, running):
+    process = running(program("opencl_busy"), "only-epoll")
+    with open(f"/proc/{process.pid}/status", "rb", buffering=0) as status:
+        for _ in range(60):
+            with igt.start("attach", process.pid, "--no-save", start_new_session=True) as attached:
+                give_up = time.monotonic() + 0.1
+                while b"TracerPid:\t0" in os.pread(status.fileno(), 400, 0):
+                    if time.monotonic() > give_up:
+                        break
+                os.killpg(attached.pid, signal.SIGKILL)
+    assert process.communicate("")[0] == "ok\n"
+
+
 def test_the_program_is_whole_after_igt_is_killed_while_it_records(igt, running):
     process = running(*steps("timed alpha=1 ready serve"))
     record(igt, process, "beta=3", ending=signal.SIGKILL)

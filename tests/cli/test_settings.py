@@ -57,7 +57,9 @@ def test_no_command_refuses_the_settings_of_another(igt):
     }
     assert "top" in settings["prof"]
     for command, own in settings.items():
-        keys = "".join(f"{name} = 1\n" for name in set().union(*settings.values()) - own)
+        # In TOML, a key cannot have the name of a section.
+        foreign = set().union(*settings.values()) - own - set(settings)
+        keys = "".join(f"{name} = 1\n" for name in foreign)
         sections = "".join(f"[{other}]\n" for other in settings if other != command)
         assert "'zzz' is not a setting" in complaint(command, f"{keys}{sections}[{command}]\n")
 

@@ -1,5 +1,6 @@
 // Threads that launch, allocate, load libraries, take signals and wait in every way, each checking
 // what it gets. It prints its pid, works until its input ends, and prints "ok" or what went wrong.
+// With an argument, it is one thread that waits in epoll.
 #include <dlfcn.h>
 #include <poll.h>
 #include <sys/epoll.h>
@@ -20,7 +21,7 @@ std::atomic<int> launched = 0, signals_taken = 0;
 
 void require(bool condition, const char* what) {
   if (condition) return;
-  std::printf("wrong: %s\n", what);
+  dprintf(STDOUT_FILENO, "wrong: %s, errno %d\n", what, errno);
   _exit(1);
 }
 
@@ -56,9 +57,20 @@ void take_a_signal() {
   require(std::raise(SIGUSR1) == 0 && signals_taken == before + 1, "a signal");
 }
 
+int wait_only_in_epoll() {
+  const int events = epoll_create1(0);
+  epoll_event event{EPOLLIN, {}};
+  require(epoll_ctl(events, EPOLL_CTL_ADD, STDIN_FILENO, &event) == 0, "epoll_ctl");
+  dprintf(STDOUT_FILENO, "%d\n", getpid());
+  require(epoll_wait(events, &event, 1, -1) == 1, "epoll_wait");
+  std::puts("ok");
+  return 0;
+}
+
 }  // namespace
 
-int main() {
+int main(int count, char** /*words*/) {
+  if (count > 1) return wait_only_in_epoll();
   const Setup setup;
   std::signal(SIGUSR1, [](int) { ++signals_taken; });
   const auto launcher = [&] { launch_some(setup); };

@@ -1,5 +1,4 @@
 #include "format/chunk.h"
-
 #include "base/bytes.h"
 #include "format/validate.h"
 #include "unit/support.h"

@@ -1,5 +1,4 @@
 #include "analysis/diagnosis.h"
-
 #include "unit/support.h"
 
 namespace igt {

@@ -1,5 +1,4 @@
 #include "analysis/diff/estimate.h"
-
 #include "unit/support.h"
 
 namespace igt {

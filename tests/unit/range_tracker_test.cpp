@@ -1,5 +1,4 @@
 #include "record/range_tracker.h"
-
 #include "unit/recording_fixture.h"
 
 namespace igt {

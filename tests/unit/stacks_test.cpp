@@ -2,12 +2,11 @@
 
 #include "analysis/explain/explanation.h"
 #include "analysis/stacks/stack_report.h"
+#include "base/cpp_names.h"
 #include "record/stacks/frame_ids.h"
 #include "record/stacks/tidying.h"
 #include "unit/property.h"
 #include "unit/trace_builder.h"
-
-#include "base/cpp_names.h"
 
 namespace igt {
 namespace {

@@ -1,5 +1,4 @@
 #include "trace/timeline.h"
-
 #include "analysis/event_list.h"
 #include "unit/support.h"
 #include "unit/trace_builder.h"

@@ -1,5 +1,4 @@
 #include "gpu/device/tuning.h"
-
 #include "unit/support.h"
 
 namespace igt {

@@ -3,11 +3,10 @@
 
 #include "analysis/counters/counter_report.h"
 #include "base/clock.h"
+#include "base/cpp_names.h"
 #include "base/process.h"
 #include "base/strings.h"
 #include "base/units.h"
-
-#include "base/cpp_names.h"
 
 namespace igt {
 namespace {

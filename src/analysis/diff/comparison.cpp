@@ -5,10 +5,9 @@
 #include <cmath>
 
 #include "analysis/advice.h"
+#include "base/cpp_names.h"
 #include "base/error.h"
 #include "base/strings.h"
-
-#include "base/cpp_names.h"
 
 namespace igt {
 namespace {

@@ -2,10 +2,9 @@
 
 #include "analysis/explain/explanation.h"
 #include "analysis/summary/summary_tables.h"
+#include "base/cpp_names.h"
 #include "base/unicode.h"
 #include "base/units.h"
-
-#include "base/cpp_names.h"
 
 namespace igt {
 namespace {

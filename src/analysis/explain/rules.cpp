@@ -4,9 +4,8 @@
 #include <fmt/core.h>
 
 #include "base/clock.h"
-#include "base/units.h"
-
 #include "base/cpp_names.h"
+#include "base/units.h"
 
 namespace igt {
 namespace {

@@ -4,7 +4,6 @@
 
 #include "analysis/explain/period.h"
 #include "base/units.h"
-
 #include "format/range_names.h"
 
 namespace igt {

@@ -3,9 +3,8 @@
 
 #include "analysis/counters/counter_report.h"
 #include "analysis/power/card_tables.h"
-#include "base/strings.h"
-
 #include "base/saturate.h"
+#include "base/strings.h"
 
 namespace igt {
 namespace {

@@ -2,10 +2,9 @@
 
 #include "analysis/advice.h"
 #include "analysis/summary/summary_tables.h"
+#include "base/saturate.h"
 #include "base/strings.h"
 #include "base/units.h"
-
-#include "base/saturate.h"
 
 namespace igt {
 

@@ -3,9 +3,8 @@
 #include "analysis/advice.h"
 #include "analysis/stacks/stack_report.h"
 #include "analysis/summary/summary_tables.h"
-#include "base/unicode.h"
-
 #include "base/cpp_names.h"
+#include "base/unicode.h"
 
 namespace igt {
 namespace {

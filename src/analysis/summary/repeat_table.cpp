@@ -2,9 +2,8 @@
 #include <fmt/core.h>
 
 #include "analysis/summary/summary_tables.h"
-#include "base/units.h"
-
 #include "base/saturate.h"
+#include "base/units.h"
 
 namespace igt {
 namespace {

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "base/strings.h"
-
 #include "format/catalog.h"
 
 namespace igt {

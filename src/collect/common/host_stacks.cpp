@@ -5,10 +5,9 @@
 #include <memory>
 
 #include "base/bytes.h"
+#include "base/process.h"
 #include "base/strings.h"
 #include "collect/common/unwinding.h"
-
-#include "base/process.h"
 
 namespace igt {
 namespace {

@@ -3,10 +3,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/library.h"
 #include "base/strings.h"
-
-#include "base/file.h"
 
 namespace igt {
 namespace {

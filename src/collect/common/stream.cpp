@@ -9,10 +9,9 @@
 
 #include "base/bytes.h"
 #include "base/clock.h"
+#include "base/process.h"
 #include "base/strings.h"
 #include "format/session_socket.h"
-
-#include "base/process.h"
 
 namespace igt {
 namespace {

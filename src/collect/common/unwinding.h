@@ -6,9 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "collect/common/stack_memo.h"
-
 #include "base/library.h"
+#include "collect/common/stack_memo.h"
 
 namespace igt {
 

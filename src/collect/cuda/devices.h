@@ -2,7 +2,6 @@
 
 #include "base/library.h"
 #include "collect/common/stream.h"
-
 #include "gpu/drivers/cuda_files.h"
 
 namespace igt {

@@ -3,9 +3,8 @@
 #include "base/strings.h"
 #include "collect/common/attach.h"
 #include "collect/cuda/tracer.h"
-#include "gpu/drivers/cupti_search.h"
-
 #include "gpu/drivers/cuda_files.h"
+#include "gpu/drivers/cupti_search.h"
 
 namespace igt {
 namespace {

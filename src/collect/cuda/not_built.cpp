@@ -2,7 +2,6 @@
 // an explanation instead of an empty report.
 #include "base/library.h"
 #include "collect/common/attach.h"
-
 #include "gpu/drivers/cuda_files.h"
 
 namespace igt {

@@ -3,7 +3,6 @@
 #include <pthread.h>
 
 #include "collect/common/rank.h"
-
 #include "gpu/drivers/cuda_files.h"
 
 namespace igt {

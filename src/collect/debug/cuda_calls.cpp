@@ -2,14 +2,12 @@
 
 #include "base/bytes.h"
 #include "base/library.h"
+#include "base/process.h"
 #include "base/strings.h"
 #include "collect/debug/cuda_arguments.h"
 #include "collect/debug/debugger.h"
 #include "format/call_names.h"
-
 #include "gpu/drivers/cuda_files.h"
-
-#include "base/process.h"
 
 namespace igt::debug {
 namespace {

@@ -8,9 +8,8 @@
 
 #include "base/demangle.h"
 #include "base/strings.h"
-#include "format/session_socket.h"
-
 #include "collect/common/per_process.h"
+#include "format/session_socket.h"
 
 namespace igt::debug {
 namespace {

@@ -3,10 +3,9 @@
 #include <memory>
 
 #include "base/strings.h"
+#include "collect/common/per_process.h"
 #include "collect/opencl/dispatch.h"
 #include "format/call_names.h"
-
-#include "collect/common/per_process.h"
 
 namespace igt::debug {
 namespace {

@@ -4,11 +4,10 @@
 #include <set>
 
 #include "base/pattern.h"
+#include "collect/common/per_process.h"
 #include "collect/common/stream.h"
 #include "collect/mem/registry.h"
 #include "collect/mem/stacks.h"
-
-#include "collect/common/per_process.h"
 
 namespace igt::mem {
 

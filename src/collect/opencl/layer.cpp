@@ -7,10 +7,9 @@
 #include <memory>
 #include <tuple>
 
+#include "collect/common/per_process.h"
 #include "collect/debug/opencl_calls.h"
 #include "collect/opencl/tracer.h"
-
-#include "collect/common/per_process.h"
 
 namespace igt::opencl {
 

@@ -5,7 +5,6 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/strings.h"
-
 #include "gpu/drivers/cuda_files.h"
 
 namespace igt {

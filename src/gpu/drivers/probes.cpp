@@ -7,14 +7,13 @@
 
 #include "base/file.h"
 #include "base/strings.h"
+#include "gpu/drivers/cuda_files.h"
 #include "gpu/drivers/cupti_search.h"
 #include "gpu/drivers/opencl_loader.h"
 #include "gpu/metrics/local_chips.h"
 #include "gpu/metrics/nvidia/nvidia.h"
 #include "gpu/metrics/plan.h"
 #include "gpu/sensors/search.h"
-
-#include "gpu/drivers/cuda_files.h"
 
 namespace igt {
 namespace {

@@ -6,14 +6,13 @@
 #include <future>
 
 #include "base/demangle.h"
+#include "base/process.h"
 #include "base/strings.h"
 #include "gpu/kernels/amd_code_object.h"
 #include "gpu/kernels/containers.h"
 #include "gpu/kernels/cubin.h"
 #include "gpu/kernels/ptx.h"
 #include "gpu/kernels/unpack.h"
-
-#include "base/process.h"
 
 namespace igt {
 namespace {

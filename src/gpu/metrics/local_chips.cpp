@@ -5,10 +5,9 @@
 #include <set>
 
 #include "base/strings.h"
+#include "gpu/drivers/cuda_files.h"
 #include "gpu/drivers/cupti_search.h"
 #include "gpu/metrics/nvidia/nvidia.h"
-
-#include "gpu/drivers/cuda_files.h"
 
 namespace igt {
 

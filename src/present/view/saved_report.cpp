@@ -1,9 +1,8 @@
 
 #include "analysis/saved_json.h"
+#include "base/file.h"
 #include "base/mapped_file.h"
 #include "present/view/documents.h"
-
-#include "base/file.h"
 
 namespace igt {
 

@@ -5,12 +5,12 @@
 #include <sys/stat.h>
 
 #include "base/bytes.h"
+#include "base/clock.h"
 #include "base/process.h"
 #include "base/strings.h"
 #include "format/session_socket.h"
 #include "record/attach/borrowing.h"
 #include "record/attach/ptrace_rights.h"
-
 #include "record/injection.h"
 
 namespace igt {
@@ -105,6 +105,10 @@ Attachee::Attachee(pid_t pid, std::string collector) : pid_(pid), collector_(std
   explained([&] {
     start_ticks_ =
         require_own_process(pid_, "'igt attach --list' shows the candidates.").start_ticks;
+    // One that was just killed may still be letting go of a thread.
+    for (const int64_t until_ns = now_ns() + kSecond;
+         is_listened_on(claim_on(pid_)) && now_ns() < until_ns;)
+      sleep_ns(10 * kMillisecond);
     check(pid_, mappings_of(pid_), collector_);
     claim_ = listen_on(claim_on(pid_));
   });

@@ -194,8 +194,8 @@ bool is_in_call(pid_t pid, pid_t thread) {
   return blocked && *blocked == "fffffffffffbfeff";
 }
 
-pid_t start_call(pid_t pid, AddressSpace& space, uint64_t function, std::string_view data,
-                 uint64_t number) {
+pid_t start_call(pid_t igt, pid_t pid, AddressSpace& space, uint64_t function,
+                 std::string_view data, uint64_t number) {
   const uint64_t return_address = find_signal_return(space);
   const int64_t began_ns = now_ns();
   for (int64_t spent_ns = 0; spent_ns < kSearchNs; spent_ns = now_ns() - began_ns) {
@@ -203,6 +203,7 @@ pid_t start_call(pid_t pid, AddressSpace& space, uint64_t function, std::string_
         !status || (status->exited && threads_of(pid).size() <= 1))
       throw Error("it has ended");
     for (const pid_t id : sleepers_best_first(pid, spent_ns < 200 * kMillisecond ? 1 : 2)) {
+      if (getppid() != igt) throw Error("igt has ended");
       if (starts_with(status_field(pid, id, "Name").value_or(""), "igt-")) continue;
       const auto thread = StoppedThread::stop(pid, id);
       if (!thread && errno != ESRCH && process_status(id))
@@ -218,13 +219,32 @@ pid_t start_call(pid_t pid, AddressSpace& space, uint64_t function, std::string_
               "Try again, or start it with 'igt prof --start-paused'.");
 }
 
+// A stop breaks off a call such as epoll_wait, and only a tracer that lives can make it start over.
+// So the tracer is a process of its own, which a kill of igt or of its group does not reach.
+pid_t sheltered(const std::function<pid_t(pid_t igt)>& job) {
+  const auto as_text = [&, igt = getpid()] {
+    setsid();
+    try {
+      return std::to_string(job(igt));
+    } catch (const Error& error) {
+      return fmt::format("{}\n{}", error.what(), error.fix());
+    }
+  };
+  const auto answer = run_isolated(as_text, INT64_MAX / 2);
+  if (!answer) throw Error("the part of igt that enters it was killed", "Try again.");
+  if (const size_t end = answer->find('\n'); end != std::string::npos)
+    throw Error(answer->substr(0, end), answer->substr(end + 1));
+  return std::stoi(*answer);
+}
+
 }  // namespace
 
 void call_in(pid_t pid, AddressSpace& space, uint64_t function, std::string_view data,
              uint64_t number) {
   if (contains(status_field(pid, pid, "x86_Thread_features").value_or(""), "shstk"))
     throw Error("it runs with a shadow stack", kUseProf);
-  const pid_t thread = start_call(pid, space, function, data, number);
+  const pid_t thread =
+      sheltered([&](pid_t igt) { return start_call(igt, pid, space, function, data, number); });
   for (const int64_t until_ns = now_ns() + kLongestCallNs; is_in_call(pid, thread);) {
     if (now_ns() > until_ns)
       throw Error("it has been loading a library for too long", "Try again.");

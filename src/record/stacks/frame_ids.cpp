@@ -2,11 +2,10 @@
 
 #include <utility>
 
+#include "base/cpp_names.h"
 #include "base/strings.h"
 #include "record/stacks/code_file.h"
 #include "record/stacks/tidying.h"
-
-#include "base/cpp_names.h"
 
 namespace igt {
 namespace {

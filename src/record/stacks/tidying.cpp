@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
+#include "base/cpp_names.h"
 #include "base/file.h"
 #include "base/strings.h"
-
-#include "base/cpp_names.h"
 
 namespace igt {
 namespace {

@@ -4,11 +4,10 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/mapped_file.h"
 #include "base/strings.h"
 #include "tools/common/trace_page.h"
-
-#include "base/file.h"
 
 namespace igt {
 namespace {

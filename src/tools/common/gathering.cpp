@@ -11,14 +11,12 @@
 #include "analysis/summary/saved_summary.h"
 #include "analysis/summary/summarizer.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "base/mapped_file.h"
+#include "base/process.h"
 #include "tools/common/progress.h"
 #include "trace/import/import.h"
 #include "trace/import/record_loader.h"
-
-#include "base/file.h"
-
-#include "base/process.h"
 
 namespace igt {
 namespace {

@@ -5,10 +5,9 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/strings.h"
+#include "present/render.h"
 #include "tools/common/spelling.h"
 #include "tools/common/toml_file.h"
-
-#include "present/render.h"
 
 namespace igt {
 namespace {
@@ -97,10 +96,10 @@ std::map<std::string, Setting> read_settings(const std::string& command,
 
 bool is_setting_elsewhere(const std::string& name) {
   // The commands are separate programs. A test holds this list to their options.
-  constexpr std::array<std::string_view, 20> kNames{
-      "baseline",        "device",  "devices", "events", "format", "from",  "kernel",
-      "metrics",         "no-live", "nvtx",    "output", "port",   "quiet", "range",
-      "require-metrics", "sort",    "timeout", "to",     "top",    "trace"};
+  constexpr std::array<std::string_view, 21> kNames{
+      "baseline", "device",          "devices", "events",  "format", "from", "kernel",
+      "metrics",  "no-live",         "no-save", "nvtx",    "output", "port", "quiet",
+      "range",    "require-metrics", "sort",    "timeout", "to",     "top",  "trace"};
   return std::count(kNames.begin(), kNames.end(), name) != 0;
 }
 

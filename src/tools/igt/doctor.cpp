@@ -2,11 +2,10 @@
 #include "base/strings.h"
 #include "build_info.h"
 #include "gpu/drivers/sanitizer_search.h"
+#include "record/injection.h"
 #include "tools/common/installation.h"
 #include "tools/common/outputs.h"
 #include "tools/igt/commands.h"
-
-#include "record/injection.h"
 
 namespace igt {
 namespace {

@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "base/process.h"
 #include "base/strings.h"
 #include "build_info.h"
 #include "tools/common/console.h"
@@ -11,8 +12,6 @@
 #include "tools/common/remote/link.h"
 #include "tools/common/spelling.h"
 #include "tools/igt/commands.h"
-
-#include "base/process.h"
 
 namespace igt {
 namespace {

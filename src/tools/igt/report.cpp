@@ -66,7 +66,7 @@ int run_report(const std::vector<std::string>& words) {
   std::optional<Trace> first;
   TracePage page({options, {}, &rules}, output.quiet);
   const bool shows_job = output.has_page() && are_ranks_of_a_job(*files);
-  const bool needs_events = curves || !rules.empty() || !input.narrowing.words.empty();
+  const bool needs_events = curves || !rules.empty();
   GatherOptions how{input, options, !curves, !needs_events, output.quiet};
   if (needs_events || (output.has_page() && !shows_job)) {
     how.on_trace = [&](Trace trace) {

@@ -1,8 +1,7 @@
 #include "tools/mem/session.h"
 
-#include "base/process.h"
-
 #include "analysis/mem/mem_report.h"
+#include "base/process.h"
 #include "base/strings.h"
 #include "build_info.h"
 #include "gpu/drivers/sanitizer_search.h"

@@ -2,14 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "record/injection.h"
 #include "tools/common/console.h"
 #include "tools/common/installation.h"
 #include "tools/prof/counter_facts.h"
 #include "tools/prof/metric_names.h"
 #include "tools/prof/preflight.h"
 #include "tools/prof/session.h"
-
-#include "record/injection.h"
 
 namespace igt {
 namespace {

@@ -14,7 +14,6 @@
 #include "tools/common/remote/link.h"
 #include "tools/common/trace_page.h"
 #include "tools/prof/counter_facts.h"
-
 #include "trace/import/import.h"
 
 namespace igt {

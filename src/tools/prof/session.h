@@ -4,14 +4,13 @@
 
 #include "analysis/summary/summarizer.h"
 #include "record/disk_writer.h"
+#include "record/injection.h"
 #include "record/power/power_recorder.h"
 #include "tools/common/program_options.h"
 #include "tools/common/progress.h"
 #include "tools/prof/live_table.h"
 #include "tools/prof/steering.h"
 #include "tools/prof/trace_copy.h"
-
-#include "record/injection.h"
 
 namespace igt {
 

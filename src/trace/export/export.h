@@ -1,9 +1,8 @@
 // A trace in other tools' formats. Each holds every record, so that igt reads it back whole.
 #pragma once
 
-#include "trace/trace.h"
-
 #include "base/sink.h"
+#include "trace/trace.h"
 
 namespace igt {
 

@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "base/unicode.h"
-
 #include "base/utf8.h"
 
 namespace igt {

@@ -1,9 +1,8 @@
 #include <link.h>
 
+#include "base/library.h"
 #include "collect/mem/allocators/allocators.h"
 #include "collect/mem/checker.h"
-
-#include "base/library.h"
 
 namespace igt::mem {
 namespace {

@@ -2,12 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "base/cpp_names.h"
 #include "base/installed_code.h"
 #include "base/strings.h"
 #include "base/units.h"
 #include "record/stacks/tidying.h"
-
-#include "base/cpp_names.h"
 
 namespace igt::debug {
 namespace {

@@ -1,6 +1,7 @@
 // One 'igt debug'.
 #include <sys/resource.h>
 
+#include "record/injection.h"
 #include "tools/common/console.h"
 #include "tools/common/installation.h"
 #include "tools/common/program_options.h"
@@ -10,8 +11,6 @@
 #include "tools/prof/debug/options.h"
 #include "tools/prof/preflight.h"
 #include "tools/prof/session.h"
-
-#include "record/injection.h"
 
 namespace igt::debug {
 namespace {

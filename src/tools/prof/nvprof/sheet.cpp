@@ -4,11 +4,9 @@
 
 #include <cmath>
 
-#include "base/unicode.h"
-
 #include "base/csv.h"
-
 #include "base/strings.h"
+#include "base/unicode.h"
 
 namespace igt::nvprof {
 namespace {
