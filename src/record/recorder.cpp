@@ -196,6 +196,7 @@ void Recorder::enter(Attachee& target, const std::string& cupti) {
             (target.is_running() ? "its collector did not answer" : "it has ended"),
         target.is_running() ? "It may be ending, or its sandbox forbids Unix sockets." : "");
   }
+  rings().keep_beating();
 }
 
 void Recorder::record(const Attachee& target, const std::function<void()>& on_start) {

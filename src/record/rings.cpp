@@ -120,6 +120,11 @@ bool Rings::is_listening(pid_t pid) const {
   });
 }
 
+void Rings::keep_beating() {
+  for (Entry& entry : entries_)
+    entry.pulse = std::make_unique<Pulse>(entry.ring.control().heartbeat);
+}
+
 bool Rings::is_deserted() const {
   return std::any_of(entries_.begin(), entries_.end(),
                      [](const Entry& entry) { return entry.ring.control().closed != 0; });

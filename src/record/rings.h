@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "format/ring.h"
+#include "record/pulse.h"
 
 namespace igt {
 
@@ -52,6 +53,9 @@ class Rings {
   // Whether that process has a thread that will answer.
   bool is_listening(pid_t pid) const;
 
+  // Keeps the present processes from taking igt for dead while it is busy, as with reading symbols.
+  void keep_beating();
+
   // Whether a process that igt attached to has taken igt for dead, and stopped recording.
   bool is_deserted() const;
 
@@ -65,6 +69,7 @@ class Rings {
     Entry(int ring_file, pid_t id, uint64_t ticks) : ring(ring_file), pid(id), start_ticks(ticks) {}
 
     RingReader ring;
+    std::unique_ptr<Pulse> pulse;
     pid_t pid;
     uint64_t start_ticks;
     int64_t left_ns = 0;

@@ -109,6 +109,27 @@ def test_an_igt_that_stood_still_says_that_the_recording_ended(igt, running):
     assert calls(record(igt, process, "alpha=2")["kernels"]) == {"alpha": 2}
 
 
+def test_an_igt_that_is_only_held_up_keeps_its_recording(igt, running):
+    process = running(*steps("timed alpha=1 ready serve"))
+    reading, writing = os.pipe()
+    options = ("--live", "--no-save", "--format=json")
+    with igt.start("attach", process.pid, *options, stderr=writing) as attached:
+        assert b"Attached" in os.read(reading, 4096)
+        # The next table finds the pipe full, and igt waits there.
+        filler = subprocess.Popen(["yes"], stdout=writing)
+        os.close(writing)
+        time.sleep(8)
+        filler.kill()
+        filler.wait()
+        have_done(process, "beta=3")
+        attached.send_signal(signal.SIGTERM)
+        with open(reading, "rb") as pipe:
+            pipe.read()
+        report = parse_report(attached.stdout.read())
+    assert report["complete"], report["warnings"]
+    assert calls(report["kernels"]) == {"beta": 3}
+
+
 def test_the_duration_is_kept_to(igt, running):
     process = running(program("opencl_busy"))
     shortest = min(

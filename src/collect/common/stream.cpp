@@ -97,12 +97,15 @@ void Stream::take_ring(int ring_fd) {
 void Stream::attach(const std::string& session,
                     const std::function<void(Stream&)>& start_backends) {
   static std::atomic<pid_t> underway = 0;  // a pid, so that the child of a fork is not kept out
-  if (underway.exchange(getpid()) == getpid()) return;
+  while (underway.exchange(getpid()) == getpid()) sleep_ns(kMillisecond);
   const std::unique_ptr<std::atomic<pid_t>, void (*)(std::atomic<pid_t>*)> done(
       &underway, [](std::atomic<pid_t>* flag) { *flag = 0; });
   Stream* stream = current;
+  if (stream != nullptr && (stream->attachments == 0 || stream->flusher.stopped())) return;
+  // First, so that the late request of an igt that was killed does not end another's recording.
+  const Fd ring_file = ask_recorder(session, {});
+  if (!ring_file) return;
   if (stream != nullptr) {
-    if (stream->attachments == 0 || stream->flusher.stopped()) return;
     stream->ring.control().closed = 1;  // the last igt may have been killed
     for (const int64_t until_ns = now_ns() + kLongestLeavingNs; !stream->flusher.has_left();) {
       if (now_ns() > until_ns) return;
@@ -110,8 +113,6 @@ void Stream::attach(const std::string& session,
       sleep_ns(10 * kMillisecond);
     }
   }
-  const Fd ring_file = ask_recorder(session, {});
-  if (!ring_file) return;
   set_handlers();
   const bool is_new = stream == nullptr;
   if (is_new) {
