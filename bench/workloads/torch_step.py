@@ -36,6 +36,7 @@ def make_step() -> Callable[[], None]:
 
 if __name__ == "__main__":
     profiler = functools.partial(torch.profiler.profile, with_stack=True)
-    around: Callable[[], contextlib.AbstractContextManager[object]]
-    around = profiler if "profiled" in sys.argv else contextlib.nullcontext
+    around: Callable[[], contextlib.AbstractContextManager[object]] = contextlib.nullcontext
+    if "profiled" in sys.argv:
+        around = profiler
     take_turns(Path(sys.argv[-1]), make_step(), WARM_UP_STEPS, around)
