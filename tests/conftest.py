@@ -5,6 +5,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import Igt  # noqa: E402
+from sanitizers import no_sanitizer_report, sanitizer_runtime  # noqa: E402, F401
 
 
 @pytest.fixture

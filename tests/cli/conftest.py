@@ -18,6 +18,7 @@ from harness import (
     parse_report,
     wait_until,
 )
+from sanitizers import skip_where_cupti_loads
 from sensors import Machine, Recording
 from terminal import Terminal
 
@@ -118,6 +119,7 @@ def hook(request):
 @pytest.fixture(scope="session")
 def chip_names(tmp_path_factory):
     """Those that CUPTI knows, as igt lists them for a wrong one."""
+    skip_where_cupti_loads()
     igt = Igt(tmp_path_factory.mktemp("chip_names"))
     error = igt.run("prof", "--list-metrics", "--chip", "none").stderr
     if any(text in error for text in ("no CUPTI was found", "built without", "CUDA 12.6")):

@@ -4,6 +4,7 @@ known exactly; bench/advice_savings.py checks it on real runs."""
 import pytest
 from harness import program, rules_in
 from made_up import Program
+from sanitizers import unsanitized
 
 MEGABYTE = 1 << 20
 
@@ -125,6 +126,7 @@ def test_wait_before_a_result_is_used_is_needed(igt):
     ["alloc-in-loop", "tiny-copies", "needless-sync", "needless-sync/read-back", "launch-bound",
      "no-overlap", "small-grid", "compile-in-loop"],
 )  # fmt: skip
+@unsanitized("the advice rests on the times of the host")
 def test_opencl_habit_is_named_and_its_twin_is_not(igt, habit):
     rule = habit.split("/")[0]
     slow, fixed = (

@@ -3,6 +3,7 @@
 import os
 
 import pytest
+from sanitizers import skip_where_cupti_loads
 
 
 def refusal_of(igt, options):
@@ -79,5 +80,7 @@ def test_clash_is_explained(igt, options, message):
     ],
 )
 def test_options_imply_the_mode_and_a_flag_beats_a_setting(igt, options, env, asked):
+    if "__" in options:
+        skip_where_cupti_loads()
     report = igt.prof(*options.split(), "true", env=env).report
     assert report.get("counters", {}).get("asked") == asked

@@ -7,6 +7,7 @@ import struct
 
 import pytest
 from harness import KERNELS
+from sanitizers import unsanitized
 
 FATBIN = KERNELS / "cuda13-zstd.fatbin"
 FIRST_ENTRY = 16
@@ -48,6 +49,7 @@ def test_a_bad_file_leaves_the_others(igt):
 
 
 @pytest.mark.parametrize(("size", "message"), [(1 << 40, "limit is 1 GiB"), (1 << 30, "it claims")])
+@unsanitized("it needs address space")
 def test_a_claimed_size_is_not_allocated(igt, size, message):
     def little_memory():
         resource.setrlimit(resource.RLIMIT_AS, (256 << 20, 256 << 20))

@@ -8,6 +8,7 @@ import sys
 
 import pytest
 from harness import BUILD, PROGRAMS, ROOT, calls, parse_report
+from sanitizers import unsanitized
 
 TOOLS = ("prof", "mem", "kern", "power")
 JOBS = {
@@ -17,7 +18,10 @@ JOBS = {
     "power": ("power --duration 0.4 --interval 200", "2 samples"),
 }
 
-pytestmark = pytest.mark.skipif(not shutil.which("cpack"), reason="there is no cpack")
+pytestmark = [
+    pytest.mark.skipif(not shutil.which("cpack"), reason="there is no cpack"),
+    unsanitized("such a build is not shipped"),
+]
 
 
 def output_of(*words, **options):

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 from harness import BUILD, PROGRAMS, ROOT, calls, steps, warned, write_script
+from sanitizers import unsanitized
 
 # This PoCL device has no threads of its own, so it still works in the child of a fork.
 FORKABLE = {"POCL_DEVICES": "basic"}
@@ -109,6 +110,7 @@ def test_interrupt_ends_the_wait_for_descendants(background):
     assert warned(run.finish().report, f"{daemon} (")
 
 
+@unsanitized("its options are cleared too")
 def test_child_with_a_cleared_environment_is_named(igt):
     profile = igt.prof(
         "env", "-i", f"PATH={os.environ['PATH']}", *steps("alpha=1 ready sleep=1500")

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import random
+import shlex
 import shutil
 import signal
 import socket
@@ -37,6 +38,7 @@ class Server:
             free.bind((HOST, 0))
             port = free.getsockname()[1]
         login = f"""export HOME={self.home} PATH={self.bin}:/usr/bin:/bin; cd; echo Welcome
+                    export TSAN_OPTIONS={shlex.quote(os.environ.get("TSAN_OPTIONS", ""))}
                     exec "$(cat {folder}/shell)" -c "$SSH_ORIGINAL_COMMAND" """
         settings = f"""ListenAddress {HOST}:{port}\nHostKey {folder}/host\nPidFile none\nUsePAM no
             AuthorizedKeysFile {folder}/user.pub\nStrictModes no\nPasswordAuthentication no
