@@ -15,9 +15,9 @@ SANITIZER = os.environ.get("IGT_TEST_SANITIZER")
 OPTIONS = "detect_leaks=0:die_after_fork=0:handle_segv=0:handle_sigbus=0:handle_sigfpe=0"
 
 
-def unsanitized(reason):
+def unsanitized(reason, kinds=("address", "thread")):
     """Marks a test that cannot run under a sanitizer."""
-    return pytest.mark.skipif(bool(SANITIZER), reason=f"under a sanitizer: {reason}")
+    return pytest.mark.skipif(SANITIZER in kinds, reason=f"under a sanitizer: {reason}")
 
 
 def skip_where_cupti_loads():

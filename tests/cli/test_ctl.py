@@ -175,10 +175,10 @@ def test_keep_last_holds_the_recent_past_and_nothing_on_disk(igt, serving):
 
 
 def test_keep_last_holds_a_size(igt):
-    profile = igt.prof("--keep-last=1M", *steps("alpha=50000 " * 8 + "beta=5"))
+    profile = igt.prof("--keep-last=1M", *steps("alpha=50000 " * 20 + "beta=5"))
     kept = calls(profile.report["kernels"])
     assert kept["beta"] == 5
-    assert 10_000 < kept["alpha"] < 300_000
+    assert 10_000 < kept["alpha"] < 750_000
     assert profile.trace.stat().st_size < 2 << 20
 
 

@@ -10,6 +10,7 @@ from sanitizers import unsanitized
 
 # This PoCL device has no threads of its own, so it still works in the child of a fork.
 FORKABLE = {"POCL_DEVICES": "basic"}
+forks_among_threads = unsanitized("a fork can leave its allocator locked", ["address"])
 
 
 def shell(text):
@@ -31,6 +32,7 @@ def test_child_and_grandchild_behind_a_script_are_recorded_apart(igt, hook):
     assert report["complete"]
 
 
+@forks_among_threads
 def test_fork_after_collection_began_doubles_nothing(igt, hook):
     report = igt.prof(hook, *steps("alpha=7 workers=2 alpha=3"), env=FORKABLE).report
     assert calls(report["kernels"]) == {"alpha": 10, "beta": 3}
@@ -38,6 +40,7 @@ def test_fork_after_collection_began_doubles_nothing(igt, hook):
     assert report["complete"]
 
 
+@forks_among_threads
 def test_fork_while_another_thread_launches_does_not_hang(igt, hook):
     report = igt.prof(hook, *steps("alpha=1 busy-forks=40")).report
     assert calls(report["kernels"]) == {"alpha": 2001}
@@ -45,6 +48,7 @@ def test_fork_while_another_thread_launches_does_not_hang(igt, hook):
     assert report["complete"]
 
 
+@forks_among_threads
 def test_256_workers_at_once_lose_nothing(igt):
     report = igt.prof(*steps("beta=1 workers=256"), env=FORKABLE).report
     assert kernels_by_process(report) == [1, *range(1, 257)]
@@ -144,6 +148,7 @@ def test_program_gets_the_descriptors_and_signals_it_would_without_igt(igt):
         assert igt.prof(*command).stdout == igt.bare(*command).stdout
 
 
+@unsanitized("its runtime must be preloaded first")
 def test_users_own_preloaded_library_is_kept(igt):
     profile = igt.prof("cat", "/proc/self/maps", env={"LD_PRELOAD": "libresolv.so.2"})
     assert "/libresolv" in profile.stdout

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import pytest
 from harness import BUILD, PATIENCE_SECONDS, calls, steps, wait_until, write_script
+from sanitizers import OPTIONS
 
 SSHD = shutil.which("sshd", path="/usr/sbin:/sbin:/usr/bin")
 HOST = "127.0.0.1"
@@ -38,6 +39,7 @@ class Server:
             free.bind((HOST, 0))
             port = free.getsockname()[1]
         login = f"""export HOME={self.home} PATH={self.bin}:/usr/bin:/bin; cd; echo Welcome
+                    export ASAN_OPTIONS={OPTIONS}
                     export TSAN_OPTIONS={shlex.quote(os.environ.get("TSAN_OPTIONS", ""))}
                     exec "$(cat {folder}/shell)" -c "$SSH_ORIGINAL_COMMAND" """
         settings = f"""ListenAddress {HOST}:{port}\nHostKey {folder}/host\nPidFile none\nUsePAM no
