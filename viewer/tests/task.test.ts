@@ -160,7 +160,8 @@ test("users' own sections appear, and tables sort", async () => {
 test("prof, export and diff write pages too", async () => {
   igt.run("prof", "--no-save", "-o", "prof.html", "gaussian_demo", "--size=64");
   igt.run("export", "-o", "export.html", "slow.igt");
-  igt.run("diff", "-o", "diff.html", "slow.igt", "fixed.igt");
+  // alpha takes microseconds, so noise alone can make it a regression.
+  igt.run("diff", "--kernel=spin", "-o", "diff.html", "slow.igt", "fixed.igt");
   for (const name of ["prof.html", "export.html", "diff.html"]) {
     const page = await igt.open(igt.fileUrl(name));
     if (name === "diff.html") {
