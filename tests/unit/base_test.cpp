@@ -1,6 +1,7 @@
 #include <iconv.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include "base/bytes.h"
@@ -17,15 +18,16 @@ namespace igt {
 namespace {
 
 bool libc_accepts_as_utf8(std::string text) {
-  iconv_t converter = iconv_open("UTF-32LE", "UTF-8");
-  std::string wide(4 * text.size(), '\0');
+  // UTF-32 would need a module, which a cross compiler's libc lacks. UCS-4 goes past Unicode's end.
+  iconv_t converter = iconv_open("UCS-4LE", "UTF-8");
+  std::vector<uint32_t> wide(text.size() + 1);
   char* in = text.data();
-  char* out = wide.data();
+  char* out = reinterpret_cast<char*>(wide.data());
   size_t in_left = text.size();
-  size_t out_left = wide.size();
+  size_t out_left = wide.size() * sizeof wide[0];
   iconv(converter, &in, &in_left, &out, &out_left);
   iconv_close(converter);
-  return in_left == 0;
+  return in_left == 0 && *std::max_element(wide.begin(), wide.end()) <= 0x10ffff;
 }
 
 std::vector<std::string> words_a_shell_sees(const std::string& line) {
