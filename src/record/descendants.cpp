@@ -78,6 +78,8 @@ void Descendants::look_at_libraries(pid_t pid, Known& process) {
   process.next_look_ns = time_ns + std::min((time_ns - process.found_ns) / 4, 10 * kSecond);
   const std::string proc = "/proc/" + std::to_string(pid);
   const std::string maps = read_file(proc + "/maps").value_or("");
+  // An exec or an exit cuts the list short, and igt's own library may be in the part that is lost.
+  if (!contains(maps, "[stack]")) return;
   // Until it calls exec, igt's own child shows the libraries that igt looked at.
   if ((contains(maps, "/libcuda.so") || contains(maps, "/libOpenCL")) &&
       !contains(maps, own_executable()) && !can_be_entered(proc, maps)) {
