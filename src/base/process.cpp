@@ -5,7 +5,6 @@
 #include <pwd.h>
 #include <sched.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -175,11 +174,7 @@ std::optional<std::string> find_on_path(const std::string& name) {
   const char* folders = std::getenv("PATH");
   for (const auto& folder : split(folders != nullptr ? folders : "/usr/bin:/bin", ':')) {
     std::string path = (folder.empty() ? "." : folder) + "/" + name;
-    struct stat info{};
-    if (stat(path.c_str(), &info) == 0 && S_ISREG(info.st_mode) &&
-        access(path.c_str(), X_OK) == 0) {
-      return path;
-    }
+    if (is_regular_file(path) && access(path.c_str(), X_OK) == 0) return path;
   }
   return std::nullopt;
 }

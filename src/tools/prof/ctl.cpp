@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/process.h"
@@ -89,9 +88,7 @@ Description dump_to(pid_t igt, OutputFile& target) {
     if (real_path(open) == path)
       throw Error("'" + target.path() + "' is being written by that igt", "Name another file.");
   }
-  struct stat info{};
-  if (stat(path.c_str(), &info) != 0 || !S_ISREG(info.st_mode))
-    return carry_out(igt, Order::kDump, target.begin().get());
+  if (!is_regular_file(path)) return carry_out(igt, Order::kDump, target.begin().get());
   OutputFile part(fmt::format("{}.{}.part", path, getpid()));
   const std::unique_ptr<const char, int (*)(const char*)> removal(part.path().c_str(), unlink);
   Description state = carry_out(igt, Order::kDump, part.begin().get());
