@@ -105,6 +105,16 @@ def test_python_lines_are_named_in_launches_and_in_samples(igt, python):
     assert lines[line_of(SCRIPT, "# computes")]["state"] == "running"
 
 
+@pytest.mark.parametrize("size", [20_000, 1_000_000], ids=["short bursts", "long bursts"])
+def test_a_python_line_that_runs_has_the_native_frames_that_it_called(igt, size):
+    script = PROGRAMS / "python_bursts.py"
+    stacks = folded(igt, igt.prof("--cpu", sys.executable, script, size).trace, "--weight=cpu")
+    line = f"python_bursts.py:{line_of(script, '# compresses')})"
+    in_line = {stack: time for stack, time in stacks.items() if line in stack}
+    in_zlib = sum(time for stack, time in in_line.items() if re.search("deflate|libz", stack))
+    assert in_zlib > 0.6 * sum(in_line.values()) > 0
+
+
 def test_mem_names_python_lines_when_asked(igt):
     words = (sys.executable, SCRIPT, 1, "overflow")
     profile = igt.mem("--stacks", *words, status=1)

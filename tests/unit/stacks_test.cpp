@@ -4,6 +4,7 @@
 #include "analysis/stacks/stack_report.h"
 #include "base/cpp_names.h"
 #include "record/stacks/frame_ids.h"
+#include "record/stacks/sample_beat.h"
 #include "record/stacks/tidying.h"
 #include "unit/property.h"
 #include "unit/trace_builder.h"
@@ -110,6 +111,25 @@ TEST(Stacks, each_idle_moment_goes_to_the_sample_that_covers_it) {
     for (const auto& [place, idle] : explain(trace, summarize(trace, {}), true).host_in_gaps)
       found[place.line] = idle.idle_ns;
     HOLDS(found == wanted);
+  });
+}
+
+TEST(Stacks, a_beat_is_steady_while_few_samples_with_python_frames_follow_a_sleep) {
+  for_all([] {
+    const int64_t interval_ns = any_between(100'000, 100'000'000);
+    SampleBeat beat(interval_ns);
+    int64_t time_ns = interval_ns;
+    HOLDS(!beat.is_steady());
+    for (int phase = 0; phase < 4; ++phase) {
+      const bool sleeps_often = any_index(2) == 0, has_python = any_index(4) != 0;
+      const int64_t burst = sleeps_often ? any_between(1, 3) : any_between(5, 100);
+      for (int sample = 0; sample < 128; ++sample) {
+        time_ns += interval_ns + (sample % burst == 0 ? 100'000 : sample % 7 * 1000);
+        beat.count(time_ns, has_python);
+      }
+      HOLDS(beat.is_steady() == !(sleeps_often && has_python));
+      HOLDS(beat.next_written_ns() > time_ns + interval_ns);
+    }
   });
 }
 

@@ -44,19 +44,16 @@ class HostSampler::Worker {
  private:
   void take_samples_until(int64_t due_ns) {
     std::vector<pollfd> watched;
-    std::vector<SampledThread*> owners;
-    for (auto& [id, thread] : threads_) {
-      if (thread.descriptor() < 0) continue;
-      watched.push_back({thread.descriptor(), POLLIN, 0});
-      owners.push_back(&thread);
-    }
+    for (const auto& [id, thread] : threads_)
+      if (thread.descriptor() >= 0) watched.push_back({thread.descriptor(), POLLIN, 0});
     do {
-      const timespec left = to_timespec(std::max<int64_t>(due_ns - now_ns(), 0));
-      if (ppoll(watched.data(), watched.size(), &left, nullptr) <= 0) return;
-      for (size_t i = 0; i < watched.size(); ++i) {
-        if ((watched[i].revents & POLLIN) != 0) owners[i]->take_sample();
-        if ((watched[i].revents & POLLHUP) != 0) watched[i].fd = -1;
-      }
+      int64_t wake_ns = due_ns;
+      for (const auto& [id, thread] : threads_) wake_ns = std::min(wake_ns, thread.sample_due_ns());
+      const timespec left = to_timespec(std::max<int64_t>(wake_ns - now_ns(), 0));
+      ppoll(watched.data(), watched.size(), &left, nullptr);
+      for (pollfd& each : watched)
+        if ((each.revents & POLLHUP) != 0) each.fd = -1;
+      for (auto& [id, thread] : threads_) thread.take_sample();
     } while (now_ns() < due_ns);
   }
 

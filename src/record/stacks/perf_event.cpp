@@ -22,6 +22,7 @@ constexpr uint64_t kRegisters = 1 << PERF_REG_X86_BP | 1 << PERF_REG_X86_SP | 1 
 #endif
 
 bool parse(ByteReader record, PerfEvent::Sample& sample) {
+  sample.time_ns = record.read<int64_t>();
   if (record.read<uint64_t>() != PERF_SAMPLE_REGS_ABI_64) return false;
   sample.registers.frame_pointer = record.read<uint64_t>();
 #if defined(__aarch64__)
@@ -36,16 +37,19 @@ bool parse(ByteReader record, PerfEvent::Sample& sample) {
 
 }  // namespace
 
-std::unique_ptr<PerfEvent> PerfEvent::open(pid_t thread, int64_t interval_ns) {
+std::unique_ptr<PerfEvent> PerfEvent::open(pid_t thread, int64_t interval_ns, bool wakes) {
   perf_event_attr wanted{};
   wanted.size = sizeof wanted;
   wanted.type = PERF_TYPE_SOFTWARE;
   wanted.config = PERF_COUNT_SW_CPU_CLOCK;
   wanted.sample_period = static_cast<uint64_t>(interval_ns);
-  wanted.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+  wanted.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
   wanted.sample_regs_user = kRegisters;
   wanted.sample_stack_user = kStackBytes;
-  wanted.wakeup_events = 1;
+  wanted.use_clockid = 1;
+  wanted.clockid = CLOCK_MONOTONIC_RAW;  // that of now_ns
+  wanted.watermark = 1;
+  wanted.wakeup_watermark = wakes ? 1 : kBufferBytes;
   const auto attempt = [&] {
     return Fd(static_cast<int>(
         syscall(SYS_perf_event_open, &wanted, thread, -1, -1, PERF_FLAG_FD_CLOEXEC)));

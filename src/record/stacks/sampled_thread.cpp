@@ -13,6 +13,9 @@ namespace {
 // The kernel's samples come as often as a thread is found running, and not at the same moments.
 constexpr int kMostUsesOfSample = 3;
 
+// Python's frames that are read later than this after a sample may be those of another line.
+constexpr int64_t kFreshNs = 200'000, kSeekIntervalNs = kFreshNs * 3 / 4;
+
 constexpr int64_t kStopIntervalNs = 10 * kMillisecond;
 constexpr int64_t kBulkBytes = 256 << 10, kBulkMemoryNs = 50 * kMillisecond;
 
@@ -44,7 +47,8 @@ SampledThread::SampledThread(SampledProcess& process, uint32_t process_id, pid_t
       pid_(pid),
       thread_(thread),
       interval_ns_(interval_ns),
-      schedule_(open_in_proc(pid, thread, "schedstat")) {
+      schedule_(open_in_proc(pid, thread, "schedstat")),
+      beat_(interval_ns) {
   system_call_ = open_in_proc(pid, thread, "syscall");
   if (!system_call_ && errno != ENOENT && errno != ESRCH) reading_error_ = errno;
   current_.row = {now_ns(), 0, process_id, static_cast<uint32_t>(thread), 0, HostSample::kRunning};
@@ -52,12 +56,19 @@ SampledThread::SampledThread(SampledProcess& process, uint32_t process_id, pid_t
 
 void SampledThread::take_sample() {
   PerfEvent::Sample sample;
+  if (const int64_t time_ns = now_ns(); time_ns >= sample_due_ns_)
+    sample_due_ns_ = time_ns < seek_until_ns_ ? time_ns + kSeekIntervalNs : INT64_MAX;
   if (!event_ || !event_->take(sample)) return;
+  const bool is_fresh = now_ns() - sample.time_ns < kFreshNs;
   std::vector<RawFrame> python;
   process_.add_python(static_cast<uint32_t>(thread_), python);  // first, since it is not a copy
+  beat_.count(sample.time_ns, !python.empty());
+  sample_due_ns_ = beat_.next_written_ns();
   latest_.clear();
-  process_.add_native(sample.registers, sample.stack, latest_);
-  latest_.insert(latest_.end(), python.begin(), python.end());
+  if (is_fresh || wakes_ || python.empty()) {
+    process_.add_native(sample.registers, sample.stack, latest_);
+    latest_.insert(latest_.end(), python.begin(), python.end());
+  }
   uses_of_latest_ = 0;
   next_look_ns_ = 0;
 }
@@ -73,10 +84,21 @@ bool SampledThread::moves_bulk_data(int64_t time_ns) {
   return time_ns < bulk_until_ns_;
 }
 
+// An open event cannot be told to start or stop waking its reader.
+void SampledThread::open_event() {
+  event_.reset();
+  wakes_ = !beat_.is_steady();
+  event_ = PerfEvent::open(thread_, interval_ns_, wakes_);
+  if (!event_) perf_error_ = errno != ESRCH ? errno : 0;
+}
+
 std::vector<RawFrame> SampledThread::running_frames(int64_t time_ns) {
   // Most threads never run, and each event takes locked memory.
-  if (!std::exchange(has_run_, true) && !(event_ = PerfEvent::open(thread_, interval_ns_)))
-    perf_error_ = errno != ESRCH ? errno : 0;
+  if (!std::exchange(has_run_, true) || wakes_ == beat_.is_steady()) open_event();
+  if (!wakes_ && current_.row.state == HostSample::kWaiting) {  // its sleep has moved the beat
+    sample_due_ns_ = time_ns;
+    seek_until_ns_ = time_ns + interval_ns_;
+  }
   if (!event_ && time_ns >= next_stop_ns_) {
     next_stop_ns_ = time_ns + kStopIntervalNs;
     latest_.clear();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "record/stacks/perf_event.h"
+#include "record/stacks/sample_beat.h"
 #include "record/stacks/sampled_process.h"
 
 namespace igt {
@@ -24,8 +25,10 @@ class SampledThread {
   // Hands over the stretch so far.
   void cut(std::vector<RawSample>& ended);
 
-  // Of the kernel's samples; -1 where there are none.
-  int descriptor() const { return event_ ? event_->descriptor() : -1; }
+  // The kernel's next sample either makes the descriptor readable or is due at a time. The other is
+  // then -1 or INT64_MAX.
+  int descriptor() const { return event_ && wakes_ ? event_->descriptor() : -1; }
+  int64_t sample_due_ns() const { return wakes_ ? INT64_MAX : sample_due_ns_; }
   void take_sample();
 
   // The errno with which the kernel refused to sample it, or to show it. 0 where it did not.
@@ -33,6 +36,7 @@ class SampledThread {
   int reading_error() const { return reading_error_; }
 
  private:
+  void open_event();
   std::vector<RawFrame> running_frames(int64_t time_ns);
   bool moves_bulk_data(int64_t time_ns);
   void reach(int64_t time_ns, HostSample::State state, std::vector<RawFrame> frames,
@@ -45,7 +49,9 @@ class SampledThread {
   std::string last_schedule_;
   std::unique_ptr<PerfEvent> event_;
   int perf_error_ = 0, reading_error_ = 0;
-  bool has_run_ = false;
+  bool has_run_ = false, wakes_ = true;
+  SampleBeat beat_;
+  int64_t sample_due_ns_ = INT64_MAX, seek_until_ns_ = 0;
 
   RawSample current_;
   int64_t asleep_since_ns_ = 0, next_look_ns_ = 0;
