@@ -95,7 +95,11 @@ def attach_briefly(setup: Setup, pid: int, cycle: int) -> bool:
     extra = {1: ["--stacks"], 2: ["--cpu"]}.get(cycle % 10, [])
     words = ("attach", pid, "--duration=50ms", "--no-save", "--format=json", *extra)
     report = json.loads(igt(setup, *words, patience_s=LONGEST_CYCLE_SECONDS))
-    return bool(report["complete"] and report["totals"]["kernels"] > 0)
+    kernels = report["totals"]["kernels"]
+    if report["complete"] and kernels > 0:
+        return True
+    print(f"        cycle {cycle + 1}: {kernels} kernels; {report['warnings']}", flush=True)
+    return False
 
 
 def cycles(setup: Setup, api: str, command: list[str]) -> list[Figure]:
