@@ -27,6 +27,7 @@ constexpr std::array kNames{"",
                             "cuMemAlloc_v2",
                             "cuMemFree_v2",
                             "cuModuleLoad",
+                            "cuProfilerStart",
                             "cuLaunchKernel"};
 
 CUpti_CallbackFunc subscriber = nullptr;

@@ -1,4 +1,4 @@
-// Stands in for the driver and for CUPTI, as far as igt debug needs them. It has no counters.
+// Stands in for the driver and for CUPTI, as far as calls and kernels go. It has no counters.
 #pragma once
 
 #include <cupti.h>

@@ -77,7 +77,7 @@ void Activity::stop() {
   const std::lock_guard lock(switch_mutex_);
   switch_work(false);
   cupti_.cuptiActivityDisable(CUPTI_ACTIVITY_KIND_MEMORY2);
-  cupti_.cuptiActivityDisable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+  cupti_.cuptiActivityDisable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);  // takes it 2 s
   tracing_ = false;
 }
 
@@ -89,6 +89,7 @@ void Activity::switch_work(bool on) {
       cupti_.cuptiActivityDisable(kind);
     }
   }
+  if (on) tracing_since_ns_ = now_ns();
 }
 
 void Activity::gate_opened() {

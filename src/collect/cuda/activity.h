@@ -34,6 +34,11 @@ class Activity {
 
   bool is_tracing() const { return tracing_.load(std::memory_order_relaxed); }
 
+  // A launch that was under way when tracing was switched on may get no record.
+  bool was_tracing_at(int64_t time_ns) const {
+    return time_ns >= tracing_since_ns_.load(std::memory_order_relaxed);
+  }
+
   // As Backend's.
   void flush(bool last);
   void gate_opened();
@@ -53,6 +58,7 @@ class Activity {
   BufferPool pool_;
   std::mutex switch_mutex_;
   std::atomic<bool> tracing_ = false;
+  std::atomic<int64_t> tracing_since_ns_ = 0;
 };
 
 }  // namespace igt

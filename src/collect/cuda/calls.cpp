@@ -209,7 +209,8 @@ void Calls::record(Function& function, bool from_runtime, const CUpti_CallbackDa
     }
   } else if (launches_kernel(function.role)) {
     // A launch that is captured into a graph runs nothing.
-    if (links_work && is_open && !is_capturing()) call.flags |= Call::kExpectsWork;
+    if (links_work && is_open && !is_capturing() && activity_.was_tracing_at(start_ns))
+      call.flags |= Call::kExpectsWork;
   } else if (function.role == CudaRole::kLaunchGraph) {
     call.flags |= Call::kManyWorks;
   } else if (function.role == CudaRole::kWaitForStream) {
