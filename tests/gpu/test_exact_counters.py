@@ -159,6 +159,14 @@ def test_source_names_the_line_and_what_it_waits_for(igt, cases, each_cupti_with
     assert hottest["stalls"]["long_scoreboard"] > hottest["samples"] / 2
 
 
+def test_source_keeps_its_samples_where_cupti_fails_to_stop(igt, cases):
+    words = ("--cupti", program("librefusing_cupti.so"), "--source", cases, "chase", 20)
+    profile = igt.prof(*words)
+    assert profile.report["source"][0]["line"] == int(profile.stdout)
+    [warning] = profile.report["warnings"]
+    assert warning.startswith("--source may lack its last samples: cuptiPCSamplingStop failed")
+
+
 @pytest.mark.parametrize("options", [("--mode", "poll"), SEVERAL_PASSES, ("--source",)])
 def test_counters_do_no_harm_whatever_the_program_does(igt, cases, options):
     endings = (["two-contexts", 2], ["quick-exit", 5], ["forks", 5], ["execs", 5], ["faults"])

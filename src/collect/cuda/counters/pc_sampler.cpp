@@ -130,7 +130,12 @@ void PcSampler::disable() {
 
 uint64_t PcSampler::finish(const Visit& visit) {
   IGT_CONTEXT_PARAMS(CUpti_PCSamplingStopParams, stop);
-  IGT_CUPTI(api_, cuptiPCSamplingStop, &stop);
+  try {
+    IGT_CUPTI(api_, cuptiPCSamplingStop, &stop);
+  } catch (const Error&) {
+    read(visit);  // what CUPTI has decoded is still good
+    throw;
+  }
   const uint64_t dropped = read(visit);
   disable();
   return dropped;

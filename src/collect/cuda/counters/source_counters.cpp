@@ -42,6 +42,7 @@ class SourceCounters final : public Counters {
     uint32_t ordinal = 0;
     std::unique_ptr<PcSampler> sampler;
     int64_t read_ns = 0;
+    bool has_samples = false;
   };
 
   // Where PC sampling cannot have the counters, CUPTI shuts down, tracing and all. Polling finds
@@ -81,7 +82,9 @@ class SourceCounters final : public Counters {
     const bool wanted = stream_.gate.is_open_between(
         std::exchange(state.read_ns, time_ns) - kFlushIntervalNs, time_ns);
     const auto visit = [&](const auto& place, const auto& reason, uint32_t samples) {
-      if (wanted && samples > 0) send(place, reason, samples);
+      if (!wanted || samples == 0) return;
+      send(place, reason, samples);
+      state.has_samples = true;
     };
     try {
       if ((last ? state.sampler->finish(visit) : state.sampler->read(visit)) > 0) {
@@ -89,7 +92,12 @@ class SourceCounters final : public Counters {
       }
       if (last) state.sampler.reset();
     } catch (const Error& error) {
-      send_absence(stream_, state.ordinal, error);
+      if (state.has_samples) {
+        stream_.note(std::string("--source may lack its last samples: ") + error.what() +
+                     ". The shares are of those before. Run it again for all of them");
+      } else {
+        send_absence(stream_, state.ordinal, error);
+      }
       abandoned_.push_back(std::move(state.sampler));
     }
   }
