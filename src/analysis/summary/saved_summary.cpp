@@ -194,7 +194,7 @@ void read_run(const Json& report, Summary& summary) {
   auto& facts = summary.facts;
   for_each_in(member(run, "argv"),
               [&](const Json& each) { facts["command"] += saved::text_in(each) + '\0'; });
-  for (const char* key : {"host", "started", "source", "narrowed", "kernel_filter"}) {
+  for (const char* key : kPlainFacts) {
     if (has(run, key)) facts[key] = text(run, key);
   }
   if (has(run, "mode")) facts["mode"] = "trace";

@@ -1,6 +1,7 @@
 // Everything that a report needs, by name, in a form that adds up across runs and files.
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -200,6 +201,9 @@ struct Repeats {
 struct AbsenceOn : Absence {
   std::string device_name;
 };
+
+// The facts that a report's "run" holds as they are, under their own names.
+inline constexpr std::array kPlainFacts{"host", "started", "source", "narrowed", "kernel_filter"};
 
 struct Summary : Activity {
   Repeats repeats;

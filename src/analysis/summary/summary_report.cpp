@@ -65,8 +65,7 @@ Object run_fields(const Summary& summary) {
     const std::string name = key.substr(key.find('.') + 1);
     if (starts_with(key, "version.")) versions.emplace_back(name, value);
     if (starts_with(key, "option.")) options.emplace_back(name, option_value(name, value));
-    if (key == "mode" || key == "host" || key == "started" || key == "source" ||
-        key == "narrowed" || key == "kernel_filter")
+    if (key == "mode" || std::count(kPlainFacts.begin(), kPlainFacts.end(), key) != 0)
       run.emplace_back(key, value);
     if (key == "attached") run.emplace_back(key, true);
     if (key == "dump.reason") run.emplace_back("dumped_because", value);
