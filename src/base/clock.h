@@ -26,6 +26,15 @@ inline void sleep_ns(int64_t ns) {
   nanosleep(&time, nullptr);
 }
 
+// Asks `is_done` until it says yes, with a pause in between. False where the time ran out first.
+template <class Check>
+bool wait_until(Check is_done, int64_t timeout_ns, int64_t pause_ns) {
+  for (const int64_t until_ns = now_ns() + timeout_ns; !is_done(); sleep_ns(pause_ns)) {
+    if (now_ns() > until_ns) return false;
+  }
+  return true;
+}
+
 // Tells a polling loop when a periodic job is due.
 class Period {
  public:

@@ -11,11 +11,14 @@ namespace {
 constexpr int64_t kLongestDiskWaitNs = 15 * kSecond;
 
 std::string read_when_there(int file, uint64_t offset, size_t count) {
-  for (const int64_t until_ns = now_ns() + kLongestDiskWaitNs; now_ns() < until_ns;) {
-    if (std::string bytes = read_at(file, offset, count); bytes.size() == count) return bytes;
-    sleep_ns(5 * kMillisecond);
-  }
-  throw Error("the trace that igt saves is not whole");
+  std::string bytes;
+  const auto is_there = [&] {
+    bytes = read_at(file, offset, count);
+    return bytes.size() == count;
+  };
+  if (!wait_until(is_there, kLongestDiskWaitNs, 5 * kMillisecond))
+    throw Error("the trace that igt saves is not whole");
+  return bytes;
 }
 
 ChunkHeader header_of(std::string_view chunk) {

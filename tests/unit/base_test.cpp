@@ -206,5 +206,15 @@ TEST(Process, text_is_read_only_where_it_can_be) {
   munmap(pages, 2 * page);
 }
 
+TEST(Clock, WaitsUntilDoneOrOutOfTime) {
+  int asked = 0;
+  EXPECT_TRUE(wait_until([&] { return ++asked == 3; }, 60 * kSecond, 1));
+  EXPECT_EQ(asked, 3);
+  EXPECT_TRUE(wait_until([] { return true; }, 0, 60 * kSecond));
+  const int64_t began_ns = now_ns();
+  EXPECT_FALSE(wait_until([] { return false; }, kMillisecond, kMicrosecond));
+  EXPECT_GE(now_ns() - began_ns, kMillisecond);
+}
+
 }  // namespace
 }  // namespace igt

@@ -107,11 +107,11 @@ void Stream::attach(const std::string& session,
   if (!ring_file) return;
   if (stream != nullptr) {
     stream->ring.control().closed = 1;  // the last igt may have been killed
-    for (const int64_t until_ns = now_ns() + kLongestLeavingNs; !stream->flusher.has_left();) {
-      if (now_ns() > until_ns) return;
-      stream->flusher.flush(kSecond);
-      sleep_ns(10 * kMillisecond);
-    }
+    const auto has_left = [&flusher = stream->flusher] {
+      if (!flusher.has_left()) flusher.flush(kSecond);
+      return flusher.has_left();
+    };
+    if (!wait_until(has_left, kLongestLeavingNs, 10 * kMillisecond)) return;
   }
   set_handlers();
   const bool is_new = stream == nullptr;

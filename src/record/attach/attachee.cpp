@@ -106,9 +106,7 @@ Attachee::Attachee(pid_t pid, std::string collector) : pid_(pid), collector_(std
     start_ticks_ =
         require_own_process(pid_, "'igt attach --list' shows the candidates.").start_ticks;
     // One that was just killed may still be letting go of a thread.
-    for (const int64_t until_ns = now_ns() + kSecond;
-         is_listened_on(claim_on(pid_)) && now_ns() < until_ns;)
-      sleep_ns(10 * kMillisecond);
+    wait_until([&] { return !is_listened_on(claim_on(pid_)); }, kSecond, 10 * kMillisecond);
     check(pid_, mappings_of(pid_), collector_);
     claim_ = listen_on(claim_on(pid_));
   });

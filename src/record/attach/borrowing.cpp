@@ -245,11 +245,8 @@ void call_in(pid_t pid, AddressSpace& space, uint64_t function, std::string_view
     throw Error("it runs with a shadow stack", kUseProf);
   const pid_t thread =
       sheltered([&](pid_t igt) { return start_call(igt, pid, space, function, data, number); });
-  for (const int64_t until_ns = now_ns() + kLongestCallNs; is_in_call(pid, thread);) {
-    if (now_ns() > until_ns)
-      throw Error("it has been loading a library for too long", "Try again.");
-    sleep_ns(kMillisecond);
-  }
+  if (!wait_until([&] { return !is_in_call(pid, thread); }, kLongestCallNs, kMillisecond))
+    throw Error("it has been loading a library for too long", "Try again.");
   space.refresh();
 }
 
