@@ -71,7 +71,7 @@ def top_advice(setup: Setup) -> list[Figure]:
 
     def demo(without: str = "") -> list[str]:
         habits = [f"--slow={each}" for each in DEMO_HABITS if each != without]
-        return [setup.path("bin/gaussian_demo"), "--backend=cuda", *habits]
+        return ["gaussian_demo", "--backend=cuda", *habits]
 
     rule = profile(setup, demo())["advice"][0]["rule"]
     figures = [check(setup, f"Slow demo, {rule}", rule, (demo(), demo(rule)))]
