@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -65,7 +66,7 @@ def opencl_twins(setup: Setup) -> list[Figure]:
     return twins_of(setup, "OpenCL")
 
 
-def top_advice(setup: Setup) -> list[Figure]:
+def top_advice(setup: Setup) -> Iterator[Figure]:
     """The first advice on a slow program is taken, and no other."""
     require_modules("torch")
 
@@ -74,7 +75,7 @@ def top_advice(setup: Setup) -> list[Figure]:
         return ["gaussian_demo", "--backend=cuda", *habits]
 
     rule = profile(setup, demo())["advice"][0]["rule"]
-    figures = [check(setup, f"Slow demo, {rule}", rule, (demo(), demo(rule)))]
+    yield check(setup, f"Slow demo, {rule}", rule, (demo(), demo(rule)))
     rule = profile(setup, TORCH_LOOP)["advice"][0]["rule"]
     twins = (TORCH_LOOP, [*TORCH_LOOP, rule])
-    return [*figures, check(setup, f"Naive PyTorch loop, {rule}", rule, twins)]
+    yield check(setup, f"Naive PyTorch loop, {rule}", rule, twins)

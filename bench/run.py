@@ -5,7 +5,7 @@ import argparse
 import json
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import accuracy
@@ -28,7 +28,7 @@ from figures import Figure
 from turns import Setup, Unavailable
 
 # Each with the API whose device it needs.
-BENCHMARKS: dict[str, tuple[Callable[[Setup], list[Figure]], str | None]] = {
+BENCHMARKS: dict[str, tuple[Callable[[Setup], Iterable[Figure]], str | None]] = {
     "torch-step": (overhead.torch_step, "cuda"),
     "cuda-loop": (overhead.cuda_loop, "cuda"),
     "cuda-scale": (scale.cuda_scale, "cuda"),
