@@ -68,6 +68,10 @@ def test_released_buffers_are_freed_as_soon_as_without_igt(case):
     assert case("temporary-buffers").report["totals"]["copies"] == 101
 
 
+def test_context_is_freed_though_the_program_makes_no_more_calls(case):
+    assert case("abandoned-context").stdout == "freed 1\ncounted 0\n"
+
+
 def test_svm_copies_have_their_direction(case):
     copied = {row["direction"]: row["bytes"] for row in case("shared-memory").report["copies"]}
     assert copied == {"HtoD": 1000, "DtoD": 300, "DtoH": 200 + 4}  # and the final count

@@ -100,6 +100,26 @@ void temporary_buffers(const Setup& cl) {
   show("most are freed", freed > 50 ? 1 : 0);
 }
 
+// The last event holds the context, and no later call of the program makes igt let go of it.
+void abandoned_context(const Setup& cl) {
+  static std::atomic<bool> freed = false;
+  cl_context context = create(clCreateContext, nullptr, 1, &cl.device, nullptr, nullptr);
+  CHECK(clSetContextDestructorCallback(context, [](cl_context, void*) { freed = true; }, nullptr));
+  cl_command_queue queue = create(clCreateCommandQueue, context, cl.device, 0);
+  cl_mem buffer = create(clCreateBuffer, context, CL_MEM_READ_WRITE, Setup::kBytes, nullptr);
+  cl_event gate = create(clCreateUserEvent, context);
+  static const int value = 0;
+  CHECK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, sizeof value, &value, 1, &gate, nullptr));
+  CHECK(clReleaseMemObject(buffer));
+  CHECK(clReleaseContext(context));
+  CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+  CHECK(clReleaseEvent(gate));
+  CHECK(clReleaseCommandQueue(queue));
+  int waited_ms = 0;
+  wait_until([&] { return freed || ++waited_ms > 10'000; });
+  show("freed", freed ? 1 : 0);
+}
+
 void shared_memory(const Setup& cl) {
   auto* block = static_cast<char*>(clSVMAlloc(cl.context, CL_MEM_READ_WRITE, 4096, 0));
   std::array<char, 1000> host{};
@@ -348,6 +368,7 @@ int main(int count, char** words) try {
       {"callback-launches", callback_launches},
       {"callback-takes-lock", callback_takes_lock},
       {"temporary-buffers", temporary_buffers},
+      {"abandoned-context", abandoned_context},
       {"shared-memory", shared_memory},
       {"leaves-at-once", leaves_at_once},
       {"leaves-a-long-kernel", leaves_a_long_kernel},

@@ -16,7 +16,9 @@ void forget(cl_kernel kernel) {
 template <auto Member, cl_uint ReferenceCount>
 void hook_reference_count(Table& inner) {
   set_hook<Member>(inner, [](auto get, auto object, cl_uint what, auto... rest) {
-    if (what == ReferenceCount) with_tracer([](Tracer& tracer) { tracer.pending.flush(false); });
+    if (what == ReferenceCount) {
+      with_tracer([](Tracer& tracer) { tracer.pending.send_all_finished(); });
+    }
     return get(object, what, rest...);
   });
 }

@@ -32,7 +32,7 @@ void Pending::add(const Command& command) {
 }
 
 template <class Job>
-void Pending::with_queues(int64_t patience_ns, Job job) {
+void Pending::with_queues(int64_t patience_ns, Release release, Job job) {
   if (sweeping) return;
   for (int64_t waited_ns = 0; busy_.exchange(true, std::memory_order_acquire);) {
     constexpr int64_t kStepNs = 100 * kMicrosecond;
@@ -41,6 +41,7 @@ void Pending::with_queues(int64_t patience_ns, Job job) {
   }
   sweeping = true;
   guarded([&] {
+    release_spent();
     taken_.clear();
     {
       const std::lock_guard lock(added_mutex_);
@@ -56,17 +57,27 @@ void Pending::with_queues(int64_t patience_ns, Job job) {
       }
     }
     job();
+    if (release == Release::kNow) release_spent();
   });
   sweeping = false;
   busy_.store(false, std::memory_order_release);
 }
 
-void Pending::send_finished() {
-  with_queues(0, [&] { sweep(false); });
+void Pending::release_spent() {
+  for (cl_event event : spent_) next.clReleaseEvent(event);
+  spent_.clear();
 }
 
-void Pending::flush(bool /*last*/) {
-  with_queues(kSecond, [&] {
+void Pending::send_finished() {
+  with_queues(0, Release::kNow, [&] { sweep(false); });
+}
+
+void Pending::send_all_finished() {
+  with_queues(kSecond, Release::kNow, [&] { sweep(true); });
+}
+
+void Pending::flush(bool last) {
+  with_queues(kSecond, last ? Release::kNow : Release::kNextSweep, [&] {
     sweep(true);
     const auto is_under_way = [](const Command& command) {
       return status_of(command) != CL_QUEUED;
@@ -77,12 +88,13 @@ void Pending::flush(bool /*last*/) {
                          commands.front().in_order ? commands.begin() + 1 : commands.end(),
                          is_under_way);
     });
-    left_ = under_way ? Left::kUnderWay : queues_.empty() ? Left::kNothing : Left::kOnlyQueued;
+    const bool holds_none = queues_.empty() && spent_.empty();
+    left_ = under_way ? Left::kUnderWay : holds_none ? Left::kNothing : Left::kNoneUnderWay;
   });
 }
 
 void Pending::restate_clocks() {
-  with_queues(kSecond, [&] { clocks_.clear(); });
+  with_queues(kSecond, Release::kNow, [&] { clocks_.clear(); });
 }
 
 // The flusher asks the driver, since this thread may be in a signal handler that interrupted it.
@@ -98,7 +110,7 @@ void Pending::settle() {
 
 cl_uint Pending::references_to(cl_event event) {
   cl_uint held = 0;
-  with_queues(kSecond, [&] {
+  with_queues(kSecond, Release::kNow, [&] {
     sweep(true);
     for (const auto& [stream, commands] : queues_) {
       for (const Command& command : commands) held += command.event == event ? 1 : 0;
@@ -134,7 +146,7 @@ bool Pending::send_if_finished(Command& command) {
   const int64_t queued_ns = time(CL_PROFILING_COMMAND_QUEUED);
   const int64_t start_ns = time(CL_PROFILING_COMMAND_START);
   const int64_t end_ns = time(CL_PROFILING_COMMAND_END);
-  next.clReleaseEvent(command.event);
+  spent_.push_back(command.event);
 
   Work& work = command.work;
   if (status < 0) work.flags |= Work::kFailed;

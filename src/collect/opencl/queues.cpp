@@ -85,7 +85,7 @@ cl_int answer_with(const Properties& list, size_t room, void* value, size_t* siz
 cl_int get_queue_info(cl_command_queue queue, cl_command_queue_info what, size_t room, void* value,
                       size_t* size) {
   if (what == CL_QUEUE_REFERENCE_COUNT) {
-    with_tracer([](Tracer& tracer) { tracer.pending.flush(false); });
+    with_tracer([](Tracer& tracer) { tracer.pending.send_all_finished(); });
   }
   const bool reveals = what == CL_QUEUE_PROPERTIES || what == CL_QUEUE_PROPERTIES_ARRAY;
   const auto original = reveals ? original_properties(queue) : std::nullopt;
