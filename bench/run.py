@@ -104,6 +104,8 @@ def main() -> int:
                 print(figure, flush=True)
         except Unavailable as reason:
             print(f"skipped {name}: {reason}", flush=True)
+            if arguments.names:
+                failed.append(name)
         except (RuntimeError, subprocess.SubprocessError) as error:
             print(f"FAILED  {name}: {error}", flush=True)
             failed.append(name)
