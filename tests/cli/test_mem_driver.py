@@ -1,15 +1,23 @@
 """igt mem's hooks into CUDA's driver, over a stand-in that only keeps books."""
 
+import shutil
+
 import pytest
 from findings import brief, functions, unchecked
-from harness import BUILD, program, warned
+from harness import BUILD, ROOT, program, warned
+
+ILLEGAL_ADDRESS, MISALIGNED, LAUNCH_FAILED = 700, 716, 719
 
 
 @pytest.fixture
-def check(igt):
-    """Runs cases, and sees that the program is told the same as without igt."""
-    cases = program("driver_mem_cases")
+def cases(igt):
     igt.env["LD_LIBRARY_PATH"] = str(BUILD / "tests" / "stand-in")
+    return program("driver_mem_cases")
+
+
+@pytest.fixture
+def check(igt, cases):
+    """Runs cases, and sees that the program is told the same as without igt."""
 
     def run(*names, options=("--check", "guard")):
         done = igt.mem(*options, cases, *names)
@@ -45,6 +53,26 @@ def test_each_way_to_find_a_function(check):
 def test_running_out(check):
     [failure] = check("run_out")["failed_allocations"]
     assert (failure["bytes"], failure["held_bytes"]) == (30 << 20, 40 << 20)
+
+
+@pytest.mark.parametrize(
+    ("case", "driver_says", "program_hears", "kinds"),
+    [
+        ("dump_before_waiting", 0, ILLEGAL_ADDRESS, ["out_of_bounds_read"]),
+        ("dump_before_waiting", LAUNCH_FAILED, ILLEGAL_ADDRESS, ["out_of_bounds_read"]),
+        ("dump_while_waiting", LAUNCH_FAILED, ILLEGAL_ADDRESS, ["out_of_bounds_read"]),
+        ("dump_before_waiting", MISALIGNED, MISALIGNED, ["out_of_bounds_read"]),
+        ("wait_twice", LAUNCH_FAILED, LAUNCH_FAILED, []),
+    ],
+)
+def test_a_dump_names_the_error_that_the_driver_does_not(
+    igt, cases, case, driver_says, program_hears, kinds
+):
+    shutil.copy(ROOT / "tests" / "data" / "read-into-page.dump", igt.folder / "dump")
+    igt.env["STAND_IN_WAIT_RESULT"] = str(driver_says)
+    run = igt.mem("--check=guard", cases, case)
+    assert run.stdout == f"{program_hears}\n" * 2
+    assert [error["kind"] for error in run.report["errors"]] == kinds
 
 
 def test_correct_programs(check):

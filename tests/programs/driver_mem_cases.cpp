@@ -1,7 +1,10 @@
 // driver_mem_cases CASE... calls CUDA's driver, and prints each result that igt must not change.
 #include <cuda.h>
 #include <dlfcn.h>
+#include <unistd.h>
 
+#include <filesystem>
+#include <thread>
 #include <vector>
 
 #include "named_cases.h"
@@ -19,6 +22,14 @@ CUdeviceptr allocate(size_t bytes, decltype(&cuMemAlloc) function = cuMemAlloc) 
 template <class Function>
 Function* look_up(const char* symbol) {
   return reinterpret_cast<Function*>(dlsym(dlopen("libcuda.so.1", RTLD_LAZY), symbol));
+}
+
+// Puts the file "dump" where the driver would write its own.
+void write_dump() {
+  const char* pattern = std::getenv("CUDA_COREDUMP_FILE");
+  if (pattern == nullptr) return;
+  std::filesystem::copy_file(
+      "dump", std::filesystem::path(pattern).replace_filename(std::to_string(getpid())));
 }
 
 }  // namespace
@@ -64,6 +75,25 @@ CASE(run_out) {
   const CUdeviceptr held = allocate(40 << 20);
   allocate(30 << 20);
   show(cuMemFree(held));
+}
+
+CASE(wait_twice) {
+  show(cuCtxSynchronize());
+  show(cuCtxSynchronize());
+}
+
+CASE(dump_before_waiting) {
+  write_dump();
+  wait_twice();
+}
+
+CASE(dump_while_waiting) {
+  std::thread driver([] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    write_dump();
+  });
+  wait_twice();
+  driver.join();
 }
 
 CASE(correct_ranges) {

@@ -33,7 +33,10 @@ CUresult cuGetProcAddress(const char* name, void** found, int /*version*/, cuuin
   return CUDA_SUCCESS;
 }
 
-CUresult cuCtxSynchronize() { return CUDA_SUCCESS; }
+CUresult cuCtxSynchronize() {
+  const char* result = std::getenv("STAND_IN_WAIT_RESULT");
+  return result != nullptr ? static_cast<CUresult>(std::strtol(result, nullptr, 10)) : CUDA_SUCCESS;
+}
 
 CUresult cuMemAlloc(CUdeviceptr* out, size_t bytes) {
   CUdeviceptr next = kStart;

@@ -84,11 +84,14 @@ void CudaChecker::gpu_stopped(CUresult error) {
 
 CUresult CudaChecker::settle(CUresult result, After what) {
   if (what == After::kNothing) return result;
+  // The driver knows best, except that beside a dump it may say only that a launch failed.
+  const bool is_vague = result == CUDA_ERROR_LAUNCH_FAILED &&
+                        (!stopped_ || owed_ != CUDA_SUCCESS) && check->explain_stop();
   if (owed_ == CUDA_SUCCESS && !stopped_ && (what == After::kWaited || result != CUDA_SUCCESS)) {
     if (const CUresult owed = check->collect()) owed_ = owed;
     if (result == CUDA_SUCCESS && owed_ == CUDA_SUCCESS) check->gpu_went_on();
   }
-  if (owed_ != CUDA_SUCCESS && is_fatal(result)) owed_ = result;  // the driver knows best
+  if (owed_ != CUDA_SUCCESS && is_fatal(result) && !is_vague) owed_ = result;
   if (owed_ != CUDA_SUCCESS) result = owed_;
   if (is_fatal(result)) gpu_stopped(result);
   return result;
