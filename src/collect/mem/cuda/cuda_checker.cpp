@@ -85,6 +85,7 @@ void CudaChecker::gpu_stopped(CUresult error) {
 CUresult CudaChecker::settle(CUresult result, After what) {
   if (what == After::kNothing) return result;
   // The driver knows best, except that beside a dump it may say only that a launch failed.
+  // explain_stop waits a second for a dump, so it is not asked again after a stop that had none.
   const bool is_vague = result == CUDA_ERROR_LAUNCH_FAILED &&
                         (!stopped_ || owed_ != CUDA_SUCCESS) && check->explain_stop();
   if (owed_ == CUDA_SUCCESS && !stopped_ && (what == After::kWaited || result != CUDA_SUCCESS)) {
