@@ -73,6 +73,27 @@ def test_a_dump_names_the_error_that_the_driver_does_not(
     run = igt.mem("--check=guard", cases, case)
     assert run.stdout == f"{program_hears}\n" * 2
     assert [error["kind"] for error in run.report["errors"]] == kinds
+    assert bool(unchecked(run.report, "core dump")) == (not kinds)
+
+
+@pytest.mark.parametrize(
+    ("switch", "case", "reason"),
+    [
+        ("", "wait_twice", "the driver wrote no core dump"),
+        ("", "dump_before_waiting", "could not read the driver's core dump"),
+        ("0", "wait_twice", "asked the driver for none"),
+    ],
+)
+def test_a_stop_without_a_dump_says_why_it_has_no_line(igt, cases, switch, case, reason):
+    (igt.folder / "dump").write_bytes(b"\x7fELF")
+    igt.env["STAND_IN_WAIT_RESULT"] = str(ILLEGAL_ADDRESS)
+    if switch:
+        igt.env["CUDA_ENABLE_COREDUMP_ON_EXCEPTION"] = switch
+    run = igt.mem("--check=guard", cases, case, status=1)
+    assert run.stdout == f"{ILLEGAL_ADDRESS}\n" * 2
+    assert [error["kind"] for error in run.report["errors"]] == ["out_of_bounds_access"]
+    [note] = unchecked(run.report, "The instruction that stopped the GPU")
+    assert reason in note
 
 
 def test_correct_programs(check):

@@ -199,10 +199,25 @@ def test_leaks_and_a_failure(all_faults, check):
 def test_a_fault_that_stops_the_gpu(igt, cases, check, case):
     run = igt.mem("--check", check, cases, case, status=1)
     [error] = run.report["errors"]
-    assert brief(error) == STOPPING[check, case][:3]
+    assert brief(error) == STOPPING[check, case][:3], run.stderr
     assert line_of(STOPPING[check, case][3]) in places(error["device_stack"])
     assert run.report["leaks"] == []
     assert "cudaError" in run.stdout
+
+
+@pytest.mark.parametrize(
+    ("case", "kernel"), [("read_from_page", "get"), ("write_into_page", "put")]
+)
+def test_guard_pages_work_with_dumps_turned_off(igt, cases, case, kernel):
+    igt.env["CUDA_ENABLE_COREDUMP_ON_EXCEPTION"] = "0"
+    run = igt.mem("--check", "guard", cases, case, status=1)
+    [error] = run.report["errors"]
+    assert error["kind"] == "out_of_bounds_access"
+    assert kernel in error["kernel"]
+    assert of_case([error], case)
+    assert unchecked(run.report, "asked the driver for none")
+    assert run.stdout == "cudaErrorIllegalAddress\n"
+    assert "coredump" not in run.stderr
 
 
 @pytest.mark.parametrize("check", CHECKS)

@@ -29,7 +29,7 @@ class DumpFolder {
     rmdir(path_.c_str());
   }
 
-  // Does nothing where the user has asked for dumps of their own.
+  // Does nothing where the user has asked for dumps of their own, or for none.
   void open(Variables& variables) {
     std::string path = "/tmp/igt-dumps-XXXXXX";
     if (!environment_value(kDumpSwitch).empty() || mkdtemp(path.data()) == nullptr) return;

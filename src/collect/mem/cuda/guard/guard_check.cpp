@@ -96,6 +96,7 @@ class GuardCheck final : public KernelCheck {
     while (!found_ && !dump_path_.empty() && collect() == CUDA_SUCCESS && now_ns() < deadline) {
       sleep_ns(10 * kMillisecond);
     }
+    if (!found_) checker_.unchecked("The instruction that stopped the GPU: " + why_no_dump());
     return found_;
   }
 
@@ -111,6 +112,12 @@ class GuardCheck final : public KernelCheck {
   }
 
  private:
+  std::string why_no_dump() const {
+    if (dump_path_.empty()) return "igt reads it from a core dump, and asked the driver for none";
+    return path_exists(dump_path_) ? "igt could not read the driver's core dump"
+                                   : "the driver wrote no core dump";
+  }
+
   void say_what_is_unseen() {
     if (said_.exchange(true)) return;
     checker_.unchecked(
