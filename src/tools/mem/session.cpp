@@ -17,7 +17,8 @@ using Variables = std::map<std::string, std::string>;
 constexpr const char* kDumpSwitch = "CUDA_ENABLE_COREDUMP_ON_EXCEPTION";
 
 // Where the driver writes a small core dump when a kernel hits a guard page. Nothing else says
-// which kernel and instruction it was.
+// which kernel and instruction it was. The price: with dumps on, the driver can overlook a store's
+// fault and wait for ever. No query, launch, allocation or wait from another thread wakes it.
 class DumpFolder {
  public:
   DumpFolder() = default;
