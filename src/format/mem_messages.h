@@ -125,7 +125,9 @@ struct UncheckedMessage {};
 
 // Launches since the last such message.
 struct ActivityMessage {
-  int64_t checked = 0, passed_over = 0;
+  int64_t checked = 0;
+  int64_t passed_over = 0;  // as the user asked
+  int64_t unchecked = 0;    // igt could not check them, so the run gets no verdict
 };
 
 }  // namespace igt
