@@ -101,6 +101,30 @@ def test_jetson_with_a_total_rail_counts_it_alone(igt, host):
     assert (row["power_w"], row["rail_VDD_CPU_GPU_CV_w"]) == ("7", "3")
 
 
+def test_jetpack_4_has_its_rails_under_iio(igt, host):
+    rails = [("POM_5V_IN", 5000, 1200), ("POM_5V_GPU", 5000, 400), ("POM_5V_CPU", 5000, 200)]
+    folder = host.sysfs / "bus/i2c/drivers/ina3221x/6-0040/iio:device0"
+    for i, (label, millivolts, milliamperes) in enumerate(rails):
+        put(folder, {f"rail_name_{i}": label, f"in_voltage{i}_input": millivolts})
+        put(folder, {f"in_current{i}_input": milliamperes})
+    [row] = rows_of(igt.run("power", "--duration=1ms", "--format=csv").stdout)
+    assert (row["power_w"], row["rail_POM_5V_GPU_w"], row["rail_POM_5V_CPU_w"]) == ("6", "2", "1")
+
+
+@pytest.mark.parametrize("second_reads", [0, None])
+def test_first_die_of_an_mi250_has_the_power_of_both(igt, host, second_reads):
+    for microwatts in (480_000_000, second_reads):
+        device = host.amd(power1_average=microwatts).parent.parent
+        put(device, {"vendor": "0x1002", "device": "0x740c"})
+    report = igt.power(*BRIEF).report
+    first, second = report["devices"]
+    assert (first["mean_power_w"], first["power_of"]) == (480, "the card, with both its dies")
+    assert warned(report, "with both its dies")
+    assert "energy_j" not in second
+    assert "the first die's reading covers both" in second["absent"]["power_w"]
+    assert second["peak_temperature_c"] == 61
+
+
 def test_ina3221_of_another_board_is_no_gpu(igt, host):
     host.ina3221(40, ("fan", 12_000, 100))
     assert igt.run("power", *BRIEF).returncode == 2

@@ -22,16 +22,28 @@ std::string hwmon_of(const std::string& card) {
   return {};
 }
 
+// An MI250 or MI250X is two GPUs. The first die's power is that of both, and the second's is 0 or
+// cannot be read.
+bool is_one_of_two_dies(const std::string& device) {
+  const std::string id = sysfs_text(device + "/device");
+  return sysfs_text(device + "/vendor") == "0x1002" && (id == "0x7408" || id == "0x740c");
+}
+
 class HwmonSensor final : public SysfsSensor {
  public:
   HwmonSensor(std::string card, std::string hwmon)
       : card_(std::move(card)), device_(card_ + "/device"), hwmon_(std::move(hwmon)) {
     identify();
     choose_files();
+    if (is_one_of_two_dies(device_) && !asleep()) tell_the_dies_apart();
     note_what_it_lacks("its driver has no file for it");
     if (energy_file_) facts.lacks[Gauge::kPower].clear();
     if (files_[Gauge::kPowerLimit].read() == 0.0 && !asleep()) {
       facts.lacks[Gauge::kPowerLimit] = "it is switched off";
+    }
+    if (is_second_die_) {
+      facts.lacks[Gauge::kPower] = facts.lacks[Gauge::kPowerLimit] =
+          "it is the second die of its card, and the first die's reading covers both";
     }
   }
 
@@ -100,6 +112,12 @@ class HwmonSensor final : public SysfsSensor {
     if (sysfs_text(hwmon_ + "/in1_label") == "vddnb") facts.covers = "the APU, with its CPU";
   }
 
+  void tell_the_dies_apart() {
+    is_second_die_ = !(files_[Gauge::kPower].read() > 0.0);
+    if (!is_second_die_) facts.covers = "the card, with both its dies";
+    choose_files();
+  }
+
   // The inputs of one kind that have those labels, in the order of the labels.
   std::vector<std::string> labelled(const std::string& kind,
                                     std::initializer_list<const char*> labels) const {
@@ -127,6 +145,7 @@ class HwmonSensor final : public SysfsSensor {
     }
     files_[Gauge::kPowerLimit] =
         first({own + "power1_cap", own + "power1_max", own + "power2_max"}, kMicro);
+    if (is_second_die_) files_[Gauge::kPower] = files_[Gauge::kPowerLimit] = energy_file_ = {};
     files_[Gauge::kTemperature] = first(labelled("temp", {"edge", "pkg", "junction", ""}), kMilli);
     files_[Gauge::kMemoryTemperature] = first(labelled("temp", {"mem", "vram"}), kMilli);
     files_[Gauge::kSmClock] = first({own + "freq1_input"}, kMicro);
@@ -155,6 +174,7 @@ class HwmonSensor final : public SysfsSensor {
   std::string hwmon_;
   NumberFile energy_file_;
   EnergyCounter energy_;
+  bool is_second_die_ = false;
 };
 
 }  // namespace

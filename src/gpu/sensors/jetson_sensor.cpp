@@ -28,7 +28,23 @@ std::vector<std::string> monitors_in(const std::string& sysfs) {
         monitors.push_back(folder);
     }
   }
+  // Up to JetPack 4, NVIDIA's own driver is under IIO. Older releases name the folder iio_device.
+  for (const std::string& folder :
+       sysfs_entries(sysfs, "bus/i2c/drivers/ina3221x/*/iio[:_]device*"))
+    monitors.push_back(folder);
   return monitors;
+}
+
+// Nothing where the channel is not in use. hwmon counts them from 1, and IIO from 0.
+std::optional<Rail> rail_of(const std::string& monitor, int channel) {
+  const bool is_iio = starts_with(file_name(monitor), "iio");
+  const std::string number = std::to_string(is_iio ? channel - 1 : channel);
+  const std::string in = monitor + (is_iio ? "/in_voltage" : "/in") + number;
+  const std::string current = monitor + (is_iio ? "/in_current" : "/curr") + number + "_input";
+  if (!path_exists(current) || sysfs_text(in + "_enable") == "0") return std::nullopt;
+  std::string label = sysfs_text(is_iio ? monitor + "/rail_name_" + number : in + "_label");
+  if (label.empty()) label = file_name(monitor) + "_in" + number;
+  return Rail{label, {in + "_input", kMilli}, {current, kMilli}};
 }
 
 std::vector<Rail> rails_of(const std::vector<std::string>& monitors) {
@@ -36,13 +52,8 @@ std::vector<Rail> rails_of(const std::vector<std::string>& monitors) {
   std::set<std::string> labels{"NC"};  // not connected
   for (const std::string& monitor : monitors) {
     for (int channel = 1; channel <= kChannels && rails.size() < kRailLimit; ++channel) {
-      const std::string in = monitor + "/in" + std::to_string(channel);
-      const std::string current = monitor + "/curr" + std::to_string(channel) + "_input";
-      std::string label = sysfs_text(in + "_label");
-      if (label.empty()) label = file_name(monitor) + "_in" + std::to_string(channel);
-      if (!path_exists(current) || sysfs_text(in + "_enable") == "0") continue;
-      if (!labels.insert(label).second) continue;
-      rails.push_back({label, {in + "_input", kMilli}, {current, kMilli}});
+      auto rail = rail_of(monitor, channel);
+      if (rail && labels.insert(rail->label).second) rails.push_back(std::move(*rail));
     }
   }
   return rails;
@@ -151,7 +162,7 @@ void find_jetson_sensor(const std::string& sysfs, SensorSearch& search) {
   if (!rails.empty() && (feeds_gpu || !gpu_devfreq(sysfs).empty())) {
     search.sensors.push_back(std::make_shared<JetsonSensor>(sysfs, monitors[0], std::move(rails)));
   } else {
-    search.tried.push_back("INA3221 for Jetson (" + sysfs + "/bus/i2c/drivers/ina3221 and " +
+    search.tried.push_back("INA3221 for Jetson (" + sysfs + "/bus/i2c/drivers/ina3221* and " +
                            sysfs + "/class/hwmon)");
   }
 }
