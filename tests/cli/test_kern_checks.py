@@ -75,6 +75,32 @@ def test_a_device_gets_the_code_that_its_driver_would_choose(igt, file, device, 
     assert rules(report) == ["no-code-for-device"] * (not code)
 
 
+@pytest.mark.parametrize(
+    ("model", "arch"),
+    [
+        ("NVIDIA RTX PRO 6000 Blackwell Server Edition", "sm_120"),
+        ("rtxpro6000", "sm_120"),
+        ("NVIDIA RTX 6000 Ada Generation", "sm_89"),
+        ("rtx6000ada", "sm_89"),
+        ("Quadro RTX 6000", "sm_75"),
+        ("RTX A5000", "sm_86"),
+        ("rtxa6000", "sm_86"),
+        ("NVIDIA A10G", "sm_86"),
+        ("NVIDIA A100-SXM4-80GB", "sm_80"),
+        ("L20", "sm_89"),
+        ("l40s", "sm_89"),
+        ("GeForce RTX 4060 Ti", "sm_89"),
+        ("GH200 480GB", "sm_90"),
+        ("Jetson Orin Nano", "sm_87"),
+        ("10.7", "sm_107"),
+    ],
+)
+def test_a_model_is_known_however_it_is_written(igt, model, arch):
+    words = ("--kernel=plain", "--block=64", "--device", model)
+    [launch] = igt.kern(KERNELS / "cuda12-lz4.fatbin", *words)["launches"]
+    assert (launch["device"], launch["verdict"]) == (arch, "ok")
+
+
 def test_each_fatbin_needs_its_own_code_but_cubins_are_alternatives(igt):
     report = igt.kern(FATBIN, WORSE, "--kernel=plain", "--device=a100", status=1)
     assert [(p["rule"], p["origin"]) for p in report["problems"]] == [

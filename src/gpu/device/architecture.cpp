@@ -48,21 +48,37 @@ std::optional<Target> parse_number(std::string text) {
   return target.sm >= 10 && target.sm < 256 ? std::optional(target) : std::nullopt;
 }
 
-std::optional<Target> parse_product(std::string text) {
-  std::replace(text.begin(), text.end(), '-', ' ');
-  for (const std::string_view brand : {"rtx", "gtx"}) {
-    if (starts_with(text, brand)) text.erase(0, brand.size());
+// Its runs of letters and of digits, with a space around each, so that "RTX 6000 Ada", "rtx6000ada"
+// and "rtx-6000-ada" are the same.
+std::string runs_of(std::string_view text) {
+  const auto kind = [](unsigned char c) {
+    return std::isdigit(c) != 0 ? 1 : std::isalpha(c) != 0 ? 2 : 0;
+  };
+  std::string runs;
+  int last = 0;
+  for (const char c : text) {
+    if (kind(c) != 0) runs += kind(c) != last ? std::string{' ', c} : std::string{c};
+    last = kind(c);
   }
+  for (const std::string brand : {" rtx", " gtx"}) {
+    if (const size_t at = runs.find(brand); at != std::string::npos)
+      runs.replace(at, brand.size(), runs[at + brand.size()] == ' ' ? "" : " ");
+  }
+  return runs + " ";
+}
+
+std::optional<Target> parse_product(const std::string& text) {
+  const std::string runs = runs_of(text);
   const auto names = [&](std::string_view products) {
     const auto words = split(products, ' ');
     return std::any_of(words.begin(), words.end(), [&](const std::string& product) {
-      return contains(" " + text + " ", " " + product + " ");
+      return contains(runs, runs_of(product));
     });
   };
   for (const auto& [gfx, products] : kAmdProducts) {
     if (names(products)) return Target{0, 0, gfx};
   }
-  // From the newest, so that an Orin Nano is an Orin.
+  // From the newest, so that an Orin Nano is an Orin, and an RTX 6000 Ada no Quadro RTX 6000.
   for (auto each = architectures().rbegin(); each != architectures().rend(); ++each) {
     if (names(each->products)) return Target{each->sm, 0, {}};
   }
@@ -107,26 +123,34 @@ const std::vector<Architecture>& architectures() {
     // run out.
     const std::initializer_list<Row> rows{
         {50, 64, 32, 64, 0, false, ""},
-        {52, 64, 32, 96, 0, false, "m40 m60"},
+        {52, 64, 32, 96, 0, false, "m4 m40 m60 m4000 m5000 m6000 960 970 980"},
         {53, 64, 32, 64, 0, true, "nano tx1"},
-        {60, 64, 32, 64, 0, false, "p100"},
-        {61, 64, 32, 96, 0, false, "p4 p40 1060 1070 1080"},
+        {60, 64, 32, 64, 0, false, "p100 gp100"},
+        {61, 64, 32, 96, 0, false,
+         "p4 p40 p400 p620 p1000 p2000 p2200 p4000 p5000 p6000 titan-xp 1050 1060 1070 1080"},
         {62, 64, 32, 64, 0, true, "tx2"},
-        {70, 64, 32, 96, 0, false, "v100"},
+        {70, 64, 32, 96, 0, false, "v100 gv100 titan-v"},
         {72, 64, 32, 96, 0, true, "xavier"},
-        {75, 32, 16, 64, 0, false, "t4 2060 2070 2080"},
+        {75, 32, 16, 64, 0, false,
+         "t4 t400 t600 t1000 quadro-4000 quadro-5000 quadro-6000 quadro-8000 1650 1660 2060 2070 "
+         "2080"},
         {80, 64, 32, 164, 0, false, "a30 a100 a800"},
-        {86, 48, 16, 100, 0, false, "a10 a10g a40 a6000 3060 3070 3080 3090"},
+        {86, 48, 16, 100, 0, false,
+         "a2 a10 a16 a40 a400 a500 a1000 a2000 a3000 a4000 a4500 a5000 a5500 a6000 2050 3050 3060 "
+         "3070 3080 3090"},
         {87, 48, 16, 164, 0, true, "orin"},
         {88, 48, 16, 100, 0, false, ""},
-        {89, 48, 24, 100, 0, false, "l4 l40 l40s 4060 4070 4080 4090"},
+        {89, 48, 24, 100, 0, false, "l2 l4 l20 l40 ada 4050 4060 4070 4080 4090"},
         {90, 64, 32, 228, 64, false, "h20 h100 h200 h800 gh200"},
-        {100, 64, 32, 228, 64, false, "b200 gb200"},
+        {100, 64, 32, 228, 64, false, "b100 b200 gb200"},
         {101, 48, 24, 228, 24, true, ""},
         {103, 64, 32, 228, 64, false, "b300 gb300"},
+        {107, 32, 16, 228, 32, false, "rubin vr200"},
         {110, 48, 24, 228, 24, true, "thor"},
-        {120, 48, 24, 100, 24, false, "5060 5070 5080 5090"},
-        {121, 48, 24, 100, 24, false, "gb10"}};
+        {120, 48, 24, 100, 24, false,
+         "pro-500 pro-1000 pro-2000 pro-3000 pro-4000 pro-4500 pro-5000 pro-6000 6000d 5050 5060 "
+         "5070 5080 5090"},
+        {121, 48, 24, 100, 24, false, "gb10 dgx-spark"}};
     std::vector<Architecture> made(rows.size());
     std::transform(rows.begin(), rows.end(), made.begin(), architecture_of);
     return made;

@@ -19,7 +19,7 @@ struct Architecture {
   AllocationRules rules;
   uint32_t block_shared_bytes;  // the most that a block can have, with the opt-in
   bool is_jetson;
-  std::string_view products;  // in lower case, apart by spaces
+  std::string_view products;  // in lower case, apart by spaces; a dash joins the words of one
 };
 
 const std::vector<Architecture>& architectures();
