@@ -30,7 +30,8 @@ constexpr PythonReader::Layout kLayouts[] = {
     {11, 48, 16, 160, 56, 8, 48, 32, 56, 69, 128, 112, 72, 136, 184, 48, 72},
     {12, 48, 72, 144, 56, 0, 8, 0, 56, 70, 128, 112, 68, 136, 192, 40, 56},
     {13, 640, 7344, 160, 72, -1, 8, 0, 56, 70, 128, 112, 68, 136, 200, 40, 56},
-    {14, 816, 7344, 160, 72, -1, 8, 0, 56, 74, 128, 112, 68, 136, 208, 40, 56}};
+    {14, 816, 7344, 160, 72, -1, 8, 0, 56, 74, 128, 112, 68, 136, 208, 40, 56},
+    {15, 944, 7336, 184, 72, -1, 8, 0, 56, 74, 128, 112, 68, 136, 208, 40, 56}};
 
 constexpr uint64_t kNextThread = 8, kLength = 16, kTextState = 32, kBytesData = 32;
 constexpr uint8_t kFirstOwnerOfNoCode = 3;  // the interpreter's own frames, where C calls it
@@ -120,7 +121,7 @@ void PythonReader::walk(const ProcessMemory& memory, uint64_t state, ReadFrame r
     if (!read_frame(frame, bytes.data(), frame_bytes)) return;
     frame = field<uint64_t>(bytes, at.previous);
     if (at.owner != 0 && field<uint8_t>(bytes, at.owner) >= kFirstOwnerOfNoCode) continue;
-    const uint64_t address = field<uint64_t>(bytes, at.code) & ~uint64_t{7};  // 3.14 tags it
+    const uint64_t address = field<uint64_t>(bytes, at.code) & ~uint64_t{7};  // tagged from 3.14
     const int64_t offset =
         at.bytecode != 0
             ? static_cast<int64_t>(field<uint64_t>(bytes, at.instruction) - address - at.bytecode)

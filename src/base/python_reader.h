@@ -11,7 +11,7 @@
 
 namespace igt {
 
-constexpr const char* kPythonsRead = "CPython 3.8 to 3.14, with the GIL";
+constexpr const char* kPythonsRead = "CPython 3.8 to 3.15, with the GIL";
 
 // Where a frame is. Another code object may take the address of one that was freed, so `identity`
 // tells them apart.

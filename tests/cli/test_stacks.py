@@ -6,14 +6,15 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import IGT, PROGRAMS, by_name, line_of, parse_report, program, steps, warned
+from harness import IGT, PROGRAMS, ROOT, by_name, line_of, parse_report, program, steps, warned
 
 NATIVE, SCRIPT = PROGRAMS / "opencl_starved.cpp", PROGRAMS / "python_starved.py"
 MS = 1_000_000
 
 PYENV = Path(os.environ.get("PYENV_ROOT", "~/.pyenv")).expanduser() / "versions"
 PYTHONS = [sys.executable, *sorted(PYENV.glob("3.[89].*/bin/python"))]
-PYTHONS += sorted(PYENV.glob("3.1[0-4].*[0-9]/bin/python"))
+PYTHONS += sorted(PYENV.glob("3.1[0-5].*[0-9]/bin/python"))
+PYTHONS += ROOT.glob(".deps/python3.15/bin/python")
 
 
 def by_function(rows):
