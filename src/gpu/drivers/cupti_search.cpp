@@ -1,7 +1,10 @@
 #include "gpu/drivers/cupti_search.h"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/process.h"
 #include "base/strings.h"
@@ -59,9 +62,24 @@ void note(CuptiSearch& search, const std::string& text) {
   if (std::count(search.tried.begin(), search.tried.end(), text) == 0) search.tried.push_back(text);
 }
 
+// With no driver to load, every function of CUPTI 13.2 recurses until the stack ends.
+bool crashes_for_want_of_a_driver(int (*get_version)(uint32_t*)) {
+  const auto try_it = [&] {
+    const rlimit no_core{0, 0};
+    setrlimit(RLIMIT_CORE, &no_core);
+    uint32_t interface = 0;
+    return std::to_string(get_version(&interface));
+  };
+  return !cuda_driver_version() && !run_isolated(try_it, 30 * kSecond);
+}
+
 bool try_library(const std::string& path, int driver_version, CuptiSearch& search) {
   const Library library(path);
   auto* get_version = library.find<int(uint32_t*)>("cuptiGetVersion");
+  if (get_version != nullptr && crashes_for_want_of_a_driver(get_version)) {
+    search.needs_driver = path;
+    return false;
+  }
   uint32_t interface = 0;
   if (get_version == nullptr || get_version(&interface) != 0) {
     note(search, !library ? library.error() : path + ": not CUPTI");

@@ -17,6 +17,7 @@ struct CuptiSearch {
   std::optional<Library> library;
   std::string version;             // "13.0"
   std::vector<std::string> tried;  // each place, with why it did not serve
+  std::string needs_driver;        // one that was passed over, since there is no driver
 };
 
 // In order: `chosen` (a file or a folder, and then nothing else), the one already in this process,

@@ -14,6 +14,10 @@ namespace igt {
 Library cupti_for_counters(const std::string& chosen) {
   const int version = cuda_driver_version().value_or(kNewestCuda * 1000);
   const CuptiSearch search = find_cupti(version, chosen);
+  if (!search.library && !search.needs_driver.empty()) {
+    throw Error(search.needs_driver + " does not work without NVIDIA's driver",
+                "Point --cupti at one of CUDA 12.6 to 13.0, which needs none.");
+  }
   if (!search.library) throw Error("no CUPTI was found", cupti_advice(version));
   return *search.library;
 }

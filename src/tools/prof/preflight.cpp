@@ -17,7 +17,7 @@ std::string cuda_problem(const std::string& chosen) {
   if (!kHasCudaCollector) return "This igt was built without CUDA's headers; see 'igt doctor'.";
   const int version = driver.value_or(kNewestCuda * 1000);
   const CuptiSearch search = find_cupti(version, chosen);
-  if (search.library) return {};
+  if (search.library || !search.needs_driver.empty()) return {};
   return chosen.empty() ? cupti_advice(version) : "Tried " + join(search.tried, "; ");
 }
 
