@@ -62,6 +62,24 @@ def test_what_each_chip_polls(igt, chips):
     assert set().union(*polled.values()) == somewhere
 
 
+def test_each_unit_that_can_limit_a_kernel_is_polled_on_hopper_and_blackwell(igt, chips):
+    units = "issue tensor fp32 fp64 integer sfu dram l2 l1 tex"
+    wanted = {f"{unit}_utilization" for unit in units.split()}
+    for name in ("GH100", "GB100"):
+        assert wanted <= in_mode(chips[name], "poll"), name
+    assert "dram_utilization" in in_mode(chips["TU104"], "poll")
+
+
+def test_cupti_that_crashes_without_a_driver_is_passed_over(igt):
+    libraries = list(ROOT.glob(".deps/cupti13.2/targets/*/lib/libcupti.so.13"))
+    if not libraries or shutil.which("nvidia-smi"):
+        pytest.skip("it takes CUPTI 13.2 from scripts/install-deps --cuda, and no driver")
+    assert "gld_efficiency" in in_mode(listed(igt, "--cupti", libraries[0]), "inject")
+    done = igt.run("prof", "--list-metrics", "--chip=GH100", "--cupti", libraries[0])
+    assert done.returncode == 125
+    assert "does not work without NVIDIA's driver" in done.stderr
+
+
 def test_with_no_gpu_the_list_is_for_no_chip(igt):
     report = listed(igt, **driver_for_cuda(igt, 13000))
     assert "chip" not in report

@@ -18,6 +18,7 @@ def verdicts(report):
     return {
         row["name"].split("(")[0]: (row["bound"], row["analysis"]["try"][0]["rule"])
         for row in report["kernels"]
+        if "bound" in row
     }
 
 
@@ -26,9 +27,15 @@ def test_verdicts_tell_the_naive_blur_from_the_tiled_ones(igt):
     assert {
         "blur_naive": ("memory", "repeated_loads"),
         "blur_tiled_rows": ("memory", "shared_traffic"),
-        "blur_tiled_columns": ("latency", "memory_latency"),
     }.items() <= verdicts(report).items()
     assert "tile into shared memory" in report["advice"][0]["message"]
+
+
+def test_stored_kernel_is_not_called_latency_bound_without_the_units_that_its_trace_lacks(igt):
+    [row] = igt.report(DEMO, "--kernel=blur_tiled_columns")["kernels"]
+    assert "bound" not in row
+    assert row["analysis"]["unread_units"] == ["sfu", "tex"]
+    assert "memory_latency" not in str(row["analysis"])
 
 
 def test_each_kernel_of_the_mix_gets_the_verdict_that_it_was_written_for(igt):

@@ -62,6 +62,15 @@ TEST(Advice, a_kernel_that_a_merged_file_measured_exactly_is_not_sent_to_be_meas
   EXPECT_EQ(advice_of(summary, "rule"), R"("memory_latency")");
 }
 
+TEST(Advice, a_kernel_whose_limit_was_not_read_is_only_sent_to_be_measured) {
+  CounterTrace trace("poll");
+  CounterTrace::Values values = with_idle_units({});
+  values.erase("fp64_utilization");
+  trace.launch_with(values);
+  EXPECT_EQ(advice_of(trace.summary(), "rule"), R"("measure_exactly")");
+  EXPECT_CONTAINS(advice_of(trace.summary(), "message"), "not sampled: double precision.");
+}
+
 TEST(Advice, is_only_for_kernels_that_take_a_share_of_the_time) {
   CounterTrace trace("inject");
   trace.launch_with(streaming(), 30);

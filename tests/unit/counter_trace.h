@@ -67,7 +67,8 @@ class CounterTrace : public TraceBuilder {
 
 // `values`, and otherwise those of a kernel that fills the device and leaves its units nearly idle.
 inline CounterTrace::Values with_idle_units(CounterTrace::Values values) {
-  for (const char* unit : {"issue", "l1", "l2", "dram"}) {
+  for (const char* unit :
+       {"issue", "tensor", "fp32", "fp64", "integer", "sfu", "l1", "l2", "dram", "tex"}) {
     values.emplace(unit + std::string("_utilization"), 5);
   }
   values.emplace("sm_utilization", 95);

@@ -17,6 +17,14 @@ Verdict verdict_with(const Values& values, const Launch& change = {}) {
   return verdict_on(profile_of(summary_with(values, change))).value();
 }
 
+Verdict verdict_without(const std::string& unit, const Values& values) {
+  Values read = with_idle_units(values);
+  read.erase(unit + "_utilization");
+  CounterTrace trace("poll");
+  trace.launch_with(read);
+  return verdict_on(profile_of(trace.summary())).value();
+}
+
 std::string tips_with(const Values& values, const Launch& change = {}) {
   std::vector<std::string> rules;
   for (const Verdict::Tip& tip : verdict_with(values, change).tips) rules.push_back(tip.rule);
@@ -47,7 +55,28 @@ TEST(Verdict, is_latency_where_no_unit_reaches_sixty_percent) {
 }
 
 TEST(Verdict, reads_a_metric_that_was_asked_for_by_its_alias) {
-  EXPECT_EQ(verdict_with({{"double_precision_fu_utilization", 90}}).compute.unit, "fp64");
+  EXPECT_EQ(verdict_without("fp64", {{"double_precision_fu_utilization", 90}}).compute.unit,
+            "fp64");
+}
+
+TEST(Verdict, is_not_latency_where_a_unit_that_could_be_the_limit_was_not_read) {
+  for (const char* unit : {"tensor", "fp32", "fp64", "integer", "sfu", "dram", "tex"}) {
+    const Verdict verdict = verdict_without(unit, {{"issue_utilization", 35}, {"waves", 0.4}});
+    EXPECT_EQ(verdict.bound, Verdict::Bound::kUnknown) << unit;
+    EXPECT_EQ(verdict.unread.at(0).unit, unit);
+    EXPECT_TRUE(verdict.tips.empty()) << unit;
+  }
+}
+
+TEST(Verdict, needs_no_reading_of_a_unit_that_cannot_be_busy) {
+  EXPECT_EQ(verdict_without("integer", {{"issue_utilization", 25}}).bound,
+            Verdict::Bound::kLatency);
+  EXPECT_EQ(verdict_without("fp64", {{"sm_utilization", 10}}).bound, Verdict::Bound::kLatency);
+  EXPECT_EQ(verdict_without("dram", {{"sm_utilization", 10}}).bound, Verdict::Bound::kUnknown);
+}
+
+TEST(Verdict, names_a_busy_unit_though_another_was_not_read) {
+  EXPECT_EQ(verdict_without("fp64", {{"dram_utilization", 85}}).bound, Verdict::Bound::kMemory);
 }
 
 TEST(Verdict, is_not_given_without_the_main_units) {
@@ -126,6 +155,7 @@ TEST(Tips, each_other_cause_has_its_own) {
   EXPECT_EQ(tips_with({{"stall_sync", 40}}), "barriers");
   EXPECT_EQ(tips_with({{"warp_execution_efficiency", 30}}), "divergence");
   EXPECT_EQ(tips_with({{"fp64_utilization", 90}}), "double_precision");
+  EXPECT_EQ(tips_with({{"sfu_utilization", 90}}), "special_functions");
   EXPECT_EQ(tips_with({{"integer_utilization", 90}}), "fewer_instructions");
 }
 

@@ -67,6 +67,8 @@ std::optional<Advice> on_slow_stretch(const Summary& summary, const KernelProfil
 std::string open_question(const KernelProfile& kernel, const std::optional<Verdict>& verdict) {
   if (kernel.counters == nullptr) return "Polling did not reach it.";
   if (!kernel["sm_utilization"]) return "It is too short to poll at this --interval.";
+  if (verdict && verdict->bound == Verdict::Bound::kUnknown)
+    return "Its limit could be a unit that was not sampled: " + unread_units(*verdict) + ".";
   if (is_misread("l2_hit_rate", kernel.counters->metrics))
     return "Its L2 hit rate cannot be polled.";
   for (const auto& [name, value] : kernel.values) {
@@ -80,7 +82,7 @@ std::string open_question(const KernelProfile& kernel, const std::optional<Verdi
 void advise_on(const Summary& summary, const KernelProfile& kernel, bool has_pages,
                std::vector<Advice>& advice) {
   const auto verdict = verdict_on(kernel);
-  if (verdict) {
+  if (verdict && !verdict->tips.empty()) {
     const Verdict::Tip& tip = verdict->tips.front();
     advice.push_back({tip.rule,
                       *kernel.name,
@@ -91,7 +93,7 @@ void advise_on(const Summary& summary, const KernelProfile& kernel, bool has_pag
                       ""});
     advice.back().in_text = !has_pages;
     const double busiest_pct = std::max(verdict->compute.percent, verdict->memory.percent);
-    if (busiest_pct < kReachablePct) {
+    if (busiest_pct < kReachablePct && verdict->bound != Verdict::Bound::kUnknown) {
       advice.back().max_saving_ns = std::llround(static_cast<double>(total_ns_of(*kernel.stats)) *
                                                  (1 - std::max(0.0, busiest_pct) / kReachablePct));
     }

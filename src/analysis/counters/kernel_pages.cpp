@@ -86,10 +86,12 @@ Table page_of(const KernelProfile& kernel) {
                                  {"tensor", "tensor_utilization"},
                                  {"fp32", "fp32_utilization"},
                                  {"fp64", "fp64_utilization"},
-                                 {"integer", "integer_utilization"}}));
+                                 {"integer", "integer_utilization"},
+                                 {"special", "sfu_utilization"}}));
   page.add("Memory", page.list({{"device memory", "dram_utilization"},
                                 {"L2", "l2_utilization"},
-                                {"L1 and shared", "l1_utilization"}}));
+                                {"L1 and shared", "l1_utilization"},
+                                {"texture", "tex_utilization"}}));
   page.add("Bandwidth",
            page.list({{"read", "dram_read_throughput"}, {"write", "dram_write_throughput"}}));
   if (const auto roofline = verdict ? roofline_of(kernel, *verdict) : std::nullopt) {
@@ -123,7 +125,10 @@ Table page_of(const KernelProfile& kernel) {
 
 }  // namespace
 
-Value word_for(Verdict::Bound bound) { return word_at(bound, {"memory", "compute", "latency"}); }
+Value word_for(Verdict::Bound bound) {
+  if (bound == Verdict::Bound::kUnknown) return {};
+  return word_at(bound, {"memory", "compute", "latency"});
+}
 
 Value analysis_of(const KernelProfile& kernel) {
   const auto verdict = verdict_on(kernel);
@@ -132,6 +137,8 @@ Value analysis_of(const KernelProfile& kernel) {
   for (const Verdict::Tip& tip : verdict->tips) {
     tips.emplace_back(Object{{"rule", tip.rule}, {"message", tip.text}});
   }
+  Array unread;
+  for (const Verdict::Busiest& each : verdict->unread) unread.emplace_back(std::string(each.unit));
   const auto& occupancy = kernel.occupancy;
   return Object{{"reason", verdict->reason},
                 {"estimated", verdict->estimated},
@@ -139,6 +146,7 @@ Value analysis_of(const KernelProfile& kernel) {
                 {"compute_unit", std::string(verdict->compute.unit)},
                 {"memory_pct", tidy(verdict->memory.percent)},
                 {"memory_unit", std::string(verdict->memory.unit)},
+                {"unread_units", value_if(!unread.empty(), unread)},
                 {"roofline", roofline_object(roofline_of(kernel, *verdict))},
                 {"occupancy_limit", occupancy ? Value(name_of(occupancy->limit)) : Value()},
                 {"try", tips}};

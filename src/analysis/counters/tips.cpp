@@ -19,9 +19,8 @@ struct Case {
   double operator[](std::string_view metric) const { return kernel[metric].value_or(NAN); }
   bool waits() const { return verdict.bound == Verdict::Bound::kLatency; }
   bool bound_by(std::string_view unit) const {
-    const auto& busiest =
-        verdict.bound == Verdict::Bound::kMemory ? verdict.memory : verdict.compute;
-    return !waits() && busiest.unit == unit;
+    return (verdict.bound == Verdict::Bound::kMemory && verdict.memory.unit == unit) ||
+           (verdict.bound == Verdict::Bound::kCompute && verdict.compute.unit == unit);
   }
   bool uses_shared_memory() const {
     return launch_facts_of(kernel.stats->slowest).needs().shared_bytes > 0;
@@ -92,8 +91,8 @@ std::string shared_traffic(const Case& of) {
 
 std::string traversal_order(const Case& of) {
   const double dram = of["dram_utilization"];
-  if (of.verdict.bound == Verdict::Bound::kCompute || !(of["l2_hit_rate"] < 50) || !(dram > 10) ||
-      !(dram < 60)) {
+  const bool hits_matter = of.waits() || of.verdict.bound == Verdict::Bound::kMemory;
+  if (!hits_matter || !(of["l2_hit_rate"] < 50) || !(dram > 10) || !(dram < 60)) {
     return {};
   }
   return fmt::format(
@@ -153,6 +152,15 @@ std::string double_precision(const Case& of) {
              : "";
 }
 
+std::string special_functions(const Case& of) {
+  if (!of.bound_by("sfu")) return {};
+  if (of["fp64_utilization"] > 5) {
+    return "It converts between single and double precision. Keep to one of them; 1.0 is a "
+           "double, 1.0f is not.";
+  }
+  return "Call fewer functions such as exp, sqrt and division, and convert less between types.";
+}
+
 std::string tensor_cores(const Case& of) {
   return of.bound_by("tensor") ? "Little is left but a narrower type, or less arithmetic." : "";
 }
@@ -183,6 +191,7 @@ constexpr Rule kRules[] = {{"small_grid", small_grid},
                            {"memory_latency", memory_latency},
                            {"divergence", divergence},
                            {"double_precision", double_precision},
+                           {"special_functions", special_functions},
                            {"tensor_cores", tensor_cores},
                            {"fewer_instructions", fewer_instructions}};
 
@@ -204,7 +213,7 @@ std::vector<Verdict::Tip> tips_for(const KernelProfile& kernel, const Verdict& v
       tips.push_back({rule.name, std::move(text)});
     }
   }
-  if (tips.empty()) {
+  if (tips.empty() && verdict.bound != Verdict::Bound::kUnknown) {
     tips.push_back(
         {"look_closer", "--source shows the lines at which its warps wait, and for what."});
   }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "analysis/counters/tips.h"
+#include "base/strings.h"
 
 namespace igt {
 namespace {
@@ -12,16 +13,21 @@ constexpr double kBusyPercent = 60;
 
 struct Unit {
   std::string_view name, metric, phrase;
+  bool in_sm = true;
+  double most_cycles = 0;  // that one instruction keeps it busy for, on any chip; 0 for no bound
 };
 
-constexpr Unit kComputeUnits[] = {{"issue", "issue_utilization", "instruction issue"},
-                                  {"tensor", "tensor_utilization", "the tensor cores"},
-                                  {"fp32", "fp32_utilization", "single precision"},
-                                  {"fp64", "fp64_utilization", "double precision"},
-                                  {"integer", "integer_utilization", "integer arithmetic"}};
-constexpr Unit kMemoryUnits[] = {{"dram", "dram_utilization", "device memory"},
-                                 {"l2", "l2_utilization", "the L2 cache"},
-                                 {"l1", "l1_utilization", "L1 and shared memory"}};
+constexpr Unit kComputeUnits[] = {
+    {"issue", "issue_utilization", "instruction issue"},
+    {"tensor", "tensor_utilization", "the tensor cores"},
+    {"fp32", "fp32_utilization", "single precision", true, 2},
+    {"fp64", "fp64_utilization", "double precision"},
+    {"integer", "integer_utilization", "integer arithmetic", true, 2},
+    {"sfu", "sfu_utilization", "special functions and conversions", true, 8}};
+constexpr Unit kMemoryUnits[] = {{"dram", "dram_utilization", "device memory", false},
+                                 {"l2", "l2_utilization", "the L2 cache", false},
+                                 {"l1", "l1_utilization", "L1 and shared memory"},
+                                 {"tex", "tex_utilization", "the texture units"}};
 
 template <class Units>
 Verdict::Busiest busiest_of(const KernelProfile& kernel, const Units& units, bool& estimated) {
@@ -35,6 +41,23 @@ Verdict::Busiest busiest_of(const KernelProfile& kernel, const Units& units, boo
   return busiest;
 }
 
+// The most that a unit can have been busy, by what else was read.
+double ceiling_of(const KernelProfile& kernel, const Unit& unit) {
+  const double percent = unit.in_sm ? kernel["sm_utilization"].value_or(100) : 100;
+  if (unit.most_cycles == 0) return percent;
+  return std::min(percent, unit.most_cycles * kernel["issue_utilization"].value_or(100));
+}
+
+template <class Units>
+void add_unread(const KernelProfile& kernel, const Units& units, Verdict& verdict) {
+  const double bar = std::max({kBusyPercent, verdict.compute.percent, verdict.memory.percent});
+  for (const Unit& unit : units) {
+    const double ceiling = ceiling_of(kernel, unit);
+    if (!kernel[unit.metric] && ceiling >= bar)
+      verdict.unread.push_back({unit.name, unit.phrase, ceiling});
+  }
+}
+
 std::string reason_for(const Verdict& verdict) {
   const auto words = [](const Verdict::Busiest& busiest) {
     return fmt::format("{} at {:.0f}% of peak", busiest.phrase, busiest.percent);
@@ -45,6 +68,11 @@ std::string reason_for(const Verdict& verdict) {
     case Verdict::Bound::kCompute:
       return fmt::format("Bound by compute: {}, {}.", words(verdict.compute),
                          words(verdict.memory));
+    case Verdict::Bound::kUnknown:
+      return fmt::format(
+          "No verdict: the limit could be a unit that was not read ({}). Of those that were, the "
+          "busiest are {} and {}.",
+          unread_units(verdict), words(verdict.compute), words(verdict.memory));
     default:
       return fmt::format("Bound by latency: no unit is near its limit, with {} and {}.",
                          words(verdict.compute), words(verdict.memory));
@@ -83,14 +111,24 @@ std::optional<Roofline::Point> point_of(const KernelProfile& kernel, double& per
 
 }  // namespace
 
+std::string unread_units(const Verdict& verdict) {
+  std::vector<std::string> phrases;
+  phrases.reserve(verdict.unread.size());
+  for (const Verdict::Busiest& each : verdict.unread) phrases.emplace_back(each.phrase);
+  return join(phrases, ", ");
+}
+
 std::optional<Verdict> verdict_on(const KernelProfile& kernel) {
-  // A verdict of latency says that nothing is busy, so the main units must all have been read.
   if (!kernel["issue_utilization"] || !kernel["l1_utilization"] || !kernel["l2_utilization"]) {
     return std::nullopt;
   }
   Verdict verdict;
   verdict.compute = busiest_of(kernel, kComputeUnits, verdict.estimated);
   verdict.memory = busiest_of(kernel, kMemoryUnits, verdict.estimated);
+  add_unread(kernel, kComputeUnits, verdict);
+  add_unread(kernel, kMemoryUnits, verdict);
+  // A verdict of latency says that nothing is busy, which takes every unit that could be.
+  if (!verdict.unread.empty()) verdict.bound = Verdict::Bound::kUnknown;
   if (std::max(verdict.compute.percent, verdict.memory.percent) >= kBusyPercent) {
     verdict.bound = verdict.memory.percent >= verdict.compute.percent ? Verdict::Bound::kMemory
                                                                       : Verdict::Bound::kCompute;
@@ -106,6 +144,7 @@ std::optional<Roofline> roofline_of(const KernelProfile& kernel, const Verdict& 
   // Where operations were not counted, the busiest unit of arithmetic stands for the flat part.
   double compute_percent = verdict.compute.percent;
   const auto point = point_of(kernel, compute_percent);
+  if (!point && verdict.bound == Verdict::Bound::kUnknown) return std::nullopt;
   return Roofline{*dram_percent > compute_percent, std::max(*dram_percent, compute_percent), point};
 }
 

@@ -6,7 +6,8 @@
 namespace igt {
 
 struct Verdict {
-  enum class Bound { kMemory, kCompute, kLatency };
+  // Unknown: no unit that was read is busy, and one that was not read could be.
+  enum class Bound { kMemory, kCompute, kLatency, kUnknown };
   struct Busiest {
     std::string_view unit;    // "dram", "tensor" and the like
     std::string_view phrase;  // for people
@@ -18,6 +19,7 @@ struct Verdict {
 
   Bound bound = Bound::kLatency;
   Busiest compute, memory;
+  std::vector<Busiest> unread;  // those that could be busier, each with the most that it could be
   bool estimated = false;
   std::string reason;
   std::vector<Tip> tips;
@@ -25,6 +27,9 @@ struct Verdict {
 
 // Nothing where the metrics that it needs are not there.
 std::optional<Verdict> verdict_on(const KernelProfile& kernel);
+
+// "the tensor cores, double precision"
+std::string unread_units(const Verdict& verdict);
 
 // Under the roof that device memory and arithmetic set together.
 struct Roofline {

@@ -119,7 +119,7 @@ class NvidiaChip final : public Chip {
         mode == CounterMode::kPoll ? NvidiaQuantity::kExactOnly : NvidiaQuantity::kPollOnly;
     for (const NvidiaQuantity& row : nvidia_quantities()) {
       if (row.name != name || row.modes == other_mode) continue;
-      if (!row.chip.empty() && row.chip != name_) continue;
+      if (!starts_with(name_, row.chip)) continue;
       Formula formula(row.formula);
       const Names used = formula.names();
       if (std::all_of(used.begin(), used.end(), [&](const std::string& each) {

@@ -1,6 +1,7 @@
 #include "gpu/metrics/nvidia/quantities.h"
 
 #define IGT_BUSY_NS(counter) "0.01*ns*" counter ".avg.pct_of_peak_sustained_elapsed"
+#define IGT_REALTIME(unit, counter) IGT_BUSY_NS(unit ".TriageCompute.sm__" counter "_realtime")
 #define IGT_THREAD_OP(name) "smsp__sass_thread_inst_executed_op_" name "_pred_on.sum"
 #define IGT_TENSOR(name) "sm__ops_path_tensor_" name ".sum"
 #define IGT_STALL(name) "smsp__warps_issue_stalled_" name ".sum"
@@ -19,6 +20,8 @@ const std::vector<NvidiaQuantity>& nvidia_quantities() {
       {"dram_read_bytes", kBoth, "dram__bytes_op_read.sum"},
       {"dram_write_bytes", kBoth, "dram__bytes_write.sum"},
       {"dram_write_bytes", kBoth, "dram__bytes_op_write.sum"},
+      // On Turing, the peak of dram__bytes takes a second pass.
+      {"dram_busy_ns", kPoll, IGT_BUSY_NS("dramc__throughput"), "TU"},
       {"dram_busy_ns", kBoth, IGT_BUSY_NS("dram__bytes")},
 
       {"l2_hits", kExact, "lts__t_sectors_lookup_hit.sum"},
@@ -37,6 +40,7 @@ const std::vector<NvidiaQuantity>& nvidia_quantities() {
       {"l1_hits", kExact, "l1tex__t_sectors_lookup_hit.sum"},
       {"l1_lookups", kExact, "l1tex__t_sectors_lookup_hit.sum + l1tex__t_sectors_lookup_miss.sum"},
       {"l1_busy_ns", kBoth, IGT_BUSY_NS("l1tex__data_pipe_lsu_wavefronts")},
+      {"texture_busy_ns", kBoth, IGT_BUSY_NS("l1tex__data_pipe_tex_wavefronts")},
 
       {"load_bytes_used", kExact, "smsp__sass_data_bytes_mem_global_op_ld.sum"},
       {"load_bytes_moved", kExact, "32*smsp__sass_l1tex_t_sectors_pipe_lsu_mem_global_op_ld.sum"},
@@ -57,13 +61,20 @@ const std::vector<NvidiaQuantity>& nvidia_quantities() {
       {"sm_busy_ns", kBoth, IGT_BUSY_NS("sm__cycles_active")},
       {"scheduler_busy_ns", kExact, IGT_BUSY_NS("smsp__cycles_active")},
       // The realtime counters take far less room in a sample.
-      {"issue_busy_ns", kPoll, IGT_BUSY_NS("TPC.TriageCompute.sm__inst_executed_realtime"), "GH100"},
+      {"issue_busy_ns", kPoll, IGT_REALTIME("TPC", "inst_executed")},
       {"issue_busy_ns", kBoth, IGT_BUSY_NS("sm__inst_executed")},
       {"tensor_busy_ns", kPoll, IGT_BUSY_NS("sm__pipe_tensor_cycles_active_realtime")},
       {"tensor_busy_ns", kExact, IGT_BUSY_NS("sm__pipe_tensor_cycles_active")},
+      {"fp32_busy_ns", kPoll, IGT_REALTIME("TPC", "pipe_fma_cycles_active")},
+      {"fp32_busy_ns", kPoll, IGT_REALTIME("TPC", "inst_executed_pipe_fma")},
       {"fp32_busy_ns", kExact, IGT_BUSY_NS("sm__pipe_fma_cycles_active")},
+      {"fp64_busy_ns", kPoll, IGT_REALTIME("TPC", "pipe_fp64_cycles_active")},
+      {"fp64_busy_ns", kPoll, IGT_BUSY_NS("sm__inst_executed_pipe_fp64"), "GB110"},
       {"fp64_busy_ns", kExact, IGT_BUSY_NS("sm__pipe_fp64_cycles_active")},
+      {"integer_busy_ns", kPoll, IGT_REALTIME("TPC", "inst_executed_pipe_alu")},
       {"integer_busy_ns", kExact, IGT_BUSY_NS("sm__pipe_alu_cycles_active")},
+      {"sfu_busy_ns", kPoll, IGT_REALTIME("SM_A", "inst_executed_pipe_xu")},
+      {"sfu_busy_ns", kExact, IGT_BUSY_NS("sm__inst_executed_pipe_xu")},
 
       {"fp32_operations", kExact,
        IGT_THREAD_OP("fadd") " + " IGT_THREAD_OP("fmul") " + 2*" IGT_THREAD_OP("ffma")},

@@ -12,7 +12,7 @@ struct NvidiaQuantity {
   std::string_view name;
   Modes modes;
   std::string_view formula;
-  std::string_view chip = {};  // empty: any that has these counters
+  std::string_view chip = {};  // how its name starts; empty for any that has these counters
 };
 
 // Of the rows with one name, a chip takes the first whose counters it has.
