@@ -30,6 +30,7 @@ enum class Counter {
   kUntimedQueues,
   kStacksOverCap,
   kHostSamplesLost,
+  kUntracedGraphs,
   kCount
 };
 
@@ -60,8 +61,7 @@ constexpr std::array<CounterInfo, kCounterCount> kCounters{{
     {"collector_unavailable", true, "Processes used CUDA and could not be traced"},
     {"profiler_clash", true, "Processes were not traced, as another profiler held CUPTI"},
     {"unfinished_processes", true,
-     "Processes were killed, crashed or are still running, so their last moments may be missing. "
-     "If they are a Python Pool's workers, call its close() and join()"},
+     "Processes were killed, crashed or are still running, so their last moments may be missing"},
     {"unrecorded_processes", true, "Processes that load a GPU library were not recorded"},
     {"unwritten_chunks", true, "Chunks are in this summary and not in the trace file"},
     {"work_before_launch", false,
@@ -85,6 +85,9 @@ constexpr std::array<CounterInfo, kCounterCount> kCounters{{
      "There are too many different host stacks. The later ones are cut short or left out"},
     {"host_samples_lost", false,
      "Some samples of the host were lost, as igt could not keep up. Lower --cpu-rate"},
+    {"untraced_graphs", true,
+     "CUPTI does not report all the work of some graphs: those that a kernel may launch, and loops "
+     "in those that were instantiated before tracing began"},
 }};
 
 }  // namespace igt

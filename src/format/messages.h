@@ -9,7 +9,7 @@
 
 namespace igt {
 
-constexpr uint32_t kProtocolVersion = 4;
+constexpr uint32_t kProtocolVersion = 5;
 
 // Set by igt for the program. The session is "<socket name>:<token>".
 constexpr const char* kSessionVariable = "IGT_SESSION";
@@ -116,6 +116,7 @@ enum class Message : uint16_t {
   kCode,
   kStack,
   kRank,  // a Rank
+  kFunction,
   // Those of igt mem are in mem_messages.h.
   kImage,
   kAllocation,
@@ -130,6 +131,14 @@ enum class Message : uint16_t {
 struct NameMessage {
   static constexpr uint32_t kIdLimit = 1 << 16;
   uint32_t id = 0;
+};
+
+// A kernel as it is loaded, before its first launch. A Call that launches it has the id as its text.
+struct FunctionMessage {
+  static constexpr uint32_t kIdLimit = 1 << 16;
+  uint32_t id = 0, name = 0, device = 0;
+  uint32_t registers = 0, static_shared_bytes = 0, local_bytes = 0;
+  uint32_t dynamic_shared_bytes = 0;  // of that launch
 };
 
 // Text: the device's name.

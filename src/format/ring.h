@@ -29,6 +29,7 @@ struct RingControl {  // NOLINT(clang-analyzer-optin.performance.Padding)
 
   alignas(64) std::atomic<uint64_t> given_up_at;  // tail + 1, when a wait for room ran out
   std::atomic<int64_t> ended_ns;                  // nonzero once everything is handed over
+  std::atomic<uint32_t> signalled;                // which a signal that ends it made it do
   std::atomic<uint32_t> answers;                  // the process has a thread that does
   std::atomic<uint32_t> answered;  // the last value of `asked` that it has dealt with
   std::array<std::atomic<int64_t>, kCounterCount> counters;  // here, so a full ring loses none

@@ -123,16 +123,17 @@ void shape_columns(uint16_t tag, Visit& visit) {
 // Something a device did. Times are on the device's clock; see ClockPair.
 struct Work {
   static constexpr uint16_t kKind = 1;
-  enum Flag : uint8_t {
+  enum Flag : uint16_t {
     kUntimed = 1,         // the driver gave no usable time; start_ns is when that was noticed
     kBeforeLaunch = 2,    // it starts before the call that launched it
-    kHasRegisters = 4,    // registers and local_bytes are known
+    kHasRegisters = 4,    // registers is known
     kHasShared = 8,       // a kernel's static_shared_bytes is known
     kUnsized = 8,         // other work's bytes is not
-    kOutsideWindow = 16,  // only in the ring: it ran while collection was off
+    kHasLocal = 16,       // local_bytes is known even where it is 0, which CUPTI says of any kernel
     kFailed = 32,         // it ended with an error, which is why it is untimed
     kMeasured = 64,       // igt read its counters: the duration is a counter's, the start is rough
-    kReplayed = 128       // and ran it several times for that
+    kReplayed = 128,      // and ran it several times for that
+    kOutsideWindow = 256  // only in the ring: it ran while collection was off
   };
   int64_t start_ns = 0, duration_ns = 0;
   int64_t bytes = 0;
@@ -149,12 +150,12 @@ struct Work {
   WorkKind kind = WorkKind::kKernel;
   Direction direction = Direction::kNone;
   MemoryKind source = MemoryKind::kUnknown, target = MemoryKind::kUnknown;
-  uint8_t flags = 0;
+  uint16_t flags = 0;
 
   bool timed() const { return (flags & kUntimed) == 0; }
   bool measured() const { return (flags & kMeasured) != 0; }
   bool sized() const { return kind != WorkKind::kKernel && (flags & kUnsized) == 0; }
-  bool has_local_bytes() const { return (flags & kHasRegisters) != 0 && (flags & kHasShared) != 0; }
+  bool has_local_bytes() const { return (flags & kHasLocal) != 0 || local_bytes != 0; }
 
   // Only CUDA's launches state it, so anywhere else a zero was not measured.
   bool has_dynamic_shared() const {

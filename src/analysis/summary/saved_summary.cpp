@@ -100,7 +100,8 @@ WorkStats work_of(const Json& row, WorkKind kind) {
   slowest.static_shared_bytes = small(row, "static_shared_bytes");
   slowest.local_bytes = small(row, "local_bytes");
   slowest.flags = (has(row, "registers") ? Work::kHasRegisters : 0) |
-                  (has(row, "static_shared_bytes") ? Work::kHasShared : 0);
+                  (has(row, "static_shared_bytes") ? Work::kHasShared : 0) |
+                  (has(row, "local_bytes") ? Work::kHasLocal : 0);
   if (has(row, "dynamic_shared_bytes")) slowest.api = Api::kCuda;
   return stats;
 }
