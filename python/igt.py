@@ -19,7 +19,12 @@ __all__ = ["begin", "end", "export", "is_recording", "range"]
 
 def _load() -> ctypes.PyDLL | None:
     """The C API of the igt that runs this program. A range is too brief to give up the GIL for."""
-    collector = os.environ.get("IGT_SESSION_COLLECTOR")
+    if os.name != "posix":
+        return None
+    # Not os.environ: igt answers getenv even where the environment was cleared.
+    getenv = ctypes.PyDLL(None).getenv
+    getenv.restype = ctypes.c_char_p
+    collector = os.fsdecode(getenv(b"IGT_SESSION_COLLECTOR") or b"")
     if not collector:
         return None
     folder = os.path.dirname(os.path.dirname(os.path.realpath(collector)))

@@ -62,7 +62,7 @@ constexpr std::array<CounterInfo, kCounterCount> kCounters{{
     {"profiler_clash", true, "Processes were not traced, as another profiler held CUPTI"},
     {"unfinished_processes", true,
      "Processes were killed, crashed or are still running, so their last moments may be missing"},
-    {"unrecorded_processes", true, "Processes that load a GPU library were not recorded"},
+    {"unrecorded_processes", true, "Processes that may have used a GPU were not recorded"},
     {"unwritten_chunks", true, "Chunks are in this summary and not in the trace file"},
     {"work_before_launch", false,
      "The driver's times put some GPU work before its own launch. Its duration is kept"},

@@ -15,6 +15,12 @@ constexpr uint32_t kProtocolVersion = 5;
 constexpr const char* kSessionVariable = "IGT_SESSION";
 constexpr const char* kCollectorVariable = "IGT_SESSION_COLLECTOR";
 constexpr const char* kCuptiVariable = "IGT_SESSION_CUPTI";
+// All that igt set, for the shim to put back where the program clears or replaces it. Each entry is
+// NAME=value, or NAME+=entry for a list that igt adds to, and ends in kKeptSeparator.
+constexpr const char* kKeptVariable = "IGT_SESSION_KEPT";
+constexpr char kKeptSeparator = '\x1e';
+constexpr const char* kOuterSessionVariable = "IGT_SESSION_OUTER";  // of an igt that runs this one
+constexpr const char* kCudaInjectionVariable = "CUDA_INJECTION64_PATH";
 // The texts that go with CounterSettings. Metrics have a line each.
 constexpr const char* kMetricsVariable = "IGT_SESSION_METRICS";
 constexpr const char* kKernelVariable = "IGT_SESSION_KERNEL";
@@ -33,6 +39,9 @@ constexpr int64_t kFlushIntervalNs = 250'000'000;  // of the collector, and of t
 enum class RequestKind : uint32_t {
   kRing,    // answered with the ring
   kExport,  // answered with a file that holds the summary so far
+  // These have no answer, and the program's name in place of an extension.
+  kTaken,     // another tool has this process's GPU work
+  kEscaping,  // it starts a program that igt may be unable to follow
 };
 
 struct Request {

@@ -2,7 +2,6 @@
 
 #include <poll.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 
 #include <cstring>
 
@@ -15,17 +14,6 @@ namespace {
 
 constexpr int kAnswerSeconds = 10;
 
-struct Address {
-  sockaddr_un address{AF_UNIX, {}};
-  socklen_t length;
-
-  explicit Address(const std::string& name)
-      : length(
-            static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 +
-                                   name.copy(address.sun_path + 1, sizeof address.sun_path - 1))) {}
-  const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&address); }
-};
-
 // One byte, with room for one descriptor.
 struct Envelope {
   char byte = 0;
@@ -33,6 +21,13 @@ struct Envelope {
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
   msghdr message{nullptr, 0, &data, 1, control.data(), control.size(), 0};
 };
+
+Fd patient_socket() {
+  Fd link(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
+  const timeval limit{kAnswerSeconds, 0};
+  setsockopt(link.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
+  return link;
+}
 
 Fd receive_descriptor(int socket) {
   const int64_t deadline_ns = now_ns() + kAnswerSeconds * kSecond;
@@ -57,12 +52,10 @@ std::optional<std::pair<char, Fd>> take_descriptor(int socket) {
 }
 
 Fd connect_to(const std::string& name) {
-  Fd link(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
-  const timeval limit{kAnswerSeconds, 0};
-  setsockopt(link.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
-  const Address address(name);
+  Fd link = patient_socket();
+  const SocketAddress address(name, SocketAddress::kAbstract);
   const bool linked =
-      link && TEMP_FAILURE_RETRY(connect(link.get(), address.get(), address.length)) == 0;
+      link && TEMP_FAILURE_RETRY(connect(link.get(), address.get(), address.length())) == 0;
   return linked ? std::move(link) : Fd();
 }
 
@@ -81,13 +74,17 @@ bool is_listened_on(const std::string& name) {
   return std::find(names.begin(), names.end(), name) != names.end();
 }
 
-Fd listen_on(const std::string& name) {
+Fd listen_at(const SocketAddress& address) {
   Fd listener(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  const Address address(name);
-  if (!listener || bind(listener.get(), address.get(), address.length) != 0 ||
-      listen(listener.get(), 4096) != 0) {
+  const bool listens = listener && bind(listener.get(), address.get(), address.length()) == 0 &&
+                       listen(listener.get(), 4096) == 0;
+  return listens ? std::move(listener) : Fd();
+}
+
+Fd listen_on(const std::string& name) {
+  Fd listener = listen_at({name, SocketAddress::kAbstract});
+  if (!listener)
     throw errno_error("cannot open a Unix socket", "The sandbox must allow AF_UNIX sockets.");
-  }
   return listener;
 }
 
@@ -104,13 +101,8 @@ bool send_descriptor(int socket, int descriptor, char byte) {
 }
 
 Fd ask_recorder(const std::string& session, Request request) {
-  const size_t colon = session.find(':');
-  if (colon == std::string::npos) return {};
-  session.copy(request.token.data(), request.token.size(), colon + 1);
-  const Fd link = connect_to(session.substr(0, colon));
-  if (!link || TEMP_FAILURE_RETRY(send(link.get(), &request, sizeof request, MSG_NOSIGNAL)) < 0)
-    return {};
-  return receive_descriptor(link.get());
+  const Fd link = patient_socket();
+  return send_request(link.get(), session, request) ? receive_descriptor(link.get()) : Fd();
 }
 
 }  // namespace igt

@@ -1,15 +1,18 @@
 // The socket over which a process asks the recorder for its ring. It is in the abstract
-// namespace, so it needs no folder and leaves nothing behind; a token keeps strangers out.
+// namespace, so it needs no folder; a token keeps strangers out.
 #pragma once
 
 #include <string>
 
 #include "base/file.h"
-#include "format/messages.h"
+#include "format/session_address.h"
 
 namespace igt {
 
-// Non-blocking. Throws on failure.
+// Non-blocking. Empty on failure.
+Fd listen_at(const SocketAddress& address);
+
+// The same for an abstract name. Throws on failure.
 Fd listen_on(const std::string& name);
 
 // Empty where nobody listens there.

@@ -1,4 +1,4 @@
-igt_layer(record descendants.cpp device_registry.cpp disk_writer.cpp injection.cpp
+igt_layer(record descendants.cpp survivors.cpp device_registry.cpp disk_writer.cpp injection.cpp
           linker.cpp listener.cpp program.cpp range_tracker.cpp recording.cpp
           rings.cpp signals.cpp watcher.cpp
           counters/attribution.cpp counters/counter_hub.cpp counters/curves.cpp

@@ -16,18 +16,26 @@ namespace {
 
 constexpr int64_t kScanIntervalNs = 40 * kMillisecond;
 
-// The recorder's socket is abstract, and so is seen only in its own network namespace.
-bool has_own_network(const std::string& proc) {
+bool differ(const std::string& our_path, const std::string& their_path) {
   struct stat ours{};
   struct stat theirs{};
-  return stat("/proc/self/ns/net", &ours) == 0 && stat((proc + "/ns/net").c_str(), &theirs) == 0 &&
-         ours.st_ino != theirs.st_ino;
+  return stat(our_path.c_str(), &ours) == 0 && stat(their_path.c_str(), &theirs) == 0 &&
+         (ours.st_ino != theirs.st_ino || ours.st_dev != theirs.st_dev);
+}
+
+// One of the recorder's sockets is in its network namespace, and the other in its /tmp.
+bool is_cut_off(const std::string& proc) {
+  return differ("/proc/self/ns/net", proc + "/ns/net") && differ("/tmp", proc + "/root/tmp");
+}
+
+bool maps_gpu_library(const std::string& maps) {
+  return contains(maps, "/libcuda.so") || contains(maps, "/libOpenCL");
 }
 
 // A program may link libigt-api itself, so that library shows nothing. The environment alone would
 // mislead too: setproctitle overwrites it.
 bool can_be_entered(const std::string& proc, const std::string& maps) {
-  if (has_own_network(proc)) return false;
+  if (is_cut_off(proc)) return false;
   if (contains(maps, kShimName) || contains(maps, kCheckerName)) return true;
   const std::string variables = read_file(proc + "/environ").value_or("");
   return contains(variables, std::string(kSessionVariable) + "=");
@@ -81,8 +89,7 @@ void Descendants::look_at_libraries(pid_t pid, Known& process) {
   // An exec or an exit cuts the list short, and igt's own library may be in the part that is lost.
   if (!contains(maps, "[stack]")) return;
   // Until it calls exec, igt's own child shows the libraries that igt looked at.
-  if ((contains(maps, "/libcuda.so") || contains(maps, "/libOpenCL")) &&
-      !contains(maps, own_executable()) && !can_be_entered(proc, maps)) {
+  if (maps_gpu_library(maps) && !contains(maps, own_executable()) && !can_be_entered(proc, maps)) {
     unentered_.emplace(pid, describe_process(pid));
   }
 }
@@ -90,6 +97,22 @@ void Descendants::look_at_libraries(pid_t pid, Known& process) {
 void Descendants::mark_recorded(pid_t pid) {
   learn(pid).recorded = true;
   unentered_.erase(pid);
+  for (auto status = escaping_.empty() ? std::nullopt : process_status(pid);
+       status && status->parent != getpid(); status = process_status(status->parent)) {
+    if (escaping_.erase(status->parent) > 0) break;
+  }
+}
+
+void Descendants::mark_escaping(pid_t pid, const std::string& program) {
+  escaping_.emplace(pid, std::to_string(pid) + " (" + program + ")");
+}
+
+std::vector<std::string> Descendants::unentered() const {
+  std::vector<std::string> names;
+  for (const auto* processes : {&unentered_, &escaping_}) {
+    for (const auto& [pid, description] : *processes) names.push_back(description);
+  }
+  return names;
 }
 
 std::vector<pid_t> Descendants::running() const {
@@ -98,6 +121,10 @@ std::vector<pid_t> Descendants::running() const {
     if (process.ours && is_running(pid, process.start_ticks)) pids.push_back(pid);
   }
   return pids;
+}
+
+bool has_gpu_library(pid_t pid) {
+  return maps_gpu_library(read_file("/proc/" + std::to_string(pid) + "/maps").value_or(""));
 }
 
 std::string describe_process(pid_t pid) {

@@ -22,10 +22,13 @@ class Descendants {
 
   void mark_recorded(pid_t pid);
 
+  // That process starts `program`, which hides what it runs unless one of those is recorded.
+  void mark_escaping(pid_t pid, const std::string& program);
+
   std::vector<pid_t> running() const;
 
-  // Their command lines.
-  const std::map<pid_t, std::string>& unentered() const { return unentered_; }
+  // As describe_process gives them.
+  std::vector<std::string> unentered() const;
 
  private:
   struct Known {
@@ -40,9 +43,11 @@ class Descendants {
   void look_at_libraries(pid_t pid, Known& process);
 
   std::map<pid_t, Known> known_;
-  std::map<pid_t, std::string> unentered_;
+  std::map<pid_t, std::string> unentered_, escaping_;
   int64_t next_scan_ns_ = 0;
 };
+
+bool has_gpu_library(pid_t pid);
 
 // "1234 (python train.py)"
 std::string describe_process(pid_t pid);

@@ -11,8 +11,6 @@
 namespace igt {
 namespace {
 
-constexpr const char* kCudaInjection = "CUDA_INJECTION64_PATH";
-
 bool needs_preloading(OpenClHook hook) {
   if (hook != OpenClHook::kAuto) return hook == OpenClHook::kPreload;
   const auto loader = find_opencl_loader();
@@ -40,11 +38,11 @@ Injection::Injection(std::string folder, Libraries libraries, OpenClHook opencl)
                         "Install igt again, keeping its bin and lib folders together.");
     }
   }
-  const std::string other = environment_value(kCudaInjection);
+  const std::string other = environment_value(kCudaInjectionVariable);
   if (!other.empty() && !ends_with(other, "/" + libraries_.collector)) {
-    throw Error(
-        std::string("another CUDA tool is injected already: ") + kCudaInjection + "=" + other,
-        "CUDA takes one tool at a time. Run igt on its own, or unset that variable.");
+    throw Error(std::string("another CUDA tool is injected already: ") + kCudaInjectionVariable +
+                    "=" + other,
+                "CUDA takes one tool at a time. Run igt on its own, or unset that variable.");
   }
   // LD_PRELOAD and OPENCL_LAYERS have no way to quote their separators.
   if (folder_.find_first_of(" :\t\n$") != std::string::npos) {
@@ -70,15 +68,25 @@ std::vector<std::string> Injection::environment(const std::string& session,
   const std::string collector = folder_ + "/" + libraries_.collector;
   const std::string preloaded = folder_ + "/" + libraries_.preloaded +
                                 (preload_opencl_ ? ":" + folder_ + "/" + kOpenClPreloadName : "");
-  added.insert(
-      {{kSessionVariable, session},
-       {kCollectorVariable, collector},
-       {"NVTX_INJECTION64_PATH", collector},
-       {"OPENCL_LAYERS", appended("OPENCL_LAYERS", collector)},
-       {"LD_PRELOAD", appended("LD_PRELOAD", preloaded)},
-       // Or AddressSanitizer would stop the program, because a library comes before its own.
-       {"ASAN_OPTIONS", appended("ASAN_OPTIONS", "verify_asan_link_order=0")}});
-  if (injects_cuda_) added.emplace(kCudaInjection, collector);
+  added.insert({{kSessionVariable, session},
+                {kCollectorVariable, collector},
+                {"NVTX_INJECTION64_PATH", collector}});
+  if (injects_cuda_) added.emplace(kCudaInjectionVariable, collector);
+  if (const std::string outer = environment_value(kSessionVariable); !outer.empty())
+    added.emplace(kOuterSessionVariable, outer);
+  const std::map<std::string, std::string> list_entries{
+      {"OPENCL_LAYERS", collector},
+      {"LD_PRELOAD", preloaded},
+      // Or AddressSanitizer would stop the program, because a library comes before its own.
+      {"ASAN_OPTIONS", "verify_asan_link_order=0"}};
+
+  std::string kept;
+  for (const auto& [name, value] : added) kept.append(name).append("=" + value) += kKeptSeparator;
+  for (const auto& [name, entry] : list_entries) {
+    kept.append(name).append("+=" + entry) += kKeptSeparator;
+    added.emplace(name, appended(name.c_str(), entry));
+  }
+  added.emplace(kKeptVariable, kept);
 
   std::vector<std::string> entries;
   for (char** entry = environ; *entry != nullptr; ++entry) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <random>
@@ -24,18 +25,31 @@ std::string random_hex() {
 }  // namespace
 
 Listener::Listener()
-    : name_("igt-" + random_hex()), token_(random_hex()), socket_(listen_on(name_)) {}
+    : name_("igt-" + random_hex()),
+      token_(random_hex()),
+      sockets_{listen_on(name_), listen_at({name_, SocketAddress::kFile})} {
+  // A process may change its user, and the token is what keeps strangers out.
+  if (sockets_[1]) chmod(SocketAddress(name_, SocketAddress::kFile).path(), 0666);
+}
+
+Listener::~Listener() {
+  if (sockets_[1]) unlink(SocketAddress(name_, SocketAddress::kFile).path());
+}
 
 void Listener::add_to(std::vector<pollfd>& watched) const {
-  if (clients_.size() < kClientCap) watched.push_back({socket_.get(), POLLIN, 0});
+  for (const Fd& socket : sockets_) {
+    if (clients_.size() < kClientCap) watched.push_back({socket.get(), POLLIN, 0});
+  }
   for (const Client& client : clients_) watched.push_back({client.socket.get(), POLLIN, 0});
 }
 
 void Listener::serve(const std::function<Fd(pid_t, const Request&)>& answer) {
-  while (clients_.size() < kClientCap) {
-    Fd socket(accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
-    if (!socket) break;
-    clients_.push_back({std::move(socket), now_ns() + kRequestPatienceNs});
+  for (const Fd& listening : sockets_) {
+    while (listening && clients_.size() < kClientCap) {
+      Fd socket(accept4(listening.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+      if (!socket) break;
+      clients_.push_back({std::move(socket), now_ns() + kRequestPatienceNs});
+    }
   }
   const auto served = [&](const Client& client) {
     const int socket = client.socket.get();

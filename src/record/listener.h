@@ -16,6 +16,9 @@ namespace igt {
 class Listener {
  public:
   Listener();
+  Listener(const Listener&) = delete;
+  Listener& operator=(const Listener&) = delete;
+  ~Listener();
 
   // The value of kSessionVariable.
   std::string session() const { return name_ + ":" + token_; }
@@ -33,7 +36,7 @@ class Listener {
 
   const std::string name_;
   const std::string token_;
-  const Fd socket_;
+  const std::array<Fd, 2> sockets_;  // the second is a file, for other network namespaces
   std::vector<Client> clients_;
 };
 

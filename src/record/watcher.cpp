@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/strings.h"
+#include "record/survivors.h"
 
 namespace igt {
 namespace {
@@ -13,6 +14,9 @@ constexpr size_t kProcessesNamed = 5;
 
 // Helpers such as Python's resource tracker end just after their parent.
 constexpr int64_t kGraceNs = 100 * kMillisecond;
+
+// For those that are still at work, and so may be about to use a GPU.
+constexpr int64_t kActiveGraceNs = 3 * kSecond;
 
 std::string first_few(std::vector<std::string> names) {
   const size_t count = names.size();
@@ -37,9 +41,21 @@ Fd Watcher::answer(pid_t pid, const Request& request) {
       if (descendants_) descendants_->mark_recorded(pid);
       return rings_.open(pid, settings_, [&](Process each) { return make_sink(std::move(each)); });
     }
+    const std::string text(text_in(request.extension));
+    if (request.kind == RequestKind::kEscaping) {
+      if (descendants_) descendants_->mark_escaping(pid, text);
+      return {};
+    }
+    if (request.kind == RequestKind::kTaken) {
+      if (!taken_.insert(pid).second) return {};
+      count(Counter::kUnrecordedProcesses, 1);
+      note("Another tool has the GPU work of a process of '" + text +
+           "', which igt therefore did not see. Run the two separately");
+      return {};
+    }
     rings_.drain();
     rings_.close_finished();
-    return export_file(std::string(text_in(request.extension)));
+    return export_file(text);
   } catch (const Error& error) {
     if (request.kind == RequestKind::kRing) count(Counter::kUnrecordedProcesses, 1);
     note("Cannot serve process " + describe_process(pid) + ": " + error.what() + ". " +
@@ -48,12 +64,16 @@ Fd Watcher::answer(pid_t pid, const Request& request) {
   }
 }
 
+void Watcher::serve() {
+  listener_.serve([&](pid_t pid, const Request& request) { return answer(pid, request); });
+}
+
 void Watcher::step(pid_t program) {
   std::vector<pollfd> watched{{signals_.descriptor(), POLLIN, 0}};
   listener_.add_to(watched);
   poll(watched.data(), watched.size(), busy_ ? 0 : kIdleWaitMs);
   signals_.relay_to(program);
-  listener_.serve([&](pid_t pid, const Request& request) { return answer(pid, request); });
+  serve();
   busy_ = rings_.drain();
   if (descendants_) descendants_->scan_when_due();
   after_step();
@@ -87,7 +107,7 @@ bool Watcher::follow_until(const CollectSettings& settings, const std::function<
 void Watcher::wait_for_descendants(Program& program) {
   const int64_t ended_ns = now_ns();
   descendants_->scan();
-  for (;;) {
+  for (Survivors survivors;;) {
     std::vector<pid_t> running = descendants_->running();
     if (running.empty()) {
       descendants_->scan();  // the last one may have left a child behind
@@ -96,12 +116,29 @@ void Watcher::wait_for_descendants(Program& program) {
     // One that is being recorded gets the time to hand over what it has done so far.
     const bool recorded =
         std::any_of(running.begin(), running.end(), [&](pid_t pid) { return rings_.has(pid); });
-    const bool patient = (wait_for_all_ && !signals_.interrupted()) ||
-                         now_ns() - ended_ns < kGraceNs + (recorded ? kFlushIntervalNs : 0);
-    if (running.empty() || !patient) return;
+    survivors.look_at(running);
+    const int64_t waited_ns = now_ns() - ended_ns;
+    const bool has_reason =
+        wait_for_all_ || (waited_ns < kActiveGraceNs && !survivors.active().empty());
+    const bool patient = (has_reason && !signals_.interrupted()) ||
+                         waited_ns < kGraceNs + (recorded ? kFlushIntervalNs : 0);
+    if (running.empty() || !patient) {
+      serve();  // a process may have spoken just before it ended
+      return count_the_unseen(running, survivors.active());
+    }
     step(0);
     program.poll_exit();
   }
+}
+
+// One with a ring is counted as that is closed.
+void Watcher::count_the_unseen(const std::vector<pid_t>& running,
+                               const std::vector<pid_t>& active) {
+  const int64_t unseen = std::count_if(running.begin(), running.end(), [&](pid_t pid) {
+    return !rings_.has(pid) &&
+           (std::count(active.begin(), active.end(), pid) > 0 || has_gpu_library(pid));
+  });
+  if (unseen > 0) count(Counter::kUnrecordedProcesses, unseen);
 }
 
 void Watcher::name_the_unrecorded() {
@@ -112,13 +149,12 @@ void Watcher::name_the_unrecorded() {
     note("Still running when recording ended: " + first_few(names) +
          (wait_for_all_ ? "" : ". Use --wait all to record until they end"));
   }
-  names.clear();
-  for (const auto& [pid, description] : descendants_->unentered()) names.push_back(description);
+  names = descendants_->unentered();
   if (!names.empty()) {
     count(Counter::kUnrecordedProcesses, static_cast<int64_t>(names.size()));
     note("igt could not enter " + first_few(names) +
-         ", started with a cleared environment or in a sandbox with its own network. Pass "
-         "the environment on, or run igt inside the command that sets it apart");
+         ", or what it ran, behind sudo, a sandbox or a launcher that clears the environment "
+         "by itself. Run igt inside the command that sets it apart");
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "base/clock.h"
 #include "record/descendants.h"
@@ -58,7 +59,9 @@ class Watcher {
  private:
   void step(pid_t program);
   Fd answer(pid_t pid, const Request& request);
+  void serve();
   void wait_for_descendants(Program& program);
+  void count_the_unseen(const std::vector<pid_t>& running, const std::vector<pid_t>& active);
   void name_the_unrecorded();
 
   Signals& signals_;
@@ -67,6 +70,7 @@ class Watcher {
   Listener listener_;
   Rings rings_;
   std::optional<Descendants> descendants_;
+  std::set<pid_t> taken_;  // by another tool
   Period tick_period_{kFlushIntervalNs};
   bool busy_ = false;
   bool left_survivors_ = false;

@@ -1,6 +1,5 @@
 """Whole process trees, and the ways in which a process can end well."""
 
-import os
 import shlex
 import subprocess
 
@@ -112,28 +111,6 @@ def test_interrupt_ends_the_wait_for_descendants(background):
     run.wait_until_saved(kernels=2)
     run.process.terminate()
     assert warned(run.finish().report, f"{daemon} (")
-
-
-@unsanitized("its options are cleared too")
-def test_child_with_a_cleared_environment_is_named(igt):
-    profile = igt.prof(
-        "env", "-i", f"PATH={os.environ['PATH']}", *steps("alpha=1 ready sleep=1500")
-    )
-    assert profile.report["losses"] == {"unrecorded_processes": 1}
-    assert warned(profile.report, f"could not enter {profile.stdout.strip()} (")
-
-
-def test_child_in_another_network_namespace_is_named(igt):
-    sandbox = ["unshare", "--map-root-user", "--net"]
-    if igt.bare(*sandbox, "true").returncode != 0:
-        pytest.skip("this machine allows no namespaces")
-    report = igt.prof(*sandbox, *steps("alpha=1 sleep=1500")).report
-    assert report["losses"] == {"unrecorded_processes": 1}
-
-
-def test_child_that_only_replaces_ld_preload_is_not_taken_for_lost(igt):
-    report = igt.prof("env", "LD_PRELOAD=", *steps("sleep=500")).report
-    assert report["losses"] == {}
 
 
 def test_program_that_never_touches_a_gpu_is_told_the_usual_causes(igt):

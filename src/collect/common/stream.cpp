@@ -139,6 +139,8 @@ Stream* Stream::connect() {
     guarded([] {
       const Fd ring_file = ask_recorder(environment_value(kSessionVariable), {});
       if (ring_file) current = new Stream(ring_file.get());
+      tell_recorder(environment_value(kOuterSessionVariable), RequestKind::kTaken,
+                    program_invocation_short_name);
     });
     connection = Connection::kTried;
   }
