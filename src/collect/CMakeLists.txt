@@ -35,7 +35,7 @@ igt_list_errors("${IGT_OPENCL_INCLUDE}/CL/cl.h" "^#define (CL_[A-Z_]+) +(-[0-9]+
 # What the tracer and the memory checker share.
 add_library(igt_collect_common OBJECT common/flusher.cpp common/gate.cpp common/host_stacks.cpp
             common/range_filter.cpp common/rebind.cpp common/stream.cpp common/unwinding.cpp
-            opencl/dispatch.cpp)
+            opencl/dispatch.cpp opencl/extensions.cpp)
 target_include_directories(igt_collect_common PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(igt_collect_common PUBLIC igt_format igt_gpu dep::opencl)
 

@@ -31,6 +31,7 @@ enum class Counter {
   kStacksOverCap,
   kHostSamplesLost,
   kUntracedGraphs,
+  kExtensionCommands,
   kCount
 };
 
@@ -88,6 +89,9 @@ constexpr std::array<CounterInfo, kCounterCount> kCounters{{
     {"untraced_graphs", true,
      "CUPTI does not report all the work of some graphs: those that a kernel may launch, and loops "
      "in those that were instantiated before tracing began"},
+    {"extension_commands", true,
+     "OpenCL command buffers, or other commands of an extension, were enqueued. Their launches "
+     "and copies are not recorded"},
 }};
 
 }  // namespace igt

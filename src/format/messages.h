@@ -142,7 +142,8 @@ struct NameMessage {
   uint32_t id = 0;
 };
 
-// A kernel as it is loaded, before its first launch. A Call that launches it has the id as its text.
+// A kernel as it is loaded, before its first launch. A Call that launches it has the id as its
+// text.
 struct FunctionMessage {
   static constexpr uint32_t kIdLimit = 1 << 16;
   uint32_t id = 0, name = 0, device = 0;

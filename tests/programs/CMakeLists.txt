@@ -85,9 +85,13 @@ igt_opencl_program(opencl_mem_cases igt-api pool_allocator ${CMAKE_DL_LIBS})
 target_sources(opencl_mem_cases PRIVATE opencl_mem_correct.cpp opencl_mem_pools.cpp)
 target_compile_options(opencl_mem_cases PRIVATE ${IGT_WHOLE_STACKS})
 
+igt_opencl_program(opencl_extension_cases)
+add_library(stand_in_layer MODULE stand_in_layer.cpp)
+target_link_libraries(stand_in_layer PRIVATE dep::opencl)
+
 add_library(opencl_plugin MODULE opencl_plugin.cpp)
 target_link_libraries(opencl_plugin PRIVATE dep::opencl "${IGT_OPENCL_LOADER}")
-set_target_properties(opencl_plugin PROPERTIES
+set_target_properties(opencl_plugin stand_in_layer PROPERTIES
                       LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
 if(IGT_NVTX_INCLUDE)

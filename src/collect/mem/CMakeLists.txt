@@ -6,7 +6,7 @@ igt_injected_library(igt-mem-checker mem checker.cpp stacks.cpp
   ../shim/kept.cpp ../shim/next_program.cpp ../shim/shim.cpp
   allocators/blocks.cpp allocators/named.cpp allocators/nvtx_memory.cpp allocators/pytorch.cpp
   opencl/buffers.cpp opencl/copies.cpp opencl/guard_pages.cpp opencl/kernels.cpp opencl/layer.cpp
-  opencl/objects.cpp opencl/svm.cpp opencl/zones.cpp)
+  opencl/extensions.cpp opencl/objects.cpp opencl/svm.cpp opencl/zones.cpp)
 set_target_properties(igt-mem-checker PROPERTIES OUTPUT_NAME igt-mem)
 target_link_libraries(igt-mem-checker PRIVATE igt_collect_common igt_mem_logic)
 target_link_options(igt-mem-checker PRIVATE LINKER:-Bsymbolic)

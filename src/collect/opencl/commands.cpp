@@ -2,6 +2,7 @@
 #include <tuple>
 
 #include "base/process_memory.h"
+#include "collect/opencl/extensions.h"
 #include "collect/opencl/tracer.h"
 
 namespace igt::opencl {
@@ -257,6 +258,18 @@ void hook_shared_virtual_memory(Table& inner) {
       inner, [](In in, auto...) { in.set(WorkKind::kMigration, Direction::kNone, 0); });
 }
 
+// A command buffer has one event for all its commands, so not even their times could be had.
+uintptr_t count_as_lost(ExtensionCall& call) {
+  const uintptr_t result = call.run();
+  with_tracer([&](Tracer& tracer) {
+    Stream& stream = tracer.stream;
+    const bool is_wanted = (stream.call_flags(call.name, Category::kLaunch) & Call::kKeepWork) != 0;
+    if (!has_failed(result) && is_wanted && stream.gate.is_open(now_ns()))
+      stream.ring.count(Counter::kExtensionCommands);
+  });
+  return result;
+}
+
 }  // namespace
 
 void hook_commands(cl_icd_dispatch& inner) {
@@ -264,6 +277,8 @@ void hook_commands(cl_icd_dispatch& inner) {
   hook_buffers(inner);
   hook_images(inner);
   hook_shared_virtual_memory(inner);
+  hook_extensions(
+      inner, [](std::string_view name) { return enqueues_work(name) ? count_as_lost : nullptr; });
 }
 
 }  // namespace igt::opencl

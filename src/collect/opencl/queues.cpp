@@ -3,7 +3,6 @@
 
 #include <vector>
 
-#include "base/strings.h"
 #include "collect/opencl/tracer.h"
 
 namespace igt::opencl {
@@ -120,12 +119,6 @@ void* get_extension(cl_platform_id platform, const char* name) {
       return create_with_list(reinterpret_cast<CreateWithList>(create_khr.load()), arguments...);
     };
     return reinterpret_cast<void*>(hooked);
-  }
-  if (starts_with(name, "clEnqueue")) {
-    with_tracer([&](Tracer& tracer) {
-      tracer.stream.note(std::string("The program looked up the OpenCL extension function ") +
-                         name + ". Work enqueued through it is not recorded");
-    });
   }
   return function;
 }

@@ -115,6 +115,9 @@ template <class Create>
 cl_mem create_buffer(Objects& objects, cl_context context, cl_mem_flags flags, size_t bytes,
                      const void* host, bool may_pad, cl_int* result_out, Create create) {
   hook_allocators();
+  const cl_int refusal =
+      (flags & CL_MEM_USE_HOST_PTR) != 0 ? check_buffer_over_svm(objects, host, bytes) : CL_SUCCESS;
+  if (refusal != CL_SUCCESS) return answer(nullptr, refusal, result_out);
   const auto buffer = new_object(context, Memory::kBuffer, flags, bytes);
   if (may_pad && pad(objects, *buffer, host)) {
     objects.add(buffer);

@@ -1,5 +1,9 @@
 // Checks the ranges of copies, fills and maps. The driver refuses a bad one, and few programs look
 // at what it returns.
+#include <cstring>
+#include <functional>
+
+#include "collect/common/forwarding.h"
 #include "collect/mem/opencl/objects.h"
 
 namespace igt::mem {
@@ -66,10 +70,35 @@ class Call {
   FaultKind overrun_;
 };
 
+// A clCommand…KHR function has the parameters of the clEnqueue… of that name, from word `first` on.
+using RecordedCheck = std::function<void(Objects&, const opencl::ExtensionCall&, size_t first)>;
+
+// Never destroyed: a thread may record a command while the program exits.
+std::map<std::string, RecordedCheck, std::less<>>& recorded_checks() {
+  static auto* const checks = new std::map<std::string, RecordedCheck, std::less<>>;
+  return *checks;
+}
+
+template <class Function, class Check, size_t... Index>
+RecordedCheck for_recording(Check check, FaultKind overrun, std::index_sequence<Index...> /*all*/) {
+  return [=](Objects& objects, const opencl::ExtensionCall& call, size_t first) {
+    check(Call(objects, call.name, overrun),
+          call.get<typename Signature<Function>::template Parameter<Index + 1>>(first + Index)...);
+  };
+}
+
+template <class Check, class Result, class... Argument>
+RecordedCheck for_recording(Check check, FaultKind overrun, Result (*function)(Argument...)) {
+  return for_recording<decltype(function)>(check, overrun,
+                                           std::make_index_sequence<sizeof...(Argument) - 1>());
+}
+
 // `check(call, arguments...)` gets the arguments after the queue.
 template <auto Member, class Check>
 void check_before(cl_icd_dispatch& table, const char* name, Check check,
                   FaultKind overrun = FaultKind::kCopy) {
+  const std::string command = name + std::strlen("clEnqueue");
+  recorded_checks()["clCommand" + command + "KHR"] = for_recording(check, overrun, table.*Member);
   set_checking_hook<Member>(table,
                             [=](Objects& objects, auto real, cl_command_queue queue, auto... rest) {
                               check(Call(objects, name, overrun), rest...);
@@ -78,6 +107,14 @@ void check_before(cl_icd_dispatch& table, const char* name, Check check,
 }
 
 }  // namespace
+
+bool is_recorded_copy(std::string_view function) { return recorded_checks().count(function) > 0; }
+
+// Revision 0.9.5 of the extension put a list of properties before the first memory object.
+void check_recorded_copy(Objects& objects, const opencl::ExtensionCall& call) {
+  const size_t first = objects.find(call.get<cl_mem>(2)) ? 2 : 3;
+  if (objects.find(call.get<cl_mem>(first))) recorded_checks().at(call.name)(objects, call, first);
+}
 
 #define IGT_CHECK(name, ...) check_before<&cl_icd_dispatch::name>(table, #name, __VA_ARGS__)
 

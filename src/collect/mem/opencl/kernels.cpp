@@ -1,4 +1,6 @@
 // Follows kernels' arguments, so that each launch has the right zones checked after it.
+#include "collect/mem/opencl/kernels.h"
+
 #include "collect/mem/opencl/zones.h"
 
 namespace igt::mem {
@@ -9,7 +11,7 @@ constexpr cl_uint kFirstIndirect = 1 << 16;
 
 class Kernels {
  public:
-  using Arguments = std::map<cl_uint, ObjectPointer>;
+  using Arguments = KernelLaunch::Arguments;
 
   explicit Kernels(Objects& /*owner*/) {}
   static Kernels& of(Objects& objects) { return *of_this_process<Kernels>(&objects); }
@@ -58,52 +60,84 @@ bool is_pool(Checker& checker, const Object& object) {
   return found != nullptr && found->is_pool;
 }
 
-// `enqueue(event)` is the program's own call.
-template <class Enqueue>
-cl_int launch(Objects& objects, const char* call, cl_command_queue queue, cl_kernel kernel,
-              cl_event* event_out, Enqueue enqueue) {
-  Checker& checker = objects.checker;
-  LastLaunch launch{opencl::query_text(next.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME),
-                    checker.stacks.here()};
-  launch.selected = checker.selects(launch.kernel);
-  std::vector<ObjectPointer> touched;
-  bool has_pages = false, is_possible = true;
-  for (const auto& [index, object] : Kernels::of(objects).arguments_of(kernel)) {
-    const ObjectPointer& root = object->parent ? object->parent : object;
-    const bool is_gone = object->svm == nullptr && objects.find(object->handle) != object;
-    std::unique_lock lock(objects.mutex);
-    FaultMessage fault;
-    fault.kind = FaultKind::kUseAfterFree;
-    fault.host_stack = launch.stack;
-    fault.allocation = object->allocation.facts_at(kNow);
-    // Guard pages tell whether freed SVM is really touched, and where.
-    const bool is_watched = object->svm != nullptr && root->pages;
-    has_pages |= root->pages != nullptr;
-    lock.unlock();
-    if (fault.allocation.freed != 0 && !is_watched) {
-      if (is_number(kernel, index)) continue;
-      if (launch.selected) checker.report(fault, launch.kernel, call);
-      is_possible &= !is_gone;
-    } else if (std::count(touched.begin(), touched.end(), root) == 0) {
-      if (is_pool(checker, *root))
-        checker.unchecked("OpenCL kernels' accesses within the pool of a custom allocator");
-      prepare_zones(objects, queue, *root, launch);
-      touched.push_back(root);
+// What one call of the program runs.
+class Submission {
+ public:
+  Submission(Objects& objects, const char* call, cl_command_queue queue)
+      : objects_(objects), call_(call), queue_(queue) {}
+
+  // False where the driver would crash on it.
+  bool prepare(const KernelLaunch& launch) {
+    Checker& checker = objects_.checker;
+    bool is_possible = true;
+    for (const auto& [index, object] : launch.arguments) {
+      if (!object) continue;
+      const ObjectPointer& root = object->parent ? object->parent : object;
+      const bool is_gone = object->svm == nullptr && objects_.find(object->handle) != object;
+      std::unique_lock lock(objects_.mutex);
+      FaultMessage fault;
+      fault.kind = FaultKind::kUseAfterFree;
+      fault.host_stack = launch.origin.stack;
+      fault.allocation = object->allocation.facts_at(kNow);
+      // Guard pages tell whether freed SVM is really touched, and where.
+      const bool is_watched = object->svm != nullptr && root->pages;
+      has_pages |= root->pages != nullptr;
+      lock.unlock();
+      if (fault.allocation.freed != 0 && !is_watched) {
+        if (is_number(launch.kernel, index)) continue;
+        if (launch.origin.selected) checker.report(fault, launch.origin.kernel, call_);
+        is_possible &= !is_gone;
+      } else {
+        touch(root, launch.origin);
+      }
     }
+    return is_possible;
   }
-  if (!is_possible) return CL_INVALID_MEM_OBJECT;  // the driver would crash
-  if (has_pages) GuardedMemory::catch_faults();
-  cl_event own_event = nullptr;
-  cl_event* const event = event_out != nullptr ? event_out : &own_event;
-  const cl_int result = enqueue(event);
-  if (result != CL_SUCCESS) return result;
-  guarded([&] {
-    checker.count_launch(launch.selected);
-    check_zones_after(objects, queue, *event, std::move(touched), launch);
-    finish_zone_checks(objects);
-  });
-  if (own_event != nullptr) next.clReleaseEvent(own_event);
-  return result;
+
+  // The zones do not tell which of several kernels wrote to them, so all are named.
+  void check_after(cl_event event) {
+    std::map<std::string, std::pair<LastLaunch, std::vector<ObjectPointer>>> by_kernels;
+    for (const auto& [root, launches] : touched_) {
+      LastLaunch blamed = *launches[0];
+      for (size_t i = 1; i < launches.size(); ++i) {
+        blamed.kernel += " or " + launches[i]->kernel;
+        blamed.selected |= launches[i]->selected;
+      }
+      auto& group = by_kernels[blamed.kernel];
+      group.first = blamed;
+      group.second.push_back(root);
+    }
+    for (auto& [kernels, group] : by_kernels)
+      check_zones_after(objects_, queue_, event, std::move(group.second), group.first);
+    finish_zone_checks(objects_);
+  }
+
+  bool has_pages = false;
+
+ private:
+  void touch(const ObjectPointer& root, const LastLaunch& launch) {
+    auto entry = std::find_if(touched_.begin(), touched_.end(),
+                              [&](const auto& each) { return each.first == root; });
+    if (entry == touched_.end()) entry = touched_.insert(entry, {root, {}});
+    const auto is_same = [&](const LastLaunch* each) { return each->kernel == launch.kernel; };
+    if (std::any_of(entry->second.begin(), entry->second.end(), is_same)) return;
+    if (is_pool(objects_.checker, *root))
+      objects_.checker.unchecked("OpenCL kernels' accesses within the pool of a custom allocator");
+    prepare_zones(objects_, queue_, *root, launch);
+    entry->second.push_back(&launch);
+  }
+
+  Objects& objects_;
+  const char* call_;
+  cl_command_queue queue_;
+  std::vector<std::pair<ObjectPointer, std::vector<const LastLaunch*>>> touched_;
+};
+
+void count(Checker& checker, const KernelLaunch& launch) {
+  const bool is_known = std::all_of(launch.arguments.begin(), launch.arguments.end(),
+                                    [](const auto& each) { return each.second != nullptr; });
+  if (is_known || !launch.origin.selected) return checker.count_launch(launch.origin.selected);
+  count_unchecked(checker, "Kernels with an argument that an OpenCL extension function set");
 }
 
 void hook_arguments(cl_icd_dispatch& table) {
@@ -173,6 +207,42 @@ void hook_arguments(cl_icd_dispatch& table) {
 
 }  // namespace
 
+KernelLaunch launch_of(Objects& objects, cl_kernel kernel) {
+  LastLaunch origin{opencl::query_text(next.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME),
+                    objects.checker.stacks.here()};
+  origin.selected = objects.checker.selects(origin.kernel);
+  return {kernel, origin, Kernels::of(objects).arguments_of(kernel)};
+}
+
+void set_unknown_argument(Objects& objects, cl_kernel kernel, cl_uint index) {
+  Kernels::of(objects).change(kernel, [&](Kernels::Arguments& all) { all[index] = nullptr; });
+}
+
+cl_int check_launches(Objects& objects, const char* call, cl_command_queue queue,
+                      const std::vector<KernelLaunch>& launches, cl_event* event_out,
+                      const std::function<cl_int(cl_event*)>& enqueue) {
+  Submission submission(objects, call, queue);
+  for (const KernelLaunch& launch : launches) {
+    if (!submission.prepare(launch)) return CL_INVALID_MEM_OBJECT;
+  }
+  if (submission.has_pages) GuardedMemory::catch_faults();
+  cl_event own_event = nullptr;
+  cl_event* const event = event_out != nullptr ? event_out : &own_event;
+  const cl_int result = enqueue(event);
+  if (result != CL_SUCCESS) return result;
+  guarded([&] {
+    for (const KernelLaunch& launch : launches) count(objects.checker, launch);
+    submission.check_after(*event);
+  });
+  if (own_event != nullptr) next.clReleaseEvent(own_event);
+  return result;
+}
+
+void count_unchecked(Checker& checker, const std::string& what, int64_t commands) {
+  checker.unchecked(what);
+  checker.stream.ring.write(Message::kActivity, ActivityMessage{0, 0, commands});
+}
+
 void hook_kernels(cl_icd_dispatch& table) {
   using Table = cl_icd_dispatch;
   hook_arguments(table);
@@ -180,16 +250,19 @@ void hook_kernels(cl_icd_dispatch& table) {
       table,
       [](Objects& objects, auto real, cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
          auto offset, auto global, auto local, cl_uint waits, auto wait_list, cl_event* out) {
-        return launch(objects, "clEnqueueNDRangeKernel", queue, kernel, out, [&](cl_event* event) {
-          return real(queue, kernel, dimensions, offset, global, local, waits, wait_list, event);
-        });
+        return check_launches(objects, "clEnqueueNDRangeKernel", queue,
+                              {launch_of(objects, kernel)}, out, [&](cl_event* event) {
+                                return real(queue, kernel, dimensions, offset, global, local, waits,
+                                            wait_list, event);
+                              });
       });
-  set_checking_hook<&Table::clEnqueueTask>(table, [](Objects& objects, auto real,
-                                                     cl_command_queue queue, cl_kernel kernel,
-                                                     cl_uint waits, auto wait_list, cl_event* out) {
-    return launch(objects, "clEnqueueTask", queue, kernel, out,
-                  [&](cl_event* event) { return real(queue, kernel, waits, wait_list, event); });
-  });
+  set_checking_hook<&Table::clEnqueueTask>(
+      table, [](Objects& objects, auto real, cl_command_queue queue, cl_kernel kernel,
+                cl_uint waits, auto wait_list, cl_event* out) {
+        return check_launches(
+            objects, "clEnqueueTask", queue, {launch_of(objects, kernel)}, out,
+            [&](cl_event* event) { return real(queue, kernel, waits, wait_list, event); });
+      });
 }
 
 }  // namespace igt::mem

@@ -9,6 +9,7 @@ const cl_icd_dispatch* opencl::make_layer() {
   mem::GuardedMemory::may_catch_faults();  // the loader starts the driver's threads now
   mem::hook_buffers(table);
   mem::hook_copies(table);
+  mem::hook_extensions(table);
   mem::hook_kernels(table);
   mem::hook_svm(table);
 

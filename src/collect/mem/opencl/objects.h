@@ -5,7 +5,7 @@
 
 #include "collect/mem/opencl/guard_pages.h"
 #include "collect/mem/quarantine.h"
-#include "collect/opencl/dispatch.h"
+#include "collect/opencl/extensions.h"
 
 namespace igt::mem {
 
@@ -114,7 +114,15 @@ void set_checking_hook(cl_icd_dispatch& table, Hook hook) {
 
 void hook_buffers(cl_icd_dispatch& table);
 void hook_copies(cl_icd_dispatch& table);
+void hook_extensions(cl_icd_dispatch& table);
 void hook_kernels(cl_icd_dispatch& table);
 void hook_svm(cl_icd_dispatch& table);
+
+// For the functions that put a copy or a fill in a command buffer.
+bool is_recorded_copy(std::string_view function);
+void check_recorded_copy(Objects& objects, const opencl::ExtensionCall& call);
+
+// For a buffer over SVM. Reports an overrun, and gives what the driver would say to it.
+cl_int check_buffer_over_svm(Objects& objects, const void* address, size_t bytes);
 
 }  // namespace igt::mem

@@ -71,12 +71,69 @@ void release(Objects& objects, const char* call, void* address) {
   objects.checker.report_bad_free(call, number_of(address));
 }
 
-void check(Objects& objects, const char* call, const void* address, size_t bytes,
-           FaultKind overrun) {
-  if (!objects.checker.check_range(call, number_of(address), bytes, overrun)) return;
+// A call that touches two bytes at `svm`.
+using Probe = cl_int (*)(cl_context context, cl_command_queue queue, void* svm);
+
+// Some drivers refuse a range that leaves an SVM allocation, which they cannot see under padding.
+// So this tries the same call on one byte with none. The second byte is within its alignment.
+cl_int refusal_without_igt(cl_context context, Probe probe) {
+  const auto devices = opencl::query_list<std::vector<cl_device_id>>(next.clGetContextInfo, context,
+                                                                     CL_CONTEXT_DEVICES);
+  cl_command_queue queue =
+      devices.empty() ? nullptr : next.clCreateCommandQueue(context, devices[0], 0, nullptr);
+  if (queue == nullptr) return CL_SUCCESS;
+  void* byte = next.clSVMAlloc(context, CL_MEM_READ_WRITE, 1, 0);
+  const cl_int result = byte != nullptr ? probe(context, queue, byte) : CL_SUCCESS;
+  next.clFinish(queue);
+  if (byte != nullptr) next.clSVMFree(context, byte);
+  next.clReleaseCommandQueue(queue);
+  return result;
+}
+
+constexpr std::array<char, 2> kTwoBytes{};
+
+cl_int probe_copy(cl_context /*context*/, cl_command_queue queue, void* svm) {
+  return next.clEnqueueSVMMemcpy(queue, CL_TRUE, svm, kTwoBytes.data(), 2, 0, nullptr, nullptr);
+}
+
+cl_int probe_fill(cl_context /*context*/, cl_command_queue queue, void* svm) {
+  return next.clEnqueueSVMMemFill(queue, svm, kTwoBytes.data(), 1, 2, 0, nullptr, nullptr);
+}
+
+cl_int probe_map(cl_context /*context*/, cl_command_queue queue, void* svm) {
+  const cl_int result =
+      next.clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_READ, svm, 2, 0, nullptr, nullptr);
+  if (result == CL_SUCCESS) next.clEnqueueSVMUnmap(queue, svm, 0, nullptr, nullptr);
+  return result;
+}
+
+cl_int probe_migration(cl_context /*context*/, cl_command_queue queue, void* svm) {
+  const void* address = svm;
+  const size_t bytes = 2;
+  return next.clEnqueueSVMMigrateMem(queue, 1, &address, &bytes, 0, 0, nullptr, nullptr);
+}
+
+cl_int probe_buffer(cl_context context, cl_command_queue /*queue*/, void* svm) {
+  cl_int result = CL_SUCCESS;
+  if (cl_mem buffer = next.clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 2, svm, &result))
+    next.clReleaseMemObject(buffer);
+  return result;
+}
+
+// Reports a bad range, and gives the error that the driver has for it without igt, if any.
+cl_int check(Objects& objects, const char* call, const void* address, size_t bytes, Probe probe,
+             FaultKind overrun = FaultKind::kCopy) {
+  if (!objects.checker.check_range(call, number_of(address), bytes, overrun)) return CL_SUCCESS;
   const ObjectPointer object = objects.find_svm(address);
-  const std::lock_guard lock(objects.mutex);
-  if (object) object->overrun_by_copy = true;
+  if (!object) return CL_SUCCESS;
+  std::unique_lock lock(objects.mutex);
+  // The driver knows nothing of the blocks in a pool.
+  const bool leaves_it = !object->allocation.holds(number_of(address), bytes);
+  lock.unlock();
+  const cl_int refusal = leaves_it ? refusal_without_igt(object->context, probe) : CL_SUCCESS;
+  lock.lock();
+  object->overrun_by_copy |= refusal == CL_SUCCESS && (probe == probe_copy || probe == probe_fill);
+  return refusal;
 }
 
 void CL_CALLBACK release_enqueued(cl_command_queue /*queue*/, cl_uint count, void** addresses,
@@ -108,22 +165,42 @@ void hook_svm(cl_icd_dispatch& table) {
   set_checking_hook<&Table::clEnqueueSVMMemcpy>(
       table, [](Objects& objects, auto real, cl_command_queue queue, cl_bool blocking, void* to,
                 const void* from, size_t bytes, auto... rest) {
-        check(objects, "clEnqueueSVMMemcpy", to, bytes, FaultKind::kCopy);
-        check(objects, "clEnqueueSVMMemcpy", from, bytes, FaultKind::kCopy);
-        return real(queue, blocking, to, from, bytes, rest...);
+        const cl_int writing = check(objects, "clEnqueueSVMMemcpy", to, bytes, probe_copy);
+        const cl_int reading = check(objects, "clEnqueueSVMMemcpy", from, bytes, probe_copy);
+        const cl_int refusal = writing != CL_SUCCESS ? writing : reading;
+        return refusal != CL_SUCCESS ? refusal : real(queue, blocking, to, from, bytes, rest...);
       });
   set_checking_hook<&Table::clEnqueueSVMMemFill>(
       table, [](Objects& objects, auto real, cl_command_queue queue, void* to, const void* pattern,
                 size_t pattern_bytes, size_t bytes, auto... rest) {
-        check(objects, "clEnqueueSVMMemFill", to, bytes, FaultKind::kMemset);
-        return real(queue, to, pattern, pattern_bytes, bytes, rest...);
+        const cl_int refusal =
+            check(objects, "clEnqueueSVMMemFill", to, bytes, probe_fill, FaultKind::kMemset);
+        return refusal != CL_SUCCESS ? refusal
+                                     : real(queue, to, pattern, pattern_bytes, bytes, rest...);
       });
   set_checking_hook<&Table::clEnqueueSVMMap>(
       table, [](Objects& objects, auto real, cl_command_queue queue, cl_bool blocking,
                 cl_map_flags flags, void* address, size_t bytes, auto... rest) {
-        objects.checker.check_range("clEnqueueSVMMap", number_of(address), bytes, FaultKind::kCopy);
-        return real(queue, blocking, flags, address, bytes, rest...);
+        const cl_int refusal = check(objects, "clEnqueueSVMMap", address, bytes, probe_map);
+        return refusal != CL_SUCCESS ? refusal
+                                     : real(queue, blocking, flags, address, bytes, rest...);
       });
+  set_checking_hook<&Table::clEnqueueSVMMigrateMem>(
+      table, [](Objects& objects, auto real, cl_command_queue queue, cl_uint count,
+                const void** addresses, const size_t* sizes, auto... rest) {
+        cl_int refusal = CL_SUCCESS;
+        for (cl_uint i = 0; addresses && sizes && i < count && refusal == CL_SUCCESS; ++i)
+          refusal =
+              check(objects, "clEnqueueSVMMigrateMem", addresses[i], sizes[i], probe_migration);
+        return refusal != CL_SUCCESS ? refusal : real(queue, count, addresses, sizes, rest...);
+      });
+}
+
+cl_int check_buffer_over_svm(Objects& objects, const void* address, size_t bytes) {
+  // A buffer over a whole pool is no overrun of its first block.
+  const ObjectPointer object = objects.find_svm(address);
+  if (!object || object->allocation.holds(number_of(address), bytes)) return CL_SUCCESS;
+  return check(objects, "clCreateBuffer", address, bytes, probe_buffer);
 }
 
 }  // namespace igt::mem
