@@ -80,6 +80,7 @@ def test_every_table_and_column_is_documented(igt):
     [
         ("SELECT * FROM kernel", "no such table"),
         ("SELECT nam FROM kernels", "no such column"),
+        ('SELECT "duration" FROM kernels', "no such column"),
         ("SELEC 1", "syntax error"),
         ("SELECT 1; SELECT 2", "several statements"),
         ("DELETE FROM kernels", "Only SELECT"),

@@ -89,6 +89,8 @@ Queries::Queries() {
   sqlite3_hard_heap_limit64(kMemoryByteLimit);
   sqlite3_limit(store_.get(), SQLITE_LIMIT_LENGTH, kValueByteLimit);
   sqlite3_limit(store_.get(), SQLITE_LIMIT_ATTACHED, 0);
+  // Or else "duration" would be taken for a text where there is no such column.
+  sqlite3_db_config(store_.get(), SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
   sqlite3_drop_modules(store_.get(), nullptr);
 }
 
