@@ -1,7 +1,9 @@
 """Made-up traces in PyTorch's format, from a small model of a host and a device. Times are in
 microseconds, and none was measured."""
 
+import contextlib
 import json
+import sqlite3
 
 CALL, LATENCY, QUEUED = 4, 6, 1
 DEVICE = {"id": 0, "name": "Made-up GPU", "numSms": 100, "computeMajor": 9, "computeMinor": 0}
@@ -19,6 +21,12 @@ def kernel(name, start, length, stream=1, device=0, **arguments):
 
 def save(path, events, device=DEVICE):
     path.write_text(json.dumps({"deviceProperties": [device], "traceEvents": events}))
+    return path
+
+
+def database(path, script):
+    with contextlib.closing(sqlite3.connect(path)) as connection:
+        connection.executescript(script)
     return path
 
 

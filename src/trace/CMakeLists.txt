@@ -5,7 +5,9 @@ target_link_libraries(igt_trace PUBLIC igt_format PRIVATE dep::protozero)
 igt_layer(convert narrow.cpp record_tables.cpp records.cpp
           export/chrome_writer.cpp export/lanes.cpp export/perfetto_writer.cpp
           export/table_writers.cpp
-          import/builder.cpp import/chrome.cpp import/chrome_event.cpp import/chrome_rows.cpp
+          import/builder.cpp import/chrome.cpp import/chrome_event.cpp import/chrome_layout.cpp
+          import/chrome_rows.cpp import/duration_check.cpp import/launch_table.cpp
+          import/nsys_devices.cpp
           import/cupti_names.cpp import/cupti_tables.cpp import/database.cpp import/exported.cpp
           import/foreign.cpp import/import.cpp import/json_scanner.cpp import/json_stream.cpp
           import/nsys.cpp import/nvprof.cpp import/record_loader.cpp import/relinker.cpp

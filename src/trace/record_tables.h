@@ -9,6 +9,10 @@ namespace igt {
 // It is the name of the first event of an export, which tells it from other tools' files.
 constexpr std::string_view kExportMark = "igt_export";
 
+// CSV and Perfetto's protobuf have no end of their own, so a file that is cut between two records
+// would look whole. These two records frame the others, and the last has their `count`.
+constexpr std::string_view kExportBegin = "export_begin", kExportEnd = "export_end";
+
 struct RecordColumn {
   enum class Type { kInteger, kReal, kText, kName, kWord, kEnd, kRange };
 

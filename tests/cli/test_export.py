@@ -80,6 +80,36 @@ def test_odd_names_stay_text(igt, odd):
     ]
 
 
+def test_csv_that_lacks_any_line_is_incomplete(igt, odd):
+    export(igt, save(odd, [kernel("k", 10 * i, 2) for i in range(3)]), "-o", "whole.csv")
+    lines = (igt.folder / "whole.csv").read_text().splitlines(keepends=True)
+
+    def losses(kept):
+        (igt.folder / "t.csv").write_text("".join(kept))
+        return igt.report("t.csv")["losses"]
+
+    for count in range(1, len(lines)):
+        assert losses(lines[:count]) == {"file_cut": 1}, count
+    assert losses(lines[:-3] + lines[-2:]) == {"file_cut": 1}
+    assert losses([*lines[:-1], lines[-1].rstrip()]) == {}
+    unframed = [
+        line for line in lines if not line.startswith("export_")
+    ]  # as earlier releases wrote
+    assert (len(unframed), losses(unframed)) == (len(lines) - 2, {})
+
+
+def test_perfetto_file_that_is_cut_between_packets_is_incomplete(igt, odd):
+    export(igt, odd, "-o", "t.pftrace")
+    whole = (igt.folder / "t.pftrace").read_bytes()
+    ends = [0]
+    while ends[-1] < len(whole):
+        low, high = whole[ends[-1] + 1 : ends[-1] + 3]
+        ends.append(ends[-1] + (2 + low if low < 128 else 3 + low - 128 + 128 * high))
+    for end in ends[1:-1:5] + ends[-2:-1]:
+        (igt.folder / "t.pftrace").write_bytes(whole[:end])
+        assert igt.report("t.pftrace")["losses"] == {"file_cut": 1}
+
+
 def test_several_files_and_a_part_of_one(igt, odd):
     export(igt, odd, odd, "--from=10us", "--to=30us", "-o", "both.igt")
     report = igt.report("both.igt")

@@ -1,14 +1,12 @@
 """Other tools' traces: real ones with totals that were worked out apart from igt, and odd ones."""
 
-import contextlib
 import gzip
 import json
 import shutil
-import sqlite3
 
 import pytest
 from harness import by_name, calls, shared_trace, warned
-from made_up import event, kernel, save
+from made_up import database, event, kernel, save
 
 TOTALS = {
     "two-ranks-0.json.gz": (1154, 606519000, 40, 214067131, 10, [547656000]),
@@ -36,12 +34,6 @@ def read(igt):
     return report_on
 
 
-def database(path, script):
-    with contextlib.closing(sqlite3.connect(path)) as connection:
-        connection.executescript(script)
-    return path
-
-
 @pytest.mark.parametrize("name", TOTALS)
 def test_totals_are_exact(igt, name):
     report = igt.report(shutil.copy(shared_trace(name), igt.folder / "the name lies.igt"))
@@ -49,6 +41,30 @@ def test_totals_are_exact(igt, name):
     busy = sorted(device["busy_ns"] for device in report["devices"])
     assert (*(report["totals"].get(key) for key in keys), busy) == TOTALS[name]
     assert (report["complete"], "exit_status" in report["run"]) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("name", "totals"),
+    [
+        ("tensorflow1", (38, 698000, 6)),
+        ("tensorflow2", (109, 27187502, 5)),
+        ("jax-h200", (50, 269826, 50)),
+        ("sglang-decode", (555, 9765437, 3)),
+        ("mi300-qwen", (1516, 43062042, 1)),
+        ("alexnet", (79, 10692000, 16)),
+    ],
+)
+def test_totals_of_other_frameworks_are_exact(igt, name, totals):
+    report = igt.report(shared_trace(f"{name}.json.gz"))
+    assert tuple(report["totals"][key] for key in ("kernels", "kernel_ns", "copies")) == totals
+    assert (report["complete"], len(report["devices"])) == (True, 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "error"), [("rocprofv3.json.gz", "rocprofv3,"), ("jax-mi300.xplane.pb", "XPlane")]
+)
+def test_real_file_of_another_format_is_named(igt, name, error):
+    assert error in igt.refusal("report", shutil.copy(shared_trace(name), igt.folder / "t"))
 
 
 def test_several_kinds_add_up(igt):
@@ -142,6 +158,9 @@ def test_event_with_no_time_is_counted(read):
         (b"NVIDIA Tegra Profiler Report \0\1", "nsys export --type sqlite t.json"),
         (WHOLE.encode("utf-16"), "iconv"),
         (b"SQLite format 3\0" + b"\xff" * 500, "damaged"),
+        (b'{"rocprofiler-sdk-tool": []}', "rocprofv3"),
+        (b'{"a": [{"b": [' + b'"%s",' % (b"x" * 1000) * 17_000 + b"1]}]}", "no traceEvents"),
+        (b"\n\x90\x01\x12\x0d/device:GPU:0", "XPlane"),
         (b"plain text", "not a trace"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

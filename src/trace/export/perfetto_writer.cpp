@@ -43,9 +43,19 @@ class PerfettoWriter {
   PerfettoWriter(const Catalog& catalog, const Sink& sink)
       : catalog_(catalog), lanes_(catalog), sink_(sink) {
     track(kRecordTrack, 0, std::string(kExportMark));
+    event(kRecordTrack, 0, perfetto::kInstant,
+          [](Message& fields) { annotate(fields, "table", kExportBegin); });
+  }
+
+  void finish() {
+    event(kRecordTrack, 0, perfetto::kInstant, [&](Message& fields) {
+      annotate(fields, "table", kExportEnd);
+      annotate(fields, "count", records_);
+    });
   }
 
   void add(const Record& record) {
+    ++records_;
     if (record.point != nullptr) add_point(*record.point, record.start_ns);
     const auto slice = lanes_.place(record);
     if (!slice) {
@@ -119,6 +129,7 @@ class PerfettoWriter {
   Lanes lanes_;
   const Sink& sink_;
   std::string bytes_;
+  int64_t records_ = 0;
 };
 
 }  // namespace
@@ -126,6 +137,7 @@ class PerfettoWriter {
 void export_perfetto(Trace& trace, const Sink& sink) {
   PerfettoWriter writer(trace.catalog(), sink);
   for_each_record_in_time_order(trace, [&](const Record& record) { writer.add(record); });
+  writer.finish();
 }
 
 }  // namespace igt

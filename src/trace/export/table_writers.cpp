@@ -40,7 +40,17 @@ void export_csv(Trace& trace, const Sink& sink) {
   }
   sink(join(names, ",") + "\n");
   std::vector<std::string> cells;
+  const auto write_frame = [&](std::string_view table, const std::string& count) {
+    cells.assign(names.size(), {});
+    cells[0] = table;
+    cells.at(static_cast<size_t>(std::find(names.begin(), names.end(), "count") - names.begin())) =
+        count;
+    sink(join(cells, ",") + "\n");
+  };
+  write_frame(kExportBegin, "");
+  int64_t records = 0;
   for_each_record_in_time_order(trace, [&](const Record& record) {
+    ++records;
     cells.assign(names.size(), {});
     cells[0] = record.table->name;
     const std::vector<size_t>& place = places[record.table];
@@ -50,6 +60,7 @@ void export_csv(Trace& trace, const Sink& sink) {
     }
     sink(join(cells, ",") + "\n");
   });
+  write_frame(kExportEnd, std::to_string(records));
 }
 
 }  // namespace igt

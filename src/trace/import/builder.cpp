@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/unicode.h"
 #include "base/units.h"
+#include "trace/import/duration_check.h"
 #include "trace/import/relinker.h"
 
 namespace igt {
@@ -63,6 +64,11 @@ void ImportedTrace::report_loss(const char* tally, int64_t count, const std::str
   warn(text);
 }
 
+void ImportedTrace::report_missing_work(const char* tally, int64_t count, const std::string& text) {
+  report_loss(tally, count, text);
+  recording_.fact("narrowed.holes", "the trace lacks some of the device's work");
+}
+
 void ImportedTrace::mend_time(Work& work) {
   if (work.start_ns == 0 && zero_is_no_time_) work.flags |= Work::kUntimed;
   if (work.timed()) return;
@@ -73,7 +79,54 @@ void ImportedTrace::mend_time(Work& work) {
 template <class Row>
 void ImportedTrace::write(Row row) {
   row.start_ns += shift_ns_;
-  is_valid(row) ? recording_.add(row) : count_bad_event();
+  if (!is_valid(row)) return count_bad_event();
+  if constexpr (!is_state(Row::kKind)) last_written_ns_ = std::max(last_written_ns_, end_of(row));
+  recording_.add(row);
+}
+
+bool ImportedTrace::is_nested(const Work& work) {
+  if (!keeps_outermost_ || !work.timed()) return false;
+  int64_t& end_ns = outermost_ends_.try_emplace(work.device, INT64_MIN).first->second;
+  if (end_of(work) <= end_ns) return true;
+  end_ns = end_of(work);
+  return false;
+}
+
+void ImportedTrace::write_checked(Work work, bool is_impossible) {
+  if (is_impossible) {
+    if (impossible_works_++ == 0) first_impossible_ = work;
+    work.flags |= Work::kUntimed;
+    work.duration_ns = 0;
+  }
+  write(work);
+}
+
+void ImportedTrace::report_lost(int64_t graphs, int64_t kernels) {
+  if (graphs > 0 && recording_.catalog().tallies().count("graphs_without_nodes") == 0) {
+    report_missing_work("graphs_without_nodes", graphs,
+                        "has no work for " + count_of(graphs, "graph launch", "graph launches") +
+                            ". Its profiler dropped those records, or does not trace graphs");
+  }
+  if (kernels > 0) {
+    report_missing_work("launches_without_kernels", kernels,
+                        "has no kernel for " + count_of(kernels, "launch", "launches") +
+                            ". Its profiler dropped those records, or they were taken out");
+  }
+}
+
+void ImportedTrace::report_impossible_work() {
+  if (impossible_works_ == 0) return;
+  report_loss(
+      "impossible_durations", impossible_works_,
+      fmt::format("has {} that cannot be true, such as {} for '{}', which outlasts what waited for "
+                  "it. Such work is counted, and left out of the times",
+                  count_of(impossible_works_, "duration"),
+                  format_duration(first_impossible_.duration_ns),
+                  elide(recording_.catalog().name(first_impossible_.name), 80, 20)));
+  Run& run = runs_.back();  // it was taken to last until that work's end
+  run.duration_ns =
+      std::clamp<int64_t>(last_written_ns_ - shift_ns_ - run.start_ns, 0, run.duration_ns);
+  write(run);
 }
 
 void ImportedTrace::write_linked(Links links) {
@@ -81,21 +134,33 @@ void ImportedTrace::write_linked(Links links) {
   auto& calls = std::get<Sorter<Call>>(events_);
   auto& works = std::get<Sorter<Work>>(events_);
   Relinker relinker(recording_, processes_, links == Links::kByProcess);
+  DurationCheck durations(
+      recording_.catalog(), devices_.size() == 1,
+      [this](const Work& work, bool is_impossible) { write_checked(work, is_impossible); });
   while (!ranges.empty() || !calls.empty() || !works.empty()) {
     const int64_t range_ns = next_start(ranges), call_ns = next_start(calls);
     if (next_start(works) < std::min(range_ns, call_ns) - kLookAheadNs) {
       Work work = works.pop();
       mend_time(work);
+      if (is_nested(work)) continue;
       if (!work.timed()) recording_.count(Counter::kUntimedWork);
       if (work.device != 0) work.api = devices_[work.device - 1].api;
-      relinker.link(work);
-      write(work);
+      const auto launch_ns = relinker.link(work);
+      durations.add(work, launch_ns);
     } else if (range_ns <= call_ns) {
-      write(relinker.open(ranges.pop()));
+      Range range = ranges.pop();
+      const bool is_started = (range.flags & kStartedRange) != 0;
+      range.flags &= static_cast<uint8_t>(~kStartedRange);
+      write(relinker.open(range, is_started));
     } else {
-      write(relinker.place(calls.pop()));
+      const Call call = relinker.place(calls.pop());
+      durations.add(call);
+      if (call.flags != kImpliedCall) write(call);
     }
   }
+  durations.finish();
+  const auto lost = relinker.finish();
+  report_lost(lost.graphs, lost.kernels);
 }
 
 void ImportedTrace::write_as_given(int64_t before_ns) {
@@ -155,6 +220,7 @@ Trace ImportedTrace::finish(Links links) {
     if (links != Links::kGiven) write_linked(links);
     write_as_given(run < runs_.size() ? runs_[run].start_ns : INT64_MAX);
   }
+  report_impossible_work();
   if (bad_events_ > 0) {
     report_loss(
         "bad_events", bad_events_,

@@ -20,6 +20,12 @@ class ImportedTrace {
     kByFile      // by correlation alone, and takes the call's process
   };
 
+  // A flag for a range that is being added: it was started and not pushed. It is not stored.
+  static constexpr uint8_t kStartedRange = 128;
+
+  // And one for a call that is not in the file, and only ties work to the ranges around it.
+  static constexpr uint8_t kImpliedCall = 128;
+
   // `name` is the file's, for warnings.
   explicit ImportedTrace(std::string name) : name_(std::move(name)) {}
 
@@ -68,6 +74,12 @@ class ImportedTrace {
   void warn(const std::string& text);
   void report_loss(const char* tally, int64_t count, const std::string& text);
 
+  // The same for a loss that leaves a device looking idle when it was not.
+  void report_missing_work(const char* tally, int64_t count, const std::string& text);
+
+  // For a file whose work nests, so that adding it all up would count time twice.
+  void keep_outermost_work() { keeps_outermost_ = true; }
+
   int64_t last_ns() const { return last_ns_; }
 
   Trace finish(Links links);
@@ -92,7 +104,11 @@ class ImportedTrace {
   template <class Row>
   void write(Row row);
   void mend_time(Work& work);
+  bool is_nested(const Work& work);
+  void write_checked(Work work, bool is_impossible);
   void write_linked(Links links);
+  void report_lost(int64_t graphs, int64_t kernels);
+  void report_impossible_work();
   void write_as_given(int64_t before_ns);
   void write_state();
 
@@ -109,8 +125,11 @@ class ImportedTrace {
   std::vector<Pause> pauses_;
   End cost_;
   int64_t first_ns_ = INT64_MAX, last_ns_ = kEarliestNs, shift_ns_ = 0;
-  bool zero_is_no_time_ = false;
-  int64_t bad_events_ = 0;
+  int64_t last_written_ns_ = 0;
+  bool zero_is_no_time_ = false, keeps_outermost_ = false;
+  std::unordered_map<uint32_t, int64_t> outermost_ends_;  // by device
+  int64_t bad_events_ = 0, impossible_works_ = 0;
+  Work first_impossible_;
   uint32_t last_checked_name_ = 0;
 };
 

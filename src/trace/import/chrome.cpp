@@ -121,6 +121,10 @@ class ChromeFile {
     std::string key;
     json_.read([&](JsonScanner& json) { key = json.key(); });
     if (key == "traceEvents" && json_.peek() == '[') return read_events();
+    if (key == "rocprofiler-sdk-tool") {
+      throw Error("it is the JSON of AMD's rocprofv3, which igt does not read",
+                  "For a PyTorch program, give the trace of torch.profiler.");
+    }
     if (key == "deviceProperties") {
       json_.read([&](JsonScanner& json) { read_properties(json); });
     } else if (key == "distributedInfo") {
@@ -160,7 +164,7 @@ class ChromeFile {
   void describe() {
     for (const auto& [number, device] : rows_.devices()) {
       device->api = rows_.api();
-      const Properties& known = properties_[number];
+      const Properties known = number >= 0 ? properties_[number] : Properties();
       if (!known.name.empty()) device->name = fmt::format("{} ({})", known.name, device->name);
       if (rank_) device->name += fmt::format(", rank {}", *rank_);
       device->limits.multiprocessors = static_cast<uint32_t>(known.multiprocessors);

@@ -1,5 +1,10 @@
 #include "trace/import/chrome_event.h"
 
+#include <algorithm>
+#include <charconv>
+
+#include "base/strings.h"
+
 namespace igt {
 namespace {
 
@@ -14,7 +19,37 @@ void parse_sizes(JsonScanner& json, std::array<uint32_t, 3>& sizes) {
   });
 }
 
+// As in "grid:256,1,1".
+void parse_sizes(std::string_view details, std::string_view key, std::array<uint32_t, 3>& sizes) {
+  const size_t at = details.find(key);
+  if (at == std::string_view::npos) return;
+  std::string_view rest = details.substr(at);
+  rest = rest.substr(0, rest.find(' '));
+  for (uint32_t& size : sizes) {
+    size = static_cast<uint32_t>(number_after(rest, key).value_or(1));
+    rest.remove_prefix(std::min(rest.size(), rest.find(',', 1)));
+    key = ",";
+  }
+}
+
 }  // namespace
+
+uint32_t number_in(const JsonToken& token) {
+  std::string_view text = token.raw.substr(token.raw.rfind(' ') + 1);
+  if (ends_with(text, ".0")) text.remove_suffix(2);  // as a trip through pandas leaves it
+  int64_t number = 0;
+  if (text.empty() || std::from_chars(text.begin(), text.end(), number).ptr == text.end()) {
+    return static_cast<uint32_t>(number);
+  }
+  return static_cast<uint32_t>(std::hash<std::string_view>()(token.raw)) | 1U << 30;
+}
+
+std::optional<int64_t> number_after(std::string_view text, std::string_view key) {
+  const size_t at = text.find(key);
+  if (at == std::string_view::npos) return std::nullopt;
+  const std::string_view rest = text.substr(at + key.size());
+  return JsonToken{rest.substr(0, rest.find_first_not_of("0123456789"))}.integer();
+}
 
 void ChromeEvent::parse_argument(JsonScanner& json, std::string_view key) {
   if (key == "grid"sv) return parse_sizes(json, grid);
@@ -22,11 +57,11 @@ void ChromeEvent::parse_argument(JsonScanner& json, std::string_view key) {
   const JsonToken value = json.value();
   if (key == "correlation"sv || key == "correlation_id"sv) {
     correlation = value;
-  } else if (key == "device"sv || key == "device_id"sv || key == "dev-id"sv || key == "gpu-id"sv) {
+  } else if (key == "device"sv || key == "device_id"sv) {
     device = value;
   } else if (key == "context"sv || key == "context_id"sv) {
     context = value;
-  } else if (key == "stream"sv || key == "queue-id"sv) {
+  } else if (key == "stream"sv) {
     stream = value;
   } else if (key == "bytes"sv) {
     bytes = value;
@@ -34,14 +69,27 @@ void ChromeEvent::parse_argument(JsonScanner& json, std::string_view key) {
     registers = value;
   } else if (key == "graph id"sv) {
     graph = value;
-  } else if (key == "name"sv) {
+  } else if (key == "name"sv || key == "labels"sv) {
     label = value;
-  } else if (key == "kernel_details"sv || key == "KernelName"sv) {  // the second is rocprof's
+  } else if (key == "op_name"sv) {
+    operation = value;
+  } else if (key == "parent_name"sv) {
+    parent = value;
+  } else if (key == "BeginNs"sv || key == "KernelName"sv) {
+    is_rocprofs = true;
+  } else if (key == "kernel_details"sv) {
     details = value;
     details_of = 'k';
-  } else if (key == "memcpy_details"sv || key == "memset_details"sv) {
+    parse_sizes(value.raw, "grid:", grid);
+    parse_sizes(value.raw, "block:", block);
+  } else if (ends_with(key, "emcpy_details") || ends_with(key, "emset_details")) {
     details = value;
     details_of = key[3] == 'c' ? 'p' : 's';
+  } else if ((key.size() == 6 && starts_with(key, "grid_")) ||
+             (key.size() == 7 && starts_with(key, "block_"))) {
+    const auto axis = static_cast<size_t>(key.back() - 'x');
+    const int64_t size = std::max<int64_t>(0, value.integer().value_or(0));  // -1 for a copy
+    if (axis < 3) (key[0] == 'g' ? grid : block)[axis] = static_cast<uint32_t>(size);
   }
 }
 

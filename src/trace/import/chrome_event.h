@@ -10,8 +10,10 @@ namespace igt {
 struct ChromeEvent {
   JsonToken phase, category, name, pid, tid, start, duration, id;
   JsonToken device, context, stream, correlation, bytes, registers, graph, label;
-  JsonToken details;    // TensorFlow's and JAX's, as "key:value key:value"
-  char details_of = 0;  // 'k'ernel, memc'p'y or mem's'et
+  JsonToken operation, parent;  // only ONNX Runtime names these
+  JsonToken details;            // TensorFlow's and JAX's, as "key:value key:value"
+  char details_of = 0;          // 'k'ernel, memc'p'y or mem's'et
+  bool is_rocprofs = false;
   std::array<uint32_t, 3> grid{}, block{};
   std::string_view arguments;  // the whole object
 
@@ -33,5 +35,11 @@ struct ChromeEvent {
   const char* text_end_ = nullptr;
   bool repaired_ = false;
 };
+
+// "stream 7" is 7, and a text with no number in it gets one from its hash.
+uint32_t number_in(const JsonToken& token);
+
+// The digits that follow the first `key` in the text.
+std::optional<int64_t> number_after(std::string_view text, std::string_view key);
 
 }  // namespace igt

@@ -1,9 +1,6 @@
 #include "trace/import/chrome_rows.h"
 
-#include <charconv>
-
 #include "base/strings.h"
-#include "format/call_names.h"
 #include "format/words.h"
 #include "trace/import/foreign.h"
 
@@ -14,43 +11,35 @@ using namespace std::string_view_literals;
 using NameKind = ImportedTrace::NameKind;
 
 constexpr size_t kRawNameByteCap = 64 << 20, kBytesPerName = 128;
-constexpr size_t kBegunLimit = 1 << 20, kNamedProcessCap = 1 << 16, kLongestLabel = 256;
+constexpr size_t kBegunLimit = 1 << 20, kTagCap = 1 << 18, kLongestLabel = 256;
 
-// "stream 7" is 7, and a text with no number in it gets one from its hash.
-uint32_t number_in(const JsonToken& token) {
-  std::string_view text = token.raw.substr(token.raw.rfind(' ') + 1);
-  if (ends_with(text, ".0")) text.remove_suffix(2);  // as a trip through pandas leaves it
-  int64_t number = 0;
-  if (text.empty() || std::from_chars(text.begin(), text.end(), number).ptr == text.end()) {
-    return static_cast<uint32_t>(number);
-  }
-  return static_cast<uint32_t>(std::hash<std::string_view>()(token.raw)) | 1U << 30;
-}
-
-MemoryKind memory_named(std::string_view text) {
-  return contains(text, "Pageable")  ? MemoryKind::kPageable
-         : contains(text, "Pinned")  ? MemoryKind::kPinned
-         : contains(text, "Managed") ? MemoryKind::kManaged
-         : contains(text, "Device")  ? MemoryKind::kDevice
+MemoryKind memory_named(std::string_view given) {
+  const std::string text = lower_case(std::string(given));
+  return contains(text, "pageable")  ? MemoryKind::kPageable
+         : contains(text, "pinned")  ? MemoryKind::kPinned
+         : contains(text, "managed") ? MemoryKind::kManaged
+         : contains(text, "device")  ? MemoryKind::kDevice
                                      : MemoryKind::kUnknown;
 }
 
-// From "Memcpy HtoD (…)" or "MemcpyH2D". A is an array, which is on the device.
-Direction direction_named(std::string_view name) {
-  name.remove_prefix(std::min(name.size(), "Memcpy"sv.size()));
-  name = trim(name);
-  const size_t second = name.size() > 1 && name[1] == '2' ? 2 : 3;
-  if (name.size() <= second) return Direction::kNone;
-  const auto place = [](char c) { return c == 'A' ? 'D' : c; };
-  return parse_word<Direction>(std::string{place(name[0]), 't', 'o', place(name[second])})
-      .value_or(Direction::kNone);
+// From XLA's "kind_src:pinned kind_dst:device".
+MemoryKind memory_after(std::string_view details, std::string_view key) {
+  const std::string_view rest = details.substr(std::min(details.find(key), details.size()));
+  return memory_named(rest.substr(0, rest.find(' ')));
 }
 
-std::optional<int64_t> detail(const JsonToken& details, std::string_view key) {
-  const size_t at = details.raw.find(key);
-  if (at == std::string_view::npos) return std::nullopt;
-  const std::string_view rest = details.raw.substr(at + key.size());
-  return JsonToken{rest.substr(0, rest.find_first_not_of("0123456789"))}.integer();
+// From "Memcpy HtoD (…)", "MEMCPYHtoD", "MemcpyH2D" or "MemcpyHostToDevice". A is an array, which
+// is on the device, and M is Intel's letter for the host's own memory.
+Direction direction_named(std::string_view name) {
+  name = trim(name.substr(std::min(name.size(), "Memcpy"sv.size())));
+  const size_t word = name.substr(0, name.find(' ')).find("To");
+  const size_t second = word != std::string_view::npos      ? word + 2
+                        : name.size() > 1 && name[1] == '2' ? 2
+                                                            : 3;
+  if (name.size() <= second) return Direction::kNone;
+  const auto place = [](char c) { return c == 'A' ? 'D' : c == 'M' ? 'H' : c; };
+  return parse_word<Direction>(std::string{place(name[0]), 't', 'o', place(name[second])})
+      .value_or(Direction::kNone);
 }
 
 std::string track_of(const ChromeEvent& event, bool is_async) {
@@ -62,37 +51,6 @@ std::string track_of(const ChromeEvent& event, bool is_async) {
 }
 
 }  // namespace
-
-ChromeRows::Role ChromeRows::role_of(const ChromeEvent& event) {
-  const std::string_view category = event.category.raw;
-  if (category == "cpu_op"sv || category == "Operator"sv || category == "user_annotation"sv) {
-    has_operators_ = true;
-    return Role::kRange;
-  }
-  if (category == "cuda_runtime"sv || category == "cuda_driver"sv || category == "Runtime"sv) {
-    return Role::kCall;
-  }
-  if (category == "kernel"sv || category == "Kernel"sv || event.details_of == 'k') {
-    return Role::kKernel;
-  }
-  if (category == "gpu_memcpy"sv || category == "Memcpy"sv || event.details_of == 'p') {
-    return Role::kCopy;
-  }
-  if (category == "gpu_memset"sv || category == "Memset"sv || event.details_of == 's') {
-    return Role::kMemset;
-  }
-  // Python's frames would bury the operators. The rest restate other events, or are the profiler's.
-  for (const auto ignored : {"python_function"sv, "gpu_user_annotation"sv, "cuda_sync"sv, "Trace"sv,
-                             "overhead"sv, "cpu_instant_event"sv, "cuda_profiler_range"sv}) {
-    if (category == ignored) return Role::kIgnored;
-  }
-  if (api_of_function(event.name.raw) != Api::kNone) return Role::kCall;
-  const auto process = process_names_.find(number_in(event.pid));
-  const bool on_device = process != process_names_.end() && contains(process->second, "/device:");
-  const bool bookkeeping = event.name.raw == "[memory]"sv || event.pid.raw == "Traces"sv ||
-                           event.name.raw == "Record Window End"sv;
-  return on_device || bookkeeping ? Role::kIgnored : Role::kRange;
-}
 
 ChromeRows::Named ChromeRows::learn(Role role, const JsonToken& name) {
   if (std::any_of(name.raw.begin(), name.raw.end(), [](unsigned char c) { return c < ' '; })) {
@@ -132,26 +90,45 @@ uint32_t ChromeRows::process_of(const ChromeEvent& event) {
   return numbered_process(trace_, number_in(event.pid)).id;
 }
 
-Work ChromeRows::work_of(const ChromeEvent& event, Role role) {
+// Returns its correlation, or 0 where no range has that tag.
+uint32_t ChromeRows::launch_in_range(std::string_view tag) {
+  const auto range = tagged_.find(std::hash<std::string_view>()(tag));
+  if (range == tagged_.end()) return 0;
+  Call launch;
+  std::tie(launch.start_ns, launch.process, launch.thread) =
+      std::tie(range->second.start_ns, range->second.process, range->second.thread);
+  launch.correlation = ++implied_launches_;
+  launch.flags = ImportedTrace::kImpliedCall;
+  trace_.add(launch);
+  return launch.correlation;
+}
+
+Work ChromeRows::work_of(const ChromeEvent& event, const ChromeLayout::Place& place) {
+  const Role role = place.role;
+  const std::string_view details = event.details.raw;
   const Named facts = named(role, event.name);
-  const int64_t number = number_in(event.device ? event.device : event.pid);
+  const int64_t number = place.device ? int64_t{*place.device} : -1;
   Device*& device = devices_[number];
   if (device == nullptr) device = &numbered_device(trace_, number);
   Work work;
   work.name = facts.name;
   work.device = device->id;
   work.context = number_in(event.context);
-  work.stream = number_in(event.stream ? event.stream : event.tid);
-  work.correlation = number_in(event.correlation);
+  work.stream = place.stream;
+  work.correlation = place.tag.empty() ? number_in(event.correlation) : launch_in_range(place.tag);
   work.graph = number_in(event.graph);
   if (role != Role::kKernel) {
     work.kind = role == Role::kCopy ? WorkKind::kCopy : WorkKind::kMemset;
     std::tie(work.direction, work.source, work.target) =
         std::tie(facts.direction, facts.source, facts.target);
-    const auto size = detail(event.details, "size:");
+    if (!details.empty()) {
+      work.source = memory_after(details, "kind_src:");
+      work.target = memory_after(details, role == Role::kCopy ? "kind_dst:" : "kind:");
+    }
+    const auto size = number_after(details, "size:");
     set_bytes(work, event.bytes ? event.bytes.integer()
                     : size      ? size
-                                : detail(event.details, "num_bytes:"));
+                                : number_after(details, "num_bytes:"));
     return work;
   }
   work.shape = {event.grid[0],
@@ -161,7 +138,10 @@ Work ChromeRows::work_of(const ChromeEvent& event, Role role) {
                 event.block[1],
                 event.block[2],
                 0};
-  if (const auto registers = event.registers.integer()) {
+  if (const auto shared = number_after(details, "dynamic_shared:"))
+    work.shape.dynamic_shared_bytes = static_cast<uint32_t>(*shared);
+  if (const auto registers =
+          event.registers ? event.registers.integer() : number_after(details, "regs:")) {
     work.registers = static_cast<uint16_t>(*registers);
     work.flags |= Work::kHasRegisters;
   }
@@ -169,7 +149,8 @@ Work ChromeRows::work_of(const ChromeEvent& event, Role role) {
 }
 
 ChromeRows::Row ChromeRows::row_of(const ChromeEvent& event, int64_t start_ns) {
-  const Role role = role_of(event);
+  const ChromeLayout::Place place = layout_.place_of(event);
+  const Role role = place.role;
   if (role == Role::kIgnored) return {};
   if (role == Role::kRange) {
     Range range;
@@ -177,10 +158,13 @@ ChromeRows::Row ChromeRows::row_of(const ChromeEvent& event, int64_t start_ns) {
     range.name = named(role, event.name).name;
     range.process = process_of(event);
     range.thread = number_in(event.tid);
+    if (tagged_.size() == kTagCap) tagged_.clear();
+    if (!place.tag.empty()) tagged_[std::hash<std::string_view>()(place.tag)] = range;
     return range;
   }
   if (role == Role::kCall) {
-    const Named facts = named(role, event.name);
+    const Named facts =
+        named(role, place.function != nullptr ? JsonToken{place.function} : event.name);
     Call call;
     call.start_ns = start_ns;
     std::tie(call.name, call.api, call.category) = std::tie(facts.name, facts.api, facts.category);
@@ -189,7 +173,7 @@ ChromeRows::Row ChromeRows::row_of(const ChromeEvent& event, int64_t start_ns) {
     call.correlation = number_in(event.correlation);
     return call;
   }
-  Work work = work_of(event, role);
+  Work work = work_of(event, place);
   work.start_ns = start_ns;
   return work;
 }
@@ -241,14 +225,9 @@ void ChromeRows::add_counters(const ChromeEvent& event, int64_t time_ns) {
   });
 }
 
-void ChromeRows::add_metadata(const ChromeEvent& event) {
-  if (event.name.raw != "process_name" || process_names_.size() == kNamedProcessCap) return;
-  process_names_[number_in(event.pid)] = event.label.text().substr(0, kLongestLabel);
-}
-
 void ChromeRows::add(const ChromeEvent& event) {
   const char phase = event.phase.raw.empty() ? '\0' : event.phase.raw[0];
-  if (phase == 'M') return add_metadata(event);
+  if (phase == 'M') return layout_.add_metadata(event);
   if ("XBEbeSFiInC"sv.find(phase) == std::string_view::npos) return;
   const int64_t time_ns = event.start.scaled(3).value_or(INT64_MIN);
   switch (phase) {
@@ -270,6 +249,7 @@ void ChromeRows::add(const ChromeEvent& event) {
 }
 
 void ChromeRows::finish() {
+  layout_.finish();
   std::vector<Range> unclosed;
   for (const auto& [track, rows] : begun_) {
     for (const Row& row : rows) {
@@ -278,7 +258,7 @@ void ChromeRows::finish() {
     }
   }
   add_unclosed(trace_, unclosed);
-  for (Process& process : trace_.processes()) process.command = process_names_[process.pid];
+  for (Process& process : trace_.processes()) process.command = layout_.process_name(process.pid);
 }
 
 }  // namespace igt

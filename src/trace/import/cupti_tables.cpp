@@ -4,17 +4,18 @@ namespace igt {
 
 using Row = Database::Row;
 
-CuptiTables::CuptiTables(Database& database, ImportedTrace& trace, const Dialect& dialect)
+CuptiTables::CuptiTables(Database& database, ImportedTrace& trace, const Dialect& dialect,
+                         DeviceOf device_of)
     : database_(database),
       trace_(trace),
       dialect_(dialect),
+      device_of_(std::move(device_of)),
       strings_(database.strings(dialect.string_table, dialect.string_key)) {}
 
 void CuptiTables::add(Work work, const Row& row, int64_t device) {
-  Device*& known = devices_[device];
-  if (known == nullptr) known = &numbered_device(trace_, device);
-  known->api = Api::kCuda;
-  work.device = known->id;
+  Device& known = device_of_(pid_in(row["globalPid"]), device);
+  known.api = Api::kCuda;
+  work.device = known.id;
   work.start_ns = row["start"];
   work.duration_ns = row["end"] != 0 ? time_between(work.start_ns, row["end"]) : -1;
   work.context = row.id("contextId");
@@ -91,11 +92,6 @@ void CuptiTables::add_work() {
     set_bytes(work, row.find("bytes"));
     add(work, row, row["deviceId"]);
   });
-}
-
-Device* CuptiTables::used_device(int64_t number) {
-  const auto found = devices_.find(number);
-  return found != devices_.end() ? found->second : nullptr;
 }
 
 Trace CuptiTables::finish(const char* source, ImportedTrace::Links links) {

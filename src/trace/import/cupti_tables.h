@@ -15,7 +15,10 @@ class CuptiTables {
     int64_t first_memory_kind;  // the number of pageable memory
   };
 
-  CuptiTables(Database& database, ImportedTrace& trace, const Dialect& dialect);
+  // The device that a process knows by that number. The pid is 0 where a row has none.
+  using DeviceOf = std::function<Device&(uint32_t pid, int64_t number)>;
+
+  CuptiTables(Database& database, ImportedTrace& trace, const Dialect& dialect, DeviceOf device_of);
 
   const std::string& string(int64_t id) { return strings_[id]; }
 
@@ -28,9 +31,6 @@ class CuptiTables {
   // The same for a call.
   void add(Call call, const Database::Row& row, uint32_t pid, uint32_t thread);
 
-  // Null where the device did no work.
-  Device* used_device(int64_t number);
-
   Trace finish(const char* source, ImportedTrace::Links links);
 
  private:
@@ -40,9 +40,9 @@ class CuptiTables {
   Database& database_;
   ImportedTrace& trace_;
   Dialect dialect_;
+  DeviceOf device_of_;
   std::unordered_map<int64_t, std::string> strings_;
   std::unordered_map<int64_t, uint32_t> kernel_names_;
-  std::unordered_map<int64_t, Device*> devices_;
 };
 
 // nsys packs a process and a thread into one number.

@@ -136,8 +136,10 @@ Trace finish(ImportedTrace& trace, const std::string& damage) {
   return trace.finish(ImportedTrace::Links::kGiven);
 }
 
-std::string unless_whole(bool whole, uint64_t offset, const Source& source) {
-  return whole ? source.damage() : fmt::format("its last whole record ends at byte {}", offset);
+std::string damage_of(bool whole, uint64_t offset, const Source& source,
+                      const RecordLoader& loader) {
+  if (!whole) return fmt::format("its last whole record ends at byte {}", offset);
+  return source.damage().empty() ? loader.missing_records() : source.damage();
 }
 
 }  // namespace
@@ -170,7 +172,8 @@ Trace import_exported_csv(Source& source, ImportedTrace& trace) {
   names[0] = "table";  // it may have a byte-order mark
   uint64_t offset = bytes.offset();
   while (whole && bytes.peek() != ByteStream::kEnd) {
-    whole = read_line(bytes, cells);
+    // An editor may have dropped the last line break.
+    whole = read_line(bytes, cells) || (cells[0] == kExportEnd && cells.size() == names.size());
     if (!whole) break;
     for (size_t i = 0; i < std::min(names.size(), cells.size()); ++i) {
       // Text that a spreadsheet would run, or that starts so itself, was given a quote.
@@ -179,7 +182,7 @@ Trace import_exported_csv(Source& source, ImportedTrace& trace) {
     loader.end_record();
     offset = bytes.offset();
   }
-  return finish(trace, unless_whole(whole, offset, source));
+  return finish(trace, damage_of(whole, offset, source, loader));
 }
 
 bool is_exported_perfetto(std::string_view start) {
@@ -201,7 +204,7 @@ Trace import_exported_perfetto(Source& source, ImportedTrace& trace) {
       whole = false;
     }
   }
-  return finish(trace, unless_whole(whole, offset, source));
+  return finish(trace, damage_of(whole, offset, source, loader));
 }
 
 }  // namespace igt

@@ -5,13 +5,35 @@
 #include "format/words.h"
 
 namespace igt {
+namespace {
+
+// Intel's Unified Runtime, its predecessor and Level Zero, and what stands for XLA's unnamed calls.
+constexpr std::pair<const char*, Category> kOtherCategories[] = {
+    {"LaunchKernel *EnqueueKernelLaunch* zeCommandListAppendLaunch*", Category::kLaunch},
+    {"Memcpy* Memset* *USM*Memcpy* *USM*Memset* *USMFill* zeCommandListAppendMemory*",
+     Category::kCopy},
+    {"*USM*Alloc *USMFree zeMemAlloc* zeMemFree", Category::kAllocate},
+    {"urEventWait urQueueFinish piEventsWait piQueueFinish ze*Synchronize", Category::kWait},
+};
+
+Category category_of_other(std::string_view function) {
+  for (const auto& [patterns, category] : kOtherCategories) {
+    if (matches_any(patterns, function)) return category;
+  }
+  return Category::kOther;
+}
+
+}  // namespace
 
 Call call_named(ImportedTrace& trace, std::string_view function) {
-  function = plain_function_name(function);
+  // XLA writes "cuGraphLaunch (CudaGraph:2)".
+  if (api_of_function(function) != Api::kNone)
+    function = plain_function_name(function.substr(0, function.find(' ')));
   Call call;
   call.name = trace.name_id(ImportedTrace::NameKind::kSymbol, function);
   call.api = api_of_function(function);
-  call.category = category_of_function(function);
+  call.category =
+      call.api != Api::kNone ? category_of_function(function) : category_of_other(function);
   return call;
 }
 
@@ -80,10 +102,14 @@ std::string_view operator_name(std::string_view label) {
   return label;
 }
 
+void give_number(Device& device, int64_t number) {
+  device.number = number >= 0 ? static_cast<uint32_t>(number) + 1 : 0;
+  device.name = number >= 0 ? "GPU " + std::to_string(number) : "GPU";
+}
+
 Device& numbered_device(ImportedTrace& trace, int64_t number) {
   Device& device = trace.device(static_cast<uint64_t>(number));
-  device.number = static_cast<uint32_t>(number) + 1;
-  if (device.name.empty()) device.name = "GPU " + std::to_string(number);
+  if (device.name.empty()) give_number(device, number);
   return device;
 }
 
@@ -96,7 +122,7 @@ Process& numbered_process(ImportedTrace& trace, uint32_t pid) {
 void add_unclosed(ImportedTrace& trace, std::vector<Range>& ranges) {
   const int64_t last_ns = trace.last_ns();
   for (Range& range : ranges) {
-    range.flags = Range::kUnclosed;
+    range.flags |= Range::kUnclosed;
     range.duration_ns = std::max<int64_t>(0, time_between(range.start_ns, last_ns));
     trace.recording().count(Counter::kUnclosedRanges);
     trace.add(range);

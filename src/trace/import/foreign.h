@@ -21,7 +21,9 @@ MemoryKind memory_of_kind(int64_t cupti_kind);
 // Without the serial numbers and shapes that PyTorch adds to an operator's name for NVTX.
 std::string_view operator_name(std::string_view label);
 
-// "GPU 2", where the file gives no other name.
+// The API's own number, and a name like "GPU 2". A negative number stands for none.
+void give_number(Device& device, int64_t number);
+
 Device& numbered_device(ImportedTrace& trace, int64_t number);
 Process& numbered_process(ImportedTrace& trace, uint32_t pid);
 

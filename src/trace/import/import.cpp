@@ -37,6 +37,12 @@ std::optional<Error> how_to_convert(std::string_view start, const std::string& p
         "it is a session of Visual Profiler, which only points to the data",
         "Give the database that it names, or record one with: nvprof -o run.nvprof PROGRAM");
   }
+  const std::string_view head = start.substr(0, 64);
+  if (starts_with(start, "\n") &&
+      (contains(head, "/host:") || contains(head, "/device:") || ends_with(path, ".xplane.pb"))) {
+    return Error("it is an XPlane profile of JAX or TensorFlow, which igt does not read",
+                 "Give the .trace.json.gz file that was written beside it.");
+  }
   if (starts_with(start, "\xFF\xFE") || starts_with(start, "\xFE\xFF")) {
     return Error("it is text in UTF-16", "Convert it with: iconv -f UTF-16 -t UTF-8 " + quoted);
   }
@@ -65,6 +71,8 @@ Trace read_database(Database& database, const std::string& path) {
   for (const auto import : {import_exported_database, import_nsys, import_nvprof}) {
     if (auto result = import(database, trace)) return std::move(*result);
   }
+  if (database.has("rocpd_op") || database.has("rocpd_metadata"))
+    throw Error("it is a rocpd database of AMD's profilers, which igt does not read", kTraceKinds);
   throw Error("it is a database, and not one of nvprof or nsys", kTraceKinds);
 }
 

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "base/error.h"
 #include "base/strings.h"
 
 namespace igt {
@@ -10,6 +9,7 @@ namespace {
 
 constexpr size_t kReadBytes = 256 << 10;  // it stays in the processor's cache
 constexpr size_t kPieceByteLimit = 16 << 20;
+constexpr int kDeepestLongValue = 8;  // each level reads the start of it again
 
 }  // namespace
 
@@ -22,8 +22,8 @@ JsonStream::JsonStream(Source& source) : source_(source) {
 void JsonStream::fill() {
   const size_t held = filled_ - at_;
   if (held >= kPieceByteLimit) {
-    throw Error(fmt::format("the event or string at byte {} takes over 16 MiB", offset()),
-                "Remove it, or check that its quotes and brackets are closed.");
+    throw TooLong(fmt::format("the event or string at byte {} takes over 16 MiB", offset()),
+                  "Remove it, or check that its quotes and brackets are closed.");
   }
   std::memmove(text_.data(), text_.data() + at_, held);
   dropped_ += std::exchange(at_, 0);
@@ -48,14 +48,20 @@ bool JsonStream::take(char c) {
   return true;
 }
 
-void JsonStream::skip_value() {
+void JsonStream::skip_value(int depth) {
   const bool is_object = take('{');
   if (!is_object && !take('[')) return read([](JsonScanner& json) { json.value(); });
   while (!take(is_object ? '}' : ']')) {
-    read([&](JsonScanner& json) {
-      if (is_object) json.key();
-      json.value();
-    });
+    try {
+      read([&](JsonScanner& json) {
+        if (is_object) json.key();
+        json.value();
+      });
+    } catch (const TooLong&) {
+      if (depth == kDeepestLongValue) throw;
+      if (is_object) read([](JsonScanner& json) { json.key(); });
+      skip_value(depth + 1);
+    }
     take(',');
   }
 }

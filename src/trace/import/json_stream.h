@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/error.h"
 #include "trace/import/json_scanner.h"
 #include "trace/import/source.h"
 
@@ -40,7 +41,7 @@ class JsonStream {
   bool take(char c);
 
   // One value, which may be an array or an object of any size.
-  void skip_value();
+  void skip_value(int depth = 0);
 
   uint64_t offset() const { return dropped_ + at_; }
 
@@ -49,6 +50,10 @@ class JsonStream {
 
  private:
   static constexpr size_t kUsualPieceBytes = 16 << 10;
+
+  struct TooLong : Error {
+    using Error::Error;
+  };
 
   void fill();
   [[noreturn]] void refuse(const JsonScanner::Fault& fault) const;

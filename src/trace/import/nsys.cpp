@@ -1,8 +1,9 @@
 // The SQLite export of Nsight Systems.
 #include <map>
 
-#include "trace/import/cupti_tables.h"
+#include "base/units.h"
 #include "trace/import/importers.h"
+#include "trace/import/nsys_devices.h"
 
 namespace igt {
 namespace {
@@ -77,6 +78,7 @@ void add_ranges(Database& database, CuptiTables& tables, ImportedTrace& trace) {
     range.process = numbered_process(trace, pid_in(global)).id;
     range.thread = thread_in(global);
     range.end_thread = thread_in(row["endGlobalTid"]);
+    if (type == kStartedRange) range.flags = ImportedTrace::kStartedRange;
     if (type == kMark) {
       range.flags = Range::kMark;
     } else if (const auto end_ns = row.find("end")) {
@@ -89,33 +91,28 @@ void add_ranges(Database& database, CuptiTables& tables, ImportedTrace& trace) {
   add_unclosed(trace, unclosed);
 }
 
-// CUDA_VISIBLE_DEVICES gives CUDA other numbers than the machine has.
-void describe_devices(Database& database, CuptiTables& tables) {
-  std::multimap<int64_t, int64_t> cuda_numbers;
-  database.for_each("TARGET_INFO_CUDA_DEVICE",
-                    [&](const Row& row) { cuda_numbers.emplace(row["gpuId"], row["cudaId"]); });
-  database.for_each("TARGET_INFO_GPU", [&](const Row& row) {
-    const auto known = cuda_numbers.find(row["id"]);
-    if (known == cuda_numbers.end() && !cuda_numbers.empty()) return;
-    Device* device = tables.used_device(
-        known != cuda_numbers.end() ? known->second : row.find("cuDevice").value_or(row["id"]));
-    if (device == nullptr || device->capability != 0) return;
-    device->name = std::string(row.text("name")) + " (" + device->name + ")";
-    device->limits = {row.id("smCount"), row.id("maxWarpsPerSm"), row.id("maxBlocksPerSm"),
-                      row.id("maxRegistersPerSm"), row.id("maxShmemPerSm")};
-    device->capability = row.id("computeMajor") * 10 + row.id("computeMinor");
-  });
+void refuse_graphics(Database& database) {
+  for (const std::string api : {"VULKAN", "OPENGL", "DX12"}) {
+    database.for_each(api + "_WORKLOAD", [&](const Row&) {
+      throw Error("its GPU work is in " + api + "_WORKLOAD, and igt reads only CUDA's from nsys",
+                  "Open it in Nsight Systems.");
+    });
+  }
 }
 
 }  // namespace
 
 std::optional<Trace> import_nsys(Database& database, ImportedTrace& trace) {
   if (!database.has("StringIds")) return std::nullopt;
-  CuptiTables tables(database, trace, {"StringIds", "id", "demangledName", 0});
+  NsysDevices devices(database, trace);
+  CuptiTables tables(
+      database, trace, {"StringIds", "id", "demangledName", 0},
+      [&](uint32_t pid, int64_t number) -> Device& { return devices.of(pid, number); });
   tables.add_work();
+  if (trace.devices().empty()) refuse_graphics(database);
   add_calls(database, tables, trace);
   add_ranges(database, tables, trace);
-  describe_devices(database, tables);
+  devices.finish();
   std::map<uint32_t, Process*> by_pid;
   for (Process& process : trace.processes()) by_pid[process.pid] = &process;
   database.for_each("PROCESSES", [&](const Row& row) {
@@ -125,9 +122,10 @@ std::optional<Trace> import_nsys(Database& database, ImportedTrace& trace) {
   int64_t graphs = 0;
   database.for_each("CUPTI_ACTIVITY_KIND_GRAPH_TRACE", [&](const Row&) { ++graphs; });
   if (graphs > 0) {
-    trace.report_loss("graphs_without_nodes", graphs,
-                      "has graphs without their kernels, so their time counts as idle. Record "
-                      "with nsys profile --cuda-graph-trace=node");
+    trace.report_missing_work("graphs_without_nodes", graphs,
+                              "has " + count_of(graphs, "graph launch", "graph launches") +
+                                  " without their kernels. Record with nsys profile "
+                                  "--cuda-graph-trace=node");
   }
   return tables.finish("nsys", ImportedTrace::Links::kByProcess);
 }

@@ -73,6 +73,8 @@ void add_ranges(Database& database, CuptiTables& tables, ImportedTrace& trace) {
     const Range& end = half.is_start ? other->second.range : range;
     whole.duration_ns = time_between(whole.start_ns, end.start_ns);
     whole.end_thread = end.thread;
+    // nvprof does not say how a range was opened, but only a started one can change threads.
+    if (whole.end_thread != whole.thread) whole.flags = ImportedTrace::kStartedRange;
     trace.add(whole);
     halves.erase(other);
   });
@@ -88,15 +90,20 @@ void add_ranges(Database& database, CuptiTables& tables, ImportedTrace& trace) {
 
 std::optional<Trace> import_nvprof(Database& database, ImportedTrace& trace) {
   if (!database.has("StringTable")) return std::nullopt;
-  CuptiTables tables(database, trace, {"StringTable", "_id_", "name", 1});
+  std::map<int64_t, Device*> used;
+  CuptiTables tables(database, trace, {"StringTable", "_id_", "name", 1},
+                     [&](uint32_t /*pid*/, int64_t number) -> Device& {
+                       return *(used[number] = &numbered_device(trace, number));
+                     });
   tables.add_work();
   add_migrations(database, tables, trace);
   add_calls(database, tables, trace, true);
   add_calls(database, tables, trace, false);
   add_ranges(database, tables, trace);
   database.for_each("CUPTI_ACTIVITY_KIND_DEVICE", [&](const Row& row) {
-    Device* device = tables.used_device(row["id"]);
-    if (device == nullptr || device->capability != 0) return;
+    const auto entry = used.extract(row["id"]);
+    if (!entry) return;
+    Device* device = entry.mapped();
     device->name = tables.string(row["name"]) + " (" + device->name + ")";
     device->limits = {row.id("numMultiprocessors"), row.id("maxWarpsPerMultiprocessor"),
                       row.id("maxBlocksPerMultiprocessor"), row.id("maxRegistersPerMultiprocessor"),

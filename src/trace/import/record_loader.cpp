@@ -1,5 +1,7 @@
 #include "trace/import/record_loader.h"
 
+#include <fmt/core.h>
+
 #include <cmath>
 
 #include "base/saturate.h"
@@ -110,14 +112,30 @@ void RecordLoader::load_kind(const RecordTable& table, std::index_sequence<Index
    ...);
 }
 
+std::string_view RecordLoader::cell(std::string_view column) const {
+  const auto found = std::find_if(cells_.begin(), cells_.end(),
+                                  [&](const auto& each) { return each.first == column; });
+  return found != cells_.end() ? std::string_view(found->second) : "";
+}
+
 void RecordLoader::end_record() {
-  const auto named = std::find_if(cells_.begin(), cells_.end(),
-                                  [](const auto& cell) { return cell.first == "table"; });
-  if (const RecordTable* table =
-          named != cells_.end() ? find_record_table(named->second) : nullptr) {
-    load_kind(*table, std::make_index_sequence<std::variant_size_v<Rows>>());
+  const std::string_view name = cell("table");
+  if (name == kExportBegin) {
+    is_framed_ = true;
+  } else if (name == kExportEnd) {
+    stated_records_ = JsonToken{cell("count")}.integer();
+  } else if (!name.empty()) {
+    ++records_;
+    if (const RecordTable* table = find_record_table(name))
+      load_kind(*table, std::make_index_sequence<std::variant_size_v<Rows>>());
   }
   cells_.clear();
+}
+
+std::string RecordLoader::missing_records() const {
+  if (!stated_records_) return is_framed_ || records_ == 0 ? "it lacks its last record" : "";
+  if (*stated_records_ == records_) return "";
+  return fmt::format("it has {} records, and was written with {}", records_, *stated_records_);
 }
 
 Trace combine(const std::vector<std::string>& names, const std::function<Trace(size_t)>& open,

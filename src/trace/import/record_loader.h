@@ -21,11 +21,16 @@ class RecordLoader {
   }
   void end_record();
 
+  // What shows that records are missing; empty where nothing does. Exports from before
+  // kExportBegin have no frame.
+  std::string missing_records() const;
+
   // An event at `t` is moved by `offset_ns + drift * t`.
   int64_t offset_ns = 0;
   double drift = 0;
 
  private:
+  std::string_view cell(std::string_view column) const;
   bool fill(void* row, const RecordTable& table);
   bool fill_cell(char* member, const RecordTable& table, const RecordColumn& column,
                  const std::string& text);
@@ -40,6 +45,9 @@ class RecordLoader {
   std::vector<std::pair<std::string, std::string>> cells_;
   std::unordered_map<uint32_t, uint32_t> scopes_, frames_;
   std::string host_;
+  int64_t records_ = 0;
+  bool is_framed_ = false;
+  std::optional<int64_t> stated_records_;
 };
 
 struct Combining {

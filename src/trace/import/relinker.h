@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "record/recording.h"
+#include "trace/import/launch_table.h"
 
 namespace igt {
 
@@ -13,35 +14,37 @@ class Relinker {
  public:
   Relinker(Recording& recording, const std::deque<Process>& processes, bool by_process);
 
-  Range open(Range range);
+  // A pushed range holds what its thread launches, and a started one what its whole process does.
+  Range open(Range range, bool is_started);
   Call place(Call call);
-  void link(Work& work);
+
+  // Returns when it was launched, where that call was seen.
+  std::optional<int64_t> link(Work& work);
+
+  LaunchTable::Lost finish() { return launches_.finish(); }
 
  private:
   struct Open {
     int64_t end_ns;
-    uint32_t name, domain, scope;
+    uint64_t id;
+    uint32_t name, domain, scope;  // the scope leaves started ranges out
   };
   struct Thread {
     std::vector<Open> stack;
     uint32_t base = 0;  // the scope under the stack
     bool is_autograd = false;
   };
-  struct Launch {
-    int64_t start_ns = 0;
-    uint32_t correlation = 0, process = 0, scope = 0;
-  };
 
   Thread& thread_of(uint32_t process, uint32_t id);
+  uint32_t pushed_scope_at(Thread& thread, uint32_t process, int64_t time_ns);
   uint32_t scope_at(Thread& thread, uint32_t process, int64_t time_ns);
-  Launch& slot_of(uint32_t process, uint32_t correlation);
 
   Recording& recording_;
   const std::deque<Process>& processes_;
-  const bool by_process_;
   std::unordered_map<uint64_t, Thread> threads_;
   std::unordered_map<uint32_t, Thread*> main_threads_;
-  std::vector<Launch> launches_;
+  std::unordered_map<uint32_t, std::vector<Open>> started_;  // by process
+  LaunchTable launches_;
   uint64_t ranges_ = 0;
 };
 
