@@ -1,21 +1,23 @@
 #pragma once
 
-#include <cctype>
-
 #include "base/strings.h"
 
 namespace igt {
 
 // Whether a kernel talks to others on other GPUs, as far as its name or symbol tells.
 inline bool is_collective(std::string_view kernel) {
-  std::string letters;
-  for (const unsigned char c : kernel) {
-    if (c != '_') letters += static_cast<char>(std::tolower(c));
-  }
-  const auto words = {"nccl",      "nvshmem",       "msccl",    "allreduce",
-                      "allgather", "reducescatter", "alltoall", "crossdevicereduce"};
-  return std::any_of(words.begin(), words.end(),
-                     [&](const char* word) { return contains(letters, word); });
+  const std::string name = lower_case(std::string(kernel));
+  std::string letters = name;
+  letters.erase(std::remove(letters.begin(), letters.end(), '_'), letters.end());
+  const auto has_any = [](const std::string& text, std::initializer_list<const char*> words) {
+    return std::any_of(words.begin(), words.end(),
+                       [&](const char* word) { return contains(text, word); });
+  };
+  // DeepEP works out its layout without talking to anyone.
+  const bool is_deep_ep = has_any(name, {"deep_ep::", "7deep_ep"}) && !contains(name, "_layout");
+  return is_deep_ep || has_any(name, {"nccl", "rccl", "msccl", "oneccl", "nvshmem", "rocshmem"}) ||
+         has_any(letters, {"allreduce", "allgather", "reducescatter", "alltoall",
+                           "crossdevicereduce", "quickreduce"});
 }
 
 }  // namespace igt

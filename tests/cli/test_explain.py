@@ -24,6 +24,31 @@ def test_time_is_split_with_its_overlap(igt):
 
 
 @pytest.mark.parametrize(
+    ("name", "communicates"),
+    [
+        ("void deep_ep::intranode::dispatch<8>(int4*)", True),
+        ("_ZN7deep_ep12internode_ll7combineEv", True),
+        ("rcclGenericKernel", True),
+        ("void deep_ep::layout::get_dispatch_layout<256>(long const*)", False),
+        ("sync_clock", False),
+    ],
+)
+def test_communication_is_told_by_name(igt, name, communicates):
+    [time] = igt.report(save(igt.folder / "t.json", [kernel(name, 10, 5)]))["device_time"]
+    assert time["communication_ns"] == (5000 if communicates else 0)
+
+
+@pytest.mark.parametrize(("after", "kind"), [(3, "kernel"), (5000, "host_code")])
+def test_host_that_spins_until_a_kernel_ends_is_not_the_critical_path(explain, after, kind):
+    program = Program()
+    for _ in range(5):
+        program.launch("long", 10_000)
+        program.think(program.free[1] - program.now + after)
+    first = explain(program, "--explain")["critical_path"][0]
+    assert (first["kind"], first["time_pct"] > 75) == (kind, True)
+
+
+@pytest.mark.parametrize(
     ("cause", "call", "hold_up"),
     [
         ("host_late", None, lambda p: p.think(900)),
@@ -231,7 +256,11 @@ def check_sums(report):
     assert parts.pop("total_ns") == sum(parts.values()) > 0
 
 
-@pytest.mark.parametrize("name", [path.name for path in SHARED_TRACES.glob("*[!d]")] or ["none"])
+REFUSED = {"rocprofv3.json.gz", "jax-mi300.xplane.pb"}  # as test_import.py checks
+REAL = sorted({path.name for path in SHARED_TRACES.glob("*[!d]")} - REFUSED)
+
+
+@pytest.mark.parametrize("name", REAL or ["none"])
 def test_parts_add_up_in_real_traces(igt, name):
     check_sums(igt.report(shared_trace(name)))
 

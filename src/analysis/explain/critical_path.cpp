@@ -50,6 +50,10 @@ class Walk {
 
   Index through_steps_before(Index i) {
     while (now_ns_ > from_ns_) {
+      if (const Index polled = slice_.timing.steps[i].polled_for; polled != kNoIndex) {
+        through_host_code(i, slice_.ops[polled].end_ns());
+        return polled;
+      }
       const Index next = std::exchange(i, slice_.timing.steps[i].after);
       through_host_code(next, i != kNoIndex ? slice_.steps[i].end_ns() : from_ns_);
       if (i == kNoIndex) break;

@@ -10,6 +10,7 @@ namespace {
 
 constexpr int kLookBack = 32;  // among the ops that ended last
 constexpr int64_t kHandOverNs = 20 * kMicrosecond;
+constexpr int64_t kShortestPollNs = 10 * kHandOverNs;
 
 class Finder {
  public:
@@ -35,6 +36,7 @@ class Finder {
       StepTiming& timing = timing_.steps[i];
       const Step& step = steps_[i];
       timing.waits_for = awaited_by(step);
+      timing.polled_for = polled_before(step, timing.think_ns);
       const int64_t free_ns = timing.waits_for != kNoIndex ? ops_[timing.waits_for].end_ns() : 0;
       timing.cost_ns = step.end_ns() - std::max(step.start_ns, free_ns);
     }
@@ -142,6 +144,18 @@ class Finder {
       timing.in_thread = last.try_emplace(key_of(step), kNoIndex).first->second;
       if (timing.after != kNoIndex) timing.think_ns = step.start_ns - steps_[timing.after].end_ns();
     }
+  }
+
+  // A host can wait with no call that blocks, by spinning on mapped memory or on a query. That
+  // shows as a long stretch of host code that ends just after work which was in flight all through
+  // it.
+  Index polled_before(const Step& step, int64_t think_ns) const {
+    if (think_ns < kShortestPollNs) return kNoIndex;
+    const int64_t reaction_ns = std::max(kHandOverNs, think_ns / 20);
+    return last_to_end(step.start_ns - reaction_ns, step.start_ns, [&](Index op) {
+      return ops_[op].process == step.process &&
+             slice_.launch_ns(ops_[op]) <= step.start_ns - think_ns;
+    });
   }
 
   Index awaited_by(const Step& step) const {

@@ -58,6 +58,7 @@ struct StepTiming {
   int64_t think_ns = 0, cost_ns = 0;
   Index after = kNoIndex, in_thread = kNoIndex;
   Index waits_for = kNoIndex;
+  Index polled_for = kNoIndex;  // the op whose end the host code before it seems to have awaited
 };
 
 // An op starts at the latest of three times, each a lag after something else.
