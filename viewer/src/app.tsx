@@ -77,7 +77,10 @@ export function App({ source }: { source: Source }) {
   const go = (page: string) => {
     const first = documents.findIndex((each, i) => i !== id && each.is_trace === doc?.hasTrace);
     const fallback = first >= 0 ? first : id === 0 ? 1 : 0;
-    update({ page, base: baseId ?? (page === "compare" ? fallback : undefined) });
+    if (page !== "compare" || baseId !== undefined) update({ page, base: baseId });
+    // As in igt diff, the file that was named first is the baseline.
+    else if (fallback < id) update({ page, base: fallback });
+    else update({ ...FRESH, page, doc: fallback, base: id });
   };
   const short = documents.map((each) => fileName(each.name));
   const names = new Set(short).size === short.length ? short : documents.map((each) => each.name);
