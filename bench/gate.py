@@ -27,6 +27,9 @@ def gate(setup: Setup) -> list[Figure]:
             changes[name] += [
                 row["change_pct"] for row in report["kernels"] if row["name"] == kernel
             ]
+            if report["verdict"] == "none":
+                raise RuntimeError(report["no_verdict_because"])
+            # The total is among them where it alone fails the gate.
             return [row["name"] for row in report["regressions"]]
 
         record("base")  # the driver compiles now

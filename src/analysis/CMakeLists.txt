@@ -28,7 +28,8 @@ igt_layer(analysis advice.cpp diagnosis.cpp durations.cpp event_list.cpp
 target_compile_options(igt_analysis PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 target_link_libraries(igt_analysis PUBLIC igt_trace igt_gpu)
 
-igt_layer(questions user_rules.cpp diff/comparison.cpp diff/diff_report.cpp diff/estimate.cpp
+igt_layer(questions user_rules.cpp diff/comparison.cpp diff/condition.cpp diff/total.cpp
+          diff/diff_report.cpp diff/estimate.cpp
           diff/report_side.cpp diff/trace_side.cpp saved_json.cpp summary/saved_summary.cpp)
 target_link_libraries(igt_questions PUBLIC igt_analysis igt_convert PRIVATE dep::rapidjson)
 

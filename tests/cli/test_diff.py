@@ -109,10 +109,12 @@ def test_thresholds_by_kernel_come_from_the_settings(igt, run):
     assert (names(diff["regressions"]), warned(diff, "'gone' matches no name")) == (["relu"], True)
 
 
-def test_ranges_fail_only_when_gated(igt, run):
-    files = run("a"), run("b", {"fused": [1000]})
-    assert igt.diff(*files)["ranges"][0]["verdict"] == "slower"
-    assert names(igt.diff(*files, "--gate=kernels,ranges", status=1)["regressions"]) == ["all"]
+def test_ranges_fail_only_when_gated(igt):
+    for name, length in (("a", 400), ("b", 600)):
+        save(igt.folder / name, [event("user_annotation", "all", 0, length), kernel("k", 0, 9)])
+    assert igt.diff("a", "b")["ranges"][0]["verdict"] == "slower"
+    diff = igt.diff("a", "b", "--gate=kernels,ranges", status=1)
+    assert names(diff["regressions"]) == ["all"]
 
 
 @pytest.mark.parametrize("reports", [False, True])
@@ -170,7 +172,7 @@ def test_markdown_and_junit_keep_names_as_text(igt, run):
         False,
     )
     suite = ElementTree.parse(igt.folder / "junit.xml").find("testsuite")
-    assert (suite.get("tests"), suite.get("failures"), suite.get("skipped")) == ("5", "1", "1")
+    assert (suite.get("tests"), suite.get("failures"), suite.get("skipped")) == ("6", "2", "1")
     assert suite.find("testcase[failure]").get("name").startswith('<b>a|b</b> & "@you"')
 
 

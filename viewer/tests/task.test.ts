@@ -76,6 +76,13 @@ describe.each(h.WAYS)("%s", (way) => {
     expect(await page.locator("canvas").count()).toBe(2);
   });
 
+  test("the file that is named first is the baseline", async () => {
+    const page = await igt.open(await igt.show(way, "fixed.igt", "slow.igt"));
+    await button(page, "Compare").click();
+    await page.getByText("slow.igt against fixed.igt").waitFor();
+    expect(await region(page, "All kernel time").textContent()).toContain("Slower");
+  });
+
   test("an H200's counters and power share the time axis", async () => {
     const page = await igt.open(await igt.show(way, h.stored("power-polled.igt")));
     await region(page, "Advice")

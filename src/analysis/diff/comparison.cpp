@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "analysis/advice.h"
+#include "analysis/diff/total.h"
 #include "base/cpp_names.h"
 #include "base/error.h"
 #include "base/strings.h"
@@ -13,8 +14,6 @@ namespace igt {
 namespace {
 
 using Verdict = Difference::Verdict;
-
-constexpr double kLeastChangeNs = 250;  // of one launch; timers are little finer
 
 std::string listed(const std::set<std::string>& names) {
   return join({names.begin(), names.end()}, ", ");
@@ -47,27 +46,45 @@ void estimate(Difference& change) {
   }
 }
 
-bool is_in_both(const Difference& change) {
-  return change.before.series != nullptr && change.after.series != nullptr;
-}
-
 // Where most kernels ran as often as before, one that runs more often is no sign of a longer run.
 bool are_equally_long(const std::vector<Difference>& changes) {
   int64_t balance = 0;
   for (const Difference& change : changes) {
-    if (change.key->first != Subject::kKernel || !is_in_both(change)) continue;
+    if (change.key->first != Subject::kKernel || !change.is_in_both()) continue;
     balance += std::abs(change.before.calls - change.after.calls) < 0.01 ? 1 : -2;
   }
   return balance > 0;
 }
 
+// What a run spent in kernels that were not compared, since --top cut one of the reports.
+double uncompared_ns(const Side& side, const Difference::Figures& compared) {
+  double all_ns = side.unlisted_ns;
+  for (const auto& [key, series] : side.series) {
+    if (key.first != Subject::kKernel) continue;
+    for (const Measured& run : series.runs) all_ns += run.total_ns;
+  }
+  return all_ns / static_cast<double>(side.runs) - compared.total_ns;
+}
+
+bool may_hide_a_regression(const Difference& total, const Side& base, const Side& next) {
+  if (!total.is_gated || (base.unlisted_ns == 0 && next.unlisted_ns == 0)) return false;
+  const double base_ns = total.before.estimate.typical_ns;
+  const double before_ns = uncompared_ns(base, total.before) * base_ns / total.before.total_ns;
+  return 100 * (total.extra_ns + uncompared_ns(next, total.after) - before_ns) >
+         total.threshold_pct * (base_ns + before_ns);
+}
+
 // Null where the gate saw all that it should.
-const char* why_undecided(const std::vector<Difference>& changes, const Side& base,
-                          const Side& next) {
-  bool has_pair = false, has_loss = false;
-  for (const Difference& change : changes) {
+const char* why_undecided(const Diff& diff, const Side& base, const Side& next,
+                          const GateOptions& options) {
+  if (diff.total && !options.kernels && may_hide_a_regression(*diff.total, base, next)) {
+    return "Kernel time rose in kernels that a report leaves out, so the gate cannot pass. Write "
+           "it without --top";
+  }
+  bool has_pair = diff.total && diff.total->is_gated, has_loss = false;
+  for (const Difference& change : diff.changes) {
     if (!change.is_gated) continue;
-    has_pair |= is_in_both(change);
+    has_pair |= change.is_in_both();
     has_loss |= (change.before.series == nullptr && !base.is_complete) ||
                 (change.after.series == nullptr && !next.is_complete);
   }
@@ -79,8 +96,8 @@ const char* why_undecided(const std::vector<Difference>& changes, const Side& ba
 
 class Judge {
  public:
-  Judge(const GateOptions& options, const std::vector<Difference>& changes)
-      : options_(options), equally_long_(are_equally_long(changes)) {
+  Judge(const GateOptions& options, const std::vector<Difference>& changes, bool equally_long)
+      : options_(options), equally_long_(equally_long) {
     for (const Difference& change : changes) {
       if (change.key->first == Subject::kKernel)
         whole_ns_ += change.after.calls * change.after.estimate.typical_ns;
@@ -90,7 +107,7 @@ class Judge {
   void judge(Difference& change) {
     change.threshold_pct = threshold_for(change.key->second);
     change.is_gated = options_.gated.count(change.key->first) != 0;
-    if (!is_in_both(change)) {
+    if (!change.is_in_both()) {
       change.verdict = change.after.series != nullptr ? Verdict::kAdded : Verdict::kRemoved;
       change.extra_ns = change.after.total_ns - change.before.total_ns;
       return;
@@ -147,15 +164,27 @@ class Judge {
   std::set<std::string> used_;
 };
 
+// A run that failed did other work, so its times are shown and not judged.
+void withhold_verdicts(Diff& diff, const std::string& failure) {
+  for (Difference& change : diff.changes) {
+    if (change.is_in_both()) change.verdict = Verdict::kNone;
+  }
+  if (diff.total) diff.total->verdict = Verdict::kNone;
+  diff.undecided_because = failure + ", so the gate cannot pass";
+  diff.warnings.insert(diff.warnings.begin(), diff.undecided_because);
+}
+
 }  // namespace
 
 bool Diff::fails() const {
-  return std::any_of(changes.begin(), changes.end(),
+  return (total && total->fails()) ||
+         std::any_of(changes.begin(), changes.end(),
                      [](const Difference& change) { return change.fails(); });
 }
 
 Diff compare(const Side& base, const Side& next, const GateOptions& options) {
   Diff diff;
+  const std::string& failure = !next.failure.empty() ? next.failure : base.failure;
   for (const Side* side : {&base, &next}) {
     const Side& other = side == &base ? next : base;
     bool has_any = false;
@@ -172,7 +201,7 @@ Diff compare(const Side& base, const Side& next, const GateOptions& options) {
       change.after = figures_of(next, key);
       estimate(change);
     }
-    if (!has_any) {
+    if (!has_any && failure.empty()) {
       throw Error("'" + side->files.front() + "' has nothing to compare: " +
                       (options.kernels                              ? "no kernel matches --kernel"
                        : options.gated.count(Subject::kKernel) != 0 ? "no kernel has a time"
@@ -181,8 +210,10 @@ Diff compare(const Side& base, const Side& next, const GateOptions& options) {
     }
     diff.warnings.insert(diff.warnings.end(), side->warnings.begin(), side->warnings.end());
   }
-  Judge judge(options, diff.changes);
+  const bool equally_long = are_equally_long(diff.changes);
+  Judge judge(options, diff.changes, equally_long);
   for (Difference& change : diff.changes) judge.judge(change);
+  diff.total = judge_total(diff.changes, equally_long, options);
   judge.warn_of_unused_thresholds(diff.warnings);
   std::stable_sort(diff.changes.begin(), diff.changes.end(),
                    [](const Difference& a, const Difference& b) {
@@ -194,7 +225,9 @@ Diff compare(const Side& base, const Side& next, const GateOptions& options) {
         "The devices differ, so a change may not be the code's: " + listed(base.devices) +
         " in the base, and " + listed(next.devices) + " now");
   }
-  if (const char* reason = why_undecided(diff.changes, base, next)) {
+  if (!failure.empty()) {
+    withhold_verdicts(diff, failure);
+  } else if (const char* reason = why_undecided(diff, base, next, options)) {
     diff.warnings.emplace_back(reason);
     if (!diff.fails()) diff.undecided_because = reason;
   }

@@ -15,9 +15,20 @@ struct GateOptions {
   std::optional<Pattern> kernels;  // only these are compared
 };
 
+constexpr double kLeastChangeNs = 250;  // of one launch; timers are little finer
+
 // It points into the two sides.
 struct Difference {
-  enum class Verdict : uint8_t { kSame, kSlower, kFaster, kNoise, kTooSmall, kAdded, kRemoved };
+  enum class Verdict : uint8_t {
+    kSame,
+    kSlower,
+    kFaster,
+    kNoise,
+    kTooSmall,
+    kAdded,
+    kRemoved,
+    kNone
+  };
   struct Figures {
     const Series* series = nullptr;  // null where that side lacks it
     double calls = 0, total_ns = 0;  // in a run
@@ -33,13 +44,15 @@ struct Difference {
   bool counts_calls = false;  // it is launched more or less often in a run that is otherwise alike
   bool is_gated = false;
 
+  bool is_in_both() const { return before.series != nullptr && after.series != nullptr; }
   bool fails() const { return is_gated && verdict == Verdict::kSlower; }
 };
 
 struct Diff {
   std::vector<Difference> changes;  // the largest first
+  std::optional<Difference> total;  // of kernel time; its estimates are of a whole run
   std::vector<std::string> warnings;
-  std::string undecided_because;  // where nothing regressed, but too little was compared to pass
+  std::string undecided_because;  // a run failed, or too little was compared to pass
 
   bool fails() const;
   bool is_undecided() const { return !undecided_because.empty(); }

@@ -15,7 +15,9 @@ using Item = const Difference*;
 
 constexpr size_t kRowsInText = 20;
 
-Value kind_of(Item item) { return word_at(item->key->first, {"kernel", "transfer", "range"}); }
+Value kind_of(Item item) {
+  return word_at(item->key->first, {"kernel", "transfer", "range", "total"});
+}
 Value whole(double amount) { return std::llround(std::clamp(amount, -1e18, 1e18)); }
 double hundredths(double percent) { return std::round(percent * 100) / 100; }
 std::string signed_percent(double percent) { return fmt::format("{:+.1f}%", percent); }
@@ -33,14 +35,21 @@ std::vector<Item> regressions_in(const Diff& diff) {
   auto items = where(diff, [](const Difference& change) { return change.fails(); });
   std::stable_sort(items.begin(), items.end(),
                    [](Item a, Item b) { return a->extra_ns > b->extra_ns; });
+  // Where a kernel is to blame, the total would only say the same again.
+  if (items.empty() && diff.total && diff.total->fails()) items.push_back(&*diff.total);
   return items;
+}
+
+Value verdict_of(Item item) {
+  return word_at(item->verdict,
+                 {"same", "slower", "faster", "noise", "too_small", "added", "removed", "none"});
 }
 
 Fields<Item> change_fields() {
   const auto of = [](const char* key, const char* heading, Style style,
                      Difference::Figures Difference::* side, auto get) {
     return Field<Item>{{key, heading, style}, [=](Item item) {
-                         return value_if((item->*side).series != nullptr, whole(get(item->*side)));
+                         return value_if((item->*side).calls > 0, whole(get(item->*side)));
                        }};
   };
   const auto typical = [](const Difference::Figures& side) { return side.estimate.typical_ns; };
@@ -67,11 +76,7 @@ Fields<Item> change_fields() {
        {{"extra_ns", ""}, [](Item item) { return whole(item->extra_ns); }},
        {{"counts_calls", ""}, [](Item item) { return value_if(item->counts_calls, true); }},
        {{"threshold_pct", ""}, [](Item item) { return item->threshold_pct; }},
-       {{"verdict", "Verdict", Style::kText},
-        [](Item item) {
-          return word_at(item->verdict,
-                         {"same", "slower", "faster", "noise", "too_small", "added", "removed"});
-        }}},
+       {{"verdict", "Verdict", Style::kText}, verdict_of}},
       {"base_calls", "new_calls"});
 }
 
@@ -83,7 +88,7 @@ Table launch_table(const Diff& diff) {
   };
   std::vector<Row> rows;
   for (const Difference& change : diff.changes) {
-    if (change.before.series == nullptr || change.after.series == nullptr) continue;
+    if (!change.is_in_both()) continue;
     const Object& before = change.before.series->launch;
     const Object& after = change.after.series->launch;
     for (size_t i = 0; i < std::min(before.size(), after.size()); ++i) {
@@ -122,7 +127,7 @@ void add_metric_changes(Report& report, const Diff& diff, size_t top) {
   };
   std::vector<Row> rows, moved;
   for (const Difference& change : diff.changes) {
-    if (change.before.series == nullptr || change.after.series == nullptr) continue;
+    if (!change.is_in_both()) continue;
     for (const auto& [name, before] : change.before.series->metrics) {
       const auto after = change.after.series->metrics.find(name);
       if (after == change.after.series->metrics.end()) continue;
@@ -152,10 +157,22 @@ void add_metric_changes(Report& report, const Diff& diff, size_t top) {
       make_table("", "Metrics that moved by over 5%", fields, std::move(moved), top));
 }
 
+std::string total_line(const Difference& total) {
+  const std::string times =
+      fmt::format("{}: {} in the base, {} now", total.key->second,
+                  format_duration(total.before.total_ns), format_duration(total.after.total_ns));
+  if (total.verdict == Outcome::kNone) return times;
+  const char* remark = total.verdict == Outcome::kNoise ? ", which is within the noise" : "";
+  return fmt::format("{}; {} for the same work{}", times,
+                     signed_percent(total.change_pct.value_or(0)), remark);
+}
+
 GateCheck check_of(const Difference& change) {
   GateCheck check{"igt." + std::get<std::string>(kind_of(&change).data), change.key->second, "",
                   ""};
-  if (change.fails()) {
+  if (change.fails() && change.key->first == Subject::kTotal) {
+    check.failure = total_line(change);
+  } else if (change.fails()) {
     check.failure = fmt::format(
         "{}: from {} to {} a launch, and from {:.0f} to {:.0f} launches; the threshold is {}%",
         change.change_pct ? signed_percent(*change.change_pct) : "slower",
@@ -165,6 +182,7 @@ GateCheck check_of(const Difference& change) {
   }
   if (change.verdict == Outcome::kAdded) check.skipped_because = "it is not in the base";
   if (change.verdict == Outcome::kRemoved) check.skipped_because = "it is only in the base";
+  if (change.verdict == Outcome::kNone) check.skipped_because = "a run failed";
   return check;
 }
 
@@ -172,6 +190,7 @@ void add_checks(Report& report, const Diff& diff) {
   for (const Difference& change : diff.changes) {
     if (change.is_gated) report.checks.push_back(check_of(change));
   }
+  if (diff.total && diff.total->is_gated) report.checks.push_back(check_of(*diff.total));
   if (diff.is_undecided())
     report.checks.push_back({"igt.gate", "verdict", diff.undecided_because, ""});
 }
@@ -186,6 +205,22 @@ std::string outcome_of(const Diff& diff) {
   return count > 0             ? count_of(count, "regression")
          : diff.is_undecided() ? "No verdict"
                                : "No regression";
+}
+
+// The same in igt diff's report and in that of igt prof --baseline.
+Object verdict_fields(const Diff& diff) {
+  Object total;
+  if (diff.total) {
+    for (const auto& field : change_fields()) {
+      if (!field.column.key.empty()) total.emplace_back(field.column.key, field.get(&*diff.total));
+    }
+  }
+  return {{"passed", diff.passes()},
+          {"verdict", diff.passes()  ? "passed"
+                      : diff.fails() ? "regression"
+                                     : "none"},
+          {"no_verdict_because", unless_empty(diff.undecided_because)},
+          {"total", value_if(diff.total.has_value(), total)}};
 }
 
 Object fields_of(const Side& side) {
@@ -203,15 +238,17 @@ Report make_diff_report(const Diff& diff, const Side& base, const Side& next,
     gated.emplace_back(kSubjectWords.at(static_cast<size_t>(each)));
   Report report{"igt.diff/1",
                 {outcome_of(diff) + " in " + label_of(next) + " against " + label_of(base)},
-                {{"passed", diff.passes()},
-                 {"base", fields_of(base)},
-                 {"new", fields_of(next)},
-                 {"options", Object{{"threshold_pct", options.threshold_pct},
-                                    {"min_share_pct", options.min_share_pct},
-                                    {"warmup", options.warmup},
-                                    {"gate", gated}}}},
+                verdict_fields(diff),
                 {},
                 diff.warnings};
+  if (diff.total) report.banner.push_back(total_line(*diff.total));
+  report.fields.insert(report.fields.end(),
+                       {{"base", fields_of(base)},
+                        {"new", fields_of(next)},
+                        {"options", Object{{"threshold_pct", options.threshold_pct},
+                                           {"min_share_pct", options.min_share_pct},
+                                           {"warmup", options.warmup},
+                                           {"gate", gated}}}});
   const Fields<Item> fields = change_fields();
   const size_t in_text = top > 0 ? top : kRowsInText;
   report.tables.push_back(make_table("regressions", "Regressions", fields, regressions_in(diff)));
@@ -242,9 +279,10 @@ Report make_diff_report(const Diff& diff, const Side& base, const Side& next,
 
 void add_gate_result(Report& report, const Diff& diff, const Side& base) {
   report.banner.push_back(outcome_of(diff) + " against " + label_of(base));
-  report.fields.emplace_back(
-      "baseline",
-      Object{{"passed", diff.passes()}, {"files", Array(base.files.begin(), base.files.end())}});
+  if (diff.total) report.banner.push_back(total_line(*diff.total));
+  Object baseline = verdict_fields(diff);
+  baseline.emplace_back("files", Array(base.files.begin(), base.files.end()));
+  report.fields.emplace_back("baseline", std::move(baseline));
   report.tables.push_back(
       make_table("regressions", "Regressions", change_fields(), regressions_in(diff)));
   report.tables.push_back(make_table("improvements", "Improvements", change_fields(),

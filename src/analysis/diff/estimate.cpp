@@ -5,7 +5,7 @@
 namespace igt {
 namespace {
 
-constexpr size_t kTimesKept = 2048;
+constexpr size_t kTimesKept = 2048, kBlocksKept = 256;
 constexpr double kTrimmedShare = 0.2;  // at each end
 
 double median_of(std::vector<Estimate>& runs, double Estimate::* member) {
@@ -17,7 +17,12 @@ double median_of(std::vector<Estimate>& runs, double Estimate::* member) {
 }  // namespace
 
 void TimeSample::add(int64_t ns, int64_t warmup) {
-  if (count_++ == warmup) kept_.clear();
+  if (count_++ == warmup) {
+    kept_.clear();
+    counted_ = {};
+  }
+  counted_.add(ns);
+  quickest_ns_ = std::min(quickest_ns_, ns);
   if (kept_.size() < kTimesKept) return kept_.push_back(ns);
   const uint64_t place =
       random_() % static_cast<uint64_t>(count_ > warmup ? count_ - warmup : count_);
@@ -43,6 +48,46 @@ Estimate TimeSample::estimate() const {
   const double error = inner > 1 ? std::sqrt(deviations / (inner * (inner - 1)))
                                  : (times.back() - times.front()) / count / 2;
   return {inner_sum / inner, error, times[times.size() / 10]};
+}
+
+Estimate TimeSample::mean(bool is_stall) const {
+  const auto real = [](int64_t value) { return static_cast<double>(value); };
+  if (is_stall && counted_.count == 1) return {real(quickest_ns_), 0, real(quickest_ns_)};
+  const double count = real(counted_.count);
+  Estimate all = estimate_from_sums(count, real(counted_.total_ns) / count,
+                                    std::sqrt(counted_.squared_deviations(counted_.count) / count),
+                                    real(counted_.min_ns), real(counted_.max_ns), is_stall);
+  all.quick_ns = estimate().quick_ns;
+  return all;
+}
+
+double TimeSample::longest_stall_ns() const {
+  const auto others = static_cast<double>(counted_.count - 1);
+  const auto others_ns = static_cast<double>(counted_.total_ns - counted_.max_ns);
+  return static_cast<double>(counted_.max_ns) -
+         (others > 0 ? others_ns / others : static_cast<double>(quickest_ns_));
+}
+
+void TimeSequence::add(int64_t ns) {
+  if (count_ == block_size_ * int64_t{kBlocksKept}) {
+    for (size_t i = 0; i < kBlocksKept / 2; ++i) sums_[i] = sums_[2 * i] + sums_[2 * i + 1];
+    sums_.resize(kBlocksKept / 2);
+    block_size_ *= 2;
+  }
+  if (count_++ % block_size_ == 0) sums_.push_back(0);
+  sums_.back() += static_cast<double>(ns);
+}
+
+std::optional<double> TimeSequence::paired_error_ns(const TimeSequence& other) const {
+  if (count_ != other.count_ || sums_.size() < 2) return std::nullopt;
+  double sum = 0, squares = 0;
+  for (size_t i = 0; i < sums_.size(); ++i) {
+    const double difference = other.sums_[i] - sums_[i];
+    sum += difference;
+    squares += difference * difference;
+  }
+  const auto blocks = static_cast<double>(sums_.size());
+  return std::sqrt(std::max(0.0, squares - sum * sum / blocks) * blocks / (blocks - 1));
 }
 
 Estimate estimate_from_sums(double count, double mean_ns, double stddev_ns, double min_ns,
@@ -74,6 +119,19 @@ bool stands_out(const Estimate& before, const Estimate& after, double share) {
   const double errors =
       (high.typical_ns - low.typical_ns) / joint_error(low.error_ns, high.error_ns);
   return errors > 10 || (errors > 2 && high.quick_ns > low.quick_ns * (1 + share / 2));
+}
+
+// A rise that n launches carry is about the root of n standard errors. So it takes some 25 slow
+// launches to tell a slow tail from a busy machine, or some 5 where they add half to the total.
+bool total_stands_out(const Estimate& before, const Estimate& after, double error_ns,
+                      double share) {
+  const bool slower = after.typical_ns > before.typical_ns;
+  const Estimate& low = slower ? before : after;
+  const Estimate& high = slower ? after : before;
+  const double rise_ns = high.typical_ns - low.typical_ns;
+  const bool is_plain =
+      rise_ns > low.typical_ns / 2 || high.quick_ns > low.quick_ns * (1 + share / 2);
+  return rise_ns > (is_plain ? 2 : 5) * error_ns;
 }
 
 }  // namespace igt

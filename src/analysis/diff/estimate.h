@@ -27,10 +27,32 @@ class TimeSample {
   int64_t count() const { return count_; }
   Estimate estimate() const;
 
+  // Of all its times, the slow ones too. The slowest is left out where it `is_stall`.
+  Estimate mean(bool is_stall) const;
+
+  // By how much the slowest exceeds the mean of the others.
+  double longest_stall_ns() const;
+
  private:
   std::vector<int64_t> kept_;
-  int64_t count_ = 0;
+  Durations counted_;
+  int64_t count_ = 0, quickest_ns_ = INT64_MAX;
   std::minstd_rand random_;  // NOLINT(bugprone-random-generator-seed): a file gives one result
+};
+
+// A series of times in their order, as the sums of a bounded number of equal blocks.
+class TimeSequence {
+ public:
+  void add(int64_t ns);
+
+  // The standard error of the difference of the two totals, from pairing each block with the
+  // other's. Launches that differ by design then add no noise. Nothing unless they are equally
+  // long.
+  std::optional<double> paired_error_ns(const TimeSequence& other) const;
+
+ private:
+  std::vector<double> sums_;
+  int64_t count_ = 0, block_size_ = 1;
 };
 
 // The mean. With `drops_slowest`, one launch is left out for the warm-up.
@@ -42,5 +64,8 @@ Estimate pooled(std::vector<Estimate> runs);
 
 // Whether the change is more than noise accounts for. `share` is the threshold, as 0.1 for 10%.
 bool stands_out(const Estimate& before, const Estimate& after, double share);
+
+// The same for the sums of all launches, whose difference has that standard error.
+bool total_stands_out(const Estimate& before, const Estimate& after, double error_ns, double share);
 
 }  // namespace igt

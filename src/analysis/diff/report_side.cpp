@@ -45,6 +45,20 @@ void add_row(Side& side, Subject subject, const Json& row, double runs, int64_t 
   }
 }
 
+Condition condition_of(const Json& report) {
+  Condition run;
+  run.is_complete = !member(report, "complete").IsFalse();
+  run.is_cut = amount(member(report, "losses"), "file_cut") > 0;
+  run.exit_status = static_cast<int64_t>(amount(member(report, "run"), "exit_status"));
+  if (const Json& failure = member(report, "failure"); !failure.IsNull()) {
+    const std::string kind = saved::text_in(member(failure, "kind"));
+    run.failure = kind.empty() ? "unknown" : kind;
+  }
+  for_each_in(member(report, "warnings"),
+              [&](const Json& text) { run.warnings.push_back(saved::text_in(text)); });
+  return run;
+}
+
 }  // namespace
 
 bool add_json_report(Side& side, const std::string& path, std::string_view text, int64_t warmup) {
@@ -52,8 +66,7 @@ bool add_json_report(Side& side, const std::string& path, std::string_view text,
   if (!parsed) return false;
   const Json& report = *parsed;
   const Json& run = member(report, "run");
-  note_condition(side, path, !member(report, "complete").IsFalse(),
-                 static_cast<int64_t>(amount(run, "exit_status")));
+  note_condition(side, path, condition_of(report));
   ++side.runs;
   const double runs = std::max(1.0, amount(run, "runs"));
   for (const auto& [key, subject] :
@@ -66,10 +79,14 @@ bool add_json_report(Side& side, const std::string& path, std::string_view text,
     if (!member(device, "busy_ns").IsNull())
       side.devices.insert(saved::text_in(member(device, "name")));
   });
-  double listed = 0;
-  for_each_in(member(report, "kernels"), [&](const Json& row) { listed += amount(row, "calls"); });
-  if (listed < amount(member(report, "totals"), "kernels")) {
+  double listed = 0, listed_ns = 0;
+  for_each_in(member(report, "kernels"), [&](const Json& row) {
+    listed += amount(row, "calls");
+    listed_ns += amount(row, "total_ns");
+  });
+  if (const Json& totals = member(report, "totals"); listed < amount(totals, "kernels")) {
     side.lists_all = false;
+    side.unlisted_ns += std::max(0.0, amount(totals, "kernel_ns") - listed_ns) / runs;
     side.warnings.push_back(
         "'" + path +
         "' lists only its largest kernels, so the rest are not compared. Write it without --top");

@@ -10,7 +10,7 @@
 
 namespace igt {
 
-enum class Subject : uint8_t { kKernel, kTransfer, kRange };
+enum class Subject : uint8_t { kKernel, kTransfer, kRange, kTotal };
 inline constexpr std::array kSubjectWords{"kernels", "transfers", "ranges"};  // as --gate has them
 using SubjectKey = std::pair<Subject, std::string>;
 
@@ -21,10 +21,14 @@ SubjectKey subject_key(Subject subject, const std::string& name);
 struct Measured {
   double calls = 0, total_ns = 0;
   std::optional<Estimate> by_shape, median, mean;
+  // For the total: the mean of each shape, without the warm-up and the run's one longest stall.
+  std::optional<Estimate> steady_mean = {};
 };
 
 struct Series {
   std::vector<Measured> runs;
+  TimeSequence sequence;           // of its first run
+  bool has_lone_launches = false;  // some shape of it has no spread to measure
   Object launch;  // of a kernel's slowest launch: grid, block, registers and the like
   std::map<std::string, std::pair<double, std::string>> metrics;  // with their units
 };
@@ -35,7 +39,9 @@ struct Side {
   std::map<SubjectKey, Series> series;
   std::set<std::string> devices;
   bool is_complete = true;
-  bool lists_all = true;  // false for a report that --top cut
+  bool lists_all = true;   // false for a report that --top or --kernel cut
+  double unlisted_ns = 0;  // of the kernels that --top left out, over all runs
+  std::string failure;     // a sentence, where one of its runs failed
   std::vector<std::string> warnings;
 };
 
@@ -48,8 +54,18 @@ bool add_json_report(Side& side, const std::string& path, std::string_view text,
 inline constexpr std::array kLaunchKeys{
     "grid", "block", "registers", "static_shared_bytes", "dynamic_shared_bytes", "local_bytes"};
 
-// What a file's own state means for a comparison.
-void note_condition(Side& side, const std::string& path, bool complete, int64_t exit_status);
+// The warning by which a trace or a report tells that --timeout ended its program.
+inline constexpr const char* kTimeoutNote = "The program was ended at its timeout";
+
+// How the runs of one file ended.
+struct Condition {
+  bool is_complete = true, is_cut = false;
+  int64_t exit_status = 0;  // the first that is not 0
+  std::string failure;      // the kind in its report's `failure`
+  std::vector<std::string> warnings;
+};
+
+void note_condition(Side& side, const std::string& path, const Condition& run);
 
 // Where the launches are alike enough for their median to stand for them.
 std::optional<Estimate> estimate_from_percentiles(double count, double min_ns, double p50_ns,

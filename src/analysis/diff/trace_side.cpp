@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include "analysis/counters/kernel_profile.h"
 #include "analysis/diff/side.h"
 #include "analysis/summary/summarizer.h"
@@ -38,18 +36,18 @@ class Sampler {
   void end_run() {
     if (entries_.empty()) return;
     ++side_.runs;
-    for (const auto& [key, entry] : entries_) {
-      Estimate all;
-      const auto count = static_cast<double>(entry.time.count);
-      for (const auto& [shape, sample] : entry.shapes) {
-        const Estimate each = sample.estimate();
-        const double weight = static_cast<double>(sample.count()) / count;
-        all = {all.typical_ns + weight * each.typical_ns,
-               joint_error(all.error_ns, weight * each.error_ns),
-               all.quick_ns + weight * each.quick_ns};
-      }
-      side_.series[key].runs.push_back({count, static_cast<double>(entry.time.total_ns), all,
-                                        median_of(entry), mean_of(entry.time)});
+    const TimeSample* stalled = most_stalled();
+    for (auto& [key, entry] : entries_) {
+      Series& series = side_.series[key];
+      if (series.runs.empty()) series.sequence = std::move(entry.sequence);
+      for (const auto& [shape, sample] : entry.shapes)
+        series.has_lone_launches |= sample.count() == 1 || sample.count() == warmup_ + 1;
+      series.runs.push_back(
+          {static_cast<double>(entry.time.count), static_cast<double>(entry.time.total_ns),
+           over_shapes(entry, std::mem_fn(&TimeSample::estimate)), median_of(entry),
+           mean_of(entry.time), over_shapes(entry, [&](const TimeSample& each) {
+             return each.mean(&each == stalled);
+           })});
     }
     entries_.clear();
     by_id_.clear();
@@ -61,7 +59,33 @@ class Sampler {
     Durations time;
     Histogram histogram;
     std::map<Shape, TimeSample> shapes;
+    TimeSequence sequence;
   };
+
+  template <class EstimateOf>
+  static Estimate over_shapes(const Entry& entry, EstimateOf estimate_of) {
+    Estimate all;
+    for (const auto& [shape, sample] : entry.shapes) {
+      const Estimate each = estimate_of(sample);
+      const double weight =
+          static_cast<double>(sample.count()) / static_cast<double>(entry.time.count);
+      all = {all.typical_ns + weight * each.typical_ns,
+             joint_error(all.error_ns, weight * each.error_ns),
+             all.quick_ns + weight * each.quick_ns};
+    }
+    return all;
+  }
+
+  const TimeSample* most_stalled() const {
+    const TimeSample* most = nullptr;
+    for (const auto& [key, entry] : entries_) {
+      if (key.first != Subject::kKernel) continue;
+      for (const auto& [shape, sample] : entry.shapes) {
+        if (most == nullptr || sample.longest_stall_ns() > most->longest_stall_ns()) most = &sample;
+      }
+    }
+    return most;
+  }
 
   void add(Subject subject, uint32_t name, uint32_t domain, const Shape& shape, int64_t ns) {
     const auto key_of = [&] {
@@ -73,6 +97,7 @@ class Sampler {
     if (entry == nullptr)
       entry = &entries_[subject_key(subject,
                                     Label{catalog_.name(name), catalog_.name(domain)}.shown())];
+    if (subject == Subject::kKernel && entry->time.count >= warmup_) entry->sequence.add(ns);
     entry->time.add(ns);
     entry->histogram.add(ns, spare_bytes_);
     auto known = entry->shapes.find(shape);
@@ -105,6 +130,17 @@ class Sampler {
   size_t shapes_ = 0, spare_bytes_ = 256 << 20;
 };
 
+Condition condition_of(const Summary& summary) {
+  Condition condition;
+  condition.is_complete = summary.complete();
+  condition.is_cut = summary.tallies.count("file_cut") != 0;
+  for (const Run& run : summary.runs) {
+    if (condition.exit_status == 0) condition.exit_status = run.exit_status;
+  }
+  condition.warnings = summary.notes;
+  return condition;
+}
+
 }  // namespace
 
 std::optional<Estimate> estimate_from_percentiles(double count, double min_ns, double p50_ns,
@@ -118,25 +154,13 @@ SubjectKey subject_key(Subject subject, const std::string& name) {
   return {subject, subject == Subject::kRange ? without_serial(name) : name};
 }
 
-void note_condition(Side& side, const std::string& path, bool complete, int64_t exit_status) {
-  side.files.push_back(path);
-  side.is_complete &= complete;
-  if (!complete)
-    side.warnings.push_back("'" + path + "' is incomplete; 'igt report' says what it lacks");
-  if (exit_status != 0) {
-    side.warnings.push_back(
-        fmt::format("The program of '{}' ended with status {}", path, exit_status));
-  }
-}
-
 void add_trace(Side& side, Trace& trace, int64_t warmup) {
   Sampler sampler(trace.catalog(), warmup, side);
   trace.read([&](const Rows& rows, uint16_t run) { sampler.add(rows, run); });
   sampler.end_run();
 
   const Summary summary = summarize(trace, {});
-  note_condition(side, trace.name(), summary.complete(),
-                 summary.runs.empty() ? 0 : summary.runs.back().exit_status);
+  note_condition(side, trace.name(), condition_of(summary));
   for (const auto& [device, stats] : summary.devices) {
     if (stats.has_work) side.devices.insert(device.name);
   }

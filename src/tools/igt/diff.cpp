@@ -22,8 +22,8 @@ Thresholds by kernel, in igt.toml:
 
 Cost: about that of 'igt report' on each file, twice.
 
-Exit status: 0 no regression; 1 a regression; 2 bad usage or input, or too
-little in common for a verdict.)";
+Exit status: 0 no regression; 1 a regression; 2 bad usage or input, or no
+verdict, since a run failed or the two have too little in common.)";
 
 }  // namespace
 

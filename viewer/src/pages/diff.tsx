@@ -15,7 +15,7 @@ const toned = (key: string, text: (row: Row) => string): Column => ({
 });
 const COLUMNS = [
   "name",
-  toned("verdict", (row) => heading(textOf(row.verdict))),
+  toned("verdict", (row) => (row.verdict === "none" ? "No verdict" : heading(textOf(row.verdict)))),
   toned(
     "change_pct",
     (row) => field("change_pct", row.change_pct) + (row.counts_calls ? " in all" : ""),
@@ -25,6 +25,14 @@ const COLUMNS = [
   "base_calls",
   "new_calls",
   "extra_ns=Time added to a run",
+];
+
+const TOTAL_COLUMNS = [
+  ...COLUMNS.slice(0, 3),
+  "base_total_ns=Base",
+  "new_total_ns=New",
+  "base_calls",
+  "new_calls",
 ];
 
 export function DiffReport({ report, onKernel }: { report: Row; onKernel?: (row: Row) => void }) {
@@ -57,6 +65,12 @@ export function DiffReport({ report, onKernel }: { report: Row; onKernel?: (row:
           heading(key),
           String(count(key)),
         ])}
+      />
+      <TableCard
+        title="All kernel time"
+        note="of a run; the change is for the same work"
+        rows={report.total === undefined ? [] : [rowOf(report.total)]}
+        columns={TOTAL_COLUMNS}
       />
       <TableCard
         title="Kernels"
