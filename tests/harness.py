@@ -137,6 +137,14 @@ class Igt:
         self.folder = folder
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(("IGT_", "SUDO_"))}
         self.env["XDG_CONFIG_HOME"] = str(folder / "config")
+        self.outputs = set()
+
+    def _fresh(self, *names):
+        """Removes what the last call wrote, which a program that does no work would not replace."""
+        for name in self.outputs.intersection(names):
+            (self.folder / name).unlink(missing_ok=True)
+        self.outputs.update(names)
+        return [word for name in names for word in ("-o", name)]
 
     def _options(self, env, options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -156,20 +164,20 @@ class Igt:
 
     def prof(self, *words, status=0, **options):
         """Profiles a program, which must end with `status` unless that is None."""
-        done = self.run("prof", "-o", "out.json", "-o", "out.igt", *words, **options)
+        done = self.run("prof", *self._fresh("out.json", "out.igt"), *words, **options)
         assert status in (None, done.returncode), f"status {done.returncode}\n{done.stderr}"
         report = parse_report((self.folder / "out.json").read_bytes())
         return Profile(done.returncode, done.stdout, done.stderr, report, self.folder / "out.igt")
 
     def mem(self, *words, status=None, **options):
         """Checks a program. igt must end with `status`, where that is given."""
-        done = self.run("mem", "-o", "mem.json", *words, **options)
+        done = self.run("mem", *self._fresh("mem.json"), *words, **options)
         assert status in (None, done.returncode), f"status {done.returncode}\n{done.stderr}"
         report = parse_report((self.folder / "mem.json").read_bytes())
         return Profile(done.returncode, done.stdout, done.stderr, report, None)
 
     def power(self, *words, status=0, **options):
-        done = self.run("power", "-o", "power.json", *words, **options)
+        done = self.run("power", *self._fresh("power.json"), *words, **options)
         assert done.returncode == status, f"status {done.returncode}\n{done.stderr}"
         report = parse_report((self.folder / "power.json").read_bytes())
         return Profile(done.returncode, done.stdout, done.stderr, report, None)

@@ -4,7 +4,7 @@ igt_layer(tools common/command_line.cpp common/completions.cpp common/console.cp
           common/manual_page.cpp common/output_file.cpp common/outputs.cpp
           common/program_options.cpp common/progress.cpp common/screen.cpp
           common/sensor_options.cpp common/settings_file.cpp common/spelling.cpp
-          common/toml_file.cpp
+          common/overwrite_check.cpp common/replacement.cpp common/toml_file.cpp
           common/remote/connection.cpp common/remote/job.cpp common/remote/link.cpp
           common/remote/remote.cpp)
 target_include_directories(igt_tools PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")

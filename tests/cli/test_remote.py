@@ -94,6 +94,16 @@ def test_igt_is_copied_once_and_the_trace_comes_back(igt, server):
     assert server.jobs() == []
 
 
+def test_earlier_files_stay_until_the_program_does_some_work(igt):
+    for name in ("out.igt", "out.json"):
+        (igt.folder / name).write_text("old")
+    done = igt.run("prof", THERE, "-o", "out.igt", "-o", "out.json", "-o", "new.txt", "false")
+    assert (done.returncode, done.stderr.count("is left as it was")) == (1, 2)
+    assert {(igt.folder / name).read_text() for name in ("out.igt", "out.json")} == {"old"}
+    assert igt.report(igt.prof(THERE, *steps("alpha=2")).trace)["totals"]["kernels"] == 2
+    assert sorted(os.listdir(igt.folder)) == ["new.txt", "out.igt", "out.json"]
+
+
 def test_an_igt_that_is_there_is_used(igt, server):
     (server.bin / "igt").symlink_to(BUILD / "bin/igt")
     done = igt.run("prof", THERE, "-q", "--no-save", "sh", "-c", "readlink /proc/$PPID/exe")

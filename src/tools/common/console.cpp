@@ -23,6 +23,10 @@ void print_notice(std::string_view text) {
   write_all(STDERR_FILENO, "==igt== " + printable(text) + "\n");
 }
 
+void print_result(std::string_view text) {
+  if (!write_all(STDOUT_FILENO, text)) throw errno_error("cannot write to standard output");
+}
+
 void print_error(const std::exception& error) {
   const bool color = text_options_for(STDERR_FILENO).color;
   std::string text = color ? "\x1b[1;31migt: error:\x1b[0m " : "igt: error: ";

@@ -2,9 +2,14 @@
 
 #include <sys/types.h>
 
+#include <functional>
+#include <memory>
 #include <string>
 
-#include "base/file.h"
+#include "base/error.h"
+#include "base/sink.h"
+#include "tools/common/overwrite_check.h"
+#include "tools/common/replacement.h"
 
 namespace igt {
 
@@ -15,7 +20,7 @@ std::string expand_output_name(const std::string& pattern, pid_t pid);
 // "-rankN" before its extension.
 std::string own_output_name(const std::string& pattern, pid_t pid);
 
-// A file that is known to be writable, and is left as it was until begin().
+// A file that is known to be writable. What it held stays until the new content is committed.
 class OutputFile {
  public:
   explicit OutputFile(std::string path);
@@ -29,20 +34,43 @@ class OutputFile {
 
   const std::string& path() const { return path_; }
 
-  // Throws where it is one of those files.
-  void refuse_any_of(const std::vector<std::string>& inputs) const;
+  // Throws where it is one of those files, or looks as if it was meant to be.
+  void refuse_any_of(const std::vector<std::string>& inputs, Writes writes) const;
 
-  // Empties the file and hands it over.
+  // Whether it held something when it was opened.
+  bool replaces() const { return replaces_; }
+
+  // Writes it whole, or else throws and leaves things as they were.
+  void write(const std::function<void(const Sink&)>& produce);
+  void write_to(const std::function<void(int file)>& fill);
+
+  // For a file that grows while a program runs: begin(), then commit(), give_up() or discard().
   Fd begin();
+
+  // From now on, what has been written is under the file's name, also if igt is killed.
+  void show();
+
+  // What has been written, from its start. None where it went to a pipe or the like.
+  Fd read_back() const;
+
+  void commit();
+
+  // After a failed write. Returns a sentence that says where things are.
+  std::string give_up();
+
+  // Puts back what it held, if anything.
+  void discard() { replacement_.reset(); }
 
  private:
   OutputFile(std::string path, Fd created);
   void claim();
+  Error write_failure() const;
   bool is_same_file_as(const std::string& other) const;
 
   std::string path_;
   Fd file_;
-  bool created_ = false;
+  std::unique_ptr<Replacement> replacement_;
+  bool created_ = false, replaces_ = false;
 };
 
 }  // namespace igt

@@ -6,17 +6,9 @@
 #include "base/strings.h"
 #include "present/html.h"
 #include "tools/common/console.h"
+#include "tools/common/remote/link.h"
 
 namespace igt {
-namespace {
-
-Sink sink_to(int fd, const std::string& name) {
-  return [fd, name](std::string_view text) {
-    if (!write_all(fd, text)) throw errno_error("cannot write " + name);
-  };
-}
-
-}  // namespace
 
 std::optional<Format> OutputOptions::format_of(const std::string& name) const {
   const std::string suffix = extension(name);
@@ -89,13 +81,32 @@ Outputs::Outputs(OutputOptions options, Mode mode, pid_t pid,
     }
     OutputFile file(mode == Mode::kBesideProgram ? own_output_name(name, pid)
                                                  : expand_output_name(name, pid));
-    file.refuse_any_of(inputs);
+    file.refuse_any_of(inputs, format ? Writes::kReport : Writes::kRecording);
+    any_path_ = file.path();
     if (format) {
       reports_.emplace_back(std::move(file), *format);
     } else {
       traces_.push_back(std::move(file));
     }
   }
+}
+
+void keep_earlier(OutputFile& file) {
+  if (!file.replaces()) return;
+  file.discard();
+  print_notice("'" + file.path() + "' is left as it was, since the program did not start its work");
+}
+
+void Outputs::keep_earlier_files() {
+  reports_.remove_if([](auto& entry) {
+    if (is_only_a_verdict(entry.second)) return false;
+    keep_earlier(entry.first);
+    return entry.first.replaces();
+  });
+  // Under --remote, the earlier files are on the other host.
+  const std::string job = environment_value(remote::kRemoteVariable);
+  if (!job.empty() && starts_with(any_path_, job))
+    OutputFile(job + remote::kNoWork).write([](const Sink& sink) { sink("\n"); });
 }
 
 std::vector<OutputFile> Outputs::take(Format format) {
@@ -117,7 +128,7 @@ void Outputs::write_to_console(const Report& report) const {
     // Whether anyone reads standard error must not change the program's exit status.
     const Sink to_stderr = [](std::string_view piece) { write_all(STDERR_FILENO, piece); };
     render(report, data ? options_.format.value_or(Format::kJson) : Format::kText, look,
-           fd == STDOUT_FILENO ? sink_to(fd, "to standard output") : to_stderr);
+           fd == STDOUT_FILENO ? print_result : to_stderr);
   }
   if (!text) {
     render_warnings(report, text_options_for(STDERR_FILENO),
@@ -137,15 +148,10 @@ bool Outputs::write(const Report& report, const std::function<void(const Sink&)>
   };
   for (auto& entry : reports_) {
     attempt([&] {
-      const std::string name = "'" + entry.first.path() + "'";
-      Fd file = entry.first.begin();
-      const Sink sink = sink_to(file.get(), name);
-      if (entry.second == Format::kHtml && write_page) {
-        write_page(sink);
-      } else {
+      entry.first.write([&](const Sink& sink) {
+        if (entry.second == Format::kHtml && write_page) return write_page(sink);
         render(report, entry.second, {0, false, !options_.quiet}, sink);
-      }
-      if (close(file.release()) != 0) throw errno_error("cannot write " + name);
+      });
     });
   }
   attempt([&] { write_to_console(report); });

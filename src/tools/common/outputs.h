@@ -28,6 +28,14 @@ struct OutputOptions {
   bool has_page() const;
 };
 
+// Markdown and JUnit hold a verdict, and no measurements to lose.
+inline bool is_only_a_verdict(std::optional<Format> format) {
+  return format == Format::kMarkdown || format == Format::kJunit;
+}
+
+// Says so, where it does hold an earlier result.
+void keep_earlier(OutputFile& file);
+
 // --format, --output and --quiet.
 void add_output_options(CommandLine& line, OutputOptions& options);
 
@@ -52,6 +60,11 @@ class Outputs {
 
   bool prints_only_warnings = false;
 
+  // For a program that failed before it did any work. Files that hold earlier results keep them,
+  // apart from a gate's verdict, which must not outlive its run. Files that were handed over are
+  // the caller's to discard.
+  void keep_earlier_files();
+
   // Hands over the files of one format, which write() then leaves alone.
   std::vector<OutputFile> take(Format format);
 
@@ -66,6 +79,7 @@ class Outputs {
   Mode mode_;
   std::list<std::pair<OutputFile, Format>> reports_;
   std::vector<OutputFile> traces_;
+  std::string any_path_;
 };
 
 }  // namespace igt

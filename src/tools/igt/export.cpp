@@ -79,11 +79,11 @@ const Target* target_for(const std::string& path, const Target* chosen) {
               "--format alone.");
 }
 
-void write(const std::function<void(const Sink&)>& produce, int fd, const std::string& name) {
+void write_in_pieces(const std::function<void(const Sink&)>& produce, const Sink& sink) {
   constexpr size_t kPieceBytes = 1 << 18;
   std::string waiting;
   const auto flush = [&] {
-    if (!write_all(fd, waiting)) throw errno_error("cannot write " + name);
+    sink(waiting);
     waiting.clear();
   };
   produce([&](std::string_view bytes) {
@@ -129,7 +129,9 @@ int run_export(const std::vector<std::string>& words) {
     const Target* target = target_for(name, chosen);
     if (target->is("html")) viewer_page();
     outputs.emplace_back(target, OutputFile(expand_output_name(name, getpid())))
-        .second.refuse_any_of(*files);
+        .second.refuse_any_of(*files, target->write == nullptr        ? Writes::kReport
+                                      : input.narrowing.words.empty() ? Writes::kConversion
+                                                                      : Writes::kExcerpt);
   }
   const auto is_folded = [](const auto& output) { return output.first->is("folded"); };
   if (weight && std::none_of(outputs.begin(), outputs.end(), is_folded) &&
@@ -151,15 +153,13 @@ int run_export(const std::vector<std::string>& words) {
       page.write(nullptr, "", sink);
     };
   };
-  if (outputs.empty()) write(content_for(chosen), STDOUT_FILENO, "to standard output");
+  if (outputs.empty()) write_in_pieces(content_for(chosen), print_result);
   // Pages come last, since they take the trace over.
   outputs.sort(
       [](const auto& a, const auto& b) { return !a.first->is("html") && b.first->is("html"); });
   for (auto& [target, output] : outputs) {
-    const std::string name = "'" + output.path() + "'";
-    Fd file = output.begin();
-    write(content_for(target), file.get(), name);
-    if (close(file.release()) != 0) throw errno_error("cannot write " + name);
+    output.write(
+        [content = content_for(target)](const Sink& sink) { write_in_pieces(content, sink); });
     if (!quiet) print_notice("Wrote " + output.path());
   }
   if (!is_in_page) add_input_warnings(trace, notes.warnings);

@@ -96,7 +96,7 @@ void JobFolder::supervise(const std::vector<std::string>& words, int64_t patienc
     setpgid(0, 0);
     dup2(input.read.get(), STDIN_FILENO);
     std::signal(SIGPIPE, SIG_DFL);
-    setenv(kRemoteVariable, "1", 1);
+    setenv(kRemoteVariable, path_.c_str(), 1);
     execv(pointers[0], pointers.data());
     _exit(kIgtFailed);
   }

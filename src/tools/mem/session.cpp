@@ -99,6 +99,9 @@ int run_mem_session(const MemOptions& options) {
                                 "the name that 'nm -D' shows; otherwise use igt_mem_register");
   }
   const Triaged triaged = triage(findings, options.suppressions, options.leak_check);
+  const int64_t launches = findings.launches_checked + findings.launches_passed_over;
+  if (status != 0 && launches == 0 && findings.allocations == 0 && findings.errors.empty())
+    outputs->keep_earlier_files();
   const bool written = outputs->write(
       make_mem_report(findings, triaged, {options.command, kVersion, status, options.leak_check}));
   signals.follow_ctrl_c(status);

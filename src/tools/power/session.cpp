@@ -144,6 +144,13 @@ int PowerSession::run() {
   live_.reset();
   exporter_.reset();
 
+  // igt power does not see a program's work, so it takes an early failure to mean that there was
+  // none.
+  constexpr int64_t kStartUpNs = 2 * kSecond;
+  const bool never_started = run_.exit_status.value_or(0) != 0 && !signals_.interrupted() &&
+                             read_clock_ns(CLOCK_REALTIME) - run_.started_ns < kStartUpNs;
+  if (outputs_ && never_started) outputs_->keep_earlier_files();
+  if (csv_) csv_->finish(never_started);
   const bool written = write_report() && csv_ && !csv_->failed();
   if (!run_.exit_status) return written ? 0 : kBadInput;
   signals_.follow_ctrl_c(*run_.exit_status);

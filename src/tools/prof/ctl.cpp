@@ -81,20 +81,14 @@ Description carry_out(pid_t igt, Order order, int file = -1) {
   return answer->state;
 }
 
-// Beside its place first, so that a dump that fails leaves an older file whole.
 Description dump_to(pid_t igt, OutputFile& target) {
   const std::string path = real_path(target.path());
   for (const std::string& open : glob_in(fmt::format("/proc/{}/fd", igt), "*")) {
     if (real_path(open) == path)
       throw Error("'" + target.path() + "' is being written by that igt", "Name another file.");
   }
-  if (!is_regular_file(path)) return carry_out(igt, Order::kDump, target.begin().get());
-  OutputFile part(fmt::format("{}.{}.part", path, getpid()));
-  const std::unique_ptr<const char, int (*)(const char*)> removal(part.path().c_str(), unlink);
-  Description state = carry_out(igt, Order::kDump, part.begin().get());
-  target.begin();
-  if (rename(part.path().c_str(), path.c_str()) != 0)
-    throw errno_error("cannot write '" + target.path() + "'");
+  Description state;
+  target.write_to([&](int file) { state = carry_out(igt, Order::kDump, file); });
   return state;
 }
 

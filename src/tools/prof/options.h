@@ -39,7 +39,7 @@ struct ProfOptions {
 
   // For a command that prints another layout than the summary.
   std::function<void(pid_t)> before_start;
-  std::function<void(Trace&)> print_instead;
+  std::function<void(Trace&, bool keeps_earlier_files)> print_instead;
 };
 
 // Nothing after printing the help.

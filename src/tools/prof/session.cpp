@@ -1,6 +1,5 @@
 #include "tools/prof/session.h"
 
-#include <fcntl.h>
 #include <fmt/chrono.h>
 
 #include "analysis/counters/counter_report.h"
@@ -14,7 +13,6 @@
 #include "tools/common/remote/link.h"
 #include "tools/common/trace_page.h"
 #include "tools/prof/counter_facts.h"
-#include "trace/import/import.h"
 
 namespace igt {
 
@@ -29,6 +27,7 @@ Session::Session(const ProfOptions& options, const std::vector<std::string>& com
   if (options.live) live_.emplace(recording_.catalog(), options.report.top, !attaches);
   recording_.observe([this](const Rows& rows, uint16_t run) {
     summarizer_.add(rows, run);
+    if (!has_seen_work_) look_for_work(rows);
     if (!options_.slow_limits.empty()) steering_.observe(rows);
     if (power_) power_->observe(rows);
     if (live_) live_->add(rows);
@@ -40,7 +39,10 @@ Session::Session(const ProfOptions& options, const std::vector<std::string>& com
   if (options.power) find_power_sensors();
   if (!options.baseline.empty()) {
     baseline_ = read_side(options.baseline, {}, options.gate.warmup, options.output.quiet);
-    compare(*baseline_, *baseline_, options.gate);  // one that is of no use is refused now
+    // One that is of no use is refused now.
+    if (!baseline_->failure.empty())
+      throw Error(baseline_->failure + ", so it cannot be a baseline", "Record it again.");
+    compare(*baseline_, *baseline_, options.gate);
   }
 }
 
@@ -110,16 +112,28 @@ void Session::open_outputs(pid_t pid, const std::string& program) {
 }
 
 void Session::start_saving() {
-  for (OutputFile& file : outputs_->traces()) traces_.emplace_back(file.path(), file.begin());
+  for (OutputFile& file : outputs_->traces()) traces_.emplace_back(file);
   if (options_.keep) {
     flight_.emplace(recording_, *options_.keep);
   } else {
     recording_.save_to([this](const std::string& bytes) { return save(bytes, false); });
   }
-  const std::string first = traces_.empty() ? "" : traces_.front().path;
+  const std::string first = traces_.empty() ? "" : traces_.front().file.path();
   steering_.begin(first.substr(0, first.rfind('/') + 1));
   recorder_.on_step = [this] { steering_.step(); };
   recorder_.on_tick = [this] { tick(); };
+}
+
+// Until there is some, an earlier trace keeps its name.
+void Session::look_for_work(const Rows& rows) {
+  const auto* calls = std::get_if<std::vector<Call>>(&rows);
+  has_seen_work_ =
+      calls != nullptr
+          ? std::any_of(calls->begin(), calls->end(),
+                        [](const Call& call) { return call.category == Category::kLaunch; })
+          : std::holds_alternative<std::vector<Work>>(rows);
+  if (!has_seen_work_ || flight_) return;
+  for (SavedTrace& trace : traces_) trace.file.show();
 }
 
 bool Session::save(const std::string& bytes, bool waits) {
@@ -134,7 +148,7 @@ void Session::end_if_late() {
   constexpr int64_t kGraceNs = 5 * kSecond;
   const auto status = now_ns() >= deadline_ns_ ? process_status(pid_) : std::nullopt;
   if (!status || status->parent != getpid()) return;
-  recording_.note("The program was ended at its timeout");
+  recording_.note(kTimeoutNote);
   kill(pid_, std::exchange(was_told_to_end_, true) ? SIGKILL : SIGTERM);
   deadline_ns_ += kGraceNs;
 }
@@ -167,10 +181,27 @@ Dump Session::make_dump(DumpEnding ending) {
   if (flight_) return flight_->dump(std::move(ending));
   if (traces_.empty())
     throw Error("its igt keeps no trace", "Record with --keep-last, or without --no-save.");
-  Fd file(open(traces_.front().path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  if (!file || lseek(file.get(), 0, SEEK_SET) != 0)
-    throw errno_error("cannot read '" + traces_.front().path + "' back");
+  Fd file = traces_.front().file.read_back();
+  if (!file) throw Error("cannot read '" + traces_.front().file.path() + "' back");
   return {chunks_in_file(std::move(file), saved_bytes_), recording_.catalog(), ending};
+}
+
+// False where it could not be written.
+bool Session::settle(SavedTrace& trace) {
+  OutputFile& file = trace.file;
+  auto failure = trace.writer.finish();
+  try {
+    if (!failure && !keeps_earlier_files_) file.commit();
+  } catch (const Error&) {
+    failure = errno_text();
+  }
+  if (!failure && !path_exists(file.path())) failure = "it was removed while the program ran";
+  if (failure) {
+    recording_.note(fmt::format(
+        "Cannot write '{}': {}. This summary is whole. {} Choose another place with -o FILE.igt",
+        file.path(), *failure, file.give_up()));
+  }
+  return !failure;
 }
 
 bool Session::finish_saving(int status) {
@@ -184,19 +215,10 @@ bool Session::finish_saving(int status) {
     flight_->dump(ending).write([&](std::string_view bytes) { save(std::string(bytes), true); });
   }
   recording_.stop_saving();
-  bool saved = true;
-  for (auto trace = traces_.begin(); trace != traces_.end();) {
-    auto failure = trace->writer.finish();
-    if (!failure && !path_exists(trace->path)) failure = "it was removed while the program ran";
-    if (failure) {
-      recording_.note(fmt::format(
-          "Cannot write '{}': {}. This summary is whole, and the file holds only what was written "
-          "until then. Choose another place with -o FILE.igt",
-          trace->path, *failure));
-    }
-    saved &= !failure;
-    trace = failure ? traces_.erase(trace) : std::next(trace);
-  }
+  keeps_earlier_files_ = status != 0 && !has_seen_work_;
+  const size_t count = traces_.size();
+  traces_.remove_if([&](SavedTrace& trace) { return !settle(trace); });
+  const bool saved = traces_.size() == count;
   if (!saved) recording_.add(Tally{"write_errors", 1, 1});
   return saved;
 }
@@ -206,7 +228,8 @@ std::optional<Trace> Session::reopen_trace() {
   if (recording_.counted(Counter::kUnwrittenChunks) > 0) return std::nullopt;
   try {
     if (copy_) return copy_->take();
-    return traces_.empty() ? std::nullopt : std::optional(open_trace(traces_.front().path));
+    if (traces_.empty()) return std::nullopt;
+    return Trace(traces_.front().file.read_back(), traces_.front().file.path());
   } catch (const Error&) {
     return std::nullopt;
   }
@@ -215,7 +238,7 @@ std::optional<Trace> Session::reopen_trace() {
 // Returns 0, or the status for a gate that failed or for a failure of igt's own.
 int Session::write_report(bool saved, bool ended_well) {
   if (auto trace = options_.print_instead ? reopen_trace() : std::nullopt) {
-    options_.print_instead(*trace);
+    options_.print_instead(*trace, keeps_earlier_files_);
     return 0;
   }
   Summary summary = summarizer_.summary();
@@ -230,7 +253,7 @@ int Session::write_report(bool saved, bool ended_well) {
       trace ? explain(*trace, summary, options_.report.explain) : too_large_to_explain();
   if (!trace && !is_large) explanation.absent_because = "the trace could not be read back";
   Side side;
-  std::optional<Diff> diff;
+  Diff diff;
   bool answered = true;
   try {
     if (asks_more && !trace) throw Error("the trace could not be read back");
@@ -243,21 +266,17 @@ int Session::write_report(bool saved, bool ended_well) {
   } catch (const Error& error) {
     summary.notes.push_back(std::string(baseline_ ? "--baseline" : "--rules") +
                             " was not applied: " + error.what());
+    diff.undecided_because = summary.notes.back();
     answered = false;
   }
   Report report = make_summary_report(summary, options_.report, &explanation);
-  if (diff) add_gate_result(report, *diff, *baseline_);
+  if (baseline_) add_gate_result(report, diff, *baseline_);
   TracePage page({options_.report, options_.gate}, options_.output.quiet);
   if (trace && options_.output.has_page()) page.add(std::move(*trace));
   const bool written =
       outputs_->write(report, [&](const Sink& sink) { page.write(&report, "", sink); });
-  for (const SavedTrace& each : traces_) {
-    if (!options_.output.quiet && environment_value(remote::kRemoteVariable).empty())
-      print_notice("Trace saved as " + each.path);
-  }
   if (!written) return kIgtFailed;
-  return !answered || (diff && !diff->passes()) || (ended_well && !meets_requirement(summary)) ? 1
-                                                                                               : 0;
+  return !answered || !diff.passes() || (ended_well && !meets_requirement(summary)) ? 1 : 0;
 }
 
 std::string Session::export_summary(const std::string& extension) const {
@@ -286,7 +305,17 @@ int Session::finish(int status) {
   if (live_) live_->clear();
   steering_.finish();
   const bool saved = finish_saving(status);
+  if (keeps_earlier_files_) outputs_->keep_earlier_files();
   const int verdict = write_report(saved, status == 0);
+  const bool names_traces =
+      !options_.output.quiet && environment_value(remote::kRemoteVariable).empty();
+  for (SavedTrace& each : traces_) {
+    if (keeps_earlier_files_ && each.file.replaces()) {
+      keep_earlier(each.file);
+    } else if (names_traces) {
+      print_notice("Trace saved as " + each.file.path());
+    }
+  }
   return saved && recording_.counted(Counter::kCollectorUnavailable) == 0 ? verdict : kIgtFailed;
 }
 

@@ -43,8 +43,8 @@ class Session {
 
  private:
   struct SavedTrace {
-    SavedTrace(std::string name, Fd file) : path(std::move(name)), writer(std::move(file)) {}
-    std::string path;
+    explicit SavedTrace(OutputFile& output) : file(output), writer(output.begin()) {}
+    OutputFile& file;
     DiskWriter writer;
   };
 
@@ -56,7 +56,9 @@ class Session {
   bool needs_trace() const;
   bool save(const std::string& bytes, bool waits);
   Dump make_dump(DumpEnding ending);
+  void look_for_work(const Rows& rows);
   bool finish_saving(int status);
+  bool settle(SavedTrace& trace);
   std::optional<Trace> reopen_trace();
   int write_report(bool saved, bool ended_well);
   std::string export_summary(const std::string& extension) const;
@@ -77,7 +79,7 @@ class Session {
   uint64_t saved_bytes_ = 0;
   pid_t pid_ = 0;
   int64_t deadline_ns_ = INT64_MAX;
-  bool was_told_to_end_ = false;
+  bool was_told_to_end_ = false, has_seen_work_ = false, keeps_earlier_files_ = false;
   std::optional<TraceCopy> copy_;
   std::optional<Side> baseline_;
 };

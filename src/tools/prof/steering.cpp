@@ -67,7 +67,8 @@ void Steering::complete(Job job) {
     recorder_.catch_up();
     Dump dump =
         make_dump_({job.reason, {}, {}, recorder_.open_ranges(), recorder_.paused_since_ns()});
-    if (!writing.client)
+    // In a container every igt may have the same pid.
+    while (!writing.client && (writing.path.empty() || path_exists(writing.path)))
       writing.path = fmt::format("{}dump-{}-{}.igt", folder_, getpid(), ++dumps_made_);
     Fd file = writing.client ? std::move(writing.client->file) : OutputFile(writing.path).begin();
     writing.done =

@@ -44,13 +44,13 @@ Job::Job(const std::string& tool, const RemoteOptions& options,
     words.push_back(fmt::format("--{}={}", name, value));
   }
   for (const std::string& name : output.names) {
-    const bool is_trace = !output.format_of(name);
+    const auto format = output.format_of(name);
     OutputFile file(expand_output_name(with_host(name, options.host), getpid()));
-    file.refuse_any_of(paths);
-    words.push_back(add_target(std::move(file), is_trace));
-    saves_trace &= !is_trace;
+    file.refuse_any_of(paths, format ? Writes::kReport : Writes::kRecording);
+    words.push_back(add_target(std::move(file), format));
+    saves_trace &= format.has_value();
   }
-  if (saves_trace) words.push_back(add_target(OutputFile::numbered("report", ".igt"), true));
+  if (saves_trace) words.push_back(add_target(OutputFile::numbered("report", ".igt"), {}));
   if (!command.empty()) words.emplace_back("--");
   words.insert(words.end(), command.begin(), command.end());
   start_.name = options.folder;
@@ -58,11 +58,11 @@ Job::Job(const std::string& tool, const RemoteOptions& options,
   for (const std::string& word : words) start_.data.append(word).push_back('\0');
 }
 
-std::string Job::add_target(OutputFile file, bool is_trace) {
+std::string Job::add_target(OutputFile file, std::optional<Format> format) {
   const std::string suffix = extension(file.path());
   const std::string name =
       fmt::format("{}{}{}", kOutputs, targets_.size(), contains(suffix, "%") ? "" : suffix);
-  targets_.emplace(name, Target{std::move(file), is_trace});
+  targets_.emplace(name, Target{std::move(file), format});
   return fmt::format("--output={}{}", kFolderMark, name);
 }
 
@@ -79,7 +79,7 @@ std::optional<Packet> Job::next_input() {
 // The other host chooses no name here. All that igt writes unasked is a flight recorder's dumps.
 Job::Target& Job::target_of(const std::string& name) {
   if (const auto known = targets_.find(name); known != targets_.end()) return known->second;
-  return targets_.emplace(name, Target{OutputFile::numbered("dump", ".igt"), true}).first->second;
+  return targets_.emplace(name, Target{OutputFile::numbered("dump", ".igt"), {}}).first->second;
 }
 
 bool Job::take(const Packet& data) {
@@ -90,6 +90,7 @@ bool Job::take(const Packet& data) {
     return write_all(data.name == kStandardOutput ? STDOUT_FILENO : STDERR_FILENO, data.data) ||
            errno != EPIPE || data.name == kStandardError;
   }
+  if (data.name == kNoWork) return true;
   Target& target = target_of(data.name);
   if (!target.open) target.open = target.file.begin();
   if (!write_all(target.open.get(), data.data))
@@ -97,10 +98,17 @@ bool Job::take(const Packet& data) {
   return true;
 }
 
-std::vector<std::string> Job::saved_traces() const {
+std::vector<std::string> Job::finish() {
   std::vector<std::string> paths;
-  for (const auto& [name, target] : targets_) {
-    if (target.is_trace && target.open) paths.push_back(target.file.path());
+  for (auto& [name, target] : targets_) {
+    if (!target.open) continue;
+    if (received_.count(kNoWork) != 0 && target.file.replaces() &&
+        !is_only_a_verdict(target.format)) {
+      keep_earlier(target.file);
+      continue;
+    }
+    target.file.commit();
+    if (!target.format) paths.push_back(target.file.path());
   }
   return paths;
 }

@@ -25,17 +25,17 @@ class Job {
   bool take(const Packet& data);
   const std::map<std::string, int64_t>& received() const { return received_; }
 
-  // The names here of the traces that came.
-  std::vector<std::string> saved_traces() const;
+  // Puts the files that came in their places, and returns the names of the traces among them.
+  std::vector<std::string> finish();
 
  private:
   struct Target {
     OutputFile file;
-    bool is_trace;
+    std::optional<Format> format;  // none for a trace
     Fd open = {};
   };
 
-  std::string add_target(OutputFile file, bool is_trace);
+  std::string add_target(OutputFile file, std::optional<Format> format);
   Target& target_of(const std::string& name);
 
   Packet start_{Packet::kStart};

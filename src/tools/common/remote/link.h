@@ -15,13 +15,14 @@ namespace igt::remote {
 
 constexpr const char* kCommand = "remote-side";
 constexpr const char* kGreeting = "igt-link-1";                // a line; packets follow it
-constexpr const char* kRemoteVariable = "IGT_SESSION_REMOTE";  // set for the igt that runs there
+constexpr const char* kRemoteVariable = "IGT_SESSION_REMOTE";  // there, the job's folder
 
 // A job has a folder, with these files and a folder each of inputs and outputs.
 constexpr const char* kStandardOutput = "stdout";
 constexpr const char* kStandardError = "stderr";
 constexpr const char* kInputs = "in/";
 constexpr const char* kOutputs = "out/";
+constexpr const char* kNoWork = "out/no-work";  // the program failed before it did any
 constexpr char kFolderMark = '\1';  // at the start of an option's value: the job's folder
 
 constexpr size_t kPieceBytes = 256 << 10, kWindowBytes = 1 << 20;

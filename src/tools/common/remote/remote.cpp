@@ -204,7 +204,7 @@ int run_remotely(const std::string& tool, const RemoteOptions& options,
                  bool saves_trace) {
   remote::Job job(tool, options, command, output, saves_trace);
   const int status = remote::Client(tool, options, job, !command.empty(), output.quiet).run();
-  for (const std::string& path : job.saved_traces()) {
+  for (const std::string& path : job.finish()) {
     if (!output.quiet) print_notice("Trace saved as " + path);
   }
   return status;

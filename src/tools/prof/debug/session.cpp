@@ -96,7 +96,7 @@ int debug_program(const Options& options) {
   }
   if (!controller.wants_start()) {
     if (signals.interrupted()) throw Error("a signal came before the program was started");
-    return transcript.finish(prof.command, {}, {}) ? 0 : kIgtFailed;
+    return transcript.finish(prof.command, {}, false, {}) ? 0 : kIgtFailed;
   }
 
   const int64_t start_ns = now_ns();
@@ -107,7 +107,8 @@ int debug_program(const Options& options) {
   if (recorder.left_survivors()) injection.keep_libraries();
   controller.on_program_end(status);
   const bool written =
-      transcript.finish(prof.command, status, warnings_of(controller, recording.catalog()));
+      transcript.finish(prof.command, status, !recording.catalog().processes().empty(),
+                        warnings_of(controller, recording.catalog()));
   signals.follow_ctrl_c(status);
   return written && recording.counted(Counter::kCollectorUnavailable) == 0 ? status : kIgtFailed;
 }

@@ -56,7 +56,10 @@ Transcript::Transcript(const OutputOptions& options, pid_t pid,
 void Transcript::begin_files() {
   if (text_files_) return;
   text_files_.emplace();
-  for (OutputFile& output : text_outputs_) text_files_->push_back(output.begin());
+  for (OutputFile& output : text_outputs_) {
+    text_files_->push_back(output.begin());
+    output.show();
+  }
   write_to_files(std::exchange(unwritten_, {}));
 }
 
@@ -68,7 +71,8 @@ void Transcript::write_to_files(std::string_view text) {
   for (size_t i = 0; i < text_files_->size(); ++i) {
     Fd& file = (*text_files_)[i];
     if (!file || write_all(file.get(), text)) continue;
-    print_error(errno_error("cannot write '" + text_outputs_[i].path() + "'"));
+    const Error error = errno_error("cannot write '" + text_outputs_[i].path() + "'");
+    print_error(Error(error.what(), text_outputs_[i].give_up()));
     has_failed_ = true;
     file.reset();
   }
@@ -116,7 +120,7 @@ void Transcript::add_error(const Error& error) {
 }
 
 bool Transcript::finish(const std::vector<std::string>& program, std::optional<int> status,
-                        const std::vector<std::string>& warnings) {
+                        bool made_calls, const std::vector<std::string>& warnings) {
   leave_prompt();
   const Report report{"igt.debug/1",
                       {},
@@ -125,6 +129,12 @@ bool Transcript::finish(const std::vector<std::string>& program, std::optional<i
                       warnings};
   begin_files();
   render_warnings(report, {}, [&](std::string_view piece) { write_to_files(piece); });
+  const bool never_started = status != 0 && !made_calls;
+  if (never_started) outputs_.keep_earlier_files();
+  for (size_t i = 0; i < text_outputs_.size(); ++i) {
+    if (!text_files_ || !(*text_files_)[i]) continue;
+    never_started ? keep_earlier(text_outputs_[i]) : text_outputs_[i].commit();
+  }
   return outputs_.write(report) && !has_failed_;
 }
 

@@ -23,7 +23,7 @@ class Transcript {
   // Throws where an output cannot be written, or is one of the inputs.
   Transcript(const OutputOptions& options, pid_t pid, const std::vector<std::string>& inputs);
 
-  // Old files are left alone until this.
+  // Text files follow the session from here on.
   void begin_files();
 
   void begin_command(const std::string& text, bool was_typed);
@@ -32,7 +32,7 @@ class Transcript {
   void add_error(const Error& error);
 
   // False where an output failed. No status: the program was not started.
-  bool finish(const std::vector<std::string>& program, std::optional<int> status,
+  bool finish(const std::vector<std::string>& program, std::optional<int> status, bool made_calls,
               const std::vector<std::string>& warnings);
 
  private:

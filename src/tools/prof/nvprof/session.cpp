@@ -35,10 +35,19 @@ class Log {
   }
 
   void flush() {
-    if (file_ && !open_) open_ = file_->begin();
+    if (file_ && !open_) {
+      file_->refuse_any_of({}, Writes::kReport);
+      open_ = file_->begin();
+      file_->show();
+    }
     const int fd = open_ ? open_.get() : name_ == "%1" ? STDOUT_FILENO : STDERR_FILENO;
     if (!write_all(fd, std::exchange(held_, {})) && fd != STDERR_FILENO)
       throw errno_error("cannot write '" + name_ + "'");
+  }
+
+  void close() {
+    flush();
+    if (file_) file_->commit();
   }
 
  private:
@@ -85,11 +94,13 @@ int profile(Options& options, Log& log, const Sink& sink) {
   prof->output = {};
   prof->output.quiet = true;
   std::string mark, saved_as;
+  bool replaces = false;
   if (!options.export_to.empty())
     prof->output.names = {prof->output.trace_name = options.export_to};
   prof->before_start = [&](pid_t pid) {
     saved_as = options.export_to.empty() ? "" : own_output_name(options.export_to, pid);
-    if (!options.overwrites && path_exists(saved_as))
+    replaces = path_exists(saved_as);
+    if (replaces && !options.overwrites)
       throw Error("'" + saved_as + "' exists already", "Add -f to replace it.");
     log.open(pid);
     mark = fmt::format("=={}==", pid);
@@ -97,11 +108,11 @@ int profile(Options& options, Log& log, const Sink& sink) {
                      printable(join(prof->command, " "))));
     log.flush();
   };
-  prof->print_instead = [&](Trace& trace) {
+  prof->print_instead = [&](Trace& trace, bool keeps_earlier_files) {
     print_results(trace, options, sink, mark);
-    if (!saved_as.empty())
+    if (!saved_as.empty() && !(keeps_earlier_files && replaces))
       sink(mark + " Generated result file: " + printable(real_path(saved_as)) + "\n");
-    log.flush();
+    keeps_earlier_files ? log.flush() : log.close();
   };
   return launch_and_record(*prof);
 }
@@ -129,6 +140,6 @@ int igt::run_nvprof(const std::vector<std::string>& words) {
   Trace trace = open_trace(options->import);
   log.open(getpid());
   print_results(trace, *options, sink, kNoProcess);
-  log.flush();
+  log.close();
   return 0;
 }
