@@ -161,6 +161,7 @@ def test_event_with_no_time_is_counted(read):
         (b'{"rocprofiler-sdk-tool": []}', "rocprofv3"),
         (b'{"a": [{"b": [' + b'"%s",' % (b"x" * 1000) * 17_000 + b"1]}]}", "no traceEvents"),
         (b"\n\x90\x01\x12\x0d/device:GPU:0", "XPlane"),
+        (b"table,name,start_ns,Duration\nkernels,k,1,2\n", "without the column duration_ns"),
         (b"plain text", "not a trace"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

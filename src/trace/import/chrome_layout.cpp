@@ -191,7 +191,7 @@ ChromeLayout::Place ChromeLayout::by_group(const ChromeEvent& event, Group& grou
     return {};
   }
   if (event.phase.raw != "X"sv && event.phase.raw != "B"sv) return {Role::kRange};
-  if (event.device && event.stream) return unread(event);
+  if (event.stream && (event.device || event.operation)) return unread(event);
   if (group.unknown_events++ == 0) {
     group.example = example_of(event);
     group.named_as_device |= event.pid.is_string && names_a_device(event.pid.text());

@@ -170,6 +170,12 @@ Trace import_exported_csv(Source& source, ImportedTrace& trace) {
   std::vector<std::string> names, cells;
   bool whole = read_line(bytes, names);
   names[0] = "table";  // it may have a byte-order mark
+  for (const char* needed : {"start_ns", "duration_ns", "process", "device", "flags"}) {
+    if (whole && std::find(names.begin(), names.end(), needed) == names.end()) {
+      throw Error(fmt::format("it is a CSV export without the column {}", needed),
+                  "Export it again, and leave its columns as they are.");
+    }
+  }
   uint64_t offset = bytes.offset();
   while (whole && bytes.peek() != ByteStream::kEnd) {
     // An editor may have dropped the last line break.

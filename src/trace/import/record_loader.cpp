@@ -119,7 +119,7 @@ std::string_view RecordLoader::cell(std::string_view column) const {
 }
 
 void RecordLoader::end_record() {
-  const std::string_view name = cell("table");
+  const std::string_view name = trim(cell("table"));
   if (name == kExportBegin) {
     is_framed_ = true;
   } else if (name == kExportEnd) {
