@@ -81,6 +81,12 @@ def test_launches_that_differ_by_design_hide_no_small_rise(igt, pair):
     assert igt.diff(*files, status=1)["total"]["change_pct"] == pytest.approx(19, abs=1)
 
 
+def test_kernel_that_is_split_into_more_launches_is_judged_by_their_sum(igt, pair):
+    base = OTHER | {"k": [100] * 60}
+    assert igt.diff(*pair(base, OTHER | {"k": [80] * 120}), status=1)["total"]["change_pct"] > 25
+    assert igt.diff(*pair(base, OTHER | {"k": [50] * 120}))["passed"]
+
+
 def test_threshold_of_one_kernel_excuses_only_that_kernel(igt, pair):
     base = OTHER | {"loose": [100] * 60, "k<1>": [100] * 60}
     for length, status in ((100, 0), (200, 1)):

@@ -47,13 +47,20 @@ void estimate(Difference& change) {
 }
 
 // Where most kernels ran as often as before, one that runs more often is no sign of a longer run.
+// Nor is it where loops that take a third of the time did.
 bool are_equally_long(const std::vector<Difference>& changes) {
+  constexpr double kLeastCallsInALoop = 8;
   int64_t balance = 0;
+  double all_ns = 0, equal_loops_ns = 0;
   for (const Difference& change : changes) {
     if (change.key->first != Subject::kKernel || !change.is_in_both()) continue;
-    balance += std::abs(change.before.calls - change.after.calls) < 0.01 ? 1 : -2;
+    const bool is_equal = std::abs(change.before.calls - change.after.calls) < 0.01;
+    balance += is_equal ? 1 : -2;
+    all_ns += change.before.total_ns;
+    if (is_equal && change.before.calls >= kLeastCallsInALoop)
+      equal_loops_ns += change.before.total_ns;
   }
-  return balance > 0;
+  return balance > 0 || 3 * equal_loops_ns > all_ns;
 }
 
 // What a run spent in kernels that were not compared, since --top cut one of the reports.
