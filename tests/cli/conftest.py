@@ -1,5 +1,6 @@
 import contextlib
 import os
+import resource
 import shutil
 import signal
 import subprocess
@@ -57,6 +58,14 @@ class Background:
             )
 
         wait_until(saved)
+
+    def finish_on_a_full_disk(self, kernels):
+        """Leaves little room once that many kernels are saved, and ends the step 'wait'."""
+        self.wait_until_saved(kernels)
+        limit = self.trace.stat().st_size + 20_000
+        resource.prlimit(self.pid, resource.RLIMIT_FSIZE, (limit, limit))
+        self.go_on()
+        return self.finish()
 
     def finish(self):
         """Waits for igt, and only then closes the program's input."""

@@ -60,11 +60,7 @@ def test_failed_write_changes_nothing(igt, trace, words, has_link):
 def test_recording_that_fills_the_disk_gives_the_earlier_trace_back(igt, background):
     earlier(igt, "out.igt")
     run = background(*steps("alpha=5 wait beta=20000"))
-    run.wait_until_saved(kernels=5)
-    limit = run.trace.stat().st_size + 20_000
-    resource.prlimit(run.pid, resource.RLIMIT_FSIZE, (limit, limit))
-    run.go_on()
-    profile = run.finish()
+    profile = run.finish_on_a_full_disk(kernels=5)
     assert (profile.status, run.trace.read_text()) == (125, OLD)
     assert warned(profile.report, "out.igt.partial")
     assert calls(igt.report("out.igt.partial")["kernels"])["alpha"] == 5

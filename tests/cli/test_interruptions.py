@@ -106,11 +106,7 @@ def test_full_disk_still_gives_the_summary_and_status_125(igt, name):
 
 def test_disk_that_fills_midway_leaves_a_readable_trace(igt, background):
     run = background(*steps("alpha=5 wait beta=20000 count"))
-    run.wait_until_saved(kernels=5)
-    limit = run.trace.stat().st_size + 20_000
-    resource.prlimit(run.pid, resource.RLIMIT_FSIZE, (limit, limit))
-    run.go_on()
-    profile = run.finish()
+    profile = run.finish_on_a_full_disk(kernels=5)
     assert (profile.status, profile.stdout) == (125, "20005\n")
     assert calls(profile.report["kernels"]) == {"alpha": 5, "beta": 20000}
     assert warned(profile.report, "File too large")

@@ -129,7 +129,7 @@ bool Transcript::finish(const std::vector<std::string>& program, std::optional<i
                       warnings};
   begin_files();
   render_warnings(report, {}, [&](std::string_view piece) { write_to_files(piece); });
-  const bool never_started = status != 0 && !made_calls;
+  const bool never_started = status.value_or(0) != 0 && !made_calls;
   if (never_started) outputs_.keep_earlier_files();
   for (size_t i = 0; i < text_outputs_.size(); ++i) {
     if (!text_files_ || !(*text_files_)[i]) continue;
