@@ -75,12 +75,14 @@ export function App({ source }: { source: Source }) {
   const pages = doc ? pagesOf(doc, base, documents.length > 1) : [];
   const [key, , Page] = pages.find(([each]) => each === state.page) ?? pages[0] ?? [];
   const go = (page: string) => {
-    const first = documents.findIndex((each, i) => i !== id && each.is_trace === doc?.hasTrace);
-    const fallback = first >= 0 ? first : id === 0 ? 1 : 0;
-    if (page !== "compare" || baseId !== undefined) update({ page, base: baseId });
+    if (page !== "compare" || baseId !== undefined) return update({ page, base: baseId });
+    const peer = documents.findIndex((each, i) => i !== id && each.is_trace === doc?.hasTrace);
+    // A page of several traces opens with their sum, which is no run to compare.
+    const isSum = id === 0 && peer < 0 && documents.length > 2;
+    const pair = isSum ? [1, 2] : [id, peer >= 0 ? peer : id === 0 ? 1 : 0];
     // As in igt diff, the file that was named first is the baseline.
-    else if (fallback < id) update({ page, base: fallback });
-    else update({ ...FRESH, page, doc: fallback, base: id });
+    const later = Math.max(...pair);
+    update({ ...(later === id ? {} : FRESH), page, doc: later, base: Math.min(...pair) });
   };
   const short = documents.map((each) => fileName(each.name));
   const names = new Set(short).size === short.length ? short : documents.map((each) => each.name);
