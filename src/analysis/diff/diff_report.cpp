@@ -158,7 +158,7 @@ void add_metric_changes(Report& report, const Diff& diff, size_t top) {
 }
 
 std::string total_line(const Difference& total) {
-  const std::string times =
+  std::string times =
       fmt::format("{}: {} in the base, {} now", total.key->second,
                   format_duration(total.before.total_ns), format_duration(total.after.total_ns));
   if (total.verdict == Outcome::kNone) return times;
