@@ -171,6 +171,15 @@ def test_launches_with_no_work_are_a_loss_and_no_idle_time(read, function, lost,
     assert not any("busy_pct" in device for device in report["devices"])
 
 
+def test_dropped_records_leave_idle_time_unknown(igt):
+    replays("cudaLaunchKernel", []).save(igt.folder / "t.json")
+    igt.run("export", "t.json", "-o", "t.db")
+    assert "busy_pct" in igt.report("t.db")["devices"][0]
+    database(igt.folder / "t.db", "INSERT INTO tallies VALUES ('driver_dropped', 5, 1)")
+    report = igt.report("t.db")
+    assert ("busy_pct" in report["devices"][0], rules_in(report)) == (False, [])
+
+
 def test_launches_that_had_not_run_or_were_captured_are_no_loss(read):
     program = replays("cudaGraphLaunch", [])
     for function in ("cudaStreamBeginCapture", "cudaLaunchKernel", "cudaStreamEndCapture"):

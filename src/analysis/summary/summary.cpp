@@ -153,6 +153,10 @@ std::string Summary::why_idle_is_unknown() const {
   if (!has_every_kind_of_work()) return "--trace left work out";
   if (!fact("option.inject").empty()) return "--inject left work out";
   if (!fact("narrowed.holes").empty()) return fact("narrowed.holes");
+  for (const char* loss : {"ring_full", "driver_dropped", "missing_chunks", "bad_chunks"}) {
+    const auto tally = tallies.find(loss);
+    if (tally != tallies.end() && tally->second.count > 0) return "records were lost";
+  }
   const bool held_up = fact("mode") == "inject" || measured_launches() > 0;
   return held_up ? "reading exact counters held the program up" : "";
 }
