@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "analysis/vocabulary.h"
+#include "format/device_label.h"
 
 namespace igt {
 namespace {
@@ -160,7 +161,9 @@ Fields<Listed> event_fields(const Catalog& catalog) {
   grid = [of_kernel = grid](Row row) { return row.asked ? row.asked->grid : of_kernel(row); };
   launch.push_back({{"global_size", "Global size", Style::kNumber, true},
                     [](Row row) { return row.asked ? row.asked->global_size : Value(); }});
-  return first + launch + last;
+  const Fields<Listed> number{{{"device_number", catalog.devices().size() > 1 ? "GPU" : ""},
+                               [&catalog](Row row) { return api_number(catalog, row.device); }}};
+  return first + launch + last + number;
 }
 
 class KernelFilter {

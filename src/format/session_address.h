@@ -20,9 +20,10 @@ class SocketAddress {
   enum Kind { kAbstract, kFile };
 
   SocketAddress(std::string_view name, Kind kind) {
-    const std::string_view start = kind == kFile ? "/tmp/" : std::string_view("", 1);
+    using std::string_view_literals::operator""sv;
+    const std::string_view start = kind == kFile ? "/tmp/"sv : "\0"sv;
     const size_t count = std::min(name.size(), sizeof address_.sun_path - start.size() - 1);
-    std::copy_n(name.data(), count, std::copy(start.begin(), start.end(), address_.sun_path));
+    std::copy_n(name.begin(), count, std::copy(start.begin(), start.end(), address_.sun_path));
     length_ = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + start.size() + count);
   }
 
@@ -42,8 +43,9 @@ inline bool send_request(int link, std::string_view session, Request request) {
   if (link < 0 || colon == std::string_view::npos) return false;
   std::copy_n(session.data() + colon + 1,
               std::min(session.size() - colon - 1, request.token.size()), request.token.data());
+  session.remove_suffix(session.size() - colon);
   for (const auto kind : {SocketAddress::kAbstract, SocketAddress::kFile}) {
-    const SocketAddress address({session.data(), colon}, kind);
+    const SocketAddress address(session, kind);
     if (TEMP_FAILURE_RETRY(connect(link, address.get(), address.length())) == 0)
       return TEMP_FAILURE_RETRY(send(link, &request, sizeof request, MSG_NOSIGNAL)) >= 0;
   }
@@ -55,7 +57,7 @@ inline void tell_recorder(std::string_view session, RequestKind kind, std::strin
   const int saved_errno = errno;
   Request request;
   request.kind = kind;
-  std::copy_n(program.data(), std::min(program.size(), request.extension.size() - 1),
+  std::copy_n(program.begin(), std::min(program.size(), request.extension.size() - 1),
               request.extension.data());
   const int link = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
   send_request(link, session, request);

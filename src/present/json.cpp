@@ -108,13 +108,16 @@ void render_json(const Report& report, const Sink& sink) {
   writer.StartObject();
   write_member(writer, "schema", report.schema);
   for (const auto& [key, value] : report.fields) write_member(writer, key, value);
+  Object left_out;
   for (const Table& table : report.tables) {
     if (table.key.empty() || table.only_in_csv) continue;
+    if (table.rows_left_out > 0) left_out.emplace_back(table.key, table.rows_left_out);
     writer.write_table(table, [&] {
       sink(text_in(buffer));
       buffer.Clear();
     });
   }
+  if (!left_out.empty()) write_member(writer, "rows_left_out", left_out);
   write_member(writer, "warnings", Array(report.warnings.begin(), report.warnings.end()));
   writer.EndObject();
   sink(text_in(buffer));

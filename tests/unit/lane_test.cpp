@@ -121,7 +121,13 @@ TEST(TimelineIndex, idle_time_agrees_with_looking_at_each_nanosecond) {
     const int64_t from_ns = made.works[0].start_ns - any_between(0, 300);
     const int64_t to_ns = from_ns + any_between(1, 600);
     int64_t idle_ns = 0;
-    for (int64_t ns = from_ns; ns < to_ns; ++ns) {
+    // The time outside the trace is not idle.
+    int64_t first_ns = INT64_MAX, last_ns = INT64_MIN;
+    for (const Work& work : made.works) {
+      first_ns = std::min(first_ns, work.start_ns);
+      last_ns = std::max(last_ns, work.start_ns + work.duration_ns);
+    }
+    for (int64_t ns = std::max(from_ns, first_ns); ns < std::min(to_ns, last_ns); ++ns) {
       const auto runs = [&](const Work& work) {
         return work.start_ns <= ns && ns < work.start_ns + work.duration_ns;
       };

@@ -26,11 +26,15 @@ test("bundles keep every event, and none is as long as the grain", () => {
   );
 });
 
-test("idle time agrees with looking at each nanosecond, and leaves out pauses", () => {
-  const lane = { kind: "kernel", device: 1, link_space: 0, count: 0, start: 0, end: 0 } as const;
+test("idle time agrees with looking at each nanosecond, and leaves out pauses and the time outside", () => {
   fc.assert(
-    fc.property(items, items, items, span, (a, b, pauses, { from, to }) => {
+    fc.property(items, items, items, span, span, (a, b, pauses, { from, to }, all) => {
+      const start = Math.min(all.from, ...[...a, ...b].map((each) => each.start));
+      const end = Math.max(all.to, start + 1, ...[...a, ...b].map((each) => each.end));
+      const lane = { kind: "kernel", device: 1, link_space: 0, count: 0, start, end } as const;
       const isIdle = (ns: number) =>
+        start <= ns &&
+        ns < end &&
         ![...a, ...b, ...pauses].some((each) => each.start <= ns && ns < each.end);
       const idle = Array.from({ length: to - from }, (_, i) => from + i).filter(isIdle).length;
       const lists = [new ItemList(a), new ItemList(b)];

@@ -127,7 +127,7 @@ describe.each(h.WAYS)("%s", (way) => {
   test("the program's threads have lanes, and samples and launches have stacks", async () => {
     const page = await pageOf(way, made(), "page=timeline&view=1000000_101000000");
     const labels = await h.textsOf(page, ".label");
-    expect(labels.slice(1, labels.indexOf("Device 1: GPU"))).toEqual([
+    expect(labels.slice(1, labels.indexOf("GPU"))).toEqual([
       ...["Thread 6", "Host waiting"],
       ...["Thread 7", "Runtime API", "Host running", "Host waiting"],
     ]);

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "analysis/counters/counter_report.h"
+#include "format/device_label.h"
 #include "gpu/metrics/control_range.h"
 #include "trace/timeline.h"
 
@@ -72,7 +73,9 @@ Report make_curve_report(Trace& trace, const Summary& summary, const ReportOptio
   const Fields<MetricPoint> fields{
       {{"start_ns", "Start", Style::kInstant}, [=](Row row) { return row.start_ns - origin_ns; }},
       {{"duration_ns", "Duration", Style::kDuration}, [](Row row) { return row.duration_ns; }},
-      {{"device", "Device", Style::kNumber, true}, [](Row row) { return row.device; }},
+      {{"device", ""}, [](Row row) { return row.device; }},
+      {{"", "Device", Style::kText, true},
+       [&trace](Row row) { return device_label(trace.catalog(), row.device); }},
       {{"name", "Metric", Style::kText}, [](Row row) { return row.metric; }},
       {{"value", ""}, [](Row row) { return tidy(row.value.value); }},
       {{"", "Value"}, [](Row row) { return metric_text(row.value); }},
@@ -80,7 +83,9 @@ Report make_curve_report(Trace& trace, const Summary& summary, const ReportOptio
       {{"method", "Method", Style::kText, true},
        [](Row row) { return word_for(row.value.method); }},
       {{"kernel", "Kernel", Style::kName},
-       [](Row row) { return row.kernel != nullptr ? Value(*row.kernel) : Value(); }}};
+       [](Row row) { return row.kernel != nullptr ? Value(*row.kernel) : Value(); }},
+      {{"device_number", ""},
+       [&trace](Row row) { return api_number(trace.catalog(), row.device); }}};
   const auto for_each = [&trace, &summary, top = options.top](const auto& visit) {
     size_t shown = 0;
     const Visit up_to_top = [&](Row row) {

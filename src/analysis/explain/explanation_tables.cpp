@@ -23,9 +23,11 @@ Table split_table(const Explanation& explanation, bool knows_idle) {
       [](const auto& each) { return each.second.split.time_ns(Use::kCommunication) > 0; });
   return make_table<Item>(
       "device_time", "Where the time went",
-      {{{"name", "Device", Style::kName}, [](Item item) { return item->first.name; }},
-       {{"id", explanation.devices.size() > 1 ? "ID" : ""},
-        [](Item item) { return item->first.id; }},
+      {{{"name", explanation.devices.size() > 1 ? "Name" : "Device", Style::kName},
+        [](Item item) { return item->first.name; }},
+       {{"id", ""}, [](Item item) { return item->first.id; }},
+       {{"", explanation.devices.size() > 1 ? "Device" : "", Style::kText},
+        [](Item item) { return item->first.label; }},
        time("span_ns", "", [](Split split) { return split.span_ns(); }),
        time("compute_ns", "Compute", [](Split split) { return split.time_ns(Use::kCompute); }),
        time("communication_ns", communicates ? "Communication" : "",
@@ -63,7 +65,9 @@ Table idle_table(const Explanation& explanation) {
   return make_table<Item>(
       "idle_causes", "Why the device was idle",
       {{{"name", ""}, [](Row row) { return row.device->name; }},
-       {{"id", explanation.devices.size() > 1 ? "ID" : ""}, [](Row row) { return row.device->id; }},
+       {{"id", ""}, [](Row row) { return row.device->id; }},
+       {{"", explanation.devices.size() > 1 ? "Device" : "", Style::kText},
+        [](Row row) { return row.device->label; }},
        {{"cause", ""}, [](Row row) { return name_of(row.cause); }},
        {{"idle_pct", "Idle(%)", Style::kPercent},
         [](Row row) { return percent_of(row.time.total_ns, row.idle_ns); }},

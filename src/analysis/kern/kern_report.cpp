@@ -177,6 +177,7 @@ Report make_kern_report(const Review& review, const std::optional<Comparison>& c
       {"run", Object{{"binaries", Array(run.binaries.begin(), run.binaries.end())},
                      {"baselines", value_if(comparison.has_value(),
                                             Array(run.baselines.begin(), run.baselines.end()))},
+                     {"kernel_filter", unless_empty(run.kernel_filter)},
                      {"versions", Object{{"igt", run.version}}}}},
       {"totals", Object{{"kernels", review.kernels.size()},
                         {"symbols", names.size()},

@@ -12,6 +12,7 @@ struct KernRun {
   size_t top = 0;
   std::vector<BinaryFault> faults;
   bool complete = true;
+  std::string kernel_filter{};
 };
 
 // igt.kern/1. It points into the review and the comparison.

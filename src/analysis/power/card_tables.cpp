@@ -142,8 +142,10 @@ Fields<Card> usage_fields() {
 }
 
 Table throttle_table(const std::vector<Card>& cards, const char* index_heading) {
-  const Fields<Throttling> which{
-      {{"", index_heading}, [](const Throttling& row) { return row.card->facts.index; }}};
+  const Fields<Throttling> which{{{"", index_heading}, [](const Throttling& row) {
+                                    return row.card->label.empty() ? Value(row.card->facts.index)
+                                                                   : Value(row.card->label);
+                                  }}};
   return make_streamed_table("", "Throttling", which + throttling_fields(),
                              [cards](const auto& visit) {
                                for (const Card& card : cards) {

@@ -11,6 +11,7 @@ struct Card {
   Usage usage;
   SensorCounters counted = {};  // over the recording
   std::optional<double> idle_w = {};
+  std::string label{};  // in a trace, where the index is a device's id and is not shown
 };
 
 // To three decimals, and whole where it is.

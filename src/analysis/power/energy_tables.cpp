@@ -18,15 +18,17 @@ void add_card_tables(Report& report, const Summary& summary) {
     Card& card = cards.emplace_back(Card{{}, stats.usage});
     card.facts.index = key.id;
     card.facts.name = key.name;
+    card.label = key.label;
     card.facts.covers = stats.covers;
     if (summary.why_idle_is_unknown().empty()) card.idle_w = stats.idle_w();
-    const auto warnings = energy_warnings(card, key.name);
+    const auto warnings = energy_warnings(card, summary.cards.size() > 1 ? key.label : key.name);
     report.warnings.insert(report.warnings.end(), warnings.begin(), warnings.end());
   }
-  const char* id_heading = cards.size() > 1 ? "ID" : "";
+  const char* id_heading = cards.size() > 1 ? "Device" : "";
   const Fields<Card> which{
       {{"name", "Name", Style::kName}, [](const Card& card) { return card.facts.name; }},
-      {{"device", id_heading}, [](const Card& card) { return card.facts.index; }}};
+      {{"device", ""}, [](const Card& card) { return card.facts.index; }},
+      {{"", id_heading, Style::kText}, [](const Card& card) { return card.label; }}};
   report.tables.push_back(make_table("power", "Power", which + usage_fields(), cards));
   report.tables.push_back(throttle_table(cards, id_heading));
 }

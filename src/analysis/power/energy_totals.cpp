@@ -1,6 +1,7 @@
 #include "analysis/power/energy_totals.h"
 
 #include <set>
+#include "analysis/summary/device_totals.h"
 
 namespace igt {
 
@@ -123,7 +124,7 @@ void EnergyTotals::add_to(Activity& activity,
     Usage& usage = card.usage;
     usage.duration_ns = std::max({usage.measured_ns, usage.watched_ns, usage.all.time_ns});
     card.covers = catalog_.fact(covers_fact(id)).value_or("").substr(0, kDeviceTextLimit);
-    activity.cards[{id, device.api, device.name, device.uuid}].merge(card);
+    activity.cards[device_key(catalog_, id)].merge(card);
   }
   for (const auto& [key, sum] : by_work_) {
     const auto& [device, name, kind] = key;

@@ -1,11 +1,18 @@
 #include "analysis/summary/device_totals.h"
 
+#include "format/device_label.h"
+
 namespace igt {
 
 DeviceKey device_key(const Catalog& catalog, uint32_t id) {
   const Device* device = catalog.find_device(id);
-  return device != nullptr ? DeviceKey{id, device->api, device->name, device->uuid}
-                           : DeviceKey{id, Api::kNone, "(unknown device)", ""};
+  if (device == nullptr) return {id, Api::kNone, "(unknown device)", ""};
+  return {id,
+          device->api,
+          device->name,
+          device->uuid,
+          api_number(catalog, id),
+          device_label(catalog, id)};
 }
 
 size_t DeviceTotals::index_of(Stretch stretch) {

@@ -144,14 +144,16 @@ void read_activity(const Json& report, Summary& summary) {
     summary.marks[{text(row, "name"), text(row, "domain")}] = count(row, "calls");
   });
   for_each_in(member(report, "devices"), [&](const Json& row) {
-    summary.devices[{small(row, "id"), word<Api>(row, "api"), text(row, "name"),
-                     text(row, "uuid")}] = {has(row, "busy_ns"),
-                                            number(row, "span_ns"),
-                                            number(row, "busy_ns"),
-                                            text(row, "busy_method") != "estimated",
-                                            count(row, "allocations"),
-                                            number(row, "peak_memory_bytes"),
-                                            text(row, "peak_memory_method") != "estimated"};
+    DeviceKey key{small(row, "id"), word<Api>(row, "api"), text(row, "name"), text(row, "uuid")};
+    if (has(row, "number")) key.number = small(row, "number");
+    key.label = text(row, "label");
+    summary.devices[key] = {has(row, "busy_ns"),
+                            number(row, "span_ns"),
+                            number(row, "busy_ns"),
+                            text(row, "busy_method") != "estimated",
+                            count(row, "allocations"),
+                            number(row, "peak_memory_bytes"),
+                            text(row, "peak_memory_method") != "estimated"};
     if (has(row, "idle_absent_because"))
       summary.facts["narrowed.holes"] = text(row, "idle_absent_because");
     if (has(row, "peak_memory_absent_because"))

@@ -142,6 +142,8 @@ struct DeviceKey {
   uint32_t id;
   Api api;
   std::string name, uuid;
+  std::optional<uint32_t> number{};  // these two as format/device_label.h gives them
+  std::string label{};
 
   bool operator<(const DeviceKey& other) const {
     return std::tie(id, api, name, uuid) < std::tie(other.id, other.api, other.name, other.uuid);

@@ -185,6 +185,9 @@ Table device_table(const Summary& summary) {
   const Fields<Item> fields{
       {{"name", "Name", Style::kName}, [](Item item) { return item->first.name; }},
       {{"id", ""}, [](Item item) { return item->first.id; }},
+      {{"number", ""}, [](Item item) { return item->first.number; }},
+      {{"label", summary.devices.size() > 1 ? "Device" : "", Style::kText},
+       [](Item item) { return unless_empty(item->first.label); }},
       {{"api", ""}, [](Item item) { return word_for(item->first.api); }},
       {{"uuid", ""}, [](Item item) { return unless_empty(item->first.uuid); }},
       timed("busy_pct", "Busy(%)", Style::kPercent,

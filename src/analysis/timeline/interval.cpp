@@ -18,7 +18,8 @@ struct IdleGap {
 
 class IntervalTotals {
  public:
-  IntervalTotals(const TimelineIndex& index, Window window) : index_(index), window_(window) {}
+  IntervalTotals(const TimelineIndex& index, Window window, Window recorded)
+      : index_(index), window_(window), recorded_(recorded) {}
 
   Value result() {
     std::map<uint32_t, std::vector<uint32_t>> by_device;
@@ -38,12 +39,15 @@ class IntervalTotals {
     Array devices, gaps, names;
     for (const auto& [device, lanes] : by_device) devices.emplace_back(sweep(device, lanes));
     for (const IdleGap& gap : gaps_) {
-      gaps.emplace_back(Object{{"start", gap.start_ns},
-                               {"duration", gap.end_ns - gap.start_ns},
-                               {"device", gap.device},
-                               {"next", gap.next},
-                               {"later_work", work_after(gap, by_device[gap.device])},
-                               {"call", call_in(gap)}});
+      const auto later = work_after(gap, by_device[gap.device]);
+      gaps.emplace_back(Object{
+          {"start", gap.start_ns},
+          {"duration", gap.end_ns - gap.start_ns},
+          {"device", gap.device},
+          {"next", gap.next},
+          {"later_work",
+           later ? Value(Object{{"start", later->start_ns}, {"lane", later->lane}}) : Value()},
+          {"call", later ? call_in(gap, index_.lanes[later->lane].key.process) : std::nullopt}});
     }
     for (const auto& [key, totals] : totals_) {
       names.emplace_back(Object{{"name", static_cast<uint32_t>(key)},
@@ -92,7 +96,7 @@ class IntervalTotals {
       if ((heads[i] = cursors[i].next()) != nullptr) queue.emplace(heads[i]->start_ns, i);
     };
     for (size_t i = 0; i < lanes.size(); ++i) advance(i);
-    int64_t reached_ns = window_.from_ns, idle_ns = 0, gaps = 0;
+    int64_t reached_ns = recorded_.from_ns, idle_ns = 0, gaps = 0;
     const auto add_gap = [&](const IdleGap& gap) {
       if (gap.end_ns <= gap.start_ns) return;
       idle_ns += gap.end_ns - gap.start_ns;
@@ -115,7 +119,7 @@ class IntervalTotals {
       reached_ns = std::max(reached_ns, heads[i]->end_ns());
       advance(i);
     }
-    idle_until(window_.to_ns, std::nullopt);
+    idle_until(recorded_.to_ns, std::nullopt);
     return {{"device", device}, {"idle", idle_ns}, {"gaps", gaps}};
   }
 
@@ -129,7 +133,7 @@ class IntervalTotals {
   }
 
   // The place of the first, which may lie past the stretch.
-  Value work_after(const IdleGap& gap, const std::vector<uint32_t>& lanes) const {
+  std::optional<Place> work_after(const IdleGap& gap, const std::vector<uint32_t>& lanes) const {
     std::optional<Place> first;
     for (const uint32_t lane : lanes) {
       LaneCursor cursor(index_.lanes[lane].entries,
@@ -138,16 +142,16 @@ class IntervalTotals {
       while (entry != nullptr && entry->start_ns < gap.end_ns) entry = cursor.next();
       if (entry != nullptr) first = Place{entry->start_ns, lane};
     }
-    return first ? Value(Object{{"start", first->start_ns}, {"lane", first->lane}}) : Value();
+    return first;
   }
 
-  // The name of one that fills over half of the gap.
-  std::optional<uint32_t> call_in(const IdleGap& gap) const {
+  // The name of one that fills over half of the gap, in the process whose work ended it.
+  std::optional<uint32_t> call_in(const IdleGap& gap, uint32_t process) const {
     const int64_t middle_ns = gap.start_ns + (gap.end_ns - gap.start_ns) / 2;
     int64_t most_ns = middle_ns - gap.start_ns;
     std::optional<uint32_t> name;
     for (const TimelineLane& lane : index_.lanes) {
-      if (!lane.key.is_call()) continue;
+      if (!lane.key.is_call() || lane.key.process != process) continue;
       for (const Bundle& call : lane.entries.bundles({middle_ns, middle_ns + 1})) {
         const int64_t ns =
             std::min(call.end_ns, gap.end_ns) - std::max(call.start_ns, gap.start_ns);
@@ -158,7 +162,7 @@ class IntervalTotals {
   }
 
   const TimelineIndex& index_;
-  const Window window_;
+  const Window window_, recorded_;  // the second is the part of the first that the trace covers
   std::unordered_map<uint64_t, Totals> totals_;  // by kind and name
   std::vector<IdleGap> gaps_;
 };
@@ -166,7 +170,12 @@ class IntervalTotals {
 }  // namespace
 
 Value interval_statistics(const TimelineIndex& index, int64_t from_ns, int64_t to_ns) {
-  return IntervalTotals(index, {from_ns, to_ns}).result();
+  // Nothing is known of the time before the trace's first event, or after its last.
+  Bundle all;
+  for (const TimelineLane& lane : index.lanes) all.merge(lane.entries.all());
+  return IntervalTotals(index, {from_ns, to_ns},
+                        {std::max(from_ns, all.start_ns), std::min(to_ns, all.end_ns)})
+      .result();
 }
 
 }  // namespace igt

@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "analysis/counters/counter_report.h"
-#include "analysis/summary/device_totals.h"
 #include "base/strings.h"
+#include "format/device_label.h"
 #include "gpu/sensors/gauges.h"
 
 namespace igt {
@@ -120,8 +120,7 @@ class Planner {
 
   void add_device(uint32_t id, const Lanes& lanes) {
     auto parts = grouped(lanes, [](const LaneKey& key) { return key.is_work(); });
-    const int row = add(fmt::format("Device {}: {}", id, device_key(catalog_, id).name), -1,
-                        Kind::kGroup, parts[true]);
+    const int row = add(device_title(catalog_, id), -1, Kind::kGroup, parts[true]);
     const bool is_shared = grouped(parts[true], &LaneKey::process).size() > 1;
     const auto context_of = [](const LaneKey& key) { return std::pair(key.process, key.context); };
     for (const auto& [context, own] : grouped(parts[true], context_of)) {
@@ -226,7 +225,8 @@ Value layout_value(const TimelineIndex& index, const std::vector<TimelineRow>& r
   }
   for (const Window& pause : index.pauses)
     pauses.emplace_back(Array{pause.from_ns, pause.to_ns - pause.from_ns});
-  for (const auto& [id, device] : catalog.devices()) devices.emplace_back(Array{id, device.name});
+  for (const auto& [id, device] : catalog.devices())
+    devices.emplace_back(Array{id, device_label(catalog, id)});
   return Object{{"events", index.events}, {"untimed", index.untimed}, {"rows", row_values},
                 {"lanes", lanes},         {"names", names},           {"devices", devices},
                 {"pauses", pauses}};

@@ -3,7 +3,7 @@
 namespace igt {
 namespace {
 
-constexpr size_t kMostLinks = 64;
+constexpr size_t kMostLinks = 100'000;
 
 bool starts_earlier(const Bundle& a, const Bundle& b) { return a.start_ns < b.start_ns; }
 

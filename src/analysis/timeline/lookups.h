@@ -22,7 +22,7 @@ std::vector<Bundle> bundles_in(const TimelineIndex& index, const std::vector<uin
 // The longest that starts there.
 std::optional<Bundle> event_at(const TimelineIndex& index, Place place);
 
-// The call that launched it, or the first of the work that it launched.
+// The call that launched it, or the work that it launched.
 std::vector<Bundle> linked_events(const TimelineIndex& index, const Bundle& event);
 
 // The nearest event after or before the place whose name is wanted. `wanted` is by id.

@@ -25,6 +25,12 @@ Text text_of(const char* value) { return value != nullptr ? value : ""; }
 Text all_kept() { return text_of(saved != nullptr ? saved : value_in(environ, kKeptVariable)); }
 bool starts(Text text, Text start) { return text.rfind(start, 0) == 0; }
 
+// substr can throw, which would bring in the C++ runtime.
+Text first_of(Text text, size_t count) {
+  text.remove_suffix(text.size() - std::min(count, text.size()));
+  return text;
+}
+
 bool sets(const char* variable, Text name) {
   return std::strncmp(variable, name.data(), name.size()) == 0 && variable[name.size()] == '=';
 }
@@ -39,7 +45,7 @@ Kept kept(Text name) {
   if (name == kKeptVariable) return {rest.empty() ? Text() : rest};
   for (size_t end = 0; (end = rest.find(kKeptSeparator)) != Text::npos;
        rest.remove_prefix(end + 1)) {
-    Text entry(rest.data(), end);
+    Text entry = first_of(rest, end);
     if (!starts(entry, name)) continue;
     entry.remove_prefix(name.size());
     const bool is_list = starts(entry, "+=");
@@ -145,8 +151,7 @@ Restoration::Restoration(char* const* variables) : variables_(variables) {
 bool Restoration::can_read_libraries() const {
   const Text list = kept(kCarried[0]).value;
   std::array<char, PATH_MAX> first;  // NOLINT(cppcoreguidelines-pro-type-member-init)
-  write_joined(first.data(),
-               {{list.data(), std::min({list.size(), list.find(':'), first.size() - 1})}});
+  write_joined(first.data(), {first_of(list, std::min(list.find(':'), first.size() - 1))});
   return access(first.data(), R_OK) == 0;
 }
 

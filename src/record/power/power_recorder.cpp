@@ -1,6 +1,7 @@
 #include "record/power/power_recorder.h"
 
 #include "base/clock.h"
+#include "format/device_label.h"
 #include "format/validate.h"
 #include "gpu/sensors/search.h"
 
@@ -167,8 +168,8 @@ void PowerRecorder::end_run() {
     recording_.fact(covers_fact(card.device), facts.covers);
     for (const Gauge gauge : {Gauge::kPower, Gauge::kThrottle}) {
       if (!facts.has(gauge))
-        recording_.note(facts.label() + " gives no " + facts_of(gauge).words + ": " +
-                        facts.lacks[gauge]);
+        recording_.note(device_title(recording_.catalog(), card.device) + " gives no " +
+                        facts_of(gauge).words + ": " + facts.lacks[gauge]);
     }
   }
   recording_.flush();

@@ -125,6 +125,7 @@ int report_on(const Binary& binary, const Binary& baseline, const KernOptions& o
   note_replaced_devices(query, warnings);
   warnings.insert(warnings.end(), options.warnings.begin(), options.warnings.end());
   review.warnings.insert(review.warnings.end(), warnings.begin(), warnings.end());
+  if (query.kernels) run.kernel_filter = query.kernels->expression();
   if (!outputs.write(make_kern_report(review, comparison, run)) || !run.faults.empty())
     return kBadInput;
   const bool fails = std::any_of(review.problems.begin(), review.problems.end(),

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "format/device_label.h"
+
 namespace igt {
 namespace {
 
@@ -31,7 +33,7 @@ Lanes::Lane& Lanes::lane(Kind kind, uint32_t owner, uint32_t process, uint32_t n
   const Process* host = catalog_.find_process(process);
   const uint32_t pid = host != nullptr ? host->pid : 0;
   if (on_device) {
-    lane.group_name = device != nullptr ? device->name : "Counters";
+    lane.group_name = device != nullptr ? device_title(catalog_, owner) : "Counters";
   } else {
     lane.group_name =
         fmt::format("{} ({})", host != nullptr ? host->command.substr(0, kLongestName) : "", pid);

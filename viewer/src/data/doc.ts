@@ -1,5 +1,5 @@
-import { ItemList, pausesOf, single } from "./items";
-import { highestOf, lowestOf, type Row, rowOf, rowsOf, textOf } from "./json";
+import { extentOf, ItemList, pausesOf, single } from "./items";
+import { lowestOf, type Row, rowOf, rowsOf, textOf } from "./json";
 import type { DocumentStatus, Item, Layout, Span } from "./protocol";
 import type { EventSource, Source } from "./source";
 
@@ -24,10 +24,10 @@ export class Trace {
     readonly idleUnknown: string,
   ) {
     const { lanes } = layout;
-    const from = lanes.length > 0 ? lowestOf(lanes.map((lane) => lane.start)) : 0;
-    this.extent = { from, to: Math.max(from + 1, highestOf(lanes.map((lane) => lane.end))) };
+    this.extent = extentOf(lanes);
     const work = lanes.filter((lane) => lane.kind === "kernel");
-    this.firstKernel = work.length > 0 ? lowestOf(work.map((lane) => lane.start)) : from;
+    this.firstKernel =
+      work.length > 0 ? lowestOf(work.map((lane) => lane.start)) : this.extent.from;
     this.pauses = pausesOf(layout);
     this.names = new Map(layout.names.map((entry) => [entry[0], entry]));
     this.devices = new Map(layout.devices);
@@ -51,7 +51,7 @@ export class Trace {
   }
 
   device(id: number): string {
-    return `Device ${id}: ${this.devices.get(id) ?? "(unknown)"}`;
+    return this.devices.get(id) ?? "(unknown)";
   }
 }
 

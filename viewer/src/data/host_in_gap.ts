@@ -1,8 +1,7 @@
 import type { Trace } from "./doc";
-import { isSample } from "./items";
+import { isSample, processOf } from "./items";
 import type { HostTime, IdleGap, Lane } from "./protocol";
 
-const processOf = (lane?: Lane) => lane && lane.link_space >> 1;
 const threadOf = (lane?: Lane) => `${processOf(lane)} ${lane?.thread}`;
 
 /**
@@ -26,8 +25,9 @@ export async function hostInGap(trace: Trace, gap: IdleGap): Promise<HostTime | 
   const launching = host.find((each) => threadOf(lanes[each.lane]) === threadOf(launcher));
   if (launching && (isOwn(launching) || lanes[launching.lane]?.kind === "running"))
     return launching;
+  const work = lanes[gap.later_work?.lane ?? -1];
   const isCaller = (lane: Lane) =>
-    lane.kind === "api" && (!launcher || processOf(lane) === processOf(launcher));
+    lane.kind === "api" && (!work || processOf(lane) === processOf(work));
   const callers = new Set(lanes.filter(isCaller).map(threadOf));
   return host.find((each) => isOwn(each) && callers.has(threadOf(lanes[each.lane]))) ?? launching;
 }

@@ -1,5 +1,15 @@
 // What src/analysis/timeline/interval.cpp does, for the events in a single file.
-import { comparePlaces, firstWhere, isSample, type ItemList, placeOf, timeIn } from "./items";
+import {
+  commonPart,
+  comparePlaces,
+  extentOf,
+  firstWhere,
+  isSample,
+  type ItemList,
+  placeOf,
+  processOf,
+  timeIn,
+} from "./items";
 import type {
   HostTime,
   IdleGap,
@@ -84,6 +94,7 @@ export function intervalStatistics(
   span: Span,
 ): IntervalStatistics {
   const lists = all.map((list) => list.meeting(span));
+  const recorded = commonPart(span, extentOf(lanes));
   const ids = [...new Set(lanes.filter(keepsDeviceBusy).map((lane) => lane.device))];
   const workOf = <List>(device: number, byLane: List[]) =>
     byLane.filter((_, i) => lanes[i]?.device === device && keepsDeviceBusy(lanes[i]));
@@ -91,9 +102,15 @@ export function intervalStatistics(
     .sort((a, b) => a - b)
     .map((device) => {
       const work = workOf(device, lists).flat();
-      return { device, gaps: gapsBetween(work, pauses.meeting(span), device, span) };
+      return { device, gaps: gapsBetween(work, pauses.meeting(recorded), device, recorded) };
     });
-  const calls = all.filter((_, lane) => lanes[lane]?.kind === "api");
+  // Only the process whose work ended a gap can have caused it.
+  const explained = (gap: IdleGap): IdleGap => {
+    const later_work = workAfter(gap, workOf(gap.device, all));
+    const process = processOf(lanes[later_work?.lane ?? -1]);
+    const calls = all.filter((_, i) => lanes[i]?.kind === "api" && processOf(lanes[i]) === process);
+    return { ...withCall(gap, calls), later_work };
+  };
   return {
     devices: byDevice.map(({ device, gaps }) => ({
       device,
@@ -104,10 +121,7 @@ export function intervalStatistics(
       .flatMap(({ gaps }) => gaps)
       .sort((a, b) => b.duration - a.duration)
       .slice(0, GAPS_KEPT)
-      .map((gap) => ({
-        ...withCall(gap, calls),
-        later_work: workAfter(gap, workOf(gap.device, all)),
-      })),
+      .map(explained),
     names: totalsByName(lanes, lists, span.from),
     host: lists.flatMap((list, lane) =>
       isSample(lanes[lane]) ? timeByLine(list, lane, span) : [],

@@ -1,3 +1,4 @@
+import { highestOf, lowestOf } from "./json";
 import type { Item, Lane, Layout, Place, Span } from "./protocol";
 
 const STRIDE = 9;
@@ -92,3 +93,17 @@ export class ItemList {
     return items.slice(first, end).filter((item) => item.end >= from);
   }
 }
+
+export const processOf = (lane?: Lane) => lane && lane.link_space >> 1;
+
+/** From the trace's first event to its last. Nothing is known of the time outside it. */
+export function extentOf(lanes: Lane[]): Span {
+  const from = lanes.length > 0 ? lowestOf(lanes.map((lane) => lane.start)) : 0;
+  return { from, to: Math.max(from + 1, highestOf(lanes.map((lane) => lane.end))) };
+}
+
+/** It ends before it starts where they have none. */
+export const commonPart = (a: Span, b: Span): Span => ({
+  from: Math.max(a.from, b.from),
+  to: Math.min(a.to, b.to),
+});

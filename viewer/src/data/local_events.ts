@@ -5,7 +5,7 @@ import type { EmbeddedEvents, Frame, Item, Layout, Place, Span } from "./protoco
 import { type EventSource, namesWith } from "./source";
 import { byId, withStack } from "./stacks";
 
-const MOST_LINKS = 64;
+export const MOST_LINKS = 100_000;
 const byStart = (a: Item, b: Item) => a.start - b.start;
 
 export class LocalEvents implements EventSource {

@@ -52,7 +52,8 @@ export interface Layout {
   lanes: Lane[];
   /** The category of a sampled line is "own" or "library". */
   names: [id: number, text: string, events: number, category: string][];
-  devices: [id: number, name: string][];
+  /** A label is like "GPU 0". */
+  devices: [id: number, label: string][];
   /** By time. None touches the next. */
   pauses: [start: number, duration: number][];
 }

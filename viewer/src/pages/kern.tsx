@@ -22,20 +22,31 @@ const toned = (key: string): Column => ({
   },
 });
 
+/** A row is about the device. Its code may have been built for an earlier architecture. */
+const withTargets = (rows: unknown) =>
+  rowsOf(rows).map((row) => ({
+    ...row,
+    name: row.name ?? row.kernel,
+    device: row.device ?? row.arch,
+    code_for: row.device !== undefined && row.device !== row.arch ? row.arch : undefined,
+  }));
+const TARGETS = ["device=Architecture", "code_for=Code built for"];
+
 export function KernReport({ report }: { report: Row }) {
   const binaries = listOf(rowOf(report.run).binaries).map(textOf).map(fileName);
   const totals = rowOf(report.totals);
-  const problems = rowsOf(report.problems).map((row) => ({ ...row, name: row.kernel }));
   return (
     <div class="page">
-      <Title text={binaries.join(", ")}>{listOf(totals.archs).join(" · ")}</Title>
+      <Title text={binaries.join(", ")}>
+        Code for {listOf(totals.archs).join(" · ") || "no architecture"}
+      </Title>
       <Warnings report={report} />
       <Figures of={figuresOf(totals, "kernels", "launches", "errors", "compared")} />
       <TableCard title="Unreadable parts" rows={rowsOf(report.errors)} />
       <TableCard
         title="Problems"
-        rows={problems}
-        columns={[toned("severity"), "name", "arch", "rule", "message"]}
+        rows={withTargets(report.problems)}
+        columns={[toned("severity"), "name", ...TARGETS, "rule", "message"]}
       />
       <TableCard
         title="Against the baseline"
@@ -44,11 +55,11 @@ export function KernReport({ report }: { report: Row }) {
       />
       <TableCard
         title="Launches"
-        rows={rowsOf(report.launches)}
+        rows={withTargets(report.launches)}
         columns={[
           "name",
           toned("verdict"),
-          "arch",
+          ...TARGETS,
           "grid",
           "block",
           "dynamic_shared_bytes",
@@ -57,12 +68,12 @@ export function KernReport({ report }: { report: Row }) {
       />
       <TableCard
         title="Kernels"
-        rows={rowsOf(report.kernels)}
+        rows={withTargets(report.kernels)}
         first={30}
         whenEmpty="It holds none."
         columns={[
           "name",
-          "arch",
+          ...TARGETS,
           "registers",
           "shared_bytes",
           "stack_bytes",

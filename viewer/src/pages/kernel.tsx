@@ -8,7 +8,7 @@ import { FRESH } from "../state";
 import { comparable } from "../timeline/event_panel";
 import { padded } from "../timeline/viewport";
 import { Empty, useAsync, When } from "../ui/async";
-import { Card, Change, changeOf, Fields, Notice, Title } from "../ui/parts";
+import { Card, Change, changeOf, Fields, Notice, Notices, omissionsOf, Title } from "../ui/parts";
 import { type Column, share, Table } from "../ui/table";
 import { Histogram, OccupancyCurve, Roofline, Trend } from "./kernel_charts";
 import { type PageProps, usePinned } from "./page";
@@ -204,7 +204,7 @@ function KernelCards(props: PageProps & { kernel: Row }) {
         half
         note={
           occupancy &&
-          `${percent(occupancy.percent)} now, limited by ${heading(occupancy.limit).toLowerCase()}`
+          `theoretical: ${percent(occupancy.percent)} as launched, limited by ${heading(occupancy.limit).toLowerCase()}`
         }
       >
         {chart((own) =>
@@ -230,6 +230,7 @@ export function KernelPage(props: PageProps) {
   if (kernels.length === 0) return <Empty>No kernel was recorded.</Empty>;
   return (
     <div class="page">
+      <Notices lines={omissionsOf(doc.report)} />
       <div class="actions">
         <select
           aria-label="Kernel"

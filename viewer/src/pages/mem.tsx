@@ -1,38 +1,10 @@
 import { listOf, numberOf, type Row, rowOf, rowsOf, textOf } from "../data/json";
 import { counted, field, fileName, heading } from "../format";
-import { Card, Fields, Figures, figuresOf, Title, Warnings } from "../ui/parts";
+import { Card, Fields, Figures, figuresOf, Notices, Title, Warnings } from "../ui/parts";
+import { Frames, placeOf, Stack } from "../ui/stack";
 import { type Column, Table, TableCard } from "../ui/table";
 
 const FACTS = ["kernel", "call", "access", "size_bytes", "block", "thread", "found_by", "pid"];
-
-function placeOf(frame: Row): string {
-  if (frame.file !== undefined) return `${textOf(frame.file)}:${field("line", frame.line)}`;
-  return fileName(textOf(frame.library));
-}
-
-function Frames({ of }: { of: unknown }) {
-  return (
-    <ol class="stack">
-      {rowsOf(of).map((frame) => (
-        <li>
-          <span title={textOf(frame.function)}>
-            {textOf(frame.function).replace(/(?<=\w)\(.*/s, "") || "(unknown)"}
-          </span>{" "}
-          <span class="muted">{placeOf(frame)}</span>
-        </li>
-      ))}
-    </ol>
-  );
-}
-
-function Stack({ title, of }: { title: string; of: unknown }) {
-  return rowsOf(of).length === 0 ? null : (
-    <>
-      <h3>{title}</h3>
-      <Frames of={of} />
-    </>
-  );
-}
 
 const inBytes = (count: number) => counted(count, "byte");
 
@@ -85,18 +57,29 @@ const STACK: Column = {
 };
 const HOLDERS = ["bytes=Size", "count", "memory", "call", STACK];
 
+function headlineOf(report: Row): string {
+  const [errors, leaks] = [rowsOf(report.errors), rowsOf(report.leaks)];
+  const leaked = leaks.length > 0 && `${field("bytes", rowOf(report.totals).leaked_bytes)} leaked`;
+  if (errors.length > 0)
+    return [counted(errors.length, "memory error"), leaked].filter(Boolean).join(", ");
+  // Reports of earlier releases have no verdict.
+  if (report.verdict === "none" || (!report.verdict && report.complete === false))
+    return "No verdict";
+  if (leaked) return report.verdict === "clean" ? `No bad access found, ${leaked}` : leaked;
+  return report.verdict === "errors" ? "The check failed" : "No memory error found";
+}
+
 export function MemReport({ report }: { report: Row }) {
   const [run, totals] = [rowOf(report.run), rowOf(report.totals)];
   const errors = rowsOf(report.errors);
   const unchecked = listOf(report.unchecked).map(textOf);
   return (
     <div class="page">
-      <Title
-        text={errors.length > 0 ? counted(errors.length, "memory error") : "No memory error found"}
-      >
+      <Title text={headlineOf(report)}>
         {listOf(run.command).join(" ")}
         {run.check !== undefined && ` · ${textOf(run.check)} check`}
       </Title>
+      <Notices lines={listOf(report.no_verdict_because).map(textOf)} />
       <Warnings report={report} />
       <Figures
         of={[

@@ -5,9 +5,10 @@ import { Empty } from "../ui/async";
 import { Change, changeOf, Figures, figuresOf, Title, Warnings } from "../ui/parts";
 import { type Column, share, TableCard } from "../ui/table";
 import { AdviceCard } from "./advice";
+import { FailureCard } from "./failure";
 import { IterationsCard } from "./iterations";
 import type { PageProps } from "./page";
-import { TimeCards } from "./time_split";
+import { deviceLabel, TimeCards } from "./time_split";
 
 const ESTIMATED = "estimated; the more mixed, the nearer to its neighbours' power";
 const ENERGY = [
@@ -93,6 +94,7 @@ export function Overview(props: PageProps) {
       <Title text={textOf(run.command) || fileName(doc.status.name) || textOf(run.source)}>
         {facts.map(textOf).filter(Boolean).join(" · ")}
       </Title>
+      <FailureCard failure={rowOf(report.failure)} />
       <Warnings report={report} />
       <Figures of={headlineOf(report)} />
       {Object.values(tables).every((rows) => rows.length === 0) ? (
@@ -164,9 +166,13 @@ export function Overview(props: PageProps) {
       />
       <TableCard
         title="Power"
-        rows={rowsOf(report.power)}
+        rows={rowsOf(report.power).map((row, _, all) => ({
+          ...row,
+          device: all.length > 1 ? deviceLabel(report, row.device) : undefined,
+        }))}
         columns={[
           "name",
+          "device",
           "energy_j",
           "mean_power_w",
           "peak_power_w",

@@ -1,5 +1,5 @@
 import { highestOf, listOf, numberOf, type Row, rowOf, rowsOf, textOf } from "../data/json";
-import { duration, heading, unitOf, withUnit } from "../format";
+import { duration, heading, percent, unitOf, withUnit } from "../format";
 import { Card, Figures, figuresOf, Title, Warnings } from "../ui/parts";
 import { inRuns, pathOf, Plot } from "../ui/plot";
 import { TableCard } from "../ui/table";
@@ -16,13 +16,17 @@ const CURVES = [
 ];
 const MOST_POINTS = 500;
 
+const flaggedShare = (samples: Row[]) =>
+  samples.filter((sample) => listOf(sample.throttle).length > 0).length / samples.length;
+
 /** A missing reading leaves a gap. Where samples are many, each run shows its least and most. */
-function Curve({ samples, name }: { samples: Row[]; name: string }) {
+function Curve({ card, name }: { card: Row; name: string }) {
+  const samples = rowsOf(card.samples);
   const runs = inRuns(samples, MOST_POINTS).map((run, i, all) => ({
     from: Number(all[i - 1]?.at(-1)?.t_ns ?? 0),
     to: Number(run.at(-1)?.t_ns),
     values: run.flatMap((sample) => numberOf(sample[name]) ?? []).sort((a, b) => a - b),
-    throttled: run.some((sample) => listOf(sample.throttle).length > 0),
+    flagged: flaggedShare(run),
   }));
   const highest = highestOf(runs.flatMap((run) => run.values.slice(-1)));
   if (highest === -Infinity) return null;
@@ -32,9 +36,12 @@ function Curve({ samples, name }: { samples: Row[]; name: string }) {
     unitOf(name) === unitOf("_bytes") ? 2 ** Math.ceil(Math.log2(most / 4)) : roundStep(most / 4);
   const high = step * Math.ceil(most / step);
   const text = (value: number) => withUnit(value, unitOf(name));
-  const isShaded = runs.some((run) => run.throttled);
+  // A sample is flagged for a moment's throttling too, so the card's own total sets the scale.
+  const share = Number(card.throttled_ns ?? 0) / Number(card.duration_ns);
+  const scale = Math.min(1, share / flaggedShare(samples)) || 0;
+  const note = `throttled ${percent(100 * share)} of the time, by the height of the shading`;
   return (
-    <Card title={heading(name)} note={isShaded && "shaded where throttled"} half>
+    <Card title={heading(name)} note={scale > 0 && note} half>
       <Plot
         label={heading(name)}
         x={{ low: 0, high: runs.at(-1)?.to ?? 0, text: duration }}
@@ -42,18 +49,20 @@ function Curve({ samples, name }: { samples: Row[]; name: string }) {
       >
         {(x, y) => (
           <>
-            {runs.map(
-              ({ from, to, throttled }) =>
-                throttled && (
+            {runs
+              .filter(({ flagged }) => flagged * scale > 0)
+              .map(({ from, to, flagged }) => {
+                const height = Math.max(2, y(0) - y(high * flagged * scale));
+                return (
                   <rect
                     class="shade"
                     x={x(from)}
                     width={x(to) - x(from)}
-                    y={y(high)}
-                    height={y(0) - y(high)}
+                    y={y(0) - height}
+                    height={height}
                   />
-                ),
-            )}
+                );
+              })}
             {limit !== undefined && (
               <>
                 <line
@@ -99,7 +108,7 @@ export function PowerReport({ report }: { report: Row }) {
       <Warnings report={report} />
       {rowsOf(report.devices).map((card) => (
         <>
-          <h2 class="title">{`${String(card.index)}: ${textOf(card.name)}`}</h2>
+          <h2 class="title">{`GPU ${String(card.index)}: ${textOf(card.name)}`}</h2>
           <Figures
             of={figuresOf(
               card,
@@ -125,7 +134,7 @@ export function PowerReport({ report }: { report: Row }) {
             ]}
           />
           {CURVES.map((name) => (
-            <Curve samples={rowsOf(card.samples)} name={name} />
+            <Curve card={card} name={name} />
           ))}
           <TableCard
             title="Not read"

@@ -4,7 +4,7 @@ import { counted, duration, percent, plain } from "../format";
 import { Flame } from "../stacks/flame";
 import { KINDS } from "../stacks/frames";
 import { flameTree, kindOf, matchesIn, timeOf, type Weight } from "../stacks/tree";
-import { Card, Name } from "../ui/parts";
+import { Card, Name, Notices, omissionsOf } from "../ui/parts";
 import { type Column, named, share, TableCard } from "../ui/table";
 import type { PageProps } from "./page";
 
@@ -143,6 +143,7 @@ export function StacksPage(props: PageProps) {
   const launched = [share("time_pct"), "gpu_ns=GPU time", "launches", work];
   return (
     <div class="page">
+      <Notices lines={omissionsOf(report)} />
       <FlameCard {...props} />
       <TableCard
         title="GPU time by launching line"

@@ -69,12 +69,26 @@ function Unexplained({ doc, explain }: PageProps) {
   );
 }
 
+/** "GPU 0", for a device's id. */
+export function deviceLabel(report: Row, id: unknown): string {
+  const label = rowsOf(report.devices).find((row) => row.id === id)?.label;
+  return textOf(label) || `GPU (id ${String(id)})`;
+}
+
 export function TimeCards(props: PageProps) {
   const { doc, update } = props;
   const { report } = doc;
   const split = rowsOf(report.device_time);
   const devices = split.length > 0 ? split : rowsOf(report.devices).filter((row) => row.busy_ns);
-  const label = (row: Row) => (devices.length > 1 ? `${String(row.id)}: ` : "") + textOf(row.name);
+  const device: Column = { key: "id", title: "Device", show: (row) => deviceLabel(report, row.id) };
+  const label = (row: Row) => {
+    const [own, name] = [deviceLabel(report, row.id), textOf(row.name)];
+    return devices.length < 2 || name.includes(`(${own})`)
+      ? name
+      : own.startsWith(name)
+        ? own
+        : `${own}: ${name}`;
+  };
   const cause: Column = { key: "cause", show: (row) => causeOf(row.cause) };
   const start: Column = {
     key: "start_ns",
@@ -128,7 +142,7 @@ export function TimeCards(props: PageProps) {
             <Table
               rows={causes}
               columns={[
-                ...(devices.length > 1 ? ["id=Device"] : []),
+                ...(devices.length > 1 ? [device] : []),
                 cause,
                 share("idle_pct"),
                 "total_ns",

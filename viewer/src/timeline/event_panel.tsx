@@ -1,5 +1,6 @@
 import type { Trace } from "../data/doc";
 import { placeOf } from "../data/items";
+import { MOST_LINKS } from "../data/local_events";
 import type { Row } from "../data/json";
 import type { EventDetails, Item } from "../data/protocol";
 import { duration, instant, plain } from "../format";
@@ -16,7 +17,17 @@ interface Props {
 }
 
 const LINKS_LISTED = 8;
-const NOT_COMPARED = ["run", "pid", "thread", "device", "context", "stream", "graph", "graph_node"];
+const NOT_COMPARED = [
+  "run",
+  "pid",
+  "thread",
+  "device",
+  "device_number",
+  "context",
+  "stream",
+  "graph",
+  "graph_node",
+];
 
 /** What a launch is compared by. */
 export function comparable({ item, fields }: EventDetails): Row {
@@ -28,7 +39,14 @@ export function EventPanel({ trace, event, pinned, isPinned, follow, update }: P
   const { item, fields, links, correlation } = event;
   const name = trace.nameOf(item);
   const isCall = fields.kind === "api";
-  const row = { ...comparable(event), start: instant(item.start), ...fields };
+  const device = fields.device === undefined ? undefined : trace.device(Number(fields.device));
+  const row = {
+    ...comparable(event),
+    start: instant(item.start),
+    ...fields,
+    device,
+    device_number: undefined,
+  };
   const pin = isPinned ? undefined : { doc: trace.doc, ...placeOf(item) };
   return (
     <section class="panel" aria-label="Event">
@@ -56,7 +74,10 @@ export function EventPanel({ trace, event, pinned, isPinned, follow, update }: P
         </p>
       ))}
       {links.length > LINKS_LISTED && (
-        <p class="muted">and at least {plain(links.length - LINKS_LISTED)} more</p>
+        <p class="muted">
+          and {links.length === MOST_LINKS || trace.events.grain > 0 ? "at least " : ""}
+          {plain(links.length - LINKS_LISTED)} more
+        </p>
       )}
       <Fields
         row={{ ...row, correlation: correlation || undefined }}

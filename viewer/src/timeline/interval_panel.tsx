@@ -1,7 +1,7 @@
 import { useMemo } from "preact/hooks";
 import type { Trace } from "../data/doc";
 import { hostInGap } from "../data/host_in_gap";
-import { timeIn } from "../data/items";
+import { commonPart, timeIn } from "../data/items";
 import { sumOf } from "../data/json";
 import type { HostTime, IntervalStatistics, NameTotals, Span } from "../data/protocol";
 import { counted, duration, instant, percent } from "../format";
@@ -27,8 +27,10 @@ const GAPS_LISTED = 5;
 const REST_MS = 120;
 
 function figuresOf(trace: Trace, { names, devices }: IntervalStatistics, mark: Span) {
-  const paused = sumOf(trace.pauses.meeting(mark).map((pause) => timeIn(mark, pause)));
-  const length = lengthOf(mark) - paused;
+  const recorded = commonPart(mark, trace.extent);
+  const outside = lengthOf(mark) - Math.max(0, lengthOf(recorded));
+  const paused = sumOf(trace.pauses.meeting(recorded).map((pause) => timeIn(recorded, pause)));
+  const length = lengthOf(mark) - outside - paused;
   const kindOf = (each: NameTotals) => trace.layout.lanes[each.lane]?.kind ?? "";
   const total = (label: string, has: (each: NameTotals) => boolean): [string, string] => {
     const own = names.filter(has);
@@ -46,7 +48,7 @@ function figuresOf(trace: Trace, { names, devices }: IntervalStatistics, mark: S
     !hasMergedCalls ? time : /\d/.test(time) ? bound + time : "merged in this file",
   ];
   const idle = (trace.idleUnknown || length <= 0 ? [] : devices).map((each): [string, string] => [
-    devices.length > 1 ? `Idle, device ${each.device}` : "Idle",
+    devices.length > 1 ? `Idle, ${trace.device(each.device)}` : "Idle",
     `${bound}${duration(each.idle)} (${percent((100 * each.idle) / length)})`,
   ]);
   return [
@@ -54,6 +56,7 @@ function figuresOf(trace: Trace, { names, devices }: IntervalStatistics, mark: S
     total("Copies", (each) => kindOf(each) === "copy"),
     ...idle,
     ["Paused", paused > 0 ? duration(paused) : ""] as [string, string],
+    ["Outside the trace", outside > 0 ? duration(outside) : ""] as [string, string],
     floor(total("Allocating and freeing", calls("allocate"))),
     floor(total("Waiting", calls("wait"))),
   ];
@@ -88,7 +91,7 @@ function Statistics({ trace, mark, show, of }: Props & { of: Totals }) {
   const gaps = of.gaps.slice(0, GAPS_LISTED).map((gap, i) => ({
     gap_ns: gap.duration,
     start: gap.start,
-    device: of.devices.length > 1 ? gap.device : undefined,
+    device: of.devices.length > 1 ? trace.device(gap.device) : undefined,
     host_was_in: nameOf(gap.call) ?? (host.length > 0 ? undefined : "no single call"),
     host_mostly_at: nameOf(of.lines[i]?.name),
     state: stateOf(of.lines[i]),

@@ -202,7 +202,10 @@ export class Painter {
   private band(items: Item[], top: number) {
     for (const item of items.filter((each) => each.high > 0)) {
       const x = this.x(item.start);
-      this.box("bad", x, top + 1, Math.max(THINNEST, this.x(item.end) - x + 0.5), BAR_HEIGHT);
+      // Where readings are too close to tell apart, the height is the share of them that hold.
+      const height = Math.max(2, BAR_HEIGHT * Math.min(1, item.sum / item.high / item.count));
+      const width = Math.max(THINNEST, this.x(item.end) - x + 0.5);
+      this.box("bad", x, top + 1 + BAR_HEIGHT - height, width, height);
     }
   }
 
@@ -245,10 +248,15 @@ export class Painter {
       return { x: Math.max(-1e5, Math.min(1e5, xOf(scene, item.start))), y };
     };
     const here = outline(own);
+    const isCall = scene.trace.layout.lanes[own.lane]?.kind === "api";
+    // A graph's work is all outlined, and has an arrow to the first of it in each lane.
+    const reached = new Set<number>();
     for (const link of scene.selected.links) {
+      const isFirst = !reached.has(link.lane);
+      reached.add(link.lane);
+      if (!isFirst && (link.end < scene.view.from || link.start > scene.view.to)) continue;
       const there = outline(link);
-      const isCall = scene.trace.layout.lanes[own.lane]?.kind === "api";
-      if (here && there) this.arrow(isCall ? here : there, isCall ? there : here);
+      if (here && there && isFirst) this.arrow(isCall ? here : there, isCall ? there : here);
     }
   }
 

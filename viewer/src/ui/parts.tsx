@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { swatchOf } from "../colors";
-import { listOf, type Row, textOf } from "../data/json";
-import { change, field, heading, shortName } from "../format";
+import { listOf, type Row, rowOf, textOf } from "../data/json";
+import { change, counted, field, heading, shortName } from "../format";
 
 interface CardProps {
   title: string;
@@ -94,16 +94,35 @@ export function Notice({ children }: { children: ComponentChildren }) {
   return <p class="notice">{children}</p>;
 }
 
-export function Warnings({ report }: { report: Row }) {
-  const warnings = listOf(report.warnings).map(textOf);
-  if (report.complete === false) warnings.unshift("This is incomplete.");
-  return warnings.length === 0 ? null : (
+export function Notices({ lines }: { lines: string[] }) {
+  return lines.length === 0 ? null : (
     <div class="notice" role="note">
-      {warnings.map((text) => (
+      {lines.map((text) => (
         <p>{text}</p>
       ))}
     </div>
   );
+}
+
+// These have only their largest rows in any report.
+const ALWAYS_CUT = /^(critical_path|host_in_gaps)$|outliers$/;
+
+/** What --kernel and --top kept out of the report. */
+export function omissionsOf(report: Row): string[] {
+  const filter = textOf(rowOf(report.run).kernel_filter);
+  const lists = Object.entries(rowOf(report.rows_left_out))
+    .filter(([key]) => !ALWAYS_CUT.test(key))
+    .map(([key, count]) => `${heading(key)} lacks ${counted(Number(count), "row")}`);
+  return [
+    filter && `Only the kernels that match ${filter} are listed and counted (--kernel).`,
+    lists.length > 0 && `Only the largest rows are listed (--top): ${lists.join(", ")}.`,
+  ].filter((line): line is string => Boolean(line));
+}
+
+export function Warnings({ report }: { report: Row }) {
+  const incomplete = report.complete === false ? ["This is incomplete."] : [];
+  const warnings = listOf(report.warnings).map(textOf);
+  return <Notices lines={[...incomplete, ...omissionsOf(report), ...warnings]} />;
 }
 
 export function Title({ text, children }: { text: string; children?: ComponentChildren }) {

@@ -4,14 +4,14 @@
 
 #include "base/strings.h"
 #include "base/unicode.h"
+#include "format/device_label.h"
 
 namespace igt::nvprof {
 namespace {
 
 // A trace that lacks it numbers its devices in the order of their first use.
 uint32_t number_of(const Catalog& catalog, uint32_t id) {
-  const Device* device = catalog.find_device(id);
-  return (device != nullptr && device->number != 0 ? device->number : std::max(id, 1U)) - 1;
+  return api_number(catalog, id).value_or(std::max(id, 1U) - 1);
 }
 
 }  // namespace

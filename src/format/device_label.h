@@ -1,0 +1,40 @@
+// What people call a device. Its id is igt's own, and counts from 1.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+
+#include "base/strings.h"
+#include "format/catalog.h"
+
+namespace igt {
+
+// As CUDA or OpenCL numbered it, in the first process that used it.
+inline std::optional<uint32_t> api_number(const Catalog& catalog, uint32_t id) {
+  const Device* device = catalog.find_device(id);
+  if (device == nullptr || device->number == 0) return std::nullopt;
+  return device->number - 1;
+}
+
+// "GPU 0". The id is added where the number does not tell it from others, or is not known.
+inline std::string device_label(const Catalog& catalog, uint32_t id) {
+  const auto number = api_number(catalog, id);
+  const auto& all = catalog.devices();
+  const auto is_alike = [&](const auto& each) { return api_number(catalog, each.first) == number; };
+  const bool needs_id =
+      !number ? all.size() > 1 : std::count_if(all.begin(), all.end(), is_alike) > 1;
+  return "GPU" + (number ? " " + std::to_string(*number) : "") +
+         (needs_id ? " (id " + std::to_string(id) + ")" : "");
+}
+
+// "GPU 0: NVIDIA H200"
+inline std::string device_title(const Catalog& catalog, uint32_t id) {
+  const Device* device = catalog.find_device(id);
+  const std::string label = device_label(catalog, id);
+  const bool adds_nothing = device == nullptr || starts_with(label + " ", device->name + " ");
+  if (adds_nothing) return label;
+  return contains(device->name, "(" + label + ")") ? device->name : label + ": " + device->name;
+}
+
+}  // namespace igt

@@ -1,0 +1,31 @@
+import { type Row, rowsOf, textOf } from "../data/json";
+import { field, fileName } from "../format";
+
+export function placeOf(frame: Row): string {
+  if (frame.file !== undefined) return `${textOf(frame.file)}:${field("line", frame.line)}`;
+  return fileName(textOf(frame.library));
+}
+
+export function Frames({ of }: { of: unknown }) {
+  return (
+    <ol class="stack">
+      {rowsOf(of).map((frame) => (
+        <li>
+          <span title={textOf(frame.function)}>
+            {textOf(frame.function).replace(/(?<=\w)\(.*/s, "") || "(unknown)"}
+          </span>{" "}
+          <span class="muted">{placeOf(frame)}</span>
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+export function Stack({ title, of }: { title: string; of: unknown }) {
+  return rowsOf(of).length === 0 ? null : (
+    <>
+      <h3>{title}</h3>
+      <Frames of={of} />
+    </>
+  );
+}
