@@ -85,7 +85,8 @@ endif()
 
 add_subdirectory(debug)
 
-igt_injected_library(igt-shim prof shim/kept.cpp shim/next_program.cpp shim/shim.cpp)
+igt_injected_library(igt-shim prof shim/kept.cpp shim/next_program.cpp
+                     shim/opencl_watch.cpp shim/shim.cpp)
 # It is in processes that have no sanitizer's runtime, such as the shell.
 target_compile_options(igt-shim PRIVATE -fno-exceptions -fno-sanitize=all)
 target_link_options(igt-shim PRIVATE -fno-sanitize=all)

@@ -40,8 +40,10 @@ enum class RequestKind : uint32_t {
   kRing,    // answered with the ring
   kExport,  // answered with a file that holds the summary so far
   // These have no answer, and the program's name in place of an extension.
-  kTaken,     // another tool has this process's GPU work
-  kEscaping,  // it starts a program that igt may be unable to follow
+  kTaken,         // another tool has this process's GPU work
+  kEscaping,      // it starts a program that igt may be unable to follow
+  kOpenClUnseen,  // its OpenCL loader starts, and igt's layer has not
+  kOpenClSeen,    // that layer has started after all, or there is no driver
 };
 
 struct Request {

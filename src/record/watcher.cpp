@@ -46,6 +46,11 @@ Fd Watcher::answer(pid_t pid, const Request& request) {
       if (descendants_) descendants_->mark_escaping(pid, text);
       return {};
     }
+    if (request.kind == RequestKind::kOpenClUnseen || request.kind == RequestKind::kOpenClSeen) {
+      past_layer_.erase(pid);
+      if (request.kind == RequestKind::kOpenClUnseen) past_layer_.emplace(pid, text);
+      return {};
+    }
     if (request.kind == RequestKind::kTaken) {
       if (!taken_.insert(pid).second) return {};
       count(Counter::kUnrecordedProcesses, 1);
@@ -148,6 +153,15 @@ void Watcher::name_the_unrecorded() {
     left_survivors_ = true;
     note("Still running when recording ended: " + first_few(names) +
          (wait_for_all_ ? "" : ". Use --wait all to record until they end"));
+  }
+  names.clear();
+  for (const auto& [pid, program] : std::exchange(past_layer_, {}))
+    names.push_back(std::to_string(pid) + " (" + program + ")");
+  if (!names.empty()) {
+    count(Counter::kUnrecordedProcesses, static_cast<int64_t>(names.size()));
+    note("igt did not see the OpenCL calls of " + first_few(names) +
+         ", whose loader has no layers. Pass --opencl-hook preload, or, for a program that finds "
+         "OpenCL with dlsym, give it a loader with layers, such as ocl-icd 2.3");
   }
   names = descendants_->unentered();
   if (!names.empty()) {

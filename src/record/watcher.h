@@ -70,7 +70,8 @@ class Watcher {
   Listener listener_;
   Rings rings_;
   std::optional<Descendants> descendants_;
-  std::set<pid_t> taken_;  // by another tool
+  std::set<pid_t> taken_;                    // by another tool
+  std::map<pid_t, std::string> past_layer_;  // the programs whose OpenCL igt does not see
   Period tick_period_{kFlushIntervalNs};
   bool busy_ = false;
   bool left_survivors_ = false;

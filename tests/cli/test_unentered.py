@@ -182,3 +182,33 @@ def test_survivor_that_only_waits_to_be_asked_is_no_loss(igt, command):
 def test_pythons_own_helpers_are_no_loss(igt):
     code = "import multiprocessing as m; m.get_context('forkserver').Pool(2).map(abs, [1])"
     assert igt.prof(*python(code)).report["complete"]
+
+
+OLD_LOADER = """#include <dlfcn.h>
+#include <stdlib.h>
+int clGetPlatformIDs() { return !dlopen(getenv("OCL_ICD_VENDORS"), RTLD_LAZY); }"""
+
+
+@pytest.mark.parametrize(
+    ("driver", "ending", "losses"),
+    [
+        ("./libdriver.so", "", {"unrecorded_processes": 1}),
+        ("./libdriver.so", "os.kill(os.getpid(), 9)", {"unrecorded_processes": 1}),
+        ("./missing.so", "", {}),
+    ],
+)
+def test_driver_behind_a_loader_with_no_layers_is_a_loss(igt, driver, ending, losses):
+    entry = "void clGetExtensionFunctionAddress() {}"
+    for name, source in (("libOpenCL.so", OLD_LOADER), ("libdriver.so", entry)):
+        igt.bare("cc", "-shared", "-fPIC", "-xc", "-", "-o", name, input=source, check=True)
+    code = python(f"ctypes.CDLL('./libOpenCL.so').clGetPlatformIDs(); {ending}")
+    report = igt.prof("env", f"OCL_ICD_VENDORS={driver}", *code, status=None).report
+    assert report["losses"] == losses
+    assert warned(report, "whose loader has no layers") == bool(losses)
+
+
+@pytest.mark.parametrize("vendors", [{}, {"OCL_ICD_VENDORS": "/nowhere"}])
+def test_process_that_only_lists_platforms_is_no_loss(igt, layers, vendors):
+    code = "ctypes.CDLL('libOpenCL.so.1').clGetPlatformIDs(0, None, ctypes.byref(ctypes.c_uint()))"
+    assert igt.prof(*python(code), env=vendors).report["losses"] == {}
+    assert "no layers" not in igt.mem(*python(code), env=vendors).stderr

@@ -3,7 +3,7 @@ add_library(igt_mem_logic STATIC blame.cpp range_table.cpp registry.cpp)
 target_link_libraries(igt_mem_logic PUBLIC igt_format)
 
 igt_injected_library(igt-mem-checker mem checker.cpp stacks.cpp
-  ../shim/kept.cpp ../shim/next_program.cpp ../shim/shim.cpp
+  ../shim/kept.cpp ../shim/next_program.cpp ../shim/opencl_watch.cpp ../shim/shim.cpp
   allocators/blocks.cpp allocators/named.cpp allocators/nvtx_memory.cpp allocators/pytorch.cpp
   opencl/buffers.cpp opencl/copies.cpp opencl/guard_pages.cpp opencl/kernels.cpp opencl/layer.cpp
   opencl/extensions.cpp opencl/objects.cpp opencl/svm.cpp opencl/zones.cpp)
@@ -13,7 +13,7 @@ target_link_options(igt-mem-checker PRIVATE LINKER:-Bsymbolic)
 igt_export_only(igt-mem-checker exports.map)
 
 # Their getenv runs before any sanitizer's runtime is ready.
-set_source_files_properties(../shim/kept.cpp ../shim/shim.cpp PROPERTIES
+set_source_files_properties(../shim/kept.cpp ../shim/opencl_watch.cpp ../shim/shim.cpp PROPERTIES
                             COMPILE_OPTIONS -fno-sanitize=all)
 
 if(NOT IGT_HAS_NVCC)

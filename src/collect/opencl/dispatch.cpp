@@ -55,6 +55,9 @@ IGT_EXPORT cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target
   static std::atomic<bool> installed = false;
   const bool first = !installed.exchange(true);
   igt::opencl::keep_loaded(__builtin_return_address(0));
+  if (void* tell_shim = dlsym(RTLD_DEFAULT, "igt_shim_has_opencl_layer"))
+    reinterpret_cast<void (*)()>(tell_shim)();
+  dlerror();  // or the program would find igt's failure there
   auto& next = igt::opencl::next;
   if (first)
     std::memcpy(&next, target_dispatch, std::min(num_entries * sizeof(void*), sizeof next));

@@ -20,6 +20,7 @@
 #include "collect/common/entry_points.h"
 #include "collect/shim/kept.h"
 #include "collect/shim/next_program.h"
+#include "collect/shim/opencl_watch.h"
 #include "format/session_address.h"
 
 extern "C" {
@@ -195,6 +196,7 @@ IGT_EXPORT void _Exit(int status) noexcept { _exit(status); }
 
 // An allocator may call it before the shim is loaded, when dlsym cannot be used.
 IGT_EXPORT char* getenv(const char* name) noexcept {
+  igt::shim::notice_opencl_loader(name);
   return igt::shim::value_for(
       name, libc.getenv != nullptr ? libc.getenv(name) : igt::shim::value_in(environ, name));
 }
