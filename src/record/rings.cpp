@@ -75,7 +75,8 @@ void Rings::close_if(Condition condition, Ending unless_clean) {
     entry.ring.control().closed = 1;
     const int64_t ended_ns = entry.ring.control().ended_ns;
     drain(entry, true);
-    entry.sink->finish(ended_ns != 0 ? Ending::kClean : unless_clean,
+    const Ending said = entry.ring.control().signalled != 0 ? Ending::kAbrupt : Ending::kClean;
+    entry.sink->finish(ended_ns != 0 ? said : unless_clean,
                        ended_ns != 0 ? ended_ns : entry.left_ns);
     ring_bytes_ -= entry.ring.capacity();
     return true;

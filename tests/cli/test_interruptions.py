@@ -41,8 +41,9 @@ def test_killed_program_keeps_finished_kernels(igt, background, number, target):
     assert profile.status == profile.report["run"]["exit_status"] == 128 + number
     assert calls(profile.report["kernels"]) == {"alpha": 5}
     assert [(row["kernels"], row["unclosed"]) for row in profile.report["ranges"]] == [(5, 1)]
-    assert profile.report["losses"] == {"unfinished_processes": 1}
-    assert not profile.report["complete"]
+    killed = number == signal.SIGKILL
+    assert profile.report["losses"] == ({"unfinished_processes": 1} if killed else {})
+    assert profile.report["complete"] != killed
     assert igt.report(profile.trace) == profile.report
 
 

@@ -89,11 +89,27 @@ void run_threads(int count) {
   for (std::thread& thread : threads) thread.join();
 }
 
+void raise_by_default(int number) {
+  std::signal(number, SIG_DFL);  // a driver's compiler may have installed a handler
+  std::raise(number);
+}
+
 void crash() {
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
-  std::signal(SIGSEGV, SIG_DFL);  // a driver's compiler may have installed a handler
-  std::raise(SIGSEGV);
+  raise_by_default(SIGSEGV);
+}
+
+// Whether each way to ask shows the default action, once that is set.
+void show_handlers() {
+  for (const int number : {SIGTERM, SIGINT, SIGHUP}) {
+    std::signal(number, SIG_DFL);
+    struct sigaction action {};
+    CHECK(sigaction(number, nullptr, &action));
+    std::printf("%d\n", static_cast<int>(action.sa_handler == SIG_DFL));
+    std::printf("%d\n", static_cast<int>(std::signal(number, SIG_IGN) == SIG_DFL));
+    std::raise(number);
+  }
 }
 
 void take_step(Value word);
@@ -126,6 +142,8 @@ const std::map<std::string, std::function<void(Value)>>& steps() {
       {"sleep", [](Value ms) { usleep(1000 * std::stoi(ms)); }},
       {"at-exit", [](Value) { std::atexit([] { run(setup().beta, 2); }); }},
       {"failed-exec", [](Value) { execlp("no-such-program", "no-such-program", nullptr); }},
+      {"raise", [](Value number) { raise_by_default(std::stoi(number)); }},
+      {"handlers", [](Value) { show_handlers(); }},
       {"crash", [](Value) { crash(); }},
       {"exit", [](Value status) { std::exit(std::stoi(status)); }},
       {"_exit", [](Value) { _exit(0); }},

@@ -28,6 +28,12 @@ struct ShimHooks {
   void (*other_profiler_started)();
 };
 
+// For the shim's igt_shim_watch_signals. Both are called from a signal handler.
+struct SignalHooks {
+  void (*before_dying)();
+  void (*after_surviving)();
+};
+
 // Exported by the preloaded shim as igt_shim_state.
 struct ShimState {
   std::atomic<const ShimHooks*> hooks;

@@ -40,6 +40,9 @@ class Flusher {
   bool flush(int64_t timeout_ns) { return ask(timeout_ns); }
   bool flush_last(int64_t timeout_ns);
 
+  // When the last flush will no longer be waited for.
+  int64_t last_deadline_ns() const { return last_deadline_ns_; }
+
   // After flush_last the backends are left alone, since their drivers are shutting down.
   bool stopped() const { return stopping_; }
   void resume() {

@@ -45,8 +45,15 @@ void before_leaving() { end_stream(2 * kSecond); }
 void after_failed_exec() {
   if (Stream* stream = own_stream()) {
     stream->ring.control().ended_ns = 0;
+    stream->ring.control().signalled = 0;
     stream->flusher.resume();
   }
+}
+
+void before_dying() {
+  Stream* stream = own_stream();
+  if (stream != nullptr && !stream->flusher.stopped()) stream->ring.control().signalled = 1;
+  before_leaving();
 }
 
 void other_profiler_started() {
@@ -58,6 +65,7 @@ void other_profiler_started() {
 }
 
 constexpr ShimHooks kShimHooks{before_leaving, after_failed_exec, other_profiler_started};
+constexpr SignalHooks kSignalHooks{before_dying, after_failed_exec};
 
 }  // namespace
 
@@ -151,6 +159,11 @@ Stream* Stream::connect() {
 
 void Stream::add_backend(Api api, Backend& backend) {
   flusher.add(api, backend);
+  if (shim() != nullptr) {
+    auto* watch = reinterpret_cast<void (*)(const SignalHooks*)>(
+        dlsym(RTLD_DEFAULT, "igt_shim_watch_signals"));
+    if (watch != nullptr) watch(&kSignalHooks);
+  }
   flush_first_at_exit();
 }
 
