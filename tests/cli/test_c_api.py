@@ -69,3 +69,14 @@ def test_export_takes_its_format_from_the_name_and_reports_errors(igt):
     assert (igt.folder / "a.csv").read_text().startswith("section,name,")
     assert "\nRanges\n" in (igt.folder / "a.txt").read_text()
     assert sorted(os.listdir(igt.folder)) == ["a.csv", "a.txt", "out.igt", "out.json"]
+
+
+def test_export_through_a_link_replaces_its_target_in_one_step(igt):
+    target = igt.folder / "kept.json"
+    target.write_text("earlier")
+    (igt.folder / "link.json").symlink_to(target)
+    with target.open() as earlier:
+        igt.prof(program("api_user"), "link.json")
+        assert earlier.read() == "earlier"
+    assert (igt.folder / "link.json").is_symlink()
+    assert parse_report(target.read_bytes())["ranges"]

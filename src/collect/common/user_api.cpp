@@ -4,6 +4,7 @@
 
 #include <cstdio>
 
+#include "base/file.h"
 #include "base/strings.h"
 #include "collect/common/ranges.h"
 #include "format/session_socket.h"
@@ -45,7 +46,9 @@ void end() {
 }
 
 // Whoever watches the file never sees half a report. Returns 0 or an errno.
-int replace_file(const std::string& path, std::string_view content, uint32_t thread) {
+int replace_file(std::string path, std::string_view content, uint32_t thread) {
+  if (std::string target = real_path(path); !target.empty() && !starts_with(path, "/dev/"))
+    path = std::move(target);
   struct stat info{};
   const bool special = lstat(path.c_str(), &info) == 0 && !S_ISREG(info.st_mode);
   const std::string draft = special ? path : path + "." + std::to_string(thread) + ".part";
