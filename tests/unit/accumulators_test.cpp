@@ -116,6 +116,20 @@ TEST(MemoryPeaks, an_event_too_late_for_its_place_makes_them_estimated) {
   EXPECT_FALSE(peaks.result().exact);
 }
 
+TEST(MemoryPeaks, a_block_of_the_virtual_memory_api_counts_once_and_a_graphs_block_counts) {
+  const auto block = [](int64_t time_ns, uint32_t context, int64_t bytes) {
+    MemoryEvent event = memory_event(time_ns, MemoryAction::kAllocate, time_ns, bytes);
+    event.context = context;
+    return event;
+  };
+  MemoryPeaks peaks;
+  peaks.add(block(1, 0, 100));
+  peaks.add(block(2, UINT32_MAX, 100));
+  peaks.add(block(3, UINT32_MAX, 100));
+  peaks.add(block(4, UINT32_MAX, 32));
+  EXPECT_EQ(peaks.result().devices.at(1).peak_bytes, 132);
+}
+
 TEST(MemoryPeaks, host_memory_does_not_count) {
   MemoryEvent pinned = memory_event(1, MemoryAction::kAllocate, 1, 100);
   pinned.kind = MemoryKind::kPinned;

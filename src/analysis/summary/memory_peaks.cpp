@@ -10,6 +10,9 @@ namespace {
 
 constexpr size_t kLiveBlockCap = 1 << 20;
 
+// The contexts of what cuMemCreate makes, and of what CUPTI sees being mapped.
+constexpr uint32_t kUnbound = 0, kEveryContext = UINT32_MAX;
+
 }  // namespace
 
 void MemoryPeaks::add(const MemoryEvent& event) {
@@ -35,7 +38,15 @@ void MemoryPeaks::change(uint32_t device, int64_t bytes) {
   if (on_change) on_change(device, applied_until_ns_, usage.held_bytes);
 }
 
+// The virtual memory API's blocks count when they are made, however often they are mapped. What a
+// graph allocates is only ever mapped.
+bool MemoryPeaks::is_mapping(const MemoryEvent& event) const {
+  return event.context == kEveryContext && unbound_.count({event.process, event.bytes}) != 0;
+}
+
 void MemoryPeaks::release(Blocks::iterator block) {
+  const std::pair size(block->first.first, block->second.bytes);
+  if (block->second.context == kUnbound && --unbound_[size] == 0) unbound_.erase(size);
   change(block->second.device, -block->second.bytes);
   by_context_.erase({block->first.first, block->second.context, block->first.second});
   live_.erase(block);
@@ -59,13 +70,14 @@ void MemoryPeaks::apply(const MemoryEvent& event) {
   // An address that is handed out again was freed, whether or not that was reported.
   const auto known = live_.find({event.process, event.address});
   if (known != live_.end()) release(known);
-  if (event.action != MemoryAction::kAllocate) return;
+  if (event.action != MemoryAction::kAllocate || is_mapping(event)) return;
   if (live_.size() == kLiveBlockCap) {
     result_.exact = false;
     return;
   }
   live_[{event.process, event.address}] = {event.bytes, event.device, event.context};
   by_context_.insert({event.process, event.context, event.address});
+  if (event.context == kUnbound) ++unbound_[{event.process, event.bytes}];
   ++result_.devices[event.device].allocations;
   change(event.device, event.bytes);
 }

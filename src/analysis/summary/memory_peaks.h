@@ -41,6 +41,7 @@ class MemoryPeaks {
 
   void apply_oldest(size_t count);
   void apply(const MemoryEvent& event);
+  bool is_mapping(const MemoryEvent& event) const;
   void change(uint32_t device, int64_t bytes);
   void release(Blocks::iterator block);
   void release_contexts(uint32_t process, uint32_t first, uint32_t last);
@@ -50,6 +51,7 @@ class MemoryPeaks {
   int64_t applied_until_ns_ = 0;
   Blocks live_;
   std::set<std::tuple<uint32_t, uint32_t, uint64_t>> by_context_;  // process, context, address
+  std::map<std::pair<uint32_t, int64_t>, int64_t> unbound_;  // of no context, by process and size
   Result result_;
 };
 
