@@ -12,13 +12,14 @@ igt_layer(analysis advice.cpp diagnosis.cpp durations.cpp event_list.cpp
           explain/transfer_habits.cpp
           live/live_totals.cpp live/slow_watch.cpp
           mem/mem_report.cpp mem/mem_text.cpp mem/mem_words.cpp mem/suppressions.cpp
-          mem/triage.cpp
+          mem/triage.cpp mem/verdict.cpp
           power/card_tables.cpp power/energy_stats.cpp power/energy_tables.cpp
           power/energy_totals.cpp power/power_report.cpp power/throttling_advice.cpp
           ranks/alignment.cpp ranks/rank_report.cpp ranks/rank_stats.cpp ranks/rank_totals.cpp
           ranks/stragglers.cpp
           stacks/folded.cpp stacks/stack_tables.cpp stacks/stack_totals.cpp stacks/stack_tree.cpp
           summary/busy_time.cpp summary/call_tables.cpp summary/device_totals.cpp
+          summary/failure.cpp summary/failure_report.cpp
           summary/memory_peaks.cpp summary/range_tables.cpp summary/repeat_table.cpp
           summary/run_totals.cpp summary/summarizer.cpp summary/summary.cpp
           summary/summary_report.cpp summary/warnings.cpp summary/work_tables.cpp

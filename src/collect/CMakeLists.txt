@@ -68,11 +68,11 @@ if(IGT_HAS_CUDA)
   target_include_directories(igt_cuda_logic PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
   target_link_libraries(igt_cuda_logic PUBLIC igt_format igt_gpu dep::cuda_headers)
   target_sources(igt-collect PRIVATE cuda/activity.cpp cuda/calls.cpp cuda/cupti.cpp
-                 cuda/devices.cpp cuda/tracer.cpp
+                 cuda/devices.cpp cuda/held_buffers.cpp cuda/loaded_kernels.cpp cuda/tracer.cpp
                  cuda/injection.cpp cuda/virtual_memory.cpp cuda/counters/counters.cpp)
   if(IGT_HAS_COUNTERS)
-    set(kinds exact_counters pc_sampler pm_sampler polled_counters poller range_session
-              source_counters source_lines)
+    set(kinds exact_counters pc_sampler pm_sampler polled_counters poller precautions
+              range_session source_counters source_lines)
   else()
     set(kinds not_built)
   endif()
@@ -86,7 +86,7 @@ endif()
 add_subdirectory(debug)
 
 igt_injected_library(igt-shim prof shim/kept.cpp shim/next_program.cpp
-                     shim/opencl_watch.cpp shim/shim.cpp)
+                     shim/opencl_watch.cpp shim/shim.cpp shim/signals.cpp)
 # It is in processes that have no sanitizer's runtime, such as the shell.
 target_compile_options(igt-shim PRIVATE -fno-exceptions -fno-sanitize=all)
 target_link_options(igt-shim PRIVATE -fno-sanitize=all)

@@ -13,7 +13,7 @@ endif()
 
 if(BUILD_PROF)
   igt_layer(prof_record control.cpp dump.cpp flight_recorder.cpp rank_facts.cpp recorder.cpp
-            stream_decoder.cpp debug/stop_server.cpp
+            kernel_builds.cpp stream_decoder.cpp debug/stop_server.cpp
             attach/attachee.cpp attach/borrowing.cpp attach/ptrace_rights.cpp
             attach/stopped_thread.cpp
             stacks/address_space.cpp stacks/code_file.cpp stacks/frame_ids.cpp

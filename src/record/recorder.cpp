@@ -1,6 +1,7 @@
 #include "record/recorder.h"
 
 #include "base/rank.h"
+#include "format/gpu_errors.h"
 #include "record/stream_decoder.h"
 
 namespace igt {
@@ -11,11 +12,11 @@ constexpr int64_t kLongestAnswerNs = 30 * kSecond;
 class RecordedProcess final : public RingSink {
  public:
   RecordedProcess(Recording& recording, DeviceRegistry& devices, CounterHub& counters,
-                  FrameIds& frames, Process process)
+                  FrameIds& frames, KernelBuilds& builds, Process process)
       : recording_(recording),
         counters_(counters),
         process_(std::move(process)),
-        decoder_(recording, devices, counters, frames, process_.id, now_ns()) {
+        decoder_(recording, devices, counters, frames, builds, process_.id, now_ns()) {
     recording_.add(process_);
   }
 
@@ -39,6 +40,13 @@ class RecordedProcess final : public RingSink {
 
   void finish(Ending ending, int64_t ended_ns) override {
     decoder_.finish(ended_ns);
+    // Work that finished unreported would look like none.
+    const bool heard_all = recording_.counted(Counter::kRingFull) == 0 &&
+                           recording_.counted(Counter::kDriverDropped) == 0;
+    const auto stalled_ns = decoder_.stalled_ns(ended_ns != 0 ? ended_ns : now_ns());
+    if (stalled_ns && heard_all && ending != Ending::kSurvived &&
+        !recording_.catalog().fact("attached"))
+      recording_.fact(kStallFact + std::to_string(process_.pid), std::to_string(*stalled_ns));
     process_.ending = ending;
     if (ended_ns == 0) recording_.count(Counter::kUnfinishedProcesses);
     recording_.add(process_);
@@ -73,7 +81,7 @@ std::unique_ptr<RingSink> Recorder::make_sink(Process process) {
   const size_t known = recording_.catalog().processes().size();
   if (known + 1 >= kIdLimit / 4) throw Error("a recording holds at most 262,143 processes");
   process.id = static_cast<uint32_t>(known + 1);
-  return std::make_unique<RecordedProcess>(recording_, devices_, counters_, frames_,
+  return std::make_unique<RecordedProcess>(recording_, devices_, counters_, frames_, builds_,
                                            std::move(process));
 }
 
@@ -181,7 +189,8 @@ int Recorder::record(Program& program, uint16_t run, int64_t start_ns) {
 
 bool Recorder::follow_target(const Attachee& target, const std::function<bool()>& done,
                              int64_t timeout_ns) {
-  return follow_until(options_.collect, [&] { return done() || !target.is_running(); }, timeout_ns);
+  return follow_until(
+      options_.collect, [&] { return done() || !target.is_running(); }, timeout_ns);
 }
 
 void Recorder::enter(Attachee& target, const std::string& cupti) {

@@ -6,6 +6,7 @@
 #include "record/attach/attachee.h"
 #include "record/counters/counter_hub.h"
 #include "record/device_registry.h"
+#include "record/kernel_builds.h"
 #include "record/stacks/host_sampler.h"
 #include "record/watcher.h"
 
@@ -88,6 +89,7 @@ class Recorder final : public Watcher {
   Exporter exporter_;
   CounterHub counters_;
   DeviceRegistry devices_;
+  KernelBuilds builds_{recording_};
   FrameIds frames_{recording_};
   std::optional<HostSampler> sampler_;
   std::optional<int64_t> paused_since_ns_;

@@ -23,11 +23,13 @@ void require(bool condition) {
 }  // namespace
 
 StreamDecoder::StreamDecoder(Recording& recording, DeviceRegistry& devices, CounterHub& counters,
-                             FrameIds& frames, uint32_t process, int64_t earliest_ns)
+                             FrameIds& frames, KernelBuilds& builds, uint32_t process,
+                             int64_t earliest_ns)
     : recording_(recording),
       registry_(devices),
       counters_(counters),
       frames_(frames),
+      builds_(builds),
       process_(process),
       earliest_ns_(earliest_ns),
       time_ns_(earliest_ns),
@@ -45,6 +47,12 @@ void StreamDecoder::dispatch(Message type, ByteReader record) {
   require(record.rest().size() <= 2 * kTextLimit);
   switch (type) {
     case Message::kWork: return on_work(record.read<Work>());
+    case Message::kUnfinished: return stall_.on_unfinished(record.read<Work>());
+    case Message::kFunction: {
+      auto function = record.read<FunctionMessage>();
+      function.name = name(function.name);
+      return builds_.add(function, process_);
+    }
     case Message::kCall: return on_call(record.read<Call>());
     case Message::kMemoryEvent: return on_memory_event(record.read<MemoryEvent>());
     case Message::kFailedLaunch: return on_failed_launch(record.read<FailedLaunch>());
@@ -175,10 +183,12 @@ void StreamDecoder::on_call(Call call) {
 
 void StreamDecoder::on_work(Work work) {
   require(work.bytes >= 0 && work.kind <= WorkKind::kLast);
+  stall_.on_work(work);
   const LocalDevice& local = device(work.device);
   work.process = process_;
   work.device = local.id;
   work.name = name(work.name);
+  if (work.api == Api::kCuda && work.kind == WorkKind::kKernel) builds_.identify(work);
   work.scope = work.stack = 0;
   work.flags &= ~(Work::kMeasured | Work::kReplayed);
   // Zero is a driver's way to say "no time", even where the device's clock began a moment ago.
@@ -188,6 +198,8 @@ void StreamDecoder::on_work(Work work) {
     work.flags = (work.flags & ~Work::kBeforeLaunch) | Work::kUntimed;
     work.start_ns = std::clamp<int64_t>(time_ns_ - local.offset_ns, 0, kTimeLimitNs - 1);
     work.duration_ns = 0;
+  } else {
+    stall_.on_finished(work, end_of(work) + local.offset_ns);
   }
   if (work.correlation == 0) return add_unlinked(work);
   if (add_if_linked(work)) return;
@@ -201,6 +213,11 @@ bool StreamDecoder::add_if_linked(Work& work) {
   work.scope = launch->scope;
   work.stack = launch->stack;
   const auto measurement = measurements_.empty() ? std::nullopt : take_measurement(work);
+  if (measurement) {
+    stall_.on_finished(work, end_of(work));
+  } else if (!work.timed() && work.kind == WorkKind::kKernel && (work.flags & Work::kFailed) == 0) {
+    stall_.on_untimed_kernel(work, launch->start_ns);
+  }
   // OpenCL's collector checks this itself, on the device's own clock.
   if (work.api == Api::kCuda && work.timed() && !measurement && work.start_ns < launch->start_ns) {
     work.flags |= Work::kBeforeLaunch;
@@ -279,6 +296,8 @@ void StreamDecoder::on_failed_launch(FailedLaunch launch) {
 }
 
 void StreamDecoder::finish(int64_t ended_ns) {
+  for (const auto& [stream, work] : stall_.take_unfinished())
+    on_message(Message::kWork, bytes_of(work));
   retry_waiting_work(true);
   for (const Linker& each : linkers_) recording_.count(Counter::kMissingWork, each.missing());
   const int64_t end_ns =

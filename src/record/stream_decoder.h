@@ -7,10 +7,12 @@
 #include "base/bytes.h"
 #include "record/counters/counter_hub.h"
 #include "record/device_registry.h"
+#include "record/kernel_builds.h"
 #include "record/linker.h"
 #include "record/range_tracker.h"
 #include "record/stacks/frame_ids.h"
 #include "record/stacks/stack_table.h"
+#include "record/stall_watch.h"
 
 namespace igt {
 
@@ -20,7 +22,7 @@ class StreamDecoder {
  public:
   // Nothing true happened before `earliest_ns`.
   StreamDecoder(Recording& recording, DeviceRegistry& devices, CounterHub& counters,
-                FrameIds& frames, uint32_t process, int64_t earliest_ns);
+                FrameIds& frames, KernelBuilds& builds, uint32_t process, int64_t earliest_ns);
 
   // Call before each round of messages.
   void set_time(int64_t time_ns) { time_ns_ = time_ns; }
@@ -31,6 +33,9 @@ class StreamDecoder {
 
   // The process is gone. `ended_ns` is 0 where it did not say goodbye.
   void finish(int64_t ended_ns);
+
+  // After that: for how long it had been waiting for one kernel, if that was long.
+  std::optional<int64_t> stalled_ns(int64_t end_ns) const { return stall_.stalled_ns(end_ns); }
 
   const RangeTracker& ranges() const { return ranges_; }
   StackTable& stacks() { return stacks_; }
@@ -68,6 +73,7 @@ class StreamDecoder {
   DeviceRegistry& registry_;
   CounterHub& counters_;
   FrameIds& frames_;
+  KernelBuilds& builds_;
   const uint32_t process_;
   const int64_t earliest_ns_;
   int64_t time_ns_;
@@ -77,6 +83,7 @@ class StreamDecoder {
   std::unordered_map<uint32_t, LocalDevice> devices_;
   std::array<Linker, 2> linkers_;
   std::vector<WaitingWork> waiting_;
+  StallWatch stall_;
   RangeTracker ranges_;
   StackTable stacks_{frames_.symbols};
   std::unordered_map<uint32_t, uint32_t> stack_ids_;

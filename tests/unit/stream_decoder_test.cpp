@@ -43,7 +43,8 @@ class Decoder : public RecordingFixture {
   DeviceRegistry devices{recording};
   CounterHub counters{recording, {}};
   FrameIds frames{recording};
-  StreamDecoder decoder{recording, devices, counters, frames, 7, kNowNs};
+  KernelBuilds builds{recording};
+  StreamDecoder decoder{recording, devices, counters, frames, builds, 7, kNowNs};
 };
 
 TEST_F(Decoder, work_gets_its_name_its_device_and_the_ranges_open_at_its_launch) {
@@ -61,6 +62,51 @@ TEST_F(Decoder, work_gets_its_name_its_device_and_the_ranges_open_at_its_launch)
   EXPECT_EQ(work.process, 7U);
   EXPECT_EQ(work.flags, 0);
   EXPECT_TRUE(recording.catalog().tallies().empty());
+}
+
+TEST_F(Decoder, builds_of_one_name_are_kept_apart_with_their_local_memory) {
+  send(Message::kName, NameMessage{2}, "mm");
+  send(Message::kFunction, FunctionMessage{2, 64, 0, 0, 4096});
+  send(Message::kFunction, FunctionMessage{2, 128, 0, 1024, 4096});
+  send(Message::kFunction, FunctionMessage{2, 64, 0, 8, 8192});
+  uint32_t correlation = 0;
+  for (const auto& [registers, shared] : {std::pair(128, 4096), {64, 8192}, {64, 4096}, {32, 0}}) {
+    Work work = kernel_at(kNowNs + 10, 20, 2);
+    work.registers = registers;
+    work.shape.dynamic_shared_bytes = shared;
+    launch(work.correlation = ++correlation);
+    send(Message::kWork, work);
+  }
+  std::vector<std::string> seen;
+  for (const Work& work : recorded<Work>()) {
+    const bool known = (work.flags & Work::kHasLocal) != 0;
+    seen.push_back(name_of(work.name) + " " + (known ? std::to_string(work.local_bytes) : "?"));
+  }
+  EXPECT_EQ(join(seen, ", "), "mm [build 2] 1024, mm [build 3] 8, mm 0, mm [build 4] ?");
+}
+
+TEST_F(Decoder, a_kernel_that_gets_more_registers_than_it_asked_for_is_one_build) {
+  send(Message::kName, NameMessage{2}, "asserts");
+  send(Message::kFunction, FunctionMessage{2, 24, 0, 8, 0});
+  for (const uint32_t correlation : {1, 2}) {
+    Work work = kernel_at(kNowNs + 10, 20, 2);
+    work.registers = 32;
+    launch(work.correlation = correlation);
+    send(Message::kWork, work);
+  }
+  const Work last = recorded<Work>().at(1);
+  EXPECT_EQ(name_of(last.name), "asserts");
+  EXPECT_EQ(last.local_bytes, 8U);
+}
+
+TEST_F(Decoder, a_kernel_is_stuck_only_while_its_stream_gets_no_further) {
+  launch(1);
+  run(1, 0, 0);
+  EXPECT_EQ(decoder.stalled_ns(kNowNs + kSecond / 2), std::nullopt);
+  EXPECT_EQ(decoder.stalled_ns(kNowNs + 5 * kSecond), 5 * kSecond);
+  launch(2);
+  run(2);
+  EXPECT_EQ(decoder.stalled_ns(kNowNs + 5 * kSecond), std::nullopt);
 }
 
 TEST_F(Decoder, a_zero_time_is_counted_and_flagged) {

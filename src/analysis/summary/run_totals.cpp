@@ -3,6 +3,8 @@
 #include <set>
 #include <utility>
 
+#include "format/gpu_errors.h"
+
 namespace igt {
 namespace {
 
@@ -188,6 +190,7 @@ void RunTotals::add_all(const std::vector<Work>& batch) {
   for (const Work& work : batch) {
     const bool known = work.kind <= WorkKind::kLast;  // or else from a later release
     if (known) devices_.add(work);
+    if (!work.timed()) failure_.add_untimed(work);
     batch_indices_.push_back(known ? work_index(work) : kNoWork);
   }
   LastEntry scopes(scopes_, 0);
@@ -236,6 +239,7 @@ void RunTotals::add_all(const std::vector<Call>& batch) {
     }
     entry.stats.category = call.category;
     if (call.error == 0) continue;
+    failure_.add_failed(call);
     const bool fits = error_entries_ < kErrorCap || entry.errors.count(call.error) != 0;
     if (++entry.errors[fits ? call.error : kOtherName] == 1) ++error_entries_;
   }
@@ -261,6 +265,8 @@ bool RunTotals::FailureOrder::operator()(const FailedLaunch& a, const FailedLaun
 }
 
 void RunTotals::add(const FailedLaunch& launch) {
+  // Such an error is an earlier kernel's, and nothing is wrong with this launch.
+  if (stopping_error(catalog_.name(launch.error)) != nullptr) return;
   FailedLaunch other;
   other.name = kOtherName;
   const bool fits = failed_launches_.size() < kFailureCap || failed_launches_.count(launch) != 0;
@@ -326,6 +332,7 @@ Activity RunTotals::result() const {
   counters_.add_to(activity, std::ref(names));
   energy_.add_to(activity, std::ref(names));
   stacks_.add_to(activity.stacks, std::ref(names));
+  activity.failure = failure_.result();
   activity.devices = earlier_devices_;
   devices_.add_to(activity.devices);
   return activity;

@@ -104,6 +104,7 @@ class RunTotals {
   CounterTotals counters_;
   EnergyTotals energy_;
   StackTotals stacks_{catalog_};
+  FailureFinder failure_{catalog_};
   std::map<DeviceKey, DeviceStats> earlier_devices_;
   size_t spare_histogram_bytes_;
   size_t error_entries_ = 0;

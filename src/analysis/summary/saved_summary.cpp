@@ -168,6 +168,26 @@ void read_activity(const Json& report, Summary& summary) {
   });
 }
 
+void read_failure(const Json& row, Summary& summary) {
+  const auto kind = place_in({Failure::kWords.begin(), Failure::kWords.end()}, text(row, "kind"));
+  if (!kind) return;
+  const auto frame_of = [](const Json& frame) {
+    return StackPlace{Frame::kNative,      false, text(frame, "function"),
+                      text(frame, "file"), "",    small(frame, "line")};
+  };
+  Failure& failure = summary.failure.emplace();
+  failure.kind = static_cast<Failure::Kind>(*kind);
+  failure.pid = small(row, "pid");
+  failure.error = text(row, "error");
+  failure.stalled_ns = if_there(row, "stalled_ns");
+  if (has(row, "kernel")) failure.kernels.push_back(text(row, "kernel"));
+  for_each_in(member(row, "other_suspects"),
+              [&](const Json& each) { failure.kernels.push_back(saved::text_in(each)); });
+  for_each_in(member(row, "stack"),
+              [&](const Json& each) { failure.stack.push_back(frame_of(each)); });
+  if (has(row, "launched_from")) failure.own_frame = frame_of(member(row, "launched_from"));
+}
+
 void read_ranks(const Json& report, Summary& summary) {
   const uint32_t size = small(member(report, "job"), "size");
   for_each_in(member(report, "ranks"), [&](const Json& row) {
@@ -271,6 +291,7 @@ std::optional<Summary> summary_from_report(const std::string& path, std::string_
     throw Error("'" + path + "' lists only its largest rows, so it cannot be added up",
                 "Write it without --top.");
   }
+  read_failure(member(*report, "failure"), summary);
   read_ranks(*report, summary);
   read_run(*report, summary);
   read_notes(*report, summary);

@@ -94,6 +94,7 @@ void Activity::merge(const Activity& other) {
   stacks.merge(other.stacks);
   merge_each(devices, other.devices);
   merge_each(failed_launches, other.failed_launches);
+  igt::merge(failure, other.failure);
   merge_each(kernel_counters, other.kernel_counters);
   merge_each(cards, other.cards);
   merge_each(work_energy, other.work_energy);

@@ -13,6 +13,7 @@
 #include "analysis/power/energy_stats.h"
 #include "analysis/ranks/rank_stats.h"
 #include "analysis/stacks/stack_tree.h"
+#include "analysis/summary/failure.h"
 #include "format/launch_facts.h"
 
 namespace igt {
@@ -183,6 +184,7 @@ struct Activity {
   StackNode stacks;
   std::map<DeviceKey, DeviceStats> devices;
   std::map<FailureKey, int64_t> failed_launches;
+  std::optional<Failure> failure;
   std::map<std::string, KernelCounters> kernel_counters;
   std::map<Label, Metrics> range_metrics;
   std::map<DeviceKey, CardStats> cards;        // these four with --power

@@ -217,8 +217,8 @@ void add_process_tables(Report& report, const Summary& summary, size_t top) {
   for (const ProcessStats& process : summary.processes) items.push_back(&process);
   std::stable_sort(items.begin(), items.end(),
                    [](Item a, Item b) { return a->launched.gpu_ns > b->launched.gpu_ns; });
-  const auto launched =
-      launched_fields<Item>(summary, [](Item item) -> auto& { return item->launched; });
+  const auto launched = launched_fields<Item>(
+      summary, [](Item item) -> auto& { return item->launched; });
   const Fields<Item> fields{
       {{"pid", "PID"}, [](Item item) { return item->process.pid; }},
       {{"rank", ""},
@@ -264,6 +264,7 @@ Report make_summary_report(const Summary& summary, const ReportOptions& options,
   Report report = make_report_frame(summary, "igt.report/1");
   report.fields.insert(report.fields.begin() + 2, {"totals", totals_of(summary)});
   report.fields.emplace_back("methods", Object{{"percentiles", "estimated"}, {"other", "exact"}});
+  add_failure(report, summary);
   add_work_tables(report, summary, options.top);
   add_call_tables(report, summary, options.top);
   add_range_tables(report, summary, options.top, options.summary.range_tree);

@@ -77,9 +77,11 @@ std::vector<std::string> warnings_of(const Summary& summary) {
   for (size_t i = 0; i < kCounterCount; ++i) {
     const auto counter = static_cast<Counter>(i);
     if (count_of(counter) == 0) continue;
-    const std::string_view meaning = counter == Counter::kMissingWork && dropped
-                                         ? "Some launches have no record of their work"
-                                         : kCounters[i].meaning;
+    std::string_view meaning = kCounters[i].meaning;
+    if (counter == Counter::kMissingWork && (dropped || summary.failure))
+      meaning = "Some launches have no record of their work";
+    if (counter == Counter::kUntimedWork && summary.failure)
+      meaning = "Work that never finished is counted, and has no time";
     warnings.push_back(fmt::format("{} ({}: {})", meaning, kCounters[i].name, count_of(counter)));
   }
   for (std::string& each : rank_warnings(summary)) warnings.push_back(std::move(each));

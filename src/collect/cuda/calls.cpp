@@ -1,5 +1,8 @@
 #include "collect/cuda/calls.h"
 
+#include "base/strings.h"
+#include "format/gpu_errors.h"
+
 namespace igt {
 namespace {
 
@@ -16,6 +19,7 @@ thread_local struct {
   int64_t left_out_ns;   // so far
   LaunchOutcome launch;  // of the driver call, for whichever call is recorded
   TickClock clock;
+  int own_calls;  // igt's, that it is inside
 } this_thread;
 
 template <class Config>
@@ -51,6 +55,23 @@ Shape shape_of_launch(CudaRole role, bool from_runtime, const void* parameters) 
   return config != nullptr ? driver_shape(*config) : Shape{};
 }
 
+// For a call of the driver.
+CUfunction function_of_launch(CudaRole role, const void* parameters) {
+  return role == CudaRole::kLaunchKernel
+             ? static_cast<const cuLaunchKernel_params*>(parameters)->f
+             : static_cast<const cuLaunchKernelEx_params*>(parameters)->f;
+}
+
+bool may_be_launched_by_kernel(const CUpti_CallbackData& data) {
+  const void* parameters = data.functionParams;
+  const uint64_t flags =
+      contains(data.functionName, "WithParams")
+          ? static_cast<const cuGraphInstantiateWithParams_params*>(parameters)
+                ->instantiateParams->flags
+          : static_cast<const cuGraphInstantiateWithFlags_params*>(parameters)->flags;
+  return (flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) != 0;
+}
+
 bool launches_kernel(CudaRole role) {
   return role == CudaRole::kLaunchKernel || role == CudaRole::kLaunchKernelConfig;
 }
@@ -74,6 +95,9 @@ bool has_had_effect(CudaRole role, int result) {
 
 }  // namespace
 
+Unrecorded::Unrecorded() { ++this_thread.own_calls; }
+Unrecorded::~Unrecorded() { --this_thread.own_calls; }
+
 Calls::Calls(const Cupti& cupti, Stream& stream, Activity& activity, Counters* counters)
     : cupti_(cupti),
       stream_(stream),
@@ -89,6 +113,7 @@ void Calls::before_launch(CudaRole role, const CUpti_CallbackData& data) {
   const bool one_kernel = launches_kernel(role) && !is_capturing();
   leave_out(counters_->before_launch(
       {data.context, data.correlationId, one_kernel, data.symbolName,
+       one_kernel ? function_of_launch(role, data.functionParams) : nullptr,
        one_kernel ? shape_of_launch(role, false, data.functionParams) : Shape{},
        debugged_ && debug::CudaCalls::is_profiling()}));
 }
@@ -96,6 +121,7 @@ void Calls::before_launch(CudaRole role, const CUpti_CallbackData& data) {
 void Calls::enable(CUpti_SubscriberHandle subscriber) {
   enabled_ns_ = now_ns();
   captures_ = 0;
+  kernels_.forget();
   for (const auto domain : {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API}) {
     const bool driver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
     for (CUpti_CallbackId id = 1; id < kFunctionLimit; ++id) {
@@ -110,7 +136,8 @@ void Calls::enable(CUpti_SubscriberHandle subscriber) {
       if ((debugged_ && debugged_->add(!driver, id, name)) ||
           (function.flags & Call::kListed) != 0 ||
           (starts_work(function.role) && stream_.records_work()) ||
-          (changes_driver_state(function.role) && driver)) {
+          (driver && (changes_driver_state(function.role) ||
+                      (function.holds_driver && counters_ != nullptr)))) {
         cupti_.cuptiEnableCallback(1, subscriber, domain, id);
       }
     }
@@ -119,17 +146,12 @@ void Calls::enable(CUpti_SubscriberHandle subscriber) {
 
 // A stop is outside the call's time, and outside the locks of the counters.
 void Calls::on_callback(bool from_runtime, CUpti_CallbackId id, const CUpti_CallbackData& data) {
+  if (this_thread.own_calls != 0) return;
   if (!debugged_) return trace(from_runtime, id, data);
   const bool enters = data.callbackSite == CUPTI_API_ENTER;
   if (enters) guarded([&] { debugged_->enter(from_runtime, id, data, is_capturing()); });
   guarded([&] { trace(from_runtime, id, data); });
-  if (enters) return;
-  // Replay has waited for the kernel. CUPTI would keep its record while other threads are stopped.
-  if (this_thread.launch.measured && debug::CudaCalls::is_ending_profile()) {
-    const auto still = counters_->keep_still();
-    activity_.flush(true);
-  }
-  debugged_->leave(from_runtime, id, data);
+  if (!enters) debugged_->leave(from_runtime, id, data);
 }
 
 void Calls::trace(bool from_runtime, CUpti_CallbackId id, const CUpti_CallbackData& data) {
@@ -144,15 +166,22 @@ void Calls::trace(bool from_runtime, CUpti_CallbackId id, const CUpti_CallbackDa
 
   const bool counted =
       counters_ != nullptr && !from_runtime && function.category == Category::kLaunch;
+  const bool holds_driver = function.holds_driver && counters_ != nullptr && !from_runtime;
 
   if (data.callbackSite == CUPTI_API_ENTER) {
     if (from_runtime) outer = {data.correlationId, listed, false};
     if (!nested) thread.launch = {};
     if (!hidden) *data.correlationData = static_cast<uint64_t>(time_ns() - thread.left_out_ns);
     if (counted) before_launch(function.role, data);
+    if (holds_driver) leave_out(counters_->before_slow_call());
     return;
   }
-  if (counted) thread.launch = counters_->after_launch(result_of(data) == 0);
+  const int result = result_of(data);
+  if (counted) {
+    thread.launch = counters_->after_launch(result == 0);
+    leave_out(thread.launch.waited_ns);
+  }
+  if (holds_driver) leave_out(counters_->after_slow_call());
   if (!hidden && !(from_runtime && outer.replaced)) {
     if (nested) outer.replaced = true;
     const int64_t end_ns = time_ns();
@@ -162,14 +191,33 @@ void Calls::trace(bool from_runtime, CUpti_CallbackId id, const CUpti_CallbackDa
     record(function, from_runtime, data, thread.id, end_ns);
   }
   if (!from_runtime && changes_driver_state(function.role) &&
-      has_had_effect(function.role, result_of(data))) {
+      has_had_effect(function.role, result)) {
     follow_driver_state(function.role, data);
   }
+  if (result == 0 && !from_runtime) {
+    if (launches_kernel(function.role)) describe_kernel(function.role, data);
+    if (counters_ != nullptr) counters_->on_call(function, data.functionParams);
+  }
+  // Programs often abort at this error, so what led to it is handed over now.
+  if (result != 0 && !reports_no_error_of_its_own(function.name) &&
+      notice_stop(from_runtime, result))
+    stream_.flusher.flush(2 * kSecond);
   // Static destructors may still use the device after the last flush.
   if (!nested && stream_.flusher.stopped() &&
       (function.category == Category::kWait || function.category == Category::kCopy)) {
     activity_.flush(false);
   }
+}
+
+void Calls::describe_kernel(CudaRole role, const CUpti_CallbackData& data) {
+  kernels_.on_launch(function_of_launch(role, data.functionParams), data.symbolName,
+                     shape_of_launch(role, false, data.functionParams).dynamic_shared_bytes);
+}
+
+bool Calls::notice_stop(bool from_runtime, int result) {
+  if (!stops_gpu(result) || has_stopped_.exchange(true)) return false;
+  stream_.fact(kStopFact + std::to_string(stream_.pid), cuda_error_name(from_runtime, result));
+  return true;
 }
 
 void Calls::record(Function& function, bool from_runtime, const CUpti_CallbackData& data,
@@ -247,6 +295,12 @@ void Calls::follow_driver_state(CudaRole role, const CUpti_CallbackData& data) {
     case CudaRole::kEndCapture:
       if (is_capturing()) --captures_;  // it may have begun before tracing did
       break;
+    case CudaRole::kInstantiateGraph:
+      if (stream_.records_work() && may_be_launched_by_kernel(data))
+        stream_.ring.count(Counter::kUntracedGraphs);
+      break;
+    case CudaRole::kCreateStream:
+    case CudaRole::kShareMemory: break;
     case CudaRole::kStartProfiler:
       stream_.gate.set_profiler_started(true);
       activity_.gate_opened();

@@ -6,6 +6,7 @@
 #include "collect/cuda/activity.h"
 #include "collect/cuda/counters/counters.h"
 #include "collect/cuda/functions.h"
+#include "collect/cuda/loaded_kernels.h"
 #include "collect/cuda/tick_clock.h"
 #include "collect/cuda/virtual_memory.h"
 #include "collect/debug/cuda_calls.h"
@@ -24,6 +25,12 @@ class Calls {
   void on_callback(bool from_runtime, CUpti_CallbackId id, const CUpti_CallbackData& data);
 
   bool is_capturing() const { return captures_.load(std::memory_order_relaxed) > 0; }
+
+  void on_unload() { kernels_.forget(); }
+
+  // Tells the recorder where a result says that a kernel has stopped the GPU. True the first time.
+  bool notice_stop(bool from_runtime, int result);
+  bool has_stopped() const { return has_stopped_; }
 
   // igt has just taken that long on this thread, which is no part of the call that it is in.
   static void leave_out(int64_t ns);
@@ -44,6 +51,7 @@ class Calls {
   void record_failed_launch(const Function& function, bool from_runtime,
                             const CUpti_CallbackData& data, const Call& call);
   void before_launch(CudaRole role, const CUpti_CallbackData& data);
+  void describe_kernel(CudaRole role, const CUpti_CallbackData& data);
   void follow_driver_state(CudaRole role, const CUpti_CallbackData& data);
 
   const Cupti& cupti_;
@@ -51,13 +59,14 @@ class Calls {
   Activity& activity_;
   Counters* const counters_;
   VirtualMemory virtual_memory_;
+  LoadedKernels kernels_{stream_};
   std::optional<debug::CudaCalls> debugged_;
   std::atomic<int64_t> enabled_ns_ = 0;
   const bool has_tick_clock_ = TickClock::is_usable();
   std::vector<Function> runtime_ = std::vector<Function>(kFunctionLimit);
   std::vector<Function> driver_ = std::vector<Function>(kFunctionLimit);
   std::atomic<int> captures_ = 0;
-  std::atomic<bool> has_managed_memory_ = false;
+  std::atomic<bool> has_managed_memory_ = false, has_stopped_ = false;
 };
 
 }  // namespace igt

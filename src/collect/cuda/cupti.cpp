@@ -27,6 +27,8 @@ Cupti::Cupti(const Library& library) {
 #define IGT_RESOLVE(name) resolve(library, #name, name);
   IGT_CUPTI_FUNCTIONS(IGT_RESOLVE)
 #undef IGT_RESOLVE
+  graph_id = library.find<CUptiResult(CUgraphExec, uint32_t*)>("cuptiGetGraphExecId");
+  cuptiGetVersion(&version);
 }
 
 void Cupti::check(CUptiResult result, const char* what) const {

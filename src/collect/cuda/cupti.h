@@ -38,6 +38,10 @@ struct Cupti {
   IGT_CUPTI_FUNCTIONS(IGT_DECLARE)
 #undef IGT_DECLARE
 
+  // It came with CUDA 12.3.
+  CUptiResult (*graph_id)(CUgraphExec, uint32_t*) = nullptr;
+  uint32_t version = 0;
+
   // Throws where one is missing.
   explicit Cupti(const Library& library);
 

@@ -1,6 +1,6 @@
 #include "collect/cuda/decode.h"
 
-#include <array>
+#include <cstring>
 
 namespace igt {
 namespace {
@@ -53,6 +53,11 @@ constexpr std::array<CopyKind, 11> kCopyKinds{{{"[CUDA memcpy]", Direction::kNon
                                                {"[CUDA memcpy HtoH]", Direction::kHostToHost},
                                                {"[CUDA memcpy PtoP]", Direction::kPeerToPeer}}};
 
+// In the order of Direction.
+constexpr std::array<std::string_view, 6> kBatchNames{
+    "[CUDA memcpy batch]",      "[CUDA memcpy batch HtoD]", "[CUDA memcpy batch DtoH]",
+    "[CUDA memcpy batch DtoD]", "[CUDA memcpy batch HtoH]", "[CUDA memcpy batch PtoP]"};
+
 template <class Record>
 Work timed_work(const Record& record, WorkKind kind) {
   Work work;
@@ -91,7 +96,6 @@ NamedWork decode_kernel(const KernelRecord& record) {
                 size(record.dynamicSharedMemory)};
   work.registers = record.registersPerThread;
   work.static_shared_bytes = size(record.staticSharedMemory);
-  work.local_bytes = record.localMemoryPerThread;
   work.flags |= Work::kHasRegisters | Work::kHasShared;
   return {work, record.name != nullptr ? record.name : "(unnamed kernel)"};
 }
@@ -152,6 +156,22 @@ Decoded decode_memory(const MemoryRecord& record) {
   return event;
 }
 
+// From CUDA 12.8 on, one record may stand for several copies of a batch. They have one time.
+constexpr uint32_t kFirstCuptiWithBatches = 26;
+constexpr size_t kCopyCountOffset = 88;
+#if CUPTI_API_VERSION >= 26
+static_assert(kCopyCountOffset == offsetof(CUpti_ActivityMemcpy6, copyCount));
+#endif
+
+NamedWork decode_copy_or_batch(const CopyRecord& record, uint32_t cupti_version) {
+  NamedWork named = decode_copy(record);
+  uint64_t copies = 1;
+  if (cupti_version >= kFirstCuptiWithBatches)
+    std::memcpy(&copies, reinterpret_cast<const char*>(&record) + kCopyCountOffset, sizeof copies);
+  if (copies > 1) named.name = kBatchNames[static_cast<size_t>(named.work.direction)];
+  return named;
+}
+
 template <class Record>
 const Record& as(const CUpti_Activity& record) {
   return reinterpret_cast<const Record&>(record);
@@ -159,10 +179,11 @@ const Record& as(const CUpti_Activity& record) {
 
 }  // namespace
 
-Decoded decode_activity(const CUpti_Activity& record) {
+Decoded decode_activity(const CUpti_Activity& record, uint32_t cupti_version) {
   switch (record.kind) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: return decode_kernel(as<KernelRecord>(record));
-    case CUPTI_ACTIVITY_KIND_MEMCPY: return decode_copy(as<CopyRecord>(record));
+    case CUPTI_ACTIVITY_KIND_MEMCPY:
+      return decode_copy_or_batch(as<CopyRecord>(record), cupti_version);
     case CUPTI_ACTIVITY_KIND_MEMCPY2: return decode_copy(as<PeerCopyRecord>(record));
     case CUPTI_ACTIVITY_KIND_MEMSET: return decode_memset(as<MemsetRecord>(record));
     case CUPTI_ACTIVITY_KIND_MEMORY2: return decode_memory(as<MemoryRecord>(record));

@@ -3,12 +3,17 @@
 
 #include <cupti.h>
 
+#include <array>
 #include <string_view>
 #include <variant>
 
 #include "format/rows.h"
 
 namespace igt {
+
+inline constexpr std::array kWorkKinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                       CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
+                                       CUPTI_ACTIVITY_KIND_MEMSET};
 
 // A device's id in a stream.
 constexpr uint32_t cuda_device_id(uint32_t ordinal) { return ordinal + 1; }
@@ -21,6 +26,7 @@ struct NamedWork {
 // Nothing for a record that igt has no use for.
 using Decoded = std::variant<std::monostate, NamedWork, MemoryEvent>;
 
-Decoded decode_activity(const CUpti_Activity& record);
+// `cupti_version` is that of the CUPTI which wrote it.
+Decoded decode_activity(const CUpti_Activity& record, uint32_t cupti_version);
 
 }  // namespace igt

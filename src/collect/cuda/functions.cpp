@@ -22,6 +22,11 @@ constexpr std::pair<const char*, CudaRole> kRoles[] = {
     {"StreamSynchronize StreamWait*", CudaRole::kWaitForStream},
     {"StreamBeginCapture*", CudaRole::kBeginCapture},
     {"StreamEndCapture", CudaRole::kEndCapture},
+    {"GraphInstantiateWith*", CudaRole::kInstantiateGraph},
+    {"StreamCreate StreamCreateWithPriority", CudaRole::kCreateStream},
+    {"MemHostAlloc MemAllocHost MemHostRegister Ipc*MemHandle CtxEnablePeerAccess Mem*Import* "
+     "Mem*Export* ExternalMemoryGet* GraphicsMapResources",
+     CudaRole::kShareMemory},
     {"ProfilerStart", CudaRole::kStartProfiler},
     {"ProfilerStop", CudaRole::kStopProfiler},
 };
@@ -54,6 +59,9 @@ CudaFunction classify_cuda_function(std::string_view callback_name) {
   function.name = callback_name.substr(0, callback_name.find('_', 2));
   function.per_thread_stream = contains(callback_name, "_ptsz");
   function.category = category_of_function(function.name);
+  function.holds_driver = function.category == Category::kBuild ||
+                          matches_any("MemHostAlloc MemAllocHost MemFreeHost MemHost*egister",
+                                      verb_of_function(function.name));
   for (const auto& [patterns, role] : kRoles) {
     if (!matches_any(patterns, verb_of_function(function.name))) continue;
     function.role = role;

@@ -20,6 +20,9 @@ enum class CudaRole : uint8_t {
   kAllocateManaged,
   kBeginCapture,
   kEndCapture,
+  kInstantiateGraph,
+  kCreateStream,
+  kShareMemory,  // with the host, another device or another process
   kStartProfiler,
   kStopProfiler,
   kCreatePhysical,
@@ -33,6 +36,7 @@ struct CudaFunction {
   Category category = Category::kOther;
   CudaRole role = CudaRole::kNone;
   bool per_thread_stream = false;
+  bool holds_driver = false;  // other threads' calls may wait for it, for tens of milliseconds
 };
 
 // From CUPTI's name for it, such as cudaMemcpyAsync_ptsz_v7000.

@@ -62,9 +62,10 @@ void CudaTracer::try_to_start(bool late) {
       stream_.ring.populate();
       if (last_correlation_ != 0 && make_own_call(false) < last_correlation_)
         activity_.correlation_base += last_correlation_;
-      activity_.start();
+      activity_.start(driver_runs);
       if (!calls_) {
-        if (stream_.records_work()) counters_ = make_counters(library_, stream_);
+        if (stream_.records_work())
+          counters_ = make_counters(library_, stream_, [this] { activity_.flush(true); });
         calls_.emplace(cupti_, stream_, activity_, counters_.get());
       }
       enable_callbacks();
@@ -88,7 +89,8 @@ void CudaTracer::enable_callbacks() {
   calls_->enable(subscriber_);
   for (const auto id :
        {CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
-        CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED}) {
+        CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED,
+        CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING}) {
     cupti_.check(cupti_.cuptiEnableCallback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE, id),
                  "report contexts");
   }
@@ -129,12 +131,10 @@ void CudaTracer::shut_down_once_drained() {
     sleep_ns(5 * kMillisecond);
   }
   cupti_.cuptiEnableAllDomains(0, subscriber_);
-  uint32_t version = 0;
-  cupti_.cuptiGetVersion(&version);
   // A graph that CUPTI has prepared faults on the GPU when a CUPTI that was started again traces
   // it.
-  const bool can_restart =
-      version >= kFirstRestartingCupti && !activity_.has_met_graph && activity_.has_reported_all();
+  const bool can_restart = cupti_.version >= kFirstRestartingCupti && !activity_.has_met_graph &&
+                           activity_.has_reported_all();
   last_correlation_ = can_restart ? make_own_call(true) : 0;
   if (last_correlation_ == 0) cupti_.cuptiUnsubscribe(subscriber_);
   activity_.release_buffers(last_correlation_ != 0);
@@ -166,11 +166,27 @@ void CudaTracer::on_own_call(const CUpti_CallbackData& data) {
   if (own_call_.shuts_down) cupti_.cuptiFinalize();
 }
 
+// A program may end without asking how its last kernels fared.
+void CudaTracer::look_for_stop() {
+  const OwnCall<CUcontext> make_current("cuCtxSetCurrent");
+  const OwnCall<CUstream> query("cuStreamQuery");
+  std::unique_lock lock(contexts_mutex_);
+  const std::set<CUcontext> contexts = contexts_;
+  lock.unlock();
+  for (CUcontext context : contexts) {
+    if (make_current(context) == CUDA_SUCCESS) calls_->notice_stop(false, query(nullptr));
+  }
+}
+
 void CudaTracer::flush(bool last) {
   const auto quiet = counters_ ? counters_->keep_still() : Counters::Stillness();
-  if (state_ == State::kOn || (last && state_ == State::kDraining)) activity_.flush(last);
+  if (state_ == State::kOn || (last && state_ == State::kDraining)) {
+    activity_.flush(last || calls_->has_stopped());
+    activity_.follow_up(last);
+  }
   if (!last) follow_recorder();
   if (counters_) counters_->flush(last);
+  if (last && activity_.left_work_untimed() && !calls_->has_stopped()) look_for_stop();
 }
 
 void CudaTracer::gate_opened() {
@@ -218,18 +234,29 @@ void CudaTracer::on_resource(CUpti_CallbackId id, const CUpti_ResourceData* data
   } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
     if (cupti_.cuptiGetDeviceId(data->context, &number) != CUPTI_SUCCESS) return;
     devices_.send(number);
+    {
+      const std::lock_guard lock(contexts_mutex_);
+      contexts_.insert(data->context);
+    }
     const int64_t began_ns = now_ns();
     if (counters_ == nullptr) return;
     counters_->on_context(data->context, number);
     Stream::flush_first_at_exit();  // CUPTI has loaded more libraries
     Calls::leave_out(now_ns() - began_ns);
   } else if (id == CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED) {
-    activity_.has_met_graph = true;
+    activity_.on_instantiated(
+        static_cast<const CUpti_GraphData*>(data->resourceDescriptor)->graphExec);
+  } else if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) {
+    calls_->on_unload();
   } else if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
     const auto& loaded = *static_cast<const CUpti_ModuleResourceData*>(data->resourceDescriptor);
     if (counters_ && loaded.pCubin != nullptr)
       counters_->on_module({loaded.pCubin, loaded.cubinSize});
   } else if (cupti_.cuptiGetContextId(data->context, &number) == CUPTI_SUCCESS) {
+    {
+      const std::lock_guard lock(contexts_mutex_);
+      contexts_.erase(data->context);
+    }
     if (counters_) counters_->on_context_end(data->context);
     debug::CudaCalls::on_context_end(data->context);
     MemoryEvent event;  // CUPTI reports no frees for what a context takes with it

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "collect/cuda/calls.h"
 #include "collect/cuda/devices.h"
 
@@ -33,6 +35,7 @@ class CudaTracer final : public Backend {
   bool subscribe();
   void enable_callbacks();
   void follow_recorder();
+  void look_for_stop();
   void shut_down_once_drained();
   uint32_t make_own_call(bool shuts_down);
 
@@ -54,8 +57,11 @@ class CudaTracer final : public Backend {
   int64_t drain_until_ns_ = 0;
   uint32_t last_correlation_ = 0;  // CUPTI's own, when it was last shut down
 
+  std::mutex contexts_mutex_;
+  std::set<CUcontext> contexts_;
+
   // A call that igt makes for the sake of its callback.
-  struct OwnCall {
+  struct {
     std::atomic<pthread_t> thread{};
     bool shuts_down = false;
     uint32_t correlation = 0;

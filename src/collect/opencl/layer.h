@@ -13,6 +13,7 @@ namespace igt::opencl {
 struct Command {
   cl_event event = nullptr;
   bool in_order = true;
+  bool announced = false;  // as unfinished
   int64_t call_start_ns = 0, call_end_ns = 0;
   Work work;
 };

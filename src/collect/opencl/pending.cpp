@@ -88,6 +88,11 @@ void Pending::flush(bool last) {
                          commands.front().in_order ? commands.begin() + 1 : commands.end(),
                          is_under_way);
     });
+    for (auto& [stream, commands] : queues_) {
+      Command& first = commands.front();
+      if (first.work.kind == WorkKind::kKernel && !first.announced && is_under_way(first))
+        first.announced = stream_.ring.write(Message::kUnfinished, first.work);
+    }
     const bool holds_none = queues_.empty() && spent_.empty();
     left_ = under_way ? Left::kUnderWay : holds_none ? Left::kNothing : Left::kNoneUnderWay;
   });

@@ -29,13 +29,16 @@ class CapturedRecords : public testing::TestWithParam<const char*> {
         kernel_ = reinterpret_cast<CUpti_ActivityKernel9*>(bytes.data());
         kernel_->name = name.c_str();
       }
-      const Decoded decoded = decode_activity(*reinterpret_cast<CUpti_Activity*>(bytes.data()));
+      const Decoded decoded =
+          decode_activity(*reinterpret_cast<CUpti_Activity*>(bytes.data()), version());
       if (const auto* named = std::get_if<NamedWork>(&decoded)) {
         work_[named->name].push_back(named->work);
       }
       if (const auto* event = std::get_if<MemoryEvent>(&decoded)) memory_.push_back(*event);
     }
   }
+
+  static uint32_t version() { return GetParam() == std::string_view("12.4") ? 22 : 130001; }
 
   int64_t bytes_of(std::string_view name) {
     int64_t bytes = 0;
@@ -46,7 +49,9 @@ class CapturedRecords : public testing::TestWithParam<const char*> {
   Work kernel_with_times(uint64_t start, uint64_t end) {
     kernel_->start = start;
     kernel_->end = end;
-    return std::get<NamedWork>(decode_activity(*reinterpret_cast<CUpti_Activity*>(kernel_))).work;
+    return std::get<NamedWork>(
+               decode_activity(*reinterpret_cast<CUpti_Activity*>(kernel_), version()))
+        .work;
   }
 
   std::deque<std::string> kept_;

@@ -53,6 +53,13 @@ TEST(Schedule, only_the_first_launch_is_replayed_and_reading_stops_once_launches
   EXPECT_EQ(steps_of(schedule_of("ooop"), kKernel, 8), "allFR - 0 1 2 3L - -");
 }
 
+TEST(Schedule, a_launch_that_is_not_safe_is_replayed_only_on_request) {
+  Launch shared = kKernel;
+  shared.is_safe_to_replay = false;
+  EXPECT_EQ(steps_of(schedule_of("oro"), shared, 6).find('R'), std::string::npos);
+  EXPECT_EQ(steps_of(schedule_of("oro", Replay::kKernel), shared, 1), "allR");
+}
+
 TEST(Schedule, a_single_pass_needs_no_replay_and_is_read_three_more_times) {
   EXPECT_EQ(steps_of(schedule_of("o"), kKernel, 6), "0F - 0 0 0L -");
 }

@@ -42,11 +42,12 @@ void send_plan(Stream& stream, uint32_t ordinal, const Plan& plan) {
                   static_cast<uint32_t>(plan.passes.size()), stream.settings.counters.mode});
 }
 
-std::unique_ptr<Counters> make_counters(const Library& cupti, Stream& stream) {
+std::unique_ptr<Counters> make_counters(const Library& cupti, Stream& stream,
+                                        const std::function<void()>& force_flush) {
   const CounterSettings& settings = stream.settings.counters;
   if (settings.source) return make_source_counters(cupti, stream);
   if (settings.mode == Mode::kPoll) return make_polled_counters(cupti, stream);
-  if (settings.mode == Mode::kInject) return make_exact_counters(cupti, stream);
+  if (settings.mode == Mode::kInject) return make_exact_counters(cupti, stream, force_flush);
   return nullptr;
 }
 

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/library.h"
 #include "collect/common/stream.h"
+#include "collect/cuda/functions.h"
 
 namespace igt {
 
@@ -18,6 +19,7 @@ struct DriverLaunch {
   uint32_t correlation;
   bool runs_one_kernel;  // not a graph, and not captured into one
   const char* symbol;
+  CUfunction function;
   Shape shape;
   bool is_asked_for;  // by igt debug, under which no other is measured
 };
@@ -25,6 +27,7 @@ struct DriverLaunch {
 // What was made of a launch.
 struct LaunchOutcome {
   bool selected, measured;
+  int64_t waited_ns;  // by igt, which is no part of the call
 };
 
 // A failure of the counters is reported to the recorder, and tracing goes on.
@@ -41,6 +44,13 @@ class Counters {
   virtual int64_t before_launch(const DriverLaunch& /*launch*/) { return 0; }
   virtual LaunchOutcome after_launch(bool /*succeeded*/) { return {}; }
 
+  // After a call of the driver that succeeded.
+  virtual void on_call(const CudaFunction& /*function*/, const void* /*parameters*/) {}
+
+  // Around a call that holds the driver. Each returns the time that it took.
+  virtual int64_t before_slow_call() { return 0; }
+  virtual int64_t after_slow_call() { return 0; }
+
   // While this is held, no launch is being measured. A flush during one would deadlock.
   using Stillness = std::shared_lock<std::shared_mutex>;
   virtual Stillness keep_still() { return {}; }
@@ -49,8 +59,9 @@ class Counters {
   virtual void flush(bool /*last*/) {}
 };
 
-// Null where the settings ask for none.
-std::unique_ptr<Counters> make_counters(const Library& cupti, Stream& stream);
+// Null where the settings ask for none. `force_flush` is called only while no work is under way.
+std::unique_ptr<Counters> make_counters(const Library& cupti, Stream& stream,
+                                        const std::function<void()>& force_flush);
 
 // Tells the recorder why a device gives no counters.
 void send_absence(Stream& stream, uint32_t ordinal, const Error& error);

@@ -2,8 +2,10 @@
 #include <cmath>
 
 #include "base/clock.h"
+#include "base/demangle.h"
 #include "base/strings.h"
 #include "collect/cuda/counters/kinds.h"
+#include "collect/cuda/counters/precautions.h"
 #include "collect/cuda/counters/range_session.h"
 #include "collect/cuda/counters/schedule.h"
 #include "collect/cuda/counters/selection.h"
@@ -27,13 +29,25 @@ struct ContextState {
   std::unique_ptr<RangeSession> session;
 };
 
+// One build of a kernel.
+struct Build {
+  uint32_t id = 0;
+  bool ends_unaided = false;  // a launch ended while the host and all other launches were held
+  int waits_in_vain = 0;
+};
+constexpr int kMostWaitsInVain = 2;
+
 // The launch that this thread is inside.
 struct Underway {
   enum class Hold { kNothing, kShared, kAlone };
   Hold hold = Hold::kNothing;
   bool selected = false;
-  DeviceState* device = nullptr;  // these two only while counters are on
-  RangeSession* session = nullptr;
+  DeviceState* device = nullptr;
+  Build* build = nullptr;
+  CUcontext context = nullptr;
+  const char* symbol = nullptr;
+  bool is_trial = false;
+  RangeSession* session = nullptr;  // only while counters are on
   Schedule::Launch launch{};
   Schedule::Step step;
   uint32_t correlation = 0;
@@ -43,9 +57,10 @@ thread_local Underway underway;
 
 class ExactCounters final : public Counters {
  public:
-  ExactCounters(const Library& cupti, Stream& stream)
+  ExactCounters(const Library& cupti, Stream& stream, std::function<void()> force_flush)
       : api_(cupti),
         stream_(stream),
+        force_flush_(std::move(force_flush)),
         settings_(stream.settings.counters),
         selection_(settings_, environment_value(kKernelVariable)) {}
 
@@ -58,6 +73,7 @@ class ExactCounters final : public Counters {
   void on_context_end(CUcontext context) override {
     const std::lock_guard alone(launch_mutex_);
     const std::lock_guard lock(state_mutex_);
+    precautions_.on_context_end(context);
     const auto entry = contexts_.extract(context);
     if (!entry || !entry.mapped().session) return;
     ContextState& state = entry.mapped();
@@ -80,27 +96,37 @@ class ExactCounters final : public Counters {
     underway.hold = Underway::Hold::kAlone;
     underway.correlation = launch.correlation;
     attempt(*underway.device, [&] {
+      if (!take_step()) return;
       session->begin(underway.step.pass);
       underway.session = session;
     });
-    return 0;
+    return underway.session == nullptr ? now_ns() - underway.began_ns : 0;
   }
 
   LaunchOutcome after_launch(bool succeeded) override {
     const Underway done = std::exchange(underway, {});
     if (done.hold == Underway::Hold::kShared) launch_mutex_.unlock_shared();
-    if (done.hold != Underway::Hold::kAlone) return {done.selected, false};
+    if (done.hold != Underway::Hold::kAlone) return {done.selected, false, 0};
     const std::unique_lock lock(launch_mutex_, std::adopt_lock);
     const int64_t end_ns = now_ns();
+    if (done.is_trial && succeeded)
+      attempt(*done.device, [&] { done.build->ends_unaided = becomes_idle(done); });
+    if (done.session == nullptr) return {true, false, now_ns() - end_ns};
     int64_t kernel_ns = 0;
-    if (done.session != nullptr) {
-      attempt(*done.device, [&] {
-        done.session->end();
-        if (succeeded) kernel_ns = send_measurement(done, end_ns);
-      });
-    }
-    held_ns_ += now_ns() - done.began_ns - kernel_ns;
-    return {true, true};
+    attempt(*done.device, [&] {
+      done.session->end();
+      if (succeeded) kernel_ns = send_measurement(done, end_ns);
+    });
+    // CUPTI never finishes the record of a measured launch, and would keep its buffer to the end.
+    if (has_one_context() || stream_.settings.debugged) force_flush_();
+    const int64_t added_ns = now_ns() - done.began_ns - kernel_ns;
+    held_ns_ += added_ns;
+    if (done.step.replays) precautions_.count_replay(added_ns);
+    return {true, true, 0};
+  }
+
+  void on_call(const CudaFunction& function, const void* parameters) override {
+    precautions_.on_call(function, parameters);
   }
 
   Stillness keep_still() override { return Stillness(launch_mutex_); }
@@ -114,6 +140,38 @@ class ExactCounters final : public Counters {
       const std::lock_guard lock(state_mutex_);
       if (!std::exchange(device.failed, true)) send_absence(stream_, device.ordinal, error);
     }
+  }
+
+  bool has_one_context() {
+    const std::lock_guard lock(state_mutex_);
+    return contexts_.size() == 1;
+  }
+
+  bool becomes_idle(const Underway& launch) {
+    if (precautions_.becomes_idle(launch.context)) return true;
+    const std::lock_guard lock(state_mutex_);
+    if (++launch.build->waits_in_vain == kMostWaitsInVain) {
+      stream_.note(readable_name(launch.symbol) +
+                   " is not measured: the GPU stayed busy while the host was held, so it or a "
+                   "kernel beside it may wait for later work. If they are only long, give "
+                   "--replay none");
+    }
+    return false;
+  }
+
+  // With every other launch held. False where this one is to run unmeasured.
+  bool take_step() {
+    if (settings_.replay == Replay::kAuto && !stream_.settings.debugged) {
+      const bool is_isolated = precautions_.is_isolated() && has_one_context();
+      underway.launch.is_safe_to_replay = is_isolated && precautions_.may_replay();
+      if (!is_isolated && !becomes_idle(underway)) return false;
+      underway.is_trial = !is_isolated && !underway.build->ends_unaided;
+      if (underway.is_trial) return false;
+    }
+    const std::lock_guard lock(state_mutex_);
+    const auto step = underway.device->schedule->next(underway.launch);
+    if (step) underway.step = *step;
+    return step.has_value();
   }
 
   // Null where the launch is left alone.
@@ -136,11 +194,15 @@ class ExactCounters final : public Counters {
     underway.selected = true;
     // Its peer on another of this process's devices may be launched only after this call returns.
     if (kernel->collective && devices_.size() > 1) return nullptr;
-    underway.launch = {kernel->id, launch.shape, kernel->collective};
-    const auto step = device.schedule->next(underway.launch);
-    if (!step) return nullptr;
-    underway.step = *step;
+    Build& build = builds_[{kernel->id, launch.function}];
+    if (build.id == 0) build.id = static_cast<uint32_t>(builds_.size());
+    underway.launch = {build.id, launch.shape, kernel->collective};
+    if (build.waits_in_vain >= kMostWaitsInVain || device.schedule->is_done_with(underway.launch))
+      return nullptr;
     underway.device = &device;
+    underway.build = &build;
+    underway.context = launch.context;
+    underway.symbol = launch.symbol;
     return state.session.get();
   }
 
@@ -194,20 +256,24 @@ class ExactCounters final : public Counters {
 
   const ProfilerApi api_;
   Stream& stream_;
+  const std::function<void()> force_flush_;
   const CounterSettings settings_;
   std::shared_mutex launch_mutex_;
+  Precautions precautions_;           // under that lock
   std::atomic<int64_t> held_ns_ = 0;  // what measuring has added to the run
 
   std::recursive_mutex state_mutex_;  // for all below
   Selection selection_;
+  std::map<std::pair<uint32_t, CUfunction>, Build> builds_;
   std::map<uint32_t, DeviceState> devices_;
   std::map<CUcontext, ContextState> contexts_;
 };
 
 }  // namespace
 
-std::unique_ptr<Counters> make_exact_counters(const Library& cupti, Stream& stream) {
-  return std::make_unique<ExactCounters>(cupti, stream);
+std::unique_ptr<Counters> make_exact_counters(const Library& cupti, Stream& stream,
+                                              const std::function<void()>& force_flush) {
+  return std::make_unique<ExactCounters>(cupti, stream, force_flush);
 }
 
 }  // namespace igt

@@ -7,7 +7,8 @@
 namespace igt {
 
 std::unique_ptr<Counters> make_polled_counters(const Library& cupti, Stream& stream);
-std::unique_ptr<Counters> make_exact_counters(const Library& cupti, Stream& stream);
+std::unique_ptr<Counters> make_exact_counters(const Library& cupti, Stream& stream,
+                                              const std::function<void()>& force_flush);
 std::unique_ptr<Counters> make_source_counters(const Library& cupti, Stream& stream);
 
 // For `names` and then the metrics that igt asked for. It reports those left out, and throws where

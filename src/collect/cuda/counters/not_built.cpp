@@ -29,7 +29,8 @@ std::unique_ptr<Counters> make_polled_counters(const Library& cupti, Stream& str
   return std::make_unique<NoCounters>(cupti, stream);
 }
 
-std::unique_ptr<Counters> make_exact_counters(const Library& cupti, Stream& stream) {
+std::unique_ptr<Counters> make_exact_counters(const Library& cupti, Stream& stream,
+                                              const std::function<void()>& /*force_flush*/) {
   return make_polled_counters(cupti, stream);
 }
 

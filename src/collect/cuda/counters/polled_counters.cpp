@@ -1,6 +1,7 @@
 // --mode poll: a poller for each device on which the process has a context.
 #include <map>
 
+#include "base/clock.h"
 #include "collect/cuda/counters/poller.h"
 
 namespace igt {
@@ -43,6 +44,9 @@ class PolledCounters final : public Counters {
     return last.poller != nullptr ? last.poller->on_launch() : 0;
   }
 
+  int64_t before_slow_call() override { return count_slow_calls(1); }
+  int64_t after_slow_call() override { return count_slow_calls(-1); }
+
   void flush(bool last) override {
     if (!last) return;
     const std::lock_guard lock(mutex_);
@@ -52,10 +56,21 @@ class PolledCounters final : public Counters {
   }
 
  private:
+  int64_t count_slow_calls(int change) {
+    const int64_t began_ns = now_ns();
+    const std::lock_guard lock(mutex_);
+    slow_calls_ = std::max(slow_calls_ + change, 0);
+    for (const auto& [ordinal, poller] : devices_) {
+      if (poller) poller->suspend(slow_calls_ > 0);
+    }
+    return now_ns() - began_ns;
+  }
+
   const ProfilerApi api_;
   Stream& stream_;
   PollBudget budget_;
-  std::mutex mutex_;
+  std::recursive_mutex mutex_;  // starting a poller may call the driver
+  int slow_calls_ = 0;
   std::map<uint32_t, std::unique_ptr<Poller>> devices_;  // null where it could not start
   std::map<CUcontext, Poller*> contexts_;
   std::atomic<uint64_t> version_ = 0;  // of contexts_

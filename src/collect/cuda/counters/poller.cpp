@@ -56,8 +56,30 @@ void Poller::start(size_t samples) {
   launched_ = false;
   read_until_ns_ = now_ns();
   burst_samples_ = samples;
-  sampler_->start();
   running_ = true;
+  steer();
+}
+
+void Poller::steer() {
+  const bool wanted = running_ && !is_suspended_;
+  if (std::exchange(is_sampling_, wanted) == wanted) return;
+  try {
+    wanted ? sampler_->start() : sampler_->stop();
+  } catch (const Error&) {
+    running_ = is_sampling_ = false;
+    throw;
+  }
+}
+
+void Poller::suspend(bool is_suspended) {
+  if (interval_ns_ >= kUnbrokenIntervalNs) return;  // the buffer then lasts for seconds
+  const Lock lock(mutex_);
+  is_suspended_ = is_suspended;
+  try {
+    steer();
+  } catch (const Error&) {
+    launched_ = true;  // the poller's thread tries again, and reports a second failure
+  }
 }
 
 // On the program's thread, so that this very launch is in the burst.
@@ -128,11 +150,9 @@ void Poller::poll(Lock& lock) {
       sleep_until(lock, read_until_ns_ + length_ns) && unbroken && !stream_.gate.is_over(now_ns());
   // The sample that holds the end of the last kernel has to end too.
   if (finishing_) sleep_ns(2 * interval_ns_);
+  running_ &= goes_on;
+  steer();
   const int64_t end_ns = now_ns();
-  if (!goes_on) {
-    running_ = false;
-    sampler_->stop();
-  }
   lock.unlock();
   try {
     read(end_ns - read_until_ns_ + kMillisecond / 2);
@@ -141,7 +161,9 @@ void Poller::poll(Lock& lock) {
     // The hardware's buffer overflowed, as when the process was stopped. Only a new one works.
     stream_.ring.count(Counter::kSamplesLost);
     budget_.spend(PollBudget::kFullNs);
-    running_ = false;
+    lock.lock();
+    running_ = is_sampling_ = false;
+    lock.unlock();
     sampler_.emplace(api_, ordinal_, chip_, *config_, interval_ns_);
   }
   lock.lock();
@@ -160,7 +182,7 @@ void Poller::run() {
     }
   });
   const Lock lock(mutex_);
-  waits_for_launch_ = false;
+  waits_for_launch_ = running_ = is_sampling_ = false;
   sampler_.reset();
   finished_ = true;
   changed_.notify_all();

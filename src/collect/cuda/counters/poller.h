@@ -39,6 +39,10 @@ class Poller {
     return waits_for_launch_.load(std::memory_order_relaxed) ? start_for_launch() : 0;
   }
 
+  // Stopping a burst takes the driver's lock, and while the poller waits for that the GPU's buffer
+  // overflows. So no burst samples during a call that may hold it for long.
+  void suspend(bool is_suspended);
+
   // Hands over the last samples, and frees the counters.
   void finish();
 
@@ -49,6 +53,7 @@ class Poller {
 
   int64_t start_for_launch();
   void start(size_t samples);
+  void steer();
   void wait_for_work(Lock& lock);
   void poll(Lock& lock);
   void read(int64_t span_ns);
@@ -67,6 +72,7 @@ class Poller {
   std::atomic<bool> waits_for_launch_ = true;
   std::mutex mutex_;
   std::condition_variable changed_;
+  bool is_suspended_ = false, is_sampling_ = false;
   bool running_ = false, finishing_ = false, finished_ = false;
   int64_t read_until_ns_ = 0;
   size_t burst_samples_ = 0;

@@ -19,12 +19,17 @@ bool times_agree(const ControlRange& time_ns) {
 
 }  // namespace
 
+bool Schedule::may_replay(const Launch& launch) const {
+  return !launch.collective && replay_ != Replay::kNone &&
+         (replay_ != Replay::kAuto || launch.is_safe_to_replay);
+}
+
 std::vector<size_t> Schedule::passes_for(const Launch& launch) const {
-  const bool may_replay = !launch.collective && replay_ != Replay::kNone;
   std::vector<size_t> usable;
   for (size_t i = 0; i < passes_.size(); ++i) {
     if (replay_ == Replay::kApplication && i != pass_of_this_run_) continue;
-    if ((passes_[i].replays && !may_replay) || (passes_[i].patched && launch.collective)) continue;
+    if ((passes_[i].replays && !may_replay(launch)) || (passes_[i].patched && launch.collective))
+      continue;
     usable.push_back(i);
   }
   return usable;
@@ -32,6 +37,13 @@ std::vector<size_t> Schedule::passes_for(const Launch& launch) const {
 
 Schedule::Step Schedule::whole(bool first) const {
   return {std::nullopt, first, passes_.size() > 1};
+}
+
+bool Schedule::is_done_with(const Launch& launch) const {
+  const auto found = histories_.find({launch.kernel, launch.shape});
+  if (found != histories_.end()) return found->second.done;
+  const auto shapes = shapes_.find(launch.kernel);
+  return shapes != shapes_.end() && shapes->second == kShapesFollowed;
 }
 
 std::optional<Schedule::Step> Schedule::next(const Launch& launch) {
@@ -52,10 +64,10 @@ std::optional<Schedule::Step> Schedule::next(const Launch& launch) {
   const int64_t number = history.launches++;
   if (number == 0) {
     if (history.shape_number >= kShapesReadAtOnce) return std::nullopt;
-    const bool may_replay = replay_ == Replay::kAuto && !launch.collective;
-    history.first_was_whole = may_replay || usable.size() == 1;
+    const bool replays = replay_ == Replay::kAuto && may_replay(launch);
+    history.first_was_whole = replays || usable.size() == 1;
     if (usable.size() == 1) return Step{usable[0], true, passes_[usable[0]].replays};
-    if (may_replay) return whole(true);
+    if (replays) return whole(true);
   }
   if (number == 1 && history.first_was_whole) return std::nullopt;
   const size_t pass = usable[history.steps++ % usable.size()];

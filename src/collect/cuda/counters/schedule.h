@@ -11,9 +11,9 @@
 namespace igt {
 
 // By default, for each kernel and launch shape:
-//  - The first launch is read whole, which takes a replay where there are several passes. Nothing
-//    tells yet whether there will be another, and it cannot be had back later.
-//  - The second is left alone, so that the driver times one.
+//  - The first launch is read whole, by a replay where there are several passes and that is safe.
+//    Nothing tells yet whether there will be another, and it cannot be had back later.
+//  - The second is then left alone, so that the driver times one.
 //  - The next ones get a pass each, in rounds, until they agree or enough have been read.
 class Schedule {
  public:
@@ -23,13 +23,17 @@ class Schedule {
   struct Launch {
     uint32_t kernel;
     Shape shape;
-    bool collective;  // never replayed, and never patched
+    bool collective;                // never replayed, and never patched
+    bool is_safe_to_replay = true;  // which only --replay auto asks
   };
   struct Step {
     std::optional<size_t> pass;  // nothing: all of them
     bool first = false;
     bool replays = false;
   };
+
+  // It wants no more of this kernel and shape.
+  bool is_done_with(const Launch& launch) const;
 
   // Nothing where the launch is left alone.
   std::optional<Step> next(const Launch& launch);
@@ -47,6 +51,7 @@ class Schedule {
     int64_t latest_ns = 0;
   };
 
+  bool may_replay(const Launch& launch) const;
   std::vector<size_t> passes_for(const Launch& launch) const;
   Step whole(bool first) const;
 

@@ -1,0 +1,78 @@
+// What a report opens with where a kernel stopped the program.
+#include <fmt/core.h>
+
+#include "analysis/stacks/stack_report.h"
+#include "analysis/summary/summary_tables.h"
+#include "base/cpp_names.h"
+#include "base/units.h"
+
+namespace igt {
+namespace {
+
+// The first recorded kernel without a time may be innocent where one before it was left out.
+std::string why_no_kernel(const Summary& summary) {
+  if (!summary.has_every_kind_of_work() || !summary.fact("option.inject").empty() ||
+      !summary.fact("narrowed").empty()) {
+    return "only part of the work is in this report";
+  }
+  return summary.failure->kernels.empty() ? "its launch was not recorded" : "";
+}
+
+std::string title_of(const Failure& failure, bool is_named) {
+  const std::string kernel = !is_named                    ? "a kernel"
+                             : failure.kernels.size() > 1 ? "one of these kernels"
+                                                          : short_function_name(failure.kernels[0]);
+  if (failure.kind == Failure::kAssert) return "Failure: a device-side assert failed in " + kernel;
+  if (failure.kind == Failure::kFault)
+    return fmt::format("Failure: {} stopped the GPU with {}", kernel, failure.error);
+  return fmt::format("Failure: {} was still running, and no work had finished for {}", kernel,
+                     format_duration(failure.stalled_ns.value_or(0)));
+}
+
+std::vector<std::string> lines_of(const Summary& summary, const std::string& why_unnamed) {
+  const Failure& failure = *summary.failure;
+  std::vector<std::string> lines;
+  if (!why_unnamed.empty()) {
+    lines.push_back("The kernel is not known, since " + why_unnamed + ".");
+  } else {
+    lines = failure.kernels;
+    const char* subject = failure.kernels.size() > 1 ? "The first" : "It";
+    lines.push_back(failure.own_frame ? fmt::format("{} was launched from {}.", subject,
+                                                    failure.own_frame->shown())
+                                      : "Record with --stacks to see the line that launched it.");
+  }
+  if (summary.processes.size() > 1)
+    lines.push_back(fmt::format("The process was {}.", failure.pid));
+  if (failure.kind != Failure::kHang)
+    lines.emplace_back(
+        "Later calls failed only because of this. 'igt mem' finds the line in the kernel.");
+  return lines;
+}
+
+}  // namespace
+
+void add_failure(Report& report, const Summary& summary) {
+  if (!summary.failure) return;
+  const Failure& failure = *summary.failure;
+  const std::string why_unnamed = why_no_kernel(summary);
+  Object fields{{"kind", Failure::kWords[failure.kind]},
+                {"error", unless_empty(failure.error)},
+                {"stalled_ns", failure.stalled_ns},
+                {"pid", failure.pid},
+                {"kernel_absent_because", unless_empty(why_unnamed)}};
+  if (why_unnamed.empty()) {
+    Array stack;
+    for (const StackPlace& place : failure.stack) stack.emplace_back(fields_of(place));
+    const Array others(failure.kernels.begin() + 1, failure.kernels.end());
+    fields.insert(fields.begin() + 1, {"kernel", failure.kernels[0]});
+    fields.insert(fields.end(),
+                  {{"other_suspects", value_if(!others.empty(), others)},
+                   {"launched_from", failure.own_frame ? fields_of(*failure.own_frame) : Value()},
+                   {"stack", value_if(!stack.empty(), stack)}});
+  }
+  report.fields.insert(report.fields.begin(), {"failure", std::move(fields)});
+  report.tables.push_back(make_lines(title_of(failure, why_unnamed.empty()),
+                                     lines_of(summary, why_unnamed), Style::kName));
+}
+
+}  // namespace igt

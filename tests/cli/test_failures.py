@@ -1,0 +1,85 @@
+"""A crash or a hang names its kernel, and the work before it is kept."""
+
+import signal
+import sys
+
+import pytest
+from harness import SHARED_TRACES, calls, steps
+
+FOREVER = 2**31 - 1
+
+
+@pytest.fixture
+def stored(igt):
+    def report(name, *options):
+        path = SHARED_TRACES.parent / "jobs" / "traces" / f"{name}.igt"
+        if not path.exists():
+            pytest.skip("../shared is not here")
+        return igt.report(*options, path)
+
+    return report
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "kernel"),
+    [("crash-triton", "fault", "gather_rows"), ("crash-embed", "assert", "ndex")],
+)
+def test_a_stored_trace_of_a_fault_names_its_kernel(stored, name, kind, kernel):
+    failure = stored(name)["failure"]
+    assert (failure["kind"], kernel in failure["kernel"]) == (kind, True)
+
+
+@pytest.mark.parametrize("name", ["flax", "llm", "train", "tune"])
+def test_a_stored_trace_of_a_sound_run_has_no_failure(stored, name):
+    assert "failure" not in stored(name)
+
+
+def test_memory_that_is_made_and_then_mapped_counts_once(stored):
+    [device] = stored("expandable")["devices"]
+    assert device["peak_memory_bytes"] >> 20 == pytest.approx(1782, rel=0.05)
+
+
+def test_a_timeout_names_the_kernel_that_was_running(igt):
+    endless = steps(f"alpha=5 spin=1 spin={FOREVER}")
+    igt.prof(*steps("spin=1 alpha=1"))  # so that the time goes to running, and not to compiling
+    run = igt.prof("--timeout=4", *endless, status=None)
+    failure = run.report["failure"]
+    assert (failure["kind"], failure["kernel"]) == ("hang", "spin")
+    assert failure["stalled_ns"] > 1e9
+    assert calls(run.report["kernels"])["alpha"] == 5
+    assert "spin was still running" in run.stderr
+    assert igt.report(run.trace)["failure"] == failure
+
+
+def test_an_idle_program_that_is_ended_is_no_hang(igt):
+    run = igt.prof("--timeout=3", *steps("alpha=5 sleep=60000"), status=None)
+    assert "failure" not in run.report
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
+def test_the_last_work_before_an_ending_signal_is_kept(igt, hook, number):
+    run = igt.prof(hook, *steps(f"alpha=5 raise={int(number)}"), status=None)
+    assert run.report["run"]["exit_status"] == 128 + number
+    assert (calls(run.report["kernels"]), run.report["losses"]) == ({"alpha": 5}, {})
+
+
+POOL = """
+import multiprocessing, numpy, pyopencl as cl
+def work(_):
+    queue = cl.CommandQueue(cl.create_some_context(False))
+    kernel = cl.Program(queue.context, "kernel void k(int n) {}").build().k
+    for _ in range(7): kernel(queue, (1,), None, numpy.int32(0)).wait()
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    pool.map(work, range(2), 1)
+"""
+
+
+def test_the_workers_that_a_pool_terminates_keep_their_work(igt):
+    pytest.importorskip("pyopencl")
+    report = igt.prof(sys.executable, "-c", POOL).report
+    assert (calls(report["kernels"]), report["losses"]) == ({"k": 14}, {})
+
+
+def test_a_program_never_sees_igts_signal_handler(igt):
+    command = steps("alpha=1 handlers")
+    assert igt.prof(*command).stdout == igt.bare(*command).stdout
