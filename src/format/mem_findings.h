@@ -24,6 +24,9 @@ struct MemError {
   std::string instruction_function;  // with the offset, the place in the kernel's machine code
   std::optional<uint64_t> instruction_offset;
   uint32_t pid = 0;
+  std::string gpu_error, assertion;  // these four where it stopped the GPU
+  std::vector<std::string> other_suspects;
+  Stack traps;  // where there are several in the kernel, and it was one of them
   Stack host, device, allocated, freed;
 };
 
@@ -57,9 +60,11 @@ struct MemFindings {
   std::vector<Snapshot> peaks;
   std::vector<FailedAllocation> failures;
   int64_t allocations = 0, frees = 0, processes = 0;
-  int64_t launches_checked = 0, launches_passed_over = 0;
+  int64_t launches_checked = 0, launches_passed_over = 0, launches_unchecked = 0;
+  bool has_kernel_filter = false;
   bool leaks_known = true;  // of every process
   std::vector<std::string> unchecked, warnings;
+  std::vector<std::string> doubts;  // why errors may have gone unseen
   std::map<std::string, std::string> facts;
   std::map<Counter, int64_t> losses;
 };

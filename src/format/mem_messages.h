@@ -50,7 +50,9 @@ enum class FaultKind : uint8_t {
   kInvalidFree,
   kCopy,
   kMemset,
-  kLast = kMemset
+  kAssert,
+  kTrap,  // or any other exception that is not of memory
+  kLast = kTrap
 };
 
 enum class FoundBy : uint8_t {
@@ -99,7 +101,8 @@ struct AllocationFacts {
   uint8_t freed = 0;
 };
 
-// Text: the kernel's symbol, then the function that was called.
+// Text: the kernel's symbol, then the function that was called. Where the hardware found it, lines
+// take the function's place: the error, the assertion or nothing, and each other suspect's symbol.
 struct FaultMessage {
   enum Flag : uint8_t {
     kHasAddress = 1,
@@ -121,7 +124,9 @@ struct FaultMessage {
 };
 
 // Text: what was left unchecked, and why.
-struct UncheckedMessage {};
+struct UncheckedMessage {
+  uint8_t withholds_verdict = 0;  // it is more than the check always leaves out
+};
 
 // Launches since the last such message.
 struct ActivityMessage {

@@ -128,6 +128,7 @@ enum class Message : uint16_t {
   kStack,
   kRank,  // a Rank
   kFunction,
+  kUnfinished,  // the first Work of a stream that is still to finish, in case no more is heard
   // Those of igt mem are in mem_messages.h.
   kImage,
   kAllocation,
@@ -144,11 +145,9 @@ struct NameMessage {
   uint32_t id = 0;
 };
 
-// A kernel as it is loaded, before its first launch. A Call that launches it has the id as its
-// text.
+// A kernel as it is loaded, at its first launch.
 struct FunctionMessage {
-  static constexpr uint32_t kIdLimit = 1 << 16;
-  uint32_t id = 0, name = 0, device = 0;
+  uint32_t name = 0;
   uint32_t registers = 0, static_shared_bytes = 0, local_bytes = 0;
   uint32_t dynamic_shared_bytes = 0;  // of that launch
 };

@@ -5,7 +5,7 @@ import io
 
 import pytest
 from findings import line_with, unchecked
-from harness import PROGRAMS, parse_report, program, warned
+from harness import PROGRAMS, parse_report, program
 
 ZONE_LINE = "{}:{}".format(*line_with(PROGRAMS / "opencl_mem_cases.cpp", "CASE(write_into_zone)"))
 
@@ -46,8 +46,8 @@ def test_kernel_narrows_the_check(igt, cases):
     names = ["write_into_zone", "write_into_page", "read_from_page", "release_twice"]
     report = igt.mem("--kernel", "^get$", cases, *names).report
     assert [error["kind"] for error in report["errors"]] == ["out_of_bounds_read", "double_free"]
+    assert report["run"]["kernel_filter"] == "^get$"
     assert unchecked(report, "2 launches that --kernel left out")
-    assert warned(igt.mem("--kernel", "nothing", cases, names[0]).report, "matched no kernel")
 
 
 @pytest.mark.parametrize(
@@ -117,6 +117,6 @@ def test_formats(igt, cases):
 def test_a_program_with_no_gpu_work(igt):
     run = igt.mem("sh", "-c", "echo $0; exit 7", "a b", status=7)
     assert run.stdout == "a b\n"
-    assert warned(run.report, "nothing was checked")
+    assert run.report["verdict"] == "none"
     assert igt.run("mem", "no-such-program").returncode == 127
     assert sorted(path.name for path in igt.folder.iterdir()) == ["mem.json"]

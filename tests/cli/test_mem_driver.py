@@ -62,7 +62,7 @@ def test_running_out(check):
         ("dump_before_waiting", LAUNCH_FAILED, ILLEGAL_ADDRESS, ["out_of_bounds_read"]),
         ("dump_while_waiting", LAUNCH_FAILED, ILLEGAL_ADDRESS, ["out_of_bounds_read"]),
         ("dump_before_waiting", MISALIGNED, MISALIGNED, ["out_of_bounds_read"]),
-        ("wait_twice", LAUNCH_FAILED, LAUNCH_FAILED, []),
+        ("wait_twice", LAUNCH_FAILED, LAUNCH_FAILED, ["trap"]),
     ],
 )
 def test_a_dump_names_the_error_that_the_driver_does_not(
@@ -70,30 +70,33 @@ def test_a_dump_names_the_error_that_the_driver_does_not(
 ):
     shutil.copy(ROOT / "tests" / "data" / "read-into-page.dump", igt.folder / "dump")
     igt.env["STAND_IN_WAIT_RESULT"] = str(driver_says)
-    run = igt.mem("--check=guard", cases, case)
+    run = igt.mem("--check=guard", "--core-dump", cases, case, status=1)
     assert run.stdout == f"{program_hears}\n" * 2
     assert [error["kind"] for error in run.report["errors"]] == kinds
-    assert bool(unchecked(run.report, "core dump")) == (not kinds)
 
 
 @pytest.mark.parametrize(
-    ("switch", "case", "reason"),
+    ("options", "case", "reason"),
     [
-        ("", "wait_twice", "the driver wrote no core dump"),
-        ("", "dump_before_waiting", "could not read the driver's core dump"),
-        ("0", "wait_twice", "asked the driver for none"),
+        (["--core-dump"], "wait_twice", "the driver wrote no core dump"),
+        (["--core-dump"], "dump_before_waiting", "could not read the driver's core dump"),
+        ([], "wait_twice", "--core-dump or --check exact would find it"),
     ],
 )
-def test_a_stop_without_a_dump_says_why_it_has_no_line(igt, cases, switch, case, reason):
+def test_a_stop_without_a_dump_says_why_it_has_no_line(igt, cases, options, case, reason):
     (igt.folder / "dump").write_bytes(b"\x7fELF")
     igt.env["STAND_IN_WAIT_RESULT"] = str(ILLEGAL_ADDRESS)
-    if switch:
-        igt.env["CUDA_ENABLE_COREDUMP_ON_EXCEPTION"] = switch
-    run = igt.mem("--check=guard", cases, case, status=1)
+    run = igt.mem("--check=guard", *options, cases, case, status=1)
     assert run.stdout == f"{ILLEGAL_ADDRESS}\n" * 2
     assert [error["kind"] for error in run.report["errors"]] == ["out_of_bounds_access"]
     [note] = unchecked(run.report, "The instruction that stopped the GPU")
     assert reason in note
+
+
+@pytest.mark.parametrize(("options", "value"), [([], ""), (["--core-dump"], "1")])
+def test_core_dumps_are_off_unless_asked_for(igt, options, value):
+    echo = ("sh", "-c", "echo $CUDA_ENABLE_COREDUMP_ON_EXCEPTION")
+    assert igt.mem("--check=guard", *options, *echo).stdout == f"{value}\n"
 
 
 def test_correct_programs(check):

@@ -64,7 +64,8 @@ class Hub : public CounterFixture {
   DeviceRegistry devices{recording};
   CounterHub hub{recording, {kMode, false, false, false, std::nullopt}};
   FrameIds frames{recording};
-  StreamDecoder decoder{recording, devices, hub, frames, 7, kNowNs};
+  KernelBuilds builds{recording};
+  StreamDecoder decoder{recording, devices, hub, frames, builds, 7, kNowNs};
 };
 using ExactHub = Hub<Mode::kInject>;
 using PollingHub = Hub<Mode::kPoll>;

@@ -76,7 +76,7 @@ TEST(RangeTable, it_says_while_it_overflows) {
   RangeTable table;
   uint64_t count = 0;
   for (; !table.overflows(); ++count) table.add({16 + count * 16, 24 + count * 16});
-  EXPECT_GT(count, 57'000U);
+  EXPECT_GT(count, 1'000'000U);
   table.remove(count * 16);
   EXPECT_FALSE(table.overflows());
 }

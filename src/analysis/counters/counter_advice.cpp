@@ -7,6 +7,7 @@
 #include "base/process.h"
 #include "base/strings.h"
 #include "base/units.h"
+#include "format/build_names.h"
 
 namespace igt {
 namespace {
@@ -16,7 +17,8 @@ constexpr double kShareThatMatters = 0.05;  // of all kernel time
 constexpr double kReachablePct = 80;        // of a unit's peak, by a well-tuned kernel
 constexpr size_t kLongestExpression = 200;
 
-std::string expression_for(const std::string& kernel) {
+std::string expression_for(const std::string& build) {
+  const std::string kernel = without_build(build);
   const std::string plain = plain_name(kernel);
   std::string expression;
   for (const char c : (plain.empty() ? kernel : plain).substr(0, kLongestExpression)) {

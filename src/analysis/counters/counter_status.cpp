@@ -91,7 +91,8 @@ std::string why_no_metrics(const Summary& summary, const KernelProfile& kernel) 
   const bool was_read = std::any_of(metrics.begin(), metrics.end(), [](const auto& each) {
     return each.second.exact.launches > 0;
   });
-  return was_read ? "it did no work of that kind" : "it ran too few times for the passes";
+  return was_read ? "it did no work of that kind"
+                  : "it ran too few times for the passes; --replay kernel needs one launch";
 }
 
 std::string shortfall_of(const Summary& summary) {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/units.h"
+#include "format/build_names.h"
 #include "format/launch_facts.h"
 
 namespace igt {
@@ -73,8 +74,8 @@ class LaunchList {
     const auto& [name, device, api, error, alike] = key;
     Launch launch;
     const Name* known = catalog_.find_name(name);
-    launch.kernel =
-        known != nullptr && !known->symbol.empty() ? known->symbol : catalog_.name(name);
+    launch.kernel = known != nullptr && !known->symbol.empty() ? known->symbol
+                                                               : without_build(catalog_.name(name));
     launch.outcome = error ? Launch::Outcome::kFailed : Launch::Outcome::kRan;
     if (error) launch.error = catalog_.name(*error);
     launch.dynamic_shared_bytes = shape.dynamic_shared_bytes;

@@ -95,6 +95,13 @@ Fields<MemError> error_fields() {
                             : value_if(has(e, FaultMessage::kReads), "read");
                }),
       field<E>("found_by", [](const E& e) { return term_for(e.first.found_by).key; }),
+      field<E>("gpu_error", [](const E& e) { return unless_empty(e.gpu_error); }),
+      field<E>("assertion", [](const E& e) { return unless_empty(e.assertion); }),
+      json_field<E>("other_suspects",
+                    [](const E& e) {
+                      return value_if(!e.other_suspects.empty(),
+                                      Array(e.other_suspects.begin(), e.other_suspects.end()));
+                    }),
       field<E>("pid", [](const E& e) { return e.pid; })};
   const Fields<E> where{
       field<E>("instruction_offset", [](const E& e) { return e.instruction_offset; }),
@@ -103,6 +110,7 @@ Fields<MemError> error_fields() {
       field<E>("block", [](const E& e) { return index_of(e, e.first.block); }),
       field<E>("thread", [](const E& e) { return index_of(e, e.first.thread); }),
       json_field<E>("device_stack", [](const E& e) { return frames_if_any(e.device); }),
+      json_field<E>("traps", [](const E& e) { return frames_if_any(e.traps); }),
       json_field<E>("host_stack", [](const E& e) { return frames_if_any(e.host); }),
       json_field<E>("allocation", allocation_of)};
   return what + place_fields<E>([](const E& e) -> const Stack& {
@@ -156,34 +164,14 @@ Fields<FailedAllocation> failure_fields() {
 
 std::vector<std::string> unchecked_of(const MemFindings& findings, const MemRun& run) {
   std::vector<std::string> list = findings.unchecked;
+  // With no errors, they are the verdict.
+  if (run.verdict.kind == MemVerdict::kErrors)
+    list.insert(list.end(), run.verdict.doubts.begin(), run.verdict.doubts.end());
   if (findings.launches_passed_over > 0) {
     list.push_back(count_of(findings.launches_passed_over, "launch", "launches") +
                    " that --kernel left out");
   }
   if (run.leak_check == LeakCheck::kNo) list.emplace_back("Leaks, since --leak-check is no");
-  return list;
-}
-
-std::vector<std::string> warnings_of(const MemFindings& findings) {
-  std::vector<std::string> list = findings.warnings;
-  for (const auto& [counter, amount] : findings.losses) {
-    if (counter == Counter::kUnfinishedProcesses && findings.processes == 1) {
-      list.emplace_back("The process did not end normally, so its last moments may be missing");
-      continue;
-    }
-    const std::string_view meaning = counter == Counter::kRingFull
-                                         ? "Findings may be missing: igt could not keep up"
-                                         : kCounters[static_cast<size_t>(counter)].meaning;
-    list.push_back(fmt::format("{} ({})", meaning, amount));
-  }
-  if (findings.launches_passed_over > 0 && findings.launches_checked == 0) {
-    list.emplace_back("--kernel matched no kernel that ran, so none was checked");
-  } else if (findings.allocations == 0 && findings.launches_checked == 0 &&
-             findings.failures.empty() && findings.errors.empty()) {
-    list.emplace_back(
-        "The program allocated no device memory and launched no kernel, so nothing was checked. "
-        "'igt doctor' says which devices there are");
-  }
   return list;
 }
 
@@ -205,10 +193,14 @@ Report make_mem_report(const MemFindings& findings, const Triaged& triaged, cons
   report.banner = {"Checked " + shell_join(run.command) +
                    (used_cuda ? " (--check " + check->second + ")" : "")};
   report.fields = {
+      {"verdict", MemVerdict::kWords[run.verdict.kind]},
+      {"no_verdict_because", value_if(run.verdict.kind == MemVerdict::kNone,
+                                      Array(run.verdict.doubts.begin(), run.verdict.doubts.end()))},
       {"complete", findings.losses.empty()},
       {"run", Object{{"command", Array(run.command.begin(), run.command.end())},
                      {"exit_status", run.exit_status},
                      {"check", used_cuda ? Value(check->second) : Value()},
+                     {"kernel_filter", unless_empty(run.kernel_filter)},
                      {"leak_check", kLeakChecks.at(static_cast<size_t>(run.leak_check))},
                      {"versions", Object{{"igt", run.version}}}}},
       {"totals", Object{{"errors", triaged.errors.size()},
@@ -230,7 +222,7 @@ Report make_mem_report(const MemFindings& findings, const Triaged& triaged, cons
   report.tables.push_back(make_table("peaks", "", peak_fields(), findings.peaks));
   report.tables.push_back(
       make_table("failed_allocations", "", failure_fields(), findings.failures));
-  report.warnings = warnings_of(findings);
+  report.warnings = findings.warnings;
   return report;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/mem/triage.h"
+#include "analysis/mem/verdict.h"
 #include "analysis/table.h"
 
 namespace igt {
@@ -10,6 +10,8 @@ struct MemRun {
   std::string version;
   int exit_status = 0;
   LeakCheck leak_check = LeakCheck::kSummary;
+  MemVerdict verdict;
+  std::string kernel_filter;
 };
 
 // igt.mem/1.

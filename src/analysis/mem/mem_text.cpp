@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "analysis/mem/mem_report.h"
 #include "analysis/mem/mem_words.h"
@@ -18,7 +17,6 @@ constexpr size_t kEntriesShown = 50;
 constexpr size_t kHoldersShown = 3;
 constexpr size_t kPeaksShown = 4;
 constexpr size_t kLongestFunction = 160;
-constexpr int kSignalBase = 128;  // of an exit status
 
 using Lines = std::vector<std::string>;
 
@@ -78,6 +76,13 @@ std::string position_of(const FaultMessage& fault) {
       fault.bytes > room ? ", and ends " + in_bytes(fault.bytes - room) + " too late" : "");
 }
 
+std::string cause_of(const MemError& error) {
+  const FaultKind kind = error.first.kind;
+  if (kind != FaultKind::kAssert && kind != FaultKind::kTrap) return position_of(error.first);
+  return error.assertion.empty() ? "The error was " + error.gpu_error + "."
+                                 : "Assertion `" + error.assertion + "` failed.";
+}
+
 Table error_paragraph(const MemError& error) {
   const FaultMessage& fault = error.first;
   std::string title = term_for(fault.kind).words;
@@ -92,7 +97,13 @@ Table error_paragraph(const MemError& error) {
   const std::string& actor = error.kernel.empty() ? error.call : error.kernel;
   if (!actor.empty()) title += " in " + without_parameters(actor);
 
-  Lines lines{position_of(fault)};
+  Lines lines{cause_of(error)};
+  if (!error.other_suspects.empty()) {
+    title += ", or in a kernel beside it";
+    lines.emplace_back("These had not finished either:");
+    for (const std::string& kernel : error.other_suspects)
+      lines.push_back("  " + without_parameters(kernel).substr(0, kLongestFunction));
+  }
   std::string how = fmt::format(
       "Found {}{} by {}", (fault.flags & FaultMessage::kAtLeast) != 0 ? "at least " : "",
       fault.count == 1 ? "once" : count_of(fault.count, "time"), term_for(fault.found_by).words);
@@ -111,10 +122,11 @@ Table error_paragraph(const MemError& error) {
                 : "At",
             error.device, lines);
   if (!error.device.frames.empty() && error.device.frames[0].line == 0) {
-    lines.emplace_back(error.instruction_offset
+    lines.emplace_back(error.instruction_offset || !error.gpu_error.empty()
                            ? "  (for the line, build with nvcc -lineinfo)"
                            : "  (for the line, set POCL_EXTRA_BUILD_FLAGS='-g -cl-opt-disable')");
   }
+  add_stack("At one of", error.traps, lines);
   add_stack(error.kernel.empty() ? "Called from" : "Launched from", error.host, lines);
   add_stack(by_call("Freed", error.freed), error.freed, lines);
   add_stack(by_call("Allocated", error.allocated), error.allocated, lines);
@@ -185,22 +197,26 @@ void add_usage(const MemFindings& findings, std::vector<Table>& tables) {
 
 Table summary(const MemFindings& findings, const Triaged& triaged, const MemRun& run) {
   const LeakCheck leak_check = run.leak_check;
-  const bool ended_early = findings.losses.count(Counter::kUnfinishedProcesses) > 0;
+  const MemVerdict& verdict = run.verdict;
   const auto errors = static_cast<int64_t>(triaged.errors.size());
-  std::string title = errors == 0 ? "No errors" : count_of(errors, "error");
+  std::vector<std::string> parts;
+  if (verdict.kind == MemVerdict::kNone) parts.emplace_back("No verdict");
+  if (verdict.kind == MemVerdict::kClean) parts.emplace_back("No errors");
+  if (errors > 0) parts.push_back(count_of(errors, "error"));
   if (!triaged.leaks.empty()) {
-    title += fmt::format(", {} leaked from {}", rounded(bytes_in(triaged.leaks)),
-                         count_of(static_cast<int64_t>(triaged.leaks.size()), "stack"));
-  } else if (leak_check != LeakCheck::kNo && findings.leaks_known && !ended_early) {
-    title += ", no leaks";
+    parts.push_back(fmt::format("{} leaked from {}", rounded(bytes_in(triaged.leaks)),
+                                count_of(static_cast<int64_t>(triaged.leaks.size()), "stack")));
+  } else if (leak_check != LeakCheck::kNo && findings.leaks_known && verdict.doubts.empty()) {
+    parts.emplace_back("no leaks");
   }
-  if (ended_early && run.exit_status > kSignalBase) {
-    title += fmt::format(", until the program died: {}", strsignal(run.exit_status - kSignalBase));
+  Lines lines;
+  if (verdict.kind == MemVerdict::kNone) {
+    for (const std::string& doubt : verdict.doubts) lines.push_back(doubt + ".");
   }
-  Lines lines{fmt::format("Checked {} and {} in {}.",
-                          count_of(findings.launches_checked, "launch", "launches"),
-                          count_of(findings.allocations, "allocation"),
-                          count_of(findings.processes, "process", "processes"))};
+  lines.push_back(fmt::format("Checked {} and {} in {}.",
+                              count_of(findings.launches_checked, "launch", "launches"),
+                              count_of(findings.allocations, "allocation"),
+                              count_of(findings.processes, "process", "processes")));
   if (!triaged.cached.empty()) {
     lines.push_back(fmt::format("Frameworks, libraries and pools still held {}, which is no leak.",
                                 rounded(bytes_in(triaged.cached))));
@@ -212,7 +228,7 @@ Table summary(const MemFindings& findings, const Triaged& triaged, const MemRun&
       (leak_check == LeakCheck::kFull && triaged.leaks.size() > kEntriesShown)) {
     lines.push_back(fmt::format("The first {} of each are shown. JSON has all.", kEntriesShown));
   }
-  return make_lines(title, lines);
+  return make_lines(join(parts, ", "), lines);
 }
 
 }  // namespace

@@ -19,7 +19,9 @@ constexpr Terms<FaultKind> kKinds{{{"out_of_bounds_read", "Out-of-bounds read"},
                                    {"double_free", "Double free"},
                                    {"invalid_free", "Invalid free"},
                                    {"out_of_bounds_copy", "Out-of-bounds copy"},
-                                   {"out_of_bounds_memset", "Out-of-bounds memset"}}};
+                                   {"out_of_bounds_memset", "Out-of-bounds memset"},
+                                   {"device_assert", "Failed device-side assert"},
+                                   {"trap", "Trap"}}};
 
 constexpr Terms<Memory> kMemories{{{"none", "memory"},
                                    {"device", "device memory"},
@@ -41,13 +43,12 @@ constexpr Terms<Memory> kMemories{{{"none", "memory"},
                                    {"foreign", "memory from elsewhere"},
                                    {"shared", "shared memory"}}};
 
-constexpr Terms<FoundBy> kMeans{
-    {{"call", "a check of the call"},
-     {"patch", "a check of the access"},
-     {"red_zone", "a red zone"},
-     {"guard_page", "a guard page"},
-     {"hardware", "the GPU, which stopped in this launch or an earlier one"},
-     {"crash", "the crash that it caused"}}};
+constexpr Terms<FoundBy> kMeans{{{"call", "a check of the call"},
+                                 {"patch", "a check of the access"},
+                                 {"red_zone", "a red zone"},
+                                 {"guard_page", "a guard page"},
+                                 {"hardware", "the GPU, which stopped"},
+                                 {"crash", "the crash that it caused"}}};
 
 }  // namespace
 

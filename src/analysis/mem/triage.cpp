@@ -6,6 +6,7 @@
 
 #include "analysis/mem/mem_words.h"
 #include "base/file.h"
+#include "base/installed_code.h"
 #include "base/strings.h"
 
 namespace igt {
@@ -16,12 +17,31 @@ constexpr std::array kCachingLibraries{"libc10",      "libtorch",    "libtensorf
                                        "xla_",        "libcublas",   "libcudnn",      "libcufft",
                                        "libcusolver", "libcusparse", "libcurand",     "libnccl"};
 
+// Python's frameworks free what they hold only when they need the room.
+constexpr std::array kCachingPackages{"/cupy/", "/numba/"};
+
+// These only pass a call on to the driver.
+constexpr std::array kBindings{"/cuda/bindings/", "/cuda/core/", "/cupy_backends/", "/libffi",
+                               "/_ctypes."};
+
+template <class Parts>
+bool has_one_of(const std::string& path, const Parts& parts) {
+  return std::any_of(parts.begin(), parts.end(),
+                     [&](const char* part) { return contains(path, part); });
+}
+
 bool is_cache(const Holding& holding) {
   if (holding.is_pool || holding.memory == Memory::kTensor) return true;
-  if (holding.stack.frames.empty()) return false;
-  const std::string library = file_name(holding.stack.frames[0].library);
-  return std::any_of(kCachingLibraries.begin(), kCachingLibraries.end(),
-                     [&](const char* name) { return starts_with(library, name); });
+  for (const SourceFrame& frame : holding.stack.frames) {
+    const std::string& path = frame.is_python ? frame.file : frame.library;
+    if (has_one_of(path, kBindings)) continue;
+    const auto is_its_library = [library = file_name(frame.library)](const char* name) {
+      return starts_with(library, name);
+    };
+    return std::any_of(kCachingLibraries.begin(), kCachingLibraries.end(), is_its_library) ||
+           (is_installed(path) && has_one_of(path, kCachingPackages));
+  }
+  return false;
 }
 
 // An unrolled loop has many instructions for one line.

@@ -155,9 +155,9 @@ ProcessMemory HostStacks::read_python() {
   return ProcessMemory::unchecked();
 }
 
-__attribute__((noinline)) uint32_t HostStacks::here() {
+__attribute__((noinline)) uint32_t HostStacks::here(bool with_python) {
   const void* const frame = __builtin_frame_address(0);
-  const Interpreter* python = whole_ ? &interpreter() : nullptr;
+  const Interpreter* python = whole_ || with_python ? &interpreter() : nullptr;
   std::unique_lock lock(mutex_);
   uint32_t native = memo_.find(frame);
   if (native == 0) {
@@ -170,14 +170,15 @@ __attribute__((noinline)) uint32_t HostStacks::here() {
     native = add_native(unwound.addresses);
     if (native != 0 && !slots.empty()) memo_.add(frame, slots, native);
   }
-  const ProcessMemory memory = whole_ ? read_python() : ProcessMemory::unchecked();
+  places_.clear();
+  const ProcessMemory memory = python != nullptr ? read_python() : ProcessMemory::unchecked();
   const uint64_t key = hash_of(places_, native);
   if (const auto known = by_places_.find(key); known != by_places_.end()) return known->second;
   if (native == 0 || by_places_.size() >= StackMessage::kIdLimit) {
     if (whole_) ring_.count(Counter::kStacksOverCap);
     return 0;
   }
-  if (python != nullptr && python->is_unknown && by_places_.empty()) {
+  if (whole_ && python->is_unknown && by_places_.empty()) {
     ring_.write(Message::kNote, NoteMessage{}, "Stacks have no Python frames: igt reads ",
                 kPythonsRead);
   }

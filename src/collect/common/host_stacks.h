@@ -20,8 +20,9 @@ class HostStacks {
   HostStacks(RingWriter& ring, bool whole);
 
   // The calling thread's, without igt's own frames. PyTorch's backward pass runs on threads of its
-  // own, which get the Python frames of the thread that waits for it.
-  uint32_t here();
+  // own, which get the Python frames of the thread that waits for it. With `with_python`, even a
+  // short stack has Python's frames.
+  uint32_t here(bool with_python = false);
 
   uint32_t code_id(CodeMessage::Kind kind, const std::string& name, uint32_t image = 0);
   uint32_t stack_id(const std::vector<RawFrame>& frames);

@@ -185,8 +185,6 @@ bool CudaCalls::is_profiling() {
                      [](const Frame& frame) { return frame.order == Order::kProfile; });
 }
 
-bool CudaCalls::is_ending_profile() { return this_thread.depth == 1 && is_profiling(); }
-
 void CudaCalls::on_context_end(CUcontext context) {
   Debugger* debugger = context != nullptr ? Debugger::get() : nullptr;
   if (debugger != nullptr) debugger->objects.end_context(address_of(context));

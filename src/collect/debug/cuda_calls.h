@@ -29,7 +29,6 @@ class CudaCalls {
 
   // igt asked for the counters of the launch that this thread is inside.
   static bool is_profiling();
-  static bool is_ending_profile();  // as the outermost call returns
 
   static void on_context_end(CUcontext context);
 

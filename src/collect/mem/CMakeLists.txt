@@ -4,6 +4,7 @@ target_link_libraries(igt_mem_logic PUBLIC igt_format)
 
 igt_injected_library(igt-mem-checker mem checker.cpp stacks.cpp
   ../shim/kept.cpp ../shim/next_program.cpp ../shim/opencl_watch.cpp ../shim/shim.cpp
+  ../shim/signals.cpp
   allocators/blocks.cpp allocators/named.cpp allocators/nvtx_memory.cpp allocators/pytorch.cpp
   opencl/buffers.cpp opencl/copies.cpp opencl/guard_pages.cpp opencl/kernels.cpp opencl/layer.cpp
   opencl/extensions.cpp opencl/objects.cpp opencl/svm.cpp opencl/zones.cpp)
@@ -21,6 +22,12 @@ if(NOT IGT_HAS_NVCC)
   return()
 endif()
 
+function(igt_embedded_file path user)
+  target_sources(igt-mem-checker PRIVATE ${user})
+  set_source_files_properties(${user} PROPERTIES OBJECT_DEPENDS "${path}"
+                              COMPILE_DEFINITIONS "IGT_EMBEDDED=\"${path}\"")
+endfunction()
+
 # Compiles GPU code for every major architecture into NAME.fatbin, which `user` then embeds.
 function(igt_embedded_gpu_code name user)
   get_filename_component(stem ${name} NAME)
@@ -31,16 +38,17 @@ function(igt_embedded_gpu_code name user)
             range_layout.h
     COMMAND "${IGT_NVCC}" -std=c++17 --fatbin -arch=all-major -Wno-deprecated-gpu-targets
             "-I${PROJECT_SOURCE_DIR}/src" ${ARGN} "${source}" -o "${fatbin}")
-  target_sources(igt-mem-checker PRIVATE ${user} "${fatbin}")
-  set_source_files_properties(${user} PROPERTIES OBJECT_DEPENDS "${fatbin}"
-                              COMPILE_DEFINITIONS "IGT_FATBIN=\"${fatbin}\"")
+  target_sources(igt-mem-checker PRIVATE "${fatbin}")
+  igt_embedded_file("${fatbin}" ${user})
 endfunction()
 
-target_sources(igt-mem-checker PRIVATE cuda/allocation_hooks.cpp cuda/copy_hooks.cpp
+target_sources(igt-mem-checker PRIVATE cuda/allocation_hooks.cpp cuda/assertions.cpp cuda/copy_hooks.cpp
                cuda/cuda_checker.cpp cuda/driver.cpp cuda/guard/dump_reader.cpp
                cuda/guard/guard_check.cpp
                cuda/handle_hooks.cpp cuda/heap.cpp cuda/hook_table.cpp cuda/launch_hooks.cpp
-               cuda/launches.cpp cuda/lookup.cpp cuda/sharing_hooks.cpp)
+               cuda/launches.cpp cuda/lookup.cpp cuda/progress.cpp cuda/sharing_hooks.cpp
+               cuda/stop_report.cpp cuda/touched.cpp)
+igt_embedded_file("${CMAKE_CURRENT_SOURCE_DIR}/allocators/cupy_pool.py" allocators/cupy.cpp)
 target_link_libraries(igt-mem-checker PRIVATE dep::cuda_headers)
 # Its dlsym must end in a jump, and runs before any sanitizer's runtime is ready.
 set_source_files_properties(cuda/lookup.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")

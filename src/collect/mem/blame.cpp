@@ -37,6 +37,19 @@ std::optional<Allocation> target_of(const Registry& registry, uint64_t pointer, 
   return target != nullptr ? std::optional(*target) : std::nullopt;
 }
 
+AllocationFacts allocation_meant(const Registry& registry, const std::vector<uint64_t>& suspects,
+                                 Tick tick) {
+  constexpr size_t kSuspectLimit = 64;
+  std::map<uint64_t, AllocationFacts> live, freed;
+  for (size_t i = 0; i < std::min(suspects.size(), kSuspectLimit); ++i) {
+    if (const auto target = target_of(registry, suspects[i], tick)) {
+      (target->is_live_at(tick) ? live : freed)[target->address] = target->facts_at(tick);
+    }
+  }
+  const auto& likeliest = freed.empty() ? live : freed;
+  return likeliest.size() == 1 ? likeliest.begin()->second : AllocationFacts();
+}
+
 Blame blame(const Registry& registry, const Access& access, uint64_t red_zone_bytes) {
   const auto targets = targets_of(registry, access.arguments, access.tick);
   Blame result;

@@ -29,4 +29,8 @@ Blame blame(const Registry& registry, const Access& access, uint64_t red_zone_by
 // What a pointer was into at that tick, or right after: something live, or else the last freed.
 std::optional<Allocation> target_of(const Registry& registry, uint64_t pointer, Tick tick);
 
+// The allocation that one of those pointers was meant for, where they point at only one.
+AllocationFacts allocation_meant(const Registry& registry, const std::vector<uint64_t>& suspects,
+                                 Tick tick);
+
 }  // namespace igt::mem

@@ -19,7 +19,8 @@ Checker::Checker(Stream& owner)
 }
 
 void Checker::announce(Allocation& allocation, uint32_t device) {
-  allocation.stack = stacks.here();
+  // Python's frames tell a framework's own memory from the program's.
+  allocation.stack = stacks.here(!is_block(allocation.memory));
   if (!can_leak(allocation.memory)) return;
   allocation.id = ++last_id_;
   stream.ring.write(Message::kAllocation,
@@ -90,10 +91,13 @@ void Checker::report_bad_free(const char* call, uint64_t address) {
               found.is_certain ? near : AllocationFacts(), address);
 }
 
-void Checker::unchecked(const std::string& what) {
+void Checker::say_once(UncheckedMessage message, const std::string& text) {
   const std::lock_guard lock(said_mutex_);
-  if (said_.insert(what).second) stream.ring.write(Message::kUnchecked, UncheckedMessage{}, what);
+  if (said_.insert(text).second) stream.ring.write(Message::kUnchecked, message, text);
 }
+
+void Checker::unchecked(const std::string& what) { say_once({0}, what); }
+void Checker::withhold_verdict(const std::string& why) { say_once({1}, why); }
 
 bool Checker::selects(const std::string& kernel_symbol) const {
   return !kernels_ || kernels_->found_in(readable_name(kernel_symbol));
@@ -101,6 +105,10 @@ bool Checker::selects(const std::string& kernel_symbol) const {
 
 void Checker::count_launch(bool checked) {
   stream.ring.write(Message::kActivity, ActivityMessage{checked ? 1 : 0, checked ? 0 : 1});
+}
+
+void Checker::count_unchecked_launches(int64_t count) {
+  stream.ring.write(Message::kActivity, ActivityMessage{0, 0, count});
 }
 
 }  // namespace igt::mem

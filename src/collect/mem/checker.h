@@ -55,14 +55,20 @@ class Checker {
   // Sent once.
   void unchecked(const std::string& what);
 
+  // An error that the check would find may have gone unseen. Sent once.
+  void withhold_verdict(const std::string& why);
+
   bool selects(const std::string& kernel_symbol) const;
   void count_launch(bool checked);
+  void count_unchecked_launches(int64_t count);
 
   Stream& stream;
   const MemSettings settings;
   Stacks stacks;
 
  private:
+  void say_once(UncheckedMessage message, const std::string& text);
+
   std::mutex mutex_;
   Registry registry_;
   std::optional<Pattern> kernels_;

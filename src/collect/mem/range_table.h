@@ -28,6 +28,9 @@ class RangeTable {
   // Some ranges are left out, for want of room.
   bool overflows() const { return !left_out_.empty(); }
 
+  // How many leaves a copy needs room for. It never falls.
+  size_t leaves() const { return pages_.size(); }
+
   // `version` is the copy's, from 0, and is brought up to date.
   Changes changes_since(uint64_t& version) const;
 

@@ -30,6 +30,7 @@ enum Operation : uint32_t {
   kUniformConstant = 0x0b9,
   kToUniform = 0x0ca,
   kControlFrom = 0x11a,  // barriers, branches and the like, which write no register
+  kBreakpoint = 0x15c,
   kLoad = 0x180,
   kLoadGlobal,
   kLoadConstant,
@@ -166,6 +167,15 @@ void Registers::run(const Instruction& each) {
 }
 
 }  // namespace
+
+std::vector<uint64_t> traps_in(std::string_view code) {
+  std::vector<uint64_t> offsets;
+  for (ByteReader reader(code); reader.rest().size() >= sizeof(Instruction);) {
+    const uint64_t offset = code.size() - reader.rest().size();
+    if (reader.read<Instruction>().operation() == kBreakpoint) offsets.push_back(offset);
+  }
+  return offsets;
+}
 
 std::optional<MemoryInstruction> memory_instruction_at(std::string_view code, uint64_t offset) {
   if (offset % sizeof(Instruction) != 0 || offset / 16 >= code.size() / 16) return std::nullopt;

@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 #include <string_view>
+#include <vector>
 
 namespace igt {
 
@@ -20,5 +21,8 @@ struct MemoryInstruction {
 
 // Nothing where the instruction at `offset` is not an access to global memory.
 std::optional<MemoryInstruction> memory_instruction_at(std::string_view code, uint64_t offset);
+
+// The offsets of the instructions that __trap() becomes.
+std::vector<uint64_t> traps_in(std::string_view code);
 
 }  // namespace igt

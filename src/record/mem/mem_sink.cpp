@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/demangle.h"
+#include "base/strings.h"
 
 namespace igt {
 namespace {
@@ -17,6 +19,34 @@ constexpr int64_t kCountLimit = int64_t{1} << 40;
 
 void require(bool condition) {
   if (!condition) throw Error("impossible record");
+}
+
+// "FILE:LINE: FUNCTION: block: [0,0,0], thread: [0,0,0] Assertion `…` failed."
+void read_assertion(const std::string& text, MemError& error) {
+  constexpr std::string_view kBlock = ": block: [", kOpening = "] Assertion `";
+  const size_t block = text.find(kBlock), opening = text.find(kOpening, block);
+  if (opening == std::string::npos) return;
+  const size_t start = opening + kOpening.size();
+  error.assertion = text.substr(start, text.rfind("` failed") - start);
+  const std::string place = text.substr(0, block);
+  const size_t function = std::min(place.find(": "), place.size());
+  const size_t line = place.rfind(':', function - 1);
+  if (line != std::string::npos && line < function) {
+    SourceFrame& frame = error.device.frames.emplace_back();
+    frame.function = place.substr(std::min(function + 2, place.size()));
+    frame.file = place.substr(0, line);
+    frame.line = static_cast<uint32_t>(std::strtoul(&place[line + 1], nullptr, 10));
+  }
+  const char* digits = &text[block];
+  for (auto* index : {&error.first.block, &error.first.thread}) {
+    for (uint32_t& each : *index) {
+      char* end = nullptr;
+      each = static_cast<uint32_t>(
+          std::strtoul(digits + std::strcspn(digits, "0123456789"), &end, 10));
+      digits = end;
+    }
+  }
+  error.first.flags |= FaultMessage::kHasThread;
 }
 
 }  // namespace
@@ -56,6 +86,7 @@ void MemSink::dispatch(Message type, ByteReader record) {
       require(message.time_ns >= 0);
       ledger_.add(message);
       findings_.allocations += message.count;
+      used_gpu_ = true;
       return;
     }
     case Message::kRelease: {
@@ -67,6 +98,8 @@ void MemSink::dispatch(Message type, ByteReader record) {
       const auto message = record.read<ActivityMessage>();
       findings_.launches_checked += std::clamp<int64_t>(message.checked, 0, kCountLimit);
       findings_.launches_passed_over += std::clamp<int64_t>(message.passed_over, 0, kCountLimit);
+      findings_.launches_unchecked += std::clamp<int64_t>(message.unchecked, 0, kCountLimit);
+      used_gpu_ = true;
       return;
     }
     case Message::kName: {
@@ -81,9 +114,11 @@ void MemSink::dispatch(Message type, ByteReader record) {
       findings_.facts[key] = record.rest();
       return;
     }
-    case Message::kUnchecked:
-      record.read<UncheckedMessage>();
-      return add_once(findings_.unchecked, std::string(record.rest()));
+    case Message::kUnchecked: {
+      const bool withholds = record.read<UncheckedMessage>().withholds_verdict != 0;
+      return add_once(withholds ? findings_.doubts : findings_.unchecked,
+                      std::string(record.rest()));
+    }
     case Message::kNote:
       record.read<NoteMessage>();
       return add_once(findings_.warnings, std::string(record.rest()));
@@ -111,8 +146,8 @@ void MemSink::on_fault(ByteReader record) {
     return;
   }
   if (findings_.errors.size() == kErrorLimit) {
-    return add_once(findings_.unchecked,
-                    fmt::format("Faults after the first {} different ones", kErrorLimit));
+    return add_once(findings_.doubts,
+                    fmt::format("igt keeps only the first {} different faults", kErrorLimit));
   }
   errors_[key] = findings_.errors.size();
   MemError& error = findings_.errors.emplace_back();
@@ -123,9 +158,35 @@ void MemSink::on_fault(ByteReader record) {
   error.device = stacks_.resolve(fault.device_stack);
   error.allocated = stacks_.resolve(fault.allocation.stack);
   error.freed = stacks_.resolve(fault.allocation.freed_by);
+  if (fault.found_by == FoundBy::kHardware) return read_stop(record.rest(), error);
   error.call = record.rest().empty() || error.host.call.empty() ? record.rest() : error.host.call;
   if (const auto instruction = stacks_.instruction_of(fault.device_stack)) {
     std::tie(error.instruction_function, error.instruction_offset) = *instruction;
+  }
+}
+
+void MemSink::read_stop(std::string_view text, MemError& error) {
+  std::vector<std::string> lines = split(text, '\n');
+  lines.resize(std::clamp<size_t>(lines.size(), 2, kLineLimit));
+  error.gpu_error = lines[0];
+  read_assertion(lines[1], error);
+  std::transform(lines.begin() + 2, lines.end(), std::back_inserter(error.other_suspects),
+                 [](const std::string& symbol) { return readable_name(symbol); });
+  if (error.first.kind != FaultKind::kTrap) return;
+  const auto traps = stacks_.each_instruction_of(error.first.device_stack);
+  const auto is_like_first = [&](const std::vector<SourceFrame>& frames) {
+    return std::equal(frames.begin(), frames.end(), traps[0].begin(), traps[0].end(),
+                      [](const SourceFrame& a, const SourceFrame& b) {
+                        return a.line == b.line && a.file == b.file;
+                      });
+  };
+  error.device = {};
+  if (!traps.empty() && std::all_of(traps.begin(), traps.end(), is_like_first)) {
+    error.device.frames = traps[0];
+    return;
+  }
+  for (const auto& frames : traps) {
+    if (!frames.empty()) error.traps.frames.push_back(frames.back());
   }
 }
 
@@ -158,10 +219,11 @@ Snapshot MemSink::snapshot_of(const Ledger::Usage& usage) {
   return snapshot;
 }
 
-void MemSink::finish(Ending ending, int64_t /*ended_ns*/) {
+void MemSink::finish(Ending ending, int64_t ended_ns) {
   for (const Ledger::Usage& peak : ledger_.peaks()) findings_.peaks.push_back(snapshot_of(peak));
   const auto left = ledger_.left();
-  if (ending != Ending::kClean) count(Counter::kUnfinishedProcesses, 1);
+  if (ended_ns == 0 && (used_gpu_ || ending == Ending::kSurvived))
+    count(Counter::kUnfinishedProcesses, 1);
   if (ending == Ending::kClean && !gpu_stopped_) {
     for (const Ledger::Held& held : left) findings_.left.push_back(holding_of(held));
   } else if (!left.empty()) {

@@ -22,6 +22,7 @@ class MemSink final : public RingSink {
  private:
   void dispatch(Message type, ByteReader record);
   void on_fault(ByteReader record);
+  void read_stop(std::string_view text, MemError& error);
   void on_refusal(ByteReader record);
   Holding holding_of(const Ledger::Held& held);
   Snapshot snapshot_of(const Ledger::Usage& usage);
@@ -35,7 +36,7 @@ class MemSink final : public RingSink {
   // Places in the lists of findings.
   std::map<std::tuple<FaultKind, uint32_t, uint32_t, uint32_t, bool, std::string>, size_t> errors_;
   std::map<uint32_t, size_t> failures_;
-  bool gpu_stopped_ = false;
+  bool used_gpu_ = false, gpu_stopped_ = false;
 };
 
 }  // namespace igt

@@ -75,6 +75,14 @@ Stack StackTable::resolve(uint32_t id) {
   return stack;
 }
 
+std::vector<std::vector<SourceFrame>> StackTable::each_instruction_of(uint32_t id) {
+  std::vector<std::vector<SourceFrame>> all;
+  if (const auto known = stacks_.find(id); known != stacks_.end()) {
+    for (const RawFrame& each : known->second) all.push_back(frames_at(each));
+  }
+  return all;
+}
+
 std::optional<std::pair<std::string, uint64_t>> StackTable::instruction_of(uint32_t id) const {
   const auto stack = stacks_.find(id);
   if (stack == stacks_.end() || stack->second.empty()) return std::nullopt;

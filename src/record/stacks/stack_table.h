@@ -29,6 +29,9 @@ class StackTable {
   // Where the innermost frame is on the GPU: its function, and the offset in that.
   std::optional<std::pair<std::string, uint64_t>> instruction_of(uint32_t id) const;
 
+  // For a list of instructions, and not of callers: the frames of each.
+  std::vector<std::vector<SourceFrame>> each_instruction_of(uint32_t id);
+
  private:
   struct Code {
     CodeMessage message;

@@ -30,13 +30,13 @@ Examples:
 
 Build with -g, and with nvcc -lineinfo, to get source lines.
 
-Cost: --check exact slows CUDA kernels 8 to 220 times, the most with much shared
-memory. --check guard adds 1 to 5% to kernels of 100 us; OpenCL on PoCL, up to
-20%. Each launch and allocation also costs some microseconds.
+Cost: --check exact slows CUDA kernels many times, the most with much shared
+memory. --check guard costs time only for each launch and allocation.
+The figures are in docs/performance.md.
 
 Exit status: the program's own, or 128 + its signal; 1 (--error-exitcode) where
-it exits 0 and errors were found; 125 igt failed; 126 the program cannot be
-executed; 127 it was not found.)";
+it exits 0 and errors were found; 125 where it exits 0 and there is no verdict, or
+igt failed; 126 the program cannot be executed; 127 it was not found.)";
 
 void add_suppressions(const std::string& path, MemOptions& options) {
   const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
@@ -64,12 +64,15 @@ void add_checking_options(CommandLine& line, MemOptions& options) {
   line.flag(
       "--no-shared", settings.skips_shared,
       "Leave CUDA's shared memory out of the exact check,\nwhich makes tiled kernels far faster");
-  line.option("--leak-check", "no|summary|full",
-              "Default: summary. full lists every stack, and\ncounts a leak as an error",
-              [&](const std::string& text) {
-                options.leak_check =
-                    static_cast<LeakCheck>(parse_choice(text, {"no", "summary", "full"}));
-              });
+  line.flag("--core-dump", options.core_dump,
+            "Under guard, get a fault's line from the driver's\ncore dump. The driver can then "
+            "hang at a fault");
+  line.option(
+      "--leak-check", "no|summary|full",
+      "Default: summary. full lists every stack, and\ncounts a leak as an error",
+      [&](const std::string& text) {
+        options.leak_check = static_cast<LeakCheck>(parse_choice(text, {"no", "summary", "full"}));
+      });
   line.option("--kernel", "REGEX", "Check only the kernels whose names match",
               [&](const std::string& text) { options.kernels = Pattern(text).expression(); });
   line.flag("--stacks", options.whole_stacks, "Take whole host stacks, with Python's frames");

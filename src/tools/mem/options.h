@@ -19,6 +19,7 @@ struct MemOptions {
   std::string sanitizer;
   int error_status = 1;
   bool whole_stacks = false;
+  bool core_dump = false;
   bool wait_for_all = false;
   OpenClHook opencl_hook = OpenClHook::kAuto;
 };

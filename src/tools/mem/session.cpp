@@ -15,6 +15,7 @@ namespace {
 using Variables = std::map<std::string, std::string>;
 
 constexpr const char* kDumpSwitch = "CUDA_ENABLE_COREDUMP_ON_EXCEPTION";
+constexpr const char* kXlaAllocator = "XLA_PYTHON_CLIENT_ALLOCATOR";
 
 // Where the driver writes a small core dump when a kernel hits a guard page. Nothing else says
 // which kernel and instruction it was. The price: with dumps on, the driver can overlook a store's
@@ -30,10 +31,10 @@ class DumpFolder {
     rmdir(path_.c_str());
   }
 
-  // Does nothing where the user has asked for dumps of their own, or for none.
+  // Does nothing where the user has asked for dumps of their own.
   void open(Variables& variables) {
     std::string path = "/tmp/igt-dumps-XXXXXX";
-    if (!environment_value(kDumpSwitch).empty() || mkdtemp(path.data()) == nullptr) return;
+    if (environment_value(kDumpSwitch) == "1" || mkdtemp(path.data()) == nullptr) return;
     path_ = path;
     variables.insert({{kDumpsVariable, path_},
                       {kDumpSwitch, "1"},
@@ -66,6 +67,8 @@ int run_mem_session(const MemOptions& options) {
   Variables variables{{kKernelVariable, options.kernels},
                       {kAllocatorsVariable, join(options.allocators, "\n")},
                       {kSanitizerVariable, sanitizer_for(options)}};
+  // XLA's own pool hides its buffers. With this one, the driver hands out each.
+  if (environment_value(kXlaAllocator).empty()) variables[kXlaAllocator] = "cuda_async";
   CollectSettings settings;
   settings.mem = options.settings;
   settings.stacks = options.whole_stacks;
@@ -74,7 +77,7 @@ int run_mem_session(const MemOptions& options) {
   {
     DumpFolder dumps;
     if (kHasCudaChecker && variables[kSanitizerVariable].empty()) {
-      dumps.open(variables);
+      if (options.core_dump) dumps.open(variables);
       injection.leave_cuda_alone();
     }
     const Command command = command_for(options.command, examples_folder(),
@@ -98,17 +101,19 @@ int run_mem_session(const MemOptions& options) {
                                 "' was seen. It must be called through the dynamic linker, under "
                                 "the name that 'nm -D' shows; otherwise use igt_mem_register");
   }
+  findings.has_kernel_filter = !options.kernels.empty();
   const Triaged triaged = triage(findings, options.suppressions, options.leak_check);
   const int64_t launches = findings.launches_checked + findings.launches_passed_over;
   if (status != 0 && launches == 0 && findings.allocations == 0 && findings.errors.empty())
     outputs->keep_earlier_files();
-  const bool written = outputs->write(
-      make_mem_report(findings, triaged, {options.command, kVersion, status, options.leak_check}));
+  const MemVerdict verdict = verdict_on(findings, triaged, options.leak_check, status);
+  const bool written = outputs->write(make_mem_report(
+      findings, triaged,
+      {options.command, kVersion, status, options.leak_check, verdict, options.kernels}));
   signals.follow_ctrl_c(status);
   if (!written || findings.losses.count(Counter::kCollectorUnavailable) > 0) return kIgtFailed;
-  const bool failed =
-      !triaged.errors.empty() || (options.leak_check == LeakCheck::kFull && !triaged.leaks.empty());
-  return status == 0 && failed ? options.error_status : status;
+  if (status != 0 || verdict.kind == MemVerdict::kClean) return status;
+  return verdict.kind == MemVerdict::kErrors ? options.error_status : kIgtFailed;
 }
 
 }  // namespace igt

@@ -14,6 +14,9 @@ void remove_block(uint64_t address, const char* call);
 // Hooks the allocators of libraries that were loaded since the last call. It is cheap otherwise.
 void hook_allocators();
 
+// Python is about to start the extension that has this entry point, and holds its lock.
+void on_python_extension(void* entry);
+
 void hook_pytorch();
 void hook_named_allocators();
 

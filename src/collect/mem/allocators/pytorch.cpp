@@ -125,9 +125,9 @@ void hook_pytorch() {
     if (file_name(path) != kLibrary || tried.exchange(true)) continue;
     torch.red_zone = checker->settings.red_zone_bytes;
     if (hook(Library(path, RTLD_NOLOAD))) return;
-    checker->unchecked(
-        "Overruns from one PyTorch tensor into the next: igt does not know this release's "
-        "allocator. Set PYTORCH_NO_CUDA_MEMORY_CACHING=1 to have them checked");
+    checker->withhold_verdict(
+        "igt does not know this release of PyTorch, so overruns from one tensor into the next go "
+        "unseen. Set PYTORCH_NO_CUDA_MEMORY_CACHING=1 to have them checked");
   }
 }
 

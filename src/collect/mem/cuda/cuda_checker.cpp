@@ -1,17 +1,17 @@
 #include "collect/mem/cuda/cuda_checker.h"
 
+#include "base/clock.h"
 #include "collect/mem/allocators/allocators.h"
+#include "collect/mem/cuda/assertions.h"
+#include "collect/mem/cuda/stop_report.h"
+#include "format/gpu_errors.h"
 
 namespace igt::mem {
 namespace {
 
 std::atomic<CudaChecker*> started = nullptr;
 
-// After one of these, every call fails.
-bool is_fatal(CUresult result) {
-  return result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_ASSERT ||
-         (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
-}
+constexpr int64_t kTimeToReportNs = 500 * kMillisecond;
 
 }  // namespace
 
@@ -56,6 +56,7 @@ void CudaChecker::start() {
       started = new CudaChecker(*checker);
       checker->stream.add_backend(Api::kCuda, *started);
       hook_allocators();
+      listen_for_assertions();
     });
   });
 }
@@ -68,18 +69,35 @@ CudaChecker* CudaChecker::if_started() {
 void CudaChecker::gpu_stopped(CUresult error) {
   if (stopped_.exchange(true)) return;
   check->collect();
-  FaultMessage fault;
-  fault.flags = FaultMessage::kFatal;
-  fault.found_by = FoundBy::kHardware;
-  fault.kind = error == CUDA_ERROR_MISALIGNED_ADDRESS ? FaultKind::kMisaligned : FaultKind::kAccess;
-  const bool of_memory = error == CUDA_ERROR_ILLEGAL_ADDRESS ||
-                         error == CUDA_ERROR_MISALIGNED_ADDRESS ||
-                         error == CUDA_ERROR_INVALID_ADDRESS_SPACE;
-  fault.count = of_memory && !check->explain_stop() ? 1 : 0;
-  const Launch last = launches.latest("").value_or(Launch());
-  fault.host_stack = last.stack;
-  checker.report(fault, last.symbol());
-  checker.unchecked("Kernels after the GPU stopped with " + driver().name_of(error));
+  if (error == CUDA_ERROR_ASSERT || !check->explain_stop(is_of_memory(error)))
+    report_stop(error, progress.unfinished(), *check, checker);
+  FaultMessage stop;
+  stop.flags = FaultMessage::kFatal;
+  stop.count = 0;
+  checker.report(stop, "");
+  checker.withhold_verdict("The GPU stopped with " + driver().name_of(error) +
+                           ", so no later kernel ran");
+}
+
+void CudaChecker::before_end(CUcontext context, int64_t deadline_ns) {
+  std::map<CUcontext, int64_t> left;
+  const auto has_settled = [&] {
+    left.clear();
+    for (const Progress::Pending& each : progress.unfinished()) {
+      if (context == nullptr || each.context == context) ++left[each.context];
+    }
+    for (const auto& [owner, count] : left) {
+      const OwnCalls own(owner);
+      if (const CUresult result = driver().query_stream(nullptr); stops_gpu(result))
+        gpu_stopped(result);
+    }
+    return left.empty() || stopped_;
+  };
+  if (!wait_until(has_settled, deadline_ns - now_ns(), kMillisecond)) {
+    for (const auto& [owner, count] : left) checker.count_unchecked_launches(count);
+    checker.withhold_verdict("Kernels were still running when their process ended");
+  }
+  if (!stopped_) check->before_end(context);
 }
 
 CUresult CudaChecker::settle(CUresult result, After what) {
@@ -87,14 +105,14 @@ CUresult CudaChecker::settle(CUresult result, After what) {
   // The driver knows best, except that beside a dump it may say only that a launch failed.
   // explain_stop waits a second for a dump, so it is not asked again after a stop that had none.
   const bool is_vague = result == CUDA_ERROR_LAUNCH_FAILED &&
-                        (!stopped_ || owed_ != CUDA_SUCCESS) && check->explain_stop();
+                        (!stopped_ || owed_ != CUDA_SUCCESS) && check->explain_stop(false);
   if (owed_ == CUDA_SUCCESS && !stopped_ && (what == After::kWaited || result != CUDA_SUCCESS)) {
     if (const CUresult owed = check->collect()) owed_ = owed;
     if (result == CUDA_SUCCESS && owed_ == CUDA_SUCCESS) check->gpu_went_on();
   }
-  if (owed_ != CUDA_SUCCESS && is_fatal(result) && !is_vague) owed_ = result;
+  if (owed_ != CUDA_SUCCESS && stops_gpu(result) && !is_vague) owed_ = result;
   if (owed_ != CUDA_SUCCESS) result = owed_;
-  if (is_fatal(result)) gpu_stopped(result);
+  if (stops_gpu(result)) gpu_stopped(result);
   return result;
 }
 
@@ -105,6 +123,7 @@ void CudaChecker::notice_context() {
 void CudaChecker::context_ended(CUcontext context, bool is_replaced) {
   heap.sweep(context, is_replaced);
   launches.forget_kernels();
+  progress.forget(context);
   const std::lock_guard lock(handles.mutex);
   for (auto& [handle, array] : handles.arrays) {
     if (array.context != context || array.died != 0) continue;
@@ -120,7 +139,8 @@ void CudaChecker::flush(bool last) {
       owed_ = owed;
       return gpu_stopped(owed);
     }
-    if (last) check->before_end(nullptr);
+    if (!first_failed_assertion().empty() && last) return gpu_stopped(CUDA_ERROR_ASSERT);
+    if (last) before_end(nullptr, checker.stream.flusher.last_deadline_ns() - kTimeToReportNs);
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include "collect/mem/cuda/handles.h"
 #include "collect/mem/cuda/heap.h"
+#include "collect/mem/cuda/progress.h"
 
 namespace igt::mem {
 
@@ -29,11 +30,15 @@ class CudaChecker final : public Backend {
   // Before each call.
   void notice_context();
 
+  // That context, or with null the process, may be about to end, and its last kernels count too.
+  void before_end(CUcontext context, int64_t deadline_ns);
+
   void context_ended(CUcontext context, bool is_replaced = false);
   void flush(bool last) override;
 
   Checker& checker;
   Launches launches;
+  Progress progress;
   const std::unique_ptr<KernelCheck> check;
   Heap heap;
   Handles handles;

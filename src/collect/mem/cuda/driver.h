@@ -61,6 +61,7 @@ struct Driver {
   IGT_DRIVER(create_stream, cuStreamCreate);
   IGT_DRIVER(destroy_stream, cuStreamDestroy_v2);
   IGT_DRIVER(wait_for_stream, cuStreamSynchronize);
+  IGT_DRIVER(write_word, cuStreamWriteValue32_v2);
   IGT_DRIVER(query_stream, cuStreamQuery);
   IGT_DRIVER(capture_status, cuStreamIsCapturing);
   IGT_DRIVER(exchange_capture_mode, cuThreadExchangeStreamCaptureMode);

@@ -14,16 +14,25 @@
   X(symbol, count, kWaited, __VA_ARGS__) X(symbol##_ptds, count, kWaited, __VA_ARGS__)
 #define IGT_QUEUED(X, symbol, count, ...) \
   X(symbol, count, kWorked, __VA_ARGS__) X(symbol##_ptsz, count, kWorked, __VA_ARGS__)
-#define IGT_FILLS(X, bits)                                                 \
-  IGT_BLOCKING(X, cuMemsetD##bits##_v2, 3, fill<uint##bits##_t>)           \
-  IGT_QUEUED(X, cuMemsetD##bits##Async, 4, fill<uint##bits##_t, CUstream>) \
-  IGT_BLOCKING(X, cuMemsetD2D##bits##_v2, 5, fill_rows<uint##bits##_t>)    \
-  IGT_QUEUED(X, cuMemsetD2D##bits##Async, 6, fill_rows<uint##bits##_t, CUstream>)
+#define IGT_TOUCHES(...) Touching<touched::__VA_ARGS__>::hook
+#define IGT_FILLS(X, bits)                                                              \
+  IGT_BLOCKING(X, cuMemsetD##bits##_v2, 3, IGT_TOUCHES(fill<uint##bits##_t>))           \
+  IGT_QUEUED(X, cuMemsetD##bits##Async, 4, IGT_TOUCHES(fill<uint##bits##_t>, CUstream)) \
+  IGT_BLOCKING(X, cuMemsetD2D##bits##_v2, 5, IGT_TOUCHES(fill_rows<uint##bits##_t>))    \
+  IGT_QUEUED(X, cuMemsetD2D##bits##Async, 6, IGT_TOUCHES(fill_rows<uint##bits##_t>, CUstream))
+#define IGT_VALUES(X, bits)                                                                     \
+  IGT_QUEUED(X, cuStreamWriteValue##bits##_v2, 4, IGT_TOUCHES(value<uint##bits##_t>, unsigned)) \
+  IGT_QUEUED(X, cuStreamWaitValue##bits##_v2, 4, IGT_TOUCHES(value<uint##bits##_t>, unsigned))
 
 // cuda.h has these stand for the newer ones.
 #undef cuGetProcAddress
 #undef cuDevicePrimaryCtxRelease
 #undef cuDevicePrimaryCtxReset
+#undef cuGraphAddNode
+#undef cuMemAdvise
+#undef cuMemPrefetchAsync
+#undef cuMemcpyBatchAsync
+#undef cuMemcpy3DBatchAsync
 
 // clang-format off
 #define IGT_HOOKS(X) \
@@ -63,26 +72,69 @@
   X(cuMemGetAddressRange_v2, 3, kNothing, address_range) \
   X(cuPointerGetAttribute, 3, kNothing, pointer_attribute) \
   X(cuPointerGetAttributes, 4, kNothing, pointer_attributes) \
+  X(cuPointerSetAttribute, 3, kNothing, set_pointer_attribute) \
+  X(cuMemHostGetDevicePointer_v2, 3, kNothing, ask_about<unsigned>) \
+  X(cuMemHostGetFlags, 2, kNothing, ask_about<>) \
+  X(cuMemPoolExportPointer, 2, kNothing, ask_about<>) \
   X(cuTexObjectCreate, 4, kWorked, create_texture) \
-  IGT_BLOCKING(X, cuMemcpy, 3, copy<>) \
-  IGT_BLOCKING(X, cuMemcpyHtoD_v2, 3, copy<>) \
-  IGT_BLOCKING(X, cuMemcpyDtoH_v2, 3, copy<>) \
-  IGT_BLOCKING(X, cuMemcpyDtoD_v2, 3, copy<>) \
-  IGT_QUEUED(X, cuMemcpyAsync, 4, copy<CUstream>) \
-  IGT_QUEUED(X, cuMemcpyHtoDAsync_v2, 4, copy<CUstream>) \
-  X(cuMemcpyDtoHAsync_v2, 4, kWaited, copy<CUstream>) \
-  X(cuMemcpyDtoHAsync_v2_ptsz, 4, kWaited, copy<CUstream>) \
-  IGT_QUEUED(X, cuMemcpyDtoDAsync_v2, 4, copy<CUstream>) \
-  IGT_BLOCKING(X, cuMemcpyPeer, 5, copy_to_peer<>) \
-  IGT_QUEUED(X, cuMemcpyPeerAsync, 6, copy_to_peer<CUstream>) \
-  IGT_BLOCKING(X, cuMemcpy2D_v2, 1, copy_box<CUDA_MEMCPY2D>) \
-  IGT_BLOCKING(X, cuMemcpy2DUnaligned_v2, 1, copy_box<CUDA_MEMCPY2D>) \
-  IGT_QUEUED(X, cuMemcpy2DAsync_v2, 2, copy_box<CUDA_MEMCPY2D, CUstream>) \
-  IGT_BLOCKING(X, cuMemcpy3D_v2, 1, copy_box<CUDA_MEMCPY3D>) \
-  IGT_QUEUED(X, cuMemcpy3DAsync_v2, 2, copy_box<CUDA_MEMCPY3D, CUstream>) \
-  IGT_BLOCKING(X, cuMemcpy3DPeer, 1, copy_box<CUDA_MEMCPY3D_PEER>) \
-  IGT_QUEUED(X, cuMemcpy3DPeerAsync, 2, copy_box<CUDA_MEMCPY3D_PEER, CUstream>) \
+  IGT_BLOCKING(X, cuMemcpy, 3, IGT_TOUCHES(copy)) \
+  IGT_BLOCKING(X, cuMemcpyHtoD_v2, 3, IGT_TOUCHES(copy)) \
+  IGT_BLOCKING(X, cuMemcpyDtoH_v2, 3, IGT_TOUCHES(copy)) \
+  IGT_BLOCKING(X, cuMemcpyDtoD_v2, 3, IGT_TOUCHES(copy)) \
+  IGT_QUEUED(X, cuMemcpyAsync, 4, IGT_TOUCHES(copy, CUstream)) \
+  IGT_QUEUED(X, cuMemcpyHtoDAsync_v2, 4, IGT_TOUCHES(copy, CUstream)) \
+  IGT_QUEUED(X, cuMemcpyDtoDAsync_v2, 4, IGT_TOUCHES(copy, CUstream)) \
+  X(cuMemcpyDtoHAsync_v2, 4, kWaited, IGT_TOUCHES(copy, CUstream)) \
+  X(cuMemcpyDtoHAsync_v2_ptsz, 4, kWaited, IGT_TOUCHES(copy, CUstream)) \
+  IGT_QUEUED(X, cuMemcpyWithAttributesAsync, 5, IGT_TOUCHES(copy, void*, CUstream)) \
+  IGT_BLOCKING(X, cuMemcpyPeer, 5, IGT_TOUCHES(copy_to_peer)) \
+  IGT_QUEUED(X, cuMemcpyPeerAsync, 6, IGT_TOUCHES(copy_to_peer, CUstream)) \
+  IGT_BLOCKING(X, cuMemcpyHtoA_v2, 4, IGT_TOUCHES(copy_to_array)) \
+  IGT_BLOCKING(X, cuMemcpyDtoA_v2, 4, IGT_TOUCHES(copy_to_array)) \
+  IGT_QUEUED(X, cuMemcpyHtoAAsync_v2, 5, IGT_TOUCHES(copy_to_array, CUstream)) \
+  IGT_BLOCKING(X, cuMemcpyAtoH_v2, 4, IGT_TOUCHES(copy_from_array)) \
+  IGT_BLOCKING(X, cuMemcpyAtoD_v2, 4, IGT_TOUCHES(copy_from_array)) \
+  IGT_QUEUED(X, cuMemcpyAtoHAsync_v2, 5, IGT_TOUCHES(copy_from_array, CUstream)) \
+  IGT_BLOCKING(X, cuMemcpyAtoA_v2, 5, IGT_TOUCHES(copy_between_arrays)) \
+  IGT_BLOCKING(X, cuMemcpy2D_v2, 1, IGT_TOUCHES(described<CUDA_MEMCPY2D>)) \
+  IGT_BLOCKING(X, cuMemcpy2DUnaligned_v2, 1, IGT_TOUCHES(described<CUDA_MEMCPY2D>)) \
+  IGT_QUEUED(X, cuMemcpy2DAsync_v2, 2, IGT_TOUCHES(described<CUDA_MEMCPY2D>, CUstream)) \
+  IGT_BLOCKING(X, cuMemcpy3D_v2, 1, IGT_TOUCHES(described<CUDA_MEMCPY3D>)) \
+  IGT_QUEUED(X, cuMemcpy3DAsync_v2, 2, IGT_TOUCHES(described<CUDA_MEMCPY3D>, CUstream)) \
+  IGT_BLOCKING(X, cuMemcpy3DPeer, 1, IGT_TOUCHES(described<CUDA_MEMCPY3D_PEER>)) \
+  IGT_QUEUED(X, cuMemcpy3DPeerAsync, 2, IGT_TOUCHES(described<CUDA_MEMCPY3D_PEER>, CUstream)) \
+  IGT_QUEUED(X, cuMemcpy3DWithAttributesAsync, 3, IGT_TOUCHES(described<BatchCopy>, Word, CUstream)) \
+  IGT_QUEUED(X, cuMemcpyBatchAsync, 9, IGT_TOUCHES(copy_batch, void*, void*, Word, void*, CUstream)) \
+  IGT_QUEUED(X, cuMemcpyBatchAsync_v2, 8, IGT_TOUCHES(copy_batch, void*, void*, Word, CUstream)) \
+  IGT_QUEUED(X, cuMemcpy3DBatchAsync, 5, IGT_TOUCHES(copy_boxes, void*, Word, CUstream)) \
+  IGT_QUEUED(X, cuMemcpy3DBatchAsync_v2, 4, IGT_TOUCHES(copy_boxes, Word, CUstream)) \
+  IGT_QUEUED(X, cuMemBatchDecompressAsync, 5, IGT_TOUCHES(decompress, unsigned, void*, CUstream)) \
   IGT_FILLS(X, 8) IGT_FILLS(X, 16) IGT_FILLS(X, 32) \
+  IGT_VALUES(X, 32) IGT_VALUES(X, 64) \
+  IGT_QUEUED(X, cuStreamBatchMemOp_v2, 4, IGT_TOUCHES(values, unsigned)) \
+  IGT_QUEUED(X, cuMemPrefetchAsync, 4, IGT_TOUCHES(range<>, CUdevice, CUstream)) \
+  IGT_QUEUED(X, cuMemPrefetchAsync_v2, 5, IGT_TOUCHES(range<>, CUmemLocation, unsigned, CUstream)) \
+  X(cuMemAdvise, 4, kWorked, IGT_TOUCHES(range<>, int, CUdevice)) \
+  X(cuMemAdvise_v2, 4, kWorked, IGT_TOUCHES(range<>, int, CUmemLocation)) \
+  X(cuMemRangeGetAttribute, 5, kWorked, IGT_TOUCHES(range<void*, Word, int>)) \
+  X(cuMemRangeGetAttributes, 6, kWorked, IGT_TOUCHES(range<void*, void*, void*, Word>)) \
+  IGT_QUEUED(X, cuMemPrefetchBatchAsync, 8, IGT_TOUCHES(ranges, void*, void*, Word, Word, CUstream)) \
+  IGT_QUEUED(X, cuMemDiscardAndPrefetchBatchAsync, 8, IGT_TOUCHES(ranges, void*, void*, Word, Word, CUstream)) \
+  IGT_QUEUED(X, cuMemDiscardBatchAsync, 5, IGT_TOUCHES(ranges, Word, CUstream)) \
+  IGT_QUEUED(X, cuStreamAttachMemAsync, 4, attach_to_stream) \
+  X(cuGraphAddMemcpyNode, 6, kWorked, IGT_TOUCHES(added<CUDA_MEMCPY3D>, CUcontext)) \
+  X(cuGraphMemcpyNodeSetParams, 2, kWorked, IGT_TOUCHES(changed<CUDA_MEMCPY3D>)) \
+  X(cuGraphExecMemcpyNodeSetParams, 4, kWorked, IGT_TOUCHES(updated<CUDA_MEMCPY3D>, CUcontext)) \
+  X(cuGraphAddMemsetNode, 6, kWorked, IGT_TOUCHES(added<FillNode>, CUcontext)) \
+  X(cuGraphMemsetNodeSetParams, 2, kWorked, IGT_TOUCHES(changed<FillNode>)) \
+  X(cuGraphExecMemsetNodeSetParams, 4, kWorked, IGT_TOUCHES(updated<FillNode>, CUcontext)) \
+  X(cuGraphAddBatchMemOpNode, 5, kWorked, IGT_TOUCHES(added<ValuesNode>)) \
+  X(cuGraphBatchMemOpNodeSetParams, 2, kWorked, IGT_TOUCHES(changed<ValuesNode>)) \
+  X(cuGraphExecBatchMemOpNodeSetParams, 3, kWorked, IGT_TOUCHES(updated<ValuesNode>)) \
+  X(cuGraphAddNode, 5, kWorked, IGT_TOUCHES(added<AnyNode>)) \
+  X(cuGraphAddNode_v2, 6, kWorked, IGT_TOUCHES(described<AnyNode, void*, void*, void*, void*, Word>)) \
+  X(cuGraphNodeSetParams, 2, kWorked, IGT_TOUCHES(changed<AnyNode>)) \
+  X(cuGraphExecNodeSetParams, 3, kWorked, IGT_TOUCHES(updated<AnyNode>)) \
   IGT_QUEUED(X, cuLaunchKernel, 11, launch) \
   IGT_QUEUED(X, cuLaunchCooperativeKernel, 10, launch_together) \
   IGT_QUEUED(X, cuLaunchKernelEx, 4, launch_with) \
@@ -108,6 +160,10 @@
 // clang-format on
 
 namespace igt::mem::hooks {
+
+using Word = uint64_t;
+using FillNode = CUDA_MEMSET_NODE_PARAMS;
+using ValuesNode = CUDA_BATCH_MEM_OP_NODE_PARAMS;
 
 // It lends only its parameters: a lookup must be answered before there is a checker.
 template <class... Status>
@@ -168,13 +224,13 @@ using Parameter = typename Signature<std::remove_const_t<Hook>>::template Parame
 
 #define IGT_PARAMETER(symbol, i) Parameter<decltype(symbol##_hook), i> argument##i
 #define IGT_ARGUMENT(symbol, i) argument##i
-#define IGT_DEFINE(symbol, count, after, ...)                        \
-  constexpr auto symbol##_hook = &__VA_ARGS__;                       \
-  __attribute__((visibility("default"))) CUresult symbol##_entry(    \
-      IGT_EACH_##count(IGT_PARAMETER, symbol)) asm(#symbol);         \
-  CUresult symbol##_entry(IGT_EACH_##count(IGT_PARAMETER, symbol)) { \
-    return enter<symbol##_index, After::after, symbol##_hook>(       \
-        IGT_EACH_##count(IGT_ARGUMENT, symbol));                     \
+#define IGT_DEFINE(symbol, count, after, ...)                                    \
+  constexpr auto symbol##_hook = &__VA_ARGS__;                                   \
+  __attribute__((visibility("default")))                                         \
+  CUresult symbol##_entry(IGT_EACH_##count(IGT_PARAMETER, symbol)) asm(#symbol); \
+  CUresult symbol##_entry(IGT_EACH_##count(IGT_PARAMETER, symbol)) {             \
+    return enter<symbol##_index, After::after, symbol##_hook>(                   \
+        IGT_EACH_##count(IGT_ARGUMENT, symbol));                                 \
   }
 IGT_HOOKS(IGT_DEFINE)
 

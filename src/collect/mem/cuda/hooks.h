@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/mem/cuda/cuda_checker.h"
+#include "collect/mem/cuda/touched.h"
 
 namespace igt::mem::hooks {
 
@@ -76,52 +77,34 @@ CUresult pointer_attribute(const Call& call, void* value, CUpointer_attribute wh
                            Pointer address);
 CUresult pointer_attributes(const Call& call, unsigned count, CUpointer_attribute* what,
                             void** values, Pointer address);
+CUresult attach_to_stream(const Call& call, CUstream stream, Pointer address, size_t bytes,
+                          unsigned flags);
+
+// For the driver, igt's padding and what it keeps from reuse are memory like any other. This gives
+// an address that is no memory in place of those.
+Pointer as_without_igt(const Call& call, Pointer address);
+
+template <class... Rest>
+CUresult ask_about(const Call& call, void* answer, Pointer address, Rest... rest) {
+  return call(answer, as_without_igt(call, address), rest...);
+}
+CUresult set_pointer_attribute(const Call& call, const void* value, int what, Pointer address);
 
 // copy_hooks.cpp
 using Run = std::function<CUresult()>;
-struct Span {
-  uint64_t address, bytes;
-};
-CUresult touch(const Call& call, std::initializer_list<Span> spans, FaultKind overrun,
-               const Run& run);
-CUresult touch_box(const Call& call, const CUDA_MEMCPY2D* box, const Run& run);
-CUresult touch_box(const Call& call, const CUDA_MEMCPY3D* box, const Run& run);
-CUresult touch_box(const Call& call, const CUDA_MEMCPY3D_PEER* box, const Run& run);
+CUresult touch(const Call& call, const Touched& touched, const Run& run);
 CUresult create_texture(const Call& call, CUtexObject* out, const CUDA_RESOURCE_DESC* resource,
                         const void* texture, const void* view);
 
-// Host pointers travel as the numbers that they are. `Stream` is one stream or none.
-template <class... Stream>
-CUresult copy(const Call& call, Pointer to, Pointer from, size_t bytes, Stream... stream) {
-  return touch(call, {{to, bytes}, {from, bytes}}, FaultKind::kCopy,
-               [&] { return call(to, from, bytes, stream...); });
-}
-
-template <class... Stream>
-CUresult copy_to_peer(const Call& call, Pointer to, CUcontext to_context, Pointer from,
-                      CUcontext from_context, size_t bytes, Stream... stream) {
-  return touch(call, {{to, bytes}, {from, bytes}}, FaultKind::kCopy,
-               [&] { return call(to, to_context, from, from_context, bytes, stream...); });
-}
-
-template <class Box, class... Stream>
-CUresult copy_box(const Call& call, const Box* box, Stream... stream) {
-  return touch_box(call, box, [&] { return call(box, stream...); });
-}
-
-template <class Element, class... Stream>
-CUresult fill(const Call& call, Pointer to, Element value, size_t count, Stream... stream) {
-  return touch(call, {{to, count * sizeof value}}, FaultKind::kMemset,
-               [&] { return call(to, value, count, stream...); });
-}
-
-template <class Element, class... Stream>
-CUresult fill_rows(const Call& call, Pointer to, size_t pitch, Element value, size_t width,
-                   size_t height, Stream... stream) {
-  const uint64_t bytes = width > 0 && height > 0 ? (height - 1) * pitch + width * sizeof value : 0;
-  return touch(call, {{to, bytes}}, FaultKind::kMemset,
-               [&] { return call(to, pitch, value, width, height, stream...); });
-}
+// For a function whose first parameters are those of `Describe`, from touched.h.
+template <auto Describe, class... Rest>
+struct Touching;
+template <class... First, Touched (*Describe)(First...), class... Rest>
+struct Touching<Describe, Rest...> {
+  static CUresult hook(const Call& call, First... first, Rest... rest) {
+    return touch(call, Describe(first...), [&] { return call(first..., rest...); });
+  }
+};
 
 // launch_hooks.cpp
 using Count = unsigned;

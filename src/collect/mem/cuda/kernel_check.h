@@ -34,8 +34,13 @@ class KernelCheck {
   // The GPU has outlived all that was collected.
   virtual void gpu_went_on() { found_ = false; }
 
-  // An access has stopped the GPU. Returns whether that access has been reported.
-  virtual bool explain_stop() { return found_; }
+  // The GPU has stopped, with an error that is `of_memory` or says less. Returns whether an access
+  // that can have stopped it has been reported.
+  virtual bool explain_stop(bool /*of_memory*/) { return found_; }
+
+  // A stack with a frame for each of a kernel's trap instructions. 0 where it has none, or its code
+  // is not known.
+  virtual uint32_t stack_of_traps(const KernelRun& /*run*/) { return 0; }
 
  protected:
   std::atomic<bool> found_ = false;

@@ -1,9 +1,12 @@
 // Launches, and the ends of the code and the contexts that they need.
+#include "base/clock.h"
 #include "base/strings.h"
 #include "collect/mem/cuda/hooks.h"
 
 namespace igt::mem::hooks {
 namespace {
+
+constexpr int64_t kPatienceAtEndNs = 10 * kSecond;
 
 // A graph goes on using blocks after their allocator has taken them back, and so do the kernels
 // that are handed its results.
@@ -17,6 +20,13 @@ void follow_graph_pools(Checker& checker, Launch& launch, bool is_captured) {
   }
 }
 
+CUresult launch_checked(CudaChecker& cuda, Launch launch, CUstream stream, const Run& run) {
+  cuda.progress.prepare();
+  const CUresult result = cuda.check->launch(launch, stream, run);
+  if (result == CUDA_SUCCESS) cuda.progress.follow(std::move(launch), stream);
+  return result;
+}
+
 CUresult launch_kernel(const Call& call, CUfunction function, Count shared, CUstream stream,
                        void** parameters, void** extra, const Run& run) {
   CudaChecker& cuda = call.cuda;
@@ -24,15 +34,16 @@ CUresult launch_kernel(const Call& call, CUfunction function, Count shared, CUst
   launch.dynamic_shared_bytes = shared;
   const bool is_captured = driver().is_capturing(call.named(stream));
   follow_graph_pools(cuda.checker, launch, is_captured);
-  return is_captured || !launch.kernel ? run()
-                                       : cuda.check->launch(launch, call.named(stream), run);
+  return is_captured || !launch.kernel
+             ? run()
+             : launch_checked(cuda, std::move(launch), call.named(stream), run);
 }
 
 // `has_ended()` is asked after the program's call.
 template <class HasEnded>
 CUresult end_context(const Call& call, CUcontext context, const Run& run, HasEnded has_ended) {
   if (context == nullptr) return run();
-  call.cuda.check->before_end(context);
+  call.cuda.before_end(context, now_ns() + kPatienceAtEndNs);
   const CUresult result = run();
   if (result == CUDA_SUCCESS && has_ended()) call.cuda.context_ended(context);
   return result;
@@ -75,7 +86,7 @@ CUresult launch_graph(const Call& call, CUgraphExec graph, CUstream stream) {
   if (driver().is_capturing(call.named(stream))) return run();
   Launch launch = call.cuda.launches.describe(nullptr, nullptr, nullptr);
   launch.whole_pools = true;
-  return call.cuda.check->launch(launch, call.named(stream), run);
+  return launch_checked(call.cuda, std::move(launch), call.named(stream), run);
 }
 
 CUresult end_capture(const Call& call, CUstream stream, CUgraph* graph) {
@@ -92,7 +103,8 @@ CUresult unload(const Call& call, void* module_or_library) {
 }
 
 CUresult destroy_context(const Call& call, CUcontext context) {
-  return end_context(call, context, [&] { return call(context); }, [] { return true; });
+  return end_context(
+      call, context, [&] { return call(context); }, [] { return true; });
 }
 
 CUresult release_primary(const Call& call, CUdevice device) {

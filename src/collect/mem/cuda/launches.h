@@ -13,6 +13,14 @@ struct Kernel {
   std::vector<std::pair<size_t, size_t>> parameters;  // each one's offset and size
 };
 
+// What stands for the kernel where only its graph is known.
+constexpr const char* kWholeGraph = "(a graph)";
+
+struct KernelRun {
+  std::shared_ptr<const Kernel> kernel;
+  std::shared_ptr<const void> code;
+};
+
 struct Launch {
   std::shared_ptr<const Kernel> kernel;  // none for a whole graph
   uint32_t stack = 0;
@@ -20,8 +28,10 @@ struct Launch {
   std::vector<uint16_t> places;     // where among its parameters each of those first is
   std::optional<uint32_t> dynamic_shared_bytes;
   bool whole_pools = false;  // it may use blocks that have been freed, as a graph does
+  bool is_node = false;      // of a graph
   Tick tick = 0;
   std::shared_ptr<const void> code;  // for the exact check
+  std::vector<KernelRun> runs;       // what that saw it start: for a graph, each node
 
   std::string symbol() const { return kernel ? kernel->symbol : ""; }
 };

@@ -5,6 +5,7 @@
 #include <initializer_list>
 
 #include "collect/common/entry_points.h"
+#include "collect/mem/allocators/allocators.h"
 #include "collect/mem/cuda/driver.h"
 #include "collect/mem/cuda/hook_table.h"
 
@@ -29,6 +30,23 @@ __attribute__((noinline)) void* look_up_and_hook(void* library, const char* symb
   return hook_in_place_of(real_dlsym(library, symbol));
 }
 
+__attribute__((noinline)) void* look_up_extension(void* library, const char* symbol) {
+  void* const entry = real_dlsym(library, symbol);
+  if (entry != nullptr) on_python_extension(entry);
+  return entry;
+}
+
+bool has_prefix(const char* symbol, const char* prefix) {
+  while (*prefix != '\0' && *symbol == *prefix) ++symbol, ++prefix;
+  return *prefix == '\0';
+}
+
+Lookup lookup_for(const void* library, const char* symbol) {
+  if (library == RTLD_NEXT || library == RTLD_DEFAULT) return next_dlsym();
+  if (has_prefix(symbol, "cu") && symbol[2] >= 'A' && symbol[2] <= 'Z') return look_up_and_hook;
+  return has_prefix(symbol, "PyInit_") ? look_up_extension : next_dlsym();
+}
+
 }  // namespace
 
 void* real_dlsym(void* library, const char* symbol) { return next_dlsym()(library, symbol); }
@@ -39,8 +57,5 @@ void* real_dlsym(void* library, const char* symbol) { return next_dlsym()(librar
 // calls. NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 IGT_EXPORT void* dlsym(void* library, const char* symbol) noexcept {
   using Quiet = void* (*)(void*, const char*) noexcept;
-  const bool of_driver = library != RTLD_NEXT && library != RTLD_DEFAULT && symbol[0] == 'c' &&
-                         symbol[1] == 'u' && symbol[2] >= 'A' && symbol[2] <= 'Z';
-  const auto find = of_driver ? igt::mem::look_up_and_hook : igt::mem::next_dlsym();
-  return reinterpret_cast<Quiet>(find)(library, symbol);
+  return reinterpret_cast<Quiet>(igt::mem::lookup_for(library, symbol))(library, symbol);
 }

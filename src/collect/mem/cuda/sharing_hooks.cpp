@@ -44,14 +44,29 @@ void amend_attribute(const Allocation& allocation, CUpointer_attribute what, voi
     std::memcpy(value, &allocation.bytes, sizeof(uint64_t));
 }
 
-// For the driver, igt's padding and what it keeps from reuse are memory like any other. So it is
-// asked about an address that is no memory instead.
 Pointer as_without_igt(const std::optional<Allocation>& padded, Pointer address) {
   constexpr Pointer kNoMemory = 512;
   return padded && (padded->died != 0 || !padded->holds(address, 1)) ? kNoMemory : address;
 }
 
 }  // namespace
+
+Pointer as_without_igt(const Call& call, Pointer address) {
+  return as_without_igt(padded_at(call, address), address);
+}
+
+CUresult set_pointer_attribute(const Call& call, const void* value, int what, Pointer address) {
+  return call(value, what, as_without_igt(call, address));
+}
+
+// The driver takes only the whole length of an allocation, or 0 for that.
+CUresult attach_to_stream(const Call& call, CUstream stream, Pointer address, size_t bytes,
+                          unsigned flags) {
+  const auto padded = padded_at(call, address);
+  const bool is_whole = padded && padded->address == address && padded->bytes == bytes;
+  return touch(call, touched::range<>(address, std::max<size_t>(bytes, 1)),
+               [&] { return call(stream, address, is_whole ? size_t{0} : bytes, flags); });
+}
 
 CUresult register_host(const Call& call, void* address, size_t bytes, unsigned flags) {
   const TrackedCall tracked;

@@ -81,26 +81,29 @@ struct Site {
 constexpr uint32_t kHintSlots = 8192;
 constexpr uint32_t kSiteSlots = 1024;
 
-// One for a stream, which brings it up to date in order with its kernels.
+// One for a stream, which brings it up to date in order with its kernels. It has memory only for
+// as many ranges as it needs.
 struct alignas(16) Table {
-  Range ranges[kLeafLimit * kLeafSlots];
-  DirectoryEntry directory[kLeafLimit];
   uint32_t hints[kHintSlots];  // by instruction: the range that it last touched
   Site sites[kSiteSlots];
   struct Links {
     ContextState* context;
     Mailbox* mailbox;
   } links;
+  DirectoryEntry directory[kLeafLimit];
+  Range ranges[kLeafLimit * kLeafSlots];
 };
 
 // A patch gets one word for its launch, and reading memory for more would slow every access. From
-// the top: the table's address, the launch's id, whether dynamic shared memory must still be added,
-// and where shared memory ends. Its low half is never 0.
+// the top: the table's address, the launch's id, whether the word may be another kernel's, and
+// where shared memory ends. Its low half is never 0.
+//
+// A kernel that another launches gets its parent's word. A graph's kernels get the word of the last
+// one that the driver submits with them.
 constexpr uint32_t kTableAlignmentBits = 21;
 constexpr uint32_t kSharedEndBits = 18;
-constexpr uint64_t kAddDynamicShared = uint64_t{1} << kSharedEndBits;
+constexpr uint64_t kMayBeAnothers = uint64_t{1} << kSharedEndBits;
 constexpr uint32_t kLaunchShift = kSharedEndBits + 1, kLaunchBits = 17;
 constexpr uint32_t kTableShift = kLaunchShift + kLaunchBits;
-static_assert(sizeof(Table) <= uint64_t{1} << kTableAlignmentBits);
 
 }  // namespace igt::mem

@@ -1,14 +1,20 @@
 #include "collect/mem/cuda/exact/device_state.h"
 
-#include "collect/mem/cuda/embedded.h"
+#include "collect/mem/embedded.h"
 
-IGT_EMBED_FATBIN(igt_patches);
+IGT_EMBED_FILE(igt_patches);
 
 namespace igt::mem {
 namespace {
 
-constexpr uint64_t kTableBytes = uint64_t{1} << kTableAlignmentBits;
+constexpr uint64_t kAlignment = uint64_t{1} << kTableAlignmentBits;
 constexpr size_t kRetiredLimit = 64;
+
+size_t bytes_for(size_t leaves) {
+  size_t bytes = kAlignment;
+  while (bytes < offsetof(Table, ranges) + leaves * kLeafSlots * sizeof(Range)) bytes *= 2;
+  return bytes;
+}
 
 }  // namespace
 
@@ -16,8 +22,7 @@ const void* patch_code() { return igt_patches; }
 
 bool DeviceState::succeeds(SanitizerResult result) {
   if (result == SANITIZER_SUCCESS) return true;
-  checker_.unchecked("Launches for which igt could not set up its tables on the GPU: " +
-                     api_.text_of(result));
+  checker_.withhold_verdict("igt could not set up its tables on the GPU: " + api_.text_of(result));
   return false;
 }
 
@@ -37,48 +42,56 @@ bool DeviceState::set_up(StreamHandle stream) {
   return true;
 }
 
-Table* DeviceState::new_table(StreamHandle stream) {
+DeviceState::Room DeviceState::new_table(StreamHandle stream, size_t bytes) {
   // Past the limit, the oldest has most likely been done with. If not, the host sees that what it
   // reports is no fault.
-  std::vector<Table*>& used = retired_.size() > kRetiredLimit && spare_.empty() ? retired_ : spare_;
+  std::vector<Room>& used = retired_.size() > kRetiredLimit && spare_.empty() ? retired_ : spare_;
+  const auto fitting =
+      std::find_if(used.begin(), used.end(), [&](const Room& each) { return each.bytes == bytes; });
   void* memory = nullptr;
-  if (!used.empty()) {
-    memory = used.front();
-    used.erase(used.begin());
+  if (fitting != used.end()) {
+    memory = fitting->table;
+    used.erase(fitting);
   } else {
-    if (!succeeds(api_.allocate(context_, &memory, kTableBytes))) return nullptr;
-    if (reinterpret_cast<uint64_t>(memory) % kTableBytes != 0) {
+    if (!succeeds(api_.allocate(context_, &memory, bytes))) return {};
+    if (reinterpret_cast<uint64_t>(memory) % kAlignment != 0) {
       api_.free(context_, memory);
-      size_t room = 2 * kTableBytes;
-      if (!succeeds(api_.allocate(context_, &memory, room))) return nullptr;
-      std::align(kTableBytes, kTableBytes, memory, room);
+      size_t room = bytes + kAlignment;
+      if (!succeeds(api_.allocate(context_, &memory, room))) return {};
+      std::align(kAlignment, bytes, memory, room);
     }
   }
   auto* const table = static_cast<Table*>(memory);
   Table::Links links{state_, mailbox_};
-  const bool ready = succeeds(api_.fill(table, 0, sizeof(Table), stream)) &&
+  const bool ready = succeeds(api_.fill(table, 0, bytes, stream)) &&
                      succeeds(api_.upload(&table->links, &links, sizeof links, stream));
-  return ready ? table : nullptr;
+  return ready ? Room{table, bytes} : Room{};
 }
 
 uint64_t DeviceState::table_for(StreamHandle stream, bool whole_pools) {
   const std::lock_guard lock(mutex_);
   if (state_ == nullptr && !set_up(stream)) return 0;
   Copy& copy = copies_[{stream, whole_pools}];
-  if (copy.table == nullptr && (copy.table = new_table(stream)) == nullptr) return 0;
   RangeTable::Changes changes;
-  bool overflows = false;
+  size_t bytes = 0;
   {
     const auto registry = checker_.registry();
     const RangeTable& ranges = whole_pools ? registry->coarse() : registry->fine();
-    overflows = ranges.overflows();
-    if (!overflows) changes = ranges.changes_since(copy.version);
+    if (!ranges.overflows()) {
+      bytes = bytes_for(ranges.leaves());
+      if (bytes > copy.bytes) copy.version = 0;
+      changes = ranges.changes_since(copy.version);
+    }
   }
-  if (overflows) {
-    checker_.unchecked(
-        "Launches while the process had over 57,000 live allocations. --check guard has no such "
-        "limit");
+  if (bytes == 0) {
+    checker_.withhold_verdict(
+        "A process had over a million live allocations. --check guard has no such limit");
     return 0;
+  }
+  if (bytes > copy.bytes) {
+    if (copy.table != nullptr) retired_.push_back(copy);
+    static_cast<Room&>(copy) = new_table(stream, bytes);
+    if (copy.table == nullptr) return 0;
   }
   bool sent = changes.directory.empty() ||
               succeeds(api_.upload(copy.table->directory, changes.directory.data(),
@@ -95,7 +108,7 @@ void DeviceState::stream_ended(StreamHandle stream) {
   const std::lock_guard lock(mutex_);
   for (const bool whole_pools : {false, true}) {
     const auto copy = copies_.extract({stream, whole_pools});
-    if (copy && copy.mapped().table != nullptr) retired_.push_back(copy.mapped().table);
+    if (copy && copy.mapped().table != nullptr) retired_.push_back(copy.mapped());
   }
 }
 

@@ -30,14 +30,17 @@ class DeviceState {
   const Mailbox* mailbox() const { return mailbox_; }
 
  private:
-  struct Copy {
+  struct Room {
     Table* table = nullptr;
+    size_t bytes = 0;
+  };
+  struct Copy : Room {
     uint64_t version = 0;
   };
 
   bool succeeds(SanitizerResult result);
   bool set_up(StreamHandle stream);
-  Table* new_table(StreamHandle stream);
+  Room new_table(StreamHandle stream, size_t bytes);
 
   Checker& checker_;
   const SanitizerApi& api_;
@@ -46,7 +49,7 @@ class DeviceState {
   ContextState* state_ = nullptr;
   std::atomic<Mailbox*> mailbox_ = nullptr;
   std::map<std::pair<StreamHandle, bool>, Copy> copies_;
-  std::vector<Table*> retired_, spare_;
+  std::vector<Room> retired_, spare_;
 };
 
 }  // namespace igt::mem

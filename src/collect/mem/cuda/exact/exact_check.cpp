@@ -14,6 +14,7 @@ static_assert(kLaunchBits == Launches::kIdBits);
 
 // The launch that this thread's hook is making.
 thread_local const Launch* hooked_launch = nullptr;
+thread_local std::vector<KernelRun>* hooked_runs = nullptr;
 thread_local bool in_callback = false;
 
 class ExactCheck final : public KernelCheck {
@@ -43,9 +44,14 @@ class ExactCheck final : public KernelCheck {
   CUresult launch(Launch& launch, CUstream /*stream*/,
                   const std::function<CUresult()>& run) override {
     modules_.add_variables();
+    std::vector<KernelRun> runs;
     hooked_launch = &launch;
+    hooked_runs = &runs;
     const CUresult result = run();
     hooked_launch = nullptr;
+    hooked_runs = nullptr;
+    launch.runs = std::move(runs);
+    launch.tick = kNow;
     return result;
   }
 
@@ -65,7 +71,13 @@ class ExactCheck final : public KernelCheck {
     for (const auto& context : all_contexts()) context->reader.drop_doubts();
   }
 
-  bool explain_stop() override {
+  uint32_t stack_of_traps(const KernelRun& run) override {
+    const std::lock_guard lock(reading_);
+    return run.code ? modules_.stack_of_traps(*static_cast<const KernelCode*>(run.code.get())) : 0;
+  }
+
+  bool explain_stop(bool of_memory) override {
+    if (!of_memory) return found_;
     const std::lock_guard lock(reading_);
     for (const auto& context : all_contexts()) {
       if (context->reader.report_doubts()) found_ = true;
@@ -119,17 +131,41 @@ class ExactCheck final : public KernelCheck {
       on_resource(id, data);
     } else if (domain == SANITIZER_CB_DOMAIN_LAUNCH && id == SANITIZER_CBID_LAUNCH_BEGIN) {
       on_launch(*static_cast<const Sanitizer_LaunchData*>(data), false);
-    } else if (domain == SANITIZER_CB_DOMAIN_GRAPHS &&
-               id == SANITIZER_CBID_GRAPHS_NODE_LAUNCH_BEGIN) {
-      const auto& node = *static_cast<const Sanitizer_GraphNodeLaunchData*>(data);
-      if (node.nodeType == CU_GRAPH_NODE_TYPE_KERNEL && node.isGraphUpload == 0)
-        on_launch(node.launchData, true);
-      if (node.nodeType == CU_GRAPH_NODE_TYPE_MEM_ALLOC) add_memory(node.memAllocData);
+    } else if (domain == SANITIZER_CB_DOMAIN_GRAPHS) {
+      if (id == SANITIZER_CBID_GRAPHS_NODE_LAUNCH_BEGIN)
+        on_node(*static_cast<const Sanitizer_GraphNodeLaunchData*>(data));
+      if (id == SANITIZER_CBID_GRAPHS_GRAPHEXEC_CREATED &&
+          static_cast<const Sanitizer_GraphExecData*>(data)->containsDeviceGraphLaunches != 0) {
+        checker_.withhold_verdict(
+            "A kernel may launch graphs, and --check exact cannot follow those. --check guard can");
+      }
     } else if (domain == SANITIZER_CB_DOMAIN_SYNCHRONIZE &&
                id == SANITIZER_CBID_SYNCHRONIZE_CONTEXT_SYNCHRONIZED) {
       context_of(static_cast<const Sanitizer_SynchronizeData*>(data)->context)
           ->state.context_was_idle();
     }
+  }
+
+  void on_node(const Sanitizer_GraphNodeLaunchData& node) {
+    if (node.nodeType == CU_GRAPH_NODE_TYPE_MEM_ALLOC) add_memory(node.memAllocData);
+    if (node.isGraphUpload != 0) return;
+    if (node.nodeType == CU_GRAPH_NODE_TYPE_KERNEL) on_launch(node.launchData, true);
+    if (node.nodeType == CU_GRAPH_NODE_TYPE_MEMSET) check_still_there(node.memsetData.address);
+    if (node.nodeType == CU_GRAPH_NODE_TYPE_MEMCPY) {
+      check_still_there(node.memcpyData.srcAddress);
+      check_still_there(node.memcpyData.dstAddress);
+    }
+  }
+
+  // A node's ranges were checked when it was made, but the memory may have been freed since.
+  void check_still_there(uint64_t address) {
+    AllocationFacts facts;
+    {
+      const auto registry = checker_.registry();
+      if (const Allocation* found = registry->outer_at(address)) facts = found->facts_at(kNow);
+    }
+    if (facts.freed != 0)
+      checker_.report_call(FaultKind::kUseAfterFree, "cuGraphLaunch", facts, address);
   }
 
   void on_resource(Sanitizer_CallbackId id, const void* data) {
@@ -168,11 +204,13 @@ class ExactCheck final : public KernelCheck {
     Launch launch = hooked_launch != nullptr ? *hooked_launch : Launch();
     if (hooked_launch == nullptr) launch.stack = checker_.stacks.here();
     // The driver may run a kernel of its own within the program's launch.
-    if (launch.kernel && launch.kernel->symbol != code->kernel->symbol)
-      launch.dynamic_shared_bytes.reset();
+    const bool is_drivers = launch.kernel && launch.kernel->symbol != code->kernel->symbol;
+    if (is_drivers) launch.dynamic_shared_bytes.reset();
+    if (hooked_runs != nullptr && !is_drivers) hooked_runs->push_back({code->kernel, code});
     launch.kernel = code->kernel;
     launch.code = code;
     launch.whole_pools |= is_node;
+    launch.is_node = is_node;
     Sanitizer_StreamHandle stream =
         is_node && data.hApiStream != nullptr ? data.hApiStream : data.hStream;
     uint64_t word = 0;
@@ -184,21 +222,27 @@ class ExactCheck final : public KernelCheck {
       const uint32_t shared_end = code->shared_end
                                       ? *code->shared_end + launch.dynamic_shared_bytes.value_or(0)
                                       : kFarthest;
+      const bool is_own = launch.dynamic_shared_bytes && !code->module->launches_kernels;
       if (table != 0) {
         word = table >> kTableAlignmentBits << kTableShift |
                uint64_t{Launches::id_of(launch.tick)} << kLaunchShift |
-               (launch.dynamic_shared_bytes ? 0 : kAddDynamicShared) |
-               std::min(shared_end, kFarthest);
+               (is_own ? 0 : kMayBeAnothers) | std::min(shared_end, kFarthest);
         if (static_cast<uint32_t>(word) == 0) word |= 1;
       }
       const auto* given = reinterpret_cast<void*>(word);  // NOLINT(performance-no-int-to-ptr)
       const auto result = api_.set_launch_data(data.hLaunch, data.function, stream, given);
       if (result != SANITIZER_SUCCESS)
-        checker_.unchecked("Launches that could not be given igt's tables: " +
-                           api_.text_of(result));
+        checker_.withhold_verdict("Launches could not be given igt's tables: " +
+                                  api_.text_of(result));
       if (result != SANITIZER_SUCCESS) word = 0;
     }
     if (word != 0 || !code->kernel->selected) checker_.count_launch(code->kernel->selected);
+    if (word == 0 && code->kernel->selected && hooked_launch != nullptr && !is_drivers)
+      checker_.count_unchecked_launches(1);
+    if (is_node && !said_of_graphs_.exchange(true)) {
+      checker_.unchecked(
+          "In graphs, the up to 255 bytes by which the GPU rounds up a kernel's shared memory");
+    }
     if (word != 0 && !said_.exchange(true)) {
       checker_.unchecked(
           "Local and constant memory, textures and surfaces, tensor-map copies, the operands of "
@@ -228,7 +272,7 @@ class ExactCheck final : public KernelCheck {
   const SanitizerApi api_;
   Modules modules_;
   const std::function<void(CUcontext)> on_context_end_;
-  std::atomic<bool> said_ = false;
+  std::atomic<bool> said_ = false, said_of_graphs_ = false;
   std::mutex contexts_mutex_;
   std::map<CUcontext, std::shared_ptr<Context>> contexts_;
   std::timed_mutex reading_;

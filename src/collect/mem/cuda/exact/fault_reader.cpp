@@ -11,8 +11,7 @@ namespace {
 constexpr uint64_t kPageBytes = 2 << 20;
 constexpr const char* kDoubtNote =
     "Accesses to memory that neither igt nor the driver has a record of, such as string literals "
-    "or "
-    "ordinary host memory. The GPU allowed them";
+    "or ordinary host memory. The GPU allowed them";
 
 bool has(const DeviceFault& fault, DeviceFault::Flag flag) { return (fault.flags & flag) != 0; }
 
@@ -40,10 +39,19 @@ const KernelCode* code_of(const Launch& launch) {
   return static_cast<const KernelCode*>(launch.code.get());
 }
 
+// In a graph, the id may be that of a later node.
+std::optional<Launch> launch_at(Launches& launches, uint32_t id, uint64_t pc) {
+  const auto named = launches.find(id);
+  for (auto each = named; each && each->is_node; each = launches.find(--id)) {
+    if (pc - code_of(*each)->start < code_of(*each)->bytes) return each;
+  }
+  return named;
+}
+
 }  // namespace
 
 uint32_t FaultReader::stack_at(uint32_t launch, uint64_t pc, const CallRecord* calls) {
-  const auto found = launches_.find(launch);
+  const auto found = launch_at(launches_, launch, pc);
   return found && found->code ? modules_.stack_at(*code_of(*found), pc, calls) : 0;
 }
 
@@ -85,15 +93,18 @@ FaultReader::Verdict FaultReader::judge_global(const DeviceFault& fault, const L
   }
   if (host_can_read(fault.address)) return Verdict::kDoubtful;
   const bool is_slack = in_same_page && can_leak(near.memory);
-  return has(fault, DeviceFault::kWrites) || is_slack ? Verdict::kFault : Verdict::kDoubtful;
+  const bool may_be_argument = code != nullptr && code->module && code->module->launches_kernels;
+  return (has(fault, DeviceFault::kWrites) && !may_be_argument) || is_slack ? Verdict::kFault
+                                                                            : Verdict::kDoubtful;
 }
 
 FaultReader::Finding FaultReader::judge(const DeviceFault& fault, bool may_ask_driver) {
   Finding finding;
   finding.sequence = fault.sequence;
-  const auto launch = launches_.find(fault.launch);
+  const auto launch = launch_at(launches_, fault.launch, fault.pc);
   if (!launch) {
-    checker_.unchecked("Faults that igt read over 65,000 launches too late to judge");
+    checker_.withhold_verdict(
+        "igt read of some accesses over 65,000 launches too late to judge them");
     return finding;
   }
   if (launch->kernel && !launch->kernel->selected) return finding;
@@ -147,7 +158,7 @@ bool FaultReader::read(const Mailbox& mailbox, bool may_ask_driver) {
   findings_.resize(kFaultSlots);
   const uint32_t oldest = published - std::min(published, kFaultSlots);
   if (oldest > std::exchange(read_to_, published)) {
-    checker_.unchecked("Some faulty accesses: they came faster than igt could read them");
+    checker_.withhold_verdict("Faulty accesses came faster than igt could read them");
   }
   bool found = false;
   for (uint32_t number = oldest; number < published; ++number) {
@@ -183,8 +194,8 @@ void FaultReader::finish(const Mailbox& mailbox) {
   if (std::exchange(finished_, true)) return;
   drop_doubts();
   if (mailbox.heap_is_full != 0) {
-    return checker_.unchecked(
-        "malloc in kernels, once it had handed out about 100,000 different addresses");
+    return checker_.withhold_verdict(
+        "malloc in kernels handed out more than the 100,000 different addresses that igt follows");
   }
   for (const MallocSite& site : mailbox.mallocs) {
     if (site.count > 0)

@@ -5,6 +5,7 @@
 #include "collect/mem/cuda/kernel_check.h"
 #include "gpu/binary/cubin_attributes.h"
 #include "gpu/binary/elf_image.h"
+#include "gpu/binary/memory_instruction.h"
 
 namespace igt::mem {
 namespace {
@@ -48,6 +49,7 @@ void read_cubin(std::string_view cubin, ModuleCode& module) {
     if (starts_with(name, kText)) {
       by_index[i] = &module.sections[std::string(name.substr(kText.size()))];
       by_index[i]->bytes = section.sh_size;
+      by_index[i]->traps = traps_in(elf.content_of(section));
     } else if (starts_with(name, kSharedOf)) {
       module.sections[std::string(name.substr(kSharedOf.size()))].shared_end =
           static_cast<uint32_t>(section.sh_size);
@@ -59,6 +61,7 @@ void read_cubin(std::string_view cubin, ModuleCode& module) {
   for (auto& [name, section] : module.sections)
     section.shared_end = std::max(section.shared_end, least_end);
   for (const ElfImage::Symbol& symbol : elf.symbols()) {
+    module.launches_kernels |= contains(symbol.name, "GetParameterBuffer");
     if (symbol.section >= by_index.size() || symbol.size == 0) continue;
     if (symbol.type == STT_FUNC && by_index[symbol.section] != nullptr) {
       by_index[symbol.section]->functions.push_back({symbol.value, symbol.size});
@@ -182,8 +185,7 @@ std::shared_ptr<const KernelCode> Modules::kernel_of(const Sanitizer_LaunchData&
   }
   const std::string symbol = launch.functionName != nullptr ? launch.functionName : "";
   code->kernel = std::make_shared<Kernel>(Kernel{symbol, checker_.selects(symbol), {}});
-  uint64_t bytes = 0;
-  api_.function_place(launch.module, symbol.c_str(), &code->start, &bytes);
+  api_.function_place(launch.module, symbol.c_str(), &code->start, &code->bytes);
   if (code->module && code->module->sections.count(symbol) > 0)
     code->shared_end = code->module->sections.at(symbol).shared_end;
   const std::lock_guard lock(mutex_);
@@ -217,19 +219,31 @@ void Modules::add_variables() {
   }
 }
 
-uint32_t Modules::stack_at(const KernelCode& kernel, uint64_t pc, const CallRecord* calls) {
-  if (!kernel.module) return 0;
-  ModuleCode& module = *kernel.module;
+uint32_t Modules::code_id(ModuleCode& module, const std::string& symbol) {
   if (module.image == 0 && !module.cubin.empty())
     module.image = checker_.stacks.send_image(module.cubin);
+  return checker_.stacks.code_id(CodeMessage::kDevice, symbol, module.image);
+}
+
+uint32_t Modules::stack_of_traps(const KernelCode& kernel) {
+  if (!kernel.module) return 0;
+  const auto own = kernel.module->sections.find(kernel.kernel->symbol);
+  if (own == kernel.module->sections.end()) return 0;
+  std::vector<RawFrame> frames;
+  for (const uint64_t offset : own->second.traps)
+    frames.push_back({code_id(*kernel.module, own->first), 0, offset});
+  return checker_.stacks.stack_id(frames);
+}
+
+uint32_t Modules::stack_at(const KernelCode& kernel, uint64_t pc, const CallRecord* calls) {
+  if (!kernel.module) return 0;
   std::vector<RawFrame> frames;
   std::array<bool, kCallsKept> used{};
   for (std::optional<uint32_t> at = static_cast<uint32_t>(pc); at;) {
     const auto place = place_of(api_, kernel, *at);
     if (!place) break;
     const uint32_t offset = *std::exchange(at, std::nullopt) - static_cast<uint32_t>(place->start);
-    frames.push_back(
-        {checker_.stacks.code_id(CodeMessage::kDevice, *place->symbol, module.image), 0, offset});
+    frames.push_back({code_id(*kernel.module, *place->symbol), 0, offset});
     uint64_t entry = place->start;  // of the function that it is in
     for (const ModuleCode::Function& function : place->section->functions) {
       if (offset - function.offset < function.bytes)

@@ -18,6 +18,7 @@ struct ModuleCode {
     uint64_t bytes = 0;
     uint32_t shared_end = 0;  // of its static shared memory
     std::vector<Function> functions;
+    std::vector<uint64_t> traps;  // the offsets of its trap instructions
   };
 
   CUmodule handle = nullptr;
@@ -27,6 +28,7 @@ struct ModuleCode {
   std::vector<std::string> variables;
   std::string cubin;  // only where it has line information
   bool is_patched = false;
+  bool launches_kernels = false;  // and so writes their arguments into the driver's memory
   std::atomic<bool> has_unnamed_data = false;  // such as string literals, whose addresses igt lacks
   std::atomic<bool> is_unloaded = false;
   uint32_t image = 0;  // its id once it is sent
@@ -36,7 +38,7 @@ struct ModuleCode {
 struct KernelCode {
   std::shared_ptr<const Kernel> kernel;
   std::shared_ptr<ModuleCode> module;  // null where its cubin could not be read
-  uint64_t start = 0;
+  uint64_t start = 0, bytes = 0;
   std::optional<uint32_t> shared_end;
 };
 
@@ -59,8 +61,12 @@ class Modules {
   // at a time.
   uint32_t stack_at(const KernelCode& kernel, uint64_t pc, const CallRecord* calls);
 
+  // As KernelCheck::stack_of_traps, and for one thread at a time.
+  uint32_t stack_of_traps(const KernelCode& kernel);
+
  private:
   bool patch(const ModuleCode& module);
+  uint32_t code_id(ModuleCode& module, const std::string& symbol);
 
   Checker& checker_;
   const SanitizerApi& api_;

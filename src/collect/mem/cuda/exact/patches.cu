@@ -318,10 +318,10 @@ __device__ __forceinline__ void check_global(Word word, uint64_t pc, uint64_t ad
 
 __device__ __forceinline__ void look_at_shared(Access& access) {
   uint32_t end = shared_end_of(access.word);
-  if ((access.word & kAddDynamicShared) != 0) {
-    uint32_t dynamic;
-    asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(dynamic));
-    end += dynamic;
+  if ((access.word & kMayBeAnothers) != 0) {
+    uint32_t allocated;  // rounded up
+    asm("mov.u32 %0, %%total_smem_size;" : "=r"(allocated));
+    end = kSharedStart + allocated;
   }
   bool is_inside = holds(0, kSharedOfSystem, access.address, access.bytes) ||
                    holds_used_bytes(kSharedStart, end, access);

@@ -25,20 +25,6 @@ std::vector<uint64_t> suspects_of(const DumpedException& exception,
   return !named.empty() ? named : all;
 }
 
-// Only where the evidence points at one allocation.
-AllocationFacts allocation_meant(const Registry& registry, const std::vector<uint64_t>& suspects,
-                                 Tick tick) {
-  constexpr size_t kSuspectLimit = 64;
-  std::map<uint64_t, AllocationFacts> live, freed;
-  for (size_t i = 0; i < std::min(suspects.size(), kSuspectLimit); ++i) {
-    if (const auto target = target_of(registry, suspects[i], tick)) {
-      (target->is_live_at(tick) ? live : freed)[target->address] = target->facts_at(tick);
-    }
-  }
-  const auto& likeliest = freed.empty() ? live : freed;
-  return likeliest.size() == 1 ? likeliest.begin()->second : AllocationFacts();
-}
-
 uint32_t device_stack_of(const DumpedException& exception, Stacks& stacks) {
   if (!exception.offset) return 0;
   const uint32_t code =

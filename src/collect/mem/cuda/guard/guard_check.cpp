@@ -6,7 +6,7 @@
 #include "collect/mem/blame.h"
 #include "collect/mem/cuda/guard/dump_reader.h"
 #include "collect/mem/cuda/guard/zone_marks.h"
-#include "collect/mem/cuda/kernel_check.h"
+#include "collect/mem/cuda/stop_report.h"
 
 namespace igt::mem {
 namespace {
@@ -91,12 +91,13 @@ class GuardCheck final : public KernelCheck {
   }
 
   // The driver may give its error before it has begun the dump.
-  bool explain_stop() override {
+  bool explain_stop(bool of_memory) override {
     const int64_t deadline = now_ns() + kDumpStartNs;
     while (!found_ && !dump_path_.empty() && collect() == CUDA_SUCCESS && now_ns() < deadline) {
       sleep_ns(10 * kMillisecond);
     }
-    if (!found_) checker_.unchecked("The instruction that stopped the GPU: " + why_no_dump());
+    if (!found_ && of_memory)
+      checker_.unchecked("The instruction that stopped the GPU: " + why_no_dump());
     return found_;
   }
 
@@ -104,7 +105,7 @@ class GuardCheck final : public KernelCheck {
     const std::lock_guard lock(reading_);
     for (ZoneMarks* marks : all_marks()) {
       if (marks->take_damage([&](const Damage& damage) { report(damage); }) > 0) {
-        checker_.unchecked("Some damaged red zones: they came faster than igt could read them");
+        checker_.withhold_verdict("Red zones were damaged faster than igt could read them");
       }
     }
     if (owed_ == CUDA_SUCCESS && !dump_path_.empty() && path_exists(dump_path_)) read_dump();
@@ -113,7 +114,7 @@ class GuardCheck final : public KernelCheck {
 
  private:
   std::string why_no_dump() const {
-    if (dump_path_.empty()) return "igt reads it from a core dump, and asked the driver for none";
+    if (dump_path_.empty()) return "--core-dump or --check exact would find it";
     return path_exists(dump_path_) ? "igt could not read the driver's core dump"
                                    : "the driver wrote no core dump";
   }
@@ -143,8 +144,8 @@ class GuardCheck final : public KernelCheck {
       const OwnCalls own;
       marks = std::make_unique<ZoneMarks>();
       if (marks->failure() != CUDA_SUCCESS) {
-        checker_.unchecked("Red zones: igt could not set up its kernel, for " +
-                           driver().name_of(marks->failure()));
+        checker_.withhold_verdict("igt could not set up the kernel that checks red zones: " +
+                                  driver().name_of(marks->failure()));
       }
     }
     return marks->failure() == CUDA_SUCCESS ? marks.get() : nullptr;
@@ -218,7 +219,7 @@ class GuardCheck final : public KernelCheck {
     fault.bytes = damage.bytes;
     fault.host_stack = launch.stack;
     if (owner) fault.allocation = owner->facts_at(in_body ? kNow : 0);
-    checker_.report(fault, launch.kernel || launch.stack == 0 ? launch.symbol() : "(a graph)");
+    checker_.report(fault, launch.kernel || launch.stack == 0 ? launch.symbol() : kWholeGraph);
   }
 
   // Once it has written a dump, the driver reports no error, so igt must.
@@ -231,7 +232,7 @@ class GuardCheck final : public KernelCheck {
         const auto exception = exception_in(dump);
         if (!exception) continue;
         owed_ = report_exception(*exception, checker_, launches_);
-        found_ = true;
+        found_ = is_of_memory(owed_);
         return;
       } catch (const Error&) {
         continue;  // it is still being written

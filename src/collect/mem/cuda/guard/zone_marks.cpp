@@ -1,35 +1,28 @@
 #include "collect/mem/cuda/guard/zone_marks.h"
 
 #include <sched.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 
 #include "base/clock.h"
-#include "collect/mem/cuda/embedded.h"
+#include "collect/mem/cuda/mapped_pages.h"
+#include "collect/mem/embedded.h"
 #include "collect/mem/marks.h"
 
-IGT_EMBED_FATBIN(igt_zone_kernels);
+IGT_EMBED_FILE(igt_zone_kernels);
 
 namespace igt::mem {
 
 ZoneMarks::ZoneMarks() {
-  const size_t bytes = sizeof(DamageLog);
-  void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (pages == MAP_FAILED) {
-    failure_ = CUDA_ERROR_OUT_OF_MEMORY;
-    return;
-  }
-  log_ = static_cast<DamageLog*>(pages);
+  const MappedPages pages(sizeof(DamageLog));
+  log_ = static_cast<DamageLog*>(pages.on_host);
   CUmodule module = nullptr;
-  CUdeviceptr on_device = 0;
   const auto step = [&](CUresult result) { return (failure_ = result) == CUDA_SUCCESS; };
-  if (step(driver().register_host(pages, bytes, CU_MEMHOSTREGISTER_DEVICEMAP)) &&
-      step(driver().device_pointer(&on_device, pages, 0)) &&
-      step(driver().create_stream(&stream_, CU_STREAM_NON_BLOCKING)) &&
+  if (step(pages.result) && step(driver().create_stream(&stream_, CU_STREAM_NON_BLOCKING)) &&
       step(driver().load_module(&module, igt_zone_kernels)) &&
       step(driver().module_function(&kernel_, module, "igt_check_zones"))) {
-    device_log_ = reinterpret_cast<DamageLog*>(on_device);  // NOLINT(performance-no-int-to-ptr)
+    device_log_ =
+        reinterpret_cast<DamageLog*>(pages.on_device);  // NOLINT(performance-no-int-to-ptr)
   }
 }
 

@@ -40,7 +40,7 @@ class ZoneMarks {
   CUresult failure_ = CUDA_SUCCESS;
   CUfunction kernel_ = nullptr;
   CUstream stream_ = nullptr;
-  DamageLog* log_ = nullptr;  // igt's own pages, which the context's end cannot take away
+  DamageLog* log_ = nullptr;
   DamageLog* device_log_ = nullptr;
   uint32_t taken_ = 0;
 };
