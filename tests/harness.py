@@ -117,6 +117,11 @@ def line_of(path, text):
     return number
 
 
+def own_warnings(report):
+    """Less the one that another test causes by holding the GPU's counters."""
+    return [each for each in report["warnings"] if "in use by another profiler" not in each]
+
+
 def warned(report, text):
     return any(text in warning for warning in report["warnings"])
 

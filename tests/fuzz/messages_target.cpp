@@ -29,6 +29,9 @@ std::string message_of(Message type, Mode mode, Choices& choices) {
     return std::string(bytes_of(body)).append(bytes_of(std::array{choices.real(), choices.real()}));
   };
   switch (type) {
+    case Message::kFunction:
+      return std::string(bytes_of(FunctionMessage{id(), id(), id(), id(), id()}));
+    case Message::kUnfinished:
     case Message::kWork: return row_message<Work>(choices);
     case Message::kCall: return row_message<Call>(choices);
     case Message::kMemoryEvent: return row_message<MemoryEvent>(choices);
@@ -72,13 +75,15 @@ bool run(std::string_view input) {
   CounterHub counters(recording, {mode, false, true, false, std::nullopt});
   recording.fact("counters.asked", "poll");
   FrameIds frames(recording);
+  KernelBuilds builds(recording);
   std::array<StreamDecoder, 2> decoders{
-      StreamDecoder(recording, devices, counters, frames, 1, kStartNs),
-      StreamDecoder(recording, devices, counters, frames, 2, kStartNs)};
+      StreamDecoder(recording, devices, counters, frames, builds, 1, kStartNs),
+      StreamDecoder(recording, devices, counters, frames, builds, 2, kStartNs)};
   for (int64_t time_ns = kStartNs; !choices.done();) {
     const uint8_t choice = choices.byte();
     StreamDecoder& decoder = decoders[choice % 2];
-    const auto type = static_cast<Message>(choice / 2 % 19);
+    const auto type =
+        static_cast<Message>(choice / 2 % (static_cast<int>(Message::kUnfinished) + 1));
     if (choice < 224) {
       decoder.on_message(type, message_of(type, mode, choices));
     } else if (choice < 250) {

@@ -15,13 +15,6 @@ def gpu():
     return devices[0]
 
 
-@pytest.fixture(autouse=True)
-def _times_alone_unless_alone(request, igt):
-    """One process at a time can have the counters, and most tests run side by side."""
-    if not request.node.get_closest_marker("alone"):
-        igt.env["IGT_MODE"] = "trace"
-
-
 @pytest.fixture
 def counters(gpu):
     if "chip" not in gpu["counters"]:

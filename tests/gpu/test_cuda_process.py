@@ -5,12 +5,17 @@ import signal
 import pytest
 from harness import by_name, calls, own_calls, parse_report, warned
 
+# So that each has the counters, as a user's run would.
+pytestmark = pytest.mark.alone
 
+
+@pytest.mark.quick
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGSEGV, signal.SIGKILL])
 def test_killed_program_keeps_finished_kernels(igt, cases, number):
     report = igt.prof(cases, "dies", int(number), status=128 + number).report
     assert calls(report["kernels"]) == {"tick": 100}
-    assert not report["complete"]
+    assert report["processes"][0]["ending"] == "abrupt"
+    assert report["complete"] == (number in (signal.SIGINT, signal.SIGTERM))
 
 
 @pytest.mark.parametrize("kernel_us", [100, 10_000, 200_000])
@@ -19,6 +24,7 @@ def test_program_killed_while_busy_keeps_what_finished_a_second_before(igt, case
     assert profile.report["totals"]["kernels"] >= int(profile.stdout)
 
 
+@pytest.mark.quick
 @pytest.mark.usefixtures("each_cupti")
 @pytest.mark.parametrize(
     ("case", "kernels"), [("quick-exit", [50]), ("forks", [100]), ("execs", [7, 50])]
@@ -43,12 +49,13 @@ def test_device_fault_keeps_earlier_kernels_and_names_the_error(igt, cases):
     profile = igt.prof(cases, "faults", status=3)
     assert by_name(profile.report["kernels"])["tick"]["calls"] == 5
     failed = by_name(profile.report["failed_calls"])["cudaDeviceSynchronize"]
-    assert failed["error"] == profile.stdout.strip()
+    assert failed["error"] == profile.report["failure"]["error"] == profile.stdout.strip()
+    assert profile.report["failure"]["kernel"] == "broken"
 
 
 @pytest.mark.usefixtures("each_cupti")
 def test_inject_collects_only_inside_ranges_and_profiler_start(igt, cases):
-    report = igt.prof("--inject", cases, "marks").report
+    report = igt.prof("--inject", "--mode=trace", cases, "marks").report
     assert calls(report["kernels"]) == {"marked": 4}
     assert report["kernels"][0]["max_ns"] == pytest.approx(1.8e9, rel=0.02)
     assert own_calls(report) == {"cudaLaunchKernel": 4}
@@ -68,7 +75,6 @@ def test_delay_and_duration_keep_only_their_window(igt, cases):
     assert profile.report["complete"]
 
 
-@pytest.mark.alone
 def test_repeat_gives_each_kernel_its_mean(igt, cases):
     spin = by_name(igt.prof("--repeat", 2, cases, "basics").report["repeats"])["spin"]
     assert (spin["runs"], spin["mean_ns"]) == (2, pytest.approx(2_000_000, rel=0.02))
@@ -80,6 +86,7 @@ def test_process_without_a_usable_cupti_runs_on_and_igt_fails(igt, cases):
     assert warned(profile.report, "no CUPTI fits")
 
 
+@pytest.mark.quick
 def test_doctor_finds_the_driver_and_cupti(igt):
     done = igt.run("doctor", "--format=json")
     report = parse_report(done.stdout)

@@ -1,9 +1,11 @@
 """What igt records of each kind of CUDA work."""
 
 import os
+import signal
+import subprocess
 
 import pytest
-from harness import by_name, calls, own_calls
+from harness import by_name, calls, have_done, own_calls, own_warnings, parse_report
 
 MIB = 1 << 20
 REVERSE = "void shapes::reverse<float, 64>(float*)"
@@ -13,14 +15,15 @@ with_each_cupti = pytest.mark.usefixtures("each_cupti")
 
 def whole(profile):
     report = profile.report
-    assert (report["complete"], report["losses"], report["warnings"]) == (True, {}, [])
+    assert (report["complete"], report["losses"], own_warnings(report)) == (True, {}, [])
     return report
 
 
+@pytest.mark.quick
 @pytest.mark.alone
 @with_each_cupti
 def test_kernels_copies_and_memory_are_exact(igt, cases, gpu):
-    profile = igt.prof("--mode", "trace", cases, "basics")
+    profile = igt.prof(cases, "basics")
     report = whole(profile)
     assert calls(report["kernels"]) == {REVERSE: 3, "spin": 1}
     reverse = by_name(report["kernels"])[REVERSE]
@@ -53,6 +56,7 @@ def test_default_calls_are_those_that_launch_copy_allocate_wait_or_switch(igt, c
     }
 
 
+@pytest.mark.quick
 @with_each_cupti
 def test_work_is_linked_to_its_call_stream_and_ranges(igt, cases):
     profile = igt.prof(cases, "basics")
@@ -120,6 +124,7 @@ def test_unified_memory_migrations_are_recorded(igt, cases):
     assert report["totals"]["copies"] == 0
 
 
+@pytest.mark.quick
 @with_each_cupti
 def test_each_graph_node_appears_by_name_linked_to_its_launch(igt, cases):
     profile = igt.prof(cases, "graph", 5)
@@ -157,6 +162,7 @@ def test_each_thread_keeps_its_own_ranges(igt, cases):
     assert kernels == {f"thread {number}": 20_000 for number in range(8)}
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(("case", "peak"), [("memory", 64), ("virtual-memory", 96)])
 def test_peak_memory_follows_resets_pools_and_mappings(igt, cases, case, peak):
     assert igt.prof(cases, case).report["devices"][0]["peak_memory_bytes"] == peak * MIB
@@ -192,3 +198,50 @@ def test_demo_uses_cuda(igt):
     profile = igt.prof("gaussian_demo")
     assert "on CUDA" in profile.stdout and "result OK" in profile.stdout
     assert sorted(calls(whole(profile)["kernels"]).values()) == [10] * 5
+
+
+@pytest.mark.quick
+@pytest.mark.alone
+@pytest.mark.usefixtures("counters")
+def test_local_memory_and_the_limit_of_fp64_are_read(igt, cases):
+    kernels = by_name(igt.prof(cases, "resources", 20).report["kernels"])
+    assert (kernels["spills"]["local_bytes"], kernels["doubles"]["local_bytes"]) == (1024, 0)
+    assert kernels["doubles"]["bound"] == "compute"
+
+
+def test_a_batch_of_copies_is_not_taken_for_one_copy(igt, cases):
+    if b"copies_in_batch" not in cases.read_bytes():
+        pytest.skip("it needs CUDA 13")
+    report = whole(igt.prof(cases, "batch", 500))
+    rows = [row for row in report["transfers"] if row["kind"] == "copy"]
+    assert sum(row["bytes"] for row in rows) == 500 * 1024
+    assert all("batch" in row["name"] or row["bytes"] == 1024 * row["calls"] for row in rows)
+
+
+def test_each_pass_of_a_loop_in_a_graph_is_recorded(igt, cases):
+    report = igt.prof(cases, "serves-loop", input="\n" * 3).report
+    assert report["complete"]
+    assert calls(report["kernels"]) == {"bystander": 150, "loops_on": 150}
+
+
+def check_loop_is_whole_or_lost(report):
+    is_whole = calls(report["kernels"]) == {"bystander": 50, "loops_on": 50}
+    assert report["losses"] == ({} if is_whole else {"untraced_graphs": 1})
+
+
+def test_a_loop_that_was_instantiated_before_attaching_is_whole_or_a_loss(igt, cases, running):
+    process = running(cases, "serves-loop")
+    with igt.start("attach", process.pid, "--format=json") as attached:
+        assert "Attached" in attached.stderr.readline()
+        have_done(process, "")
+        attached.send_signal(signal.SIGINT)
+        check_loop_is_whole_or_lost(parse_report(attached.communicate()[0]))
+
+
+def test_a_loop_that_was_instantiated_in_a_pause_is_whole_or_a_loss(igt, cases):
+    words = ("prof", "--start-paused", "-o", "r.json", cases, "serves-loop")
+    with igt.start(*words, stdin=subprocess.PIPE) as run:
+        igt.ctl(int(run.stdout.readline()), "start")
+        have_done(run, "")
+        run.communicate("")
+    check_loop_is_whole_or_lost(parse_report((igt.folder / "r.json").read_bytes()))

@@ -18,6 +18,7 @@ def case(name):
 
 
 @pytest.mark.usefixtures("each_cupti")
+@pytest.mark.quick
 def test_stops_before_each_launch_with_its_arguments_and_stack(igt):
     session = debug(igt, "break scale;run;args;bt;c;c;c", *case("launches"))
     stops = [(stop["function"], stop["kernel"]) for stop in session.all("stop")]
@@ -88,6 +89,7 @@ def test_lists_live_objects_until_the_device_is_reset(igt):
 
 @pytest.mark.alone
 @pytest.mark.usefixtures("counters")
+@pytest.mark.quick
 def test_profile_measures_each_launch_by_itself(igt):
     session = debug(igt, "break scale;run;profile;continue;profile;continue", *case("launches"))
     whole, part = (values(each["page"], "exact") for each in session.all("profile"))

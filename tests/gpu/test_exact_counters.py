@@ -18,6 +18,7 @@ def check_mix(kernels):
     assert values(kernels["arithmetic"], "exact")["flop_count_sp"] == ARITHMETIC_FLOP
 
 
+@pytest.mark.quick
 def test_passes_are_spread_and_the_timeline_stays_right(igt, cases, each_cupti_with_counters):
     plain = by_name(igt.prof("--mode", "trace", cases, "mix", 30).report["kernels"])
     profile = igt.prof(*SEVERAL_PASSES, cases, "mix", 30)
@@ -64,9 +65,13 @@ def test_each_kind_of_replay_gives_the_same(igt, cases, how):
     assert (triad["calls"], triad.get("replayed_calls", 0)) == (3, 3 if how == "kernel" else 0)
 
 
-def test_only_the_first_launch_runs_more_than_once_and_a_collective_never(igt, cases):
+def test_nothing_is_replayed_beside_the_hosts_memory_unless_asked_and_a_collective_never(
+    igt, cases
+):
     profile = igt.prof(*SEVERAL_PASSES, cases, "watched", 12)
-    assert 12 < int(profile.stdout) < 12 + profile.report["counters"]["passes"]
+    [kernel] = profile.report["kernels"]
+    assert (profile.stdout, "l2_hit_rate" in kernel["metrics"]) == ("12\n", True)
+    assert int(igt.prof(*SEVERAL_PASSES, "--replay=kernel", cases, "watched", 12).stdout) > 12
     for how in ("auto", "kernel"):
         profile = igt.prof("--metrics", "l2_hit_rate", "--replay", how, cases, "collective", 12)
         [kernel] = profile.report["kernels"]
@@ -151,6 +156,7 @@ def test_graph_is_traced_and_said_to_be_out_of_reach(igt, cases):
     assert warned(report, "CUDA graph")
 
 
+@pytest.mark.quick
 def test_source_names_the_line_and_what_it_waits_for(igt, cases, each_cupti_with_counters):
     profile = igt.prof("--source", cases, "chase", 20)
     hottest = profile.report["source"][0]

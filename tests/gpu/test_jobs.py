@@ -34,6 +34,7 @@ def test_nvprof_measures_the_chosen_kernel(igt):
     assert 0.3 < float(own["achieved_occupancy"]) <= 1 and own["gld_efficiency"].endswith("%")
 
 
+@pytest.mark.quick
 def test_nvprof_prints_calls_and_migrations(igt):
     done = igt.run("nvprof", "--devices", "0", program("cuda_cases"), "managed")
     print(done.stderr)
@@ -47,7 +48,7 @@ def test_nvprof_prints_calls_and_migrations(igt):
 def test_torchrun_ranks_are_recognised(igt, igt_comes):
     torchrun = (sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--no-python")
     torchrun += ("--master-addr=127.0.0.1",)
-    prof = (IGT, "prof", "--mode=trace", "-o", "run.igt")
+    prof = (IGT, "prof", "-o", "run.igt")
     words = (*prof, *torchrun) if igt_comes == "first" else (*torchrun, *prof)
     done = igt.bare(*words, sys.executable, "-c", TRAINING, env={"GLOO_SOCKET_IFNAME": "lo"})
     assert done.returncode == 0, done.stderr

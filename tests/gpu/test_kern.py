@@ -47,6 +47,7 @@ def test_a_failed_launch_is_explained_from_its_trace(igt, rule):
     assert [(each["rule"], each["arch"]) for each in errors] == [(rule, "sm_90")]
 
 
+@pytest.mark.quick
 def test_the_demos_launches_all_pass(igt):
     profile = igt.prof("gaussian_demo", "--size", 256, "--iterations", 1)
     report = igt.kern("gaussian_demo", "--launches", profile.trace)

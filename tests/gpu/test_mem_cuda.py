@@ -118,6 +118,7 @@ def all_faults(tmp_path_factory):
     return functools.partial(run_all, tmp_path_factory.getbasetemp())
 
 
+@pytest.mark.quick
 @together("exact")
 @pytest.mark.parametrize("case", SEEN_BY_EXACT)
 def test_exact_finds(all_faults, case):
@@ -146,6 +147,7 @@ def test_exact_says_all_of_a_fault(all_faults):
     assert line_of("malloc") in places(error["allocation"]["stack"])
 
 
+@pytest.mark.quick
 @together("guard")
 @pytest.mark.parametrize("case", SEEN_BY_BOTH)
 def test_guard_finds(all_faults, case):
@@ -197,7 +199,7 @@ def test_leaks_and_a_failure(all_faults, check):
 
 @pytest.mark.parametrize(("check", "case"), STOPPING)
 def test_a_fault_that_stops_the_gpu(igt, cases, check, case):
-    run = igt.mem("--check", check, cases, case, status=1)
+    run = igt.mem("--check", check, "--core-dump", cases, case, status=1)
     [error] = run.report["errors"]
     assert brief(error) == STOPPING[check, case][:3], run.stderr
     assert line_of(STOPPING[check, case][3]) in places(error["device_stack"])
@@ -208,24 +210,18 @@ def test_a_fault_that_stops_the_gpu(igt, cases, check, case):
 @pytest.mark.parametrize(
     ("case", "kernel"), [("read_from_page", "get"), ("write_into_page", "put")]
 )
-def test_guard_pages_work_with_dumps_turned_off(igt, cases, case, kernel):
-    igt.env["CUDA_ENABLE_COREDUMP_ON_EXCEPTION"] = "0"
+def test_guard_pages_need_no_core_dump(igt, cases, case, kernel):
     run = igt.mem("--check", "guard", cases, case, status=1)
     [error] = run.report["errors"]
     assert error["kind"] == "out_of_bounds_access"
     assert kernel in error["kernel"]
     assert of_case([error], case)
-    assert unchecked(run.report, "asked the driver for none")
+    assert unchecked(run.report, "--core-dump")
     assert run.stdout == "cudaErrorIllegalAddress\n"
     assert "coredump" not in run.stderr
 
 
-@pytest.mark.parametrize("check", CHECKS)
-def test_a_failed_assertion_is_no_fault_of_memory(igt, cases, check):
-    run = igt.mem("--check", check, cases, "fail_assertion", status=0)
-    assert run.stdout.endswith("cudaErrorAssert\n")
-
-
+@pytest.mark.quick
 @pytest.mark.parametrize("check", CHECKS)
 def test_a_correct_program_is_unchanged(igt, cases, check):
     bare = igt.bare(cases, *CORRECT)
@@ -274,6 +270,7 @@ def test_the_demos_faults(igt):
     check_every_fault(igt, "cuda", "cuda_device.cu")
 
 
+@pytest.mark.quick
 @pytest.mark.skipif(not importlib.util.find_spec("triton"), reason="needs PyTorch with Triton")
 @pytest.mark.parametrize("check", CHECKS)
 def test_pytorch(igt, check):

@@ -4,6 +4,7 @@ import pytest
 from harness import calls
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("hook", ["auto", "preload"])
 def test_demo_is_recorded_on_the_gpu_with_work_after_its_launch(igt, gpu, hook):
     (igt.folder / "nvidia.icd").write_text("libnvidia-opencl.so.1\n")

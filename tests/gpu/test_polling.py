@@ -25,6 +25,7 @@ def last_point_ns(igt):
     return max(int(row["start_ns"]) for row in rows if row["section"] == "curves")
 
 
+@pytest.mark.quick
 def test_polling_is_the_default_and_tells_kernels_apart(igt, cases, each_cupti_with_counters):
     profile = igt.prof(cases, "mix", 40)
     report = profile.report

@@ -23,6 +23,7 @@ def skip_unless_capped(card):
 
 
 @pytest.mark.skipif(not shutil.which("nvidia-smi"), reason="needs nvidia-smi")
+@pytest.mark.quick
 def test_readings_agree_with_nvidia_smi(igt):
     card = igt.power("--duration=1", "--device=0").report["devices"][0]
     fields = "name,uuid,pci.bus_id,enforced.power.limit,clocks.max.sm,clocks.mem,memory.total,"

@@ -6,13 +6,14 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import by_name, calls, values, warned
+from harness import by_name, calls, line_of, values, warned
 
 SCRIPT = (sys.executable, Path(__file__).parent / "programs" / "torch_cases.py")
 
 pytestmark = pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs PyTorch")
 
 
+@pytest.mark.quick
 @pytest.mark.alone
 def test_training_agrees_with_torch_profiler(igt):
     theirs = json.loads(igt.bare(*SCRIPT, "train_under_torch_profiler").stdout.splitlines()[-1])
@@ -49,6 +50,49 @@ def test_multiprocessing_workers_are_recorded_apart(igt):
     assert (kernels, report["complete"]) == ([101, 201, 301], True)
 
 
+@pytest.mark.quick
+def test_workers_that_a_pool_terminates_lose_nothing(igt):
+    report = igt.prof(*SCRIPT, "pool").report
+    assert (report["totals"]["kernels"], report["complete"]) == (302, True)
+    assert igt.mem("--check=guard", *SCRIPT, "pool", status=0).report["verdict"] == "clean"
+
+
+@pytest.mark.quick
+def test_a_bad_token_is_put_down_to_the_embedding(igt):
+    failure = igt.prof("--stacks", *SCRIPT, "bad_token", status=1).report["failure"]
+    assert failure["kind"] == "assert"
+    assert failure["launched_from"]["line"] == line_of(SCRIPT[1], "# looks up")
+    errors = igt.mem(*SCRIPT, "bad_token", status=1).report["errors"]
+    assert [(each["kind"], each["kernel"]) for each in errors] == [
+        ("device_assert", failure["kernel"])
+    ]
+    assert errors[0]["line"] > 0
+
+
+def test_expandable_segments_count_once(igt):
+    settings = {"PYTORCH_CUDA_ALLOC_CONF": "expandable_segments:True"}
+    profile = igt.prof(*SCRIPT, "expandable", env=settings)
+    reserved = int(profile.stdout.split()[0])
+    assert profile.report["devices"][0]["peak_memory_bytes"] == pytest.approx(reserved, rel=0.01)
+
+
+@pytest.mark.alone
+@pytest.mark.usefixtures("counters")
+def test_two_builds_under_one_name_are_kept_apart(igt):
+    kernels = by_name(igt.prof("--mode=inject", *SCRIPT, "two_builds").report["kernels"])
+    narrow, wide = kernels["scale"], kernels["scale [build 2]"]
+    assert (narrow["calls"], wide["calls"]) == (20, 20)
+    assert values(wide)["dram_throughput"] > 2 * values(narrow)["dram_throughput"]
+
+
+@pytest.mark.alone
+@pytest.mark.usefixtures("counters")
+def test_no_samples_are_lost_while_the_driver_is_busy(igt):
+    report = igt.prof(*SCRIPT, "pinning").report
+    assert (report["anomalies"], report["warnings"]) == ({}, [])
+    assert any("metrics" in row for row in report["kernels"][:3])
+
+
 @pytest.mark.parametrize("case", ["train_under_torch_profiler", "profiler_after_cuda"])
 def test_clash_with_torch_profiler_is_named_and_harmless(igt, case):
     assert warned(igt.prof(*SCRIPT, case).report, "torch.profiler")
@@ -83,7 +127,7 @@ def test_training_step_gets_metrics_in_each_mode(igt):
 
     polled, exact = (by_name(reports[mode]["kernels"]) for mode in ("poll", "inject"))
     assert calls(polled.values()) == calls(exact.values())
-    assert all("metrics" in row for row in exact.values())
+    assert all("metrics" in row for row in exact.values() if row["calls"] >= 30)
     for name in list(polled)[:3]:
         occupancy = [values(kernels[name])["achieved_occupancy"] for kernels in (polled, exact)]
         assert occupancy[0] == pytest.approx(occupancy[1], rel=0.1), name

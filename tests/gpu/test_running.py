@@ -32,6 +32,7 @@ def test_attach_names_the_line_that_starves_the_gpu(igt, running, workers, mark)
     assert process.poll() is None
 
 
+@pytest.mark.quick
 @pytest.mark.usefixtures("each_cupti")
 def test_each_attachment_has_every_launch_of_its_time(igt, running):
     process = running(*SCRIPT, "serve")

@@ -19,6 +19,7 @@
 using Cases = std::map<std::string, void (*)(int number)>;
 Cases work_cases();
 Cases counter_cases();
+Cases failure_cases();
 
 inline void check(int result, int line = __builtin_LINE()) {
   if (result == 0) return;

@@ -109,6 +109,7 @@ void paced(int count) {
 int main(int count, char** words) {
   Cases cases = work_cases();
   cases.merge(counter_cases());
+  cases.merge(failure_cases());
   cases.insert({{"ticks", ticks},
                 {"dies", dies},
                 {"dies-busy", dies_busy},

@@ -5,7 +5,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <cassert>
 #include <cstring>
 #include <numeric>
 #include <thread>
@@ -70,8 +69,6 @@ __global__ void use_heap(int* data) {
 __global__ void use_texture(int* data, cudaTextureObject_t texture) {
   data[threadIdx.x] = tex1Dfetch<int>(texture, threadIdx.x);
 }
-
-__global__ void insist(int value) { assert(value == 0); }
 
 // Has counted up, and prints its sum at the end of its scope.
 struct Numbers {
@@ -176,9 +173,7 @@ CASE(correct_queries) {
 }
 
 CASE(correct_reset) {
-  {
-    const Numbers before;
-  }
+  { const Numbers before; }
   check(cudaDeviceReset());
   const Numbers after;
 }
@@ -210,10 +205,4 @@ CASE(open_shared) {
   reverse<<<1, 250, 1000>>>(static_cast<int*>(data));
   finish();
   check(cudaIpcCloseMemHandle(data));
-}
-
-// No fault of memory, but it stops the GPU.
-CASE(fail_assertion) {
-  insist<<<1, 1>>>(1);
-  show(cudaDeviceSynchronize());
 }

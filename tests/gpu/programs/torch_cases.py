@@ -88,6 +88,54 @@ def workers():
     sys.exit(any(process.exitcode for process in started))
 
 
+def pool():
+    """Leaving the block terminates the workers."""
+    with multiprocessing.get_context("fork").Pool(2) as workers:
+        workers.map(worker, [100, 200], chunksize=1)
+
+
+def bad_token():
+    table = torch.nn.Embedding(100, 64).cuda()
+    values = torch.ones(1 << 20, device="cuda")
+    for tokens in torch.tensor([[1, 2]] * 50 + [[1, 100]] + [[1, 2]] * 50).cuda():
+        values.sin_()
+        table(tokens)  # looks up
+        values.cos_()
+    print(values.sum().item())
+
+
+def expandable():
+    kept = [torch.empty(size << 20, dtype=torch.uint8, device="cuda") for size in (1, 300, 70)]
+    print(torch.cuda.max_memory_reserved(), len(kept))
+
+
+def two_builds():
+    import triton
+    import triton.language as tl
+
+    @triton.jit
+    def scale(values, size: tl.constexpr):
+        places = values + tl.program_id(0) * size + tl.arange(0, size)
+        tl.store(places, 2 * tl.load(places))
+
+    values = torch.zeros(1 << 26, device="cuda")
+    for _ in range(20):
+        for size, warps in ((32, 1), (8192, 4)):
+            scale[(len(values) // size,)](values, size=size, num_warps=warps)
+    torch.cuda.synchronize()
+
+
+def pinning():
+    """One thread pins memory while another loads kernels, and both hold the driver for long."""
+    images = torch.utils.data.TensorDataset(torch.zeros(1, 3, 224, 224).expand(1024, -1, -1, -1))
+    layers = [torch.nn.Conv2d(3, 64, 7, 2), torch.nn.BatchNorm2d(64), torch.nn.Conv2d(64, 64, 3)]
+    model = torch.nn.Sequential(*layers).cuda()
+    for (batch,) in torch.utils.data.DataLoader(images, 128, num_workers=4, pin_memory=True):
+        with torch.autocast("cuda"):
+            model(batch.cuda(non_blocking=True)).mean().backward()
+    torch.cuda.synchronize()
+
+
 def multiply(matrix, times):
     result = torch.empty_like(matrix)
     for _ in range(times):

@@ -230,6 +230,8 @@ void virtual_memory(int) {
       check(DRIVER(cuMemMap)(start + i * kBlock, kBlock, 0, block, 0));
       check(DRIVER(cuMemRelease)(block));
     }
+    const CUmemAccessDesc access{device.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    check(DRIVER(cuMemSetAccess)(start, 3 * kBlock, &access, 1));
     check(DRIVER(cuMemUnmap)(start, 3 * kBlock));
   }
 }

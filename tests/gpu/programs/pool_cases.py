@@ -1,0 +1,132 @@
+"""pool_cases.py CASE...: programs whose frameworks keep pools of their own."""
+
+import ctypes
+import sys
+import threading
+
+import numpy as np
+
+FILL = """extern "C" __global__ void fill(float* data, int count) {
+  if (threadIdx.x < count) data[threadIdx.x] = 2;
+}"""
+
+
+def fill(address, count):
+    import cupy as cp
+
+    cp.RawKernel(FILL, "fill")((1,), (256,), (np.uint64(address), np.int32(count)))
+    cp.cuda.Device().synchronize()
+
+
+def cupy_overrun():
+    import cupy as cp
+
+    cp.empty(1 << 20)  # and back into the pool, to be cut up
+    first, second = cp.ones(128, cp.float32), cp.ones(128, cp.float32)
+    cp.RawKernel(FILL, "fill")((1,), (256,), (first, np.int32(130)))
+    print(second.sum())
+
+
+def cupy_correct():
+    import cupy as cp
+    import cupyx.scipy.ndimage
+    import cupyx.scipy.sparse
+
+    matrix = cp.asarray(np.random.default_rng(0).random((67, 67), np.float32))
+    results = [
+        (matrix @ matrix).sum(),
+        abs(cp.fft.fft2(matrix)).max(),
+        cp.sort(matrix.ravel())[5],
+        matrix.cumsum()[-1],
+        cp.linalg.solve(matrix + 67 * cp.eye(67), matrix[0]).sum(),
+        (cupyx.scipy.sparse.csr_matrix(matrix * (matrix > 0.9)) @ matrix[0]).sum(),
+        cupyx.scipy.ndimage.uniform_filter(matrix, 3).mean(),
+    ]
+    own = cp.ndarray(33, cp.int8, cp.get_default_memory_pool().malloc(33))
+    own.fill(1)
+    with cp.cuda.using_allocator(cp.cuda.MemoryPool().malloc):
+        results.append((own + 1).sum())
+    worker = threading.Thread(target=lambda: results.append((matrix * 2).min()))
+    worker.start()
+    worker.join()
+    with cp.cuda.Stream(non_blocking=True) as stream:
+        stream.begin_capture()
+        captured = (matrix + 1) * 2
+        stream.end_capture().launch()
+        stream.synchronize()
+    print([round(float(each), 2) for each in [*results, captured.max()]])
+
+
+def numba_correct():
+    np.row_stack = np.vstack  # which NumPy has dropped, and Numba still imports
+    from numba import cuda
+
+    @cuda.jit
+    def bump(data):
+        data[cuda.grid(1)] += 1
+
+    data = cuda.to_device(np.zeros(1 << 16))
+    bump[256, 256](data)
+    print(data.copy_to_host().sum())
+
+
+def own_leak():
+    """Through the same bindings as the frameworks use."""
+    import cupy as cp
+
+    cp.cuda.runtime.malloc(1001)
+    ctypes.CDLL("libcuda.so.1").cuMemAlloc_v2(
+        ctypes.byref(ctypes.c_uint64()), ctypes.c_size_t(1002)
+    )
+
+
+def xla_overrun():
+    import jax.numpy as jnp
+
+    first, second = jnp.ones(128).block_until_ready(), jnp.ones(128).block_until_ready()
+    fill(first.unsafe_buffer_pointer(), 130)
+    print(second.sum())
+
+
+def flax_step():
+    import flax.linen as nn
+    import jax
+    import jax.numpy as jnp
+    import optax
+
+    class Block(nn.Module):
+        @nn.compact
+        def __call__(self, x):
+            x += nn.SelfAttention(4, dtype=jnp.bfloat16)(nn.LayerNorm(dtype=jnp.bfloat16)(x))
+            wide = nn.gelu(nn.Dense(1024, dtype=jnp.bfloat16)(x))
+            return x + nn.Dense(256, dtype=jnp.bfloat16)(wide)
+
+    model, optimizer = Block(), optax.adam(1e-3)
+    inputs = jax.random.normal(jax.random.key(0), (8, 128, 256), jnp.bfloat16)
+    weights = jax.jit(model.init)(jax.random.key(1), inputs)
+
+    @jax.jit
+    def step(weights, state):
+        def loss(each):
+            return jnp.square(model.apply(each, inputs).astype(jnp.float32)).mean()
+
+        value, gradients = jax.value_and_grad(loss)(weights)
+        updates, state = optimizer.update(gradients, state)
+        return optax.apply_updates(weights, updates), state, value
+
+    state, losses = jax.jit(optimizer.init)(weights), []
+    for _ in range(3):
+        weights, state, value = step(weights, state)
+        losses.append(float(value))
+    print(losses[2] < losses[0])
+
+
+def xla_pool():
+    import jax
+
+    jax.numpy.ones(8).block_until_ready()
+    print(jax.devices()[0].memory_stats()["bytes_limit"])
+
+
+for name in sys.argv[1:]:
+    globals()[name]()

@@ -1,0 +1,82 @@
+"""A crash or a hang names its kernel, under the default settings."""
+
+import signal
+from pathlib import Path
+
+import pytest
+from harness import by_name, calls, line_of, warned
+
+SOURCE = Path(__file__).parent / "programs" / "failure_cases.cu"
+
+pytestmark = pytest.mark.alone
+
+
+def finished(report, name):
+    row = by_name(report["kernels"])[name]
+    return row["calls"] - row.get("untimed_calls", 0)
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(("how", "kind"), [(0, "fault"), (1, "assert")])
+def test_the_kernel_that_stopped_the_gpu_is_named_with_its_line(igt, cases, how, kind):
+    profile = igt.prof("--stacks", cases, "stops-and-aborts", how, status=128 + signal.SIGABRT)
+    report = profile.report
+    failure = report["failure"]
+    assert (failure["kind"], failure["kernel"]) == (kind, "culprit")
+    assert line_of(SOURCE, "// stops") in [frame.get("line") for frame in failure["stack"]]
+    assert (finished(report, "bystander"), finished(report, "culprit")) == (100, 1)
+    assert report["failed_launches"] == []
+    assert profile.stderr.index("Failure: ") < profile.stderr.index("GPU activities")
+    assert igt.report(profile.trace)["failure"] == failure
+
+
+def test_a_fault_that_the_program_never_hears_of_is_no_hang(igt, cases):
+    failure = igt.prof(cases, "stops-unnoticed", 0).report["failure"]
+    assert (failure["kind"], failure["kernel"]) == ("fault", "culprit")
+
+
+@pytest.mark.parametrize(
+    ("options", "number"),
+    [
+        pytest.param(["--timeout", 3], 0, marks=pytest.mark.quick),
+        ([], signal.SIGINT),
+        ([], signal.SIGKILL),
+    ],
+)
+def test_a_hang_is_named_and_the_work_before_it_is_kept(igt, cases, options, number):
+    status = 128 + (number or signal.SIGTERM)
+    report = igt.prof(*options, cases, "hangs", int(number), status=status).report
+    failure = report["failure"]
+    assert (failure["kind"], failure["kernel"]) == ("hang", "waiter")
+    assert 1e9 < failure["stalled_ns"] < 3.5e9
+    assert (finished(report, "bystander"), finished(report, "waiter")) == (100, 1)
+    assert not report["complete"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_busy_program_that_is_killed_has_not_hung(igt, cases, number):
+    words = ("timeout", "--foreground", f"-s{number:d}", 3, cases, "steady", 20)
+    assert "failure" not in igt.prof(*words, status=None).report
+
+
+@pytest.mark.usefixtures("counters")
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_counters_that_were_measured_before_a_kill_are_kept(igt, cases, number):
+    words = ("--metrics", "ipc,l2_hit_rate", "timeout", "--foreground", f"-s{number:d}", 4)
+    report = igt.prof(*words, cases, "steady", 20, status=None).report
+    assert all(row["metrics"]["ipc"]["method"] != "sampled" for row in report["kernels"])
+    assert len(report["kernels"]) == 2
+
+
+@pytest.mark.usefixtures("counters")
+@pytest.mark.parametrize(
+    ("case", "measured"),
+    [pytest.param("waits-for-host", True, marks=pytest.mark.quick), ("waits-for-kernel", False)],
+)
+def test_exact_counters_do_not_hang_a_kernel_that_waits(igt, cases, case, measured):
+    report = igt.prof("--mode", "inject", cases, case, 12).report
+    kernels = by_name(report["kernels"])
+    assert set(calls(report["kernels"]).values()) == {12}
+    assert "measured_calls" not in kernels["waiter"]
+    assert warned(report, "waiter is not measured")
+    assert not measured or "l2_hit_rate" in kernels["bystander"]["metrics"]
