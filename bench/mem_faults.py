@@ -14,6 +14,24 @@ from turns import PATIENCE_SECONDS, Setup
 PROGRAMS = Path(__file__).parent.parent / "tests" / "gpu" / "programs"
 CHECKERS = ["exact", "guard", "compute-sanitizer"]
 
+# compute-sanitizer at its best. Without padding it misses an overrun into a neighbour.
+PEER_OPTIONS = ["--padding=4096", "--track-stream-ordered-races=all", "--report-api-errors=no"]
+
+READS = re.compile(r"read_|vector_|async_copy|block_freed|dynamic_shared|unmapped")
+
+
+def right_answers(fault: str) -> tuple[set[str], str]:
+    """igt's kinds for a fault, and compute-sanitizer's words. Any other error is not a find."""
+    if "misaligned" in fault:
+        return {"misaligned_access"}, "is misaligned|Misaligned"
+    if "freed_twice" in fault:
+        return {"double_free"}, "Double free"
+    reads = READS.match(fault)
+    words = r"Invalid __\w+__ " + ("read" if reads else "(write|atomic)")
+    if "freed" in fault or fault == "unmapped":
+        return {"use_after_free"}, f"{words}|Use-after-free"
+    return {"out_of_bounds_read" if reads else "out_of_bounds_write", "out_of_bounds_access"}, words
+
 
 def faults_of_kernels() -> list[str]:
     names = re.findall(r"^(?:KERNEL_)?CASE\((\w+)", (PROGRAMS / "mem_faults.cu").read_text(), re.M)
@@ -23,15 +41,16 @@ def faults_of_kernels() -> list[str]:
 def finds(setup: Setup, checker: str, fault: str) -> bool:
     command = [setup.path("tests/cuda_mem_cases"), fault]
     if checker == "compute-sanitizer":
-        command = [peer(checker), "--report-api-errors=no", *command]
+        command = [peer(checker), *PEER_OPTIONS, *command]
     else:
         command = [setup.path("bin/igt"), "mem", "--format=json", "--check", checker, *command]
     done = subprocess.run(
         command, capture_output=True, text=True, timeout=PATIENCE_SECONDS, check=False
     )
+    kinds, words = right_answers(fault)
     if checker == "compute-sanitizer":
-        return int(re.findall(r"ERROR SUMMARY: (\d+)", done.stdout)[0]) > 0
-    return bool(json.loads(done.stdout)["errors"])
+        return re.search(words, done.stdout) is not None
+    return any(error["kind"] in kinds for error in json.loads(done.stdout)["errors"])
 
 
 def seeded_faults(setup: Setup) -> list[Figure]:

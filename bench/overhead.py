@@ -5,15 +5,21 @@ import itertools
 import random
 import shutil
 import sys
+import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 from figures import Figure, paired_ratio
 from turns import Run, Setup, Tool, Unavailable, no_tool, require_modules
+
+# After a turn under polling: its last burst must not fall into another's turn.
+REST_SECONDS = 0.7
 
 Contestants = dict[str, tuple[Tool, Sequence[str]]]
 
@@ -31,6 +37,15 @@ class Timings:
     trace_bytes: list[float]  # a launch
     launches: float = 0  # an operation
     device: str = ""
+    polled: float = 0  # the share of launches
+
+    def take_report(self, run: Run) -> None:
+        report = run.whole_report()
+        launches = report["totals"]["kernels"]
+        self.trace_bytes.append((run.folder / "trace.igt").stat().st_size / launches)
+        self.launches = launches / run.operations
+        self.device = report["devices"][0]["name"]
+        self.polled = polled_share(report)
 
 
 def nsys(folder: Path) -> list[str]:
@@ -80,28 +95,28 @@ def compare(
             for finish in (Run.stop, Run.wait):
                 for run in everyone:
                     finish(run)
-            for run in (runs["igt"] for runs in sets):
-                report = run.whole_report()
-                launches = report["totals"]["kernels"]
-                timings.trace_bytes.append((run.folder / "trace.igt").stat().st_size / launches)
-                timings.launches = launches / run.operations
-                timings.device = report["devices"][0]["name"]
+            for runs in sets:
+                timings.take_report(runs["igt"])
     return timings
 
 
 def describe(timings: Timings, unit: str, unit_ns: float) -> str:
     times = ", ".join(f"{name} {fmean(ns) / unit_ns:.2f}" for name, ns in timings.ns.items())
-    return f"{unit}: {times}; {len(timings.trace_bytes)} runs each on {timings.device}"
+    polled = f"; {timings.polled:.0%} of launches polled" if timings.polled else ""
+    return f"{unit}: {times}{polled}; {len(timings.trace_bytes)} runs each on {timings.device}"
 
 
 def added_ns(timings: Timings, tool: str) -> list[float]:
     return [ns - bare for ns, bare in zip(timings.ns[tool], timings.ns["alone"], strict=True)]
 
 
-def added_time(name: str, timings: Timings, at_most: float, detail: str) -> Figure:
-    value, interval = paired_ratio(added_ns(timings, "igt"), added_ns(timings, "nsys"))
-    name = f"{name}, time added by igt / by nsys"
-    return Figure(name, value, None, at_most, interval, detail, timings.ns)
+def added_time(name: str, timings: Timings, at_most: float, detail: str) -> list[Figure]:
+    figures = []
+    for who, target in (("igt", at_most), ("igt --mode trace", None)):
+        value, interval = paired_ratio(added_ns(timings, who), added_ns(timings, "nsys"))
+        title = f"{name}, time added by {who} / by nsys"
+        figures.append(Figure(title, value, None, target, interval, detail, timings.ns))
+    return figures
 
 
 def file_size(name: str, timings: Timings) -> Figure:
@@ -109,10 +124,48 @@ def file_size(name: str, timings: Timings) -> Figure:
     return Figure(f"{name}, bytes a launch", max(timings.trace_bytes), at_most=16, detail=detail)
 
 
-def against_nsys(setup: Setup, workload: Sequence[str], schedule: Schedule) -> Timings:
+def polled_share(report: dict[str, Any]) -> float:
+    rows = [row for row in report["kernels"] if "sm_utilization" in row.get("metrics", {})]
+    polled = sum(row["metrics"]["sm_utilization"]["launches"] for row in rows)
+    return float(polled / max(sum(row["calls"] for row in rows), 1))
+
+
+def time_defaults(
+    setup: Setup, workload: Sequence[str], operations: int, sets: int, peers: dict[str, Tool]
+) -> Timings:
+    """Gives a time for each turn. Only one process can poll a GPU, so the sets of processes come
+    one after another."""
+    tools: dict[str, Tool] = {
+        "alone": no_tool,
+        "igt": partial(setup.igt_with, options=["--require-metrics"]),
+        "igt --mode trace": setup.igt,
+        **peers,
+    }
+    orders = list(itertools.permutations(tools))
+    random.Random(0).shuffle(orders)
+    next_order = itertools.cycle(orders)
+    timings = Timings(defaultdict(list), [])
+    for _ in range(sets):
+        with contextlib.ExitStack() as stack:
+            runs = {who: stack.enter_context(Run(tool, workload)) for who, tool in tools.items()}
+            for run in runs.values():
+                run.answer()
+            time.sleep(2 * REST_SECONDS)
+            for _ in range(-(-setup.runs // sets)):
+                for who in next(next_order):
+                    timings.ns[who].append(runs[who].time_ns(operations) / operations)
+                    time.sleep(REST_SECONDS if who == "igt" else 0)
+            for finish in (Run.stop, Run.wait):
+                for run in runs.values():
+                    finish(run)
+            runs["igt --mode trace"].whole_report()
+            timings.take_report(runs["igt"])
+    return timings
+
+
+def against_nsys(setup: Setup, workload: Sequence[str], operations: int, sets: int) -> Timings:
     nsys(Path())  # fail before anything starts
-    tools: dict[str, Tool] = {"alone": no_tool, "igt": setup.igt, "nsys": nsys}
-    return compare({name: (tool, workload) for name, tool in tools.items()}, setup.runs, schedule)
+    return time_defaults(setup, workload, operations, sets, {"nsys": nsys})
 
 
 def torch_command(script: str = "bench/workloads/torch_step.py") -> list[str]:
@@ -121,15 +174,15 @@ def torch_command(script: str = "bench/workloads/torch_step.py") -> list[str]:
 
 
 def torch_step(setup: Setup) -> list[Figure]:
-    timings = against_nsys(setup, torch_command(), Schedule(6, 6, 5))
+    timings = against_nsys(setup, torch_command(), 30, 2)
     detail = describe(timings, f"ms a step of {timings.launches:.0f} kernels", 1e6)
-    return [added_time("PyTorch step", timings, 0.5, detail)]
+    return added_time("PyTorch step", timings, 0.5, detail)
 
 
 def cuda_loop(setup: Setup) -> list[Figure]:
-    timings = against_nsys(setup, [setup.path("bench/cuda_loop")], Schedule(40_000, 3, 5))
+    timings = against_nsys(setup, [setup.path("bench/cuda_loop")], 80_000, 4)
     detail = describe(timings, "us a launch", 1e3)
-    return [added_time("CUDA loop", timings, 1, detail), file_size("CUDA loop", timings)]
+    return [*added_time("CUDA loop", timings, 1, detail), file_size("CUDA loop", timings)]
 
 
 def opencl_loop(setup: Setup) -> list[Figure]:

@@ -1,6 +1,7 @@
 """How the program is named and found, usage errors, and exit statuses."""
 
 import os
+import re
 
 import pytest
 from harness import write_script
@@ -125,6 +126,13 @@ def test_help_has_examples_and_states_the_cost(igt, command):
     assert max(map(len, done.stdout.splitlines())) <= 80
     assert igt.run("help", command).stdout == done.stdout
     assert f"  {command} " in igt.run("--help").stdout
+
+
+@pytest.mark.parametrize("command", ["prof", "report", "mem", "kern", "power", "query", "view"])
+def test_help_leaves_measured_figures_to_the_docs(igt, command):
+    [cost] = re.findall(r"\n(?:Overhead|Cost)(.*?)\n\n", igt.run(command, "--help").stdout, re.S)
+    assert not re.search(r"\d", cost)
+    assert "docs/performance.md" in cost
 
 
 def test_version_is_the_one_in_reports(igt):

@@ -31,7 +31,8 @@ Examples:
   igt export --weight wall report1.igt -o host.folded
   igt export --iteration 5 --format=csv report1.igt
 
-Cost: a few seconds for each million events, in flat memory.
+Cost: it grows with the events, in flat memory.
+The figures are in docs/performance.md.
 
 Exit status: 0 fine; 2 bad usage or input.)";
 

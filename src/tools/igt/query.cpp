@@ -19,7 +19,8 @@ Examples:
   igt query --format=csv trace.json.gz "SELECT * FROM copies WHERE bytes < 4096"
   igt query --tables
 
-Cost: about two seconds for each million rows of the tables that the SQL names.
+Cost: it grows with the rows of the tables that the SQL names.
+The figures are in docs/performance.md.
 
 Exit status: 0 fine; 2 bad usage, bad SQL or bad input.)x";
 

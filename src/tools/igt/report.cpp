@@ -27,9 +27,9 @@ Examples:
   igt report --events -o events.csv report1.igt
   igt report --curves -o curves.csv report1.igt
 
-Cost: about a second and 50 MB for 10 million launches, on two cores.
-Another tool's trace is converted first, at about 4 s for each GB of JSON.
-Past 500,000 launches, idle time and advice need --explain, which takes longer.
+Cost: it grows with the trace, in flat memory. Another tool's trace is converted
+first. In a large one, idle time and advice need --explain, which takes longer.
+The figures are in docs/performance.md.
 
 Exit status: 0, also for a trace that is incomplete; 2 bad usage or input.)";
 

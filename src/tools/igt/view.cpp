@@ -30,8 +30,8 @@ Examples:
   igt view --port 8080 --no-open pytorch.json.gz
   igt report -o report.html report1.igt      one file, with no server
 
-Cost: indexing takes about three times as long as 'igt report', and 13 bytes
-of TMPDIR for each event.
+Cost: the trace is indexed first, into TMPDIR.
+The figures are in docs/performance.md.
 
 Exit status: 0 after Ctrl-C; 2 bad usage or input.)";
 

@@ -24,7 +24,8 @@ Examples:
   igt kern --baseline old/libmine.so libmine.so
   igt kern ~/.triton/cache
 
-Cost: half a second for cuBLAS's 23,000 rows, on two cores. Nothing is run.
+Cost: mostly that of decompressing the binary. Nothing is run.
+The figures are in docs/performance.md.
 
 Exit status: 0, also with warnings; 1 a launch would fail, or a kernel got
 worse; 2 bad usage, or a file or a part of one cannot be read.)";

@@ -19,8 +19,8 @@ Examples:
   igt power --prometheus 9400            serve http://127.0.0.1:9400/metrics
   igt prof --power ./app                 energy by kernel and by range
 
-Overhead on an H200, at the default interval: none that can be measured on a
-GPU-bound program, and 0.3% on a launch-bound one.
+Overhead: a few readings of each sensor for each row, outside the program.
+The figures are in docs/performance.md.
 
 Exit status: 0; 2 bad usage, no sensor, or an output failed. Once PROGRAM is to
 run: its own, or 128 + its signal; 125 igt failed; 126 it cannot be executed;

@@ -29,7 +29,9 @@ Examples:
   igt ctl $! dump -o busy.igt
   igt ctl list --format=json
 
-Cost: each takes up to a quarter of a second, and starting CUDA's tracing more.
+Cost: each waits for the program's next flush. Starting CUDA's tracing takes
+longer.
+The figures are in docs/performance.md.
 
 Exit status: 0 done; 2 bad usage, or it could not be done.)";
 

@@ -29,9 +29,9 @@ Examples:
   mpirun -n 8 igt prof -o run-%r.igt app a trace for each rank
   igt prof --delay 30 --duration 5 ./app record five seconds of a long run
 
-Overhead: on an H200, 15% of a launch-bound PyTorch step, or 14% with --mode
-trace (nsys: 39%). Polling slows kernels by up to 4%, and takes 0.4 s to start
-and stop. Ten exact metrics take 0.2 s for each kernel, however often it runs.
+Overhead: some microseconds for each launch. Exact metrics cost time for each
+kernel, however often it runs.
+The figures are in docs/performance.md.
 
 Exit status: the program's own, or 128 + its signal; 1 a regression, or
 --require-metrics was not met; 125 igt failed; 126 the program cannot be
