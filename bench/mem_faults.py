@@ -25,7 +25,9 @@ def right_answers(fault: str) -> tuple[set[str], str]:
     if "misaligned" in fault:
         return {"misaligned_access"}, "is misaligned|Misaligned"
     if "freed_twice" in fault:
-        return {"double_free"}, "Double free"
+        return {"double_free"}, "(?i)double free|Malloc/Free Error"
+    if fault == "copy_after":  # it reads past one allocation and writes past another
+        return {"out_of_bounds_read", "out_of_bounds_write"}, r"Invalid __global__ (read|write)"
     reads = READS.match(fault)
     words = r"Invalid __\w+__ " + ("read" if reads else "(write|atomic)")
     if "freed" in fault or fault == "unmapped":
