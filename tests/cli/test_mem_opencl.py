@@ -226,7 +226,7 @@ def test_findings_survive_a_crash(igt, cases, ending, status):
     assert [(each["kernel"], each["kind"], each["found_by"]) for each in rest] == (
         [("crash", "out_of_bounds_write", "crash")] if ending == "crash_in_kernel" else []
     )
-    assert f"until the program died: {signal.strsignal(status - 128)}" in run.stderr
+    assert f"The program died: {signal.strsignal(status - 128)}" in run.stderr
     assert (report["complete"], report["leaks"]) == (False, [])
     assert "leaked_bytes" not in report["totals"]
     assert unchecked(report, "crashed or was killed")

@@ -109,6 +109,34 @@ def test_a_fault_in_a_graph_is_put_down_to_its_own_kernel(igt, cases):
     assert line_of("strays") in places(error["device_stack"])
 
 
+@pytest.mark.parametrize("case", ["overrun_of_managed_variable", "overrun_of_registered_memory"])
+def test_an_overrun_of_memory_with_no_red_zone_is_found(igt, cases, case):
+    [error] = igt.mem(cases, case, status=1).report["errors"]
+    assert brief(error) == (WRITE, 400, 400)
+
+
+def test_a_pool_does_not_count_what_igt_keeps_in_quarantine(igt, cases):
+    assert igt.mem(cases, "ask_what_a_pool_holds").stdout == "0\n"
+
+
+@needs("torch", "cupy")
+@pytest.mark.usefixtures("cases")
+def test_an_overrun_of_a_graphs_input_tensor_is_found(igt):
+    [error] = igt.mem(*POOLS, "torch_graph_overrun", status=1).report["errors"]
+    assert (error["kernel"], brief(error)) == ("fill", (WRITE, 508, 508))
+
+
+@needs("torch", "triton")
+def test_training_by_graphs_is_clean(igt):
+    run = igt.mem(*POOLS, "torch_graphs", status=0)
+    assert (run.stdout, run.report["verdict"]) == ("True\n", "clean")
+
+
+def test_guard_tells_a_use_after_free_with_no_core_dump(igt, cases):
+    [error] = igt.mem("--check=guard", cases, "read_freed", status=1).report["errors"]
+    assert (error["kind"], error["allocation"]["bytes"]) == (LATE, 4000)
+
+
 def test_an_overrun_is_found_among_70_000_allocations(igt, cases):
     [error] = igt.mem(cases, "overrun_among_many", status=1).report["errors"]
     assert brief(error) == (WRITE, 400, 400)

@@ -57,7 +57,30 @@ TEST_F(Blaming, an_overrun_of_a_tensor_is_not_put_down_to_the_one_that_was_there
   const Blame found = of(516, tick, {0});
   EXPECT_TRUE(found.is_certain && !found.is_valid);
   EXPECT_EQ(std::tuple(found.allocation.bytes, found.allocation.freed), std::tuple(512U, 0));
-  EXPECT_TRUE(blame(registry, {kBase + 516, 4, tick, {}, true}, kZone).is_valid);
+}
+
+TEST_F(Blaming, a_graph_may_use_all_of_a_pool_only_once_a_capture_has_allocated_from_it) {
+  const auto graph_may_use = [&](uint64_t offset) {
+    uint64_t version = 0;
+    int ranges = 0;
+    for (const auto& [number, leaf] : registry.coarse().changes_since(version).leaves) {
+      for (const Range& each : leaf)
+        ranges += kBase + offset - each.begin < each.end - each.begin ? 1 : 0;
+    }
+    const Access access{kBase + offset, 4, registry.begin_launch(), {}, true};
+    EXPECT_EQ(ranges, blame(registry, access, kZone).is_valid ? 1 : 0) << offset;
+    return ranges > 0;
+  };
+  add(0, 1 << 20);
+  add(0, 512, Memory::kTensor);
+  registry.free(add(4096, 512, Memory::kTensor), 0, false);
+  EXPECT_EQ(std::tuple(graph_may_use(0), graph_may_use(512), graph_may_use(4096)),
+            std::tuple(true, false, false));
+  registry.count_captures(1);
+  registry.free(add(8192, 512, Memory::kTensor), 0, false);
+  registry.count_captures(-1);
+  registry.free(*registry.block_at(kBase), 0, false);
+  EXPECT_TRUE(graph_may_use(0) && graph_may_use(512) && graph_may_use(8192));
 }
 
 TEST_F(Blaming, a_running_kernel_may_use_what_is_allocated_later) {

@@ -25,7 +25,8 @@ struct Allocation {
   // Memory that a stream hands on from one owner to the next may be marked only on that stream.
   enum Zones : uint8_t { kUnmarked, kMarkOnStream, kMarked, kMarkedAsFreed } zones = kUnmarked;
   uint32_t marked_in = 0;  // on its stream: 1 more than the graphs launched by then
-  bool in_graph = false;   // a graph uses this pool, and keeps using blocks that were freed
+  // Of a pool and its blocks: a capture allocated in it, and its graph uses blocks that are freed.
+  bool in_graph = false;
 
   uint64_t end() const { return address + bytes; }
   uint64_t base() const { return address - before; }

@@ -64,7 +64,7 @@ Blame blame(const Registry& registry, const Access& access, uint64_t red_zone_by
       result.is_valid |= holds && !can_leak(each.memory) && !each.is_pool;
       return;
     }
-    result.is_valid |= live && holds && (!each.is_pool || access.whole_pools);
+    result.is_valid |= live && holds && (!each.is_pool || (access.whole_pools && each.in_graph));
     const uint64_t distance = each.distance_to(access.address);
     const bool is_argument = std::count(targets.begin(), targets.end(), &each) > 0;
     const bool is_near = distance <= (live ? std::max(red_zone_bytes, each.after) : 0) ||

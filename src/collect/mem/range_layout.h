@@ -23,8 +23,8 @@ struct DirectoryEntry {
 #ifdef __CUDACC__
 __device__
 #endif
-    inline uint32_t
-    slot_for(const DirectoryEntry* directory, const Range* ranges, uint64_t address) {
+    inline uint32_t slot_for(const DirectoryEntry* directory, const Range* ranges,
+                             uint64_t address) {
   uint32_t low = 0;
   for (uint32_t high = directory[0].leaves; high - low > 1;) {
     const uint32_t middle = (low + high) / 2;

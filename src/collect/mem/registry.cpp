@@ -26,7 +26,24 @@ std::vector<Allocation*> Registry::overlapping(Layer& layer, uint64_t begin, uin
 void Registry::make_pool(Allocation& outer) {
   if (outer.died != 0 || std::exchange(outer.is_pool, true)) return;
   fine_.remove(outer.address);
+  coarse_.remove(outer.address);
   on_release(outer, ReleaseMessage::kPool);
+}
+
+// A block may span several pools, which then go together.
+void Registry::give_to_graphs(Allocation& pool) {
+  for (std::vector<Allocation*> left{&pool}; !left.empty();) {
+    Allocation& outer = *left.back();
+    left.pop_back();
+    if (outer.died != 0 || std::exchange(outer.in_graph, true)) continue;
+    for (Allocation* block : overlapping(blocks_, outer.address, outer.end())) {
+      if (std::exchange(block->in_graph, true)) continue;
+      coarse_.remove(block->address);
+      for (Allocation* other : overlapping(outers_, block->address, block->end()))
+        left.push_back(other);
+    }
+    coarse_.add({outer.address, outer.end()});
+  }
 }
 
 Allocation& Registry::add(Allocation allocation) {
@@ -39,14 +56,22 @@ Allocation& Registry::add(Allocation allocation) {
   Allocation& added = layer[allocation.base()] = allocation;
   const Range range{added.address, added.end()};
   if (is_block(added.memory)) {
-    for (Allocation* outer : overlapping(outers_, range.begin, range.end)) make_pool(*outer);
+    const auto pools = overlapping(outers_, range.begin, range.end);
+    for (Allocation* outer : pools) {
+      make_pool(*outer);
+      added.in_graph |= captures_ > 0 || outer->in_graph;
+    }
+    for (Allocation* outer : pools) {
+      if (added.in_graph) give_to_graphs(*outer);
+    }
     fine_.add(range);
+    if (!added.in_graph) coarse_.add(range);
     return added;
   }
-  coarse_.add(range);
   live_outers_.insert(added.base());
   if (overlapping(blocks_, range.begin, range.end).empty()) {
     fine_.add(range);
+    coarse_.add(range);
   } else {
     added.is_pool = true;
     on_release(added, ReleaseMessage::kPool);
@@ -61,6 +86,8 @@ void Registry::free(Allocation& allocation, uint32_t freed_by, bool keep, Releas
     free_blocks(allocation.address, allocation.end(), freed_by);
     coarse_.remove(allocation.address);
     live_outers_.erase(allocation.base());
+  } else if (!allocation.in_graph) {
+    coarse_.remove(allocation.address);
   }
   if (!allocation.is_pool) fine_.remove(allocation.address);
   on_release(allocation, how);

@@ -58,7 +58,11 @@ class Registry {
 
   Tick begin_launch() { return now_++; }
 
-  // What kernels may touch. In the coarse table, all of a pool is valid.
+  // The blocks that are added meanwhile are a graph's.
+  void count_captures(int change) { captures_ += change; }
+  void give_to_graphs(Allocation& pool);
+
+  // What kernels may touch. In the coarse table, all of a graph's pool is valid.
   const RangeTable& fine() const { return fine_; }
   const RangeTable& coarse() const { return coarse_; }
 
@@ -75,6 +79,7 @@ class Registry {
   std::set<uint64_t> live_outers_;
   std::deque<Allocation> history_;
   RangeTable fine_, coarse_;
+  int captures_ = 0;
   Tick now_ = 1, forgotten_ = 0;
 };
 

@@ -23,7 +23,7 @@ constexpr const char* kFooter =
 Examples:
   igt mem ./app --its-flag                 check every access, and sum up leaks
   igt mem --leak-check=full gaussian_demo  list each leak, and fail on any
-  igt mem --check guard pytest             a test suite, at near full speed
+  igt mem --check guard pytest             a cheaper and coarser check
   igt mem --kernel 'blur.*' ./app          check only those kernels
   igt mem --stacks python train.py         name Python's lines too
   igt mem -o mem.json ./app                write JSON too
@@ -35,8 +35,8 @@ memory. --check guard costs time only for each launch and allocation.
 The figures are in docs/performance.md.
 
 Exit status: the program's own, or 128 + its signal; 1 (--error-exitcode) where
-it exits 0 and errors were found; 125 where it exits 0 and there is no verdict, or
-igt failed; 126 the program cannot be executed; 127 it was not found.)";
+it exits 0 and errors were found; 125 where it exits 0 and there is no verdict,
+or igt failed; 126 the program cannot be executed; 127 it was not found.)";
 
 void add_suppressions(const std::string& path, MemOptions& options) {
   const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
@@ -67,12 +67,12 @@ void add_checking_options(CommandLine& line, MemOptions& options) {
   line.flag("--core-dump", options.core_dump,
             "Under guard, get a fault's line from the driver's\ncore dump. The driver can then "
             "hang at a fault");
-  line.option(
-      "--leak-check", "no|summary|full",
-      "Default: summary. full lists every stack, and\ncounts a leak as an error",
-      [&](const std::string& text) {
-        options.leak_check = static_cast<LeakCheck>(parse_choice(text, {"no", "summary", "full"}));
-      });
+  line.option("--leak-check", "no|summary|full",
+              "Default: summary. full lists every stack, and\ncounts a leak as an error",
+              [&](const std::string& text) {
+                options.leak_check =
+                    static_cast<LeakCheck>(parse_choice(text, {"no", "summary", "full"}));
+              });
   line.option("--kernel", "REGEX", "Check only the kernels whose names match",
               [&](const std::string& text) { options.kernels = Pattern(text).expression(); });
   line.flag("--stacks", options.whole_stacks, "Take whole host stacks, with Python's frames");

@@ -28,6 +28,9 @@ __global__ void shares(int* data, int at) {
   data[0] = few[0];
 }
 
+__managed__ int managed_table[100];
+__global__ void fills_managed(int at) { managed_table[at] = 1; }
+
 __global__ void launches_graph(cudaGraphExec_t graph) {
   cudaGraphLaunch(graph, cudaStreamGraphFireAndForget);
 }
@@ -96,6 +99,30 @@ CASE(overrun_amid_a_graph) {
       strays<<<1, 1, 0, stream>>>(data, 1000, 0);
     });
   });
+}
+
+CASE(overrun_of_managed_variable) {
+  fills_managed<<<1, 1>>>(100);
+  show(cudaDeviceSynchronize());
+}
+
+CASE(overrun_of_registered_memory) {
+  alignas(4096) static int page[1024];
+  check(cudaHostRegister(page, 400, cudaHostRegisterMapped));
+  strays<<<1, 1>>>(page, 100, 0);
+  show(cudaDeviceSynchronize());
+}
+
+CASE(ask_what_a_pool_holds) {
+  cudaMemPool_t pool = nullptr;
+  void* data = nullptr;
+  size_t used = 1;
+  check(cudaDeviceGetDefaultMemPool(&pool, 0));
+  check(cudaMallocAsync(&data, 1 << 20, nullptr));
+  check(cudaFreeAsync(data, nullptr));
+  check(cudaDeviceSynchronize());
+  check(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &used));
+  std::printf("%zu\n", used);
 }
 
 CASE(exit_before_assert) { asserts<<<1, 4>>>(1); }

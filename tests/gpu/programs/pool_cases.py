@@ -121,6 +121,51 @@ def flax_step():
     print(losses[2] < losses[0])
 
 
+def torch_graph_overrun():
+    import cupy as cp
+    import torch
+
+    kernel = cp.RawKernel(FILL, "fill")
+    kernel.compile()
+    given, graph = torch.zeros(127, device="cuda"), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph), cp.cuda.ExternalStream(torch.cuda.current_stream().cuda_stream):
+        doubled = given * 2
+        kernel((1,), (256,), (np.uint64(given.data_ptr()), np.int32(128)))
+    graph.replay()
+    print(doubled.sum().item())
+
+
+def torch_graphs():
+    """Training by graph trees, and then a whole step that is captured by hand."""
+    import torch
+
+    def trainer(wrap):
+        layers = torch.nn.Linear(33, 65), torch.nn.Dropout(), torch.nn.Linear(65, 7)
+        model, data = torch.nn.Sequential(*layers).cuda(), torch.ones(9, 33, device="cuda")
+        optimizer, forward = torch.optim.Adam(model.parameters(), capturable=True), wrap(model)
+
+        def step():
+            optimizer.zero_grad()
+            forward(data).square().mean().backward()
+            optimizer.step()
+
+        return step, model
+
+    step, _ = trainer(lambda model: torch.compile(model, mode="reduce-overhead"))
+    for _ in range(5):
+        step()
+    step, model = trainer(lambda model: model)
+    graph, side = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    torch.cuda.synchronize()
+    with torch.cuda.stream(side):
+        step()
+    with torch.cuda.graph(graph, stream=side):
+        step()
+    for _ in range(3):
+        graph.replay()
+    print(model[0].weight.isfinite().all().item())
+
+
 def xla_pool():
     import jax
 

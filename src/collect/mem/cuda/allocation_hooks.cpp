@@ -123,6 +123,11 @@ CUresult memory_info(const Call& call, size_t* unused, size_t* total) {
   return call(unused, total);
 }
 
+CUresult pool_attribute(const Call& call, CUmemoryPool pool, CUmemPool_attribute which, void* out) {
+  call.cuda.heap.empty_quarantine(false);
+  return call(pool, which, out);
+}
+
 CUresult trim_pool(const Call& call, CUmemoryPool pool, size_t kept) {
   call.cuda.heap.empty_quarantine(false);
   return call(pool, kept);

@@ -128,6 +128,25 @@ bool Heap::forget(const Allocation& freed) {
   return true;
 }
 
+// After cuMemFree, a pool would go on counting the memory as used.
+void Heap::give_back(const Allocation& idle, bool wait) {
+  const uint64_t context = idle.memory == Memory::kPooled ? driver().context_id() : 0;
+  CUstream stream = nullptr;
+  if (context != 0) {
+    std::unique_lock lock(contexts_mutex_);
+    stream = own_streams_[context];
+    lock.unlock();
+    if (stream == nullptr) driver().create_stream(&stream, CU_STREAM_NON_BLOCKING);
+    lock.lock();
+    own_streams_[context] = stream;
+  }
+  if (stream == nullptr || driver().free_on_stream(idle.base(), stream) != CUDA_SUCCESS) {
+    driver().free(idle.base());
+  } else if (wait) {
+    driver().wait_for_stream(stream);
+  }
+}
+
 bool Heap::evict(bool all, bool wait) {
   std::vector<Held> in_use;
   bool any = false;
@@ -145,7 +164,7 @@ bool Heap::evict(bool all, bool wait) {
     const bool is_plug = allocation.id == 0;
     const bool exists = is_plug ? has_context(allocation) : forget(allocation);
     if (held->only_addresses) driver().unreserve(allocation.base(), extent_of(allocation));
-    if (exists && !held->only_addresses) driver().free(allocation.base());
+    if (exists && !held->only_addresses) give_back(allocation, wait);
     any = true;
   }
   for (const Held& held : in_use) quarantine_.add(held, extent_of(held.allocation));
@@ -159,6 +178,7 @@ bool Heap::empty_quarantine(bool wait) {
 
 CUresult Heap::free_in_order(const Allocation& allocation, CUstream stream) {
   const OwnCalls own;
+  checker_.unchecked("Uses of memory on one stream that race with its free on another");
   evict(false, false);
   // Past the limit, with the streams so far behind that none can leave, new ones are not kept.
   Held held{allocation};
@@ -179,6 +199,7 @@ CUresult Heap::free_in_order(const Allocation& allocation, CUstream stream) {
 void Heap::count_captures(int change) {
   const std::lock_guard lock(captures_mutex_);
   captures_ += change;
+  checker_.registry()->count_captures(change);
 }
 
 CUresult Heap::free_now(const Allocation& allocation) {

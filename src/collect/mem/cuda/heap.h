@@ -55,6 +55,7 @@ class Heap {
   bool has_context(const Allocation& allocation);
   CUresult free_in_order(const Allocation& allocation, CUstream stream);
   CUresult free_now(const Allocation& allocation);
+  void give_back(const Allocation& idle, bool wait);
   bool evict(bool all, bool wait);
   bool forget(const Allocation& freed);
   void remove_guard_page(const Allocation& allocation);
@@ -64,6 +65,7 @@ class Heap {
   Quarantine<Held> quarantine_;
   std::mutex contexts_mutex_;
   std::map<void*, uint64_t> context_ids_;
+  std::map<uint64_t, CUstream> own_streams_;  // by the context's id
   std::shared_mutex captures_mutex_;
   int captures_ = 0;
   std::atomic<uint64_t> spent_on_pages_ = 0;

@@ -50,6 +50,7 @@
   IGT_QUEUED(X, cuMemFreeAsync, 2, free_on_stream) \
   X(cuMemFreeHost, 1, kWaited, free_pinned) \
   X(cuMemGetInfo_v2, 2, kWorked, memory_info) \
+  X(cuMemPoolGetAttribute, 3, kWorked, pool_attribute) \
   X(cuMemPoolTrimTo, 2, kWorked, trim_pool) \
   X(cuMemPoolDestroy, 1, kWorked, destroy_pool) \
   X(cuArrayCreate_v2, 2, kWorked, create_array) \
@@ -224,13 +225,13 @@ using Parameter = typename Signature<std::remove_const_t<Hook>>::template Parame
 
 #define IGT_PARAMETER(symbol, i) Parameter<decltype(symbol##_hook), i> argument##i
 #define IGT_ARGUMENT(symbol, i) argument##i
-#define IGT_DEFINE(symbol, count, after, ...)                                    \
-  constexpr auto symbol##_hook = &__VA_ARGS__;                                   \
-  __attribute__((visibility("default")))                                         \
-  CUresult symbol##_entry(IGT_EACH_##count(IGT_PARAMETER, symbol)) asm(#symbol); \
-  CUresult symbol##_entry(IGT_EACH_##count(IGT_PARAMETER, symbol)) {             \
-    return enter<symbol##_index, After::after, symbol##_hook>(                   \
-        IGT_EACH_##count(IGT_ARGUMENT, symbol));                                 \
+#define IGT_DEFINE(symbol, count, after, ...)                        \
+  constexpr auto symbol##_hook = &__VA_ARGS__;                       \
+  __attribute__((visibility("default"))) CUresult symbol##_entry(    \
+      IGT_EACH_##count(IGT_PARAMETER, symbol)) asm(#symbol);         \
+  CUresult symbol##_entry(IGT_EACH_##count(IGT_PARAMETER, symbol)) { \
+    return enter<symbol##_index, After::after, symbol##_hook>(       \
+        IGT_EACH_##count(IGT_ARGUMENT, symbol));                     \
   }
 IGT_HOOKS(IGT_DEFINE)
 

@@ -46,6 +46,7 @@ CUresult free(const Call& call, Pointer address);
 CUresult free_on_stream(const Call& call, Pointer address, CUstream stream);
 CUresult free_pinned(const Call& call, void* address);
 CUresult memory_info(const Call& call, size_t* unused, size_t* total);
+CUresult pool_attribute(const Call& call, CUmemoryPool pool, CUmemPool_attribute which, void* out);
 CUresult trim_pool(const Call& call, CUmemoryPool pool, size_t kept);
 CUresult destroy_pool(const Call& call, CUmemoryPool pool);
 

@@ -11,12 +11,22 @@ constexpr int64_t kPatienceAtEndNs = 10 * kSecond;
 // A graph goes on using blocks after their allocator has taken them back, and so do the kernels
 // that are handed its results.
 void follow_graph_pools(Checker& checker, Launch& launch, bool is_captured) {
-  const auto registry = checker.registry();
-  for (const uint64_t pointer : launch.arguments) {
-    Allocation* outer = registry->outer_at(pointer);
-    if (outer == nullptr || !outer->is_pool) continue;
-    outer->in_graph |= is_captured;
-    launch.whole_pools |= outer->in_graph && registry->block_at(pointer) == nullptr;
+  bool uses_graphs_pool = false;
+  {
+    const auto registry = checker.registry();
+    for (const uint64_t pointer : launch.arguments) {
+      Allocation* outer = registry->outer_at(pointer);
+      if (outer == nullptr || !outer->is_pool) continue;
+      const bool is_in_block = registry->block_at(pointer) != nullptr;
+      if (is_captured && !is_in_block) registry->give_to_graphs(*outer);
+      launch.whole_pools |= outer->in_graph && !is_in_block;
+      uses_graphs_pool |= outer->in_graph && is_captured;
+    }
+  }
+  if (uses_graphs_pool) {
+    checker.unchecked(
+        "In graphs, overruns within the pools that their captures allocated from: a graph goes on "
+        "using blocks that were freed");
   }
 }
 
@@ -103,8 +113,7 @@ CUresult unload(const Call& call, void* module_or_library) {
 }
 
 CUresult destroy_context(const Call& call, CUcontext context) {
-  return end_context(
-      call, context, [&] { return call(context); }, [] { return true; });
+  return end_context(call, context, [&] { return call(context); }, [] { return true; });
 }
 
 CUresult release_primary(const Call& call, CUdevice device) {

@@ -83,6 +83,8 @@ void report_stop(CUresult error, const std::vector<Progress::Pending>& unfinishe
     if (fault.kind == FaultKind::kTrap) fault.device_stack = check.stack_of_traps(suspects[0].run);
     if (is_of_memory(error))
       fault.allocation = allocation_meant(*checker.registry(), launch.arguments, launch.tick);
+    if (fault.kind == FaultKind::kAccess && fault.allocation.freed != 0)
+      fault.kind = FaultKind::kUseAfterFree;
   }
   std::vector<std::string> details{driver().name_of(error), assertion};
   details.insert(details.end(), names.begin() + 1, names.end());

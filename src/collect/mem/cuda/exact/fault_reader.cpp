@@ -35,13 +35,21 @@ std::optional<Range> drivers_range_at(uint64_t address) {
   return Range{begin, begin + bytes};
 }
 
+// Host memory that is registered, and managed variables, have no red zone.
+std::optional<Range> drivers_range_before(uint64_t address) {
+  for (const uint64_t back : {1, 16, 64, 256}) {
+    if (const auto range = drivers_range_at(address - back)) return range;
+  }
+  return std::nullopt;
+}
+
 const KernelCode* code_of(const Launch& launch) {
   return static_cast<const KernelCode*>(launch.code.get());
 }
 
 // In a graph, the id may be that of a later node.
 std::optional<Launch> launch_at(Launches& launches, uint32_t id, uint64_t pc) {
-  const auto named = launches.find(id);
+  auto named = launches.find(id);
   for (auto each = named; each && each->is_node; each = launches.find(--id)) {
     if (pc - code_of(*each)->start < code_of(*each)->bytes) return each;
   }
@@ -91,7 +99,12 @@ FaultReader::Verdict FaultReader::judge_global(const DeviceFault& fault, const L
                                                                           : kForeignNote);
     return Verdict::kNoFault;
   }
-  if (host_can_read(fault.address)) return Verdict::kDoubtful;
+  if (host_can_read(fault.address)) {
+    const auto range = may_be_literal ? std::nullopt : drivers_range_before(fault.address);
+    if (!range) return Verdict::kDoubtful;
+    message.allocation = {range->begin, range->end - range->begin, 0, 0, Memory::kMapping, 0};
+    return Verdict::kFault;
+  }
   const bool is_slack = in_same_page && can_leak(near.memory);
   const bool may_be_argument = code != nullptr && code->module && code->module->launches_kernels;
   return (has(fault, DeviceFault::kWrites) && !may_be_argument) || is_slack ? Verdict::kFault

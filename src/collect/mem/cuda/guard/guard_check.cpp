@@ -124,7 +124,9 @@ class GuardCheck final : public KernelCheck {
     checker_.unchecked(
         "With --check guard: reads that stop short of a guard page, which is up to 511 bytes after "
         "an allocation; reads before one; reads around tensors and managed, pitched or "
-        "stream-ordered memory; registered blocks; shared and local memory; and malloc in kernels");
+        "stream-ordered memory; in graphs, writes around tensors and stream-ordered memory too; "
+        "pinned memory; device variables; registered blocks; shared and local memory; and malloc "
+        "in kernels");
   }
 
   std::vector<ZoneMarks*> all_marks() {
