@@ -31,7 +31,7 @@ inline std::string device_label(const Catalog& catalog, uint32_t id) {
 // "GPU 0: NVIDIA H200"
 inline std::string device_title(const Catalog& catalog, uint32_t id) {
   const Device* device = catalog.find_device(id);
-  const std::string label = device_label(catalog, id);
+  std::string label = device_label(catalog, id);
   const bool adds_nothing = device == nullptr || starts_with(label + " ", device->name + " ");
   if (adds_nothing) return label;
   return contains(device->name, "(" + label + ")") ? device->name : label + ": " + device->name;

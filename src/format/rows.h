@@ -198,7 +198,8 @@ struct Call {
     kKeepWork = 2,       // store the work that it launched
     kExpectsWork = 4,    // the driver owes a record of work
     kManyWorks = 8,      // a graph: records may come for a long time
-    kSelected = 16       // its kernel is among those chosen for exact metrics
+    kSelected = 16,      // its kernel is among those chosen for exact metrics
+    kStartsEarly = 32    // its kernel may run beside the one before it on its stream
   };
   int64_t start_ns = 0, duration_ns = 0;
   uint32_t name = 0, process = 0, thread = 0, correlation = 0, scope = 0;

@@ -43,10 +43,11 @@ class RecordedProcess final : public RingSink {
     // Work that finished unreported would look like none.
     const bool heard_all = recording_.counted(Counter::kRingFull) == 0 &&
                            recording_.counted(Counter::kDriverDropped) == 0;
-    const auto stalled_ns = decoder_.stalled_ns(ended_ns != 0 ? ended_ns : now_ns());
+    const auto stalled_ns = decoder_.stall().stalled_ns(ended_ns != 0 ? ended_ns : now_ns());
     if (stalled_ns && heard_all && ending != Ending::kSurvived &&
         !recording_.catalog().fact("attached"))
       recording_.fact(kStallFact + std::to_string(process_.pid), std::to_string(*stalled_ns));
+    name_suspects();
     process_.ending = ending;
     if (ended_ns == 0) recording_.count(Counter::kUnfinishedProcesses);
     recording_.add(process_);
@@ -57,6 +58,17 @@ class RecordedProcess final : public RingSink {
   StackTable& stacks() { return decoder_.stacks(); }
 
  private:
+  void name_suspects() {
+    const StallWatch& stall = decoder_.stall();
+    const std::string pid = std::to_string(process_.pid);
+    const Catalog& catalog = recording_.catalog();
+    if (!stall.has_untimed() && !catalog.fact(kStopFact + pid)) return;
+    const auto call = stall.opaque_call();
+    std::string lines = (call ? catalog.name(*call) : "") + "\n";
+    for (const uint32_t name : stall.early_kernels()) lines += catalog.name(name) + "\n";
+    recording_.fact(kSuspectsFact + pid, lines);
+  }
+
   Recording& recording_;
   CounterHub& counters_;
   Process process_;
@@ -189,8 +201,7 @@ int Recorder::record(Program& program, uint16_t run, int64_t start_ns) {
 
 bool Recorder::follow_target(const Attachee& target, const std::function<bool()>& done,
                              int64_t timeout_ns) {
-  return follow_until(
-      options_.collect, [&] { return done() || !target.is_running(); }, timeout_ns);
+  return follow_until(options_.collect, [&] { return done() || !target.is_running(); }, timeout_ns);
 }
 
 void Recorder::enter(Attachee& target, const std::string& cupti) {

@@ -178,6 +178,7 @@ void StreamDecoder::on_call(Call call) {
   if (call.category == Category::kLaunch || call.category == Category::kCopy) {
     linker(call.api).add(call);
   }
+  if (call.api == Api::kCuda && (call.flags & Call::kManyWorks) != 0) stall_.on_opaque(call);
   if ((std::exchange(call.flags, 0) & Call::kListed) != 0) recording_.add(call);
 }
 
@@ -212,11 +213,12 @@ bool StreamDecoder::add_if_linked(Work& work) {
   if (launch == nullptr) return false;
   work.scope = launch->scope;
   work.stack = launch->stack;
+  if (work.timed()) stall_.on_finished_launch(launch->start_ns);
   const auto measurement = measurements_.empty() ? std::nullopt : take_measurement(work);
   if (measurement) {
     stall_.on_finished(work, end_of(work));
   } else if (!work.timed() && work.kind == WorkKind::kKernel && (work.flags & Work::kFailed) == 0) {
-    stall_.on_untimed_kernel(work, launch->start_ns);
+    stall_.on_untimed_kernel(work, launch->start_ns, (launch->flags & Call::kStartsEarly) != 0);
   }
   // OpenCL's collector checks this itself, on the device's own clock.
   if (work.api == Api::kCuda && work.timed() && !measurement && work.start_ns < launch->start_ns) {

@@ -35,7 +35,7 @@ class StreamDecoder {
   void finish(int64_t ended_ns);
 
   // After that: for how long it had been waiting for one kernel, if that was long.
-  std::optional<int64_t> stalled_ns(int64_t end_ns) const { return stall_.stalled_ns(end_ns); }
+  const StallWatch& stall() const { return stall_; }
 
   const RangeTracker& ranges() const { return ranges_; }
   StackTable& stacks() { return stacks_; }

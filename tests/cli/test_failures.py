@@ -6,8 +6,6 @@ import sys
 import pytest
 from harness import SHARED_TRACES, calls, steps
 
-FOREVER = 2**31 - 1
-
 
 @pytest.fixture
 def stored(igt):
@@ -22,11 +20,19 @@ def stored(igt):
 
 @pytest.mark.parametrize(
     ("name", "kind", "kernel"),
-    [("crash-triton", "fault", "gather_rows"), ("crash-embed", "assert", "ndex")],
+    [
+        ("crash-triton", "fault", "gather_rows"),
+        ("crash-embed", "assert", "vectorized_gather_kernel"),
+    ],
 )
 def test_a_stored_trace_of_a_fault_names_its_kernel(stored, name, kind, kernel):
     failure = stored(name)["failure"]
     assert (failure["kind"], kernel in failure["kernel"]) == (kind, True)
+
+
+def test_a_fault_that_took_earlier_times_with_it_lists_the_other_suspects(stored):
+    assert len(stored("crash-triton")["failure"]["other_suspects"]) == 5
+    assert "other_suspects" not in stored("crash-embed")["failure"]
 
 
 @pytest.mark.parametrize("name", ["flax", "llm", "train", "tune"])
@@ -36,11 +42,12 @@ def test_a_stored_trace_of_a_sound_run_has_no_failure(stored, name):
 
 def test_memory_that_is_made_and_then_mapped_counts_once(stored):
     [device] = stored("expandable")["devices"]
-    assert device["peak_memory_bytes"] >> 20 == pytest.approx(1782, rel=0.05)
+    reserved_by_pytorch, allocated_beside_it = 1782, 128
+    assert device["peak_memory_bytes"] >> 20 == reserved_by_pytorch + allocated_beside_it
 
 
 def test_a_timeout_names_the_kernel_that_was_running(igt):
-    endless = steps(f"alpha=5 spin=1 spin={FOREVER}")
+    endless = steps("alpha=5 spin=1 endless")
     igt.prof(*steps("spin=1 alpha=1"))  # so that the time goes to running, and not to compiling
     run = igt.prof("--timeout=4", *endless, status=None)
     failure = run.report["failure"]

@@ -59,7 +59,16 @@ def test_exit_does_not_wait_for_long_work_to_end(igt):
 
 
 def test_preloading_alone_records_where_the_loader_has_no_layers(igt):
-    command = ["env", "-u", "OPENCL_LAYERS", *steps("alpha=3")]
+    hider = """#define _GNU_SOURCE
+    #include <dlfcn.h>
+    #include <string.h>
+    char* getenv(const char* name) {
+      char* (*next)(const char*) = dlsym(RTLD_NEXT, "getenv");
+      return strcmp(name, "OPENCL_LAYERS") == 0 ? 0 : next(name);
+    }"""
+    igt.bare("cc", "-shared", "-fPIC", "-xc", "-", "-o", "hider.so", input=hider, check=True)
+    igt.env["LD_PRELOAD"] = str(igt.folder / "hider.so")
+    command = steps("alpha=3")
     assert calls(igt.prof("--opencl-hook=preload", *command).report["kernels"]) == {"alpha": 3}
     assert igt.prof("--opencl-hook=layer", *command).report["kernels"] == []
 

@@ -80,3 +80,32 @@ def test_exact_counters_do_not_hang_a_kernel_that_waits(igt, cases, case, measur
     assert "measured_calls" not in kernels["waiter"]
     assert warned(report, "waiter is not measured")
     assert not measured or "l2_hit_rate" in kernels["bystander"]["metrics"]
+
+
+@pytest.mark.parametrize(("how", "kind"), [(0, "fault"), (1, "assert")])
+def test_a_reset_does_not_hide_the_failure(igt, cases, how, kind):
+    failure = igt.prof(cases, "stops-and-resets", how).report["failure"]
+    assert (failure["kind"], failure["kernel"]) == (kind, "culprit")
+
+
+def test_a_kernel_that_may_start_early_is_a_suspect_too(igt, cases):
+    failure = igt.prof(cases, "stops-early").report["failure"]
+    assert (failure["kernel"], failure["other_suspects"]) == ("culprit", ["setter"])
+
+
+def test_a_kernel_is_not_blamed_for_a_host_function_before_it(igt, cases):
+    report = igt.prof("--timeout=3", cases, "hangs-in-host-function", status=None).report
+    assert report["failure"]["kernel"] == "(a host function)"
+
+
+def test_a_fault_in_the_loop_of_a_graph_is_put_down_to_the_graph(igt, cases):
+    report = igt.prof(cases, "serves-loop", 1, input="\n", status=None).report
+    assert report["failure"]["kernel"] in ("(a kernel in a graph)", "culprit")
+
+
+@pytest.mark.quick
+def test_plain_memory_may_be_freed_on_a_stream(igt, cases):
+    report = igt.prof(cases, "frees-on-stream", 64).report
+    [device] = report["devices"]
+    assert (device["peak_memory_bytes"], device["allocations"]) == (64 << 20, 3)
+    assert report["complete"]

@@ -20,7 +20,7 @@ struct Setup {
       if (tile[0] == own[get_group_id(0) % 8 * 64]) count(data);
     }
     kernel void spin(global volatile int* data, int turns) {
-      for (int i = 0; i < turns; ++i) data[1] = data[1] * 3 + i;
+      for (uint i = 0; turns < 0 || i < turns; ++i) data[1] = data[1] * 3 + i;
     })";
 
   explicit Setup(size_t device_number = 0) : device(find_device(device_number)) {

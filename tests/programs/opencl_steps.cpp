@@ -104,7 +104,7 @@ void crash() {
 void show_handlers() {
   for (const int number : {SIGTERM, SIGINT, SIGHUP}) {
     std::signal(number, SIG_DFL);
-    struct sigaction action {};
+    struct sigaction action{};
     CHECK(sigaction(number, nullptr, &action));
     std::printf("%d\n", static_cast<int>(action.sa_handler == SIG_DFL));
     std::printf("%d\n", static_cast<int>(std::signal(number, SIG_IGN) == SIG_DFL));
@@ -127,6 +127,7 @@ const std::map<std::string, std::function<void(Value)>>& steps() {
       {"alpha", [](Value count) { run(setup().alpha, std::stoi(count)); }},
       {"beta", [](Value count) { run(setup().beta, std::stoi(count)); }},
       {"spin", [](Value turns) { spin(std::stoi(turns)); }},
+      {"endless", [](Value) { spin(-1); }},
       {"count", [](Value) { std::printf("%d\n", setup().counted()); }},
       {"device", [](Value number) { current.emplace(std::stoul(number)); }},
       {"timed", [](Value) { setup().queue = setup().make_queue(CL_QUEUE_PROFILING_ENABLE); }},

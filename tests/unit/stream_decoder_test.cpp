@@ -102,11 +102,29 @@ TEST_F(Decoder, a_kernel_that_gets_more_registers_than_it_asked_for_is_one_build
 TEST_F(Decoder, a_kernel_is_stuck_only_while_its_stream_gets_no_further) {
   launch(1);
   run(1, 0, 0);
-  EXPECT_EQ(decoder.stalled_ns(kNowNs + kSecond / 2), std::nullopt);
-  EXPECT_EQ(decoder.stalled_ns(kNowNs + 5 * kSecond), 5 * kSecond);
+  EXPECT_EQ(decoder.stall().stalled_ns(kNowNs + kSecond / 2), std::nullopt);
+  EXPECT_EQ(decoder.stall().stalled_ns(kNowNs + 5 * kSecond), 5 * kSecond);
   launch(2);
   run(2);
-  EXPECT_EQ(decoder.stalled_ns(kNowNs + 5 * kSecond), std::nullopt);
+  EXPECT_EQ(decoder.stall().stalled_ns(kNowNs + 5 * kSecond), std::nullopt);
+}
+
+TEST_F(Decoder, beside_a_busy_stream_a_kernel_is_stuck_once_later_launches_have_finished) {
+  const auto run_beside = [&](uint32_t correlation, int64_t start_ns) {
+    Work work = kernel_at(start_ns, 20, 2);
+    work.correlation = correlation;
+    work.stream = 99;
+    send(Message::kWork, work);
+  };
+  const int64_t end_ns = kNowNs + 5 * kSecond;
+  launch(1);
+  launch(2);
+  run(2, 0, 0);
+  run_beside(1, end_ns - 100);  // the stream may be waiting for this
+  EXPECT_EQ(decoder.stall().stalled_ns(end_ns), std::nullopt);
+  launch(3, end_ns - 90);
+  run_beside(3, end_ns - 50);
+  EXPECT_EQ(decoder.stall().stalled_ns(end_ns), 5 * kSecond);
 }
 
 TEST_F(Decoder, a_zero_time_is_counted_and_flagged) {

@@ -1,5 +1,9 @@
 #include "analysis/summary/failure.h"
 
+#include <set>
+
+#include "base/strings.h"
+#include "format/call_names.h"
 #include "format/gpu_errors.h"
 
 namespace igt {
@@ -9,6 +13,10 @@ constexpr size_t kEntryCap = 1 << 16, kMostSuspects = 16;
 
 bool was_launched_before(const Work& a, const Work& b) {
   return std::tie(a.correlation, a.graph_node) < std::tie(b.correlation, b.graph_node);
+}
+
+bool is_of_library(const std::string& kernel) {
+  return matches_any("*at::* *cub::* *cudnn* *cutlass* *thrust::* nccl* nvjet* sm[0-9]*", kernel);
 }
 
 }  // namespace
@@ -22,8 +30,8 @@ void merge(std::optional<Failure>& into, const std::optional<Failure>& other) {
 
 void FailureFinder::add_untimed(const Work& work) {
   if (work.kind != WorkKind::kKernel || work.measured() || first_.size() == kEntryCap) return;
-  Work& first =
-      first_.emplace(std::tuple(work.process, work.device, work.stream), work).first->second;
+  Work& first = first_.emplace(std::array{work.process, work.device, work.stream, work.name}, work)
+                    .first->second;
   if (was_launched_before(work, first)) first = work;
 }
 
@@ -32,20 +40,46 @@ void FailureFinder::add_failed(const Call& call) {
     errors_.emplace(call.process, call.error);
 }
 
-void FailureFinder::name_kernels(uint32_t process, Failure& failure) const {
-  std::vector<Work> suspects;
-  for (auto each = first_.lower_bound({process, 0, 0});
+// Of each stream, in the order of their launches.
+std::vector<Work> FailureFinder::first_untimed(uint32_t process, bool of_each_name) const {
+  std::vector<Work> all, first;
+  for (auto each = first_.lower_bound({process, 0, 0, 0});
        each != first_.end() && each->second.process == process; ++each) {
-    suspects.push_back(each->second);
+    all.push_back(each->second);
   }
-  if (suspects.empty()) return;
-  std::stable_sort(suspects.begin(), suspects.end(), was_launched_before);
-  suspects.resize(std::min(suspects.size(), kMostSuspects));
-  for (const Work& work : suspects) {
-    const std::string name = catalog_.name(work.name);
-    if (std::count(failure.kernels.begin(), failure.kernels.end(), name) == 0)
+  std::stable_sort(all.begin(), all.end(), was_launched_before);
+  std::set<std::pair<uint32_t, uint32_t>> streams;
+  for (const Work& work : all) {
+    if (streams.emplace(work.device, work.stream).second || of_each_name) first.push_back(work);
+  }
+  return first;
+}
+
+void FailureFinder::name_kernels(const Process& process, Failure& failure) const {
+  const auto more = catalog_.fact(kSuspectsFact + std::to_string(process.pid));
+  // Where the fault took earlier times with it, any may be the one, and the program's own first.
+  const bool lost_times = !more && failure.kind == Failure::kFault;
+  std::vector<Work> suspects = first_untimed(process.id, lost_times);
+  if (lost_times) {
+    std::stable_partition(suspects.begin(), suspects.end(), [&](const Work& work) {
+      return !is_of_library(catalog_.name(work.name));
+    });
+  }
+  const auto add = [&](const std::string& name) {
+    if (!name.empty() && failure.kernels.size() < kMostSuspects &&
+        std::count(failure.kernels.begin(), failure.kernels.end(), name) == 0) {
       failure.kernels.push_back(name);
-  }
+    }
+  };
+  std::vector<std::string> lines = split(more.value_or(""), '\n');
+  lines.resize(std::max<size_t>(lines.size(), 1));
+  const bool is_graph = contains(lines[0], "Graph");
+  if (is_graph) add("(a kernel in a graph)");
+  if (!is_graph && !lines[0].empty() && failure.kind == Failure::kHang) add("(a host function)");
+  const bool is_first = failure.kernels.empty();
+  for (const Work& work : suspects) add(catalog_.name(work.name));
+  std::for_each(lines.begin() + 1, lines.end(), add);
+  if (suspects.empty() || !is_first) return;
   const auto name_of = [&](uint32_t id) { return catalog_.name(id); };
   const auto frames = catalog_.stack(suspects[0].stack);
   for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame)
@@ -77,7 +111,7 @@ std::optional<Failure> FailureFinder::result() const {
   for (const auto& [id, process] : catalog_.processes()) {
     auto failure = failure_of(process);
     if (!failure) continue;
-    name_kernels(id, *failure);
+    name_kernels(process, *failure);
     merge(found, failure);
     if (found->kind != Failure::kHang && !found->kernels.empty()) break;
   }

@@ -38,10 +38,11 @@ class FailureFinder {
 
  private:
   std::optional<Failure> failure_of(const Process& process) const;
-  void name_kernels(uint32_t process, Failure& failure) const;
+  std::vector<Work> first_untimed(uint32_t process, bool of_each_name) const;
+  void name_kernels(const Process& process, Failure& failure) const;
 
   const Catalog& catalog_;
-  std::map<std::tuple<uint32_t, uint32_t, uint32_t>, Work> first_;  // by process, device and stream
+  std::map<std::array<uint32_t, 4>, Work> first_;  // by process, device, stream and name
   std::map<uint32_t, uint32_t> errors_;  // by process: the name of the one that stopped its GPU
 };
 

@@ -21,11 +21,13 @@ std::string why_no_kernel(const Summary& summary) {
 std::string title_of(const Failure& failure, bool is_named) {
   const std::string kernel = !is_named                    ? "a kernel"
                              : failure.kernels.size() > 1 ? "one of these kernels"
-                                                          : short_function_name(failure.kernels[0]);
+                             : failure.kernels[0][0] == '('
+                                 ? "a kernel"
+                                 : short_function_name(failure.kernels[0]);
   if (failure.kind == Failure::kAssert) return "Failure: a device-side assert failed in " + kernel;
   if (failure.kind == Failure::kFault)
     return fmt::format("Failure: {} stopped the GPU with {}", kernel, failure.error);
-  return fmt::format("Failure: {} was still running, and no work had finished for {}", kernel,
+  return fmt::format("Failure: {} was still running, and its stream had not moved for {}", kernel,
                      format_duration(failure.stalled_ns.value_or(0)));
 }
 

@@ -217,8 +217,8 @@ void add_process_tables(Report& report, const Summary& summary, size_t top) {
   for (const ProcessStats& process : summary.processes) items.push_back(&process);
   std::stable_sort(items.begin(), items.end(),
                    [](Item a, Item b) { return a->launched.gpu_ns > b->launched.gpu_ns; });
-  const auto launched = launched_fields<Item>(
-      summary, [](Item item) -> auto& { return item->launched; });
+  const auto launched =
+      launched_fields<Item>(summary, [](Item item) -> auto& { return item->launched; });
   const Fields<Item> fields{
       {{"pid", "PID"}, [](Item item) { return item->process.pid; }},
       {{"rank", ""},

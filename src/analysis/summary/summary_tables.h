@@ -115,7 +115,7 @@ inline Value launched_amount(bool all_recorded, int64_t amount) {
 template <class Item, class LaunchedOf>
 auto launched_fields(const Summary& summary, LaunchedOf launched_of) {
   return [launched_of, whole = summary.has_every_kind_of_work()](
-             const char* key, const char* heading, Style style, int64_t Launched::*member) {
+             const char* key, const char* heading, Style style, int64_t Launched::* member) {
     return Field<Item>{{key, heading, style}, [=](const Item& item) {
                          return launched_amount(whole, launched_of(item).*member);
                        }};

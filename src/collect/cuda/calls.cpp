@@ -20,6 +20,8 @@ thread_local struct {
   LaunchOutcome launch;  // of the driver call, for whichever call is recorded
   TickClock clock;
   int own_calls;  // igt's, that it is inside
+  bool starts_early, hides_free;
+  uint32_t frees_on;  // that device
 } this_thread;
 
 template <class Config>
@@ -70,6 +72,20 @@ bool may_be_launched_by_kernel(const CUpti_CallbackData& data) {
                 ->instantiateParams->flags
           : static_cast<const cuGraphInstantiateWithFlags_params*>(parameters)->flags;
   return (flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) != 0;
+}
+
+bool starts_early(const CUpti_CallbackData& driver_call) {
+  const auto* config =
+      static_cast<const cuLaunchKernelEx_params*>(driver_call.functionParams)->config;
+  return config != nullptr && config->attrs != nullptr &&
+         std::any_of(config->attrs, config->attrs + config->numAttrs, [](const auto& each) {
+           return each.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION &&
+                  each.value.programmaticStreamSerializationAllowed != 0;
+         });
+}
+
+CUdeviceptr freed_address(const CUpti_CallbackData& data) {
+  return static_cast<const cuMemFreeAsync_params*>(data.functionParams)->dptr;
 }
 
 bool launches_kernel(CudaRole role) {
@@ -171,6 +187,8 @@ void Calls::trace(bool from_runtime, CUpti_CallbackId id, const CUpti_CallbackDa
   if (data.callbackSite == CUPTI_API_ENTER) {
     if (from_runtime) outer = {data.correlationId, listed, false};
     if (!nested) thread.launch = {};
+    if (!nested) thread.starts_early = false;
+    if (!from_runtime && function.role != CudaRole::kNone) before_driver_call(function.role, data);
     if (!hidden) *data.correlationData = static_cast<uint64_t>(time_ns() - thread.left_out_ns);
     if (counted) before_launch(function.role, data);
     if (holds_driver) leave_out(counters_->before_slow_call());
@@ -182,6 +200,8 @@ void Calls::trace(bool from_runtime, CUpti_CallbackId id, const CUpti_CallbackDa
     leave_out(thread.launch.waited_ns);
   }
   if (holds_driver) leave_out(counters_->after_slow_call());
+  if (function.role == CudaRole::kFreeOnStream && std::exchange(thread.hides_free, false))
+    activity_.after_hidden_free(result == 0 ? freed_address(data) : 0, thread.frees_on);
   if (!hidden && !(from_runtime && outer.replaced)) {
     if (nested) outer.replaced = true;
     const int64_t end_ns = time_ns();
@@ -206,6 +226,30 @@ void Calls::trace(bool from_runtime, CUpti_CallbackId id, const CUpti_CallbackDa
   if (!nested && stream_.flusher.stopped() &&
       (function.category == Category::kWait || function.category == Category::kCopy)) {
     activity_.flush(false);
+  }
+}
+
+void Calls::before_driver_call(CudaRole role, const CUpti_CallbackData& data) {
+  const void* const parameters = data.functionParams;
+  if (role == CudaRole::kLaunchKernelConfig) {
+    this_thread.starts_early = starts_early(data);
+  } else if (role == CudaRole::kFreeOnStream && stream_.settings.all_work) {
+    CUmemoryPool pool = nullptr;
+    this_thread.hides_free = pointer_attribute_(&pool, CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE,
+                                                freed_address(data)) == CUDA_SUCCESS &&
+                             pool == nullptr && !is_capturing();
+    if (!this_thread.hides_free) return;
+    pointer_attribute_(&this_thread.frees_on, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                       freed_address(data));
+    activity_.before_hidden_free();
+  } else if (role == CudaRole::kResetDevice || role == CudaRole::kDestroyContext) {
+    // The call waits for the context's kernels, and then forgets their error.
+    CUdevice device = -1;
+    const bool is_current = role == CudaRole::kDestroyContext
+                                ? *static_cast<const CUcontext*>(parameters) == data.context
+                                : OwnCall<CUdevice*>("cuCtxGetDevice")(&device) == CUDA_SUCCESS &&
+                                      device == *static_cast<const CUdevice*>(parameters);
+    if (is_current && !is_capturing()) notice_stop(false, OwnCall<>("cuCtxSynchronize")());
   }
 }
 
@@ -259,6 +303,7 @@ void Calls::record(Function& function, bool from_runtime, const CUpti_CallbackDa
     // A launch that is captured into a graph runs nothing.
     if (links_work && is_open && !is_capturing() && activity_.was_tracing_at(start_ns))
       call.flags |= Call::kExpectsWork;
+    if (this_thread.starts_early) call.flags |= Call::kStartsEarly;
   } else if (function.role == CudaRole::kLaunchGraph) {
     call.flags |= Call::kManyWorks;
   } else if (function.role == CudaRole::kWaitForStream) {
@@ -299,6 +344,9 @@ void Calls::follow_driver_state(CudaRole role, const CUpti_CallbackData& data) {
       if (stream_.records_work() && may_be_launched_by_kernel(data))
         stream_.ring.count(Counter::kUntracedGraphs);
       break;
+    case CudaRole::kFreeOnStream:
+    case CudaRole::kResetDevice:
+    case CudaRole::kDestroyContext:
     case CudaRole::kCreateStream:
     case CudaRole::kShareMemory: break;
     case CudaRole::kStartProfiler:

@@ -52,6 +52,7 @@ class Calls {
                             const CUpti_CallbackData& data, const Call& call);
   void before_launch(CudaRole role, const CUpti_CallbackData& data);
   void describe_kernel(CudaRole role, const CUpti_CallbackData& data);
+  void before_driver_call(CudaRole role, const CUpti_CallbackData& data);
   void follow_driver_state(CudaRole role, const CUpti_CallbackData& data);
 
   const Cupti& cupti_;
@@ -60,6 +61,8 @@ class Calls {
   Counters* const counters_;
   VirtualMemory virtual_memory_;
   LoadedKernels kernels_{stream_};
+  const OwnCall<void*, CUpointer_attribute, CUdeviceptr> pointer_attribute_{
+      "cuPointerGetAttribute"};
   std::optional<debug::CudaCalls> debugged_;
   std::atomic<int64_t> enabled_ns_ = 0;
   const bool has_tick_clock_ = TickClock::is_usable();

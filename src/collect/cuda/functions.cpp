@@ -27,6 +27,9 @@ constexpr std::pair<const char*, CudaRole> kRoles[] = {
     {"MemHostAlloc MemAllocHost MemHostRegister Ipc*MemHandle CtxEnablePeerAccess Mem*Import* "
      "Mem*Export* ExternalMemoryGet* GraphicsMapResources",
      CudaRole::kShareMemory},
+    {"MemFreeAsync", CudaRole::kFreeOnStream},
+    {"DevicePrimaryCtxReset", CudaRole::kResetDevice},
+    {"CtxDestroy", CudaRole::kDestroyContext},
     {"ProfilerStart", CudaRole::kStartProfiler},
     {"ProfilerStop", CudaRole::kStopProfiler},
 };

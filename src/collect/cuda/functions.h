@@ -23,6 +23,9 @@ enum class CudaRole : uint8_t {
   kInstantiateGraph,
   kCreateStream,
   kShareMemory,  // with the host, another device or another process
+  kFreeOnStream,
+  kResetDevice,
+  kDestroyContext,
   kStartProfiler,
   kStopProfiler,
   kCreatePhysical,

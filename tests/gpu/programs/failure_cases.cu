@@ -79,6 +79,39 @@ void stops_unnoticed(int how) {
   sleep(2);
 }
 
+void stops_and_resets(int how) {
+  stop_gpu(how);
+  cudaDeviceReset();
+}
+
+// The kernel after the culprit may start before that has ended.
+void stops_early(int) {
+  int* data = zeroed();
+  culprit<<<1, 1>>>(data, 2);
+  cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
+  early.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config{1, 1, 0, nullptr, &early, 1};
+  among_bystanders([&] {
+    culprit<<<1, 1>>>(data, 0);
+    cudaLaunchKernelEx(&config, setter, data);
+  });
+  cudaDeviceSynchronize();
+}
+
+void hangs_in_host_function(int) {
+  among_bystanders([] { check(cudaLaunchHostFunc(nullptr, [](void*) { sleep(20); }, nullptr)); });
+  finish();
+}
+
+void frees_on_stream(int megabytes) {
+  for (int i = 0; i < 3; ++i) {
+    int* data = zeroed(static_cast<size_t>(megabytes) << 18);
+    bystander<<<1, 1>>>(data);
+    check(cudaFreeAsync(data, nullptr));
+    finish();
+  }
+}
+
 // With a signal, it sends itself that after two seconds.
 void hangs(int signal) {
   int* flag = zeroed();
@@ -130,8 +163,9 @@ void resources(int launches) {
   finish();
 }
 
-// Prints its pid, and for each line of its input launches a graph that loops 50 times.
-void serves_loop(int) {
+// Prints its pid, and for each line of its input launches a graph that loops 50 times. With 1, the
+// loop faults.
+void serves_loop(int faults) {
   int* passes = zeroed();
   cudaGraph_t graph = nullptr;
   cudaGraphNode_t node = nullptr;
@@ -150,6 +184,7 @@ void serves_loop(int) {
 #endif
   check(cudaStreamBeginCaptureToGraph(stream, loop.conditional.phGraph_out[0], nullptr, nullptr, 0,
                                       cudaStreamCaptureModeRelaxed));
+  if (faults == 1) culprit<<<1, 1, 0, stream>>>(passes, 0);
   bystander<<<1, 1, 0, stream>>>(passes);
   loops_on<<<1, 1, 0, stream>>>(passes, loop.conditional.handle);
   check(cudaStreamEndCapture(stream, nullptr));
@@ -193,15 +228,19 @@ void copies_in_batch(int count) {
 }  // namespace
 
 Cases failure_cases() {
-  return {
-    {"stops-and-aborts", stops_and_aborts}, {"stops-unnoticed", stops_unnoticed}, {"hangs", hangs},
-        {"waits-for-host", waits_for_host}, {"waits-for-kernel", waits_for_kernel},
-        {"resources", resources},
+  Cases cases{{"stops-and-aborts", stops_and_aborts},
+              {"stops-unnoticed", stops_unnoticed},
+              {"stops-and-resets", stops_and_resets},
+              {"stops-early", stops_early},
+              {"hangs", hangs},
+              {"hangs-in-host-function", hangs_in_host_function},
+              {"frees-on-stream", frees_on_stream},
+              {"waits-for-host", waits_for_host},
+              {"waits-for-kernel", waits_for_kernel},
+              {"resources", resources},
+              {"serves-loop", serves_loop}};
 #if CUDART_VERSION >= 13000
-        {"batch", copies_in_batch},
+  cases.emplace("batch", copies_in_batch);
 #endif
-    {
-      "serves-loop", serves_loop
-    }
-  };
+  return cases;
 }

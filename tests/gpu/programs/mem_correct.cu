@@ -173,7 +173,9 @@ CASE(correct_queries) {
 }
 
 CASE(correct_reset) {
-  { const Numbers before; }
+  {
+    const Numbers before;
+  }
   check(cudaDeviceReset());
   const Numbers after;
 }
