@@ -1,3 +1,4 @@
+import signal
 import subprocess
 
 import pytest
@@ -6,6 +7,12 @@ pytest.register_assert_rewrite("harness")
 
 from harness import Igt  # noqa: E402
 from sanitizers import no_sanitizer_report, sanitizer_runtime  # noqa: E402, F401
+
+
+def pytest_configure():
+    """nohup and a shell's background jobs ignore these, and so would every program under test."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture

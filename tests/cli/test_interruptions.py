@@ -17,12 +17,6 @@ print("twice" if signal.sigtimedwait([int(sys.argv[1])], 0.5) else "once")
 """
 
 
-def default_signals():
-    """A shell starts background jobs, such as a test run, with some signals ignored."""
-    for number in (signal.SIGINT, signal.SIGHUP):
-        signal.signal(number, signal.SIG_DFL)
-
-
 @pytest.mark.parametrize(
     ("number", "target"),
     [
@@ -33,7 +27,7 @@ def default_signals():
     ],
 )
 def test_killed_program_keeps_finished_kernels(igt, background, number, target):
-    run = background(*steps("begin=open alpha=5 ready wait wait"), preexec_fn=default_signals)
+    run = background(*steps("begin=open alpha=5 ready wait wait"))
     program = run.ready()
     run.wait_until_saved(kernels=5)
     os.kill({"group": -run.pid, "igt": run.pid, "program": program}[target], number)
