@@ -50,7 +50,11 @@ export function useIgt() {
   async function serve(...words: string[]) {
     const server = spawn(IGT, ["view", "--no-open", ...words], options);
     servers.push(server);
-    const [url] = await once(createInterface(server.stdout), "line");
+    let errors = "";
+    server.stderr.on("data", (text) => (errors += String(text)));
+    const lines = createInterface(server.stdout);
+    const [url] = await Promise.race([once(lines, "line"), once(server, "close")]);
+    if (typeof url !== "string") throw new Error(`igt view ended: ${errors}`);
     return { url: String(url), server };
   }
 

@@ -15,7 +15,9 @@ type Line = Record<string, string | number>;
 
 /** In the CSV of igt export. */
 function save(name: string, records: Line[]) {
-  const columns = [...new Set(["table", "name", ...records.flatMap(Object.keys)])];
+  const columns = [
+    ...new Set(["table", "name", "device", "flags", ...records.flatMap(Object.keys)]),
+  ];
   const cell = (value?: string | number) =>
     typeof value === "string" ? `"${value.replaceAll('"', '""')}"` : value;
   const lines = records.map((record) => columns.map((column) => cell(record[column])).join());

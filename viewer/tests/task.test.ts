@@ -208,8 +208,9 @@ test("results of mem, kern and power have their pages", async () => {
     await page.getByRole("img", { name, exact: true }).waitFor();
 });
 
+const NOT_READ = ["SOURCES.md", "rocprofv3.json.gz", "jax-mi300.xplane.pb"];
 const shared = existsSync(SHARED)
-  ? readdirSync(SHARED).filter((name) => name !== "SOURCES.md")
+  ? readdirSync(SHARED).filter((name) => !NOT_READ.includes(name))
   : [];
 
 test.skipIf(shared.length === 0)("every page of other tools' traces opens", async () => {

@@ -142,11 +142,11 @@ test("mouse, trackpad and keys move the view, and the ruler marks", async () => 
 test("a folded row shows its children", async () => {
   const page = await timelineOf("served", save([kernel("a", 0, 400), kernel("b", 600, 400, 2)]));
   const compute = await h.colouredIn(page, "Compute");
-  expect(await h.colouredIn(page, /^Device/)).toEqual([]);
-  await page.getByRole("button", { name: /Device/ }).click();
+  expect(await h.colouredIn(page, /^GPU/)).toEqual([]);
+  await page.getByRole("button", { name: /GPU/ }).click();
   await h.settled(page);
   expect(await h.textsOf(page, ".label")).toHaveLength(1);
-  expect((await h.colouredIn(page, /^Device/)).length / compute.length).toBeCloseTo(1, 1);
+  expect((await h.colouredIn(page, /^GPU/)).length / compute.length).toBeCloseTo(1, 1);
 });
 
 test("dragging goes on while the server is stopped, and its end is reported", async () => {
