@@ -35,6 +35,21 @@ def test_a_fault_that_took_earlier_times_with_it_lists_the_other_suspects(stored
     assert "other_suspects" not in stored("crash-embed")["failure"]
 
 
+def test_a_kernel_in_an_anonymous_namespace_is_named_in_the_heading(igt, stored):
+    name = stored("crash-embed")["failure"]["kernel"]
+    igt.run("export", SHARED_TRACES.parent / "jobs/traces/crash-embed.igt", "-o", "run.csv")
+    file = igt.folder / "run.csv"
+    file.write_text(file.read_text().replace(name, "(anonymous namespace)::lookup(int, int)"))
+    [heading] = [x for x in igt.run("report", file).stdout.splitlines() if "Failure:" in x]
+    assert heading.endswith("lookup")
+
+
+def test_the_gate_gives_a_trace_of_a_fault_no_verdict(igt, stored):
+    stored("crash-embed")
+    trace = SHARED_TRACES.parent / "jobs/traces/crash-embed.igt"
+    assert "failed on the GPU (assert)" in igt.diff(trace, trace, status=2)["no_verdict_because"]
+
+
 @pytest.mark.parametrize("name", ["flax", "llm", "train", "tune"])
 def test_a_stored_trace_of_a_sound_run_has_no_failure(stored, name):
     assert "failure" not in stored(name)

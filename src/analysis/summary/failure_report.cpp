@@ -4,6 +4,7 @@
 #include "analysis/stacks/stack_report.h"
 #include "analysis/summary/summary_tables.h"
 #include "base/cpp_names.h"
+#include "base/strings.h"
 #include "base/units.h"
 
 namespace igt {
@@ -19,11 +20,12 @@ std::string why_no_kernel(const Summary& summary) {
 }
 
 std::string title_of(const Failure& failure, bool is_named) {
-  const std::string kernel = !is_named                    ? "a kernel"
-                             : failure.kernels.size() > 1 ? "one of these kernels"
-                             : failure.kernels[0][0] == '('
-                                 ? "a kernel"
-                                 : short_function_name(failure.kernels[0]);
+  std::string kernel = "a kernel";
+  if (is_named && failure.kernels.size() > 1) {
+    kernel = "one of these kernels";
+  } else if (is_named && !starts_with(failure.kernels[0], "(a ")) {  // as in "(a host function)"
+    kernel = short_function_name(failure.kernels[0]);
+  }
   if (failure.kind == Failure::kAssert) return "Failure: a device-side assert failed in " + kernel;
   if (failure.kind == Failure::kFault)
     return fmt::format("Failure: {} stopped the GPU with {}", kernel, failure.error);
