@@ -1,7 +1,6 @@
 #include "analysis/counters/kernel_profile.h"
 #include "analysis/diff/side.h"
 #include "analysis/summary/summarizer.h"
-#include "analysis/summary/summary_report.h"
 #include "analysis/summary/summary_tables.h"
 #include "format/range_names.h"
 
@@ -131,18 +130,6 @@ class Sampler {
   size_t shapes_ = 0, spare_bytes_ = 256 << 20;
 };
 
-// It is taken from the report, so that a trace and its JSON get the same verdict.
-std::string failure_in(const Report& report) {
-  for (const auto& [key, value] : report.fields) {
-    const auto* failure = key == "failure" ? std::get_if<Object>(&value.data) : nullptr;
-    if (failure == nullptr) continue;
-    for (const auto& [name, member] : *failure) {
-      if (name == "kind") return std::get<std::string>(member.data);
-    }
-  }
-  return "";
-}
-
 Condition condition_of(const Summary& summary) {
   Condition condition;
   condition.is_complete = summary.complete();
@@ -150,7 +137,7 @@ Condition condition_of(const Summary& summary) {
   for (const Run& run : summary.runs) {
     if (condition.exit_status == 0) condition.exit_status = run.exit_status;
   }
-  condition.failure = failure_in(make_summary_report(summary, {}));
+  if (summary.failure) condition.failure = Failure::kWords[summary.failure->kind];
   condition.warnings = summary.notes;
   return condition;
 }
