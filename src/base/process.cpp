@@ -15,6 +15,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/exit_signal.h"
 #include "base/file.h"
 #include "base/strings.h"
 
@@ -167,7 +168,7 @@ std::vector<char*> pointers_to(const std::vector<std::string>& words) {
 }
 
 int shell_status(int wait_status) {
-  return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
+  return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : kSignalBase + WTERMSIG(wait_status);
 }
 
 std::optional<std::string> find_on_path(const std::string& name) {

@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/exit_signal.h"
 
 namespace igt {
 namespace {
@@ -103,7 +104,7 @@ void Signals::relay_to(pid_t program) {
 }
 
 void Signals::follow_ctrl_c(int status) const {
-  if (!ctrl_c_ || status != 128 + SIGINT) return;
+  if (!ctrl_c_ || signal_in_status(status) != SIGINT) return;
   std::atexit([] {  // once everything is cleaned up
     sigset_t interrupt;
     sigemptyset(&interrupt);

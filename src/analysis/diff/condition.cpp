@@ -1,14 +1,11 @@
 #include <fmt/core.h>
 
-#include <csignal>
-
 #include "analysis/diff/side.h"
+#include "base/exit_signal.h"
 #include "base/strings.h"
 
 namespace igt {
 namespace {
-
-constexpr int64_t kSignalBase = 128;
 
 // Empty where the run went well, as far as its file tells.
 std::string failure_in(const Condition& run) {
@@ -18,8 +15,8 @@ std::string failure_in(const Condition& run) {
                   [](const std::string& text) { return starts_with(text, kTimeoutNote); })) {
     return "was ended at its timeout";
   }
-  if (run.exit_status > kSignalBase && run.exit_status < kSignalBase + NSIG)
-    return fmt::format("was ended by signal {}", run.exit_status - kSignalBase);
+  if (const auto signal = signal_in_status(run.exit_status))
+    return fmt::format("was ended by signal {}", *signal);
   if (run.exit_status != 0) return fmt::format("ended with status {}", run.exit_status);
   return run.is_cut ? "is cut short" : "";
 }

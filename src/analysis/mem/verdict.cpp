@@ -3,16 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <csignal>
 #include <cstring>
 
+#include "base/exit_signal.h"
 #include "base/strings.h"
 #include "base/units.h"
 
 namespace igt {
 namespace {
-
-constexpr int kSignalBase = 128;  // of an exit status
 
 // XLA and TensorFlow cut their buffers from these, and igt cannot see where.
 bool has_opaque_pool(const MemFindings& findings) {
@@ -37,8 +35,8 @@ std::string meaning_of(Counter loss, int64_t amount, const MemFindings& findings
 
 std::vector<std::string> doubts_of(const MemFindings& findings, int exit_status) {
   std::vector<std::string> doubts;
-  if (exit_status > kSignalBase && exit_status < kSignalBase + NSIG)
-    doubts.push_back(fmt::format("The program died: {}", strsignal(exit_status - kSignalBase)));
+  if (const auto signal = signal_in_status(exit_status))
+    doubts.push_back(fmt::format("The program died: {}", strsignal(*signal)));
   for (const auto& [loss, amount] : findings.losses) {
     if (kCounters[static_cast<size_t>(loss)].is_loss)
       doubts.push_back(meaning_of(loss, amount, findings));

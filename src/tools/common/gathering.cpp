@@ -11,6 +11,7 @@
 #include "analysis/summary/saved_summary.h"
 #include "analysis/summary/summarizer.h"
 #include "base/error.h"
+#include "base/exit_signal.h"
 #include "base/file.h"
 #include "base/mapped_file.h"
 #include "base/process.h"
@@ -47,7 +48,7 @@ std::optional<Summary> read_report(const std::string& path, const GatherOptions&
 void note_failure_of_rank(Summary& summary) {
   if (summary.job.ranks.size() != 1 || summary.runs.size() != 1) return;
   const uint32_t status = summary.runs[0].exit_status;
-  if (status == 0 || status == 128 + SIGTERM) return;
+  if (status == 0 || signal_in_status(status) == SIGTERM) return;
   summary.notes.push_back(
       fmt::format("Rank {} ended with status {}", summary.job.ranks.begin()->first, status));
 }
