@@ -19,11 +19,26 @@ std::string why_no_kernel(const Summary& summary) {
   return summary.failure->kernels.empty() ? "its launch was not recorded" : "";
 }
 
+// As in "(a host function)": it left no record, and so no stack either.
+bool is_placeholder(const std::string& kernel) { return starts_with(kernel, "(a "); }
+
+// Empty where there is no line to give, and no way to get one.
+std::string launch_line_of(const Summary& summary) {
+  const Failure& failure = *summary.failure;
+  const char* subject = failure.kernels.size() > 1 ? "The first" : "It";
+  if (failure.own_frame)
+    return fmt::format("{} was launched from {}.", subject, failure.own_frame->shown());
+  if (!failure.stack.empty())
+    return fmt::format("{} was launched from a stack with no line of the program's own.", subject);
+  if (is_placeholder(failure.kernels[0]) || !summary.fact("option.stacks").empty()) return "";
+  return "Record with --stacks to see the line that launched it.";
+}
+
 std::string title_of(const Failure& failure, bool is_named) {
   std::string kernel = "a kernel";
   if (is_named && failure.kernels.size() > 1) {
     kernel = "one of these kernels";
-  } else if (is_named && !starts_with(failure.kernels[0], "(a ")) {  // as in "(a host function)"
+  } else if (is_named && !is_placeholder(failure.kernels[0])) {
     kernel = short_function_name(failure.kernels[0]);
   }
   if (failure.kind == Failure::kAssert) return "Failure: a device-side assert failed in " + kernel;
@@ -40,10 +55,7 @@ std::vector<std::string> lines_of(const Summary& summary, const std::string& why
     lines.push_back("The kernel is not known, since " + why_unnamed + ".");
   } else {
     lines = failure.kernels;
-    const char* subject = failure.kernels.size() > 1 ? "The first" : "It";
-    lines.push_back(failure.own_frame ? fmt::format("{} was launched from {}.", subject,
-                                                    failure.own_frame->shown())
-                                      : "Record with --stacks to see the line that launched it.");
+    if (std::string line = launch_line_of(summary); !line.empty()) lines.push_back(std::move(line));
   }
   if (summary.processes.size() > 1)
     lines.push_back(fmt::format("The process was {}.", failure.pid));
