@@ -1,6 +1,6 @@
 igt_layer(record descendants.cpp survivors.cpp device_registry.cpp disk_writer.cpp injection.cpp
           linker.cpp listener.cpp program.cpp range_tracker.cpp recording.cpp
-          rings.cpp signals.cpp watcher.cpp
+          rings.cpp signals.cpp timeout.cpp watcher.cpp
           counters/attribution.cpp counters/counter_hub.cpp counters/curves.cpp
           counters/exact_ledger.cpp counters/polled_device.cpp counters/readings.cpp
           power/energy_ledger.cpp power/meter.cpp power/power_recorder.cpp power/sampler.cpp)

@@ -34,11 +34,14 @@ bool maps_gpu_library(const std::string& maps) {
 
 // A program may link libigt-api itself, so that library shows nothing. The environment alone would
 // mislead too: setproctitle overwrites it.
-bool can_be_entered(const std::string& proc, const std::string& maps) {
-  if (is_cut_off(proc)) return false;
+bool bears_igts_mark(const std::string& proc, const std::string& maps) {
   if (contains(maps, kShimName) || contains(maps, kCheckerName)) return true;
   const std::string variables = read_file(proc + "/environ").value_or("");
   return contains(variables, std::string(kSessionVariable) + "=");
+}
+
+bool can_be_entered(const std::string& proc, const std::string& maps) {
+  return !is_cut_off(proc) && bears_igts_mark(proc, maps);
 }
 
 }  // namespace
@@ -52,8 +55,8 @@ Descendants::Known& Descendants::learn(pid_t pid) {
   const auto status = is_new ? process_status(pid) : std::nullopt;
   if (status) {
     // igt is a subreaper, so orphans become its own children.
-    const bool ours = status->parent == getpid() || learn(status->parent).ours;
-    entry->second = {ours, false, status->start_ticks, now_ns(), 0};
+    const pid_t root = status->parent == getpid() ? pid : learn(status->parent).root;
+    entry->second = {root != 0, false, status->start_ticks, now_ns(), 0, root};
   }
   return entry->second;
 }
@@ -119,6 +122,19 @@ std::vector<pid_t> Descendants::running() const {
   std::vector<pid_t> pids;
   for (const auto& [pid, process] : known_) {
     if (process.ours && is_running(pid, process.start_ticks)) pids.push_back(pid);
+  }
+  return pids;
+}
+
+std::vector<pid_t> Descendants::started_by(pid_t program) const {
+  std::vector<pid_t> pids;
+  for (const pid_t pid : running()) {
+    const Known& process = known_.at(pid);
+    const std::string proc = "/proc/" + std::to_string(pid);
+    if (process.root == program || process.recorded ||
+        bears_igts_mark(proc, read_file(proc + "/maps").value_or(""))) {
+      pids.push_back(pid);
+    }
   }
   return pids;
 }

@@ -27,6 +27,10 @@ class Descendants {
 
   std::vector<pid_t> running() const;
 
+  // Those of them that are sure to come from that program. An orphan of a child that igt inherited
+  // from its shell is adopted just as the program's orphans are.
+  std::vector<pid_t> started_by(pid_t program) const;
+
   // As describe_process gives them.
   std::vector<std::string> unentered() const;
 
@@ -37,6 +41,7 @@ class Descendants {
     uint64_t start_ticks = 0;
     int64_t found_ns = 0;
     int64_t next_look_ns = 0;
+    pid_t root = 0;  // the child of igt that it was, or was under, when it was found
   };
 
   Known& learn(pid_t pid);

@@ -90,7 +90,10 @@ void Watcher::step(pid_t program) {
 Watcher::Ended Watcher::follow(Program& program, const CollectSettings& settings) {
   settings_ = settings;
   std::optional<int> status;
-  while (!(status = program.poll_exit())) step(program.pid());
+  while (!(status = program.poll_exit())) {
+    timeout_.enforce(program.pid(), true, *descendants_);
+    step(program.pid());
+  }
   Ended ended{*status, now_ns()};
   wait_for_descendants(program);
   if (wait_for_all_) ended.time_ns = now_ns();
@@ -113,6 +116,8 @@ void Watcher::wait_for_descendants(Program& program) {
   const int64_t ended_ns = now_ns();
   descendants_->scan();
   for (Survivors survivors;;) {
+    if (wait_for_all_ || timeout_.has_struck())
+      timeout_.enforce(program.pid(), false, *descendants_);
     std::vector<pid_t> running = descendants_->running();
     if (running.empty()) {
       descendants_->scan();  // the last one may have left a child behind
@@ -125,7 +130,8 @@ void Watcher::wait_for_descendants(Program& program) {
     const int64_t waited_ns = now_ns() - ended_ns;
     const bool has_reason =
         wait_for_all_ || (waited_ns < kActiveGraceNs && !survivors.active().empty());
-    const bool patient = (has_reason && !signals_.interrupted()) ||
+    const bool patient = (timeout_.has_struck() ? timeout_.is_ending_them()
+                                                : has_reason && !signals_.interrupted()) ||
                          waited_ns < kGraceNs + (recorded ? kFlushIntervalNs : 0);
     if (running.empty() || !patient) {
       serve();  // a process may have spoken just before it ended
@@ -152,7 +158,8 @@ void Watcher::name_the_unrecorded() {
   if (!names.empty()) {
     left_survivors_ = true;
     note("Still running when recording ended: " + first_few(names) +
-         (wait_for_all_ ? "" : ". Use --wait all to record until they end"));
+         (wait_for_all_ || timeout_.has_struck() ? ""
+                                                 : ". Use --wait all to record until they end"));
   }
   names.clear();
   for (const auto& [pid, program] : std::exchange(past_layer_, {}))

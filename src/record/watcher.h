@@ -8,6 +8,7 @@
 #include "record/listener.h"
 #include "record/program.h"
 #include "record/rings.h"
+#include "record/timeout.h"
 
 namespace igt {
 
@@ -24,6 +25,10 @@ class Watcher {
 
   // Call before making each run's Program.
   void prepare() { descendants_.emplace(); }
+
+  // For the run that follows.
+  void end_at(int64_t deadline_ns) { timeout_ = Timeout(deadline_ns); }
+  bool has_timed_out() const { return timeout_.has_struck(); }
 
   bool left_survivors() const { return left_survivors_; }
 
@@ -70,6 +75,7 @@ class Watcher {
   Listener listener_;
   Rings rings_;
   std::optional<Descendants> descendants_;
+  Timeout timeout_;
   std::set<pid_t> taken_;                    // by another tool
   std::map<pid_t, std::string> past_layer_;  // the programs whose OpenCL igt does not see
   Period tick_period_{kFlushIntervalNs};

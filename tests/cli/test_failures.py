@@ -1,10 +1,13 @@
 """A crash or a hang names its kernel, and the work before it is kept."""
 
+import json
+import shlex
 import signal
 import sys
+from pathlib import Path
 
 import pytest
-from harness import SHARED_TRACES, calls, steps
+from harness import IGT, SHARED_TRACES, calls, steps, warned
 
 
 @pytest.fixture
@@ -71,6 +74,65 @@ def test_a_timeout_names_the_kernel_that_was_running(igt):
     assert calls(run.report["kernels"])["alpha"] == 5
     assert "spin was still running" in run.stderr
     assert igt.report(run.trace)["failure"] == failure
+
+
+@pytest.mark.parametrize(
+    ("failure", "advised"),
+    [
+        ({"kernel": "spin"}, True),
+        ({"kernel": "(a kernel in a graph)", "other_suspects": ["spin"]}, False),
+        ({"kernel": "(a host function)"}, False),
+        ({"kernel": "spin", "stack": [{"name": "start_thread", "kind": "native"}]}, False),
+    ],
+)
+def test_stacks_are_advised_only_where_they_would_name_a_line(igt, failure, advised):
+    report = igt.prof(*steps("alpha=1")).report | {"failure": {"kind": "hang", **failure}}
+    (igt.folder / "hung.json").write_text(json.dumps(report))
+    text = igt.run("report", "hung.json").stdout
+    assert ("Failure:" in text, "--stacks" in text) == (True, advised)
+
+
+def test_stacks_are_not_advised_where_they_were_taken(igt):
+    igt.prof(*steps("spin=1"))
+    text = igt.prof("--stacks", "--timeout=4", *steps("spin=1 endless"), status=None).stderr
+    assert ("spin was still running" in text, "Record with --stacks" in text) == (True, False)
+
+
+def is_alive(pid):
+    status = Path(f"/proc/{int(pid)}/stat")
+    return status.exists() and status.read_text().rpartition(") ")[2][0] != "Z"
+
+
+def test_a_timeout_ends_the_workers_and_keeps_their_work(igt):
+    igt.prof(*steps("alpha=1"))
+    worker = shlex.join(steps("ready alpha=5 sleep=60000"))
+    run = igt.prof("--timeout=4", "sh", "-c", f"{worker} & (setsid {worker} &); wait", status=143)
+    assert [is_alive(pid) for pid in run.stdout.split()] == [False, False]
+    assert (calls(run.report["kernels"]), run.report["losses"]) == ({"alpha": 10}, {})
+    assert not warned(run.report, "Still running")
+
+
+def test_a_timeout_kills_a_worker_that_will_not_end(igt):
+    script = "(trap '' TERM; exec sleep 60) & echo $!; wait"
+    run = igt.prof("--timeout=1", "sh", "-c", script, status=143)
+    assert (is_alive(run.stdout), run.report["losses"]) == (False, {})
+
+
+def test_a_timeout_ends_the_wait_for_all(igt):
+    run = igt.prof("--timeout=1", "--wait=all", "sh", "-c", "sleep 600 & echo $!")
+    assert (is_alive(run.stdout), warned(run.report, "at its timeout")) == (False, True)
+
+
+def test_a_timeout_lets_the_program_tidy_up_in_each_run(igt):
+    script = "trap 'sleep 0.3 && echo tidy; exit 0' TERM; sleep 60 & wait"
+    assert igt.prof("--timeout=1", "--repeat=2", "sh", "-c", script).stdout == "tidy\ntidy\n"
+
+
+def test_a_timeout_spares_what_igt_inherited_from_its_shell(igt):
+    lasting = "sh -c 'sleep 3; echo spared'"
+    script = f"{lasting} & (sleep 0.5; ({lasting} &)) & exec {IGT} prof --timeout=1.5 sleep 60"
+    done = igt.bare("sh", "-c", script)
+    assert (done.returncode, done.stdout) == (143, "spared\nspared\n")
 
 
 def test_an_idle_program_that_is_ended_is_no_hang(igt):

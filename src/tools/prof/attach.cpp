@@ -72,7 +72,7 @@ int attach_to(pid_t pid, const ProfOptions& options, const std::string& collecto
   session.open_outputs(pid, fmt::format("/proc/{}/exe", pid));
   session.recorder().enter(process, options.cupti);
   session.start_saving();
-  session.begin_run(now_ns(), pid);
+  session.begin_run(now_ns());
   session.recorder().record(process, [&] {
     const auto& duration_ns = options.recorder.duration_ns;
     if (options.output.quiet) return;

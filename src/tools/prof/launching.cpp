@@ -54,7 +54,7 @@ int Launcher::run_once(uint16_t run) {
     session_.start_saving();  // only now: a program that cannot start leaves old files alone
   if (first && options_.recorder.starts_paused && !options_.output.quiet)
     print_notice(fmt::format("Paused. To record: igt ctl {} start", program.pid()));
-  session_.begin_run(start_ns, program.pid());
+  session_.begin_run(start_ns);
   const int status = recorder_.record(program, run, start_ns);
   session_.end_run();
   return status;

@@ -100,7 +100,7 @@ void add_recording_options(CommandLine& line, ProfOptions& options) {
       "--delay", "TIME", "Collect after TIME: seconds, or like 500ms",
       [&](const std::string& text) { recorder.delay_ns = parse_duration_ns(text, kSecond); });
   add_duration_option(line, recorder);
-  line.option("--timeout", "TIME", "End the program after TIME, with SIGTERM",
+  line.option("--timeout", "TIME", "End the program and all that it started after TIME",
               [&](const std::string& text) {
                 options.timeout_ns = parse_positive_duration_ns(text, kSecond);
               });

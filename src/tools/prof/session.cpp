@@ -3,6 +3,7 @@
 #include <fmt/chrono.h>
 
 #include "analysis/counters/counter_report.h"
+#include "base/exit_signal.h"
 #include "base/process.h"
 #include "base/rank.h"
 #include "base/strings.h"
@@ -144,17 +145,7 @@ bool Session::save(const std::string& bytes, bool waits) {
   return taken;
 }
 
-void Session::end_if_late() {
-  constexpr int64_t kGraceNs = 5 * kSecond;
-  const auto status = now_ns() >= deadline_ns_ ? process_status(pid_) : std::nullopt;
-  if (!status || status->parent != getpid()) return;
-  recording_.note(kTimeoutNote);
-  kill(pid_, std::exchange(was_told_to_end_, true) ? SIGKILL : SIGTERM);
-  deadline_ns_ += kGraceNs;
-}
-
 void Session::tick() {
-  end_if_late();
   if (power_) power_->tick();
   if (flight_) flight_->tick();
   steering_.tick();
@@ -165,15 +156,15 @@ void Session::tick() {
     progress_.show("Measured " + count_of(launches, "launch", "launches") + pass_text);
 }
 
-void Session::begin_run(int64_t start_ns, pid_t pid) {
-  pid_ = pid;
-  if (options_.timeout_ns) deadline_ns_ = start_ns + *options_.timeout_ns;
+void Session::begin_run(int64_t start_ns) {
+  if (options_.timeout_ns && !attaches_) recorder_.end_at(start_ns + *options_.timeout_ns);
   if (!power_ || recording_.muted()) return;
   power_->begin_run(start_ns + options_.recorder.delay_ns,
                     attaches_ ? std::nullopt : options_.recorder.duration_ns);
 }
 
 void Session::end_run() {
+  if (recorder_.has_timed_out()) recording_.note(kTimeoutNote);
   if (power_) power_->end_run();
 }
 
@@ -210,8 +201,9 @@ bool Session::finish_saving(int status) {
   recording_.flush();
   if (flight_) {
     DumpEnding ending;
-    ending.reason = status > 128 ? fmt::format("signal {} ended the program", status - 128)
-                                 : steering_.pending_reason();
+    const auto signal = signal_in_status(status);
+    ending.reason =
+        signal ? fmt::format("signal {} ended the program", *signal) : steering_.pending_reason();
     flight_->dump(ending).write([&](std::string_view bytes) { save(std::string(bytes), true); });
   }
   recording_.stop_saving();

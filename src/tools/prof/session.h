@@ -33,7 +33,7 @@ class Session {
   void notify(const std::string& text);
 
   // Around each run.
-  void begin_run(int64_t start_ns, pid_t pid);
+  void begin_run(int64_t start_ns);
   void end_run();
 
   // `status` is the program's. Returns 0, or the status for a gate or for a failure of igt's own.
@@ -51,7 +51,6 @@ class Session {
   void state_facts(const std::vector<std::string>& command);
   void find_power_sensors();
   void tick();
-  void end_if_late();
   bool meets_requirement(const Summary& summary) const;
   bool needs_trace() const;
   bool save(const std::string& bytes, bool waits);
@@ -77,9 +76,7 @@ class Session {
   std::optional<Outputs> outputs_;
   std::list<SavedTrace> traces_;
   uint64_t saved_bytes_ = 0;
-  pid_t pid_ = 0;
-  int64_t deadline_ns_ = INT64_MAX;
-  bool was_told_to_end_ = false, has_seen_work_ = false, keeps_earlier_files_ = false;
+  bool has_seen_work_ = false, keeps_earlier_files_ = false;
   std::optional<TraceCopy> copy_;
   std::optional<Side> baseline_;
 };
