@@ -161,7 +161,7 @@ def test_step_with_no_work_is_not_typical(explain):
 
 def test_iteration_is_named_by_a_kernel_of_an_unnamed_namespace(igt):
     text = igt.run("report", shared_trace("nsys-2gpu.sqlite")).stdout
-    assert "iterations, each from elementwise_kernel_with_index" in text
+    assert "iterations of process 111, each from elementwise_kernel_with_index" in text
 
 
 def training(marked=False, slow=7):

@@ -1,6 +1,7 @@
 """Parallel jobs: recording their ranks, and adding them up."""
 
 import json
+import shlex
 import shutil
 import subprocess
 
@@ -270,3 +271,44 @@ def test_pytorchs_own_traces_are_ranks_too(igt):
     assert sum(row["communication_ns"] + row["kernel_ns"] for row in report["ranks"]) == (
         606519000 + 651026000
     )
+
+
+def loop(rounds, marked=False):
+    body = "alpha=2 beta=1 sleep=20"
+    return " ".join([f"begin=step {body} end" if marked else body] * rounds)
+
+
+@pytest.mark.parametrize("marked", [False, True])
+def test_iterations_in_one_trace_of_ranks_are_one_ranks(igt, marked):
+    each = shlex.join(steps(loop(12, marked)))
+    ranks = (f"PMI_SIZE=3 PMI_RANK={rank} {each} &" for rank in (2, 1, 0))
+    run = igt.prof("sh", "-c", " ".join(ranks) + " wait")
+    [found] = run.report["iterations"]
+    assert (found["count"], found["rank"], found["typical"]["kernels"]) == (12, 0, 3)
+    assert found["typical"]["duration_ns"] >= 20 * MS
+    assert "12 iterations of rank 0" in run.stderr
+    assert "of rank 0" in igt.report("--iteration=5", run.trace)["run"]["narrowed"]
+
+
+def test_iterations_of_joined_ranks_are_one_ranks(igt):
+    for rank, rounds in enumerate((8, 12, 8)):
+        record(igt, rank, 3, work=loop(rounds))
+    assert igt.run("export", *files(igt), "-o", "all.igt").returncode == 0
+    [found] = igt.report("all.igt")["iterations"]
+    assert (found["count"], found["rank"], found["typical"]["kernels"]) == (12, 1, 3)
+
+
+@pytest.mark.parametrize("marked", [False, True])
+@pytest.mark.parametrize("runs", [1, 2])
+def test_iterations_of_several_processes_are_the_busiest_ones(igt, marked, runs):
+    less, more = (shlex.join(steps(loop(rounds, marked))) for rounds in (7, 12))
+    report = igt.prof(f"--repeat={runs}", "sh", "-c", f"{less} & sleep 0.1; {more}; wait").report
+    [found] = report["iterations"]
+    assert (found["count"], found["typical"]["kernels"], "rank" in found) == (12 * runs, 3, False)
+    assert {row["pid"]: row["kernels"] for row in report["processes"]}[found["pid"]] == 36
+
+
+def test_a_range_that_each_process_has_once_marks_no_iterations(igt):
+    each = shlex.join(steps(f"begin=steps {loop(6)} end"))
+    [found] = igt.prof("sh", "-c", f"{each} & {each}; wait").report["iterations"]
+    assert (found["count"], found["found_by"]) == (6, "kernels")

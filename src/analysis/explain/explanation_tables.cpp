@@ -148,10 +148,12 @@ Object fields_of(const Iteration& each) {
 }
 
 Table iteration_text(const Iterations& found, bool names_file, size_t most_outliers) {
-  const std::string title = fmt::format(
-      "{}{}, {}", count_of(found.count, "iteration"), names_file ? " in " + found.file : "",
-      found.range.empty() ? "each from " + elide(plain_name(found.first_kernel), 50, 15)
-                          : "marked by '" + found.range + "'");
+  const std::string title =
+      fmt::format("{}{}{}, {}", count_of(found.count, "iteration"),
+                  found.process ? " of " + owner_of_iterations(*found.process) : "",
+                  names_file ? " in " + found.file : "",
+                  found.range.empty() ? "each from " + elide(plain_name(found.first_kernel), 50, 15)
+                                      : "marked by '" + found.range + "'");
   std::vector<Iteration> items{found.typical};
   items.insert(items.end(), found.outliers.begin(), found.outliers.end());
   using Row = const Iteration&;
@@ -196,6 +198,11 @@ void add_iteration_tables(Report& report, const Explanation& explanation, bool n
       "iterations", "",
       {{{"name", ""}, [](Row row) { return row.range.empty() ? row.first_kernel : row.range; }},
        {{"file", ""}, [=](Row row) { return value_if(names_files, row.file); }},
+       {{"pid", ""}, [](Row row) { return row.process ? Value(row.process->pid) : Value(); }},
+       {{"rank", ""},
+        [](Row row) {
+          return row.process && row.process->ranks != 0 ? Value(row.process->rank) : Value();
+        }},
        {{"found_by", ""}, [](Row row) { return row.range.empty() ? "kernels" : "range"; }},
        {{"count", ""}, [](Row row) { return row.count; }},
        {{"measured", ""}, [](Row row) { return row.measured; }},

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <fnmatch.h>
 
+#include <set>
+
 #include "base/error.h"
 #include "base/units.h"
 #include "format/range_names.h"
@@ -24,6 +26,14 @@ bool sounds_like_a_step(const std::string& name) {
              });
 }
 
+int64_t working_processes_in_a_run(const Summary& summary) {
+  const int64_t working =
+      std::count_if(summary.processes.begin(), summary.processes.end(),
+                    [](const ProcessStats& each) { return each.launched.kernels > 0; });
+  const int64_t runs = std::max<int64_t>(static_cast<int64_t>(summary.runs.size()), 1);
+  return std::max<int64_t>((working + runs - 1) / runs, 1);
+}
+
 // The repeated range with such a name that launched the most, if that is most of the kernels.
 std::optional<IterationMarker> marker_of_iterations(const Summary& summary) {
   struct Ranges {
@@ -43,12 +53,13 @@ std::optional<IterationMarker> marker_of_iterations(const Summary& summary) {
   int64_t kernels = 0;
   for (const auto& [key, stats] : summary.work)
     kernels += key.kind == WorkKind::kKernel ? stats.calls() : 0;
+  const int64_t processes = working_processes_in_a_run(summary);
   std::optional<IterationMarker> best;
   std::pair<int64_t, int64_t> most{kernels / 2, INT64_MAX};
   for (const auto& [key, group] : groups) {
     // A few numbers that each come often, as in 'step 1' and 'step 2', name the parts of a round.
-    if (key.second && group.count / group.names > group.names) continue;
-    if (group.count < 2 || std::pair(group.kernels, group.count) <= most) continue;
+    if (key.second && group.count / processes / group.names > group.names) continue;
+    if (group.count <= processes || std::pair(group.kernels, group.count) <= most) continue;
     most = {group.kernels, group.count};
     best = {key.first, key.second};
   }
@@ -66,10 +77,10 @@ struct Sequence {
   std::vector<size_t> places, uploads;
   std::vector<int64_t> pauses;
 
-  Sequence(const Slice& slice, std::array<uint32_t, 2> device_and_stream) {
+  Sequence(const Slice& slice, uint32_t process, std::array<uint32_t, 2> device_and_stream) {
     size_t run = 0;
     for (const Op& op : slice.ops) {
-      if (device_and_stream != std::array{op.device, op.stream}) continue;
+      if (op.process != process || device_and_stream != std::array{op.device, op.stream}) continue;
       if (op.is_kernel()) {
         pauses.push_back(places.empty() ? 0 : op.start_ns - ops[places.back()]->end_ns());
         names.push_back(op.name);
@@ -89,8 +100,46 @@ struct Sequence {
 
 }  // namespace
 
+std::string owner_of_iterations(const Process& process) {
+  return process.ranks != 0 ? fmt::format("rank {}", process.rank)
+                            : fmt::format("process {}", process.pid);
+}
+
 IterationFinder::IterationFinder(const Catalog& catalog, const Summary& summary)
-    : catalog_(catalog), marker_(marker_of_iterations(summary)) {}
+    : catalog_(catalog),
+      marker_(marker_of_iterations(summary)),
+      has_several_(working_processes_in_a_run(summary) > 1) {
+  for (const ProcessStats& each : summary.processes)
+    kernels_[each.process.id] = each.launched.kernels;
+}
+
+// The rank of the earlier runs, or else the one with the most kernels, or else the lowest.
+void IterationFinder::choose_process(const Slice& slice) {
+  std::set<uint32_t> candidates;
+  std::map<std::array<uint32_t, 3>, int64_t> streams;  // their kernels
+  for (const Range& range : slice.ranges) {
+    if (marks_one(range)) candidates.insert(range.process);
+  }
+  for (const Op& op : slice.ops) {
+    if (!marker_ && op.is_kernel() && ++streams[{op.process, op.device, op.stream}] == 1)
+      candidates.insert(op.process);
+  }
+  if (candidates.empty()) return;
+  const auto merit = [&](uint32_t id) {
+    const Process* process = catalog_.find_process(id);
+    const int64_t rank = process != nullptr ? process->rank : 0;
+    return std::tuple(first_process_ != nullptr && rank == first_process_->rank, kernels_[id],
+                      -rank);
+  };
+  process_ = *std::max_element(candidates.begin(), candidates.end(),
+                               [&](uint32_t a, uint32_t b) { return merit(a) < merit(b); });
+  int64_t most = 0;
+  for (const auto& [key, kernels] : streams) {
+    if (key[0] != process_ || kernels <= most) continue;
+    most = kernels;
+    device_and_stream_ = {key[1], key[2]};
+  }
+}
 
 bool IterationFinder::marks_one(const Range& range) {
   if (!marker_) return false;
@@ -104,19 +153,14 @@ bool IterationFinder::marks_one(const Range& range) {
 }
 
 void IterationFinder::begin(int64_t start_ns, int64_t launch_ns, int64_t end_ns) {
+  if (count_ == 0) first_process_ = catalog_.find_process(process_.value_or(0));
   if (++count_ <= static_cast<int64_t>(kIterationsKept)) {
     kept_.push_back({count_, start_ns, end_ns, launch_ns, launch_ns});
   }
 }
 
 void IterationFinder::learn_pattern(const Slice& slice) {
-  std::map<std::array<uint32_t, 2>, int64_t> kernels;
-  for (const Op& op : slice.ops) kernels[{op.device, op.stream}] += op.is_kernel() ? 1 : 0;
-  if (kernels.empty()) return;
-  device_and_stream_ = std::max_element(kernels.begin(), kernels.end(), [](auto& a, auto& b) {
-                         return a.second < b.second;
-                       })->first;
-  Sequence sequence(slice, device_and_stream_);
+  Sequence sequence(slice, process_.value_or(0), device_and_stream_);
   sequence.names.resize(std::min(sequence.names.size(), kKernelsSearched));
   pattern_ = find_repetition(sequence.names, sequence.pauses);
   std::vector<int64_t> uploads;
@@ -128,7 +172,7 @@ void IterationFinder::learn_pattern(const Slice& slice) {
 }
 
 void IterationFinder::follow_pattern(const Slice& slice) {
-  const Sequence sequence(slice, device_and_stream_);
+  const Sequence sequence(slice, process_.value_or(0), device_and_stream_);
   for (size_t i = 0; i < sequence.names.size(); ++i) {
     const size_t place = sequence.places[i];
     if ((!is_open_ || 2 * kernels_in_open_ >= pattern_->length) &&
@@ -154,21 +198,21 @@ void IterationFinder::end_pattern() {
 }
 
 void IterationFinder::add(const Slice& slice, const std::vector<IdleCause>& causes) {
+  if (std::exchange(run_, slice.run) != slice.run || (!marker_ && !pattern_)) process_.reset();
+  if (!process_) choose_process(slice);
   for (const Range& range : slice.ranges) {
     if (!marks_one(range)) continue;
-    if (process_ == 0) process_ = range.process;
     const bool nested = !kept_.empty() && range.start_ns < kept_.back().end_ns;
     if (range.process == process_ && !nested)
       begin(range.start_ns, range.start_ns, range.start_ns + range.duration_ns);
   }
-  if (!marker_ && !pattern_ && !slice.ops.empty() && attempts_++ < kMostAttempts)
-    learn_pattern(slice);
+  if (!marker_ && !pattern_ && process_ && attempts_++ < kMostAttempts) learn_pattern(slice);
   if (pattern_) follow_pattern(slice);
   if (slice.ends_run) end_pattern();
 
   for (size_t i = 0; i < slice.ops.size(); ++i) {
     const Op& op = slice.ops[i];
-    if (marker_ ? op.process != process_ : op.device != device_and_stream_[0]) continue;
+    if (op.process != process_ || (!marker_ && op.device != device_and_stream_[0])) continue;
     const int64_t time_ns = marker_ ? slice.launch_ns(op) : op.start_ns;
     auto own = std::upper_bound(kept_.begin(), kept_.end(), time_ns,
                                 [](int64_t t, const Iteration& each) { return t < each.start_ns; });
@@ -185,7 +229,6 @@ void IterationFinder::add(const Slice& slice, const std::vector<IdleCause>& caus
     if (gap_ns > own->longest_gap_ns)
       std::tie(own->longest_gap_ns, own->gap_cause) = std::tie(gap_ns, causes[i]);
   }
-  if (slice.ends_run) process_ = 0;
 }
 
 std::optional<Iterations> IterationFinder::result() const {
@@ -208,6 +251,7 @@ std::optional<Iterations> IterationFinder::result() const {
   Iterations found;
   found.range = marker_ ? marker_->label.shown() : "";
   found.first_kernel = pattern_ ? catalog_.name(pattern_->anchor.front()) : "";
+  if (has_several_ && first_process_ != nullptr) found.process = *first_process_;
   found.count = count_;
   std::transform(kept_.begin(), kept_.end(), std::back_inserter(found.all), from_origin);
   found.measured = static_cast<int64_t>(kept_.size());
@@ -239,6 +283,10 @@ void IterationFinder::select(int64_t first, int64_t last, Narrowing& narrowing) 
     throw Error(fmt::format("it has {}{}", count_of(count_, "iteration"),
                             last <= count_ ? ", and only the first 1,048,576 can be chosen" : ""),
                 "They count from 1.");
+  }
+  if (has_several_ && first_process_ != nullptr) {
+    narrowing.words += fmt::format(" (of {}, with what the others did meanwhile)",
+                                   owner_of_iterations(*first_process_));
   }
   const Iteration& from = kept_[first - 1];
   const Iteration& to = kept_[last - 1];

@@ -23,6 +23,7 @@ struct Iterations {
   std::string file;
   std::string range;  // that marks them; empty where they were told from the order of the kernels
   std::string first_kernel;
+  std::optional<Process> process;   // whose they are, where a run has several with kernels
   int64_t count = 0, measured = 0;  // the statistics are of the first `measured`
   Iteration typical;
   int64_t shortest_ns = 0, longest_ns = 0;
@@ -31,11 +32,15 @@ struct Iterations {
   std::vector<Iteration> all;       // that were measured
 };
 
+// "rank 3" or "process 4242"
+std::string owner_of_iterations(const Process& process);
+
 struct IterationMarker {
   Label label;
   bool numbered = false;  // a number follows the name, another each time
 };
 
+// Follows one process in each run, since those of several overlap.
 class IterationFinder {
  public:
   IterationFinder(const Catalog& catalog, const Summary& summary);
@@ -50,6 +55,7 @@ class IterationFinder {
 
  private:
   bool marks_one(const Range& range);
+  void choose_process(const Slice& slice);
   void begin(int64_t start_ns, int64_t launch_ns, int64_t end_ns);
   void learn_pattern(const Slice& slice);
   void follow_pattern(const Slice& slice);
@@ -58,7 +64,11 @@ class IterationFinder {
   const Catalog& catalog_;
   std::optional<IterationMarker> marker_;
   std::unordered_map<uint64_t, bool> has_label_;
-  uint32_t process_ = 0;
+  std::map<uint32_t, int64_t> kernels_;  // by process
+  bool has_several_ = false;
+  std::optional<uint32_t> process_;
+  const Process* first_process_ = nullptr;  // that had an iteration
+  uint16_t run_ = 0;
 
   std::optional<Repetition> pattern_;
   std::array<uint32_t, 2> device_and_stream_{};

@@ -143,6 +143,7 @@ class Collector {
       if (slice_.ops[i].step != kNoIndex) slice_.steps[slice_.ops[i].step].op = i;
     }
     slice_.ends_run = ends_run;
+    slice_.run = run_;
     visit_(slice_);
     slice_.starts_run = ends_run;
     slice_.steps.clear();

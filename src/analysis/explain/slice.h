@@ -82,8 +82,9 @@ struct Slice {
   std::vector<Step> steps;  // these four by their start
   std::vector<Op> ops;
   std::vector<Op> migrations;
-  std::vector<Range> ranges;  // without the marks
-  bool starts_run = true, ends_run = false;
+  std::vector<Range> ranges;                 // without the marks
+  bool starts_run = true, ends_run = false;  // a pause ends one too
+  uint16_t run = 0;
 
   Timing timing;
   int64_t launch_lag_ns = 0;  // usually, from a call to its work on an idle stream
