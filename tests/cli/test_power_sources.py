@@ -130,7 +130,7 @@ def test_ina3221_of_another_board_is_no_gpu(igt, host):
     assert igt.run("power", *BRIEF).returncode == 2
 
 
-def test_nvml_gives_the_instant_power_and_not_the_last_seconds_mean(igt, host):
+def test_nvml_gives_each_reading(igt, host):
     host.nvidia()
     [card] = cards(igt)
     assert readings(card) == {
@@ -160,6 +160,36 @@ def test_load_in_step_with_the_sensor_does_not_fool_the_energy(igt, host):
     [card] = igt.power("--duration=2").report["devices"]
     assert card["mean_power_w"] == pytest.approx(200, rel=0.1)
     assert (card["peak_power_w"], card["power_resolution_ns"]) == (600, 20_000_000)
+    assert "estimated" not in card
+
+
+def test_card_with_no_history_is_measured_by_its_energy_counter(igt, host):
+    host.nvidia(instant_mw=900_000, last_second_mw=700_000, counted_mw=540_000, limit_mw=1_000_000)
+    [card] = igt.power("--duration=3.5").report["devices"]
+    assert card["mean_power_w"] == pytest.approx(540, rel=0.03)
+    assert card["energy_j"] == pytest.approx(540 * card["duration_ns"] / 1e9, rel=0.03)
+    assert list(card["estimated"]) == ["peak_power_w"]
+    [card] = igt.power("--duration=1").report["devices"]
+    assert card["mean_power_w"] == pytest.approx(540, rel=0.1)
+    assert "every 100 ms" in card["estimated"]["energy_j"]
+
+
+@pytest.mark.parametrize(
+    ("answers", "watts", "reason"),
+    [({"last_second_mw": 540_000}, 540, "last second"), ({}, 600, "single moments")],
+)
+def test_card_with_no_counter_either_is_said_to_be_estimated(igt, host, answers, watts, reason):
+    host.nvidia(instant_mw=600_000, **answers)
+    report = igt.power(*BRIEF).report
+    [card] = report["devices"]
+    assert (card["mean_power_w"], reason in card["estimated"]["mean_power_w"]) == (watts, True)
+    assert warned(report, "its energy and power are estimated")
+
+
+def test_amds_power_of_a_moment_is_said_to_be_estimated(igt, host):
+    host.amd()
+    host.amd(power1_average=None, power1_input=42_500_000)
+    assert ["estimated" in card for card in cards(igt)] == [False, True]
 
 
 @pytest.mark.parametrize(
@@ -182,7 +212,7 @@ def test_throttled_time_is_given_by_cause(igt, host, bits, causes):
 
 
 def test_cards_own_counters_come_before_samples_and_the_report_says_so(igt, host):
-    host.nvidia(counted_mw=300_000, capped_ns=250_000_000)
+    host.nvidia(history_mw=200_000, counted_mw=300_000, capped_ns=250_000_000)
     report = igt.power("--duration=10").report
     [card] = report["devices"]
     assert (card["energy_source"], card["energy_j"]) == ("counter", card["counter_energy_j"])
@@ -193,7 +223,7 @@ def test_cards_own_counters_come_before_samples_and_the_report_says_so(igt, host
 
 
 def test_brief_recording_does_not_use_the_counter(igt, host):
-    host.nvidia(counted_mw=300_000)
+    host.nvidia(history_mw=200_000, counted_mw=300_000)
     [card] = cards(igt)
     assert (card["energy_source"], card["mean_power_w"]) == ("integrated", 200)
 

@@ -114,3 +114,12 @@ def test_throttling_on_an_h200_is_joined_to_its_kernel_and_advised_on(igt):
     assert advice["saving_ns"] == pytest.approx(products["lost_ns"], rel=1e-3)
     ranges = by_name(report["range_energy"])
     assert [round(ranges[name]["mean_power_w"]) for name in ("heavy", "light")] == [702, 130]
+
+
+def test_card_with_no_history_gives_its_counters_power_and_the_trace_keeps_the_reason(igt, host):
+    host.nvidia(instant_mw=900_000, counted_mw=540_000)
+    profile = igt.prof(*JOINED, *steps("alpha=1 sleep=3300"))
+    [card] = profile.report["power"]
+    assert card["mean_power_w"] == pytest.approx(540, rel=0.03)
+    assert list(card["estimated"]) == ["peak_power_w"]
+    assert igt.report(profile.trace)["power"] == [card]

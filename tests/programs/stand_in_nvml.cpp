@@ -133,6 +133,7 @@ int nvmlDeviceGetFieldValues(Handle card, int /*count*/, Field* field) {
   uint64_t* value = &field->value.as_unsigned64;
   field->type = kUnsigned64;
   field->result = field->id == kInstantPower        ? number(card, "instant_mw", value)
+                  : field->id == kLastSecondsPower  ? number(card, "last_second_mw", value)
                   : field->id == kMemoryTemperature ? number(card, "memory_temperature", value)
                   : field->id == kPowerCapTime      ? counter(card, "capped_ns", value)
                                                     : kNotSupported;

@@ -35,6 +35,32 @@ std::optional<double> mean_power(const Card& card) {
   return joules ? std::optional(*joules * 1e9 / static_cast<double>(time_ns)) : std::nullopt;
 }
 
+// Null where single readings, and so the peak, are true means.
+const char* why_readings_are_estimates(const Card& card) {
+  constexpr std::array<const char*, kPowerBasisCount> kReasons{
+      nullptr, "it keeps no history of power, and its energy counter moves only every 100 ms",
+      "it gives only the mean power of the last second, which lags behind the load",
+      "it gives only the power of single moments, which a periodic load can mislead"};
+  return kReasons[static_cast<size_t>(card.usage.basis)];
+}
+
+// Null where the energy and the mean power are measured.
+const char* why_energy_is_an_estimate(const Card& card) {
+  constexpr int64_t kLongEnoughNs = 3 * kSecond;  // one step of the counter is then about 3%
+  const bool adds_up =
+      card.usage.basis == PowerBasis::kCoarseCounter && card.usage.measured_ns >= kLongEnoughNs;
+  return adds_up || counter_is_precise(card) ? nullptr : why_readings_are_estimates(card);
+}
+
+Value estimates_of(const Card& card) {
+  Object reasons;
+  if (const char* reason = why_energy_is_an_estimate(card))
+    reasons = {{"energy_j", reason}, {"mean_power_w", reason}};
+  if (const char* reason = why_readings_are_estimates(card))
+    reasons.emplace_back("peak_power_w", reason);
+  return value_if(!reasons.empty(), reasons);
+}
+
 struct Throttling {
   const Card* card;
   size_t cause;
@@ -120,6 +146,7 @@ Fields<Card> usage_fields() {
       {{"energy_j", "Energy", Style::kEnergy},
        [](Row row) { return sensor_value(energy_of(row)); }},
       {{"energy_source", "From", Style::kText}, source},
+      {{"estimated", ""}, estimates_of},
       {{"integrated_energy_j", ""}, [](Row row) { return sensor_value(integrated_energy(row)); }},
       {{"counter_energy_j", ""},
        [](Row row) {
@@ -167,6 +194,13 @@ std::vector<std::string> energy_warnings(const Card& card, const std::string& la
     warnings.push_back(fmt::format("{}: its energy is that of the {} of {} in which power is known",
                                    label, format_duration(usage.measured_ns),
                                    format_duration(usage.duration_ns)));
+  }
+  if (const char* reason = why_readings_are_estimates(card)) {
+    warnings.push_back(fmt::format("{}: its {} are estimated, since {}", label,
+                                   why_energy_is_an_estimate(card) != nullptr
+                                       ? "energy and power"
+                                       : "peak and single readings",
+                                   reason));
   }
   if (!card.facts.covers.empty() && card.facts.covers != SensorFacts().covers) {
     warnings.push_back(label + ": its power is that of " + card.facts.covers);

@@ -22,6 +22,7 @@ void CardStats::merge(const CardStats& other) {
   add_to(usage.measured_ns, other.usage.measured_ns);
   add_to(usage.watched_ns, other.usage.watched_ns);
   usage.energy_j += other.usage.energy_j;
+  usage.basis = std::max(usage.basis, other.usage.basis);
   for (const GaugeFacts& each : kGauges) {
     usage.peaks[each.gauge] = std::max(usage.peaks[each.gauge], other.usage.peaks[each.gauge]);
   }

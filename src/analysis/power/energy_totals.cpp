@@ -124,6 +124,9 @@ void EnergyTotals::add_to(Activity& activity,
     Usage& usage = card.usage;
     usage.duration_ns = std::max({usage.measured_ns, usage.watched_ns, usage.all.time_ns});
     card.covers = catalog_.fact(covers_fact(id)).value_or("").substr(0, kDeviceTextLimit);
+    const auto basis =
+        std::strtoul(catalog_.fact(basis_fact(id)).value_or("").c_str(), nullptr, 10);
+    usage.basis = static_cast<PowerBasis>(std::min<size_t>(basis, kPowerBasisCount - 1));
     activity.cards[device_key(catalog_, id)].merge(card);
   }
   for (const auto& [key, sum] : by_work_) {

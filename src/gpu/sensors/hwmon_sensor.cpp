@@ -55,6 +55,7 @@ class HwmonSensor final : public SysfsSensor {
       return reading;
     }
     read_files(reading);
+    if (gives_instants_) reading.basis = PowerBasis::kInstants;
     if (reading.gauges[Gauge::kPowerLimit] == 0.0) reading.gauges[Gauge::kPowerLimit].reset();
     const double most_watts = most_watts_under(reading.gauges[Gauge::kPowerLimit]);
     if (reading.gauges[Gauge::kPower] > most_watts) {
@@ -137,9 +138,11 @@ class HwmonSensor final : public SysfsSensor {
       return NumberFile::first_of(paths, per_unit, awake);
     };
     const std::string own = hwmon_ + "/", xe = device_ + "/tile0/gt0/freq0/";
-    files_[Gauge::kPower] = first({own + "power1_average", own + "power1_input"}, kMicro);
+    files_[Gauge::kPower] = first({own + "power1_average"}, kMicro);
     // Channel 1 is the card; some of Intel's have only channel 2, the package.
     energy_file_ = first({own + "energy1_input", own + "energy2_input"}, kMicro);
+    gives_instants_ = !files_[Gauge::kPower] && !energy_file_;
+    if (gives_instants_) files_[Gauge::kPower] = first({own + "power1_input"}, kMicro);
     if (!files_[Gauge::kPower] && energy_file_ && !path_exists(own + "energy1_input")) {
       facts.covers = "the GPU's package";
     }
@@ -174,7 +177,7 @@ class HwmonSensor final : public SysfsSensor {
   std::string hwmon_;
   NumberFile energy_file_;
   EnergyCounter energy_;
-  bool is_second_die_ = false;
+  bool is_second_die_ = false, gives_instants_ = false;
 };
 
 }  // namespace

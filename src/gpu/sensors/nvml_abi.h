@@ -22,6 +22,7 @@ enum FieldId : unsigned {
   kPowerCapTime = 74,
   kSyncBoostTime = 76,
   kMemoryTemperature = 82,
+  kLastSecondsPower = 185,
   kInstantPower = 186,
   kThermalTime = 269,
   kHardwareThermalTime = 270,

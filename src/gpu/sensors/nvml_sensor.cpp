@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/library.h"
+#include "gpu/sensors/energy_counter.h"
 #include "gpu/sensors/nvml_abi.h"
 #include "gpu/sensors/sources.h"
 
@@ -11,7 +12,7 @@ namespace {
 constexpr const char* kLibrary = "libnvidia-ml.so.1";
 constexpr int64_t kResolutionNs = 100 * kMillisecond;
 constexpr size_t kHistoryLimit = 1024;
-constexpr int64_t kStaleHistoryNs = 500 * kMillisecond;
+constexpr int64_t kStaleNs = 500 * kMillisecond;  // of a history or a counter
 
 class Nvml {
  public:
@@ -80,7 +81,9 @@ class NvmlSensor final : public Sensor {
     facts.index = index;
     identify();
     double unused = 0;
-    has_instant_power_ = field(nvml::kInstantPower, unused) == nvml::kSuccess;
+    for (const nvml::FieldId id : {nvml::kInstantPower, nvml::kLastSecondsPower}) {
+      if (field(id, unused) == nvml::kSuccess) power_field_ = id;
+    }
     for (const GaugeFacts& each : kGauges) {
       const int result = measure(each.gauge, unused);
       if (!is_lasting(result)) continue;
@@ -90,6 +93,7 @@ class NvmlSensor final : public Sensor {
     facts.power_resolution_ns = facts.resolution_ns = kResolutionNs;
     const auto history = history_since(0);
     has_history_ = history.size() > 1 && history.back().end_ns > history.front().end_ns;
+    has_counter_ = !has_history_ && energy_j() > 0.0;
     if (!has_history_) return;
     const int64_t span_ns = history.back().end_ns - history.front().end_ns;
     const int64_t mean_ns = span_ns / static_cast<int64_t>(history.size() - 1);
@@ -112,16 +116,16 @@ class NvmlSensor final : public Sensor {
             fmt::format("for its {}, NVML says: {}", each.words, api_.words_for(result)));
       }
     }
-    if (has_history_ && reading.gauges[Gauge::kPower]) add_history(time_ns, reading);
+    if (!reading.gauges[Gauge::kPower]) return reading;
+    reading.basis =
+        power_field_ == nvml::kLastSecondsPower ? PowerBasis::kLastSecond : PowerBasis::kInstants;
+    if (has_history_) add_history(time_ns, reading);
+    if (has_counter_) add_counted(time_ns, reading);
     return reading;
   }
 
   SensorCounters read_counters() override {
-    SensorCounters counters;
-    uint64_t millijoules = 0;
-    if (api_.call("nvmlDeviceGetTotalEnergyConsumption", device_, &millijoules) == nvml::kSuccess) {
-      counters.energy_j = static_cast<double>(millijoules) / 1e3;
-    }
+    SensorCounters counters{energy_j()};
     for (const auto& [cause, id] : {std::pair(Cause::kPowerCap, nvml::kPowerCapTime),
                                     std::pair(Cause::kThermal, nvml::kThermalTime),
                                     std::pair(Cause::kHardwareThermal, nvml::kHardwareThermalTime),
@@ -180,12 +184,20 @@ class NvmlSensor final : public Sensor {
     return result != nvml::kSuccess ? result : asked.result;
   }
 
+  // It takes milliseconds.
+  std::optional<double> energy_j() const {
+    uint64_t millijoules = 0;
+    if (api_.call("nvmlDeviceGetTotalEnergyConsumption", device_, &millijoules) != nvml::kSuccess)
+      return std::nullopt;
+    return static_cast<double>(millijoules) / 1e3;
+  }
+
   int measure(Gauge gauge, double& value) const {
     int result = nvml::kNotSupported;
     switch (gauge) {
-      case Gauge::kPower:  // from Ampere on, the older call gives the mean of the last second
-        result = has_instant_power_ ? field(nvml::kInstantPower, value)
-                                    : number("nvmlDeviceGetPowerUsage", value);
+      case Gauge::kPower:
+        result =
+            power_field_ ? field(*power_field_, value) : number("nvmlDeviceGetPowerUsage", value);
         value /= 1e3;
         return result;
       case Gauge::kPowerLimit:
@@ -258,14 +270,41 @@ class NvmlSensor final : public Sensor {
         steps.push_back(step);
       }
     }
-    if (time_ns - history_ns_ > kStaleHistoryNs + facts.power_resolution_ns) return;
-    if (latest_w_) reading.gauges[Gauge::kPower] = latest_w_;
+    if (time_ns - history_ns_ > kStaleNs + facts.power_resolution_ns) return;
+    hand_out(std::move(steps), PowerBasis::kMeans, reading);
+  }
+
+  // The counter leaves no time out either, but does not say when it last moved.
+  void add_counted(int64_t time_ns, SensorReading& reading) {
+    if (history_ns_ == 0) history_ns_ = time_ns;
+    std::vector<PowerStep> steps;
+    if (time_ns - asked_ns_ >= kResolutionNs * 9 / 10) {
+      asked_ns_ = time_ns;
+      const auto joules = energy_j();
+      const double most_watts = most_watts_under(reading.gauges[Gauge::kPowerLimit]);
+      if (const auto step =
+              joules ? counter_.add(time_ns, *joules, most_watts, reading.faults) : std::nullopt) {
+        history_ns_ = time_ns;
+        latest_w_ = step->watts;
+        steps.push_back(*step);
+      }
+    }
+    if (time_ns - history_ns_ <= kStaleNs)
+      hand_out(std::move(steps), PowerBasis::kCoarseCounter, reading);
+  }
+
+  void hand_out(std::vector<PowerStep> steps, PowerBasis basis, SensorReading& reading) const {
     reading.steps = std::move(steps);
+    if (!latest_w_) return;
+    reading.gauges[Gauge::kPower] = latest_w_;
+    reading.basis = basis;
   }
 
   Nvml api_;
   nvml::Handle device_;
-  bool has_instant_power_ = false, has_history_ = false;
+  std::optional<nvml::FieldId> power_field_;
+  bool has_history_ = false, has_counter_ = false;  // the second only in place of the first
+  EnergyCounter counter_;
   std::vector<nvml::Sample> samples_{kHistoryLimit};
   int64_t history_ns_ = 0;  // up to which it has been handed out
   int64_t asked_ns_ = 0;

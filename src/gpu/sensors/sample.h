@@ -30,8 +30,9 @@ struct ClockedTime {
 struct Usage {
   int64_t duration_ns = 0;
   int64_t samples = 0, samples_with_gaps = 0;
-  int64_t measured_ns = 0;  // in which its power is known
-  double energy_j = 0;      // over that time
+  int64_t measured_ns = 0;                // in which its power is known
+  double energy_j = 0;                    // over that time
+  PowerBasis basis = PowerBasis::kMeans;  // the worst that stands for over 1% of that time
   ByGauge<std::optional<double>> peaks;
   ClockedTime all;
   int64_t watched_ns = 0;  // in which its throttle reasons are known

@@ -37,6 +37,13 @@ struct PowerStep {
   double joules() const { return watts * static_cast<double>(length_ns()) / 1e9; }
 };
 
+// What a card's power is worked out from, the best first.
+enum class PowerBasis : uint8_t { kMeans, kCoarseCounter, kLastSecond, kInstants };
+constexpr size_t kPowerBasisCount = 4;
+
+// The key of the fact that gives a device's, by its number, where that is not the best.
+inline std::string basis_fact(uint32_t device) { return "power.basis." + std::to_string(device); }
+
 struct SensorReading {
   Gauges gauges;
 
@@ -46,6 +53,8 @@ struct SensorReading {
 
   // Why something that it has is missing now. The same fault always has the same words.
   std::vector<std::string> faults;
+
+  PowerBasis basis = PowerBasis::kMeans;
 };
 
 // Running totals that the card keeps itself, from any origin.

@@ -50,11 +50,12 @@ void Meter::drop_impossible_values(SensorReading& reading) {
   steps.erase(end, steps.end());
 }
 
-void Meter::add_step(PowerStep step) {
+void Meter::add_step(PowerStep step, PowerBasis basis) {
   step.start_ns = std::max(step.start_ns, powered_ns_);
   if (step.length_ns() <= 0) return;
   powered_ns_ = step.end_ns;
   sample_.usage.measured_ns += step.length_ns();
+  basis_ns_[static_cast<size_t>(basis)] += step.length_ns();
   sample_.usage.energy_j += step.joules();
   raise_to(sample_.usage.peaks[Gauge::kPower], step.watts);
   raise_to(sample_.row.peak_w, step.watts);
@@ -85,14 +86,14 @@ void Meter::add(int64_t time_ns, SensorReading reading, bool last,
   const int64_t from_ns = std::max(std::exchange(read_ns_, time_ns), time_ns - reach_ns_);
   const auto& watts = reading.gauges[Gauge::kPower];
   if (reading.steps) {
-    for (const PowerStep& step : *reading.steps) add_step(step);
+    for (const PowerStep& step : *reading.steps) add_step(step, reading.basis);
     if (!watts && !last && reading.faults.empty() && time_ns - powered_ns_ > time_ns - from_ns) {
       reading.faults.emplace_back(
           "its energy counter stands still, or changes less often than it is read");
     }
   }
   // A history ends a few milliseconds ago, and the last reading must reach the end.
-  if (watts && (!reading.steps || last)) add_step({from_ns, time_ns, *watts});
+  if (watts && (!reading.steps || last)) add_step({from_ns, time_ns, *watts}, reading.basis);
   add_state(time_ns - from_ns, reading.gauges);
   sample_.row.gauges = reading.gauges;
 
@@ -111,6 +112,9 @@ PowerSample Meter::take_sample() {
   row.t_ns = usage.duration_ns = read_ns_ - start_ns_;
   ++usage.samples;
   usage.samples_with_gaps += std::exchange(has_gap_, false) ? 1 : 0;
+  for (size_t basis = 0; basis < kPowerBasisCount; ++basis) {
+    if (basis_ns_[basis] > usage.measured_ns / 100) usage.basis = static_cast<PowerBasis>(basis);
+  }
 
   double watt_ns = 0, length_ns = 0;
   for (const PowerStep& step : sample_.steps) {

@@ -20,7 +20,7 @@ class Meter {
 
  private:
   static void drop_impossible_values(SensorReading& reading);
-  void add_step(PowerStep step);
+  void add_step(PowerStep step, PowerBasis basis);
   void add_state(int64_t length_ns, const Gauges& gauges);
 
   const std::string label_;
@@ -29,6 +29,7 @@ class Meter {
   int64_t read_ns_, powered_ns_;
   std::set<std::string> faults_;
   PowerSample sample_;
+  std::array<int64_t, kPowerBasisCount> basis_ns_{};
   Causes causes_ = 0;
   bool has_gap_ = false;
 };

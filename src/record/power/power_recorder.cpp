@@ -67,6 +67,7 @@ void PowerRecorder::take(Sampler::Batch batch) {
       if (step.length_ns() > 0) card.ledger.add(step);
     }
     card.ledger.add(sample.end_ns, sample.row.gauges);
+    card.basis = sample.usage.basis;
     sample.start_ns = std::max(sample.start_ns, start_ns_);
     sample.end_ns = std::min(sample.end_ns, end_ns_);
     if (card.unstored.size() == kUnstoredLimit) card.unstored.pop_front();
@@ -166,6 +167,8 @@ void PowerRecorder::end_run() {
     store_energy(card);
     const SensorFacts& facts = sensors_[i]->facts;
     recording_.fact(covers_fact(card.device), facts.covers);
+    if (card.basis != PowerBasis::kMeans)
+      recording_.fact(basis_fact(card.device), std::to_string(static_cast<int>(card.basis)));
     for (const Gauge gauge : {Gauge::kPower, Gauge::kThrottle}) {
       if (!facts.has(gauge))
         recording_.note(device_title(recording_.catalog(), card.device) + " gives no " +

@@ -30,6 +30,7 @@ class PowerRecorder {
     EnergyLedger ledger;
     uint32_t device = 0;  // none until work runs on it
     std::deque<PowerSample> unstored = {};
+    PowerBasis basis = PowerBasis::kMeans;
   };
 
   Card* card_of(uint32_t device);
