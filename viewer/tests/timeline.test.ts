@@ -174,6 +174,32 @@ test("a large trace is reduced in one file, and explained on request when served
   await page.getByText("255 iterations").waitFor();
 });
 
+test("iterations past the limit are said to be left out", async () => {
+  const names = ["a", "b"];
+  const trace = save(Array.from({ length: 200_010 }, (_, i) => kernel(names[i % 2], 2 * i, 1)));
+  const url = await igt.show("served", trace);
+  await (await igt.open(url)).getByText("The chart has the first 100,000").waitFor();
+  const timeline = await igt.open(`${url}#page=timeline`);
+  await timeline.getByText("Only the first 100,000 of 100,005 iterations").waitFor();
+});
+
+test("curves past the limit are said to be left out", async () => {
+  igt.run("export", save([kernel("a", 0, 1)]), "-o", "made.csv");
+  const [head, ...rows] = String(readFileSync(join(igt.folder, "made.csv"))).split(/\r?\n/);
+  const point = (i: number) => {
+    const cells = { table: "counters", name: `c${i}`, duration_ns: 9, value: 1, device: 1 };
+    return head
+      .split(",")
+      .map((key) => new Map(Object.entries(cells)).get(key) ?? "")
+      .join();
+  };
+  const kept = rows.filter((row) => row !== "" && !row.startsWith("export_"));
+  const points = Array.from({ length: 1030 }, (_, i) => point(i));
+  writeFileSync(join(igt.folder, "curves.csv"), [head, ...kept, ...points, ""].join("\n"));
+  const page = await timelineOf("one file", "curves.csv");
+  await page.getByText("Not shown: 6 points of further curves").waitFor();
+});
+
 test("empty, damaged and cut files say so", async () => {
   igt.run("prof", "-o", "empty.html", "--no-save", "true");
   await (await igt.open(igt.fileUrl("empty.html"))).getByText("Nothing was recorded").waitFor();

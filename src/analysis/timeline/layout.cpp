@@ -227,9 +227,10 @@ Value layout_value(const TimelineIndex& index, const std::vector<TimelineRow>& r
     pauses.emplace_back(Array{pause.from_ns, pause.to_ns - pause.from_ns});
   for (const auto& [id, device] : catalog.devices())
     devices.emplace_back(Array{id, device_label(catalog, id)});
-  return Object{{"events", index.events}, {"untimed", index.untimed}, {"rows", row_values},
-                {"lanes", lanes},         {"names", names},           {"devices", devices},
-                {"pauses", pauses}};
+  return Object{{"events", index.events}, {"untimed", index.untimed},
+                {"rows", row_values},     {"lanes", lanes},
+                {"names", names},         {"devices", devices},
+                {"pauses", pauses},       {"points_left_out", index.points_left_out}};
 }
 
 }  // namespace igt

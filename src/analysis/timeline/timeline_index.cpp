@@ -198,7 +198,8 @@ class Indexer {
   }
 
   void add_point(uint32_t device, uint32_t id, const Datum& point) {
-    if (id < kCurveLimit && std::abs(point.value) < 1e100) place({device, 0, 0, id}, point);
+    if (id >= kCurveLimit) return void(++index_.points_left_out);
+    if (std::abs(point.value) < 1e100) place({device, 0, 0, id}, point);
   }
 
   void end_memory_step(uint32_t device, int64_t end_ns) {
@@ -212,7 +213,8 @@ class Indexer {
   void place(LaneKey key, const Datum& entry) {
     auto found = tiers_.find(key);
     if (found == tiers_.end() && tiers_.size() >= kKeyLimit) {
-      if (key.kind == LaneKind::kCurve && tiers_.size() >= 2 * kKeyLimit) return;
+      if (key.kind == LaneKind::kCurve && tiers_.size() >= 2 * kKeyLimit)
+        return void(++index_.points_left_out);
       if (key.kind != LaneKind::kCurve) {
         key.id = LaneKey::kOthers;
         key.context = key.depth = 0;

@@ -77,6 +77,7 @@ struct TimelineIndex {
   std::vector<HostLine> lines;     // by id, from kFirstLine
   std::vector<Window> pauses;      // by time; none touches the next
   int64_t events = 0, untimed = 0;
+  int64_t points_left_out = 0;  // of curves past the limits
 };
 
 // Reads the trace. `summary` is called after most of the work, and gives that trace's.

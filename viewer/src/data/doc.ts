@@ -20,6 +20,8 @@ export class Trace {
     readonly layout: Layout,
     readonly events: EventSource,
     readonly iterations: ItemList,
+    /** How many the report counts, of which `iterations` may be only the first. */
+    readonly iterationCount: number,
     /** Why what looks like idle time may not be. Empty where it is. */
     readonly idleUnknown: string,
   ) {
@@ -96,7 +98,8 @@ export class Doc {
         this.iterations(),
       ]);
       const reasons = rowsOf(this.report.devices).map((row) => textOf(row.idle_absent_because));
-      return new Trace(this.id, layout, events, iterations, reasons.find(Boolean) ?? "");
+      const count = Number(rowsOf(this.report.iterations)[0]?.count ?? 0);
+      return new Trace(this.id, layout, events, iterations, count, reasons.find(Boolean) ?? "");
     };
     return (this.loading ??= load().catch((error: unknown) => {
       this.loading = undefined;

@@ -48,6 +48,8 @@ export interface LayoutRow {
 export interface Layout {
   events: number;
   untimed: number;
+  /** Of curves past the limit on their number. */
+  points_left_out: number;
   rows: LayoutRow[];
   lanes: Lane[];
   /** The category of a sampled line is "own" or "library". */

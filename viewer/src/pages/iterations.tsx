@@ -45,6 +45,11 @@ function Bars({ items, slow, onPick }: BarProps) {
   );
 }
 
+function ownerOf({ rank, pid }: Row): string {
+  if (rank !== undefined) return ` of rank ${Number(rank)}`;
+  return pid !== undefined ? ` of process ${Number(pid)}` : "";
+}
+
 export function IterationsCard({ doc, update }: PageProps) {
   const all = useAsync(() => doc.iterations(), [doc]).value?.items ?? [];
   const mark = (from: number, length: number) => update(marking({ from, to: from + length }));
@@ -74,10 +79,12 @@ export function IterationsCard({ doc, update }: PageProps) {
       {rowsOf(doc.report.iterations).map((found) => {
         const outliers = rowsOf(found.outliers);
         const how = found.found_by === "range" ? "marked by" : "each from";
+        const count = Number(found.count);
+        const measured = Number(found.measured ?? count);
         return (
           <Card
             title="Iterations"
-            note={`${counted(Number(found.count), "iteration")}, ${how} ${shortName(textOf(found.name)).slice(0, 80)}`}
+            note={`${counted(count, "iteration")}${ownerOf(found)}, ${how} ${shortName(textOf(found.name)).slice(0, 80)}`}
           >
             {all.length > 0 && (
               <Bars
@@ -85,6 +92,18 @@ export function IterationsCard({ doc, update }: PageProps) {
                 slow={new Set(outliers.map((row) => row.number))}
                 onPick={(item) => mark(item.start, item.high)}
               />
+            )}
+            {all.length > 0 && all.length < count && (
+              <p class="muted">The chart has the first {plain(all.length)} of them.</p>
+            )}
+            {measured < count && (
+              <p class="muted">The typical and slow ones are of the first {plain(measured)}.</p>
+            )}
+            {Number(found.outlier_count) > outliers.length && (
+              <p class="muted">
+                Of {plain(Number(found.outlier_count))} slow ones, the {outliers.length} slowest are
+                listed.
+              </p>
             )}
             <Table
               rows={[called("Typical")(rowOf(found.typical)), ...outliers.map(called("Slow"))]}

@@ -1,6 +1,6 @@
 import { useMemo } from "preact/hooks";
 import { listOf, numberOf, type Row, rowOf, rowsOf, textOf } from "../data/json";
-import { field, fileName } from "../format";
+import { counted, field, fileName } from "../format";
 import { Empty } from "../ui/async";
 import { Change, changeOf, Figures, figuresOf, Title, Warnings } from "../ui/parts";
 import { type Column, share, TableCard } from "../ui/table";
@@ -65,7 +65,10 @@ function headlineOf(report: Row): [string, string][] {
 }
 
 function jobNoteOf(job: Row): string {
-  const findings = [...rowsOf(job.stragglers).slice(0, 3), rowOf(job.clocks)];
+  const stragglers = rowsOf(job.stragglers);
+  const more = stragglers.length - 3;
+  const rest = more > 0 ? [{ message: `And ${counted(more, "more straggler")}.` }] : [];
+  const findings = [...stragglers.slice(0, 3), ...rest, rowOf(job.clocks)];
   return findings.map((each) => textOf(each.message)).join(" ");
 }
 

@@ -3,7 +3,7 @@ import type { Trace } from "../data/doc";
 import { firstWhere, placeOf } from "../data/items";
 import { highestOf, lowestOf } from "../data/json";
 import type { EventDetails, Item, Span } from "../data/protocol";
-import { counted, duration } from "../format";
+import { counted, duration, plain } from "../format";
 import { Stack } from "../stacks/frames";
 import type { State, Update } from "../state";
 import { Failure, useAsync } from "../ui/async";
@@ -32,7 +32,8 @@ const spanOf = (item: Item): Span => ({ from: item.start, to: item.end });
 
 function Limits({ trace }: { trace: Trace }) {
   const { grain } = trace.events;
-  const { untimed } = trace.layout;
+  const { untimed, points_left_out: points } = trace.layout;
+  const listed = trace.iterations.items.length;
   return (
     <>
       {grain > 0 && (
@@ -44,6 +45,18 @@ function Limits({ trace }: { trace: Trace }) {
       )}
       {untimed > 0 && (
         <Notice>Not shown: {counted(untimed, "launch", "launches")} with no time.</Notice>
+      )}
+      {points > 0 && (
+        <Notice>
+          Not shown: {counted(points, "point")} of further curves, since the timeline has no room
+          for more. igt report --curves lists them all.
+        </Notice>
+      )}
+      {listed > 0 && listed < trace.iterationCount && (
+        <Notice>
+          Only the first {plain(listed)} of {counted(trace.iterationCount, "iteration")} are marked.
+          To see later ones, run igt view with --from.
+        </Notice>
       )}
     </>
   );
