@@ -204,6 +204,25 @@ def test_a_new_trace_is_checked_against_code_for_another_device(igt):
     ]
 
 
+def test_a_cut_trace_does_not_pass(igt):
+    trace = igt.prof("gaussian_demo", "--backend", "opencl", "--size", 256, "--iterations", 2).trace
+    write_ptx(igt.folder / "a.ptx", {"blur_naive": 4})
+    words = ("a.ptx", "--launches", trace, "--device=a100")
+    assert igt.kern(*words)["complete"]
+    trace.write_bytes(trace.read_bytes()[:-10])
+    assert not igt.kern(*words, status=2)["complete"]
+
+
+def test_a_relocatable_kernel_that_calls_others_gets_no_occupancy_and_no_pass(igt):
+    report = igt.kern(
+        KERNELS / "cuda13-relocatable.fatbin", "--block=128", "--kernel=^plain|^recursive"
+    )
+    verdicts = {row["name"]: row["verdict"] for row in report["launches"]}
+    assert (verdicts["plain"], verdicts["recursive"]) == ("ok", "unsure")
+    has_occupancy = {row["name"]: "occupancy_pct" in row for row in report["launches"]}
+    assert (has_occupancy["plain"], has_occupancy["recursive"]) == (True, False)
+
+
 def test_a_worse_build_fails_and_a_better_one_passes(igt):
     report = igt.kern(WORSE, "--baseline", FATBIN, "--arch=sm_90", status=1)
     assert rules(report) == ["worse-registers", "worse-occupancy", "worse-spills"]

@@ -36,6 +36,7 @@ class LaunchCheck {
     if (launch_.grid) check_grid(*launch_.grid);
     check_cluster();
     check_stack();
+    check_callees();
     check_shared_size();
     if (launch_.block || launch_.dynamic_shared_bytes) check_dynamic_shared();
     return std::move(problems_);
@@ -109,6 +110,13 @@ class LaunchCheck {
           "allows {1}. Compile it for the device, or with __launch_bounds__({0}).",
           threads, allowed);
     }
+  }
+
+  void check_callees() {
+    if (!kernel_.lacks_callees || launch_.outcome == Launch::Outcome::kRan) return;
+    add(false, "not-linked",
+        "It is relocatable, and the functions that it calls may need more registers, stack or "
+        "shared memory. Check the linked program.");
   }
 
   void check_grid(const Dims& grid) {

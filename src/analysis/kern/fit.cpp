@@ -23,7 +23,7 @@ Fit Fitter::fit(const Kernel& kernel, const Target& device, const Launch& launch
   const auto bound = static_cast<uint32_t>(
       std::min<uint64_t>(declared.value_or(kMostBlockThreads), kMostBlockThreads));
   const Architecture* architecture = find_architecture(device.sm);
-  if (architecture == nullptr || !kernel.registers) {
+  if (architecture == nullptr || !kernel.registers || kernel.lacks_callees) {
     Fit fit;
     if (declared) fit.max_threads = bound;
     return fit;

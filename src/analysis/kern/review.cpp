@@ -65,7 +65,8 @@ class Reviewer {
     }
     if (unlinked_) {
       review_.warnings.emplace_back(
-          "Some code is relocatable, so its figures leave out the functions that it calls. Read "
+          "Some code is relocatable, so its figures leave out the functions that it calls, and a "
+          "kernel that calls any has no occupancy. Read "
           "the linked program for those");
     }
     return std::move(review_);

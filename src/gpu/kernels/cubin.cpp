@@ -172,6 +172,7 @@ class CubinReader {
           ELF64_R_SYM(read_from<Elf64_Rel>(relocations, at, "a relocation").r_info);
       if (index >= symbols_.size()) continue;
       const ElfImage::Symbol& symbol = symbols_[index];
+      entry.kernel.lacks_callees |= symbol.type == STT_FUNC && !entry.kernel.is_linked;
       if (is_function(symbol)) entry.callees.insert(section_of(static_cast<uint32_t>(index)));
       if ((symbol.other & kMemoryOfSymbol) != kSharedSymbol) continue;
       if (symbol.section != SHN_UNDEF) {

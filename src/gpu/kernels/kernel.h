@@ -42,6 +42,7 @@ struct Kernel {
   CodeFormat format = CodeFormat::kCubin;
   uint32_t symbol_index = 0;
   bool is_linked = true;       // or else what it calls is not counted
+  bool lacks_callees = false;  // it is not linked, and does call something
   bool has_namesake = false;   // in another file or object
   bool repeats_cubin = false;  // PTX beside machine code for the same architecture
 

@@ -28,7 +28,8 @@ Cost: mostly that of decompressing the binary. Nothing is run.
 The figures are in docs/performance.md.
 
 Exit status: 0, also with warnings; 1 a launch would fail, or a kernel got
-worse; 2 bad usage, or a file or a part of one cannot be read.)";
+worse; 2 bad usage, a file or a part of one cannot be read, or a trace's
+launches could not all be checked.)";
 
 // A bare name that is not in the current folder may be a program on PATH, or an example.
 std::string find_binary(const std::string& name) {

@@ -119,7 +119,8 @@ int report_on(const Binary& binary, const Binary& baseline, const KernOptions& o
   }
   if (options.disassemble) add_listings(review, options);
 
-  KernRun run{options.binaries, options.baselines, kVersion, options.top, {}, warnings.empty()};
+  const bool has_all_launches = warnings.empty();
+  KernRun run{options.binaries, options.baselines, kVersion, options.top, {}, has_all_launches};
   note_unread_members(binary, run, warnings);
   note_unread_members(baseline, run, warnings);
   note_replaced_devices(query, warnings);
@@ -130,7 +131,8 @@ int report_on(const Binary& binary, const Binary& baseline, const KernOptions& o
     return kBadInput;
   const bool fails = std::any_of(review.problems.begin(), review.problems.end(),
                                  [](const Problem& each) { return each.is_error; });
-  return fails || (comparison && !comparison->regressions.empty()) ? kCheckFailed : 0;
+  if (fails || (comparison && !comparison->regressions.empty())) return kCheckFailed;
+  return has_all_launches ? 0 : kBadInput;
 }
 
 }  // namespace
