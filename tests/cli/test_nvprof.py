@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 from harness import IGT, ROOT, calls, program, shared_trace, steps
+from made_up import event, save
 
 NVPROF = ROOT / ".deps" / "nvprof" / "bin" / "nvprof"
 STORED = ROOT / "tests" / "data" / "format-1.igt"
@@ -126,6 +127,18 @@ def test_ranges_and_migrations_have_their_sections(igt):
     assert "Unified" not in nvprof(igt, "--unified-memory-profiling", "off", "-i", STORED)
     assert "_ZN6shapes7reverse" in nvprof(igt, "--demangling", "off", "-i", STORED)
     assert "No kernels were profiled." in nvprof(igt, "--devices", "3", "-i", STORED)
+
+
+def test_a_range_of_several_threads_is_not_given_to_one(igt):
+    places = [("shared", 1), ("shared", 2), ("own", 2)]
+    events = [event("user_annotation", name, 10 * tid, 5, tid=tid) for name, tid in places]
+    text = nvprof(igt, "-i", save(igt.folder / "t.json", events))
+    assert re.findall(r'(?:Thread|Range) ".*', text) == [
+        'Thread "<unnamed>" (id = 2)',
+        'Range "own"',
+        'Thread "<several>"',
+        'Range "shared"',
+    ]
 
 
 def test_metrics_have_nvprofs_units(igt):

@@ -23,6 +23,8 @@ struct Migrations {
   int64_t time_ns = 0;
 };
 
+constexpr uint32_t kSeveralThreads = UINT32_MAX;
+
 struct Totals {
   Times all;
   std::map<uint32_t, ByName> work_by_device;
@@ -51,8 +53,10 @@ struct Totals {
 
   void add(const Part& part, const Range& range) {
     if (!part.has(range) || (range.flags & Range::kMark) != 0) return;
-    ranges.try_emplace({range.domain, range.name}, range.thread, Durations())
-        .first->second.second.add(range.duration_ns);
+    auto& [thread, times] =
+        ranges.try_emplace({range.domain, range.name}, range.thread, Durations()).first->second;
+    if (thread != range.thread) thread = kSeveralThreads;
+    times.add(range.duration_ns);
   }
 };
 
@@ -152,7 +156,10 @@ void print_ranges(const Part& part, const Totals& totals) {
   for (const auto& [place, key] : ordered) {
     const auto& [thread, domain, name] = place;
     const bool is_new_thread = last == nullptr || std::get<0>(*last) != thread;
-    if (is_new_thread) part.say(fmt::format("  Thread \"<unnamed>\" (id = {})", thread));
+    if (is_new_thread) {
+      part.say(thread == kSeveralThreads ? "  Thread \"<several>\""
+                                         : fmt::format("  Thread \"<unnamed>\" (id = {})", thread));
+    }
     if (is_new_thread || std::get<1>(*last) != domain)
       part.say("    Domain \"" + (domain.empty() ? "<unnamed>" : domain) + "\"");
     part.say("      Range \"" + name + "\"");
