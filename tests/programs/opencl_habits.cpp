@@ -59,15 +59,17 @@ class Habits {
     repeat(100, [&] {
       churn(200, 1);
       CHECK(slow_ ? clFinish(setup_.queue) : clFlush(setup_.queue));
-      think();
+      think(400'000);
     });
   }
 
+  // Its kernel outlasts a time slice. On a busy CPU, PoCL runs a shorter one to its end inside the
+  // launch, and the read then waits for nothing.
   void read_back() {
-    repeat(100, [&] {
-      churn(200, 1);
+    repeat(16, [&] {
+      churn(15'000, 1);
       slow_ ? void(setup_.counted()) : CHECK(clFlush(setup_.queue));
-      think();
+      think(15'000'000);
     });
   }
 
@@ -118,8 +120,8 @@ class Habits {
                                  nullptr));
   }
 
-  static void think() {
-    const timespec time{0, 400'000};
+  static void think(long ns) {
+    const timespec time{0, ns};
     nanosleep(&time, nullptr);
   }
 
