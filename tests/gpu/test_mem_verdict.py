@@ -126,6 +126,61 @@ def test_an_overrun_of_a_graphs_input_tensor_is_found(igt):
     assert (error["kernel"], brief(error)) == ("fill", (WRITE, 508, 508))
 
 
+@needs("torch", "cupy")
+@pytest.mark.parametrize("case", ["torch_graph_temporary_overrun", "torch_forked_graph_overrun"])
+@pytest.mark.usefixtures("cases")
+def test_an_overrun_is_found_where_a_graph_reuses_the_memory(igt, case):
+    [error] = igt.mem(*POOLS, case, status=1).report["errors"]
+    assert (error["kernel"], brief(error), error["count"]) == ("fill", (WRITE, 128, 128), 1)
+
+
+@needs("torch", "cupy")
+@pytest.mark.parametrize("check", CHECKS)
+@pytest.mark.usefixtures("cases")
+def test_a_tensor_that_is_reused_while_another_stream_needs_it(igt, check):
+    [error] = igt.mem("--check", check, *POOLS, "torch_stream_race", status=1).report["errors"]
+    assert (error["kernel"], brief(error)) == ("fill", (LATE, 0, 512))
+    assert igt.mem("--check", check, *POOLS, "torch_streams").report["verdict"] == "clean"
+
+
+@pytest.mark.parametrize(
+    ("check", "case", "expected"),
+    [
+        pytest.param("exact", "free_races_with_kernel", (LATE, 0, 400), marks=pytest.mark.quick),
+        ("guard", "free_races_with_kernel", (LATE, 0, 400)),
+        ("exact", "use_after_free_node", (LATE, 0, 400)),
+        ("guard", "use_after_free_node", (LATE, 0, 400)),
+        ("exact", "use_after_graph_that_frees", (LATE, 0, 400)),
+        pytest.param(
+            "exact",
+            "overrun_of_graphs_allocation",
+            (WRITE, 4 << 20, 4 << 20),
+            marks=pytest.mark.quick,
+        ),
+    ],
+)
+def test_a_fault_that_lies_in_the_order_of_work_is_found(igt, cases, check, case, expected):
+    [error] = igt.mem("--check", check, cases, case, status=1).report["errors"]
+    assert (error["kernel"], brief(error)) == ("stores", expected)
+
+
+@pytest.mark.parametrize("check", CHECKS)
+def test_the_same_work_in_the_right_order_is_clean(igt, cases, check):
+    names = ("correct_free_after_event", "correct_reuse_in_graph", "correct_use_after_graph")
+    run = igt.mem("--check", check, cases, *names)
+    assert (run.report["verdict"], run.stdout) == ("clean", igt.bare(cases, *names).stdout)
+
+
+def test_each_kernel_of_a_graph_is_held_to_its_own_shared_memory(igt, cases):
+    [error] = igt.mem(cases, "overrun_of_shared_memory_in_graph", status=1).report["errors"]
+    assert (brief(error), error["count"]) == ((WRITE, 144, 128), 1)
+
+
+def test_a_copy_that_the_runtime_refuses_is_found(igt, cases):
+    [error] = igt.mem(cases, "copy_too_much_to_symbol", status=1).report["errors"]
+    assert (error["kind"], error["call"], error["bytes"]) == (COPY, "cudaMemcpyToSymbol", 404)
+
+
 @needs("torch", "triton")
 def test_training_by_graphs_is_clean(igt):
     run = igt.mem(*POOLS, "torch_graphs", status=0)

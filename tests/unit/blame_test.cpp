@@ -65,7 +65,7 @@ TEST_F(Blaming, a_graph_may_use_all_of_a_pool_only_once_a_capture_has_allocated_
     int ranges = 0;
     for (const auto& [number, leaf] : registry.coarse().changes_since(version).leaves) {
       for (const Range& each : leaf)
-        ranges += kBase + offset - each.begin < each.end - each.begin ? 1 : 0;
+        ranges += kBase + offset - each.begin < (each.end & ~kHasZones) - each.begin ? 1 : 0;
     }
     const Access access{kBase + offset, 4, registry.begin_launch(), {}, true};
     EXPECT_EQ(ranges, blame(registry, access, kZone).is_valid ? 1 : 0) << offset;
@@ -81,6 +81,34 @@ TEST_F(Blaming, a_graph_may_use_all_of_a_pool_only_once_a_capture_has_allocated_
   registry.count_captures(-1);
   registry.free(*registry.block_at(kBase), 0, false);
   EXPECT_TRUE(graph_may_use(0) && graph_may_use(512) && graph_may_use(8192));
+}
+
+TEST_F(Blaming, a_graphs_kernel_is_held_to_the_red_zones_of_the_moment_of_its_capture) {
+  add(0, 1 << 20);
+  registry.count_captures(1);
+  std::vector<Moment> moments;
+  for (const uint64_t bytes : {4000, 128, 2000}) {
+    Allocation& temporary = add(0, bytes, Memory::kTensor);
+    moments.push_back(registry.capture_launch());
+    registry.free(temporary, 0, false);
+  }
+  registry.free(add(0, 64, Memory::kTensor), 0, false);  // no launch had it
+  registry.count_captures(-1);
+  EXPECT_FALSE(registry.overrun_in_graph(kBase + 128, 4, moments[0]));
+  EXPECT_FALSE(registry.overrun_in_graph(kBase + 124, 4, moments[1]));
+  EXPECT_EQ(registry.overrun_in_graph(kBase + 126, 4, moments[1]).value().bytes, 128U);
+  EXPECT_FALSE(registry.overrun_in_graph(kBase + 128, 4, moments[2]));
+  std::vector<uint64_t> begins;
+  for (const GraphZone& zone : registry.graph_zones()) begins.push_back(zone.begin - kBase);
+  EXPECT_EQ(begins, (std::vector<uint64_t>{128, 2000, 4000}));
+}
+
+TEST_F(Blaming, what_a_graph_has_freed_is_gone_for_other_kernels) {
+  registry.free(registry.add_graphs_own({kBase, 400, 0, kZone}), 0, false);
+  const Blame late = of(0, registry.begin_launch(), {0});
+  EXPECT_TRUE(late.is_certain && !late.is_valid && late.allocation.freed != 0);
+  registry.add_graphs_own({kBase, 4000, 0, kZone});
+  EXPECT_TRUE(of(3996, registry.begin_launch(), {0}).is_valid);
 }
 
 TEST_F(Blaming, a_running_kernel_may_use_what_is_allocated_later) {

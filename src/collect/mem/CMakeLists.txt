@@ -43,8 +43,8 @@ function(igt_embedded_gpu_code name user)
 endfunction()
 
 target_sources(igt-mem-checker PRIVATE cuda/allocation_hooks.cpp cuda/assertions.cpp cuda/copy_hooks.cpp
-               cuda/cuda_checker.cpp cuda/driver.cpp cuda/guard/dump_reader.cpp
-               cuda/guard/guard_check.cpp
+               cuda/cuda_checker.cpp cuda/driver.cpp cuda/free_races.cpp cuda/graphs.cpp
+               cuda/guard/dump_reader.cpp cuda/guard/guard_check.cpp
                cuda/handle_hooks.cpp cuda/heap.cpp cuda/hook_table.cpp cuda/launch_hooks.cpp
                cuda/launches.cpp cuda/lookup.cpp cuda/progress.cpp cuda/sharing_hooks.cpp
                cuda/stop_report.cpp cuda/touched.cpp)

@@ -8,6 +8,9 @@ namespace igt::mem {
 // Time is counted in launches, from 1. What is born or dies at tick T does so before launch T.
 using Tick = uint64_t;
 
+// The same for launches that are captured into graphs, which run with the blocks of that moment.
+using Moment = uint32_t;
+
 struct Allocation {
   uint64_t address = 0, bytes = 0;  // as the program sees it
   uint64_t before = 0, after = 0;   // igt's padding
@@ -27,6 +30,9 @@ struct Allocation {
   uint32_t marked_in = 0;  // on its stream: 1 more than the graphs launched by then
   // Of a pool and its blocks: a capture allocated in it, and its graph uses blocks that are freed.
   bool in_graph = false;
+  Moment born_in_capture = 0;
+  bool is_graphs_own = false;  // a block that a graph's node allocates
+  uint64_t capture = 0;        // the id of the one that made that node
 
   uint64_t end() const { return address + bytes; }
   uint64_t base() const { return address - before; }
@@ -43,7 +49,8 @@ struct Allocation {
 
   AllocationFacts facts_at(Tick tick) const {
     const bool freed = died != 0 && died <= tick;
-    return {address, bytes, stack, freed ? freed_by : 0, memory, freed};
+    return {address, bytes, stack, freed ? freed_by : 0, is_graphs_own ? Memory::kPooled : memory,
+            freed};
   }
 };
 

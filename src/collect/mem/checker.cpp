@@ -8,6 +8,7 @@
 namespace igt::mem {
 
 thread_local bool in_allocator = false;
+thread_local uint64_t faults_of_this_thread = 0;
 
 Checker::Checker(Stream& owner)
     : stream(owner), settings(owner.settings.mem), stacks(owner.ring, owner.settings.stacks) {
@@ -56,6 +57,7 @@ void Checker::report_call(FaultKind kind, const char* call, const AllocationFact
   fault.bytes = bytes;
   fault.host_stack = stacks.here();
   fault.allocation = allocation;
+  ++faults_of_this_thread;
   report(fault, {}, call);
 }
 

@@ -81,4 +81,7 @@ class Checker {
 // and what it takes from the driver is such a pool, or is padded already.
 extern thread_local bool in_allocator;
 
+// How many faults of its calls this thread has reported.
+extern thread_local uint64_t faults_of_this_thread;
+
 }  // namespace igt::mem

@@ -13,6 +13,17 @@ struct Range {
   uint64_t begin, end;
 };
 
+// In the end of a graph's pool, all of which is valid but for its GraphZones.
+constexpr uint64_t kHasZones = uint64_t{1} << 63;
+
+// The red zone of a block in a graph's pool, for the launches that were captured while it lived.
+struct GraphZone {
+  static constexpr uint32_t kLongest = 1024;
+
+  uint64_t begin;
+  uint32_t bytes, born, died;
+};
+
 struct DirectoryEntry {
   uint64_t lowest;  // no range of the leaf begins before this
   uint32_t leaf;

@@ -47,8 +47,9 @@ void RangeTable::add(Range range) {
     entry = entry_for(range.begin);
   }
   // The GPU looks in one leaf only, so a range must end before the next leaf begins.
-  for (auto next = entry + 1; next != directory_.end() && next->lowest < range.end; ++next) {
-    next->lowest = range.end;
+  const uint64_t end = range.end & ~kHasZones;
+  for (auto next = entry + 1; next != directory_.end() && next->lowest < end; ++next) {
+    next->lowest = end;
     directory_version_ = version_ + 1;
   }
   Page& page = pages_[entry->leaf];

@@ -12,6 +12,12 @@ Allocation* find(std::map<uint64_t, Allocation>& layer, uint64_t address) {
   return address < found.limit() ? &found : nullptr;
 }
 
+std::optional<GraphZone> graph_zone_of(const Allocation& block, Moment died) {
+  if (!block.in_graph || block.after == 0 || block.born_in_capture == died) return std::nullopt;
+  const auto bytes = static_cast<uint32_t>(std::min<uint64_t>(block.after, GraphZone::kLongest));
+  return GraphZone{block.end(), bytes, block.born_in_capture, died};
+}
+
 }  // namespace
 
 std::vector<Allocation*> Registry::overlapping(Layer& layer, uint64_t begin, uint64_t end) {
@@ -42,8 +48,51 @@ void Registry::give_to_graphs(Allocation& pool) {
       for (Allocation* other : overlapping(outers_, block->address, block->end()))
         left.push_back(other);
     }
-    coarse_.add({outer.address, outer.end()});
+    coarse_.add({outer.address, outer.end() | kHasZones});
   }
+}
+
+Allocation& Registry::add_graphs_own(Allocation block) {
+  block.memory = Memory::kBlock;
+  block.is_graphs_own = block.in_graph = true;
+  const auto add_pool = [&](uint64_t begin, uint64_t end) {
+    if (begin < end) add({begin, end - begin, 0, 0, Memory::kForeign});
+  };
+  uint64_t covered = block.address;
+  for (const Allocation* outer : overlapping(outers_, block.address, block.limit())) {
+    add_pool(covered, outer->base());
+    covered = outer->limit();
+  }
+  add_pool(covered, block.limit());
+  return add(block);
+}
+
+template <class Visit>
+void Registry::for_each_graph_zone(Visit visit) const {
+  for (const auto& [zone, block] : past_zones_) visit(zone, block);
+  for (const auto& [base, block] : blocks_) {
+    if (const auto zone = graph_zone_of(block, moment_)) visit(*zone, block.facts_at(kNow));
+  }
+}
+
+std::vector<GraphZone> Registry::graph_zones() const {
+  std::vector<GraphZone> zones;
+  for_each_graph_zone([&](const GraphZone& zone, const auto& /*block*/) { zones.push_back(zone); });
+  std::sort(zones.begin(), zones.end(),
+            [](const GraphZone& a, const GraphZone& b) { return a.begin < b.begin; });
+  return zones;
+}
+
+std::optional<AllocationFacts> Registry::overrun_in_graph(uint64_t address, uint64_t bytes,
+                                                          Moment moment) const {
+  std::optional<AllocationFacts> found;
+  for_each_graph_zone([&](const GraphZone& zone, const AllocationFacts& block) {
+    if (zone.begin < address + bytes && address < zone.begin + zone.bytes && zone.born <= moment &&
+        moment < zone.died) {
+      found = block;
+    }
+  });
+  return found;
 }
 
 Allocation& Registry::add(Allocation allocation) {
@@ -53,10 +102,12 @@ Allocation& Registry::add(Allocation allocation) {
     drop(*stale);
   }
   allocation.born = now_;
+  allocation.born_in_capture = moment_;
   Allocation& added = layer[allocation.base()] = allocation;
   const Range range{added.address, added.end()};
   if (is_block(added.memory)) {
-    const auto pools = overlapping(outers_, range.begin, range.end);
+    const auto pools =
+        overlapping(outers_, range.begin, added.is_graphs_own ? added.limit() : range.end);
     for (Allocation* outer : pools) {
       make_pool(*outer);
       added.in_graph |= captures_ > 0 || outer->in_graph;
@@ -88,6 +139,8 @@ void Registry::free(Allocation& allocation, uint32_t freed_by, bool keep, Releas
     live_outers_.erase(allocation.base());
   } else if (!allocation.in_graph) {
     coarse_.remove(allocation.address);
+  } else if (const auto zone = graph_zone_of(allocation, moment_)) {
+    past_zones_.emplace_back(*zone, allocation.facts_at(0));
   }
   if (!allocation.is_pool) fine_.remove(allocation.address);
   on_release(allocation, how);

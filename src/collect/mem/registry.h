@@ -4,6 +4,7 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <optional>
 #include <set>
 
 #include "collect/mem/allocation.h"
@@ -57,10 +58,25 @@ class Registry {
   Tick remembers_from() const { return forgotten_; }
 
   Tick begin_launch() { return now_++; }
+  Tick now() const { return now_; }
 
   // The blocks that are added meanwhile are a graph's.
   void count_captures(int change) { captures_ += change; }
+  bool is_capturing() const { return captures_ > 0; }
   void give_to_graphs(Allocation& pool);
+
+  // What a graph's node allocates. It becomes a block, in a pool that stands for the driver's.
+  Allocation& add_graphs_own(Allocation block);
+
+  Moment capture_launch() { return moment_++; }
+  Moment moment() const { return moment_; }
+
+  // In the order of their addresses. They are right for every moment so far.
+  std::vector<GraphZone> graph_zones() const;
+
+  // The block whose zone that access touched, for a launch that was captured then.
+  std::optional<AllocationFacts> overrun_in_graph(uint64_t address, uint64_t bytes,
+                                                  Moment moment) const;
 
   // What kernels may touch. In the coarse table, all of a graph's pool is valid.
   const RangeTable& fine() const { return fine_; }
@@ -74,12 +90,16 @@ class Registry {
     return is_block(allocation.memory) ? blocks_ : outers_;
   }
   void make_pool(Allocation& outer);
+  template <class Visit>
+  void for_each_graph_zone(Visit visit) const;
 
   Layer outers_, blocks_;
   std::set<uint64_t> live_outers_;
   std::deque<Allocation> history_;
   RangeTable fine_, coarse_;
+  std::vector<std::pair<GraphZone, AllocationFacts>> past_zones_;
   int captures_ = 0;
+  Moment moment_ = 1;
   Tick now_ = 1, forgotten_ = 0;
 };
 

@@ -22,7 +22,7 @@ if(IGT_HAS_CUDART AND IGT_NVTX_INCLUDE)
   igt_cuda_source(cuda_cases work_cases.cu "-I${IGT_NVTX_INCLUDE}"
                   -gencode=arch=compute_90,code=compute_90 -gencode=arch=compute_90,code=sm_90)
   igt_cuda_source(cuda_cases counter_cases.cu "-I${IGT_NVTX_INCLUDE}")
-  igt_cuda_source(cuda_cases failure_cases.cu)
+  igt_cuda_source(cuda_cases failure_cases.cu -gencode=arch=compute_90,code=sm_90)
   igt_cuda_source(cuda_cases life_cases.cu)
   target_link_libraries(cuda_cases PRIVATE igt-api-static)
 endif()
@@ -49,7 +49,8 @@ if(IGT_HAS_CUDART)
                   -Xcompiler=-fno-optimize-sibling-calls -gencode=arch=compute_90,code=sm_90)
 
   add_executable(cuda_mem_cases)
-  foreach(source mem_faults.cu mem_host_faults.cu mem_call_faults.cu mem_stops.cu mem_correct.cu)
+  foreach(source mem_faults.cu mem_host_faults.cu mem_call_faults.cu mem_stops.cu mem_correct.cu
+          mem_orders.cu)
     igt_cuda_source(cuda_mem_cases ${source} "-I${PROJECT_SOURCE_DIR}/tests/programs"
                     -Xcompiler=-fno-optimize-sibling-calls
                     -gencode=arch=compute_90,code=compute_90 -gencode=arch=compute_90,code=sm_90)

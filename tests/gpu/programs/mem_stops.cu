@@ -1,5 +1,7 @@
 // Kernels that stop the GPU or outlast the program, among innocent ones. The tests find a line by
 // the comment at its end.
+#include <unistd.h>
+
 #include <cassert>
 #include <vector>
 
@@ -28,6 +30,7 @@ __global__ void shares(int* data, int at) {
   data[0] = few[0];
 }
 
+__device__ int device_table[100];
 __managed__ int managed_table[100];
 __global__ void fills_managed(int at) { managed_table[at] = 1; }
 
@@ -146,4 +149,34 @@ CASE(overrun_in_graph_that_a_kernel_launches) {
   check(cudaGraphLaunch(graph_of(stream, 0, [&] { launches_graph<<<1, 1, 0, stream>>>(inner); }),
                         stream));
   wait_and_free(data);
+}
+
+// Prints its pid, and launches such a graph for each line of its input.
+CASE(serve_graph_that_a_kernel_launches) {
+  int* data = allocate(1);
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreate(&stream));
+  cudaGraphExec_t inner = graph_of(stream, cudaGraphInstantiateFlagDeviceLaunch,
+                                   [&] { innocent<<<1, 1, 0, stream>>>(data); });
+  check(cudaGraphUpload(inner, stream));
+  cudaGraphExec_t outer = graph_of(stream, 0, [&] { launches_graph<<<1, 1, 0, stream>>>(inner); });
+  std::printf("%d\n", getpid());
+  for (std::fflush(stdout); std::getchar() != EOF; std::fflush(stdout)) {
+    check(cudaGraphLaunch(outer, stream));
+    finish();
+    std::puts("done");
+  }
+}
+
+CASE(overrun_of_shared_memory_in_graph) {
+  int* data = allocate(1);
+  run_as_graph(1, [&](cudaStream_t stream) {
+    shares<<<1, 1, 0, stream>>>(data, 36);
+    shares<<<1, 1, 4096, stream>>>(data, 36);
+  });
+}
+
+CASE(copy_too_much_to_symbol) {
+  const int more[101] = {};
+  show(cudaMemcpyToSymbol(device_table, more, sizeof more));
 }

@@ -135,6 +135,60 @@ def torch_graph_overrun():
     print(doubled.sum().item())
 
 
+def fill_tensor(tensor, count):
+    import cupy as cp
+    import torch
+
+    with cp.cuda.ExternalStream(torch.cuda.current_stream().cuda_stream):
+        cp.RawKernel(FILL, "fill")((1,), (256,), (np.uint64(tensor.data_ptr()), np.int32(count)))
+
+
+def torch_graph_temporary_overrun(forks=False):
+    """Larger tensors have the small one's place before and after it."""
+    import torch
+
+    graph, side = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    other = torch.empty(256, device="cuda")
+    fill_tensor(other, 256)
+    with torch.cuda.graph(graph):
+        main = torch.cuda.current_stream()
+        if forks:
+            side.wait_stream(main)
+        for size, count in ((200, 200), (32, 33), (256, 256)):
+            fill_tensor(torch.empty(size, device="cuda"), count)
+            with torch.cuda.stream(side if forks else main):
+                fill_tensor(other, 256)
+        if forks:
+            main.wait_stream(side)
+    graph.replay()
+    torch.cuda.synchronize()
+
+
+def torch_forked_graph_overrun():
+    torch_graph_temporary_overrun(forks=True)
+
+
+def torch_stream_race(records=False):
+    import torch
+
+    side, given = torch.cuda.Stream(), torch.empty(128, device="cuda")
+    torch.cuda._sleep(1)
+    fill_tensor(given, 128)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(side):
+        torch.cuda._sleep(2_000_000_000)
+        fill_tensor(given, 128)
+    if records:
+        given.record_stream(side)
+    del given
+    fill_tensor(torch.empty(128, device="cuda"), 128)
+    torch.cuda.synchronize()
+
+
+def torch_streams():
+    torch_stream_race(records=True)
+
+
 def torch_graphs():
     """Training by graph trees, and then a whole step that is captured by hand."""
     import torch

@@ -28,16 +28,37 @@ template <class Take>
 CUresult allocate_in_order(const Call& call, Pointer* out, size_t bytes, CUstream stream,
                            Take take) {
   if (driver().is_capturing(call.named(stream))) {
-    // The graph has the memory, at this address, whenever it runs.
-    const CUresult result = take(out, bytes);
+    if (bytes == 0 || bytes >= kSaneBytes) return take(out, bytes);
+    Allocation own{0, bytes};
+    own.after = round_up(bytes, uint64_t{512}) - bytes + call.cuda.checker.settings.red_zone_bytes;
+    const CUresult result = take(out, bytes + own.after);
     if (result != CUDA_SUCCESS) return result;
-    add_untracked(call.cuda.checker, Memory::kForeign, *out, bytes, driver().context());
-    call.cuda.checker.unchecked("Leaks and late uses of memory that a graph allocates");
+    own.address = *out;
+    call.cuda.graphs.on_captured_allocation(own, call.named(stream));
+    call.cuda.checker.unchecked("Leaks of memory that a graph allocates");
     return result;
   }
   Allocation allocation = request(Memory::kPooled, bytes);
   allocation.stream = call.named(stream);
   return allocate_linear(call, allocation, out, take);
+}
+
+// With no stream, the memory is free at once.
+CUresult free_linear(const Call& call, Pointer address, std::optional<CUstream> stream,
+                     const std::function<CUresult(uint64_t)>& give_back) {
+  if (address == 0) return give_back(0);
+  CudaChecker& cuda = call.cuda;
+  const bool is_captured = stream && driver().is_capturing(*stream);
+  const auto race = is_captured ? FreeRaces::Suspects() : cuda.free_races.users_of(address, stream);
+  const CUresult result = cuda.heap.free(call.name, address, stream, give_back);
+  if (result != CUDA_SUCCESS) return result;
+  if (is_captured) {
+    cuda.graphs.on_captured_free(address, *stream);
+  } else if (cuda.check->sees_nodes()) {
+    cuda.graphs.on_free(address, 0);
+  }
+  cuda.free_races.after_free(race, stream);
+  return result;
 }
 
 }  // namespace
@@ -92,13 +113,12 @@ CUresult allocate_pinned_with(const Call& call, void** out, size_t bytes, unsign
 }
 
 CUresult free(const Call& call, Pointer address) {
-  return address == 0 ? call(address) : call.cuda.heap.free(call.name, address, std::nullopt, call);
+  return free_linear(call, address, std::nullopt, call);
 }
 
 CUresult free_on_stream(const Call& call, Pointer address, CUstream stream) {
-  const auto give_back = [&](uint64_t base) { return call(base, stream); };
-  return address == 0 ? give_back(0)
-                      : call.cuda.heap.free(call.name, address, call.named(stream), give_back);
+  return free_linear(call, address, call.named(stream),
+                     [&](uint64_t base) { return call(base, stream); });
 }
 
 CUresult free_pinned(const Call& call, void* address) {

@@ -40,8 +40,8 @@ CudaChecker::CudaChecker(Checker& owner)
 std::unique_ptr<KernelCheck> CudaChecker::start_check() {
   std::unique_ptr<KernelCheck> exact;
   if (checker.settings.check == Check::kExact) {
-    exact =
-        start_exact_check(checker, launches, [this](CUcontext context) { context_ended(context); });
+    exact = start_exact_check(checker, launches, graphs,
+                              [this](CUcontext context) { context_ended(context); });
   }
   checker.stream.fact("check", exact ? "exact" : "guard");
   return exact ? std::move(exact) : start_guard_check(checker, launches);
@@ -97,6 +97,7 @@ void CudaChecker::before_end(CUcontext context, int64_t deadline_ns) {
     for (const auto& [owner, count] : left) checker.count_unchecked_launches(count);
     checker.withhold_verdict("Kernels were still running when their process ended");
   }
+  progress.collect();
   if (!stopped_) check->before_end(context);
 }
 
@@ -107,6 +108,7 @@ CUresult CudaChecker::settle(CUresult result, After what) {
   const bool is_vague = result == CUDA_ERROR_LAUNCH_FAILED &&
                         (!stopped_ || owed_ != CUDA_SUCCESS) && check->explain_stop(false);
   if (owed_ == CUDA_SUCCESS && !stopped_ && (what == After::kWaited || result != CUDA_SUCCESS)) {
+    progress.collect();
     if (const CUresult owed = check->collect()) owed_ = owed;
     if (result == CUDA_SUCCESS && owed_ == CUDA_SUCCESS) check->gpu_went_on();
   }
@@ -134,6 +136,7 @@ void CudaChecker::context_ended(CUcontext context, bool is_replaced) {
 
 void CudaChecker::flush(bool last) {
   guarded([&] {
+    progress.collect();
     if (stopped_) return;
     if (const CUresult owed = check->collect()) {
       owed_ = owed;

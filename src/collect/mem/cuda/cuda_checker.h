@@ -1,8 +1,8 @@
 #pragma once
 
+#include "collect/mem/cuda/free_races.h"
 #include "collect/mem/cuda/handles.h"
 #include "collect/mem/cuda/heap.h"
-#include "collect/mem/cuda/progress.h"
 
 namespace igt::mem {
 
@@ -39,6 +39,8 @@ class CudaChecker final : public Backend {
   Checker& checker;
   Launches launches;
   Progress progress;
+  Graphs graphs{checker};
+  FreeRaces free_races{checker, progress};
   const std::unique_ptr<KernelCheck> check;
   Heap heap;
   Handles handles;

@@ -47,6 +47,7 @@ struct Driver {
   IGT_DRIVER(primary_state, cuDevicePrimaryCtxGetState);
   IGT_DRIVER(retain_primary, cuDevicePrimaryCtxRetain);
   IGT_DRIVER(release_primary, cuDevicePrimaryCtxRelease_v2);
+  IGT_DRIVER(allocate, cuMemAlloc_v2);
   IGT_DRIVER(free, cuMemFree_v2);
   IGT_DRIVER(free_on_stream, cuMemFreeAsync);
   IGT_DRIVER(reserve, cuMemAddressReserve);
@@ -75,6 +76,9 @@ struct Driver {
   IGT_DRIVER(module_variable, cuModuleGetGlobal_v2);
   IGT_DRIVER(kernel_function, cuKernelGetFunction);
   IGT_DRIVER(launch, cuLaunchKernel);
+  DriverFunction<CUresult(CUstream, CUstreamCaptureStatus*, cuuint64_t*, CUgraph*,
+                          const CUgraphNode**, size_t*)>
+      capture_info{"cuStreamGetCaptureInfo_v2"};
   // These came with CUDA 12.3 and 12.4.
   DriverFunction<CUresult(const char**, CUfunction)> function_name{"cuFuncGetName"};
   DriverFunction<CUresult(CUfunction, size_t, size_t*, size_t*)> parameter{"cuFuncGetParamInfo"};

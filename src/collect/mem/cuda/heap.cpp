@@ -178,7 +178,6 @@ bool Heap::empty_quarantine(bool wait) {
 
 CUresult Heap::free_in_order(const Allocation& allocation, CUstream stream) {
   const OwnCalls own;
-  checker_.unchecked("Uses of memory on one stream that race with its free on another");
   evict(false, false);
   // Past the limit, with the streams so far behind that none can leave, new ones are not kept.
   Held held{allocation};

@@ -29,6 +29,7 @@
 #undef cuDevicePrimaryCtxRelease
 #undef cuDevicePrimaryCtxReset
 #undef cuGraphAddNode
+#undef cuGraphExecUpdate
 #undef cuMemAdvise
 #undef cuMemPrefetchAsync
 #undef cuMemcpyBatchAsync
@@ -143,6 +144,8 @@
   IGT_QUEUED(X, cuStreamBeginCapture_v2, 2, begin_capture<int>) \
   IGT_QUEUED(X, cuStreamBeginCaptureToGraph, 6, begin_capture<void*, void*, void*, size_t, int>) \
   IGT_QUEUED(X, cuStreamEndCapture, 2, end_capture) \
+  X(cuGraphExecUpdate, 4, kWorked, update_graph<void*, void*>) \
+  X(cuGraphExecUpdate_v2, 3, kWorked, update_graph<void*>) \
   X(cuCtxSynchronize, 0, kWaited, pass<>) \
   X(cuCtxSynchronize_v2, 1, kWaited, pass<CUcontext>) \
   X(cuStreamSynchronize, 1, kWaited, pass<CUstream>) \

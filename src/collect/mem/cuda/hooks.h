@@ -128,6 +128,13 @@ CUresult begin_capture(const Call& call, CUstream stream, Rest... rest) {
 }
 
 CUresult end_capture(const Call& call, CUstream stream, CUgraph* graph);
+
+template <class... Rest>
+CUresult update_graph(const Call& call, CUgraphExec runnable, CUgraph graph, Rest... rest) {
+  call.cuda.graphs.forget(runnable);
+  return call(runnable, graph, rest...);
+}
+
 CUresult unload(const Call& call, void* module_or_library);
 CUresult destroy_context(const Call& call, CUcontext context);
 CUresult release_primary(const Call& call, CUdevice device);

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "collect/mem/cuda/graphs.h"
 #include "collect/mem/cuda/launches.h"
 
 namespace igt::mem {
@@ -12,6 +13,9 @@ class KernelCheck {
   virtual ~KernelCheck() = default;
 
   virtual bool wants_guard_pages() const { return false; }
+
+  // It tells Graphs of each node that allocates or frees, as its graph is launched.
+  virtual bool sees_nodes() const { return false; }
 
   // `run` is the program's call, on a stream that is not being captured.
   virtual CUresult launch(Launch& launch, CUstream stream,
@@ -48,7 +52,8 @@ class KernelCheck {
 
 // Null where it cannot start, after saying why. `on_context_end` is called for each that ends.
 std::unique_ptr<KernelCheck> start_exact_check(
-    Checker& checker, Launches& launches, const std::function<void(CUcontext)>& on_context_end);
+    Checker& checker, Launches& launches, Graphs& graphs,
+    const std::function<void(CUcontext)>& on_context_end);
 
 std::unique_ptr<KernelCheck> start_guard_check(Checker& checker, Launches& launches);
 

@@ -16,7 +16,7 @@ void follow_graph_pools(Checker& checker, Launch& launch, bool is_captured) {
     const auto registry = checker.registry();
     for (const uint64_t pointer : launch.arguments) {
       Allocation* outer = registry->outer_at(pointer);
-      if (outer == nullptr || !outer->is_pool) continue;
+      if (outer == nullptr || !outer->is_pool || outer->memory == Memory::kForeign) continue;
       const bool is_in_block = registry->block_at(pointer) != nullptr;
       if (is_captured && !is_in_block) registry->give_to_graphs(*outer);
       launch.whole_pools |= outer->in_graph && !is_in_block;
@@ -25,8 +25,8 @@ void follow_graph_pools(Checker& checker, Launch& launch, bool is_captured) {
   }
   if (uses_graphs_pool) {
     checker.unchecked(
-        "In graphs, overruns within the pools that their captures allocated from: a graph goes on "
-        "using blocks that were freed");
+        "In the pools that graphs' captures allocated from, all but the blocks' red zones: a graph "
+        "goes on using blocks that were freed");
   }
 }
 
@@ -44,9 +44,14 @@ CUresult launch_kernel(const Call& call, CUfunction function, Count shared, CUst
   launch.dynamic_shared_bytes = shared;
   const bool is_captured = driver().is_capturing(call.named(stream));
   follow_graph_pools(cuda.checker, launch, is_captured);
-  return is_captured || !launch.kernel
-             ? run()
-             : launch_checked(cuda, std::move(launch), call.named(stream), run);
+  if (!launch.kernel) return run();
+  if (is_captured) {
+    const CUresult result = run();
+    if (result == CUDA_SUCCESS) cuda.graphs.on_captured_launch(launch, call.named(stream));
+    return result;
+  }
+  cuda.free_races.before_launch(launch, call.named(stream));
+  return launch_checked(cuda, std::move(launch), call.named(stream), run);
 }
 
 // `has_ended()` is asked after the program's call.

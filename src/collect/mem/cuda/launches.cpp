@@ -4,7 +4,7 @@ namespace igt::mem {
 namespace {
 
 constexpr size_t kLaunchesKept = 1 << 16;
-constexpr size_t kArgumentLimit = 64;
+constexpr size_t kArgumentLimit = 64, kSmallParameterBytes = 32;
 constexpr uint64_t kLowestPointer = uint64_t{1} << 24, kHighestPointer = uint64_t{1} << 57;
 
 void add_pointers(const void* data, size_t offset, size_t bytes, Launch& launch) {
@@ -13,8 +13,9 @@ void add_pointers(const void* data, size_t offset, size_t bytes, Launch& launch)
        at += 8) {
     uint64_t word = 0;
     std::memcpy(&word, static_cast<const char*>(data) + at, sizeof word);
-    if (word >= kLowestPointer && word < kHighestPointer &&
-        std::count(found.begin(), found.end(), word) == 0) {
+    if (word < kLowestPointer || word >= kHighestPointer) continue;
+    if (bytes <= kSmallParameterBytes) launch.pointers.push_back(word);
+    if (std::count(found.begin(), found.end(), word) == 0) {
       found.push_back(word);
       launch.places.push_back(static_cast<uint16_t>(offset + at));
     }
@@ -34,6 +35,18 @@ void add_pointers_of_list(void** list, Launch& launch) {
 }
 
 }  // namespace
+
+void report_use_after_free(Checker& checker, const Launch& launch, uint64_t pointer,
+                           const AllocationFacts& freed) {
+  if (!launch.kernel->selected) return;
+  FaultMessage fault;
+  fault.kind = FaultKind::kUseAfterFree;
+  fault.flags = FaultMessage::kHasAddress;
+  fault.address = pointer;
+  fault.host_stack = launch.stack;
+  fault.allocation = freed;
+  checker.report(fault, launch.symbol());
+}
 
 std::shared_ptr<const Kernel> Launches::kernel_of(CUfunction function) {
   const auto key = std::pair(driver().context(), function);
@@ -68,6 +81,7 @@ std::shared_ptr<const Kernel> Launches::kernel_of(CUfunction function) {
 Launch Launches::describe(CUfunction function, void** parameters, void** extra) {
   Launch launch;
   launch.stack = checker_.stacks.here();
+  launch.made_at = checker_.registry()->now();
   if (function == nullptr) return launch;
   launch.kernel = kernel_of(function);
   if (extra != nullptr) add_pointers_of_list(extra, launch);

@@ -26,6 +26,8 @@ struct Launch {
   uint32_t stack = 0;
   std::vector<uint64_t> arguments;  // the words of its parameters that may be pointers
   std::vector<uint16_t> places;     // where among its parameters each of those first is
+  std::vector<uint64_t> pointers;   // those of them that cannot be a large struct's leftovers
+  Tick made_at = 0;                 // what is born later is not meant
   std::optional<uint32_t> dynamic_shared_bytes;
   bool whole_pools = false;  // it may use blocks that have been freed, as a graph does
   bool is_node = false;      // of a graph
@@ -35,6 +37,10 @@ struct Launch {
 
   std::string symbol() const { return kernel ? kernel->symbol : ""; }
 };
+
+// For a kernel that was given a pointer to memory that is gone before it ends.
+void report_use_after_free(Checker& checker, const Launch& launch, uint64_t pointer,
+                           const AllocationFacts& freed);
 
 // The latest launches, so that a fault can be traced to its own when it turns up.
 class Launches {

@@ -17,7 +17,7 @@ struct CallRecord {
 
 struct DeviceFault {
   enum Kind : uint32_t { kGlobal, kShared, kHeap, kHeapFree };
-  enum Flag : uint32_t { kWrites = 1, kMisaligned = 2, kFreed = 4, kOutside = 8 };
+  enum Flag : uint32_t { kWrites = 1, kMisaligned = 2, kFreed = 4, kOutside = 8, kInZone = 16 };
 
   uint32_t sequence;  // its number from 1, written last
   uint32_t count;
@@ -26,7 +26,7 @@ struct DeviceFault {
   uint32_t block[3], thread[3];
   // The shared memory or the heap block that it was meant for, and where that was allocated.
   uint64_t near_address, near_bytes, near_pc;
-  uint32_t near_launch;
+  uint32_t near_launch;  // with kInZone, the moment of the node's capture
   CallRecord calls[kCallsKept];
 };
 
@@ -40,6 +40,7 @@ struct MallocSite {
 struct Mailbox {
   uint32_t published;  // the highest sequence
   uint32_t heap_is_full;
+  uint32_t has_undecided;  // a node of an unknown moment has touched what is a zone at some time
   MallocSite mallocs[kMallocSites];
   DeviceFault faults[kFaultSlots];
 };
@@ -78,6 +79,14 @@ struct Site {
   uint32_t count;
 };
 
+// What a graph's kernel cannot be told by its word. It finds this by its %gridid.
+struct GraphNode {
+  uint64_t grid;
+  uint32_t shared_end;  // of its static shared memory
+  uint32_t moment;      // of its capture, or 0
+};
+
+constexpr uint32_t kNodeSlots = 1 << 15;
 constexpr uint32_t kHintSlots = 8192;
 constexpr uint32_t kSiteSlots = 1024;
 
@@ -90,13 +99,18 @@ struct alignas(16) Table {
     ContextState* context;
     Mailbox* mailbox;
   } links;
+  struct Zones {
+    const GraphZone* sorted;
+    uint64_t count;
+  } zones;
+  GraphNode nodes[kNodeSlots];
   DirectoryEntry directory[kLeafLimit];
   Range ranges[kLeafLimit * kLeafSlots];
 };
 
 // A patch gets one word for its launch, and reading memory for more would slow every access. From
 // the top: the table's address, the launch's id, whether the word may be another kernel's, and
-// where shared memory ends. Its low half is never 0.
+// otherwise where shared memory ends. Its low half is never 0.
 //
 // A kernel that another launches gets its parent's word. A graph's kernels get the word of the last
 // one that the driver submits with them.

@@ -48,9 +48,11 @@ DeviceState::Room DeviceState::new_table(StreamHandle stream, size_t bytes) {
   std::vector<Room>& used = retired_.size() > kRetiredLimit && spare_.empty() ? retired_ : spare_;
   const auto fitting =
       std::find_if(used.begin(), used.end(), [&](const Room& each) { return each.bytes == bytes; });
+  Room made{nullptr, bytes};
   void* memory = nullptr;
   if (fitting != used.end()) {
-    memory = fitting->table;
+    made = *fitting;
+    memory = made.table;
     used.erase(fitting);
   } else {
     if (!succeeds(api_.allocate(context_, &memory, bytes))) return {};
@@ -61,14 +63,44 @@ DeviceState::Room DeviceState::new_table(StreamHandle stream, size_t bytes) {
       std::align(kAlignment, bytes, memory, room);
     }
   }
-  auto* const table = static_cast<Table*>(memory);
+  Table* const table = made.table = static_cast<Table*>(memory);
   Table::Links links{state_, mailbox_};
   const bool ready = succeeds(api_.fill(table, 0, bytes, stream)) &&
                      succeeds(api_.upload(&table->links, &links, sizeof links, stream));
-  return ready ? Room{table, bytes} : Room{};
+  return ready ? made : Room{};
 }
 
-uint64_t DeviceState::table_for(StreamHandle stream, bool whole_pools) {
+bool DeviceState::send_zones(Copy& copy, StreamHandle stream) {
+  std::vector<GraphZone> zones;
+  {
+    const auto registry = checker_.registry();
+    if (std::exchange(copy.zones_as_of, registry->moment()) != registry->moment())
+      zones = registry->graph_zones();
+  }
+  if (zones.empty()) return true;
+  if (zones.size() > copy.zone_slots) {
+    void* memory = nullptr;
+    if (!succeeds(api_.allocate(context_, &memory, 2 * zones.size() * sizeof(GraphZone))))
+      return false;
+    copy.zones = static_cast<GraphZone*>(memory);
+    copy.zone_slots = 2 * zones.size();
+  }
+  Table::Zones all{copy.zones, zones.size()};
+  return succeeds(
+             api_.upload(copy.zones, zones.data(), zones.size() * sizeof(GraphZone), stream)) &&
+         succeeds(api_.upload(&copy.table->zones, &all, sizeof all, stream));
+}
+
+bool DeviceState::send_node(Copy& copy, const GraphNode& node, StreamHandle stream) {
+  const auto slot = static_cast<uint32_t>(node.grid % kNodeSlots);
+  GraphNode& sent = copy.nodes[slot];
+  if (std::memcmp(&sent, &node, sizeof node) == 0) return true;
+  sent = node;
+  return succeeds(api_.upload(&copy.table->nodes[slot], &sent, sizeof sent, stream));
+}
+
+uint64_t DeviceState::table_for(StreamHandle stream, bool whole_pools,
+                                const std::optional<GraphNode>& node) {
   const std::lock_guard lock(mutex_);
   if (state_ == nullptr && !set_up(stream)) return 0;
   Copy& copy = copies_[{stream, whole_pools}];
@@ -92,6 +124,8 @@ uint64_t DeviceState::table_for(StreamHandle stream, bool whole_pools) {
     if (copy.table != nullptr) retired_.push_back(copy);
     static_cast<Room&>(copy) = new_table(stream, bytes);
     if (copy.table == nullptr) return 0;
+    copy.zones_as_of = 0;
+    copy.nodes.clear();
   }
   bool sent = changes.directory.empty() ||
               succeeds(api_.upload(copy.table->directory, changes.directory.data(),
@@ -100,6 +134,7 @@ uint64_t DeviceState::table_for(StreamHandle stream, bool whole_pools) {
     sent = sent && succeeds(api_.upload(&copy.table->ranges[leaf * kLeafSlots], ranges.data(),
                                         sizeof ranges, stream));
   }
+  if (node) sent = sent && send_zones(copy, stream) && send_node(copy, *node, stream);
   if (!sent) copy.version = 0;
   return sent ? reinterpret_cast<uint64_t>(copy.table) : 0;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_map>
+
 #include "collect/mem/checker.h"
 #include "collect/mem/cuda/exact/device_layout.h"
 #include "collect/mem/cuda/exact/sanitizer_api.h"
@@ -19,7 +21,7 @@ class DeviceState {
 
   // The address of a table that will be as the registry is now, by the time the stream gets there.
   // 0 where there can be none, after saying why.
-  uint64_t table_for(StreamHandle stream, bool whole_pools);
+  uint64_t table_for(StreamHandle stream, bool whole_pools, const std::optional<GraphNode>& node);
 
   // A stream's kernels may outlast it, so its tables are reused only after the context has been
   // idle.
@@ -33,14 +35,20 @@ class DeviceState {
   struct Room {
     Table* table = nullptr;
     size_t bytes = 0;
+    GraphZone* zones = nullptr;
+    size_t zone_slots = 0;
   };
   struct Copy : Room {
     uint64_t version = 0;
+    Moment zones_as_of = 0;
+    std::unordered_map<uint32_t, GraphNode> nodes;  // by slot
   };
 
   bool succeeds(SanitizerResult result);
   bool set_up(StreamHandle stream);
   Room new_table(StreamHandle stream, size_t bytes);
+  bool send_zones(Copy& copy, StreamHandle stream);
+  bool send_node(Copy& copy, const GraphNode& node, StreamHandle stream);
 
   Checker& checker_;
   const SanitizerApi& api_;

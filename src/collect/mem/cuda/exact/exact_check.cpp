@@ -16,13 +16,30 @@ static_assert(kLaunchBits == Launches::kIdBits);
 thread_local const Launch* hooked_launch = nullptr;
 thread_local std::vector<KernelRun>* hooked_runs = nullptr;
 thread_local bool in_callback = false;
+thread_local uint64_t faults_before_copy = 0;
+thread_local size_t kernel_nodes = 0;  // so far, of the graph that is being launched
+
+// The runtime refuses these by itself where they are too long, so no hook sees them.
+constexpr std::array kSymbolCopies{SANITIZER_CBID_RUNTIME_API_cudaMemcpyToSymbol,
+                                   SANITIZER_CBID_RUNTIME_API_cudaMemcpyToSymbol_ptds,
+                                   SANITIZER_CBID_RUNTIME_API_cudaMemcpyToSymbolAsync,
+                                   SANITIZER_CBID_RUNTIME_API_cudaMemcpyToSymbolAsync_ptsz,
+                                   SANITIZER_CBID_RUNTIME_API_cudaMemcpyFromSymbol,
+                                   SANITIZER_CBID_RUNTIME_API_cudaMemcpyFromSymbol_ptds,
+                                   SANITIZER_CBID_RUNTIME_API_cudaMemcpyFromSymbolAsync,
+                                   SANITIZER_CBID_RUNTIME_API_cudaMemcpyFromSymbolAsync_ptsz};
+struct SymbolCopy {
+  const void *to, *from;
+  size_t bytes;
+};
 
 class ExactCheck final : public KernelCheck {
  public:
-  ExactCheck(Checker& checker, Launches& launches, const std::string& library,
+  ExactCheck(Checker& checker, Launches& launches, Graphs& graphs, const std::string& library,
              std::function<void(CUcontext)> on_context_end)
       : checker_(checker),
         launches_(launches),
+        graphs_(graphs),
         api_(library),
         modules_(checker, api_),
         on_context_end_(std::move(on_context_end)) {}
@@ -38,8 +55,12 @@ class ExactCheck final : public KernelCheck {
                               SANITIZER_CB_DOMAIN_GRAPHS, SANITIZER_CB_DOMAIN_SYNCHRONIZE}) {
       api_.enable(1, subscriber, domain);
     }
+    for (const auto id : kSymbolCopies)
+      api_.enable_one(1, subscriber, SANITIZER_CB_DOMAIN_RUNTIME_API, id);
     return {};
   }
+
+  bool sees_nodes() const override { return true; }
 
   CUresult launch(Launch& launch, CUstream /*stream*/,
                   const std::function<CUresult()>& run) override {
@@ -130,15 +151,11 @@ class ExactCheck final : public KernelCheck {
     if (domain == SANITIZER_CB_DOMAIN_RESOURCE) {
       on_resource(id, data);
     } else if (domain == SANITIZER_CB_DOMAIN_LAUNCH && id == SANITIZER_CBID_LAUNCH_BEGIN) {
-      on_launch(*static_cast<const Sanitizer_LaunchData*>(data), false);
+      on_launch(*static_cast<const Sanitizer_LaunchData*>(data), nullptr);
     } else if (domain == SANITIZER_CB_DOMAIN_GRAPHS) {
-      if (id == SANITIZER_CBID_GRAPHS_NODE_LAUNCH_BEGIN)
-        on_node(*static_cast<const Sanitizer_GraphNodeLaunchData*>(data));
-      if (id == SANITIZER_CBID_GRAPHS_GRAPHEXEC_CREATED &&
-          static_cast<const Sanitizer_GraphExecData*>(data)->containsDeviceGraphLaunches != 0) {
-        checker_.withhold_verdict(
-            "A kernel may launch graphs, and --check exact cannot follow those. --check guard can");
-      }
+      on_graph(id, data);
+    } else if (domain == SANITIZER_CB_DOMAIN_RUNTIME_API) {
+      on_symbol_copy(*static_cast<const Sanitizer_CallbackData*>(data));
     } else if (domain == SANITIZER_CB_DOMAIN_SYNCHRONIZE &&
                id == SANITIZER_CBID_SYNCHRONIZE_CONTEXT_SYNCHRONIZED) {
       context_of(static_cast<const Sanitizer_SynchronizeData*>(data)->context)
@@ -146,10 +163,39 @@ class ExactCheck final : public KernelCheck {
     }
   }
 
+  void on_symbol_copy(const Sanitizer_CallbackData& call) {
+    const auto& copy = *static_cast<const SymbolCopy*>(call.functionParams);
+    if (call.callbackSite == SANITIZER_API_ENTER) {
+      faults_before_copy = faults_of_this_thread;
+    } else if (*static_cast<const int*>(call.functionReturnValue) == CUDA_ERROR_INVALID_VALUE &&
+               faults_before_copy == faults_of_this_thread && copy.to != nullptr &&
+               copy.from != nullptr) {
+      checker_.report_call(FaultKind::kCopy, call.functionName, {}, 0, copy.bytes);
+    }
+  }
+
+  void on_graph(Sanitizer_CallbackId id, const void* data) {
+    const auto* made = static_cast<const Sanitizer_GraphExecData*>(data);
+    switch (id) {
+      case SANITIZER_CBID_GRAPHS_GRAPHEXEC_CREATED:
+        graphs_.on_instantiated(made->graph, made->graphExec);
+        if (made->containsDeviceGraphLaunches == 0) return;
+        return checker_.withhold_verdict(
+            "A kernel may launch graphs, and --check exact cannot follow those. --check guard can");
+      case SANITIZER_CBID_GRAPHS_GRAPHEXEC_DESTROYING: return graphs_.forget(made->graphExec);
+      case SANITIZER_CBID_GRAPHS_LAUNCH_BEGIN: kernel_nodes = 0; return;
+      case SANITIZER_CBID_GRAPHS_NODE_LAUNCH_BEGIN:
+        return on_node(*static_cast<const Sanitizer_GraphNodeLaunchData*>(data));
+      default: return;
+    }
+  }
+
   void on_node(const Sanitizer_GraphNodeLaunchData& node) {
-    if (node.nodeType == CU_GRAPH_NODE_TYPE_MEM_ALLOC) add_memory(node.memAllocData);
     if (node.isGraphUpload != 0) return;
-    if (node.nodeType == CU_GRAPH_NODE_TYPE_KERNEL) on_launch(node.launchData, true);
+    if (node.nodeType == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
+      graphs_.on_allocation_node(node.memAllocData.address, node.memAllocData.size);
+    if (node.nodeType == CU_GRAPH_NODE_TYPE_MEM_FREE) graphs_.on_free(node.memFreeAddress, 0);
+    if (node.nodeType == CU_GRAPH_NODE_TYPE_KERNEL) on_launch(node.launchData, &node);
     if (node.nodeType == CU_GRAPH_NODE_TYPE_MEMSET) check_still_there(node.memsetData.address);
     if (node.nodeType == CU_GRAPH_NODE_TYPE_MEMCPY) {
       check_still_there(node.memcpyData.srcAddress);
@@ -199,8 +245,16 @@ class ExactCheck final : public KernelCheck {
     add_untracked(checker_, Memory::kForeign, memory.address, memory.size, memory.context);
   }
 
-  void on_launch(const Sanitizer_LaunchData& data, bool is_node) {
+  void on_launch(const Sanitizer_LaunchData& data, const Sanitizer_GraphNodeLaunchData* of_graph) {
+    constexpr uint32_t kFarthest = (1U << kSharedEndBits) - 1;
     const auto code = modules_.kernel_of(data);
+    const bool is_node = of_graph != nullptr;
+    std::optional<GraphNode> node;
+    if (is_node) {
+      node = GraphNode{data.gridId, code->shared_end.value_or(kFarthest),
+                       graphs_.moment_of(of_graph->graphExec, of_graph->node, kernel_nodes++,
+                                         code->kernel->symbol)};
+    }
     Launch launch = hooked_launch != nullptr ? *hooked_launch : Launch();
     if (hooked_launch == nullptr) launch.stack = checker_.stacks.here();
     // The driver may run a kernel of its own within the program's launch.
@@ -217,8 +271,8 @@ class ExactCheck final : public KernelCheck {
     if (code->module && code->module->is_patched) {
       launches_.add(launch);
       // Even a kernel that is not selected must tell of what it allocates.
-      const uint64_t table = context_of(data.context)->state.table_for(stream, launch.whole_pools);
-      constexpr uint32_t kFarthest = (1U << kSharedEndBits) - 1;
+      const uint64_t table =
+          context_of(data.context)->state.table_for(stream, launch.whole_pools, node);
       const uint32_t shared_end = code->shared_end
                                       ? *code->shared_end + launch.dynamic_shared_bytes.value_or(0)
                                       : kFarthest;
@@ -226,7 +280,7 @@ class ExactCheck final : public KernelCheck {
       if (table != 0) {
         word = table >> kTableAlignmentBits << kTableShift |
                uint64_t{Launches::id_of(launch.tick)} << kLaunchShift |
-               (is_own ? 0 : kMayBeAnothers) | std::min(shared_end, kFarthest);
+               (is_own ? std::min(shared_end, kFarthest) : kMayBeAnothers);
         if (static_cast<uint32_t>(word) == 0) word |= 1;
       }
       const auto* given = reinterpret_cast<void*>(word);  // NOLINT(performance-no-int-to-ptr)
@@ -239,10 +293,6 @@ class ExactCheck final : public KernelCheck {
     if (word != 0 || !code->kernel->selected) checker_.count_launch(code->kernel->selected);
     if (word == 0 && code->kernel->selected && hooked_launch != nullptr && !is_drivers)
       checker_.count_unchecked_launches(1);
-    if (is_node && !said_of_graphs_.exchange(true)) {
-      checker_.unchecked(
-          "In graphs, the up to 255 bytes by which the GPU rounds up a kernel's shared memory");
-    }
     if (word != 0 && !said_.exchange(true)) {
       checker_.unchecked(
           "Local and constant memory, textures and surfaces, tensor-map copies, the operands of "
@@ -269,10 +319,11 @@ class ExactCheck final : public KernelCheck {
 
   Checker& checker_;
   Launches& launches_;
+  Graphs& graphs_;
   const SanitizerApi api_;
   Modules modules_;
   const std::function<void(CUcontext)> on_context_end_;
-  std::atomic<bool> said_ = false, said_of_graphs_ = false;
+  std::atomic<bool> said_ = false;
   std::mutex contexts_mutex_;
   std::map<CUcontext, std::shared_ptr<Context>> contexts_;
   std::timed_mutex reading_;
@@ -281,11 +332,12 @@ class ExactCheck final : public KernelCheck {
 }  // namespace
 
 std::unique_ptr<KernelCheck> start_exact_check(
-    Checker& checker, Launches& launches, const std::function<void(CUcontext)>& on_context_end) {
+    Checker& checker, Launches& launches, Graphs& graphs,
+    const std::function<void(CUcontext)>& on_context_end) {
   const std::string library = environment_value(kSanitizerVariable);
   std::string problem = std::string("NVIDIA's Sanitizer API was not found. ") + kSanitizerAdvice;
   if (!library.empty()) {
-    auto check = std::make_unique<ExactCheck>(checker, launches, library, on_context_end);
+    auto check = std::make_unique<ExactCheck>(checker, launches, graphs, library, on_context_end);
     const std::string failure = check->subscribe();
     if (failure.empty()) return check;
     problem = library + " could not be used: " + failure;

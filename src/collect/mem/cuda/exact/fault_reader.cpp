@@ -65,6 +65,12 @@ uint32_t FaultReader::stack_at(uint32_t launch, uint64_t pc, const CallRecord* c
 
 FaultReader::Verdict FaultReader::judge_global(const DeviceFault& fault, const Launch& launch,
                                                bool may_ask_driver, FaultMessage& message) {
+  if (has(fault, DeviceFault::kInZone)) {
+    message.allocation = checker_.registry()
+                             ->overrun_in_graph(fault.address, fault.bytes, fault.near_launch)
+                             .value_or(AllocationFacts());
+    return Verdict::kFault;
+  }
   Blame found;
   bool is_in_padding = false;
   {
@@ -167,6 +173,11 @@ void FaultReader::drop_doubts() {
 
 bool FaultReader::read(const Mailbox& mailbox, bool may_ask_driver) {
   const uint32_t published = __atomic_load_n(&mailbox.published, __ATOMIC_ACQUIRE);
+  if (__atomic_load_n(&mailbox.has_undecided, __ATOMIC_RELAXED) != 0) {
+    checker_.withhold_verdict(
+        "A graph that was updated or put together from others reuses a pool's memory, and igt "
+        "cannot tell which blocks its kernels were given");
+  }
   if (published == 0) return false;
   findings_.resize(kFaultSlots);
   const uint32_t oldest = published - std::min(published, kFaultSlots);

@@ -4,7 +4,7 @@
 namespace igt::mem {
 
 std::unique_ptr<KernelCheck> start_exact_check(
-    Checker& checker, Launches& /*launches*/,
+    Checker& checker, Launches& /*launches*/, Graphs& /*graphs*/,
     const std::function<void(CUcontext)>& /*on_context_end*/) {
   checker.stream.note(
       "This igt was built without compute-sanitizer's headers, so it ran --check guard instead of "

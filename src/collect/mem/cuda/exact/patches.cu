@@ -287,6 +287,41 @@ __device__ bool holds_used_bytes(uint64_t begin, uint64_t end, const Access& acc
          holds(begin, end, access.address, 32 - __clz(*mask));
 }
 
+// Null for a kernel that is no node of a graph.
+__device__ const GraphNode* node_of(const Access& access) {
+  if ((access.word & kMayBeAnothers) == 0) return nullptr;
+  uint64_t grid;
+  asm volatile("mov.u64 %0, %%gridid;" : "=l"(grid));
+  const GraphNode& node = table_of(access).nodes[grid % kNodeSlots];
+  return node.grid == grid ? &node : nullptr;
+}
+
+__device__ __forceinline__ void judge_zones(Access& access) {
+  if ((access.word & kMayBeAnothers) == 0) return;
+  const GraphZone* const zones = table_of(access).zones.sorted;
+  uint32_t low = 0;
+#pragma unroll 1
+  for (auto high = static_cast<uint32_t>(table_of(access).zones.count); low < high;) {
+    const uint32_t middle = (low + high) / 2;
+    if (zones[middle].begin < access.address + access.bytes) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  const GraphNode* const node = node_of(access);
+  access.near_launch = node != nullptr ? node->moment : 0;
+#pragma unroll 1
+  while (low > 0 && zones[--low].begin + GraphZone::kLongest > access.address) {
+    const GraphZone& zone = zones[low];
+    if (zone.begin + zone.bytes <= access.address || holds_used_bytes(0, zone.begin, access))
+      continue;
+    if (access.near_launch == 0) table_of(access).links.mailbox->has_undecided = 1;
+    if (zone.born <= access.near_launch && access.near_launch < zone.died)
+      access.flags |= DeviceFault::kInZone;
+  }
+}
+
 __device__ __forceinline__ void look_at_global(Access& access) {
   if ((access.how & kIsPrefetch) != 0) return;
   if (is_near_heap(access)) {
@@ -295,10 +330,12 @@ __device__ __forceinline__ void look_at_global(Access& access) {
     const uint32_t slot =
         slot_for(table_of(access).directory, table_of(access).ranges, access.address);
     const Range range = table_of(access).ranges[slot];
-    if (holds_used_bytes(range.begin, range.end, access)) {
-      hint_for(table_of(access), access.pc) = slot;
-    } else {
+    if (!holds_used_bytes(range.begin, range.end & ~kHasZones, access)) {
       access.flags |= DeviceFault::kOutside;
+    } else if ((range.end & kHasZones) != 0) {
+      judge_zones(access);
+    } else {
+      hint_for(table_of(access), access.pc) = slot;
     }
   }
   report(access);
@@ -310,7 +347,11 @@ __device__ __forceinline__ void check_global(Word word, uint64_t pc, uint64_t ad
   Table* const table = table_of(word);
   if (table == nullptr) return;
   const auto range = *reinterpret_cast<const ulonglong2*>(&table->ranges[hint_for(*table, pc)]);
-  if (holds(range.x, range.y, address, bytes) && (address & (alignment - 1)) == 0) return;
+  // An end with kHasZones is negative.
+  if (address >= range.x && static_cast<int64_t>(address) < static_cast<int64_t>(range.y) &&
+      bytes <= range.y - address && (address & (alignment - 1)) == 0) {
+    return;
+  }
   Suspect suspect;
   look_at_global(
       describe(suspect, DeviceFault::kGlobal, word, pc, address, bytes, alignment, how, data));
@@ -318,7 +359,10 @@ __device__ __forceinline__ void check_global(Word word, uint64_t pc, uint64_t ad
 
 __device__ __forceinline__ void look_at_shared(Access& access) {
   uint32_t end = shared_end_of(access.word);
-  if ((access.word & kMayBeAnothers) != 0) {
+  if (const GraphNode* node = node_of(access)) {
+    asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(end));
+    end += node->shared_end;
+  } else if ((access.word & kMayBeAnothers) != 0) {
     uint32_t allocated;  // rounded up
     asm("mov.u32 %0, %%total_smem_size;" : "=r"(allocated));
     end = kSharedStart + allocated;

@@ -26,6 +26,7 @@ struct SanitizerApi {
   IGT_SANITIZER(describe, sanitizerGetResultString);
   IGT_SANITIZER(subscribe, sanitizerSubscribe);
   IGT_SANITIZER(enable, sanitizerEnableDomain);
+  IGT_SANITIZER(enable_one, sanitizerEnableCallback);
   IGT_SANITIZER(add_patches, sanitizerAddPatches);
   IGT_SANITIZER(patch_instructions, sanitizerPatchInstructions);
   IGT_SANITIZER(patch_module, sanitizerPatchModule);
