@@ -68,7 +68,8 @@ if(IGT_HAS_CUDA)
   target_include_directories(igt_cuda_logic PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
   target_link_libraries(igt_cuda_logic PUBLIC igt_format igt_gpu dep::cuda_headers)
   target_sources(igt-collect PRIVATE cuda/activity.cpp cuda/calls.cpp cuda/cupti.cpp
-                 cuda/devices.cpp cuda/held_buffers.cpp cuda/loaded_kernels.cpp cuda/tracer.cpp
+                 cuda/devices.cpp cuda/graph_launchers.cpp cuda/held_buffers.cpp
+                 cuda/hidden_frees.cpp cuda/loaded_kernels.cpp cuda/tracer.cpp
                  cuda/injection.cpp cuda/virtual_memory.cpp cuda/counters/counters.cpp)
   if(IGT_HAS_COUNTERS)
     set(kinds exact_counters pc_sampler pm_sampler polled_counters poller precautions

@@ -1,6 +1,7 @@
 #include "record/recorder.h"
 
 #include "base/rank.h"
+#include "base/strings.h"
 #include "format/gpu_errors.h"
 #include "record/stream_decoder.h"
 
@@ -64,6 +65,7 @@ class RecordedProcess final : public RingSink {
     const Catalog& catalog = recording_.catalog();
     if (!stall.has_untimed() && !catalog.fact(kStopFact + pid)) return;
     const auto call = stall.opaque_call();
+    if (call && contains(catalog.name(*call), "Graph")) recording_.count(Counter::kMissingWork);
     std::string lines = (call ? catalog.name(*call) : "") + "\n";
     for (const uint32_t name : stall.early_kernels()) lines += catalog.name(name) + "\n";
     recording_.fact(kSuspectsFact + pid, lines);

@@ -31,7 +31,8 @@ class StallWatch {
   // These three take the host's times. A stream that has got further is not stuck.
   void on_finished(const Work& work, int64_t end_ns) {
     last_finished_ns_ = std::max(last_finished_ns_, end_ns);
-    if (finished_ns_.size() == kMostStreams) finished_ns_.erase(finished_ns_.begin());
+    if (finished_ns_.size() == kMostStreams && finished_ns_.count(key_of(work)) == 0)
+      finished_ns_.erase(finished_ns_.begin());
     int64_t& on_stream = finished_ns_[key_of(work)];
     on_stream = std::max(on_stream, end_ns);
     while (!opaque_.empty() && opaque_.front().correlation <= work.correlation) opaque_.pop_front();

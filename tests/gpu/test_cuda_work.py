@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 import pytest
-from harness import by_name, calls, have_done, own_calls, own_warnings, parse_report
+from harness import by_name, calls, have_done, own_calls, own_warnings, parse_report, program
 
 MIB = 1 << 20
 REVERSE = "void shapes::reverse<float, 64>(float*)"
@@ -236,6 +236,25 @@ def test_a_loop_that_was_instantiated_before_attaching_is_whole_or_a_loss(igt, c
         have_done(process, "")
         attached.send_signal(signal.SIGINT)
         check_loop_is_whole_or_lost(parse_report(attached.communicate()[0]))
+
+
+def test_a_program_whose_kernels_launch_graphs_is_not_attached_to(igt, running):
+    process = running(program("cuda_mem_cases"), "serve_graph_that_a_kernel_launches")
+    have_done(process, "")
+    attached = igt.run("attach", process.pid, "--duration=0.5")
+    assert (attached.returncode, "kernels launch graphs" in attached.stderr) == (2, True)
+    have_done(process, "")
+
+
+def test_such_a_program_survives_a_pause(igt):
+    words = (program("cuda_mem_cases"), "serve_graph_that_a_kernel_launches")
+    with igt.start("prof", "--mode=trace", *words, stdin=subprocess.PIPE) as run:
+        pid = int(run.stdout.readline())
+        for command in ("stop", "start"):
+            igt.ctl(pid, command)
+            have_done(run, "")
+        run.communicate("")
+    assert run.returncode == 0
 
 
 def test_a_loop_that_was_instantiated_in_a_pause_is_whole_or_a_loss(igt, cases):

@@ -216,3 +216,9 @@ def test_doctor_and_the_list_say_what_the_device_offers(igt, gpu):
     listed = igt.run("prof", "--list-metrics", "--format=json").stdout
     assert f'"chip": "{gpu["counters"]["chip"]}"' in listed
     assert by_name(machine()["checks"])["metrics"]["status"] == "ok"
+
+
+def test_kernels_that_start_early_are_measured(igt, cases):
+    report = igt.prof("--metrics", "ipc", cases, "overlap").report
+    assert report["complete"]
+    assert {"ipc" in row["metrics"] for row in report["kernels"]} == {True}

@@ -1,6 +1,7 @@
 """A crash or a hang names its kernel, under the default settings."""
 
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -93,6 +94,24 @@ def test_a_kernel_that_may_start_early_is_a_suspect_too(igt, cases):
     assert (failure["kernel"], failure["other_suspects"]) == ("culprit", ["setter"])
 
 
+def test_a_kernel_that_started_early_and_faulted_is_among_the_suspects(igt, cases):
+    failure = igt.prof(cases, "early-kernel-stops").report["failure"]
+    assert "culprit" in [failure["kernel"], *failure.get("other_suspects", [])]
+
+
+def test_a_hang_beside_a_busy_stream_is_named_and_is_no_idle_time(igt, cases):
+    report = igt.prof(cases, "leaves-one-running", 2, status=3).report
+    assert (report["failure"]["kind"], report["failure"]["kernel"]) == ("hang", "waiter")
+    assert "idle_ns" not in report["devices"][0]
+
+
+@pytest.mark.parametrize("resets", [0, 1])
+def test_a_persistent_kernel_is_no_hang_and_holds_nothing_up(igt, cases, resets):
+    began = time.monotonic()
+    assert "failure" not in igt.prof(cases, "leaves-one-running", resets).report
+    assert time.monotonic() - began < 15  # the kernel would wait for 20 s
+
+
 def test_a_kernel_is_not_blamed_for_a_host_function_before_it(igt, cases):
     report = igt.prof("--timeout=3", cases, "hangs-in-host-function", status=None).report
     assert report["failure"]["kernel"] == "(a host function)"
@@ -101,11 +120,17 @@ def test_a_kernel_is_not_blamed_for_a_host_function_before_it(igt, cases):
 def test_a_fault_in_the_loop_of_a_graph_is_put_down_to_the_graph(igt, cases):
     report = igt.prof(cases, "serves-loop", 1, input="\n", status=None).report
     assert report["failure"]["kernel"] in ("(a kernel in a graph)", "culprit")
+    assert not report["complete"]
 
 
 @pytest.mark.quick
 def test_plain_memory_may_be_freed_on_a_stream(igt, cases):
     report = igt.prof(cases, "frees-on-stream", 64).report
     [device] = report["devices"]
-    assert (device["peak_memory_bytes"], device["allocations"]) == (64 << 20, 3)
+    assert 0 <= device["peak_memory_bytes"] - (64 << 20) < 4096  # the rest is assert's strings
     assert report["complete"]
+
+
+def test_what_another_thread_allocates_during_such_a_free_counts(igt, cases):
+    [device] = igt.prof(cases, "frees-beside-thread", 4).report["devices"]
+    assert 0 <= device["peak_memory_bytes"] - (800 << 20) < 4096

@@ -19,6 +19,14 @@ bool is_of_library(const std::string& kernel) {
   return matches_any("*at::* *cub::* *cudnn* *cutlass* *thrust::* nccl* nvjet* sm[0-9]*", kernel);
 }
 
+// Such a program may leave a persistent kernel running.
+bool ended_as_meant(const Process& process, const Catalog& catalog) {
+  return process.ending == Ending::kClean && !catalog.runs().empty() &&
+         std::all_of(catalog.runs().begin(), catalog.runs().end(), [](const auto& run) {
+           return run.second.ended == Run::kEnded && run.second.exit_status == 0;
+         });
+}
+
 }  // namespace
 
 void merge(std::optional<Failure>& into, const std::optional<Failure>& other) {
@@ -97,7 +105,8 @@ std::optional<Failure> FailureFinder::failure_of(const Process& process) const {
                                                : catalog_.fact(kStopFact + pid).value_or("");
   if (const StoppingError* error = stopping_error(failure.error)) {
     failure.kind = error->code == kAssertError ? Failure::kAssert : Failure::kFault;
-  } else if (const auto stalled = catalog_.fact(kStallFact + pid)) {
+  } else if (const auto stalled = catalog_.fact(kStallFact + pid);
+             stalled && !ended_as_meant(process, catalog_)) {
     failure.kind = Failure::kHang;
     failure.stalled_ns = std::max<int64_t>(std::strtoll(stalled->c_str(), nullptr, 10), 0);
   } else {

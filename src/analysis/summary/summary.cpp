@@ -4,6 +4,7 @@
 
 #include "base/strings.h"
 #include "format/catalog.h"
+#include "format/gpu_errors.h"
 
 namespace igt {
 namespace {
@@ -158,6 +159,9 @@ std::string Summary::why_idle_is_unknown() const {
     const auto tally = tallies.find(loss);
     if (tally != tallies.end() && tally->second.count > 0) return "records were lost";
   }
+  const auto stall = facts.lower_bound(kStallFact);
+  if (stall != facts.end() && starts_with(stall->first, kStallFact))
+    return "a kernel never finished";
   const bool held_up = fact("mode") == "inject" || measured_launches() > 0;
   return held_up ? "reading exact counters held the program up" : "";
 }

@@ -45,41 +45,6 @@ void Activity::start(bool late) {
   follow_gate();
 }
 
-void Activity::before_hidden_free() {
-  const std::lock_guard lock(hiding_mutex_);
-  if (hidden_frees_++ == 0) cupti_.cuptiActivityDisable(CUPTI_ACTIVITY_KIND_MEMORY2);
-}
-
-void Activity::after_hidden_free(uint64_t address, uint32_t ordinal) {
-  const std::lock_guard lock(hiding_mutex_);
-  if (--hidden_frees_ == 0) {
-    const int64_t start_ns = now_ns();
-    const auto lasts_until = [&](int64_t end_ns) {
-      const std::lock_guard guard(restated_mutex_);
-      if (restated_.size() > kMostRestatements) restated_.erase(restated_.begin());
-      restated_[start_ns] = end_ns;
-    };
-    lasts_until(INT64_MAX);
-    cupti_.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMORY2);
-    lasts_until(now_ns());
-  }
-  MemoryEvent event;
-  event.start_ns = now_ns();
-  event.address = address;
-  event.device = cuda_device_id(ordinal);
-  event.action = MemoryAction::kFree;
-  event.kind = MemoryKind::kDevice;
-  if (address != 0) stream_.ring.write(Message::kMemoryEvent, event);
-}
-
-bool Activity::is_restated(const MemoryEvent& event) {
-  const std::lock_guard lock(restated_mutex_);
-  if (restated_.empty() || event.action != MemoryAction::kAllocate) return false;
-  const auto after = restated_.upper_bound(event.start_ns);
-  return event.correlation == 0 ||
-         (after != restated_.begin() && event.start_ns <= std::prev(after)->second);
-}
-
 void Activity::enable_migrations() {
   if (!stream_.settings.all_work) return;
   const auto counter = [](CUpti_ActivityUnifiedMemoryCounterKind kind) {
@@ -200,7 +165,6 @@ void Activity::send(Decoded& decoded, Message work_type) {
     }
     stream_.ring.write(work_type, work);
   } else if (auto* event = std::get_if<MemoryEvent>(&decoded)) {
-    if (is_restated(*event)) return;
     if (event->correlation != 0) event->correlation += base;
     stream_.ring.write(Message::kMemoryEvent, *event);
   }

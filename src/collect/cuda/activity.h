@@ -51,13 +51,7 @@ class Activity {
   void follow_up(bool last);
   void gate_opened();
 
-  // Around cuMemFreeAsync of memory that is from no pool, on which CUPTI crashes while it records
-  // allocations. `address` is 0 where the call failed.
-  void before_hidden_free();
-  void after_hidden_free(uint64_t address, uint32_t ordinal);
-
  private:
-  bool is_restated(const MemoryEvent& event);
   static void CUPTIAPI on_request(uint8_t** data, size_t* size, size_t* record_limit);
   static void CUPTIAPI on_complete(CUcontext context, uint32_t stream, uint8_t* data, size_t size,
                                    size_t used);
@@ -75,12 +69,6 @@ class Activity {
   std::atomic<bool> started_late_ = false, left_untimed_ = false;
   bool has_clock_ = false;
   int64_t started_ns_ = 0;
-  std::mutex hiding_mutex_;
-  int hidden_frees_ = 0;
-  // CUPTI reports all live allocations again when it is switched back on. From start to end.
-  static constexpr size_t kMostRestatements = 1 << 16;
-  std::mutex restated_mutex_;
-  std::map<int64_t, int64_t> restated_;
   std::mutex switch_mutex_;
   std::atomic<bool> tracing_ = false;
   std::atomic<int64_t> tracing_since_ns_ = 0;

@@ -20,8 +20,7 @@ thread_local struct {
   LaunchOutcome launch;  // of the driver call, for whichever call is recorded
   TickClock clock;
   int own_calls;  // igt's, that it is inside
-  bool starts_early, hides_free;
-  uint32_t frees_on;  // that device
+  bool starts_early;
 } this_thread;
 
 template <class Config>
@@ -84,8 +83,25 @@ bool starts_early(const CUpti_CallbackData& driver_call) {
          });
 }
 
-CUdeviceptr freed_address(const CUpti_CallbackData& data) {
-  return static_cast<const cuMemFreeAsync_params*>(data.functionParams)->dptr;
+bool allocates_or_frees(CudaRole role) {
+  return role >= CudaRole::kAllocate && role <= CudaRole::kFreeOnStream;
+}
+
+// The error of the current context's kernels. One that is still running after a while may be meant
+// to end only with its context.
+CUresult result_of_kernels(CUcontext context) {
+  const OwnCall<CUstream> query_stream("cuStreamQuery");
+  const OwnCall<CUevent> query_event("cuEventQuery");
+  CUevent end = nullptr;
+  OwnCall<CUevent*, unsigned>("cuEventCreate")(&end, CU_EVENT_DISABLE_TIMING);
+  const bool is_marked =
+      OwnCall<CUcontext, CUevent>("cuCtxRecordEvent")(context, end) == CUDA_SUCCESS;
+  CUresult result = CUDA_SUCCESS;
+  const auto has_ended = [&] {
+    return (result = is_marked ? query_event(end) : query_stream(nullptr)) != CUDA_ERROR_NOT_READY;
+  };
+  wait_until(has_ended, 2 * kSecond, 100 * kMicrosecond);
+  return result;
 }
 
 bool launches_kernel(CudaRole role) {
@@ -119,7 +135,8 @@ Calls::Calls(const Cupti& cupti, Stream& stream, Activity& activity, Counters* c
       stream_(stream),
       activity_(activity),
       counters_(counters),
-      virtual_memory_(stream) {
+      virtual_memory_(stream),
+      hidden_frees_(cupti, stream) {
   if (stream.settings.debugged) debugged_.emplace();
 }
 
@@ -200,8 +217,10 @@ void Calls::trace(bool from_runtime, CUpti_CallbackId id, const CUpti_CallbackDa
     leave_out(thread.launch.waited_ns);
   }
   if (holds_driver) leave_out(counters_->after_slow_call());
-  if (function.role == CudaRole::kFreeOnStream && std::exchange(thread.hides_free, false))
-    activity_.after_hidden_free(result == 0 ? freed_address(data) : 0, thread.frees_on);
+  if (!from_runtime && allocates_or_frees(function.role)) {
+    hidden_frees_.after(function.role, data, result == 0,
+                        data.correlationId + activity_.correlation_base);
+  }
   if (!hidden && !(from_runtime && outer.replaced)) {
     if (nested) outer.replaced = true;
     const int64_t end_ns = time_ns();
@@ -233,23 +252,16 @@ void Calls::before_driver_call(CudaRole role, const CUpti_CallbackData& data) {
   const void* const parameters = data.functionParams;
   if (role == CudaRole::kLaunchKernelConfig) {
     this_thread.starts_early = starts_early(data);
-  } else if (role == CudaRole::kFreeOnStream && stream_.settings.all_work) {
-    CUmemoryPool pool = nullptr;
-    this_thread.hides_free = pointer_attribute_(&pool, CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE,
-                                                freed_address(data)) == CUDA_SUCCESS &&
-                             pool == nullptr && !is_capturing();
-    if (!this_thread.hides_free) return;
-    pointer_attribute_(&this_thread.frees_on, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
-                       freed_address(data));
-    activity_.before_hidden_free();
+  } else if (allocates_or_frees(role)) {
+    if (stream_.settings.all_work) hidden_frees_.before(role, data);
   } else if (role == CudaRole::kResetDevice || role == CudaRole::kDestroyContext) {
-    // The call waits for the context's kernels, and then forgets their error.
+    // The call forgets the error of the context's kernels.
     CUdevice device = -1;
     const bool is_current = role == CudaRole::kDestroyContext
                                 ? *static_cast<const CUcontext*>(parameters) == data.context
                                 : OwnCall<CUdevice*>("cuCtxGetDevice")(&device) == CUDA_SUCCESS &&
                                       device == *static_cast<const CUdevice*>(parameters);
-    if (is_current && !is_capturing()) notice_stop(false, OwnCall<>("cuCtxSynchronize")());
+    if (is_current && !is_capturing()) notice_stop(false, result_of_kernels(data.context));
   }
 }
 
@@ -341,9 +353,12 @@ void Calls::follow_driver_state(CudaRole role, const CUpti_CallbackData& data) {
       if (is_capturing()) --captures_;  // it may have begun before tracing did
       break;
     case CudaRole::kInstantiateGraph:
-      if (stream_.records_work() && may_be_launched_by_kernel(data))
-        stream_.ring.count(Counter::kUntracedGraphs);
+      if (!stream_.records_work() || !may_be_launched_by_kernel(data)) break;
+      stream_.ring.count(Counter::kUntracedGraphs);
+      has_device_graphs_ = true;
       break;
+    case CudaRole::kAllocate:
+    case CudaRole::kFree:
     case CudaRole::kFreeOnStream:
     case CudaRole::kResetDevice:
     case CudaRole::kDestroyContext:

@@ -6,6 +6,7 @@
 #include "collect/cuda/activity.h"
 #include "collect/cuda/counters/counters.h"
 #include "collect/cuda/functions.h"
+#include "collect/cuda/hidden_frees.h"
 #include "collect/cuda/loaded_kernels.h"
 #include "collect/cuda/tick_clock.h"
 #include "collect/cuda/virtual_memory.h"
@@ -25,6 +26,9 @@ class Calls {
   void on_callback(bool from_runtime, CUpti_CallbackId id, const CUpti_CallbackData& data);
 
   bool is_capturing() const { return captures_.load(std::memory_order_relaxed) > 0; }
+
+  // Graphs that kernels may launch.
+  bool has_device_graphs() const { return has_device_graphs_; }
 
   void on_unload() { kernels_.forget(); }
 
@@ -60,16 +64,15 @@ class Calls {
   Activity& activity_;
   Counters* const counters_;
   VirtualMemory virtual_memory_;
+  HiddenFrees hidden_frees_;
   LoadedKernels kernels_{stream_};
-  const OwnCall<void*, CUpointer_attribute, CUdeviceptr> pointer_attribute_{
-      "cuPointerGetAttribute"};
   std::optional<debug::CudaCalls> debugged_;
   std::atomic<int64_t> enabled_ns_ = 0;
   const bool has_tick_clock_ = TickClock::is_usable();
   std::vector<Function> runtime_ = std::vector<Function>(kFunctionLimit);
   std::vector<Function> driver_ = std::vector<Function>(kFunctionLimit);
   std::atomic<int> captures_ = 0;
-  std::atomic<bool> has_managed_memory_ = false, has_stopped_ = false;
+  std::atomic<bool> has_managed_memory_ = false, has_stopped_ = false, has_device_graphs_ = false;
 };
 
 }  // namespace igt

@@ -27,6 +27,8 @@ constexpr std::pair<const char*, CudaRole> kRoles[] = {
     {"MemHostAlloc MemAllocHost MemHostRegister Ipc*MemHandle CtxEnablePeerAccess Mem*Import* "
      "Mem*Export* ExternalMemoryGet* GraphicsMapResources",
      CudaRole::kShareMemory},
+    {"MemAlloc MemAllocAsync MemAllocFromPoolAsync", CudaRole::kAllocate},
+    {"MemFree", CudaRole::kFree},
     {"MemFreeAsync", CudaRole::kFreeOnStream},
     {"DevicePrimaryCtxReset", CudaRole::kResetDevice},
     {"CtxDestroy", CudaRole::kDestroyContext},

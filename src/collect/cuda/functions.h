@@ -23,6 +23,8 @@ enum class CudaRole : uint8_t {
   kInstantiateGraph,
   kCreateStream,
   kShareMemory,  // with the host, another device or another process
+  kAllocate,     // its parameters start as those of cuMemAlloc
+  kFree,
   kFreeOnStream,
   kResetDevice,
   kDestroyContext,

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "collect/common/rank.h"
+#include "collect/cuda/graph_launchers.h"
 #include "gpu/drivers/cuda_files.h"
 
 namespace igt {
@@ -24,7 +25,7 @@ void report_unavailable(Stream& stream, const Error& error) {
 bool CudaTracer::can_shut_down() const {
   const CollectSettings& settings = stream_.settings;
   return settings.counters.mode == Mode::kTrace && !settings.counters.source &&
-         !settings.only_marked && !settings.debugged;
+         !settings.only_marked && !settings.debugged && !(calls_ && calls_->has_device_graphs());
 }
 
 void CudaTracer::start_with_driver() {
@@ -58,6 +59,10 @@ void CudaTracer::try_to_start(bool late) {
   subscriber_ = nullptr;
   try {
     const bool driver_runs = late && devices_.send_all();
+    if (driver_runs && has_loaded_graph_launcher()) {
+      throw Error("the program's kernels launch graphs, and would fail if CUPTI started now",
+                  "Record it from its start, without --start-paused");
+    }
     if (subscribe()) {
       stream_.ring.populate();
       if (last_correlation_ != 0 && make_own_call(false) < last_correlation_)

@@ -4,19 +4,11 @@
 #include <map>
 #include <vector>
 
+#include "base/mappings.h"
 #include "base/process_memory.h"
 #include "record/stacks/code_file.h"
 
 namespace igt {
-
-struct Mapping {
-  uint64_t begin = 0, end = 0, file_offset = 0;
-  bool is_code = false;
-  std::string path;  // ends in " (deleted)" where the file is gone
-};
-
-// Empty where the process is gone, or may not be looked at.
-std::vector<Mapping> mappings_of(pid_t pid);
 
 // By path, for processes to share.
 using CodeFiles = std::map<std::string, std::unique_ptr<CodeFile>>;

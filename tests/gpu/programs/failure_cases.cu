@@ -1,8 +1,10 @@
 // Programs that fault, hang or wait, and work that CUPTI describes wrongly or not at all.
 #include <unistd.h>
 
+#include <atomic>
 #include <cassert>
 #include <csignal>
+#include <thread>
 #include <vector>
 
 #include "cases.h"
@@ -23,6 +25,13 @@ __global__ void waiter(volatile int* flag) {
 }
 
 __global__ void setter(volatile int* flag) { *flag = 1; }
+
+__global__ void lets_next_start() {
+#if __CUDA_ARCH__ >= 900
+  cudaTriggerProgrammaticLaunchCompletion();
+#endif
+  spin_for(50'000'000);
+}
 
 __global__ void spills(float* data, int step) {
   float kept[256];
@@ -98,6 +107,35 @@ void stops_early(int) {
   cudaDeviceSynchronize();
 }
 
+void early_kernel_stops(int) {
+  int* data = zeroed();
+  cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
+  early.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config{1, 1, 0, nullptr, &early, 1};
+  culprit<<<1, 1>>>(data, 2);
+  lets_next_start<<<1, 1>>>();
+  cudaLaunchKernelEx(&config, culprit, data, 0);
+  cudaDeviceSynchronize();
+}
+
+// A kernel waits on one stream while another goes on for 2.5 s. 0: the program then returns; 1: it
+// resets the device first; 2: it gives up.
+void leaves_one_running(int how) {
+  int *flag = zeroed(), *data = zeroed();
+  cudaStream_t streams[2];
+  for (cudaStream_t& stream : streams)
+    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  bystander<<<1, 1>>>(data);
+  finish();
+  waiter<<<1, 1, 0, streams[0]>>>(flag);
+  for (int i = 0; i < 25; ++i) {
+    bystander<<<1, 1, 0, streams[1]>>>(data);
+    usleep(100'000);
+  }
+  if (how == 1) cudaDeviceReset();
+  if (how == 2) std::exit(3);
+}
+
 void hangs_in_host_function(int) {
   among_bystanders([] { check(cudaLaunchHostFunc(nullptr, [](void*) { sleep(20); }, nullptr)); });
   finish();
@@ -110,6 +148,19 @@ void frees_on_stream(int megabytes) {
     check(cudaFreeAsync(data, nullptr));
     finish();
   }
+}
+
+// Another thread keeps 200 blocks of that size meanwhile.
+void frees_on_stream_beside_thread(int megabytes) {
+  std::atomic<bool> is_done = false;
+  int* first = zeroed();
+  std::thread other([&] {
+    for (int i = 0; i < 200; ++i) zeroed(static_cast<size_t>(megabytes) << 18);
+    is_done = true;
+  });
+  for (check(cudaFreeAsync(first, nullptr)); !is_done; finish())
+    check(cudaFreeAsync(zeroed(), nullptr));
+  other.join();
 }
 
 // With a signal, it sends itself that after two seconds.
@@ -232,6 +283,9 @@ Cases failure_cases() {
               {"stops-unnoticed", stops_unnoticed},
               {"stops-and-resets", stops_and_resets},
               {"stops-early", stops_early},
+              {"early-kernel-stops", early_kernel_stops},
+              {"leaves-one-running", leaves_one_running},
+              {"frees-beside-thread", frees_on_stream_beside_thread},
               {"hangs", hangs},
               {"hangs-in-host-function", hangs_in_host_function},
               {"frees-on-stream", frees_on_stream},

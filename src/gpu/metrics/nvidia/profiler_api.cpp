@@ -41,8 +41,9 @@ void ProfilerApi::check(CUptiResult result, const char* function) const {
   find<decltype(cuptiGetResultString)>("cuptiGetResultString")(result, &name);
   throw Error(
       std::string(function) + " failed with " + (name != nullptr ? name : std::to_string(result)),
-      "Check that libnvperf_host.so and libnvperf_target.so lie beside " + cupti_.path() +
-          ", and that it is for this driver and GPU.");
+      "Check that no other profiler has the counters, that libnvperf_host.so and "
+      "libnvperf_target.so lie beside " +
+          cupti_.path() + ", and that it is for this driver and GPU.");
 }
 
 void ProfilerApi::check_support(int ordinal, CUpti_Profiler_API kind) const {
