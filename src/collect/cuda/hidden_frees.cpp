@@ -1,5 +1,6 @@
 #include "collect/cuda/hidden_frees.h"
 
+#include "base/clock.h"
 #include "collect/cuda/decode.h"
 
 namespace igt {

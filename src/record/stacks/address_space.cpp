@@ -1,5 +1,8 @@
 #include "record/stacks/address_space.h"
 
+#include "base/file.h"
+#include "base/strings.h"
+
 namespace igt {
 
 void AddressSpace::refresh() {

@@ -26,7 +26,7 @@ __global__ void waiter(volatile int* flag) {
 
 __global__ void setter(volatile int* flag) { *flag = 1; }
 
-__global__ void lets_next_start() {
+__global__ void signals_early() {
 #if __CUDA_ARCH__ >= 900
   cudaTriggerProgrammaticLaunchCompletion();
 #endif
@@ -113,7 +113,7 @@ void early_kernel_stops(int) {
   early.val.programmaticStreamSerializationAllowed = 1;
   const cudaLaunchConfig_t config{1, 1, 0, nullptr, &early, 1};
   culprit<<<1, 1>>>(data, 2);
-  lets_next_start<<<1, 1>>>();
+  signals_early<<<1, 1>>>();
   cudaLaunchKernelEx(&config, culprit, data, 0);
   cudaDeviceSynchronize();
 }
