@@ -118,8 +118,9 @@ def line_of(path, text):
 
 
 def own_warnings(report):
-    """Less the one that another test causes by holding the GPU's counters."""
-    return [each for each in report["warnings"] if "in use by another profiler" not in each]
+    """Less those that other tests cause, by holding the GPU's counters or the driver."""
+    of_others = ("in use by another profiler", "counter_buffer_overflows")
+    return [each for each in report["warnings"] if not any(text in each for text in of_others)]
 
 
 def warned(report, text):

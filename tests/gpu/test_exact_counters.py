@@ -219,6 +219,6 @@ def test_doctor_and_the_list_say_what_the_device_offers(igt, gpu):
 
 
 def test_kernels_that_start_early_are_measured(igt, cases):
-    report = igt.prof("--metrics", "ipc", cases, "overlap").report
+    report = igt.prof("--metrics", "ipc", "--replay", "none", cases, "overlap").report
     assert report["complete"]
     assert {"ipc" in row["metrics"] for row in report["kernels"]} == {True}

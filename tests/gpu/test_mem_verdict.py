@@ -178,7 +178,7 @@ def test_each_kernel_of_a_graph_is_held_to_its_own_shared_memory(igt, cases):
 
 def test_a_copy_that_the_runtime_refuses_is_found(igt, cases):
     [error] = igt.mem(cases, "copy_too_much_to_symbol", status=1).report["errors"]
-    assert (error["kind"], error["call"], error["bytes"]) == (COPY, "cudaMemcpyToSymbol", 404)
+    assert (error["kind"], error["call"], error["size_bytes"]) == (COPY, "cudaMemcpyToSymbol", 404)
 
 
 @needs("torch", "triton")

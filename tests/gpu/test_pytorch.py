@@ -120,8 +120,9 @@ def test_training_step_gets_metrics_in_each_mode(igt):
         profile = igt.prof(*options, *SCRIPT, "train")
         reports[mode] = report = profile.report
         outputs.add(profile.stdout)
-        # CUPTI 13.0 now and then fails to stop its sampling.
-        warnings = [text for text in report["warnings"] if "may lack its last samples" not in text]
+        # CUPTI 13.0 now and then fails to stop its sampling, and its clock can be a little ahead.
+        of_cupti = ("may lack its last samples", "work_before_launch")
+        warnings = [text for text in report["warnings"] if not any(w in text for w in of_cupti)]
         assert (report["complete"], warnings) == (True, [])
     assert len(outputs) == 1  # replay left the loss as it was
 

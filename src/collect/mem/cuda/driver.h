@@ -76,6 +76,7 @@ struct Driver {
   IGT_DRIVER(module_variable, cuModuleGetGlobal_v2);
   IGT_DRIVER(kernel_function, cuKernelGetFunction);
   IGT_DRIVER(launch, cuLaunchKernel);
+  IGT_DRIVER(destroy_graph, cuGraphDestroy);
   DriverFunction<CUresult(CUstream, CUstreamCaptureStatus*, cuuint64_t*, CUgraph*,
                           const CUgraphNode**, size_t*)>
       capture_info{"cuStreamGetCaptureInfo_v2"};

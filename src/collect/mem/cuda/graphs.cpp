@@ -72,6 +72,25 @@ void Graphs::on_captured_free(uint64_t address, CUstream stream) {
     registry->free(*block, stack, false);
 }
 
+bool Graphs::keeps(CUgraph destroyed) {
+  const std::lock_guard lock(mutex_);
+  const auto entry = captured_.extract(destroyed);
+  if (!entry || entry.mapped()->only_stream != nullptr || entry.mapped().use_count() == 1)
+    return false;
+  kept_.emplace_back(destroyed, entry.mapped());
+  return true;
+}
+
+void Graphs::destroy_unneeded() {
+  std::unique_lock lock(mutex_);
+  const auto first = std::partition(kept_.begin(), kept_.end(),
+                                    [](const auto& each) { return !each.second.expired(); });
+  const std::vector unneeded(first, kept_.end());
+  kept_.erase(first, kept_.end());
+  lock.unlock();
+  for (const auto& each : unneeded) driver().destroy_graph(each.first);
+}
+
 void Graphs::on_allocation_node(uint64_t address, uint64_t padded_bytes) {
   Allocation allocation{address, padded_bytes};
   {

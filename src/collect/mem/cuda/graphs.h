@@ -17,6 +17,11 @@ class Graphs {
   void on_captured_allocation(Allocation allocation, CUstream stream);
   void on_captured_free(uint64_t address, CUstream stream);
 
+  // A launch names the captured nodes only while their graph exists. So one that was captured on
+  // several streams is destroyed only after what was instantiated from it. True where it is kept.
+  bool keeps(CUgraph destroyed);
+  void destroy_unneeded();
+
   // The rest do not call the driver.
   void on_instantiated(CUgraph graph, CUgraphExec runnable);
   void forget(CUgraphExec runnable);
@@ -41,6 +46,7 @@ class Graphs {
   std::mutex mutex_;
   std::unordered_map<CUgraph, std::shared_ptr<Capture>> captured_;
   std::unordered_map<CUgraphExec, std::shared_ptr<Capture>> instantiated_;
+  std::vector<std::pair<CUgraph, std::weak_ptr<Capture>>> kept_;
   std::map<std::pair<uint64_t, uint64_t>, Allocation> allocations_;  // by address and padded size
 };
 

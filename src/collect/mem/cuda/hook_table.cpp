@@ -146,6 +146,8 @@
   IGT_QUEUED(X, cuStreamEndCapture, 2, end_capture) \
   X(cuGraphExecUpdate, 4, kWorked, update_graph<void*, void*>) \
   X(cuGraphExecUpdate_v2, 3, kWorked, update_graph<void*>) \
+  X(cuGraphDestroy, 1, kWorked, destroy_graph) \
+  X(cuGraphExecDestroy, 1, kWorked, destroy_runnable_graph) \
   X(cuCtxSynchronize, 0, kWaited, pass<>) \
   X(cuCtxSynchronize_v2, 1, kWaited, pass<CUcontext>) \
   X(cuStreamSynchronize, 1, kWaited, pass<CUstream>) \

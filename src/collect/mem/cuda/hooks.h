@@ -135,6 +135,8 @@ CUresult update_graph(const Call& call, CUgraphExec runnable, CUgraph graph, Res
   return call(runnable, graph, rest...);
 }
 
+CUresult destroy_graph(const Call& call, CUgraph graph);
+CUresult destroy_runnable_graph(const Call& call, CUgraphExec runnable);
 CUresult unload(const Call& call, void* module_or_library);
 CUresult destroy_context(const Call& call, CUcontext context);
 CUresult release_primary(const Call& call, CUdevice device);

@@ -112,6 +112,16 @@ CUresult end_capture(const Call& call, CUstream stream, CUgraph* graph) {
   return result;
 }
 
+CUresult destroy_graph(const Call& call, CUgraph graph) {
+  return call.cuda.graphs.keeps(graph) ? CUDA_SUCCESS : call(graph);
+}
+
+CUresult destroy_runnable_graph(const Call& call, CUgraphExec runnable) {
+  const CUresult result = call(runnable);
+  call.cuda.graphs.destroy_unneeded();
+  return result;
+}
+
 CUresult unload(const Call& call, void* module_or_library) {
   call.cuda.launches.forget_kernels();
   return call(module_or_library);
