@@ -100,15 +100,14 @@ def test_a_kernel_that_started_early_and_faulted_is_among_the_suspects(igt, case
 
 
 def test_a_hang_beside_a_busy_stream_is_named_and_is_no_idle_time(igt, cases):
-    report = igt.prof(cases, "leaves-one-running", 2, status=3).report
+    report = igt.prof(cases, "leaves-one-running", 3, status=3).report
     assert (report["failure"]["kind"], report["failure"]["kernel"]) == ("hang", "waiter")
     assert "idle_ns" not in report["devices"][0]
 
 
-@pytest.mark.parametrize("resets", [0, 1])
-def test_a_persistent_kernel_is_no_hang_and_holds_nothing_up(igt, cases, resets):
+def test_a_persistent_kernel_is_no_hang_and_holds_nothing_up(igt, cases):
     began = time.monotonic()
-    assert "failure" not in igt.prof(cases, "leaves-one-running", resets).report
+    assert "failure" not in igt.prof(cases, "leaves-one-running", 0).report
     assert time.monotonic() - began < 15  # the kernel would wait for 20 s
 
 

@@ -159,7 +159,9 @@ def test_verdicts_tell_the_naive_blur_from_the_tiled_one(igt):
             name: [tip["rule"] for tip in row["analysis"]["try"]] for name, row in kernels.items()
         }
         assert tips["blur_naive"][0] == "repeated_loads"
-        assert tips["blur_tiled_rows"][0] == "shared_traffic"
+        # On an H100 it is close to the threshold of being bound by anything.
+        is_bound = kernels["blur_tiled_rows"]["bound"] == "memory"
+        assert tips["blur_tiled_rows"][0] == ("shared_traffic" if is_bound else "look_closer")
         assert "repeated_loads" not in tips["blur_tiled_rows"] + tips["blur_tiled_columns"]
         naive = kernels["blur_naive"]
         assert (naive["bound"], naive["analysis"]["memory_unit"]) == ("memory", "l1")

@@ -126,6 +126,12 @@ TEST(Tips, requests_to_l2_are_not_blamed_where_shared_memory_is_the_limit) {
             "shared_traffic");
 }
 
+TEST(Tips, nor_where_the_only_busy_memory_is_shared) {
+  const Values values{
+      {"l2_sectors_per_request", 1.7}, {"l1_utilization", 70}, {"issue_utilization", 75}};
+  EXPECT_EQ(tips_with(values, use_shared_memory), "fewer_instructions");
+}
+
 TEST(Tips, a_small_grid_comes_in_place_of_the_waiting_that_it_causes) {
   Values values{{"waves", 0.02}, {"stall_memory_dependency", 80}, {"sm_efficiency", 3}};
   EXPECT_EQ(tips_with(values), "small_grid");

@@ -59,8 +59,10 @@ std::string load_layout(const Case& of) { return poor_coalescing(of, "gld_effici
 
 // Polling has no gld_efficiency.
 std::string scattered_access(const Case& of) {
+  // L1's load says nothing of global accesses where shared memory takes a part of it.
+  const bool is_of_shared = of.verdict.memory.unit == "l1" && of.uses_shared_memory();
   if (of.kernel["gld_efficiency"] || !(of["l2_sectors_per_request"] < 2) ||
-      !(of.verdict.memory.percent > 20) || of.bound_by_shared_memory()) {
+      !(of.verdict.memory.percent > 20) || is_of_shared) {
     return {};
   }
   return fmt::format(

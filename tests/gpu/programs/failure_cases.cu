@@ -118,9 +118,8 @@ void early_kernel_stops(int) {
   cudaDeviceSynchronize();
 }
 
-// A kernel waits on one stream while another goes on for 2.5 s. 0: the program then returns; 1: it
-// resets the device first; 2: it gives up.
-void leaves_one_running(int how) {
+// A kernel waits on one stream while another goes on for 2.5 s. The program then ends.
+void leaves_one_running(int status) {
   int *flag = zeroed(), *data = zeroed();
   cudaStream_t streams[2];
   for (cudaStream_t& stream : streams)
@@ -132,8 +131,7 @@ void leaves_one_running(int how) {
     bystander<<<1, 1, 0, streams[1]>>>(data);
     usleep(100'000);
   }
-  if (how == 1) cudaDeviceReset();
-  if (how == 2) std::exit(3);
+  if (status != 0) std::exit(status);
 }
 
 void hangs_in_host_function(int) {

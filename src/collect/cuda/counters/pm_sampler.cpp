@@ -1,11 +1,14 @@
 #include "collect/cuda/counters/pm_sampler.h"
 
 #include "base/strings.h"
+#include "format/messages.h"
 
 namespace igt {
 namespace {
 
-constexpr size_t kHardwareBufferBytes = 32 << 20;  // over 3,500 samples on GH100
+// While sampling goes on, the room of samples that were read is given back late. On GH100 a window
+// of 2,048 samples takes under 32 MiB, and a fifth of a second at 500 us takes more than that.
+constexpr size_t kWindowBufferBytes = 64 << 20, kContinuousBufferBytes = 256 << 20;
 constexpr size_t kMostSamples = 2560;
 
 // Turing and A100 count the interval in cycles, of a clock that runs at about this rate.
@@ -31,7 +34,8 @@ PmSampler::PmSampler(const ProfilerApi& api, uint32_t ordinal, const std::string
   setup.pPmSamplingObject = object_.get();
   setup.configSize = config.image().size();
   setup.pConfig = config.image().data();
-  setup.hardwareBufferSize = kHardwareBufferBytes;
+  setup.hardwareBufferSize =
+      interval_ns >= kUnbrokenIntervalNs ? kContinuousBufferBytes : kWindowBufferBytes;
   setup.samplingInterval =
       static_cast<uint64_t>(static_cast<double>(interval_ns) * (in_cycles ? kCyclesPerNs : 1));
   setup.triggerMode = in_cycles ? CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL
@@ -51,7 +55,7 @@ void PmSampler::stop() {
   IGT_CUPTI(api_, cuptiPmSamplingStop, &parameters);
 }
 
-// A sample takes some 30 KB here, all of which has to be cleared, so the image fits the need.
+// A sample takes some 75 KB here, all of which has to be cleared, so the image fits the need.
 void PmSampler::prepare_image(size_t samples) {
   IGT_PARAMS(CUpti_PmSampling_GetCounterDataSize_Params, size, counterDataSize);
   size.pPmSamplingObject = object_.get();
@@ -74,7 +78,7 @@ void PmSampler::prepare_image(size_t samples) {
   IGT_CUPTI(api_, cuptiPmSamplingCounterDataImageInitialize, &clear);
 }
 
-void PmSampler::read(size_t expected, const Visit& visit) {
+bool PmSampler::read(size_t expected, const Visit& visit) {
   prepare_image(expected);
   IGT_PARAMS(CUpti_PmSampling_DecodeData_Params, decode, overflow);
   decode.pPmSamplingObject = object_.get();
@@ -99,6 +103,7 @@ void PmSampler::read(size_t expected, const Visit& visit) {
     visit(static_cast<int64_t>(times.startTimestamp), static_cast<int64_t>(times.endTimestamp),
           config_.evaluate(image_.get(), image_bytes_, i));
   }
+  return decode.decodeStopReason != CUPTI_PM_SAMPLING_DECODE_STOP_REASON_COUNTER_DATA_FULL;
 }
 
 }  // namespace igt

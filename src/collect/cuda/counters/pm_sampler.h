@@ -17,9 +17,9 @@ class PmSampler {
   void stop();
 
   // Visits the samples taken since the last call, of which there should be at most `expected`:
-  // CUPTI drops the rest. After a throw the sampler is of no further use.
+  // CUPTI drops the rest, and the result is then false. After a throw the sampler is of no use.
   using Visit = std::function<void(int64_t start_ns, int64_t end_ns, const std::vector<double>&)>;
-  void read(size_t expected, const Visit& visit);
+  bool read(size_t expected, const Visit& visit);
 
  private:
   void prepare_image(size_t samples);

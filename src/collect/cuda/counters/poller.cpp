@@ -127,7 +127,7 @@ void Poller::read(int64_t span_ns) {
   // Unless it is stopped, more samples come while their room is being cleared.
   const int64_t expected = (span_ns + (running_ ? span_ns / 2 : 0)) / interval_ns_ + 16;
   was_busy_ = false;
-  sampler_->read(
+  const bool has_all = sampler_->read(
       static_cast<size_t>(expected), [&](int64_t start_ns, int64_t end_ns, auto& values) {
         // The first after a start claims the whole pause, and has counted only its end.
         if (end_ns <= start_ns || end_ns - start_ns > 3 * interval_ns_) return;
@@ -138,6 +138,7 @@ void Poller::read(int64_t span_ns) {
                                          static_cast<uint8_t>(busy)},
                            bytes_of_values(values));
       });
+  if (!has_all && interval_ns_ >= kUnbrokenIntervalNs) stream_.ring.count(Counter::kSamplesLost);
   if (!running_) budget_.spend(read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns);
 }
 
