@@ -163,7 +163,9 @@ def test_each_thread_keeps_its_own_ranges(igt, cases):
 
 
 @pytest.mark.quick
-@pytest.mark.parametrize(("case", "peak"), [("memory", 64), ("virtual-memory", 96)])
+@pytest.mark.parametrize(
+    ("case", "peak"), [("memory", 64), ("virtual-memory", 96), ("graph-memory", 256)]
+)
 def test_peak_memory_follows_resets_pools_and_mappings(igt, cases, case, peak):
     assert igt.prof(cases, case).report["devices"][0]["peak_memory_bytes"] == peak * MIB
 

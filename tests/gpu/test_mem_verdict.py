@@ -171,6 +171,17 @@ def test_the_same_work_in_the_right_order_is_clean(igt, cases, check):
     assert (run.report["verdict"], run.stdout) == ("clean", igt.bare(cases, *names).stdout)
 
 
+@pytest.mark.parametrize("check", CHECKS)
+def test_a_pool_with_a_size_limit_holds_as_much_as_without_igt(igt, cases, check):
+    run = igt.mem("--check", check, cases, "correct_full_pool", status=0)
+    assert run.stdout == igt.bare(cases, "correct_full_pool").stdout
+
+
+def test_what_a_graph_allocates_counts_toward_the_peak(igt):
+    [peak] = igt.mem(program("cuda_cases"), "graph-memory", status=0).report["peaks"]
+    assert peak["bytes"] == 256 << 20
+
+
 def test_each_kernel_of_a_graph_is_held_to_its_own_shared_memory(igt, cases):
     [error] = igt.mem(cases, "overrun_of_shared_memory_in_graph", status=1).report["errors"]
     assert (brief(error), error["count"]) == ((WRITE, 144, 128), 1)

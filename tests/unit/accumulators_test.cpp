@@ -130,6 +130,18 @@ TEST(MemoryPeaks, a_block_of_the_virtual_memory_api_counts_once_and_a_graphs_blo
   EXPECT_EQ(peaks.result().devices.at(1).peak_bytes, 132);
 }
 
+TEST(MemoryPeaks, each_chunk_behind_a_graphs_allocations_counts_until_it_is_trimmed) {
+  MemoryPeaks peaks;
+  int64_t time_ns = 0;
+  for (const char step : std::string_view("+++--++")) {
+    MemoryEvent event =
+        memory_event(++time_ns, step == '+' ? MemoryAction::kAllocate : MemoryAction::kFree, 0, 32);
+    event.context = UINT32_MAX;
+    peaks.add(event);
+  }
+  EXPECT_EQ(peaks.result().devices.at(1).peak_bytes, 96);
+}
+
 TEST(MemoryPeaks, host_memory_does_not_count) {
   MemoryEvent pinned = memory_event(1, MemoryAction::kAllocate, 1, 100);
   pinned.kind = MemoryKind::kPinned;

@@ -148,7 +148,9 @@ Triaged triage(const MemFindings& findings, const Suppressions& suppressions,
 int64_t bytes_in(const std::vector<Holding>& holdings) {
   return std::accumulate(
       holdings.begin(), holdings.end(), int64_t{0}, [](int64_t sum, const Holding& each) {
-        return sum + (each.memory == Memory::kSubBuffer ? 0 : each.bytes);  // its parent has them
+        // Its parent or its pool has them.
+        const bool is_part = each.memory == Memory::kSubBuffer || each.memory == Memory::kTensor;
+        return sum + (is_part ? 0 : each.bytes);
       });
 }
 

@@ -19,6 +19,18 @@ bool is_of_library(const std::string& kernel) {
   return matches_any("*at::* *cub::* *cudnn* *cutlass* *thrust::* nccl* nvjet* sm[0-9]*", kernel);
 }
 
+// It can still fault, through a device variable or an address in an integer, but that is rare.
+bool takes_only_numbers(const std::string& kernel) {
+  const size_t open = kernel.rfind('(');
+  if (open == std::string::npos || kernel.back() != ')') return false;
+  std::string types = kernel.substr(open + 1, kernel.size() - open - 2);
+  std::replace(types.begin(), types.end(), ',', ' ');
+  const auto words = split(types, ' ');
+  return std::all_of(words.begin(), words.end(), [](const std::string& word) {
+    return word.empty() || matches_any("bool char short int long unsigned float double", word);
+  });
+}
+
 // Such a program may leave a persistent kernel running.
 bool ended_as_meant(const Process& process, const Catalog& catalog) {
   return process.ending == Ending::kClean && !catalog.runs().empty() &&
@@ -71,6 +83,11 @@ void FailureFinder::name_kernels(const Process& process, Failure& failure) const
   if (lost_times) {
     std::stable_partition(suspects.begin(), suspects.end(), [&](const Work& work) {
       return !is_of_library(catalog_.name(work.name));
+    });
+  }
+  if (failure.kind == Failure::kFault) {
+    std::stable_partition(suspects.begin(), suspects.end(), [&](const Work& work) {
+      return !takes_only_numbers(catalog_.name(work.name));
     });
   }
   const auto add = [&](const std::string& name) {

@@ -13,6 +13,8 @@ constexpr size_t kLiveBlockCap = 1 << 20;
 // The contexts of what cuMemCreate makes, and of what CUPTI sees being mapped.
 constexpr uint32_t kUnbound = 0, kEveryContext = UINT32_MAX;
 
+constexpr uint64_t kFirstChunk = uint64_t{1} << 63;
+
 }  // namespace
 
 void MemoryPeaks::add(const MemoryEvent& event) {
@@ -38,10 +40,23 @@ void MemoryPeaks::change(uint32_t device, int64_t bytes) {
   if (on_change) on_change(device, applied_until_ns_, usage.held_bytes);
 }
 
-// The virtual memory API's blocks count when they are made, however often they are mapped. What a
-// graph allocates is only ever mapped.
+// The virtual memory API's blocks count when they are made, however often they are mapped.
 bool MemoryPeaks::is_mapping(const MemoryEvent& event) const {
-  return event.context == kEveryContext && unbound_.count({event.process, event.bytes}) != 0;
+  return event.context == kEveryContext && event.address < kFirstChunk &&
+         unbound_.count({event.process, event.bytes}) != 0;
+}
+
+// The driver backs what graphs allocate with chunks that have no address, so each gets a number.
+uint64_t MemoryPeaks::address_of(const MemoryEvent& event) {
+  if (event.address != 0 || event.context != kEveryContext) return event.address;
+  std::vector<uint64_t>& alike = chunks_[{event.process, event.device, event.bytes}];
+  if (event.action == MemoryAction::kAllocate) {
+    if (live_.size() < kLiveBlockCap) alike.push_back(kFirstChunk + chunks_made_++);
+    return kFirstChunk + chunks_made_ - 1;
+  }
+  const uint64_t last = alike.empty() ? 0 : alike.back();
+  if (!alike.empty()) alike.pop_back();
+  return last;
 }
 
 void MemoryPeaks::release(Blocks::iterator block) {
@@ -59,7 +74,7 @@ void MemoryPeaks::release_contexts(uint32_t process, uint32_t first, uint32_t la
   }
 }
 
-void MemoryPeaks::apply(const MemoryEvent& event) {
+void MemoryPeaks::apply(MemoryEvent event) {
   applied_until_ns_ = std::max(applied_until_ns_, event.start_ns);
   if (event.action == MemoryAction::kDestroyContext) {
     return release_contexts(event.process, event.context, event.context);
@@ -67,6 +82,7 @@ void MemoryPeaks::apply(const MemoryEvent& event) {
   if (event.action == MemoryAction::kEndProcess) {
     return release_contexts(event.process, 0, UINT32_MAX);
   }
+  event.address = address_of(event);
   // An address that is handed out again was freed, whether or not that was reported.
   const auto known = live_.find({event.process, event.address});
   if (known != live_.end()) release(known);

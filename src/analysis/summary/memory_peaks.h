@@ -40,7 +40,8 @@ class MemoryPeaks {
   using Blocks = std::map<std::pair<uint32_t, uint64_t>, Block>;  // by process and address
 
   void apply_oldest(size_t count);
-  void apply(const MemoryEvent& event);
+  void apply(MemoryEvent event);
+  uint64_t address_of(const MemoryEvent& event);
   bool is_mapping(const MemoryEvent& event) const;
   void change(uint32_t device, int64_t bytes);
   void release(Blocks::iterator block);
@@ -52,6 +53,9 @@ class MemoryPeaks {
   Blocks live_;
   std::set<std::tuple<uint32_t, uint32_t, uint64_t>> by_context_;  // process, context, address
   std::map<std::pair<uint32_t, int64_t>, int64_t> unbound_;  // of no context, by process and size
+  // The numbers of graphs' chunks, by process, device and size.
+  std::map<std::tuple<uint32_t, uint32_t, int64_t>, std::vector<uint64_t>> chunks_;
+  uint64_t chunks_made_ = 0;
   Result result_;
 };
 

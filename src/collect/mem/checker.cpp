@@ -29,6 +29,14 @@ void Checker::announce(Allocation& allocation, uint32_t device) {
                                       device, 1, allocation.memory});
 }
 
+void Checker::announce_of_graph(Allocation& allocation, uint32_t device) {
+  allocation.id = ++last_id_;
+  stream.ring.write(Message::kAllocation,
+                    AllocationMessage{allocation.id, allocation.bytes, now_ns(), allocation.stack,
+                                      device, 1, Memory::kPooled});
+  announce_release(allocation, ReleaseMessage::kPool);
+}
+
 void Checker::announce_release(const Allocation& allocation, ReleaseMessage::How how) {
   if (allocation.id != 0) stream.ring.write(Message::kRelease, ReleaseMessage{allocation.id, how});
 }

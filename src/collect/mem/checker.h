@@ -33,6 +33,8 @@ class Checker {
 
   // Takes the allocation's stack, and enters it in igt's ledger. `device` is a name's id.
   void announce(Allocation& allocation, uint32_t device);
+  // The same for what a graph has just allocated. It has its stack, and is never taken for a leak.
+  void announce_of_graph(Allocation& allocation, uint32_t device);
   void announce_release(const Allocation& allocation,
                         ReleaseMessage::How how = ReleaseMessage::kFreed);
   void announce_sum(Memory memory, uint64_t bytes, uint32_t count, uint32_t stack);

@@ -75,3 +75,20 @@ CASE(correct_use_after_graph) {
   stores<<<1, 1>>>(data, 99, 0);
   wait_and_free(data);
 }
+
+CASE(correct_full_pool) {
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location.type = cudaMemLocationTypeDevice;
+  properties.maxSize = 128 << 20;
+  cudaMemPool_t pool = nullptr;
+  check(cudaMemPoolCreate(&pool, &properties));
+  for (int round = 0; round < 3; ++round) {
+    void* halves[2];
+    for (void*& half : halves) check(cudaMallocFromPoolAsync(&half, 64 << 20, pool, nullptr));
+    stores<<<1, 1>>>(static_cast<int*>(halves[1]), 0, 0);
+    for (void* half : halves) check(cudaFreeAsync(half, nullptr));
+  }
+  show(cudaDeviceSynchronize());
+  check(cudaMemPoolDestroy(pool));
+}

@@ -214,6 +214,29 @@ void memory(int) {
   finish();
 }
 
+// 256 MiB at once, twice. The graph frees half of it, and the next launch or the program the rest.
+void graph_memory(int) {
+  cudaStream_t stream = new_stream();
+  for (int round = 0; round < 2; ++round) {
+    void *temporary = nullptr, *kept = nullptr;
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t runnable = nullptr;
+    check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    check(cudaMallocAsync(&kept, 128 * kMiB, stream));
+    check(cudaMallocAsync(&temporary, 128 * kMiB, stream));
+    first<<<1, 1, 0, stream>>>();
+    check(cudaFreeAsync(temporary, stream));
+    check(cudaStreamEndCapture(stream, &graph));
+    check(cudaGraphInstantiate(&runnable, graph, cudaGraphInstantiateFlagAutoFreeOnLaunch));
+    for (int i = 0; i < 3; ++i) check(cudaGraphLaunch(runnable, stream));
+    check(cudaFreeAsync(kept, stream));
+    finish();
+    check(cudaGraphExecDestroy(runnable));
+    check(cudaGraphDestroy(graph));
+    check(cudaDeviceGraphMemTrim(0));
+  }
+}
+
 // 96 MiB at once: a block counts while it is mapped, even after its release.
 void virtual_memory(int) {
   finish();
@@ -248,5 +271,6 @@ Cases work_cases() {
           {"overlap", overlap},
           {"threads", threads},
           {"memory", memory},
+          {"graph-memory", graph_memory},
           {"virtual-memory", virtual_memory}};
 }

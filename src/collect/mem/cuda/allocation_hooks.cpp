@@ -6,9 +6,11 @@ namespace {
 
 // `take(out, bytes)` is the program's call, for another size.
 template <class Take>
-CUresult allocate_linear(const Call& call, Allocation allocation, Pointer* out, Take take) {
+CUresult allocate_linear(const Call& call, Allocation allocation, Pointer* out, Take take,
+                         bool may_pad = true) {
   if (out == nullptr || allocation.bytes == 0) return take(out, allocation.bytes);
   const CUresult result = call.cuda.heap.allocate(allocation, [&](Allocation& padded) {
+    if (!may_pad) padded.after = 0;
     Pointer base = 0;
     const CUresult taken = take(&base, padded.before + padded.bytes + padded.after);
     padded.address = base + padded.before;
@@ -26,7 +28,8 @@ Allocation request(Memory memory, size_t bytes) {
 
 template <class Take>
 CUresult allocate_in_order(const Call& call, Pointer* out, size_t bytes, CUstream stream,
-                           Take take) {
+                           CUmemoryPool pool, Take take) {
+  call.cuda.checker.unchecked(FreeRaces::kLimits);
   if (driver().is_capturing(call.named(stream))) {
     if (bytes == 0 || bytes >= kSaneBytes) return take(out, bytes);
     Allocation own{0, bytes};
@@ -35,12 +38,19 @@ CUresult allocate_in_order(const Call& call, Pointer* out, size_t bytes, CUstrea
     if (result != CUDA_SUCCESS) return result;
     own.address = *out;
     call.cuda.graphs.on_captured_allocation(own, call.named(stream));
-    call.cuda.checker.unchecked("Leaks of memory that a graph allocates");
+    call.cuda.checker.unchecked(call.cuda.check->sees_nodes()
+                                    ? "Leaks of memory that a graph allocates"
+                                    : "Leaks of memory that a graph allocates, and its part in "
+                                      "the peak");
     return result;
   }
   Allocation allocation = request(Memory::kPooled, bytes);
   allocation.stream = call.named(stream);
-  return allocate_linear(call, allocation, out, take);
+  // Red zones could make the program's own allocations overflow such a pool.
+  const bool has_limit = call.cuda.heap.has_size_limit(pool);
+  if (has_limit)
+    call.cuda.checker.unchecked("Overruns into the next allocation of a pool that has a maxSize");
+  return allocate_linear(call, allocation, out, take, !has_limit);
 }
 
 // With no stream, the memory is free at once.
@@ -91,13 +101,13 @@ CUresult allocate_pitched(const Call& call, Pointer* out, size_t* pitch, size_t 
 }
 
 CUresult allocate_on_stream(const Call& call, Pointer* out, size_t bytes, CUstream stream) {
-  return allocate_in_order(call, out, bytes, stream,
+  return allocate_in_order(call, out, bytes, stream, nullptr,
                            [&](Pointer* base, size_t all) { return call(base, all, stream); });
 }
 
 CUresult allocate_from_pool(const Call& call, Pointer* out, size_t bytes, CUmemoryPool pool,
                             CUstream stream) {
-  return allocate_in_order(call, out, bytes, stream, [&](Pointer* base, size_t all) {
+  return allocate_in_order(call, out, bytes, stream, pool, [&](Pointer* base, size_t all) {
     return call(base, all, pool, stream);
   });
 }
@@ -151,6 +161,14 @@ CUresult pool_attribute(const Call& call, CUmemoryPool pool, CUmemPool_attribute
 CUresult trim_pool(const Call& call, CUmemoryPool pool, size_t kept) {
   call.cuda.heap.empty_quarantine(false);
   return call(pool, kept);
+}
+
+CUresult create_pool(const Call& call, CUmemoryPool* out, const CUmemPoolProps* properties) {
+  const CUresult result = call(out, properties);
+#if CUDA_VERSION >= 12020
+  if (result == CUDA_SUCCESS) call.cuda.heap.set_size_limit(*out, properties->maxSize != 0);
+#endif
+  return result;
 }
 
 CUresult destroy_pool(const Call& call, CUmemoryPool pool) {

@@ -50,6 +50,7 @@ struct Driver {
   IGT_DRIVER(allocate, cuMemAlloc_v2);
   IGT_DRIVER(free, cuMemFree_v2);
   IGT_DRIVER(free_on_stream, cuMemFreeAsync);
+  IGT_DRIVER(current_pool, cuDeviceGetMemPool);
   IGT_DRIVER(reserve, cuMemAddressReserve);
   IGT_DRIVER(unreserve, cuMemAddressFree);
   IGT_DRIVER(address_range, cuMemGetAddressRange_v2);

@@ -53,11 +53,7 @@ void FreeRaces::after_free(const Suspects& suspects, std::optional<CUstream> str
 
 void FreeRaces::before_launch(const Launch& launch, CUstream stream) {
   if (!progress_.has_several_streams()) return;
-  if (!said_.exchange(true)) {
-    checker_.unchecked(
-        "Races with a free on another stream, for copies, graphs, and kernels that take the "
-        "pointer from memory or from a struct of over 32 bytes");
-  }
+  if (!said_.exchange(true)) checker_.unchecked(kLimits);
   std::vector<Allocation> blocks;
   {
     const auto registry = checker_.registry();

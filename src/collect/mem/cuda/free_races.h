@@ -9,6 +9,11 @@ namespace igt::mem {
 // of ordering two streams will do.
 class FreeRaces {
  public:
+  static constexpr const char* kLimits =
+      "Races between streams: a use before a stream-ordered allocation, and a use after a free by "
+      "a copy, a graph, or a kernel that takes the pointer from memory or from a struct of over 32 "
+      "bytes";
+
   struct Suspects {
     Allocation allocation;
     std::vector<Progress::Pending> launches;

@@ -98,7 +98,9 @@ void Graphs::on_allocation_node(uint64_t address, uint64_t padded_bytes) {
     const auto known = allocations_.find({address, padded_bytes});
     if (known != allocations_.end()) allocation = known->second;
   }
-  checker_.registry()->add_graphs_own(allocation);
+  // Adding it frees what the last launch left there.
+  const auto registry = checker_.registry();
+  checker_.announce_of_graph(registry->add_graphs_own(allocation), device_of_launch);
 }
 
 void Graphs::on_free(uint64_t address, uint32_t stack) {

@@ -29,6 +29,7 @@ class Graphs {
   // When the kernel that comes at that place in the launch was captured. 0 where it is not known.
   Moment moment_of(CUgraphExec runnable, CUgraphNode node, size_t place, const std::string& symbol);
 
+  static inline thread_local uint32_t device_of_launch = 0;  // the id of its name
   void on_allocation_node(uint64_t address, uint64_t padded_bytes);
   void on_free(uint64_t address, uint32_t stack);
 

@@ -195,6 +195,24 @@ CUresult Heap::free_in_order(const Allocation& allocation, CUstream stream) {
   return driver().free_on_stream(allocation.base(), stream);
 }
 
+bool Heap::has_size_limit(CUmemoryPool pool) {
+  std::unique_lock lock(contexts_mutex_);
+  if (limited_pools_.empty()) return false;
+  lock.unlock();
+  const OwnCalls own;
+  CUdevice device = 0;
+  if (pool == nullptr && driver().current_device(&device) == CUDA_SUCCESS)
+    driver().current_pool(&pool, device);
+  lock.lock();
+  return limited_pools_.count(pool) != 0;
+}
+
+void Heap::set_size_limit(CUmemoryPool pool, bool has_one) {
+  const std::lock_guard lock(contexts_mutex_);
+  limited_pools_.erase(pool);
+  if (has_one) limited_pools_.insert(pool);
+}
+
 void Heap::count_captures(int change) {
   const std::lock_guard lock(captures_mutex_);
   captures_ += change;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <shared_mutex>
 
 #include "collect/mem/cuda/kernel_check.h"
@@ -30,6 +31,10 @@ class Heap {
 
   // With `wait`, also what streams may still be using. False where nothing was given back.
   bool empty_quarantine(bool wait);
+
+  // Null stands for the current pool of the current device.
+  bool has_size_limit(CUmemoryPool pool);
+  void set_size_limit(CUmemoryPool pool, bool has_one);
 
   // While a graph is being captured, waiting for the device would spoil it.
   void count_captures(int change);
@@ -66,6 +71,7 @@ class Heap {
   std::mutex contexts_mutex_;
   std::map<void*, uint64_t> context_ids_;
   std::map<uint64_t, CUstream> own_streams_;  // by the context's id
+  std::set<CUmemoryPool> limited_pools_;
   std::shared_mutex captures_mutex_;
   int captures_ = 0;
   std::atomic<uint64_t> spent_on_pages_ = 0;

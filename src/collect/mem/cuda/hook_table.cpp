@@ -53,6 +53,7 @@
   X(cuMemGetInfo_v2, 2, kWorked, memory_info) \
   X(cuMemPoolGetAttribute, 3, kWorked, pool_attribute) \
   X(cuMemPoolTrimTo, 2, kWorked, trim_pool) \
+  X(cuMemPoolCreate, 2, kWorked, create_pool) \
   X(cuMemPoolDestroy, 1, kWorked, destroy_pool) \
   X(cuArrayCreate_v2, 2, kWorked, create_array) \
   X(cuArray3DCreate_v2, 2, kWorked, create_array_3d) \

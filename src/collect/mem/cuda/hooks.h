@@ -48,6 +48,7 @@ CUresult free_pinned(const Call& call, void* address);
 CUresult memory_info(const Call& call, size_t* unused, size_t* total);
 CUresult pool_attribute(const Call& call, CUmemoryPool pool, CUmemPool_attribute which, void* out);
 CUresult trim_pool(const Call& call, CUmemoryPool pool, size_t kept);
+CUresult create_pool(const Call& call, CUmemoryPool* out, const CUmemPoolProps* properties);
 CUresult destroy_pool(const Call& call, CUmemoryPool pool);
 
 // handle_hooks.cpp

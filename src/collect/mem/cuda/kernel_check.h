@@ -81,6 +81,10 @@ void add_untracked(Checker& checker, Memory memory, uint64_t address, uint64_t b
 // Ends it again. Anything else at that address is left alone.
 void remove_untracked(Checker& checker, Memory memory, uint64_t address);
 
+constexpr const char* kPoolsNote =
+    "A use of a freed tensor or block once its pool has handed that memory out again, and the "
+    "blocks of an allocator that igt was not told of";
+
 constexpr const char* kForeignNote =
     "Memory that reached the program by a path that igt does not follow, such as IPC or graphics "
     "interop: it has no red zones and no stack";

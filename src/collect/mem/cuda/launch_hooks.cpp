@@ -101,6 +101,7 @@ CUresult launch_graph(const Call& call, CUgraphExec graph, CUstream stream) {
   if (driver().is_capturing(call.named(stream))) return run();
   Launch launch = call.cuda.launches.describe(nullptr, nullptr, nullptr);
   launch.whole_pools = true;
+  Graphs::device_of_launch = call.cuda.heap.device_name();
   return launch_checked(call.cuda, std::move(launch), call.named(stream), run);
 }
 

@@ -297,6 +297,7 @@ class ExactCheck final : public KernelCheck {
       checker_.unchecked(
           "Local and constant memory, textures and surfaces, tensor-map copies, the operands of "
           "warpgroup MMA, and overruns from one shared array or device variable into the next");
+      checker_.unchecked(kPoolsNote);
     }
   }
 

@@ -127,6 +127,7 @@ class GuardCheck final : public KernelCheck {
         "stream-ordered memory; in graphs, writes around tensors and stream-ordered memory too; "
         "pinned memory; device variables; registered blocks; shared and local memory; and malloc "
         "in kernels");
+    checker_.unchecked(kPoolsNote);
   }
 
   std::vector<ZoneMarks*> all_marks() {
