@@ -26,7 +26,6 @@ endfunction()
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 igt_find_headers(fmt fmt/core.h libfmt-dev)
-target_compile_definitions(dep::fmt INTERFACE FMT_HEADER_ONLY=1)
 
 igt_find_library(zstd zstd.h zstd libzstd-dev)
 igt_find_library(utf8proc utf8proc.h utf8proc libutf8proc-dev)

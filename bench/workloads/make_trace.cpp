@@ -12,8 +12,8 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "base/rank.h"
-#include "record/recording.h"
+#include "format/rank.h"
+#include "model/recording.h"
 
 namespace igt {
 namespace {

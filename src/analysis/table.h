@@ -21,7 +21,7 @@ struct Value {
   std::variant<std::monostate, bool, int64_t, double, std::string, Array, Object> data;
 
   // NOLINTBEGIN(google-explicit-constructor)
-  Value() = default;
+  Value();
   Value(bool value) : data(value) {}
   Value(double value) : data(value) {}
   Value(std::string value) : data(std::move(value)) {}
@@ -33,6 +33,13 @@ struct Value {
   template <class T>
   Value(const std::optional<T>& value) : Value(value ? Value(*value) : Value()) {}
   // NOLINTEND(google-explicit-constructor)
+
+  // Not inline, or each file that makes a table would compile them for the whole variant.
+  Value(const Value& other);
+  Value(Value&& other) noexcept;
+  Value& operator=(const Value& other);
+  Value& operator=(Value&& other) noexcept;
+  ~Value();
 
   bool empty() const { return data.index() == 0; }
 };

@@ -1,7 +1,12 @@
-igt_layer(base cpp_names.cpp demangle.cpp file.cpp mapped_file.cpp mappings.cpp pattern.cpp
-          process.cpp python_reader.cpp rank.cpp scratch.cpp unicode.cpp units.cpp)
+file(GENERATE OUTPUT empty.cpp CONTENT "")
+add_library(igt_standard_headers OBJECT "${CMAKE_CURRENT_BINARY_DIR}/empty.cpp")
+target_link_libraries(igt_standard_headers PRIVATE igt_options dep::fmt Threads::Threads)
+target_precompile_headers(igt_standard_headers PRIVATE standard_headers.h)
+
+igt_layer(base . EXCEPT old_glibc)
 target_link_libraries(igt_base PUBLIC dep::fmt Threads::Threads ${CMAKE_DL_LIBS}
                                PRIVATE dep::utf8proc dep::pcre2 dep::iberty)
+set_source_files_properties(fmt_library.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 # Linked whole into each program and library, ahead of the C library.
 add_library(igt_old_glibc OBJECT old_glibc.cpp)

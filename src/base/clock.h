@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <ctime>
+#include <string>
 
 namespace igt {
 
@@ -19,6 +21,14 @@ inline int64_t read_clock_ns(clockid_t clock) {
 inline int64_t now_ns() { return read_clock_ns(CLOCK_MONOTONIC_RAW); }
 
 inline timespec to_timespec(int64_t ns) { return {ns / kSecond, ns % kSecond}; }
+
+// Like 2026-01-31T23:59:59, in UTC.
+inline std::string utc_text(std::time_t seconds) {
+  std::tm parts{};
+  std::array<char, 32> text{};
+  if (gmtime_r(&seconds, &parts) == nullptr) return {};
+  return {text.data(), std::strftime(text.data(), text.size(), "%FT%T", &parts)};
+}
 
 // May return early, on a signal.
 inline void sleep_ns(int64_t ns) {

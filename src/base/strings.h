@@ -53,6 +53,23 @@ inline std::string join(const std::vector<std::string>& pieces, std::string_view
   return text;
 }
 
+template <class Integers>
+std::string join_integers(const Integers& numbers, std::string_view separator) {
+  std::string text;
+  for (const auto each : numbers)
+    text.append(text.empty() ? "" : separator) += std::to_string(each);
+  return text;
+}
+
+// Two digits for each byte.
+inline std::string hex_digits(std::string_view bytes) {
+  std::string text;
+  for (const unsigned char byte : bytes) {
+    for (const int digit : {byte / 16, byte % 16}) text += "0123456789abcdef"[digit];
+  }
+  return text;
+}
+
 // Empty where the variable is not set.
 inline std::string environment_value(const char* name) {
   const char* value = std::getenv(name);

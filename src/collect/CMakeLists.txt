@@ -1,3 +1,8 @@
+add_subdirectory(api)
+if(NOT BUILD_PROF AND NOT BUILD_MEM)
+  return()
+endif()
+
 # Writes `{code, "NAME"},` for each line of a vendor's header that matches. The first group of the
 # pattern is the name, the second the code.
 function(igt_list_errors header pattern output)
@@ -33,55 +38,48 @@ igt_list_errors("${IGT_OPENCL_INCLUDE}/CL/cl.h" "^#define (CL_[A-Z_]+) +(-[0-9]+
                 opencl_errors.inc)
 
 # What the tracer and the memory checker share.
-add_library(igt_collect_common OBJECT common/flusher.cpp common/gate.cpp common/host_stacks.cpp
-            common/range_filter.cpp common/rebind.cpp common/stream.cpp common/unwinding.cpp
-            opencl/dispatch.cpp opencl/extensions.cpp)
-target_include_directories(igt_collect_common PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
-target_link_libraries(igt_collect_common PUBLIC igt_format igt_gpu dep::opencl)
+igt_sources(runtime runtime)
+add_library(igt_collect_runtime OBJECT ${runtime} opencl/dispatch.cpp opencl/extensions.cpp)
+target_include_directories(igt_collect_runtime PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(igt_collect_runtime PUBLIC igt_format igt_gpu dep::opencl)
 
 igt_injected_library(igt-opencl common opencl/preload.cpp)
 target_link_libraries(igt-opencl PRIVATE dep::opencl)
 igt_export_only(igt-opencl opencl/preload.map)
 
 if(BUILD_MEM)
-  add_subdirectory(mem)
+  add_subdirectory(check)
 endif()
 if(NOT BUILD_PROF)
   return()
 endif()
 
-igt_injected_library(igt-collect prof common/attach.cpp common/nvtx.cpp common/rank.cpp
-  common/user_api.cpp opencl/attach.cpp
-  opencl/allocations.cpp opencl/commands.cpp opencl/layer.cpp opencl/object_state.cpp
-  opencl/objects.cpp opencl/pending.cpp opencl/queues.cpp)
-target_link_libraries(igt-collect PRIVATE igt_collect_common)
+igt_sources(tracer trace EXCEPT trace/cuda/)
+igt_injected_library(igt-collect prof ${tracer})
+target_link_libraries(igt-collect PRIVATE igt_collect_runtime)
 target_link_options(igt-collect PRIVATE LINKER:-Bsymbolic)
-igt_export_only(igt-collect exports.map)
+igt_export_only(igt-collect trace/exports.map)
 
 if(IGT_HAS_CUDA)
   igt_list_errors("${IGT_CUDA_INCLUDE}/driver_types.h" "^ +(cudaError[A-Za-z]+) += +([0-9]+)"
                   cuda_runtime_errors.inc)
   igt_list_errors("${IGT_CUDA_INCLUDE}/cuda.h" "^ +(CUDA_ERROR_[A-Z_]+) += +([0-9]+)"
                   cuda_driver_errors.inc)
-  add_library(igt_cuda_logic STATIC cuda/decode.cpp cuda/functions.cpp
-              cuda/counters/schedule.cpp cuda/counters/selection.cpp)
+  set(logic cuda/functions.cpp trace/cuda/decode.cpp trace/cuda/counters/schedule.cpp
+            trace/cuda/counters/selection.cpp)
+  add_library(igt_cuda_logic STATIC ${logic})
   target_include_directories(igt_cuda_logic PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
-  target_link_libraries(igt_cuda_logic PUBLIC igt_format igt_gpu dep::cuda_headers)
-  target_sources(igt-collect PRIVATE cuda/activity.cpp cuda/calls.cpp cuda/cupti.cpp
-                 cuda/devices.cpp cuda/graph_launchers.cpp cuda/held_buffers.cpp
-                 cuda/hidden_frees.cpp cuda/loaded_kernels.cpp cuda/tracer.cpp
-                 cuda/injection.cpp cuda/virtual_memory.cpp cuda/counters/counters.cpp)
+  target_link_libraries(igt_cuda_logic PUBLIC igt_format dep::cuda_headers)
   if(IGT_HAS_COUNTERS)
-    set(kinds exact_counters pc_sampler pm_sampler polled_counters poller precautions
-              range_session source_counters source_lines)
+    igt_sources(cuda trace/cuda EXCEPT ${logic} .*/not_built)
   else()
-    set(kinds not_built)
+    igt_sources(cuda trace/cuda EXCEPT ${logic} .*/not_built trace/cuda/counters/)
+    list(APPEND cuda trace/cuda/counters/counters.cpp trace/cuda/counters/not_built.cpp)
   endif()
-  list(TRANSFORM kinds REPLACE ".+" "cuda/counters/\\0.cpp")
-  target_sources(igt-collect PRIVATE ${kinds})
+  target_sources(igt-collect PRIVATE ${cuda})
   target_link_libraries(igt-collect PRIVATE igt_cuda_logic)
 else()
-  target_sources(igt-collect PRIVATE cuda/not_built.cpp)
+  target_sources(igt-collect PRIVATE trace/cuda/not_built.cpp)
 endif()
 
 add_subdirectory(debug)

@@ -9,14 +9,9 @@
 
 #include "format/counters.h"
 #include "format/mem_messages.h"
-#include "gpu/binary/source_frame.h"
+#include "stacks/source_frame.h"
 
 namespace igt {
-
-struct Stack {
-  std::string call;  // the function of CUDA or OpenCL that the frames lead to
-  std::vector<SourceFrame> frames;
-};
 
 struct MemError {
   FaultMessage first;  // its stacks are those below

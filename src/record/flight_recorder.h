@@ -2,8 +2,8 @@
 
 #include <deque>
 
+#include "model/recording.h"
 #include "record/dump.h"
-#include "record/recording.h"
 
 namespace igt {
 

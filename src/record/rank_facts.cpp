@@ -5,8 +5,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/rank.h"
 #include "base/strings.h"
+#include "format/rank.h"
 
 namespace igt {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "record/recording.h"
+#include "model/recording.h"
 
 namespace igt {
 

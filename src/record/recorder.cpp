@@ -1,8 +1,8 @@
 #include "record/recorder.h"
 
-#include "base/rank.h"
 #include "base/strings.h"
 #include "format/gpu_errors.h"
+#include "format/rank.h"
 #include "record/stream_decoder.h"
 
 namespace igt {

@@ -3,11 +3,11 @@
 #include <functional>
 #include <optional>
 
+#include "model/counters/counter_hub.h"
+#include "model/device_registry.h"
+#include "model/kernel_builds.h"
 #include "record/attach/attachee.h"
-#include "record/counters/counter_hub.h"
-#include "record/device_registry.h"
-#include "record/kernel_builds.h"
-#include "record/stacks/host_sampler.h"
+#include "record/sampling/host_sampler.h"
 #include "record/watcher.h"
 
 namespace igt {

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "format/ring.h"
-#include "record/pulse.h"
+#include "record/heartbeat.h"
 
 namespace igt {
 

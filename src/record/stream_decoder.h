@@ -5,14 +5,14 @@
 #include <vector>
 
 #include "base/bytes.h"
-#include "record/counters/counter_hub.h"
-#include "record/device_registry.h"
-#include "record/kernel_builds.h"
-#include "record/linker.h"
-#include "record/range_tracker.h"
-#include "record/stacks/frame_ids.h"
-#include "record/stacks/stack_table.h"
-#include "record/stall_watch.h"
+#include "model/counters/counter_hub.h"
+#include "model/device_registry.h"
+#include "model/frame_ids.h"
+#include "model/kernel_builds.h"
+#include "model/linker.h"
+#include "model/range_tracker.h"
+#include "model/stall_watch.h"
+#include "record/stack_table.h"
 
 namespace igt {
 

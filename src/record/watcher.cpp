@@ -4,7 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/strings.h"
-#include "record/survivors.h"
+#include "record/program/survivors.h"
 
 namespace igt {
 namespace {

@@ -4,11 +4,11 @@
 #include <set>
 
 #include "base/clock.h"
-#include "record/descendants.h"
 #include "record/listener.h"
-#include "record/program.h"
+#include "record/program/descendants.h"
+#include "record/program/program.h"
+#include "record/program/timeout.h"
 #include "record/rings.h"
-#include "record/timeout.h"
 
 namespace igt {
 

@@ -8,9 +8,9 @@ from harness import ROOT
     ("file", "header", "fault"),
     [
         ("trace/a.cpp", "format/rows.h", None),
-        ("tools/prof/a.cpp", "tools/common/console.h", None),
+        ("tools/prof/a.cpp", "cli/terminal/console.h", None),
         ("format/a.cpp", "trace/trace.h", "trace/ comes after format/"),
-        ("record/a.cpp", "collect/common/stream.h", "included by none"),
+        ("record/a.cpp", "collect/runtime/stream.h", "included by none"),
         ("tools/igt/a.cpp", "tools/prof/session.h", "tools share only"),
         ("base/a.cpp", "../trace/trace.h", "name the header from src/"),
         ("misc/a.cpp", "base/file.h", "not a layer"),

@@ -2,8 +2,8 @@ option(IGT_LIBFUZZER "Build the libFuzzer programs; scripts/fuzz sets this" OFF)
 
 add_library(igt_fuzz_targets STATIC file_target.cpp import_targets.cpp messages_target.cpp
             read_everything.cpp rows_target.cpp)
-target_link_libraries(igt_fuzz_targets PUBLIC igt_test_traces igt_view igt_prof_record
-                                       PRIVATE igt_convert dep::rapidjson)
+target_link_libraries(igt_fuzz_targets PUBLIC igt_test_traces igt_present igt_record
+                                       PRIVATE dep::rapidjson)
 target_compile_options(igt_fuzz_targets PRIVATE -O1)
 
 find_package(GTest REQUIRED)
@@ -15,7 +15,7 @@ set(targets File Rows Messages Foreign Database)
 if(BUILD_KERN)
   list(APPEND targets Binary Launches)
   target_sources(igt_fuzz_targets PRIVATE kern_targets.cpp)
-  target_link_libraries(igt_fuzz_targets PRIVATE igt_kern_launches)
+  target_link_libraries(igt_fuzz_targets PRIVATE igt_kern_tool)
   target_compile_definitions(igt_fuzz_targets PUBLIC
                              KERNELS="${PROJECT_SOURCE_DIR}/tests/data/kernels")
 endif()

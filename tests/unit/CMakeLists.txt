@@ -18,11 +18,11 @@ target_sources(unit_tests PRIVATE estimate_test.cpp explain_test.cpp json_scanne
                lane_test.cpp stacks_test.cpp flight_test.cpp ranks_test.cpp)
 if(BUILD_PROF)
   target_sources(unit_tests PRIVATE debug_language_test.cpp)
-  target_link_libraries(unit_tests PRIVATE igt_debug_language)
+  target_link_libraries(unit_tests PRIVATE igt_prof_tool)
 endif()
 if(BUILD_MEM)
   target_sources(unit_tests PRIVATE blame_test.cpp ledger_test.cpp range_table_test.cpp)
-  target_link_libraries(unit_tests PRIVATE igt_mem_logic igt_mem_record)
+  target_link_libraries(unit_tests PRIVATE igt_mem_logic)
 endif()
 if(BUILD_KERN)
   target_sources(unit_tests PRIVATE ptx_test.cpp tuning_test.cpp)
@@ -30,9 +30,9 @@ if(BUILD_KERN)
 endif()
 # The collector is a module, which cannot be linked to.
 set(collector host_stacks.cpp range_filter.cpp unwinding.cpp)
-list(TRANSFORM collector PREPEND "${PROJECT_SOURCE_DIR}/src/collect/common/")
+list(TRANSFORM collector PREPEND "${PROJECT_SOURCE_DIR}/src/collect/runtime/")
 target_sources(unit_tests PRIVATE collector_test.cpp range_filter_test.cpp ${collector})
-target_link_libraries(unit_tests PRIVATE igt_test_traces igt_present igt_questions igt_prof_record
+target_link_libraries(unit_tests PRIVATE igt_test_traces igt_present igt_record
                                          GTest::GTest dep::rapidcheck dep::rapidjson)
 # Optimising the tests takes longer than it saves in running them.
 target_compile_options(unit_tests PRIVATE -O0)

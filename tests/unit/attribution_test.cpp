@@ -1,4 +1,4 @@
-#include "record/counters/attribution.h"
+#include "model/counters/attribution.h"
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-#include "collect/mem/blame.h"
+#include "collect/check/blame.h"
 
 #include <gtest/gtest.h>
 

@@ -1,7 +1,7 @@
 // The parts of the collector that need no driver.
 #include "base/bytes.h"
-#include "collect/common/host_stacks.h"
-#include "collect/cuda/buffer_pool.h"
+#include "collect/runtime/host_stacks.h"
+#include "collect/trace/cuda/buffer_pool.h"
 #include "unit/support.h"
 
 namespace igt {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "record/counters/device_plan.h"
-#include "record/counters/readings.h"
+#include "model/counters/device_plan.h"
+#include "model/counters/readings.h"
 #include "unit/h100.h"
 #include "unit/recording_fixture.h"
 

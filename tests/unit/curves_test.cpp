@@ -1,4 +1,4 @@
-#include "record/counters/curves.h"
+#include "model/counters/curves.h"
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-#include "record/power/energy_ledger.h"
+#include "model/energy_ledger.h"
 
 #include <gtest/gtest.h>
 

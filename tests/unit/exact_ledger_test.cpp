@@ -1,4 +1,4 @@
-#include "record/counters/exact_ledger.h"
+#include "model/counters/exact_ledger.h"
 #include "base/clock.h"
 #include "unit/counter_fixture.h"
 #include "unit/trace_builder.h"

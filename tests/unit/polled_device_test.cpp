@@ -1,4 +1,4 @@
-#include "record/counters/polled_device.h"
+#include "model/counters/polled_device.h"
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-#include "collect/common/range_filter.h"
+#include "collect/runtime/range_filter.h"
 
 #include <gtest/gtest.h>
 

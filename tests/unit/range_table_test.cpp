@@ -1,4 +1,4 @@
-#include "collect/mem/range_table.h"
+#include "collect/check/range_table.h"
 
 #include <gtest/gtest.h>
 

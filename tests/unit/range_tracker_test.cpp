@@ -1,4 +1,4 @@
-#include "record/range_tracker.h"
+#include "model/range_tracker.h"
 #include "unit/recording_fixture.h"
 
 namespace igt {

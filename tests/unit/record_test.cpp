@@ -3,8 +3,8 @@
 
 #include "base/clock.h"
 #include "base/demangle.h"
-#include "record/device_registry.h"
-#include "record/linker.h"
+#include "model/device_registry.h"
+#include "model/linker.h"
 #include "unit/recording_fixture.h"
 #include "unit/trace_builder.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "record/recording.h"
+#include "model/recording.h"
 #include "unit/support.h"
 
 namespace igt {

@@ -3,9 +3,9 @@
 #include "analysis/explain/explanation.h"
 #include "analysis/stacks/stack_report.h"
 #include "base/cpp_names.h"
-#include "record/stacks/frame_ids.h"
-#include "record/stacks/sample_beat.h"
-#include "record/stacks/tidying.h"
+#include "model/frame_ids.h"
+#include "record/sampling/sample_beat.h"
+#include "stacks/tidying.h"
 #include "unit/property.h"
 #include "unit/trace_builder.h"
 

@@ -1,13 +1,13 @@
 // The findings as paragraphs, for a terminal or a log.
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 
 #include "analysis/mem/mem_report.h"
 #include "analysis/mem/mem_words.h"
-#include "base/installed_code.h"
 #include "base/strings.h"
 #include "base/units.h"
+#include "stacks/installed_code.h"
 
 namespace igt {
 namespace {
@@ -113,8 +113,8 @@ Table error_paragraph(const MemError& error) {
                                 : " after the kernel ran";
   }
   if ((fault.flags & FaultMessage::kHasThread) != 0) {
-    how += fmt::format(", first in block ({}) thread ({})", fmt::join(fault.block, ","),
-                       fmt::join(fault.thread, ","));
+    how += fmt::format(", first in block ({}) thread ({})", join_integers(fault.block, ","),
+                       join_integers(fault.thread, ","));
   }
   lines.push_back(how + ".");
   add_stack(error.instruction_offset

@@ -6,8 +6,8 @@
 
 #include "analysis/mem/mem_words.h"
 #include "base/file.h"
-#include "base/installed_code.h"
 #include "base/strings.h"
+#include "stacks/installed_code.h"
 
 namespace igt {
 namespace {

@@ -1,6 +1,6 @@
 #include "analysis/power/power_report.h"
 
-#include <fmt/chrono.h>
+#include <fmt/core.h>
 
 #include <map>
 
@@ -15,8 +15,7 @@ namespace {
 using Sample = const CardSample&;
 
 std::string calendar_text(int64_t ns) {
-  return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(static_cast<std::time_t>(ns / kSecond)),
-                     ns % kSecond / kMillisecond);
+  return fmt::format("{}.{:03}Z", utc_text(ns / kSecond), ns % kSecond / kMillisecond);
 }
 
 // "20 ms", with no digit that says nothing.

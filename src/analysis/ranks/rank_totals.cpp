@@ -1,9 +1,9 @@
 #include "analysis/ranks/rank_totals.h"
 
 #include "base/numbers.h"
-#include "base/rank.h"
 #include "base/strings.h"
 #include "format/messages.h"
+#include "format/rank.h"
 #include "gpu/collectives.h"
 
 namespace igt {

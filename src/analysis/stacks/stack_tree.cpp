@@ -1,9 +1,9 @@
 #include "analysis/stacks/stack_tree.h"
 
 #include "base/file.h"
-#include "base/installed_code.h"
 #include "base/saturate.h"
 #include "base/strings.h"
+#include "stacks/installed_code.h"
 
 namespace igt {
 std::string StackPlace::shown() const {

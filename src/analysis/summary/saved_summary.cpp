@@ -6,8 +6,8 @@
 #include "analysis/saved_json.h"
 #include "analysis/summary/summary_report.h"
 #include "base/error.h"
-#include "base/rank.h"
 #include "base/strings.h"
+#include "format/rank.h"
 #include "format/words.h"
 
 namespace igt {

@@ -4,7 +4,7 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "collect/common/entry_points.h"
+#include "collect/runtime/entry_points.h"
 #include "format/messages.h"
 
 #pragma GCC visibility push(default)

@@ -8,7 +8,7 @@
 
 #include "base/demangle.h"
 #include "base/strings.h"
-#include "collect/common/per_process.h"
+#include "collect/runtime/per_process.h"
 #include "format/session_socket.h"
 
 namespace igt::debug {

@@ -2,8 +2,8 @@
 
 #include <unordered_map>
 
-#include "collect/common/stream.h"
 #include "collect/debug/live_objects.h"
+#include "collect/runtime/stream.h"
 
 namespace igt::debug {
 

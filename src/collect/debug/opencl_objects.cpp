@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "base/strings.h"
-#include "collect/common/per_process.h"
 #include "collect/opencl/dispatch.h"
+#include "collect/runtime/per_process.h"
 #include "format/call_names.h"
 
 namespace igt::debug {

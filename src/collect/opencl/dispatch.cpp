@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "collect/common/entry_points.h"
+#include "collect/runtime/entry_points.h"
 
 namespace igt::opencl {
 namespace {

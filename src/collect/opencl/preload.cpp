@@ -2,9 +2,9 @@
 // as a loader with one layer, the collector, in front of the real loader.
 #include "base/library.h"
 #include "base/strings.h"
-#include "collect/common/entry_points.h"
-#include "collect/common/forwarding.h"
 #include "collect/opencl/functions.h"
+#include "collect/runtime/entry_points.h"
+#include "collect/runtime/forwarding.h"
 #include "format/messages.h"
 #include "gpu/drivers/opencl_loader.h"
 

@@ -6,7 +6,7 @@
 #include <atomic>
 #include <cstring>
 
-#include "collect/common/entry_points.h"
+#include "collect/runtime/entry_points.h"
 #include "collect/shim/kept.h"
 #include "format/session_address.h"
 

@@ -17,7 +17,7 @@
 #include <cstring>
 #include <initializer_list>
 
-#include "collect/common/entry_points.h"
+#include "collect/runtime/entry_points.h"
 #include "collect/shim/kept.h"
 #include "collect/shim/next_program.h"
 #include "collect/shim/opencl_watch.h"

@@ -6,7 +6,7 @@
 #include <csignal>
 #include <initializer_list>
 
-#include "collect/common/entry_points.h"
+#include "collect/runtime/entry_points.h"
 
 namespace {
 

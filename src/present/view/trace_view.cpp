@@ -1,6 +1,7 @@
 #include "present/view/trace_view.h"
+#include <charconv>
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include "analysis/event_list.h"
 #include "analysis/summary/summary_tables.h"
@@ -17,8 +18,8 @@ constexpr int64_t kMostGrains = 1 << 14;
 constexpr size_t kKernelsEmbedded = 500;
 
 void put_number(std::string& json, int64_t number) {
-  const fmt::format_int digits(number);
-  json.append(digits.data(), digits.size()) += ',';
+  std::array<char, 24> digits;
+  json.append(digits.begin(), std::to_chars(digits.begin(), digits.end(), number).ptr) += ',';
 }
 
 void put_real(std::string& json, double number) {
@@ -188,7 +189,7 @@ std::map<std::string, std::string> TraceView::kernels(const std::set<std::string
     const auto stats = summary_.work.find({WorkKind::kKernel, Direction::kNone, name});
     answers[name] = fmt::format(
         R"({{"trend":{},"histogram":[{}],"shortest":{},"longest":{},"occupancy":{}}})",
-        json_of(series.trend), fmt::join(series.histogram, ","), series.shortest_ns,
+        json_of(series.trend), join_integers(series.histogram, ","), series.shortest_ns,
         series.longest_ns,
         to_json(stats != summary_.work.end() ? occupancy_curve(stats->second) : Value()));
   }
@@ -221,7 +222,7 @@ std::string TraceView::all_events(size_t most) const {
                                  listed, details.frames());
   for (size_t lane = 0; lane < lanes.size(); ++lane) {
     json += fmt::format(R"({{"items":{},"details":[{}],"correlations":[)", json_of(lanes[lane]),
-                        fmt::join(numbers[lane], ","));
+                        join_integers(numbers[lane], ","));
     int64_t before = 0;
     for (const Bundle& each : lanes[lane])
       put_number(json, each.top.correlation - std::exchange(before, each.top.correlation));

@@ -1,8 +1,9 @@
 #include "present/view/view_server.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <sys/random.h>
 
+#include "base/bytes.h"
 #include "base/strings.h"
 
 namespace igt {
@@ -16,7 +17,7 @@ std::string random_token() {
   std::array<uint8_t, 16> bytes{};
   if (getrandom(bytes.data(), bytes.size(), 0) != static_cast<ssize_t>(bytes.size()))
     throw errno_error("cannot make a token for the URL");
-  return fmt::format("{:02x}", fmt::join(bytes, ""));
+  return hex_digits(bytes_of(bytes));
 }
 
 // The page states its own, with the hashes of its script and style.

@@ -11,7 +11,7 @@
 #include "format/session_socket.h"
 #include "record/attach/borrowing.h"
 #include "record/attach/ptrace_rights.h"
-#include "record/injection.h"
+#include "record/program/injection.h"
 
 namespace igt {
 namespace {

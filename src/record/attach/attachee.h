@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/file.h"
-#include "record/stacks/address_space.h"
+#include "stacks/address_space.h"
 
 namespace igt {
 

@@ -5,7 +5,7 @@
 
 #include <string_view>
 
-#include "record/stacks/address_space.h"
+#include "stacks/address_space.h"
 
 namespace igt {
 

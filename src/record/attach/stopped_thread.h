@@ -2,7 +2,7 @@
 
 #include <sys/user.h>
 
-#include "record/stacks/unwinder.h"
+#include "stacks/unwinder.h"
 
 namespace igt {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "format/mem_findings.h"
-#include "record/stacks/host_symbols.h"
 #include "record/watcher.h"
+#include "stacks/host_symbols.h"
 
 namespace igt {
 

@@ -3,7 +3,7 @@
 #include "format/mem_findings.h"
 #include "record/mem/ledger.h"
 #include "record/rings.h"
-#include "record/stacks/stack_table.h"
+#include "record/stack_table.h"
 
 namespace igt {
 

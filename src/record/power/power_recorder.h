@@ -1,7 +1,7 @@
 #pragma once
 
-#include "record/device_registry.h"
-#include "record/power/energy_ledger.h"
+#include "model/device_registry.h"
+#include "model/energy_ledger.h"
 #include "record/power/sampler.h"
 
 namespace igt {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/common/exit_status.h"
+#include "cli/exit_status.h"
 
 namespace igt {
 

@@ -1,7 +1,7 @@
 #include "base/error.h"
-#include "tools/common/gate_options.h"
-#include "tools/common/outputs.h"
-#include "tools/common/trace_page.h"
+#include "cli/options/gate_options.h"
+#include "cli/outputs/outputs.h"
+#include "cli/outputs/trace_page.h"
 #include "tools/igt/commands.h"
 
 namespace igt {

@@ -1,10 +1,10 @@
 #include "analysis/diagnosis.h"
 #include "base/strings.h"
 #include "build_info.h"
+#include "cli/installation.h"
+#include "cli/outputs/outputs.h"
 #include "gpu/drivers/sanitizer_search.h"
-#include "record/injection.h"
-#include "tools/common/installation.h"
-#include "tools/common/outputs.h"
+#include "record/program/injection.h"
 #include "tools/igt/commands.h"
 
 namespace igt {

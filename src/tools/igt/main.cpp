@@ -6,11 +6,11 @@
 #include "base/process.h"
 #include "base/strings.h"
 #include "build_info.h"
-#include "tools/common/console.h"
-#include "tools/common/installation.h"
-#include "tools/common/option_texts.h"
-#include "tools/common/remote/link.h"
-#include "tools/common/spelling.h"
+#include "cli/installation.h"
+#include "cli/options/option_texts.h"
+#include "cli/options/spelling.h"
+#include "cli/terminal/console.h"
+#include "remote/link.h"
 #include "tools/igt/commands.h"
 
 namespace igt {

@@ -1,7 +1,7 @@
 #include "analysis/user_rules.h"
 #include "base/strings.h"
-#include "tools/common/outputs.h"
-#include "tools/common/trace_input.h"
+#include "cli/outputs/outputs.h"
+#include "cli/trace_input.h"
 #include "tools/igt/commands.h"
 
 namespace igt {

@@ -6,9 +6,9 @@
 
 #include "base/strings.h"
 #include "build_info.h"
-#include "tools/common/installation.h"
+#include "cli/installation.h"
+#include "remote/remote_job.h"
 #include "tools/igt/commands.h"
-#include "tools/igt/remote_job.h"
 
 namespace igt {
 namespace remote {

@@ -2,10 +2,10 @@
 #include "analysis/event_list.h"
 #include "analysis/summary/summarizer.h"
 #include "base/error.h"
-#include "tools/common/gathering.h"
-#include "tools/common/outputs.h"
-#include "tools/common/rules_file.h"
-#include "tools/common/trace_page.h"
+#include "cli/gathering.h"
+#include "cli/options/rules_file.h"
+#include "cli/outputs/outputs.h"
+#include "cli/outputs/trace_page.h"
 #include "tools/igt/commands.h"
 
 namespace igt {

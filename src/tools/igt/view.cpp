@@ -7,12 +7,12 @@
 
 #include "base/process.h"
 #include "base/strings.h"
+#include "cli/gathering.h"
+#include "cli/options/gate_options.h"
+#include "cli/options/rules_file.h"
+#include "cli/outputs/trace_page.h"
+#include "cli/terminal/console.h"
 #include "present/view/view_server.h"
-#include "tools/common/console.h"
-#include "tools/common/gate_options.h"
-#include "tools/common/gathering.h"
-#include "tools/common/rules_file.h"
-#include "tools/common/trace_page.h"
 #include "tools/igt/commands.h"
 
 namespace igt {

@@ -4,9 +4,9 @@
 #include "base/error.h"
 #include "base/mapped_file.h"
 #include "base/strings.h"
-#include "tools/common/command_line.h"
-#include "tools/common/spelling.h"
-#include "tools/common/toml_file.h"
+#include "cli/options/command_line.h"
+#include "cli/options/spelling.h"
+#include "cli/options/toml_file.h"
 #include "tools/kern/launch_words.h"
 #include "trace/import/import.h"
 

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "base/units.h"
-#include "tools/common/command_line.h"
+#include "cli/options/command_line.h"
 
 namespace igt {
 

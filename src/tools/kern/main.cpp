@@ -1,8 +1,8 @@
 #include <csignal>
 
 #include "base/file.h"
-#include "tools/common/console.h"
-#include "tools/common/exit_status.h"
+#include "cli/exit_status.h"
+#include "cli/terminal/console.h"
 #include "tools/kern/session.h"
 
 int main(int count, char** words) {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/strings.h"
-#include "tools/common/installation.h"
+#include "cli/installation.h"
 #include "tools/kern/launch_words.h"
 
 namespace igt {

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "analysis/kern/measures.h"
-#include "tools/common/outputs.h"
+#include "cli/outputs/outputs.h"
 
 namespace igt {
 

@@ -7,9 +7,9 @@
 #include "base/strings.h"
 #include "base/units.h"
 #include "build_info.h"
-#include "tools/common/console.h"
-#include "tools/common/exit_status.h"
-#include "tools/common/spelling.h"
+#include "cli/exit_status.h"
+#include "cli/options/spelling.h"
+#include "cli/terminal/console.h"
 #include "tools/kern/launch_file.h"
 #include "tools/kern/listings.h"
 

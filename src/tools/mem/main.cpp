@@ -1,4 +1,4 @@
-#include "tools/common/program_options.h"
+#include "cli/options/program_options.h"
 #include "tools/mem/session.h"
 
 int main(int count, char** words) {

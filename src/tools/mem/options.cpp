@@ -7,8 +7,8 @@
 #include "base/pattern.h"
 #include "base/strings.h"
 #include "base/units.h"
+#include "cli/options/program_options.h"
 #include "format/named_allocator.h"
-#include "tools/common/program_options.h"
 
 namespace igt {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "analysis/mem/triage.h"
-#include "record/injection.h"
-#include "tools/common/remote/remote.h"
+#include "record/program/injection.h"
+#include "remote/remote.h"
 
 namespace igt {
 

@@ -4,10 +4,10 @@
 #include "base/process.h"
 #include "base/strings.h"
 #include "build_info.h"
+#include "cli/installation.h"
+#include "cli/options/program_options.h"
 #include "gpu/drivers/sanitizer_search.h"
 #include "record/mem/mem_recorder.h"
-#include "tools/common/installation.h"
-#include "tools/common/program_options.h"
 
 namespace igt {
 namespace {

@@ -1,8 +1,8 @@
 #include "tools/power/csv_outputs.h"
 
 #include "base/error.h"
-#include "tools/common/console.h"
-#include "tools/common/outputs.h"
+#include "cli/outputs/outputs.h"
+#include "cli/terminal/console.h"
 
 namespace igt {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/power/power_report.h"
-#include "tools/common/output_file.h"
+#include "cli/outputs/output_file.h"
 
 namespace igt {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/clock.h"
+#include "cli/terminal/screen.h"
 #include "present/live_curves.h"
-#include "tools/common/screen.h"
 
 namespace igt {
 

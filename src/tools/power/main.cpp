@@ -1,6 +1,6 @@
-#include "tools/common/console.h"
-#include "tools/common/exit_status.h"
-#include "tools/common/program_options.h"
+#include "cli/exit_status.h"
+#include "cli/options/program_options.h"
+#include "cli/terminal/console.h"
 #include "tools/power/session.h"
 
 int main(int count, char** words) {

@@ -2,7 +2,7 @@
 
 #include "base/strings.h"
 #include "base/units.h"
-#include "tools/common/program_options.h"
+#include "cli/options/program_options.h"
 
 namespace igt {
 namespace {

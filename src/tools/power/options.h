@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/clock.h"
-#include "tools/common/remote/remote.h"
-#include "tools/common/sensor_options.h"
+#include "cli/options/sensor_options.h"
+#include "remote/remote.h"
 #include "tools/power/exporter.h"
 
 namespace igt {

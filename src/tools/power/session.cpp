@@ -4,10 +4,10 @@
 
 #include "base/process.h"
 #include "build_info.h"
-#include "tools/common/console.h"
-#include "tools/common/exit_status.h"
-#include "tools/common/installation.h"
-#include "tools/common/program_options.h"
+#include "cli/exit_status.h"
+#include "cli/installation.h"
+#include "cli/options/program_options.h"
+#include "cli/terminal/console.h"
 
 namespace igt {
 namespace {

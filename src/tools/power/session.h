@@ -1,7 +1,7 @@
 #pragma once
 
 #include "record/power/sampler.h"
-#include "record/program.h"
+#include "record/program/program.h"
 #include "tools/power/csv_outputs.h"
 #include "tools/power/live_view.h"
 #include "tools/power/options.h"

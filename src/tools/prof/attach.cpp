@@ -2,8 +2,8 @@
 
 #include "base/strings.h"
 #include "base/units.h"
-#include "tools/common/exit_status.h"
-#include "tools/common/installation.h"
+#include "cli/exit_status.h"
+#include "cli/installation.h"
 #include "tools/prof/commands.h"
 #include "tools/prof/preflight.h"
 #include "tools/prof/session.h"

@@ -4,9 +4,9 @@
 
 #include "base/strings.h"
 #include "base/units.h"
+#include "cli/options/spelling.h"
+#include "cli/terminal/console.h"
 #include "gpu/metrics/plan.h"
-#include "tools/common/console.h"
-#include "tools/common/spelling.h"
 #include "tools/prof/options.h"
 
 namespace igt {

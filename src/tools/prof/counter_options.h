@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "cli/options/command_line.h"
 #include "format/messages.h"
-#include "tools/common/command_line.h"
 
 namespace igt {
 

@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "base/process.h"
+#include "cli/exit_status.h"
+#include "cli/outputs/outputs.h"
 #include "record/control.h"
-#include "tools/common/exit_status.h"
-#include "tools/common/outputs.h"
 #include "tools/prof/commands.h"
 
 namespace igt {

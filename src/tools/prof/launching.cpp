@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "record/injection.h"
-#include "tools/common/console.h"
-#include "tools/common/installation.h"
+#include "cli/installation.h"
+#include "cli/terminal/console.h"
+#include "record/program/injection.h"
 #include "tools/prof/counter_facts.h"
 #include "tools/prof/metric_names.h"
 #include "tools/prof/preflight.h"

@@ -2,7 +2,7 @@
 
 #include "analysis/live/live_totals.h"
 #include "base/clock.h"
-#include "tools/common/screen.h"
+#include "cli/terminal/screen.h"
 
 namespace igt {
 

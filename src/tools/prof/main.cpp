@@ -1,5 +1,5 @@
-#include "tools/common/exit_status.h"
-#include "tools/common/program_options.h"
+#include "cli/exit_status.h"
+#include "cli/options/program_options.h"
 #include "tools/prof/commands.h"
 #include "tools/prof/launching.h"
 #include "tools/prof/metric_names.h"

@@ -3,10 +3,10 @@
 #include "analysis/counters/metric_list.h"
 #include "base/process.h"
 #include "base/strings.h"
+#include "cli/options/spelling.h"
 #include "gpu/metrics/launch_variables.h"
 #include "gpu/metrics/local_chips.h"
 #include "gpu/metrics/plan.h"
-#include "tools/common/spelling.h"
 
 namespace igt {
 namespace {

@@ -1,14 +1,14 @@
 #pragma once
 
 #include "analysis/live/slow_watch.h"
+#include "cli/options/gate_options.h"
+#include "cli/options/rules_file.h"
+#include "cli/options/sensor_options.h"
+#include "cli/outputs/outputs.h"
 #include "record/flight_recorder.h"
-#include "record/injection.h"
+#include "record/program/injection.h"
 #include "record/recorder.h"
-#include "tools/common/gate_options.h"
-#include "tools/common/outputs.h"
-#include "tools/common/remote/remote.h"
-#include "tools/common/rules_file.h"
-#include "tools/common/sensor_options.h"
+#include "remote/remote.h"
 #include "tools/prof/counter_options.h"
 
 namespace igt {

@@ -3,9 +3,9 @@
 #include "base/process.h"
 #include "base/strings.h"
 #include "build_info.h"
+#include "cli/terminal/console.h"
 #include "gpu/drivers/cupti_search.h"
 #include "gpu/drivers/opencl_loader.h"
-#include "tools/common/console.h"
 
 namespace igt {
 namespace {

@@ -1,18 +1,18 @@
 #include "tools/prof/session.h"
 
-#include <fmt/chrono.h>
+#include <fmt/core.h>
 
 #include "analysis/counters/counter_report.h"
 #include "base/exit_signal.h"
 #include "base/process.h"
-#include "base/rank.h"
 #include "base/strings.h"
 #include "base/units.h"
 #include "build_info.h"
+#include "cli/outputs/trace_page.h"
+#include "cli/terminal/console.h"
+#include "format/rank.h"
 #include "record/rank_facts.h"
-#include "tools/common/console.h"
-#include "tools/common/remote/link.h"
-#include "tools/common/trace_page.h"
+#include "remote/link.h"
 #include "tools/prof/counter_facts.h"
 
 namespace igt {
@@ -76,7 +76,7 @@ void Session::state_facts(const std::vector<std::string>& command) {
   recording_.fact("command", words);
   recording_.fact("mode", "trace");
   recording_.fact("host", host_name());
-  recording_.fact("started", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))));
+  recording_.fact("started", utc_text(std::time(nullptr)) + "Z");
   recording_.fact("version.igt", kVersion);
   const RecorderOptions& recorder = options_.recorder;
   if (!options_.trace.empty()) recording_.fact("option.trace", join(options_.trace, ","));

@@ -3,11 +3,11 @@
 #include <list>
 
 #include "analysis/summary/summarizer.h"
+#include "cli/options/program_options.h"
+#include "cli/terminal/progress.h"
 #include "record/disk_writer.h"
-#include "record/injection.h"
 #include "record/power/power_recorder.h"
-#include "tools/common/program_options.h"
-#include "tools/common/progress.h"
+#include "record/program/injection.h"
 #include "tools/prof/live_table.h"
 #include "tools/prof/steering.h"
 #include "tools/prof/trace_copy.h"

@@ -5,8 +5,8 @@
 #include "base/clock.h"
 #include "base/unicode.h"
 #include "base/units.h"
+#include "model/relinker.h"
 #include "trace/import/duration_check.h"
-#include "trace/import/relinker.h"
 
 namespace igt {
 namespace {

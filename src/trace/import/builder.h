@@ -3,7 +3,7 @@
 #include <deque>
 #include <tuple>
 
-#include "record/recording.h"
+#include "model/recording.h"
 #include "trace/import/sorter.h"
 #include "trace/trace.h"
 

@@ -2,8 +2,8 @@
 // after another.
 #include <fmt/core.h>
 
-#include "base/rank.h"
 #include "base/strings.h"
+#include "format/rank.h"
 #include "trace/import/chrome_rows.h"
 #include "trace/import/importers.h"
 #include "trace/import/json_stream.h"

@@ -7,8 +7,8 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "gpu/binary/cubin_lines.h"
 #include "gpu/binary/memory_instruction.h"
+#include "stacks/cubin_lines.h"
 
 namespace igt {
 namespace {

@@ -1,6 +1,6 @@
 // The records are an H100's, saved by programs/capture_records.cpp from three runs of cuda_cases:
 // "basics", "graph 2" and "managed".
-#include "collect/cuda/decode.h"
+#include "collect/trace/cuda/decode.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "collect/cuda/counters/schedule.h"
+#include "collect/trace/cuda/counters/schedule.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "collect/cuda/counters/selection.h"
+#include "collect/trace/cuda/counters/selection.h"
 
 #include <gtest/gtest.h>
 

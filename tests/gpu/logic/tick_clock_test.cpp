@@ -1,4 +1,4 @@
-#include "collect/cuda/tick_clock.h"
+#include "collect/trace/cuda/tick_clock.h"
 
 #include <gtest/gtest.h>
 

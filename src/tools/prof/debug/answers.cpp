@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "base/cpp_names.h"
-#include "base/installed_code.h"
 #include "base/strings.h"
 #include "base/units.h"
-#include "record/stacks/tidying.h"
+#include "stacks/installed_code.h"
+#include "stacks/tidying.h"
 
 namespace igt::debug {
 namespace {

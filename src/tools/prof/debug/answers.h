@@ -1,7 +1,7 @@
 // What the commands show.
 #pragma once
 
-#include "gpu/binary/source_frame.h"
+#include "stacks/source_frame.h"
 #include "tools/prof/debug/breakpoints.h"
 #include "tools/prof/debug/language.h"
 #include "tools/prof/debug/transcript.h"

@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "base/strings.h"
-#include "tools/common/command_line.h"
-#include "tools/common/spelling.h"
+#include "cli/options/command_line.h"
+#include "cli/options/spelling.h"
 
 namespace igt::debug {
 namespace {

@@ -1,8 +1,8 @@
 #include "tools/prof/debug/options.h"
 
 #include "base/strings.h"
+#include "cli/options/program_options.h"
 #include "gpu/metrics/plan.h"
-#include "tools/common/program_options.h"
 #include "tools/prof/debug/language.h"
 
 namespace igt::debug {

@@ -1,10 +1,10 @@
 // One 'igt debug'.
 #include <sys/resource.h>
 
-#include "record/injection.h"
-#include "tools/common/console.h"
-#include "tools/common/installation.h"
-#include "tools/common/program_options.h"
+#include "cli/installation.h"
+#include "cli/options/program_options.h"
+#include "cli/terminal/console.h"
+#include "record/program/injection.h"
 #include "tools/prof/commands.h"
 #include "tools/prof/counter_facts.h"
 #include "tools/prof/debug/controller.h"

@@ -1,7 +1,7 @@
 #include "tools/prof/debug/transcript.h"
 
 #include "base/unicode.h"
-#include "tools/common/console.h"
+#include "cli/terminal/console.h"
 
 namespace igt::debug {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "tools/common/outputs.h"
+#include "cli/outputs/outputs.h"
 
 namespace igt::debug {
 

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
-#include "tools/common/command_line.h"
+#include "cli/options/command_line.h"
 
 namespace igt::nvprof {
 namespace {

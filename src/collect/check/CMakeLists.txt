@@ -1,0 +1,64 @@
+# The part that needs no driver, which the tests link too.
+add_library(igt_mem_logic STATIC blame.cpp range_table.cpp registry.cpp)
+target_link_libraries(igt_mem_logic PUBLIC igt_format)
+
+igt_injected_library(igt-mem-checker mem checker.cpp stacks.cpp
+  ../shim/kept.cpp ../shim/next_program.cpp ../shim/opencl_watch.cpp ../shim/shim.cpp
+  ../shim/signals.cpp
+  allocators/blocks.cpp allocators/named.cpp allocators/nvtx_memory.cpp allocators/pytorch.cpp
+  opencl/buffers.cpp opencl/copies.cpp opencl/guard_pages.cpp opencl/kernels.cpp opencl/layer.cpp
+  opencl/extensions.cpp opencl/objects.cpp opencl/svm.cpp opencl/zones.cpp)
+set_target_properties(igt-mem-checker PROPERTIES OUTPUT_NAME igt-mem)
+target_link_libraries(igt-mem-checker PRIVATE igt_collect_runtime igt_mem_logic)
+target_link_options(igt-mem-checker PRIVATE LINKER:-Bsymbolic)
+igt_export_only(igt-mem-checker exports.map)
+
+# Their getenv runs before any sanitizer's runtime is ready.
+set_source_files_properties(../shim/kept.cpp ../shim/opencl_watch.cpp ../shim/shim.cpp PROPERTIES
+                            COMPILE_OPTIONS -fno-sanitize=all)
+
+if(NOT IGT_HAS_NVCC)
+  target_sources(igt-mem-checker PRIVATE cuda/not_built.cpp)
+  return()
+endif()
+
+function(igt_embedded_file path user)
+  target_sources(igt-mem-checker PRIVATE ${user})
+  set_source_files_properties(${user} PROPERTIES OBJECT_DEPENDS "${path}"
+                              COMPILE_DEFINITIONS "IGT_EMBEDDED=\"${path}\"")
+endfunction()
+
+# Compiles GPU code for every major architecture into NAME.fatbin, which `user` then embeds.
+function(igt_embedded_gpu_code name user)
+  get_filename_component(stem ${name} NAME)
+  set(fatbin "${CMAKE_CURRENT_BINARY_DIR}/${stem}.fatbin")
+  set(source "${CMAKE_CURRENT_SOURCE_DIR}/${name}.cu")
+  add_custom_command(OUTPUT "${fatbin}" VERBATIM
+    DEPENDS "${source}" cuda/exact/device_layout.h cuda/guard/zone_layout.h marks.h
+            range_layout.h
+    COMMAND "${IGT_NVCC}" -std=c++17 --fatbin -arch=all-major -Wno-deprecated-gpu-targets
+            "-I${PROJECT_SOURCE_DIR}/src" ${ARGN} "${source}" -o "${fatbin}")
+  target_sources(igt-mem-checker PRIVATE "${fatbin}")
+  igt_embedded_file("${fatbin}" ${user})
+endfunction()
+
+target_sources(igt-mem-checker PRIVATE cuda/allocation_hooks.cpp cuda/assertions.cpp cuda/copy_hooks.cpp
+               cuda/cuda_checker.cpp ../cuda/driver.cpp cuda/free_races.cpp cuda/graphs.cpp
+               cuda/guard/dump_reader.cpp cuda/guard/guard_check.cpp
+               cuda/handle_hooks.cpp cuda/heap.cpp cuda/hook_table.cpp cuda/launch_hooks.cpp
+               cuda/launches.cpp cuda/lookup.cpp cuda/progress.cpp cuda/sharing_hooks.cpp
+               cuda/stop_report.cpp cuda/touched.cpp)
+igt_embedded_file("${CMAKE_CURRENT_SOURCE_DIR}/allocators/cupy_pool.py" allocators/cupy.cpp)
+target_link_libraries(igt-mem-checker PRIVATE dep::cuda_headers)
+# Its dlsym must end in a jump, and runs before any sanitizer's runtime is ready.
+set_source_files_properties(cuda/lookup.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
+igt_embedded_gpu_code(cuda/guard/zone_kernels cuda/guard/zone_marks.cpp)
+
+if(IGT_HAS_SANITIZER)
+  target_sources(igt-mem-checker PRIVATE cuda/exact/exact_check.cpp cuda/exact/fault_reader.cpp
+                 cuda/exact/modules.cpp)
+  target_include_directories(igt-mem-checker SYSTEM PRIVATE "${IGT_SANITIZER_INCLUDE}")
+  igt_embedded_gpu_code(cuda/exact/patches cuda/exact/device_state.cpp --compile-as-tools-patch)
+else()
+  target_sources(igt-mem-checker PRIVATE cuda/exact/not_built.cpp)
+endif()

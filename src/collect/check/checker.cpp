@@ -1,0 +1,124 @@
+#include "collect/check/checker.h"
+
+#include "base/clock.h"
+#include "base/demangle.h"
+#include "base/strings.h"
+#include "collect/check/blame.h"
+
+namespace igt::mem {
+
+thread_local bool in_allocator = false;
+thread_local uint64_t faults_of_this_thread = 0;
+
+Checker::Checker(Stream& owner)
+    : stream(owner), settings(owner.settings.mem), stacks(owner.ring, owner.settings.stacks) {
+  registry_.on_release = [this](const Allocation& allocation, ReleaseMessage::How how) {
+    announce_release(allocation, how);
+  };
+  const std::string expression = environment_value(kKernelVariable);
+  if (!expression.empty()) kernels_.emplace(expression);
+}
+
+void Checker::announce(Allocation& allocation, uint32_t device) {
+  // Python's frames tell a framework's own memory from the program's.
+  allocation.stack = stacks.here(!is_block(allocation.memory));
+  if (!can_leak(allocation.memory)) return;
+  allocation.id = ++last_id_;
+  stream.ring.write(Message::kAllocation,
+                    AllocationMessage{allocation.id, allocation.bytes, now_ns(), allocation.stack,
+                                      device, 1, allocation.memory});
+}
+
+void Checker::announce_of_graph(Allocation& allocation, uint32_t device) {
+  allocation.id = ++last_id_;
+  stream.ring.write(Message::kAllocation,
+                    AllocationMessage{allocation.id, allocation.bytes, now_ns(), allocation.stack,
+                                      device, 1, Memory::kPooled});
+  announce_release(allocation, ReleaseMessage::kPool);
+}
+
+void Checker::announce_release(const Allocation& allocation, ReleaseMessage::How how) {
+  if (allocation.id != 0) stream.ring.write(Message::kRelease, ReleaseMessage{allocation.id, how});
+}
+
+void Checker::announce_sum(Memory memory, uint64_t bytes, uint32_t count, uint32_t stack) {
+  stream.ring.write(Message::kAllocation,
+                    AllocationMessage{++last_id_, bytes, now_ns(), stack, 0, count, memory});
+}
+
+void Checker::announce_failure(uint64_t bytes, uint32_t device, std::string_view error) {
+  stream.ring.write(Message::kRefusal, RefusalMessage{bytes, stacks.here(), device}, error);
+}
+
+void Checker::report(FaultMessage fault, std::string_view kernel, std::string_view call) {
+  kernel = kernel.substr(0, kTextLimit);
+  fault.kernel_bytes = static_cast<uint32_t>(kernel.size());
+  stream.ring.write(Message::kFault, fault, kernel, call);
+}
+
+void Checker::report_call(FaultKind kind, const char* call, const AllocationFacts& allocation,
+                          uint64_t address, uint64_t bytes) {
+  FaultMessage fault;
+  fault.kind = kind;
+  fault.flags = address != 0 ? FaultMessage::kHasAddress : 0;
+  fault.address = address;
+  fault.bytes = bytes;
+  fault.host_stack = stacks.here();
+  fault.allocation = allocation;
+  ++faults_of_this_thread;
+  report(fault, {}, call);
+}
+
+std::optional<Allocation> Checker::check_range(const char* call, uint64_t address, uint64_t bytes,
+                                               FaultKind overrun) {
+  if (bytes == 0 || in_allocator) return std::nullopt;
+  Allocation found;
+  {
+    const auto all = registry();
+    const Allocation* outer = all->outer_at(address);
+    const Allocation* inner = all->at(address);
+    if (inner == nullptr || !can_leak(inner->memory)) return std::nullopt;
+    // A pool may be copied or cleared whole, and before its blocks are handed out.
+    const bool whole = outer != nullptr && outer->address == address && outer->bytes == bytes;
+    found = whole ? *outer : *inner;
+    if (found.died == 0 && found.holds(address, bytes)) {
+      if (whole || !found.is_pool || found.in_graph) return std::nullopt;
+      const auto last = target_of(*all, address, kNow);
+      if (!last || last->died == 0 || !last->holds(address, bytes)) return std::nullopt;
+      found = *last;
+    }
+  }
+  report_call(found.died != 0 ? FaultKind::kUseAfterFree : overrun, call, found.facts_at(kNow),
+              address, bytes);
+  return found;
+}
+
+void Checker::report_bad_free(const char* call, uint64_t address) {
+  const Blame found = blame(*registry(), {address, 1, kNow, {address}}, settings.red_zone_bytes);
+  const AllocationFacts& near = found.allocation;
+  const bool again = near.freed != 0 && near.address == address;
+  report_call(again ? FaultKind::kDoubleFree : FaultKind::kInvalidFree, call,
+              found.is_certain ? near : AllocationFacts(), address);
+}
+
+void Checker::say_once(UncheckedMessage message, const std::string& text) {
+  const std::lock_guard lock(said_mutex_);
+  if (said_.insert(text).second) stream.ring.write(Message::kUnchecked, message, text);
+}
+
+void Checker::unchecked(const std::string& what) { say_once({0}, what); }
+void Checker::withhold_verdict(const std::string& why) { say_once({1}, why); }
+
+bool Checker::selects(const std::string& kernel_symbol) const {
+  return !kernels_ || kernels_->found_in(readable_name(kernel_symbol));
+}
+
+void Checker::count_launch(bool checked) {
+  stream.ring.write(Message::kActivity, ActivityMessage{checked ? 1 : 0, checked ? 0 : 1});
+}
+
+void Checker::count_unchecked_launches(int64_t count) {
+  stream.ring.write(Message::kActivity, ActivityMessage{0, 0, count});
+}
+
+}  // namespace igt::mem

@@ -1,0 +1,231 @@
+#include "collect/check/cuda/exact/fault_reader.h"
+
+#include <sys/uio.h>
+
+#include "collect/check/blame.h"
+#include "collect/check/cuda/kernel_check.h"
+
+namespace igt::mem {
+namespace {
+
+constexpr uint64_t kPageBytes = 2 << 20;
+constexpr const char* kDoubtNote =
+    "Accesses to memory that neither igt nor the driver has a record of, such as string literals "
+    "or ordinary host memory. The GPU allowed them";
+
+bool has(const DeviceFault& fault, DeviceFault::Flag flag) { return (fault.flags & flag) != 0; }
+
+// Some systems let kernels use any memory of the process.
+bool host_can_read(uint64_t address) {
+  char byte = 0;
+  const iovec to{&byte, 1};
+  const iovec from{reinterpret_cast<void*>(address), 1};  // NOLINT(performance-no-int-to-ptr)
+  return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1;
+}
+
+std::optional<Range> drivers_range_at(uint64_t address) {
+  uint64_t begin = 0, bytes = 0;
+  if (driver().pointer_attribute(&begin, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, address) !=
+          CUDA_SUCCESS ||
+      driver().pointer_attribute(&bytes, CU_POINTER_ATTRIBUTE_RANGE_SIZE, address) !=
+          CUDA_SUCCESS ||
+      address - begin >= bytes) {
+    return std::nullopt;
+  }
+  return Range{begin, begin + bytes};
+}
+
+// Host memory that is registered, and managed variables, have no red zone.
+std::optional<Range> drivers_range_before(uint64_t address) {
+  for (const uint64_t back : {1, 16, 64, 256}) {
+    if (const auto range = drivers_range_at(address - back)) return range;
+  }
+  return std::nullopt;
+}
+
+const KernelCode* code_of(const Launch& launch) {
+  return static_cast<const KernelCode*>(launch.code.get());
+}
+
+// In a graph, the id may be that of a later node.
+std::optional<Launch> launch_at(Launches& launches, uint32_t id, uint64_t pc) {
+  auto named = launches.find(id);
+  for (auto each = named; each && each->is_node; each = launches.find(--id)) {
+    if (pc - code_of(*each)->start < code_of(*each)->bytes) return each;
+  }
+  return named;
+}
+
+}  // namespace
+
+uint32_t FaultReader::stack_at(uint32_t launch, uint64_t pc, const CallRecord* calls) {
+  const auto found = launch_at(launches_, launch, pc);
+  return found && found->code ? modules_.stack_at(*code_of(*found), pc, calls) : 0;
+}
+
+FaultReader::Verdict FaultReader::judge_global(const DeviceFault& fault, const Launch& launch,
+                                               bool may_ask_driver, FaultMessage& message) {
+  if (has(fault, DeviceFault::kInZone)) {
+    message.allocation = checker_.registry()
+                             ->overrun_in_graph(fault.address, fault.bytes, fault.near_launch)
+                             .value_or(AllocationFacts());
+    return Verdict::kFault;
+  }
+  Blame found;
+  bool is_in_padding = false;
+  {
+    const auto registry = checker_.registry();
+    found = blame(*registry,
+                  {fault.address, fault.bytes, launch.tick, launch.arguments, launch.whole_pools},
+                  checker_.settings.red_zone_bytes);
+    const Allocation* outer = registry->outer_at(fault.address);
+    is_in_padding = outer != nullptr && can_leak(outer->memory) && outer->born <= launch.tick;
+    if (!found.is_valid && launch.tick < registry->remembers_from()) return Verdict::kDoubtful;
+  }
+  message.allocation = found.allocation;
+  if (has(fault, DeviceFault::kMisaligned)) return Verdict::kFault;
+  if (found.is_valid) return Verdict::kNoFault;
+  if (found.is_certain || is_in_padding) return Verdict::kFault;
+
+  const AllocationFacts& near = found.allocation;
+  const bool in_same_page =
+      near.memory != Memory::kNone &&
+      (fault.address / kPageBytes == near.address / kPageBytes ||
+       fault.address / kPageBytes == (near.address + near.bytes) / kPageBytes);
+  const KernelCode* code = code_of(launch);
+  const bool may_be_literal = !has(fault, DeviceFault::kWrites) &&
+                              (code == nullptr || !code->module || code->module->has_unnamed_data);
+  const bool beside_variable =
+      near.memory == Memory::kVariable && fault.address - near.address < near.bytes + sizeof(Range);
+  if (beside_variable && !may_be_literal) return Verdict::kFault;
+  if (!may_ask_driver) return Verdict::kDoubtful;
+  if (const auto range = drivers_range_at(fault.address)) {
+    add_untracked(checker_, Memory::kForeign, range->begin, range->end - range->begin, nullptr);
+    checker_.unchecked(may_be_literal && near.memory == Memory::kVariable ? kDoubtNote
+                                                                          : kForeignNote);
+    return Verdict::kNoFault;
+  }
+  if (host_can_read(fault.address)) {
+    const auto range = may_be_literal ? std::nullopt : drivers_range_before(fault.address);
+    if (!range) return Verdict::kDoubtful;
+    message.allocation = {range->begin, range->end - range->begin, 0, 0, Memory::kMapping, 0};
+    return Verdict::kFault;
+  }
+  const bool is_slack = in_same_page && can_leak(near.memory);
+  const bool may_be_argument = code != nullptr && code->module && code->module->launches_kernels;
+  return (has(fault, DeviceFault::kWrites) && !may_be_argument) || is_slack ? Verdict::kFault
+                                                                            : Verdict::kDoubtful;
+}
+
+FaultReader::Finding FaultReader::judge(const DeviceFault& fault, bool may_ask_driver) {
+  Finding finding;
+  finding.sequence = fault.sequence;
+  const auto launch = launch_at(launches_, fault.launch, fault.pc);
+  if (!launch) {
+    checker_.withhold_verdict(
+        "igt read of some accesses over 65,000 launches too late to judge them");
+    return finding;
+  }
+  if (launch->kernel && !launch->kernel->selected) return finding;
+  FaultMessage& message = finding.message;
+  finding.kernel = launch->symbol();
+  finding.tick = launch->tick;
+  finding.verdict = Verdict::kFault;
+  if (fault.kind == DeviceFault::kGlobal) {
+    finding.verdict = judge_global(fault, *launch, may_ask_driver, message);
+    if (finding.verdict == Verdict::kNoFault) return finding;
+  } else if (fault.kind == DeviceFault::kShared) {
+    if (!code_of(*launch)->shared_end) finding.verdict = Verdict::kNoFault;
+    message.allocation = {fault.near_address, fault.near_bytes, 0, 0, Memory::kShared, 0};
+  } else if (fault.near_address != 0) {
+    message.allocation = {fault.near_address,
+                          fault.near_bytes,
+                          stack_at(fault.near_launch, fault.near_pc, nullptr),
+                          0,
+                          Memory::kKernelHeap,
+                          has(fault, DeviceFault::kFreed)};
+  }
+  const bool writes = has(fault, DeviceFault::kWrites);
+  message.found_by = FoundBy::kPatch;
+  message.flags = FaultMessage::kHasAddress | FaultMessage::kHasThread;
+  if (fault.kind == DeviceFault::kHeapFree) {
+    message.kind =
+        has(fault, DeviceFault::kFreed) ? FaultKind::kDoubleFree : FaultKind::kInvalidFree;
+  } else {
+    message.flags |= writes ? FaultMessage::kWrites : FaultMessage::kReads;
+    message.kind = has(fault, DeviceFault::kMisaligned) ? FaultKind::kMisaligned
+                   : message.allocation.freed != 0      ? FaultKind::kUseAfterFree
+                   : writes                             ? FaultKind::kWrite
+                                                        : FaultKind::kRead;
+  }
+  message.address = fault.address;
+  message.bytes = fault.bytes;
+  message.host_stack = launch->stack;
+  message.device_stack = stack_at(fault.launch, fault.pc, fault.calls);
+  std::copy_n(fault.block, 3, message.block.begin());
+  std::copy_n(fault.thread, 3, message.thread.begin());
+  return finding;
+}
+
+void FaultReader::drop_doubts() {
+  if (!std::exchange(doubts_, {}).empty()) checker_.unchecked(kDoubtNote);
+}
+
+bool FaultReader::read(const Mailbox& mailbox, bool may_ask_driver) {
+  const uint32_t published = __atomic_load_n(&mailbox.published, __ATOMIC_ACQUIRE);
+  if (__atomic_load_n(&mailbox.has_undecided, __ATOMIC_RELAXED) != 0) {
+    checker_.withhold_verdict(
+        "A graph that was updated or put together from others reuses a pool's memory, and igt "
+        "cannot tell which blocks its kernels were given");
+  }
+  if (published == 0) return false;
+  findings_.resize(kFaultSlots);
+  const uint32_t oldest = published - std::min(published, kFaultSlots);
+  if (oldest > std::exchange(read_to_, published)) {
+    checker_.withhold_verdict("Faulty accesses came faster than igt could read them");
+  }
+  bool found = false;
+  for (uint32_t number = oldest; number < published; ++number) {
+    const DeviceFault& slot = mailbox.faults[number % kFaultSlots];
+    if (__atomic_load_n(&slot.sequence, __ATOMIC_ACQUIRE) != number + 1) continue;
+    Finding& finding = findings_[number % kFaultSlots];
+    if (finding.sequence != number + 1) {
+      const DeviceFault fault = slot;
+      if (__atomic_load_n(&slot.sequence, __ATOMIC_ACQUIRE) != number + 1) continue;
+      finding = judge(fault, may_ask_driver);
+      found |= finding.verdict == Verdict::kFault;
+      if (!doubts_.empty() && doubts_[0].tick < finding.tick) drop_doubts();
+      if (finding.verdict == Verdict::kDoubtful) doubts_.push_back(finding);
+    }
+    const uint32_t count = __atomic_load_n(&slot.count, __ATOMIC_RELAXED);
+    if (finding.verdict != Verdict::kFault || count <= finding.counted) continue;
+    finding.message.count = count - std::exchange(finding.counted, count);
+    if (count > kExactCountLimit) finding.message.flags |= FaultMessage::kAtLeast;
+    checker_.report(finding.message, finding.kernel);
+  }
+  return found;
+}
+
+bool FaultReader::report_doubts() {
+  for (Finding& doubt : doubts_) {
+    doubt.message.flags |= FaultMessage::kAtLeast;
+    checker_.report(doubt.message, doubt.kernel);
+  }
+  return !std::exchange(doubts_, {}).empty();
+}
+
+void FaultReader::finish(const Mailbox& mailbox) {
+  if (std::exchange(finished_, true)) return;
+  drop_doubts();
+  if (mailbox.heap_is_full != 0) {
+    return checker_.withhold_verdict(
+        "malloc in kernels handed out more than the 100,000 different addresses that igt follows");
+  }
+  for (const MallocSite& site : mailbox.mallocs) {
+    if (site.count > 0)
+      checker_.announce_sum(Memory::kKernelHeap, site.bytes, site.count,
+                            stack_at(site.launch, site.pc, nullptr));
+  }
+}
+
+}  // namespace igt::mem

@@ -1,0 +1,69 @@
+// Hardware counters beside the CUDA tracer. One kind is read at a time: they share the hardware.
+#pragma once
+
+#include <cuda.h>
+
+#include <memory>
+#include <shared_mutex>
+
+#include "base/error.h"
+#include "base/library.h"
+#include "collect/cuda/functions.h"
+#include "collect/runtime/stream.h"
+
+namespace igt {
+
+// A call of the driver that launches a kernel or a graph.
+struct DriverLaunch {
+  CUcontext context;
+  uint32_t correlation;
+  bool runs_one_kernel;  // not a graph, and not captured into one
+  const char* symbol;
+  CUfunction function;
+  Shape shape;
+  bool is_asked_for;  // by igt debug, under which no other is measured
+};
+
+// What was made of a launch.
+struct LaunchOutcome {
+  bool selected, measured;
+  int64_t waited_ns;  // by igt, which is no part of the call
+};
+
+// A failure of the counters is reported to the recorder, and tracing goes on.
+class Counters {
+ public:
+  virtual ~Counters() = default;
+
+  virtual void on_context(CUcontext context, uint32_t ordinal) = 0;
+  virtual void on_context_end(CUcontext context) = 0;
+  virtual void on_module(std::string_view /*cubin*/) {}
+
+  // Each before is followed by an after, on the same thread. The first returns the time that it
+  // took, where that is worth leaving out of the call's.
+  virtual int64_t before_launch(const DriverLaunch& /*launch*/) { return 0; }
+  virtual LaunchOutcome after_launch(bool /*succeeded*/) { return {}; }
+
+  // After a call of the driver that succeeded.
+  virtual void on_call(const CudaFunction& /*function*/, const void* /*parameters*/) {}
+
+  // Around a call that holds the driver. Each returns the time that it took.
+  virtual int64_t before_slow_call() { return 0; }
+  virtual int64_t after_slow_call() { return 0; }
+
+  // While this is held, no launch is being measured. A flush during one would deadlock.
+  using Stillness = std::shared_lock<std::shared_mutex>;
+  virtual Stillness keep_still() { return {}; }
+
+  // As Backend::flush.
+  virtual void flush(bool /*last*/) {}
+};
+
+// Null where the settings ask for none. `force_flush` is called only while no work is under way.
+std::unique_ptr<Counters> make_counters(const Library& cupti, Stream& stream,
+                                        const std::function<void()>& force_flush);
+
+// Tells the recorder why a device gives no counters.
+void send_absence(Stream& stream, uint32_t ordinal, const Error& error);
+
+}  // namespace igt

@@ -1,0 +1,119 @@
+// --source: where in their code the warps are, and what they wait for.
+#include "base/clock.h"
+#include "collect/trace/cuda/counters/kinds.h"
+#include "collect/trace/cuda/counters/pm_sampler.h"
+#include "collect/trace/cuda/counters/source_lines.h"
+
+namespace igt {
+namespace {
+
+class SourceCounters final : public Counters {
+ public:
+  SourceCounters(const Library& cupti, Stream& stream)
+      : api_(cupti), stream_(stream), lines_(api_) {}
+
+  void on_context(CUcontext context, uint32_t ordinal) override {
+    const std::lock_guard lock(mutex_);
+    try {
+      check_access(ordinal, readable_chip_of(api_.library(), static_cast<int>(ordinal)));
+      api_.check_support(static_cast<int>(ordinal), CUPTI_PROFILER_PC_SAMPLING);
+      contexts_[context] = {ordinal, std::make_unique<PcSampler>(api_, context), now_ns()};
+    } catch (const Error& error) {
+      send_absence(stream_, ordinal, error);
+    }
+  }
+
+  void on_context_end(CUcontext context) override {
+    const std::lock_guard lock(mutex_);
+    if (const auto found = contexts_.find(context); found != contexts_.end()) {
+      read(found->second, true);
+    }
+  }
+
+  void on_module(std::string_view cubin) override { lines_.add_cubin(cubin); }
+
+  void flush(bool last) override {
+    const std::lock_guard lock(mutex_);
+    for (auto& [context, state] : contexts_) read(state, last);
+  }
+
+ private:
+  struct Context {
+    uint32_t ordinal = 0;
+    std::unique_ptr<PcSampler> sampler;
+    int64_t read_ns = 0;
+    bool has_samples = false;
+  };
+
+  // Where PC sampling cannot have the counters, CUPTI shuts down, tracing and all. Polling finds
+  // that out with no harm.
+  void check_access(uint32_t ordinal, const std::string& chip) const {
+    std::optional<CounterConfig> config;
+    try {
+      api_.check_support(static_cast<int>(ordinal), CUPTI_PROFILER_PM_SAMPLING);
+      config.emplace(api_, chip, CounterMode::kPoll,
+                     std::vector<std::string>{"sm__cycles_active.sum"});
+    } catch (const Error&) {
+      return;  // a chip that cannot poll may still sample its warps
+    }
+    const PmSampler trial(api_, ordinal, chip, *config, kMillisecond);
+  }
+
+  void send(const PcSampler::Place& place, const std::string& reason, uint32_t samples) {
+    const SourceLines::Line line = lines_.line_of(place);
+    Stall stall;
+    stall.start_ns = now_ns();
+    stall.samples = samples;
+    stall.function = stream_.name_id(place.function);
+    stall.reason = stream_.name_id(reason);
+    if (line.file.empty()) {
+      stall.offset = place.offset;
+    } else {
+      stall.file = stream_.name_id(line.file);
+      stall.line = line.number;
+    }
+    stream_.ring.write(Message::kStall, stall);
+  }
+
+  void read(Context& state, bool last) {
+    if (!state.sampler) return;
+    // Samples have no times, and come up to a flush late.
+    const int64_t time_ns = now_ns();
+    const bool wanted = stream_.gate.is_open_between(
+        std::exchange(state.read_ns, time_ns) - kFlushIntervalNs, time_ns);
+    const auto visit = [&](const auto& place, const auto& reason, uint32_t samples) {
+      if (!wanted || samples == 0) return;
+      send(place, reason, samples);
+      state.has_samples = true;
+    };
+    try {
+      if ((last ? state.sampler->finish(visit) : state.sampler->read(visit)) > 0) {
+        stream_.ring.count(Counter::kSamplesLost);
+      }
+      if (last) state.sampler.reset();
+    } catch (const Error& error) {
+      if (state.has_samples) {
+        stream_.note(std::string("--source may lack its last samples: ") + error.what() +
+                     ". The shares are of those before. Run it again for all of them");
+      } else {
+        send_absence(stream_, state.ordinal, error);
+      }
+      abandoned_.push_back(std::move(state.sampler));
+    }
+  }
+
+  const ProfilerApi api_;
+  Stream& stream_;
+  SourceLines lines_;
+  std::mutex mutex_;
+  std::map<CUcontext, Context> contexts_;
+  std::vector<std::unique_ptr<PcSampler>> abandoned_;  // CUPTI may still write to their buffers
+};
+
+}  // namespace
+
+std::unique_ptr<Counters> make_source_counters(const Library& cupti, Stream& stream) {
+  return std::make_unique<SourceCounters>(cupti, stream);
+}
+
+}  // namespace igt

@@ -1,0 +1,40 @@
+#include "collect/trace/cuda/loaded_kernels.h"
+
+#include "collect/cuda/functions.h"
+
+namespace igt {
+
+void LoadedKernels::forget() {
+  const std::lock_guard lock(mutex_);
+  for (CUfunction function : std::exchange(known_, {})) recent_slot(function) = nullptr;
+}
+
+void LoadedKernels::look_up(CUfunction function, const char* symbol,
+                            uint32_t dynamic_shared_bytes) {
+  {
+    const std::lock_guard lock(mutex_);
+    recent_slot(function) = function;
+    if (!known_.insert(function).second) return;
+  }
+  const auto read = [&](CUfunction_attribute which, uint32_t& into) {
+    int value = 0;
+    const bool known = attribute_(&value, which, function) == CUDA_SUCCESS;
+    into = static_cast<uint32_t>(value);
+    return known;
+  };
+  FunctionMessage message;
+  // A launch takes a library's kernel in place of a function too.
+  if (!read(CU_FUNC_ATTRIBUTE_NUM_REGS, message.registers))
+    function_of_(&function, reinterpret_cast<CUkernel>(function));
+  const std::string name = checked_symbol(symbol);
+  if (name.empty() || !read(CU_FUNC_ATTRIBUTE_NUM_REGS, message.registers) ||
+      !read(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, message.static_shared_bytes) ||
+      !read(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, message.local_bytes)) {
+    return;
+  }
+  message.name = stream_.name_id(name);
+  message.dynamic_shared_bytes = dynamic_shared_bytes;
+  stream_.ring.write(Message::kFunction, message);
+}
+
+}  // namespace igt

@@ -1,0 +1,2 @@
+igt_layer(remote .)
+target_link_libraries(igt_remote PUBLIC igt_cli)

@@ -1,0 +1,7 @@
+if(BUILD_PROF OR BUILD_MEM)
+  igt_layer(stacks .)
+  target_link_libraries(igt_stacks PRIVATE dep::dw)
+else()
+  igt_layer(stacks . EXCEPT code_file host_symbols)
+endif()
+target_link_libraries(igt_stacks PUBLIC igt_gpu)
