@@ -44,6 +44,12 @@ void Linker::keep_longer(const Launch& launch, int64_t time_ns) {
   older_order_.push_back(launch.correlation);
 }
 
+const Linker::Launch* Linker::find(uint32_t correlation) const {
+  const Launch* launch = recent_ ? &recent_[correlation % kRecentSlots] : nullptr;
+  return launch != nullptr && correlation != 0 && launch->correlation == correlation ? launch
+                                                                                     : nullptr;
+}
+
 const Linker::Launch* Linker::claim(uint32_t correlation) {
   if (!recent_ || correlation == 0) return nullptr;
   Launch* launch = &recent_[correlation % kRecentSlots];

@@ -26,6 +26,9 @@ class Linker {
   // Null where the call is not known. Good until the next call.
   const Launch* claim(uint32_t correlation);
 
+  // The same for a recent call, and it stays unclaimed.
+  const Launch* find(uint32_t correlation) const;
+
   // Work whose call never came: it may be what a forgotten launch was waiting for.
   void count_unlinked() { --unclaimed_; }
 

@@ -283,6 +283,10 @@ void StreamDecoder::on_memory_event(MemoryEvent event) {
   const bool on_device = event.kind == MemoryKind::kDevice;
   event.device = on_device ? device(event.device).id : 0;
   require(is_valid(event));
+  // What outlives its graph is reported a second time, and never as freed. The chunks behind it
+  // have no address, and are the ones that count.
+  const Linker::Launch* call = linker(Api::kCuda).find(event.correlation);
+  if (call != nullptr && (call->flags & Call::kManyWorks) != 0 && event.address != 0) return;
   event.process = process_;
   allocated_ = true;
   recording_.add(event);
