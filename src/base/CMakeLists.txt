@@ -1,12 +1,7 @@
-file(GENERATE OUTPUT empty.cpp CONTENT "")
-add_library(igt_standard_headers OBJECT "${CMAKE_CURRENT_BINARY_DIR}/empty.cpp")
-target_link_libraries(igt_standard_headers PRIVATE igt_options dep::fmt Threads::Threads)
-target_precompile_headers(igt_standard_headers PRIVATE standard_headers.h)
-
 igt_layer(base . EXCEPT old_glibc)
 target_link_libraries(igt_base PUBLIC dep::fmt Threads::Threads ${CMAKE_DL_LIBS}
                                PRIVATE dep::utf8proc dep::pcre2 dep::iberty)
-set_source_files_properties(fmt_library.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(fmt_library.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Linked whole into each program and library, ahead of the C library.
 add_library(igt_old_glibc OBJECT old_glibc.cpp)

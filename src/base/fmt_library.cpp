@@ -8,6 +8,7 @@ namespace igt {
 // Taking their addresses makes the compiler emit the functions that other files call.
 extern const auto kFmtFunctions =
     std::tuple(static_cast<std::string (*)(fmt::string_view, fmt::format_args)>(fmt::vformat),
+               static_cast<void (*)(fmt::string_view, fmt::format_args)>(fmt::vprint),
                &fmt::detail::throw_format_error, &fmt::detail::assert_fail);
 
 }  // namespace igt

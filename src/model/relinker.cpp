@@ -6,7 +6,7 @@
 namespace igt {
 namespace {
 
-constexpr size_t kStartedInScope = 64;
+constexpr size_t kStartedKept = 64;
 constexpr size_t kThreadLimit = 1 << 16;
 
 bool is_of_autograd(std::string_view name) {
@@ -83,7 +83,7 @@ Range Relinker::open(Range range, bool is_started) {
   if (range.end_thread == 0) range.end_thread = range.thread;
   if ((range.flags & Range::kMark) != 0) return range;
   std::vector<Open>& open = is_started ? started_[range.process] : thread.stack;
-  if (open.size() == (is_started ? kStartedInScope : Scope::kDepthLimit)) {
+  if (open.size() == (is_started ? kStartedKept : Scope::kDepthLimit)) {
     recording_.count(Counter::kRangesTooDeep);
     return range;
   }

@@ -9,7 +9,7 @@ namespace {
 
 constexpr size_t kLongestName = 100;
 
-std::string escaped(std::string_view text) {
+std::string markdown_text(std::string_view text) {
   std::string safe;
   for (const char c : printable(text)) {
     if (contains("\\`*_[]<>|#&~$!", std::string_view(&c, 1))) safe += '\\';
@@ -33,15 +33,15 @@ void write_table(const Table& table, const Sink& sink) {
     }
     sink("|\n");
   };
-  sink("\n#### " + escaped(table.title) + "\n\n");
-  write_row([](size_t, const Column& column) { return escaped(column.heading); });
+  sink("\n#### " + markdown_text(table.title) + "\n\n");
+  write_row([](size_t, const Column& column) { return markdown_text(column.heading); });
   write_row([](size_t, const Column& column) {
     return std::string(column.style < Style::kText ? "--:" : "---");
   });
   table.for_each_row([&](const TableRow& row) {
     write_row([&](size_t i, const Column& column) {
       const std::string text = cell_text(row[i], column.style);
-      return escaped(column.style == Style::kName ? shorten_name(text, kLongestName) : text);
+      return markdown_text(column.style == Style::kName ? shorten_name(text, kLongestName) : text);
     });
   });
   if (table.rows_left_out > 0) sink("\n… and " + std::to_string(table.rows_left_out) + " more\n");
@@ -51,10 +51,10 @@ void write_table(const Table& table, const Sink& sink) {
 
 void render_markdown(const Report& report, const Sink& sink) {
   for (size_t i = 0; i < report.banner.size(); ++i) {
-    sink((i == 0 ? "### " : "\n") + escaped(report.banner[i]) + "\n");
+    sink((i == 0 ? "### " : "\n") + markdown_text(report.banner[i]) + "\n");
   }
   for (const std::string& warning : report.warnings)
-    sink("\n> **Warning:** " + escaped(warning) + "\n");
+    sink("\n> **Warning:** " + markdown_text(warning) + "\n");
   for (const Table& table : report.tables) {
     if (!table.title.empty()) write_table(table, sink);
   }

@@ -13,7 +13,7 @@ namespace igt {
 namespace {
 
 constexpr std::string_view kPrefix = "igt-ctl-";
-constexpr size_t kClientCap = 32, kAnswerLimit = 64 << 10, kLongestText = 4096;
+constexpr size_t kControllerCap = 32, kAnswerLimit = 64 << 10, kLongestText = 4096;
 constexpr size_t kPidsListed = 4096;
 constexpr int64_t kOrderPatienceNs = 5 * kSecond;
 
@@ -49,7 +49,7 @@ void ControlServer::Client::answer(const Answer& answer) const {
 ControlServer::ControlServer() : socket_(listen_on(name_for(getpid()))) {}
 
 std::optional<ControlServer::Client> ControlServer::next() {
-  for (size_t tries = clients_.size(); tries < kClientCap; ++tries) {
+  for (size_t tries = clients_.size(); tries < kControllerCap; ++tries) {
     Fd socket(accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
     if (!socket) break;
     if (const auto peer = peer_of(socket.get()); peer && may_control(peer->uid, geteuid()))

@@ -68,7 +68,7 @@ ChunkSource chunks_in_file(Fd file, uint64_t bytes) {
 Dump::Dump(ChunkSource source, const Catalog& catalog, const DumpEnding& ending)
     : source_(std::move(source)) {
   FileWriter writer(catalog, [&](std::string bytes) {
-    if (bytes.size() > sizeof(FileHeader)) closing_.push_back(std::move(bytes));
+    if (bytes.size() > sizeof(FileHeader)) closing_.emplace_back().swap(bytes);
     return true;
   });
   const int64_t from_ns = ending.from_ns.value_or(0), time_ns = now_ns();

@@ -46,15 +46,15 @@ int64_t total_of(const KernelCounters& counters) {
   return total;
 }
 
-struct Line {
+struct SourceLine {
   const std::string* function;
   const SourcePlace* place;
   const StallCounts* counts;
   int64_t samples, of_function;
 };
 
-std::vector<Line> lines_of(const std::string& function, const KernelCounters& counters) {
-  std::vector<Line> lines;
+std::vector<SourceLine> lines_of(const std::string& function, const KernelCounters& counters) {
+  std::vector<SourceLine> lines;
   const int64_t total = total_of(counters);
   for (const auto* entry :
        sorted_by(counters.stalls, [](auto& counts) { return total_of(counts); })) {
@@ -67,8 +67,8 @@ auto by_samples(const StallCounts& counts) {
   return sorted_by(counts, [](int64_t samples) { return samples; });
 }
 
-Fields<Line> line_fields() {
-  using Row = const Line&;
+Fields<SourceLine> line_fields() {
+  using Row = const SourceLine&;
   const auto has_line = [](Row row) { return !row.place->file.empty(); };
   return {{{"name", ""}, [](Row row) { return *row.function; }},
           {{"file", ""}, [](Row row) { return unless_empty(row.place->file); }},
@@ -105,12 +105,12 @@ Fields<Line> line_fields() {
 }  // namespace
 
 void add_source_tables(Report& report, const Summary& summary, size_t top) {
-  std::vector<Line> all;
+  std::vector<SourceLine> all;
   size_t functions = 0;
   for (const auto* entry :
        sorted_by(summary.kernel_counters, [](auto& counters) { return total_of(counters); })) {
     if (entry->second.stalls.empty() || (top > 0 && functions == top)) break;
-    std::vector<Line> lines = lines_of(entry->first, entry->second);
+    std::vector<SourceLine> lines = lines_of(entry->first, entry->second);
     all.insert(all.end(), lines.begin(), lines.end());
     if (++functions <= kFunctionsInText || top > 0) {
       report.tables.push_back(make_table("", entry->first, line_fields(), std::move(lines),

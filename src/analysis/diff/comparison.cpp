@@ -13,8 +13,6 @@
 namespace igt {
 namespace {
 
-using Verdict = Difference::Verdict;
-
 std::string listed(const std::set<std::string>& names) {
   return join({names.begin(), names.end()}, ", ");
 }
@@ -115,7 +113,7 @@ class Judge {
     change.threshold_pct = threshold_for(change.key->second);
     change.is_gated = options_.gated.count(change.key->first) != 0;
     if (!change.is_in_both()) {
-      change.verdict = change.after.series != nullptr ? Verdict::kAdded : Verdict::kRemoved;
+      change.verdict = change.after.series != nullptr ? Outcome::kAdded : Outcome::kRemoved;
       change.extra_ns = change.after.total_ns - change.before.total_ns;
       return;
     }
@@ -134,11 +132,11 @@ class Judge {
     const double own_ns = std::max(before.typical_ns, after.typical_ns) * calls;
     if (std::abs(difference_ns) < kLeastChangeNs ||
         100 * own_ns < options_.min_share_pct * whole_ns_) {
-      change.verdict = Verdict::kTooSmall;
+      change.verdict = Outcome::kTooSmall;
     } else if (!stands_out(before, after, change.threshold_pct / 100)) {
-      change.verdict = Verdict::kNoise;
+      change.verdict = Outcome::kNoise;
     } else {
-      change.verdict = difference_ns > 0 ? Verdict::kSlower : Verdict::kFaster;
+      change.verdict = difference_ns > 0 ? Outcome::kSlower : Outcome::kFaster;
     }
   }
 
@@ -174,9 +172,9 @@ class Judge {
 // A run that failed did other work, so its times are shown and not judged.
 void withhold_verdicts(Diff& diff, const std::string& failure) {
   for (Difference& change : diff.changes) {
-    if (change.is_in_both()) change.verdict = Verdict::kNone;
+    if (change.is_in_both()) change.verdict = Outcome::kNone;
   }
-  if (diff.total) diff.total->verdict = Verdict::kNone;
+  if (diff.total) diff.total->verdict = Outcome::kNone;
   diff.undecided_because = failure + ", so the gate cannot pass";
   diff.warnings.insert(diff.warnings.begin(), diff.undecided_because);
 }

@@ -17,18 +17,19 @@ struct GateOptions {
 
 constexpr double kLeastChangeNs = 250;  // of one launch; timers are little finer
 
+enum class Outcome : uint8_t {
+  kSame,
+  kSlower,
+  kFaster,
+  kNoise,
+  kTooSmall,
+  kAdded,
+  kRemoved,
+  kNone
+};
+
 // It points into the two sides.
 struct Difference {
-  enum class Verdict : uint8_t {
-    kSame,
-    kSlower,
-    kFaster,
-    kNoise,
-    kTooSmall,
-    kAdded,
-    kRemoved,
-    kNone
-  };
   struct Figures {
     const Series* series = nullptr;  // null where that side lacks it
     double calls = 0, total_ns = 0;  // in a run
@@ -37,7 +38,7 @@ struct Difference {
 
   const SubjectKey* key = nullptr;
   Figures before, after;
-  Verdict verdict = Verdict::kSame;
+  Outcome verdict = Outcome::kSame;
   std::optional<double> change_pct;
   double extra_ns = 0;  // in a run
   double threshold_pct = 0;
@@ -45,7 +46,7 @@ struct Difference {
   bool is_gated = false;
 
   bool is_in_both() const { return before.series != nullptr && after.series != nullptr; }
-  bool fails() const { return is_gated && verdict == Verdict::kSlower; }
+  bool fails() const { return is_gated && verdict == Outcome::kSlower; }
 };
 
 struct Diff {

@@ -10,7 +10,6 @@
 namespace igt {
 namespace {
 
-using Outcome = Difference::Verdict;
 using Item = const Difference*;
 
 constexpr size_t kRowsInText = 20;

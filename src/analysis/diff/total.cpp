@@ -3,7 +3,6 @@
 namespace igt {
 namespace {
 
-using Verdict = Difference::Verdict;
 using Figures = Difference::Figures;
 using Basis = std::optional<Estimate> Measured::*;
 using Kernels = std::vector<const Difference*>;
@@ -140,12 +139,12 @@ std::optional<Difference> judge_total(const std::vector<Difference>& changes, bo
   const double error_ns = std::max(within_ns, joint_error(base_between_ns, new_between_ns));
   if (std::abs(*total.change_pct) <= total.threshold_pct + 0.005) return total;
   if (std::abs(total.extra_ns) < kLeastChangeNs * std::min(total.before.calls, total.after.calls)) {
-    total.verdict = Verdict::kTooSmall;
+    total.verdict = Outcome::kTooSmall;
   } else if (!total_stands_out(total.before.estimate, total.after.estimate, error_ns,
                                options.threshold_pct / 100)) {
-    total.verdict = Verdict::kNoise;
+    total.verdict = Outcome::kNoise;
   } else {
-    total.verdict = total.extra_ns > 0 ? Verdict::kSlower : Verdict::kFaster;
+    total.verdict = total.extra_ns > 0 ? Outcome::kSlower : Outcome::kFaster;
   }
   return total;
 }

@@ -5,7 +5,7 @@
 namespace igt {
 namespace {
 
-constexpr size_t kFewestRounds = 3;
+constexpr size_t kFewestPeriods = 3;
 
 // A model's layers repeat too, and a little less evenly than its steps. An epoch is as even as its
 // steps, and of two so close the shorter is wanted.
@@ -71,7 +71,7 @@ class Recurrence {
 // `places` are those of one anchor, in order.
 std::optional<Candidate> judge(const std::vector<size_t>& places, size_t anchor_length,
                                size_t total, const Recurrence& recurrence) {
-  if (places.size() < kFewestRounds) return std::nullopt;
+  if (places.size() < kFewestPeriods) return std::nullopt;
   std::vector<size_t> lengths;
   for (size_t i = 1; i < places.size(); ++i) lengths.push_back(places[i] - places[i - 1]);
   const auto middle = lengths.begin() + static_cast<ptrdiff_t>(lengths.size() / 2);
@@ -86,7 +86,7 @@ std::optional<Candidate> judge(const std::vector<size_t>& places, size_t anchor_
     covered += length;
     ++rounds;
   }
-  if (rounds < kFewestRounds || usual < anchor_length) return std::nullopt;
+  if (rounds < kFewestPeriods || usual < anchor_length) return std::nullopt;
   return Candidate{first, last, anchor_length, usual,
                    std::min(1.0, static_cast<double>(covered) / static_cast<double>(total))};
 }

@@ -9,7 +9,7 @@
 namespace igt {
 namespace {
 
-constexpr size_t kEntryCap = 1 << 16, kMostSuspects = 16;
+constexpr size_t kKernelCap = 1 << 16, kMostSuspects = 16;
 
 bool was_launched_before(const Work& a, const Work& b) {
   return std::tie(a.correlation, a.graph_node) < std::tie(b.correlation, b.graph_node);
@@ -49,14 +49,14 @@ void merge(std::optional<Failure>& into, const std::optional<Failure>& other) {
 }
 
 void FailureFinder::add_untimed(const Work& work) {
-  if (work.kind != WorkKind::kKernel || work.measured() || first_.size() == kEntryCap) return;
+  if (work.kind != WorkKind::kKernel || work.measured() || first_.size() == kKernelCap) return;
   Work& first = first_.emplace(std::array{work.process, work.device, work.stream, work.name}, work)
                     .first->second;
   if (was_launched_before(work, first)) first = work;
 }
 
 void FailureFinder::add_failed(const Call& call) {
-  if (call.api == Api::kCuda && stops_gpu(call.result) && errors_.size() < kEntryCap)
+  if (call.api == Api::kCuda && stops_gpu(call.result) && errors_.size() < kKernelCap)
     errors_.emplace(call.process, call.error);
 }
 

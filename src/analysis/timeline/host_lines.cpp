@@ -7,7 +7,7 @@
 namespace igt {
 namespace {
 
-StackPlace place_in(const Catalog& catalog, const Frame* frame) {
+StackPlace stack_place_of(const Catalog& catalog, const Frame* frame) {
   return frame != nullptr ? place_of(*frame, [&](uint32_t id) { return catalog.name(id); })
                           : StackPlace();
 }
@@ -19,7 +19,7 @@ uint32_t LineFinder::line_of(uint32_t stack) {
   const Frame* innermost = catalog_.find_frame(stack);
   if (innermost == nullptr && stack != 0) return line_of(0);
   const Frame* own = own_frame_in(catalog_, stack);
-  HostLine line{place_in(catalog_, own != nullptr ? own : innermost).shown(), own != nullptr};
+  HostLine line{stack_place_of(catalog_, own != nullptr ? own : innermost).shown(), own != nullptr};
   const auto [place, is_new] = by_name_.try_emplace({line.name, line.is_own}, lines_.size());
   if (is_new) lines_.push_back(std::move(line));
   return by_stack_[stack] = place->second;
@@ -31,7 +31,7 @@ Array frames_of(const Catalog& catalog, const std::set<uint32_t>& stacks) {
   for (const uint32_t stack : stacks) {
     for (const Frame* frame : catalog.stack(stack)) {
       if (!listed.insert(frame->id).second) continue;
-      const StackPlace place = place_in(catalog, frame);
+      const StackPlace place = stack_place_of(catalog, frame);
       frames.emplace_back(Object{{"id", frame->id},
                                  {"parent", value_if(frame->parent != 0, frame->parent)},
                                  {"name", place.shown()},

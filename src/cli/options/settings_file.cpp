@@ -13,7 +13,7 @@ namespace igt {
 namespace {
 
 constexpr const char* kOwnFile = "igt.toml";
-constexpr size_t kByteLimit = 64 << 10;
+constexpr size_t kSettingsByteLimit = 64 << 10;
 
 std::string default_path() {
   if (path_exists(kOwnFile)) return kOwnFile;
@@ -84,8 +84,9 @@ std::map<std::string, Setting> read_settings(const std::string& command,
   const std::string path = chosen.empty() ? default_path() : chosen;
   std::map<std::string, Setting> settings;
   if (path.empty()) return settings;
-  const toml::table file = parse_toml(read_toml_text(path, "a settings file", kByteLimit), path,
-                                      "Correct it, or pass --config /dev/null to run without it.");
+  const toml::table file =
+      parse_toml(read_toml_text(path, "a settings file", kSettingsByteLimit), path,
+                 "Correct it, or pass --config /dev/null to run without it.");
   refuse_misspelt_section(file, path, command);
   add_settings(file, path, false, settings);
   if (const auto* section = file[command].as_table()) add_settings(*section, path, true, settings);

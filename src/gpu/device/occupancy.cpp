@@ -8,7 +8,6 @@
 namespace igt {
 namespace {
 
-constexpr uint64_t kWarpThreads = 32;
 constexpr uint64_t kRegisterUnit = 256;
 constexpr uint64_t kLargestBlock = 1 << 20;
 

@@ -6,6 +6,8 @@
 
 namespace igt {
 
+constexpr uint32_t kWarpThreads = 32;
+
 // As the driver states them. All zero where they are not known.
 struct DeviceLimits {
   uint32_t multiprocessors = 0;

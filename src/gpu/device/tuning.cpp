@@ -5,7 +5,7 @@
 namespace igt {
 namespace {
 
-constexpr uint32_t kWarpThreads = 32, kMostRegisters = 255;
+constexpr uint32_t kMostRegisters = 255;
 
 // The largest value up to `high` of which `holds` is true. It is of 0, and of all below that value.
 template <class Holds>

@@ -8,7 +8,7 @@
 namespace igt {
 namespace {
 
-constexpr size_t kNameLimit = 255;
+constexpr size_t kLongestMemberName = 255;
 
 uint64_t number_in(std::string_view field) {
   const std::string_view digits = trim(field);
@@ -42,7 +42,7 @@ void for_each_object(std::string_view archive,
     } else if (starts_with(name, "/")) {
       name = long_names.substr(std::min<uint64_t>(number_in(name.substr(1)), long_names.size()));
     }
-    name = name.substr(0, kNameLimit);
+    name = name.substr(0, kLongestMemberName);
     name = name.substr(0, name.find_first_of({"\n\0", 2}));
     if (ends_with(name, "/")) name.remove_suffix(1);
     visit(name, content);

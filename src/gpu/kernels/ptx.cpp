@@ -14,7 +14,7 @@ namespace {
 constexpr uint32_t kAllBarriers = 16;
 constexpr size_t kMostSymbols = 5 * kMostKernelsInModule;
 
-std::optional<uint32_t> number_in(std::string_view word) {
+std::optional<uint32_t> operand_number(std::string_view word) {
   if (ends_with(word, "U")) word.remove_suffix(1);
   const bool is_hex = starts_with(word, "0x") || starts_with(word, "0X");
   word.remove_prefix(is_hex ? 2 : 0);
@@ -112,7 +112,7 @@ class PtxReader {
 
   uint32_t need_number() {
     const std::string_view word = tokens_.need("a declaration");
-    if (const auto number = number_in(word)) return *number;
+    if (const auto number = operand_number(word)) return *number;
     throw DamageError(word, "the PTX has no 32-bit number where one should be");
   }
 
@@ -139,7 +139,7 @@ class PtxReader {
         lanes = static_cast<uint32_t>(word[2] - '0');
       } else if (word.size() > 2 && contains("bsuf", word.substr(1, 1))) {
         const std::string_view bits = word.substr(2, word.find_first_of(".x", 2) - 2);
-        if (const auto number = number_in(bits); number && *number <= 128) {
+        if (const auto number = operand_number(bits); number && *number <= 128) {
           element_bytes = *number / 8 * (ends_with(word, "x2") ? 2 : 1);
         }
       }
@@ -271,7 +271,7 @@ class PtxReader {
         tokens_.next();
         tokens_.take(',');
       }
-      const auto id = number_in(tokens_.need("an instruction"));
+      const auto id = operand_number(tokens_.need("an instruction"));
       function.barriers =
           std::max(function.barriers, id && *id < kAllBarriers ? *id + 1 : kAllBarriers);
     }

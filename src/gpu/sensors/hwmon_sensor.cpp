@@ -12,8 +12,6 @@
 namespace igt {
 namespace {
 
-constexpr double kMilli = 1e3, kMicro = 1e6;
-
 // i915 has one more for each tile, which the card's own includes.
 std::string hwmon_of(const std::string& card) {
   for (const std::string& folder : sysfs_entries(card, "device/hwmon/hwmon*")) {

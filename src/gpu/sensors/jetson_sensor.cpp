@@ -10,7 +10,6 @@
 namespace igt {
 namespace {
 
-constexpr double kMilli = 1e3, kMicro = 1e6;
 constexpr int kChannels = 3;  // the files after those hold shunt voltages and sums
 
 struct Rail {

@@ -5,6 +5,8 @@
 
 namespace igt {
 
+constexpr double kMilli = 1e3, kMicro = 1e6;  // how many of them make a unit
+
 // The first line of a small file. Empty where it cannot be read.
 std::string sysfs_text(const std::string& path);
 

@@ -7,7 +7,7 @@
 namespace igt {
 namespace {
 
-constexpr const char* kFooter =
+constexpr const char* kDiffFooter =
     R"(Each file is a trace of any kind that igt reads, or a JSON report. Several runs
 on a side, from --repeat or from several files, make the verdict surer.
 
@@ -35,7 +35,7 @@ int run_diff(const std::vector<std::string>& words) {
   size_t top = 0;
   std::vector<std::string> base_files, new_files;
   CommandLine line(
-      {"diff", "BASE NEW", "Compare two runs, and fail if the new one is slower.", kFooter});
+      {"diff", "BASE NEW", "Compare two runs, and fail if the new one is slower.", kDiffFooter});
   line.direct_option("--base", "FILE", "A run of the base; may be repeated",
                      [&](const std::string& path) { base_files.push_back(path); });
   line.direct_option("--new", "FILE", "A run of the new code; may be repeated",

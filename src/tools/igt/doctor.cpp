@@ -10,7 +10,7 @@
 namespace igt {
 namespace {
 
-constexpr const char* kFooter = R"(Examples:
+constexpr const char* kDoctorFooter = R"(Examples:
   igt doctor
   igt doctor --format=json
 
@@ -40,7 +40,7 @@ int run_doctor(const std::vector<std::string>& words) {
   OutputOptions output;
   std::string cupti = environment_value("IGT_CUPTI");
   CommandLine line(
-      {"doctor", "", "Say what works on this machine, and how to fix the rest.", kFooter});
+      {"doctor", "", "Say what works on this machine, and how to fix the rest.", kDoctorFooter});
   add_output_options(line, output);
   line.direct_option("--cupti", "PATH", "The libcupti.so to check, or its folder",
                      [&](const std::string& path) { cupti = path; });

@@ -15,7 +15,7 @@
 namespace igt {
 namespace {
 
-constexpr const char* kFooter = R"(The extension picks the format:
+constexpr const char* kExportFooter = R"(The extension picks the format:
   .pftrace  Perfetto's protobuf, for ui.perfetto.dev
   .json     Chrome's trace format
   .sqlite   the tables of 'igt query'
@@ -100,7 +100,7 @@ int run_export(const std::vector<std::string>& words) {
   const Target* chosen = nullptr;
   InputOptions input;
   bool quiet = false;
-  CommandLine line({"export", "FILE...", "Convert traces to another format.", kFooter});
+  CommandLine line({"export", "FILE...", "Convert traces to another format.", kExportFooter});
   line.direct_option("-o,--output", "FILE", "Write FILE; may be repeated",
                      [&](const std::string& name) { names.push_back(name); });
   line.direct_option("--format", "perfetto|json|sqlite|csv|html|folded|igt",

@@ -9,7 +9,7 @@ namespace {
 
 constexpr size_t kBytesHeld = 64 << 20;
 
-constexpr const char* kFooter =
+constexpr const char* kQueryFooter =
     R"x(The SQL is one SELECT in SQLite's dialect. The main tables are kernels, copies,
 api_calls, ranges and counters, each with name, start_ns and duration_ns. With
 several files, the column 'file' tells their rows apart.
@@ -73,7 +73,7 @@ int run_query(const std::vector<std::string>& words) {
   OutputOptions output;
   InputOptions input;
   bool tables = false;
-  CommandLine line({"query", "FILE... SQL", "Ask traces a question in SQL.", kFooter});
+  CommandLine line({"query", "FILE... SQL", "Ask traces a question in SQL.", kQueryFooter});
   line.direct_flag("--tables", tables, "List the tables and their columns");
   add_output_options(line, output);
   add_narrowing_options(line, input);

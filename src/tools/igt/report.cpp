@@ -11,7 +11,7 @@
 namespace igt {
 namespace {
 
-constexpr const char* kFooter =
+constexpr const char* kReportFooter =
     R"(A file is igt's own trace, PyTorch's or other Chrome-format JSON, an nvprof
 database, an nsys SQLite export, or a JSON report of igt's. Several are added
 up: as the ranks of a job where they are that, or else as separate runs.
@@ -42,7 +42,8 @@ int run_report(const std::vector<std::string>& words) {
   UserRules rules;
   bool events = false;
   bool curves = false;
-  CommandLine line({"report", "FILE...", "Say where the time went in saved traces.", kFooter});
+  CommandLine line(
+      {"report", "FILE...", "Say where the time went in saved traces.", kReportFooter});
   add_output_options(line, output);
   add_report_options(line, options);
   add_narrowing_options(line, input);

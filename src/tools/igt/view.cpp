@@ -18,7 +18,7 @@
 namespace igt {
 namespace {
 
-constexpr const char* kFooter =
+constexpr const char* kViewFooter =
     R"(A file is a trace of any kind that igt reads, or a JSON report of prof, diff,
 mem, kern or power. It prints a URL, and serves on loopback until Ctrl-C.
 Over ssh it also prints the command for a tunnel.
@@ -81,7 +81,7 @@ int run_view(const std::vector<std::string>& words) {
   InputOptions input;
   uint16_t port = 0;
   bool no_open = false, quiet = false;
-  CommandLine line({"view", "FILE...", "Open traces and reports in a browser.", kFooter});
+  CommandLine line({"view", "FILE...", "Open traces and reports in a browser.", kViewFooter});
   line.option("--port", "N", "Serve on this port (default: any that is free)",
               [&](const std::string& text) {
                 port = static_cast<uint16_t>(parse_integer(text, 0, UINT16_MAX));

@@ -13,7 +13,7 @@ namespace {
 
 constexpr const char* kHint = "'igt attach --list' shows the candidates.";
 
-constexpr const char* kFooter =
+constexpr const char* kAttachFooter =
     R"(It records until --duration is over, Ctrl-C, or the end of the process, and then
 leaves the process running as before. It needs the right to ptrace it.
 
@@ -99,7 +99,7 @@ int run_attach(const std::vector<std::string>& words) {
   ProfOptions options;
   bool lists = false;
   CommandLine line(
-      {"attach", "PID", "Record a CUDA or OpenCL process that is running already.", kFooter});
+      {"attach", "PID", "Record a CUDA or OpenCL process that is running already.", kAttachFooter});
   line.direct_flag("--list", lists, "List the processes that igt could attach to");
   add_attach_options(line, options);
   const auto operands = line.parse(words, CommandLine::Operands::kAnywhere);

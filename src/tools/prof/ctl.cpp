@@ -10,11 +10,11 @@
 namespace igt {
 namespace {
 
-constexpr const char* kHint = "'igt ctl list' shows what can be controlled.";
+constexpr const char* kCtlHint = "'igt ctl list' shows what can be controlled.";
 constexpr const char* kUsage = "Write it like: igt ctl 4242 start, stop or dump; or igt ctl list.";
 constexpr int kGenerationLimit = 64;
 
-constexpr const char* kFooter =
+constexpr const char* kCtlFooter =
     R"(PID is that of igt prof or igt attach, of its program, or of a process that the
 program started. Only the same user and root can control it.
 
@@ -47,7 +47,7 @@ std::vector<Description> all_recordings() {
 }
 
 pid_t igt_that_records(pid_t pid) {
-  require_own_process(pid, kHint);
+  require_own_process(pid, kCtlHint);
   const std::vector<pid_t> servers = control_servers();
   pid_t ancestor = pid;
   for (int generation = 0; ancestor > 0 && generation < kGenerationLimit; ++generation) {
@@ -58,7 +58,7 @@ pid_t igt_that_records(pid_t pid) {
     if (std::count(each.recorded.begin(), each.recorded.end(), pid) > 0) return each.igt;
   }
   throw Error("no igt of yours is recording it",
-              fmt::format("{} For a program that igt did not start: igt attach {}", kHint, pid));
+              fmt::format("{} For a program that igt did not start: igt attach {}", kCtlHint, pid));
 }
 
 Table table_of(std::vector<Description> recordings, std::string title) {
@@ -78,7 +78,7 @@ Table table_of(std::vector<Description> recordings, std::string title) {
 
 Description carry_out(pid_t igt, Order order, int file = -1) {
   const auto answer = send_order(igt, order, file);
-  if (!answer) throw Error("its igt has ended, or is another user's", kHint);
+  if (!answer) throw Error("its igt has ended, or is another user's", kCtlHint);
   if (!answer->error.empty()) throw Error(answer->error, answer->fix);
   return answer->state;
 }
@@ -129,7 +129,7 @@ int give_order(pid_t pid, Order order, OutputOptions output) {
 int run_ctl(const std::vector<std::string>& words) {
   OutputOptions output;
   CommandLine line({"ctl", "PID start|stop|dump, or list",
-                    "Start, pause or dump a recording from outside.", kFooter});
+                    "Start, pause or dump a recording from outside.", kCtlFooter});
   add_output_options(line, output);
   const auto operands = line.parse(words, CommandLine::Operands::kAnywhere);
   if (!operands) return 0;

@@ -11,7 +11,7 @@ using namespace std::string_view_literals;
 using NameKind = ImportedTrace::NameKind;
 
 constexpr size_t kRawNameByteCap = 64 << 20, kBytesPerName = 128;
-constexpr size_t kBegunLimit = 1 << 20, kTagCap = 1 << 18, kLongestLabel = 256;
+constexpr size_t kBegunLimit = 1 << 20, kTagCap = 1 << 18, kLongestTag = 256;
 
 MemoryKind memory_named(std::string_view given) {
   const std::string text = lower_case(std::string(given));
@@ -44,7 +44,7 @@ Direction direction_named(std::string_view name) {
 
 std::string track_of(const ChromeEvent& event, bool is_async) {
   const auto part = [](const JsonToken& token) {
-    return std::string(token.raw.substr(0, kLongestLabel)) + '\n';
+    return std::string(token.raw.substr(0, kLongestTag)) + '\n';
   };
   return part(event.pid) +
          (is_async ? part(event.category) + part(event.id) + part(event.name) : part(event.tid));

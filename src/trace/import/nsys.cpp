@@ -9,7 +9,6 @@ namespace igt {
 namespace {
 
 using Row = Database::Row;
-constexpr auto kLabel = ImportedTrace::NameKind::kLabel;
 
 enum NvtxType : int64_t {
   kMark = 34,
@@ -59,7 +58,8 @@ void add_ranges(Database& database, CuptiTables& tables, ImportedTrace& trace) {
   const auto label_of = [&](const Row& row) {
     const auto id = row.find("textId");
     const std::string_view text = id ? tables.string(*id) : row.text("text");
-    return trace.name_id(kLabel, text.empty() ? "(unnamed)" : operator_name(text));
+    return trace.name_id(ImportedTrace::NameKind::kLabel,
+                         text.empty() ? "(unnamed)" : operator_name(text));
   };
   std::map<std::pair<uint32_t, int64_t>, uint32_t> domains;
   database.for_each("NVTX_EVENTS", [&](const Row& row) {

@@ -10,7 +10,6 @@ namespace igt {
 namespace {
 
 using Row = Database::Row;
-constexpr auto kLabel = ImportedTrace::NameKind::kLabel;
 
 constexpr size_t kOpenRangeLimit = 1 << 20;
 
@@ -40,7 +39,7 @@ void add_migrations(Database& database, CuptiTables& tables, ImportedTrace& trac
 }
 
 // A range is two rows with one id, in either order.
-void add_ranges(Database& database, CuptiTables& tables, ImportedTrace& trace) {
+void add_markers(Database& database, CuptiTables& tables, ImportedTrace& trace) {
   enum Flag : int64_t { kInstant = 1, kStart = 2 };
   struct Half {
     Range range;
@@ -59,8 +58,10 @@ void add_ranges(Database& database, CuptiTables& tables, ImportedTrace& trace) {
     const std::string& label = tables.string(row["name"]);
     const bool has_label = (row["flags"] & (kInstant | kStart)) != 0;
     if (has_label)
-      range.name = trace.name_id(kLabel, label.empty() ? "(unnamed)" : operator_name(label));
-    if (row["domain"] != 0) range.domain = trace.name_id(kLabel, tables.string(row["domain"]));
+      range.name = trace.name_id(ImportedTrace::NameKind::kLabel,
+                                 label.empty() ? "(unnamed)" : operator_name(label));
+    if (row["domain"] != 0)
+      range.domain = trace.name_id(ImportedTrace::NameKind::kLabel, tables.string(row["domain"]));
     if ((row["flags"] & kInstant) != 0) {
       range.flags = Range::kMark;
       return trace.add(range);
@@ -99,7 +100,7 @@ std::optional<Trace> import_nvprof(Database& database, ImportedTrace& trace) {
   add_migrations(database, tables, trace);
   add_calls(database, tables, trace, true);
   add_calls(database, tables, trace, false);
-  add_ranges(database, tables, trace);
+  add_markers(database, tables, trace);
   database.for_each("CUPTI_ACTIVITY_KIND_DEVICE", [&](const Row& row) {
     const auto entry = used.extract(row["id"]);
     if (!entry) return;
