@@ -5,6 +5,7 @@
 #include "analysis/vocabulary.h"
 #include "base/strings.h"
 #include "base/units.h"
+#include "gpu/apis.h"
 #include "gpu/drivers/cupti_search.h"
 #include "gpu/drivers/sanitizer_search.h"
 #include "gpu/sensors/search.h"
@@ -243,7 +244,7 @@ std::vector<DoctorCheck> diagnose(const Machine& machine, const Installed& insta
                       "Install that driver again, and look at dmesg."});
   }
   if (machine.devices.empty()) {
-    checks.push_back({"devices", Status::kFailed, "no CUDA or OpenCL device",
+    checks.push_back({"devices", Status::kFailed, "no " + api_titles() + " device",
                       "With no GPU, apt install pocl-opencl-icd runs OpenCL on the CPU."});
   }
   return checks;

@@ -27,13 +27,14 @@ inline Value block_of(const Shape& shape) {
   return Array{shape.block_x, shape.block_y, shape.block_z};
 }
 
-// What a failed launch asked for. OpenCL's has a grid only where whole blocks make up its size.
+// What a failed launch asked for. One that counts threads has a grid only where whole blocks make
+// up its size.
 struct Asked {
   Value grid, global_size;
 };
 
 inline Asked asked_by_failed_launch(Api api, const Shape& shape) {
-  if (api != Api::kOpenCl) return {grid_of(shape), {}};
+  if (!has_feature(api, ApiTraits::kGlobalSize)) return {grid_of(shape), {}};
   if (shape.grid_x == 0 && shape.grid_y == 0 && shape.grid_z == 0) return {};
   const auto divides = [](uint64_t block, uint64_t size) {
     return block != 0 && size % block == 0;
@@ -47,9 +48,9 @@ inline Asked asked_by_failed_launch(Api api, const Shape& shape) {
           grid_of(shape)};
 }
 
-// Only CUDA's launches state it, so anywhere else a zero was not measured.
 inline Value dynamic_shared_of(Api api, const Shape& shape) {
-  return value_if(api == Api::kCuda || shape.dynamic_shared_bytes != 0, shape.dynamic_shared_bytes);
+  return value_if(has_feature(api, ApiTraits::kDynamicShared) || shape.dynamic_shared_bytes != 0,
+                  shape.dynamic_shared_bytes);
 }
 
 // A kernel's launch. `work_of` gives null for an item that has none.

@@ -5,7 +5,9 @@
 
 #include <array>
 
+#include <fnmatch.h>
 #include "base/error.h"
+#include "base/strings.h"
 
 namespace igt {
 
@@ -33,6 +35,14 @@ bool Pattern::found_in(std::string_view text) const {
   if (result >= 0 || result == PCRE2_ERROR_NOMATCH) return result >= 0;
   throw Error("matching '" + expression_ + "' takes too many steps",
               "Remove nested repetition such as (.*)* from it.");
+}
+
+bool matches_any(std::string_view globs, std::string_view text) {
+  const std::string whole(text.substr(0, 128));
+  const auto each = split(globs, ' ');
+  return std::any_of(each.begin(), each.end(), [&](const std::string& glob) {
+    return fnmatch(glob.c_str(), whole.c_str(), 0) == 0;
+  });
 }
 
 }  // namespace igt

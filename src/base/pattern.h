@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include "base/pattern.h"
 
 struct pcre2_real_code_8;
 
@@ -22,5 +23,8 @@ class Pattern {
   std::string expression_;
   std::shared_ptr<pcre2_real_code_8> code_;
 };
+
+// `globs` have spaces between them. Only the first 128 bytes of the text count.
+bool matches_any(std::string_view globs, std::string_view text);
 
 }  // namespace igt

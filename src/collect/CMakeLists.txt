@@ -65,7 +65,7 @@ if(IGT_HAS_CUDA)
                   cuda_runtime_errors.inc)
   igt_list_errors("${IGT_CUDA_INCLUDE}/cuda.h" "^ +(CUDA_ERROR_[A-Z_]+) += +([0-9]+)"
                   cuda_driver_errors.inc)
-  set(logic cuda/functions.cpp trace/cuda/decode.cpp trace/cuda/counters/schedule.cpp
+  set(logic cuda/callbacks.cpp trace/cuda/decode.cpp trace/cuda/counters/schedule.cpp
             trace/cuda/counters/selection.cpp)
   add_library(igt_cuda_logic STATIC ${logic})
   target_include_directories(igt_cuda_logic PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

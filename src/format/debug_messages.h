@@ -79,8 +79,7 @@ struct StoppedCall {
 };
 
 struct LiveObject {
-  enum Kind : uint8_t { kAllocation, kStream, kModule };
-  Kind kind = kAllocation;
+  ObjectKind kind = ObjectKind::kAllocation;
   uint64_t number = 0, handle = 0;
   uint64_t bytes = 0;  // 0 where it is not known
   uint32_t stack = 0;

@@ -20,7 +20,6 @@ constexpr const char* kCuptiVariable = "IGT_SESSION_CUPTI";
 constexpr const char* kKeptVariable = "IGT_SESSION_KEPT";
 constexpr char kKeptSeparator = '\x1e';
 constexpr const char* kOuterSessionVariable = "IGT_SESSION_OUTER";  // of an igt that runs this one
-constexpr const char* kCudaInjectionVariable = "CUDA_INJECTION64_PATH";
 // The texts that go with CounterSettings. Metrics have a line each.
 constexpr const char* kMetricsVariable = "IGT_SESSION_METRICS";
 constexpr const char* kKernelVariable = "IGT_SESSION_KERNEL";
@@ -196,7 +195,7 @@ struct NoteMessage {};
 // its file with a zero byte between.
 struct CodeMessage {
   // The third is a library that PoCL made.
-  enum Kind : uint8_t { kHost, kDevice, kOpenClKernel, kPython };
+  enum Kind : uint8_t { kHost, kDevice, kPoclKernel, kPython };
   uint32_t id = 0;
   uint32_t image = 0;  // the cubin, where it has line information
   Kind kind = kHost;

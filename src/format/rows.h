@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "gpu/apis.h"
 #include "gpu/device/occupancy.h"
 
 namespace igt {
@@ -28,8 +29,6 @@ constexpr size_t kDeviceTextLimit = 256;
 constexpr int64_t kTimeLimitNs = int64_t{3} << 60;
 constexpr int64_t kDurationLimitNs = int64_t{1} << 56;
 
-enum class Api : uint8_t { kNone, kCuda, kOpenCl, kHip };
-
 enum class WorkKind : uint8_t { kKernel, kCopy, kMemset, kMigration, kMap, kLast = kMap };
 
 enum class Direction : uint8_t {
@@ -49,17 +48,6 @@ enum class MemoryKind : uint8_t {
   kDevice,
   kManaged,
   kLast = kManaged
-};
-
-enum class Category : uint8_t {
-  kOther,
-  kLaunch,
-  kCopy,
-  kAllocate,
-  kWait,
-  kSwitchDevice,
-  kBuild,
-  kLast = kBuild
 };
 
 // A floating-point number, stored as its bits.
@@ -157,9 +145,9 @@ struct Work {
   bool sized() const { return kind != WorkKind::kKernel && (flags & kUnsized) == 0; }
   bool has_local_bytes() const { return (flags & kHasLocal) != 0 || local_bytes != 0; }
 
-  // Only CUDA's launches state it, so anywhere else a zero was not measured.
   bool has_dynamic_shared() const {
-    return (api == Api::kCuda && (flags & kHasShared) != 0) || shape.dynamic_shared_bytes != 0;
+    return (has_feature(api, ApiTraits::kDynamicShared) && (flags & kHasShared) != 0) ||
+           shape.dynamic_shared_bytes != 0;
   }
 
   template <class Visit>
@@ -701,10 +689,15 @@ struct Pause {
 
 #undef IGT_COLUMN
 
-// What ties a Work to the Call that launched it. Its upper half stands for the process and API.
+// Correlations mean the same in rows that share this.
+constexpr uint64_t link_space_of(uint32_t process, Api api) {
+  return uint64_t{process} * kApis.size() + traits_of(api).id_space;
+}
+
+// What ties a Work to the Call that launched it. Its upper half is its link space.
 template <class Row>
 uint64_t launch_key_of(const Row& row) {
-  return (uint64_t{row.process} * 2 + (row.api == Api::kOpenCl ? 1 : 0)) << 32 | row.correlation;
+  return link_space_of(row.process, row.api) << 32 | row.correlation;
 }
 
 constexpr bool is_state(uint16_t kind) { return kind >= Name::kKind; }

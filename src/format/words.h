@@ -12,7 +12,11 @@ namespace igt {
 // By value; null for "none".
 using Words = std::vector<const char*>;
 
-inline Words words_of(Api /*type*/) { return {nullptr, "cuda", "opencl", "hip"}; }
+inline Words words_of(Api /*type*/) {
+  Words words;
+  for (const ApiTraits& each : kApis) words.push_back(each.word);
+  return words;
+}
 inline Words words_of(WorkKind /*type*/) {
   return {"kernel", "copy", "memset", "migration", "map"};
 }

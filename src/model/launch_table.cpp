@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "base/strings.h"
-#include "format/call_names.h"
+#include "gpu/cuda_functions.h"
 
 namespace igt {
 namespace {
@@ -21,13 +21,12 @@ LaunchTable::Launch& LaunchTable::slot_of(uint32_t process, uint32_t correlation
 LaunchTable::Verb LaunchTable::verb_of(uint32_t name) {
   const auto [known, is_new] = verbs_.try_emplace(name, Verb::kOther);
   if (!is_new) return known->second;
-  const std::string function = catalog_.name(name);
-  const std::string_view verb = verb_of_function(function);
-  return known->second = verb == "GraphLaunch"                     ? Verb::kGraph
-                         : contains(verb, "LaunchKernel")          ? Verb::kKernel
-                         : starts_with(verb, "StreamBeginCapture") ? Verb::kBeginCapture
-                         : verb == "StreamEndCapture"              ? Verb::kEndCapture
-                                                                   : Verb::kOther;
+  const CudaFunction& function = cuda_function(catalog_.name(name));
+  return known->second = function.has(CudaFunction::kRunsGraph)     ? Verb::kGraph
+                         : function.has(CudaFunction::kRunsKernel)  ? Verb::kKernel
+                         : function.role == CudaRole::kBeginCapture ? Verb::kBeginCapture
+                         : function.role == CudaRole::kEndCapture   ? Verb::kEndCapture
+                                                                    : Verb::kOther;
 }
 
 void LaunchTable::add(const Call& call) {

@@ -53,7 +53,7 @@ std::vector<SourceFrame> StackTable::frames_at(const RawFrame& frame) {
     return {{texts[0], texts[1], static_cast<uint32_t>(frame.offset), "", 0, true}};
   }
   auto frames = symbols_.frames_at(code.name, frame.offset);
-  if (code.message.kind == CodeMessage::kOpenClKernel) tidy_opencl_frames(frames);
+  if (code.message.kind == CodeMessage::kPoclKernel) tidy_pocl_frames(frames);
   return frames;
 }
 

@@ -178,7 +178,7 @@ void StreamDecoder::on_call(Call call) {
   if (call.category == Category::kLaunch || call.category == Category::kCopy) {
     linker(call.api).add(call);
   }
-  if (call.api == Api::kCuda && (call.flags & Call::kManyWorks) != 0) stall_.on_opaque(call);
+  if ((call.flags & Call::kManyWorks) != 0) stall_.on_opaque(call);
   if ((std::exchange(call.flags, 0) & Call::kListed) != 0) recording_.add(call);
 }
 
@@ -189,7 +189,8 @@ void StreamDecoder::on_work(Work work) {
   work.process = process_;
   work.device = local.id;
   work.name = name(work.name);
-  if (work.api == Api::kCuda && work.kind == WorkKind::kKernel) builds_.identify(work);
+  if (has_feature(work.api, ApiTraits::kKernelBuilds) && work.kind == WorkKind::kKernel)
+    builds_.identify(work);
   work.scope = work.stack = 0;
   work.flags &= ~(Work::kMeasured | Work::kReplayed);
   // Zero is a driver's way to say "no time", even where the device's clock began a moment ago.
@@ -220,8 +221,8 @@ bool StreamDecoder::add_if_linked(Work& work) {
   } else if (!work.timed() && work.kind == WorkKind::kKernel && (work.flags & Work::kFailed) == 0) {
     stall_.on_untimed_kernel(work, launch->start_ns, (launch->flags & Call::kStartsEarly) != 0);
   }
-  // OpenCL's collector checks this itself, on the device's own clock.
-  if (work.api == Api::kCuda && work.timed() && !measurement && work.start_ns < launch->start_ns) {
+  if (has_feature(work.api, ApiTraits::kUncheckedStart) && work.timed() && !measurement &&
+      work.start_ns < launch->start_ns) {
     work.flags |= Work::kBeforeLaunch;
   }
   counters_.on_work(work, launch->flags, measurement ? &*measurement : nullptr);
@@ -231,7 +232,8 @@ bool StreamDecoder::add_if_linked(Work& work) {
 
 // The driver gives no times for a launch whose counters are read, so a counter times it.
 std::optional<Measurement> StreamDecoder::take_measurement(Work& work) {
-  if (work.api != Api::kCuda || work.kind != WorkKind::kKernel) return std::nullopt;
+  if (!has_feature(work.api, ApiTraits::kCounters) || work.kind != WorkKind::kKernel)
+    return std::nullopt;
   auto entry = measurements_.extract(work.correlation);
   if (!entry) return std::nullopt;
   work.start_ns = entry.mapped().start_ns;
@@ -256,7 +258,8 @@ void StreamDecoder::add_unlinked(const Work& work) {
 void StreamDecoder::add_work(const Work& work) {
   const bool failed = (work.flags & Work::kFailed) != 0;
   if (!work.timed() && !work.measured()) {
-    const bool old_queue = work.api == Api::kOpenCl && recording_.catalog().fact("attached");
+    const bool old_queue =
+        has_feature(work.api, ApiTraits::kUntimedQueues) && recording_.catalog().fact("attached");
     recording_.count(failed      ? Counter::kFailedCommands
                      : old_queue ? Counter::kUntimedQueues
                                  : Counter::kUntimedWork);

@@ -5,6 +5,7 @@
 #include "base/cpp_names.h"
 #include "base/file.h"
 #include "base/strings.h"
+#include "gpu/apis.h"
 
 namespace igt {
 namespace {
@@ -12,13 +13,20 @@ namespace {
 constexpr size_t kDeepestApiFrame = 8;
 
 bool has_api_name(std::string_view function) {
-  for (const std::string_view prefix : {"cuda", "__cuda", "cu", "cl"}) {
-    if (starts_with(function, prefix) && function.size() > prefix.size() &&
-        std::isupper(static_cast<unsigned char>(function[prefix.size()])) != 0) {
-      return true;
-    }
-  }
-  return false;
+  // nvcc's own calls of the runtime begin with two underscores.
+  const bool is_hidden = starts_with(function, "__");
+  const ApiFunction known = api_function(function.substr(is_hidden ? 2 : 0));
+  return traits_of(known.api).library != nullptr && (!is_hidden || known.interface == 0);
+}
+
+bool is_api_library(const std::string& library) {
+  return std::any_of(kApis.begin(), kApis.end(), [&](const ApiTraits& api) {
+    const auto is_it = [&](std::string_view name) {
+      return !name.empty() && starts_with(library, name);
+    };
+    return (api.library != nullptr && is_it(api.library)) ||
+           std::any_of(api.other_libraries.begin(), api.other_libraries.end(), is_it);
+  });
 }
 
 // The runtime is usually linked into the program, where it has no lines and its inner functions
@@ -26,10 +34,8 @@ bool has_api_name(std::string_view function) {
 bool is_of_api(const SourceFrame& frame) {
   const std::string library = file_name(frame.library);
   const std::string file = file_name(frame.file);
-  return starts_with(library, "libOpenCL") || starts_with(library, "libcudart") ||
-         starts_with(library, "libcupti") || starts_with(library, "libcuda.") ||
-         starts_with(library, "libigt-") || starts_with(frame.function, "igt_mem_") ||
-         contains(frame.function, "__device_stub_") ||
+  return is_api_library(library) || starts_with(library, "libigt-") ||
+         starts_with(frame.function, "igt_mem_") || contains(frame.function, "__device_stub_") ||
          starts_with(frame.function, "__cudaLaunch") || file == "cuda_runtime.h" ||
          starts_with(file, "nvtxExt") || (frame.line == 0 && has_api_name(frame.function));
 }
@@ -66,7 +72,7 @@ void drop_api_frames(Stack& stack) {
 }
 
 // PoCL compiles a copy of the source, and wraps each kernel in functions of its own.
-void tidy_opencl_frames(std::vector<SourceFrame>& frames) {
+void tidy_pocl_frames(std::vector<SourceFrame>& frames) {
   constexpr std::string_view kWrapper = "_pocl_kernel_";
   for (SourceFrame& frame : frames) {
     if (!path_exists(frame.file)) frame.file = file_name(frame.file);  // from a #line

@@ -17,6 +17,6 @@ void merge_python_frames(std::vector<SourceFrame>& frames);
 // Those with which the C library starts a program or a thread.
 void drop_starting_frames(std::vector<SourceFrame>& frames);
 
-void tidy_opencl_frames(std::vector<SourceFrame>& frames);
+void tidy_pocl_frames(std::vector<SourceFrame>& frames);
 
 }  // namespace igt

@@ -11,7 +11,7 @@ from harness import ROOT
         ("tools/prof/a.cpp", "cli/terminal/console.h", None),
         ("format/a.cpp", "trace/trace.h", "trace/ comes after format/"),
         ("record/a.cpp", "collect/runtime/stream.h", "included by none"),
-        ("tools/igt/a.cpp", "tools/prof/session.h", "tools share only"),
+        ("tools/igt/a.cpp", "tools/prof/session.h", "a tool includes no other"),
         ("base/a.cpp", "../trace/trace.h", "name the header from src/"),
         ("misc/a.cpp", "base/file.h", "not a layer"),
     ],

@@ -70,7 +70,8 @@ Value number_in(const std::string& text) {
 }  // namespace
 
 std::string why_no_metrics(const Summary& summary, const KernelProfile& kernel) {
-  if (!kernel.values.empty() || kernel.stats->slowest.api != Api::kCuda) return "";
+  if (!kernel.values.empty() || !has_feature(kernel.stats->slowest.api, ApiTraits::kCounters))
+    return "";
   const std::string mode = summary.fact("mode");
   if (mode == "poll") {
     if (kernel.counters != nullptr) return kTooShortToPoll;

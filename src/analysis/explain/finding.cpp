@@ -27,7 +27,7 @@ void Finding::merge(const Finding& other) {
   add_to(bytes, other.bytes);
   add_to(saving_ns, other.saving_ns);
   is_plain |= other.is_plain;
-  is_opencl |= other.is_opencl;
+  api = std::max(api, other.api);
   figure = std::max(figure, other.figure);
   first_ns = std::min(first_ns, other.first_ns);
   last_ns = std::max(last_ns, other.last_ns);
@@ -49,7 +49,7 @@ void Evidence::add(int64_t start_ns, int64_t end_ns, int64_t time_ns, uint32_t n
 Finding Evidence::conclude(int64_t saving_ns) {
   const Catalog& catalog = *slice_.catalog;
   finding.saving_ns = saving_ns;
-  finding.is_opencl = !slice_.ops.empty() && slice_.ops.front().api == Api::kOpenCl;
+  if (!slice_.ops.empty()) finding.api = slice_.ops.front().api;
   finding.names = main_ones(names_, [&](uint32_t id) { return catalog.name(id); });
   finding.ranges = main_ones(scopes_, [&](uint32_t id) {
     const Scope* scope = catalog.find_scope(id);

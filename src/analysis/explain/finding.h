@@ -13,7 +13,7 @@ struct Finding {
   int64_t time_ns = 0, bytes = 0;  // theirs
   int64_t saving_ns = 0;
   bool is_plain = false;  // so clear a habit that it is named however little it costs
-  bool is_opencl = false;
+  Api api = Api::kNone;
   int64_t figure = 0;                            // the rule's own
   int64_t first_ns = INT64_MAX, last_ns = 0;     // from the start of the first run
   std::map<std::string, int64_t> names, ranges;  // the main ones, with their time

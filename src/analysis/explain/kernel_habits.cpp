@@ -43,8 +43,8 @@ Finding find_launch_bound(const Slice& slice) {
     }
     remove_step(changed.steps[op.step]);
     changed.steps[op.step].think_ns = 0;
-    // OpenCL has no graphs, and fused kernels have nothing between them.
-    const bool fused = op.api == Api::kOpenCl;
+    // Without graphs the fix is to fuse, and fused kernels have nothing between them.
+    const bool fused = !has_feature(op.api, ApiTraits::kGraphs);
     for (int64_t& lag_ns : changed.ops[i].lag_ns)
       lag_ns = std::min(lag_ns, fused ? 0 : kLagInGraphNs);
     if (fused) changed.ops[i].duration_ns -= std::min(op.duration_ns, kEmptyKernelNs);

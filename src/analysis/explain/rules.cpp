@@ -112,7 +112,7 @@ Advice advice_on(const Rule& rule, const Finding& found) {
           message,
           std::move(evidence),
           "",
-          found.is_opencl && rule.opencl_fix != nullptr ? rule.opencl_fix : rule.fix,
+          found.api == Api::kOpenCl && rule.opencl_fix != nullptr ? rule.opencl_fix : rule.fix,
           found.saving_ns};
 }
 

@@ -31,8 +31,7 @@ class LaunchList {
 
   void add(const FailedLaunch& failed) {
     Launch* launch = find({failed.name, 0, failed.api, failed.error, failed.shape}, failed.shape);
-    if (launch != nullptr && failed.api == Api::kOpenCl)
-      launch->grid.reset();  // it counts work-items
+    if (launch != nullptr && has_feature(failed.api, ApiTraits::kGlobalSize)) launch->grid.reset();
   }
 
   template <class Other>

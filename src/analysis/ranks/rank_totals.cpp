@@ -116,8 +116,9 @@ void RankTotals::add(const Work& work, Entry& entry) {
   const bool communicates = is_kernel && facts_of(work.name).communicates;
   entry.stats.kernels += is_kernel && !communicates ? 1 : 0;
   if (!work.timed()) return;
-  const int64_t start_ns =
-      work.api == Api::kOpenCl ? host_time_ns(catalog_, work.device, work.start_ns) : work.start_ns;
+  const int64_t start_ns = has_feature(work.api, ApiTraits::kHostClock)
+                               ? work.start_ns
+                               : host_time_ns(catalog_, work.device, work.start_ns);
   entry.first_ns = std::min(entry.first_ns, start_ns);
   entry.last_ns = std::max(entry.last_ns, start_ns + work.duration_ns);
   if (work.kind == WorkKind::kCopy) add_to(entry.stats.copy_ns, work.duration_ns);

@@ -58,9 +58,10 @@ Table failed_launch_table(const Summary& summary) {
        {{"grid", "Grid"}, [=](Item item) { return if_known(item, asked(item).grid); }},
        {{"block", "Block"},
         [=](Item item) {
-          // A block of 0 is CUDA's mistake, and OpenCL's way to leave the choice to the driver.
+          // A block of 0 is a mistake, unless the API lets the driver choose.
           const FailureKey& key = item->first;
-          const bool given = key.api != Api::kOpenCl || key.shape.block_x != 0;
+          const bool given =
+              !has_feature(key.api, ApiTraits::kGlobalSize) || key.shape.block_x != 0;
           return if_known(item, value_if(given, block_of(key.shape)));
         }},
        {{"dynamic_shared_bytes", "Shared", Style::kBytes},

@@ -2,8 +2,8 @@
 
 #include <set>
 
+#include "base/pattern.h"
 #include "base/strings.h"
-#include "format/call_names.h"
 #include "format/gpu_errors.h"
 
 namespace igt {
@@ -56,7 +56,8 @@ void FailureFinder::add_untimed(const Work& work) {
 }
 
 void FailureFinder::add_failed(const Call& call) {
-  if (call.api == Api::kCuda && stops_gpu(call.result) && errors_.size() < kKernelCap)
+  if (has_feature(call.api, ApiTraits::kStickyErrors) && stops_gpu(call.result) &&
+      errors_.size() < kKernelCap)
     errors_.emplace(call.process, call.error);
 }
 

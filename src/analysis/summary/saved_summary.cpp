@@ -132,7 +132,7 @@ void read_activity(const Json& report, Summary& summary) {
     summary.calls[text(row, "name")].errors[text(row, "error")] = count(row, "calls");
   });
   for_each_in(member(report, "failed_launches"), [&](const Json& row) {
-    const Api api = starts_with(text(row, "api"), "cl") ? Api::kOpenCl : Api::kCuda;
+    const Api api = api_function(text(row, "api")).api;
     summary.failed_launches[{text(row, "name"), text(row, "api"), text(row, "error"), shape_of(row),
                              api}] = count(row, "calls");
   });

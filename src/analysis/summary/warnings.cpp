@@ -6,6 +6,7 @@
 #include "analysis/summary/summary_tables.h"
 #include "base/strings.h"
 #include "format/counters.h"
+#include "gpu/apis.h"
 
 namespace igt {
 namespace {
@@ -24,7 +25,8 @@ std::string why_nothing_was_recorded(const Summary& summary) {
     return "No GPU activity was recorded in the time that --keep-last kept";
   if (summary.processes.empty()) {
     return std::string(
-               "No GPU activity was recorded: the program never used CUDA or OpenCL. The usual "
+               "No GPU activity was recorded: the program never used " + api_titles() +
+               ". The usual "
                "causes: it found no GPU and fell back to the CPU ('igt doctor' shows the devices), "
                "it failed before its first call, or the work runs elsewhere, as in a container or "
                "a server that was already running") +

@@ -69,7 +69,7 @@ class IntervalTotals {
   void count(uint32_t lane, const Datum& entry) {
     if (entry.start_ns < window_.from_ns) return;
     const LaneKey& key = index_.lanes[lane].key;
-    const auto kind = static_cast<uint64_t>(key.is_call() ? LaneKind::kRuntime : key.kind);
+    const auto kind = static_cast<uint64_t>(key.is_call() ? LaneKind::kCall : key.kind);
     totals_.try_emplace(kind << 32 | entry.name, Totals{lane, {}})
         .first->second.time.add(entry.duration_ns);
   }

@@ -16,17 +16,18 @@ using Kind = TimelineRow::Kind;
 using Lanes = std::vector<uint32_t>;
 
 const char* word_of_lane(LaneKind kind) {
-  static const Words words{"api",  "api",    "api", "running",   "waiting", "range", "mark",
-                           "copy", "memset", "map", "migration", "kernel",  "curve"};
+  static const Words words{"api",  "api",    "running", "waiting",   "range",  "mark",
+                           "copy", "memset", "map",     "migration", "kernel", "curve"};
   return word_in(words, static_cast<size_t>(kind));
 }
 
-std::string label_of(LaneKind kind, Direction direction) {
-  static const Words words{"Runtime API",  "Driver API", "OpenCL API", "Host running",
-                           "Host waiting", "Ranges",     "Marks",      "Copies",
-                           "Memsets",      "Maps",       "Migrations", "Compute"};
-  const char* way = word_of(direction);
-  return word_in(words, static_cast<size_t>(kind)) + (way != nullptr ? " " + std::string(way) : "");
+std::string label_of(const LaneKey& key) {
+  static const Words words{nullptr,  nullptr,   "Host running", "Host waiting", "Ranges", "Marks",
+                           "Copies", "Memsets", "Maps",         "Migrations",   "Compute"};
+  const auto kind = static_cast<size_t>(key.kind);
+  const char* title = key.is_call() ? traits_of(key.api).interfaces[kind].title : words[kind];
+  const char* way = word_of(key.direction);
+  return (title != nullptr ? title : "API") + (way != nullptr ? " " + std::string(way) : "");
 }
 
 std::string numbered(const std::string& what, uint32_t id) {
@@ -84,9 +85,12 @@ class Planner {
   }
 
   void add_by_kind(int parent, const Lanes& lanes, bool is_stacked) {
-    const auto kind_of = [](const LaneKey& key) { return std::pair(key.kind, key.direction); };
+    const auto kind_of = [](const LaneKey& key) {
+      return std::tuple(key.is_call() ? traits_of(key.api).id_space : UINT8_MAX, key.kind,
+                        key.direction);
+    };
     for (const auto& [kind, own] : grouped(lanes, kind_of))
-      add(label_of(kind.first, kind.second), parent, Kind::kEvents, own, is_stacked);
+      add(label_of(index_.lanes[own[0]].key), parent, Kind::kEvents, own, is_stacked);
   }
 
   std::string pid_of(uint32_t id) const {
@@ -138,7 +142,7 @@ class Planner {
     const Lanes queued =
         grouped(lanes, [](const LaneKey& key) { return key.kind != LaneKind::kMigration; })[true];
     if (queued.empty()) return;
-    const std::string word = index_.lanes[queued[0]].key.api == Api::kOpenCl ? "Queue" : "Stream";
+    const std::string word = traits_of(index_.lanes[queued[0]].key.api).terms.stream;
     const int group = add(word + "s", row, Kind::kGroup, queued);
     for (const auto& [stream, own] : grouped(queued, &LaneKey::id))
       add(numbered(word, stream), group, Kind::kEvents, own, true);
@@ -181,6 +185,7 @@ Object lane_fields(const TimelineIndex& index, const TimelineLane& lane) {
   const Bundle& all = lane.entries.all();
   Object fields{{"kind", word_of_lane(lane.key.kind)},
                 {"device", lane.key.device},
+                {"process", lane.key.process},
                 {"link_space", lane.key.link_space()},
                 {"count", all.count},
                 {"start", all.start_ns},

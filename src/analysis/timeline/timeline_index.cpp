@@ -4,7 +4,6 @@
 
 #include "analysis/counters/curve_list.h"
 #include "analysis/summary/memory_peaks.h"
-#include "format/call_names.h"
 
 namespace igt {
 namespace {
@@ -95,9 +94,7 @@ class Indexer {
     auto& kind = call_kinds_[id];
     if (!kind) {
       const std::string name = catalog_.name(id);
-      kind = call.api == Api::kOpenCl                           ? LaneKind::kOpenCl
-             : name.size() - verb_of_function(name).size() == 2 ? LaneKind::kDriver
-                                                                : LaneKind::kRuntime;
+      kind = api_function(name).interface == 0 ? LaneKind::kCall : LaneKind::kInnerCall;
       use_of(id).category = call.category;
     }
     add_event({0, call.process, 0, call.thread, *kind, Direction::kNone, call.api}, call.start_ns,

@@ -14,9 +14,8 @@ namespace igt {
 
 // In the order of the rows.
 enum class LaneKind : uint8_t {
-  kRuntime,
-  kDriver,
-  kOpenCl,
+  kCall,
+  kInnerCall,  // of an API's second interface, such as the CUDA driver
   kRunning,
   kWaiting,
   kRange,
@@ -43,14 +42,13 @@ struct LaneKey {
   auto parts() const { return std::tie(device, process, context, id, kind, direction, api, depth); }
   bool operator==(const LaneKey& other) const { return parts() == other.parts(); }
 
-  bool is_call() const { return kind <= LaneKind::kOpenCl; }
+  bool is_call() const { return kind <= LaneKind::kInnerCall; }
   bool is_sample() const { return kind == LaneKind::kRunning || kind == LaneKind::kWaiting; }
   bool is_work() const { return kind >= LaneKind::kCopy && kind <= LaneKind::kKernel; }
   bool keeps_device_busy() const {
     return kind == LaneKind::kKernel || kind == LaneKind::kCopy || kind == LaneKind::kMemset;
   }
-  // Correlations mean the same in lanes that share this.
-  uint64_t link_space() const { return uint64_t{process} * 2 + (api == Api::kOpenCl ? 1 : 0); }
+  uint64_t link_space() const { return link_space_of(process, api); }
 };
 
 struct TimelineLane {

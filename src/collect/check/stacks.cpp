@@ -46,7 +46,7 @@ Stacks::Interrupted Stacks::interrupted_at(uint64_t pc) {
   for (const uint64_t address : addresses) {
     const Module module = module_at(address);
     const std::string_view name = pocl_kernel_in(module.path);
-    const auto kind = name.empty() ? CodeMessage::kHost : CodeMessage::kOpenClKernel;
+    const auto kind = name.empty() ? CodeMessage::kHost : CodeMessage::kPoclKernel;
     (name.empty() ? of_host : of_kernel)
         .push_back({code_id(kind, module.path), 0, address - module.bias});
     if (!name.empty()) kernel = name;

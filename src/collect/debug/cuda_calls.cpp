@@ -6,7 +6,6 @@
 #include "base/strings.h"
 #include "collect/debug/cuda_arguments.h"
 #include "collect/debug/debugger.h"
-#include "format/call_names.h"
 #include "gpu/drivers/cuda_files.h"
 
 namespace igt::debug {
@@ -61,8 +60,7 @@ class CudaCall final : public ApiCall {
 
   // Nothing where the function returns something else. Only as the call returns.
   std::optional<int> result() const {
-    if (data_.functionReturnValue == nullptr || known_.name == "cudaGetErrorName" ||
-        known_.name == "cudaGetErrorString" || known_.name == "cudaCreateChannelDesc") {
+    if (data_.functionReturnValue == nullptr || known_.has(CudaFunction::kNoStatus)) {
       return std::nullopt;
     }
     return *static_cast<const int*>(data_.functionReturnValue);
@@ -70,7 +68,7 @@ class CudaCall final : public ApiCall {
 
   bool failed() const {
     const int code = result().value_or(0);
-    return code != 0 && code != CUDA_ERROR_NOT_READY && !reports_no_error_of_its_own(known_.name);
+    return code != 0 && code != CUDA_ERROR_NOT_READY && known_.can_fail();
   }
 
   std::string kernel_symbol() override {
@@ -108,25 +106,21 @@ class CudaCall final : public ApiCall {
 void follow_objects(Debugger& debugger, Frame& frame, const CUpti_CallbackData& data) {
   const CudaCalls::Function& function = *frame.function;
   if (function.parameters == nullptr || data.functionParams == nullptr) return;
-  auto made = apply(*function.effect, *function.parameters, data.functionParams,
+  auto made = apply(function.effect, *function.parameters, data.functionParams,
                     address_of(data.context), frame.began, debugger.objects);
   if (!made || made->handle == frame.last_made) return;
   Frame& outermost = this_thread.depth > 0 ? this_thread.frames[0] : frame;
   outermost.last_made = made->handle;
-  made->call = (made->kind == LiveObject::kModule ? frame : outermost).function->name;
+  made->call = (made->kind == ObjectKind::kModule ? frame : outermost).function->name;
   debugger.add_object(std::move(*made));
 }
 
 }  // namespace
 
 bool CudaCalls::add(bool from_runtime, CUpti_CallbackId id, const char* callback_name) {
-  Function function{classify_cuda_function(callback_name), callback_name, from_runtime};
-  // These are how nvcc's code and the runtime find the rest.
-  if (matches_any("__* cuGetProcAddress cuGetExportTable cudaGetExportTable", function.name)) {
-    return false;
-  }
+  Function function{cuda_callback(callback_name), callback_name, from_runtime};
+  if (function.has(CudaFunction::kFindsFunctions)) return false;
   if (find(from_runtime, id) != nullptr) return true;
-  function.effect = effect_of(function.name);
   function.parameters = cuda_parameters_of(function.callback_name);
   auto& functions = from_runtime ? runtime_ : driver_;
   if (id >= functions.size()) functions.resize(id + 1);
@@ -171,7 +165,8 @@ void CudaCalls::leave(bool from_runtime, CUpti_CallbackId id,
   Debugger* debugger = Debugger::get();
   if (debugger == nullptr) return;
   CudaCall call(*debugger, frame, data);
-  if (function->effect != nullptr && call.result() == 0) follow_objects(*debugger, frame, data);
+  if (function->effect.shape != CudaEffect::kNothing && call.result() == 0)
+    follow_objects(*debugger, frame, data);
   if (!frame.can_stop) return;
   // What igt asks the driver meanwhile is inside this call too.
   depth = place;

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "collect/cuda/functions.h"
+#include "collect/cuda/callbacks.h"
 #include "collect/debug/cuda_objects.h"
 
 namespace igt::debug {
@@ -12,10 +12,9 @@ namespace igt::debug {
 // Stops around the calls that CUPTI reports. Those that another call makes only change objects.
 class CudaCalls {
  public:
-  struct Function : CudaFunction {
+  struct Function : CudaCallback {
     std::string callback_name;  // empty for those that are passed over
     bool from_runtime = false;
-    const CudaEffect* effect = nullptr;
     const std::vector<Declaration>* parameters = nullptr;
   };
 

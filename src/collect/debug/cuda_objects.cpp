@@ -6,49 +6,12 @@
 
 #include "base/process_memory.h"
 #include "base/strings.h"
-#include "format/call_names.h"
 
 namespace igt::debug {
-
-// The handle is the first parameter, or is returned through it.
-struct CudaEffect {  // NOLINT(clang-analyzer-optin.performance.Padding): in the table's order
-  enum Shape : uint8_t {
-    kSized,    // the second parameter is its size
-    kPitched,  // the second returns its pitch, and the fourth is its height
-    kGiven,    // the program chose the address, and the second is its size
-    kHandle,
-    kEnds,
-    kEndsRange  // the second is its size
-  };
-  const char* verbs;
-  Shape shape;
-  LiveObject::Kind kind = LiveObject::kAllocation;
-  const char* what = "";
-  bool outlives_context = false;
-};
 
 namespace {
 
 using E = CudaEffect;
-constexpr auto kAllocation = LiveObject::kAllocation;
-
-// The patterns are for the name after "cuda" or "cu".
-constexpr CudaEffect kEffects[] = {
-    {"Malloc MemAlloc", E::kSized, kAllocation, "device memory"},
-    {"MallocPitch MemAllocPitch", E::kPitched, kAllocation, "device memory"},
-    {"Malloc*Async MemAlloc*Async", E::kSized, kAllocation, "pool memory", true},
-    {"MallocManaged MemAllocManaged", E::kSized, kAllocation, "managed memory"},
-    {"MallocHost HostAlloc MemAllocHost MemHostAlloc", E::kSized, kAllocation, "pinned memory"},
-    {"HostRegister MemHostRegister", E::kGiven, kAllocation, "registered memory"},
-    {"MemMap", E::kGiven, kAllocation, "mapped memory", true},
-    {"Malloc*Array *ArrayCreate Array3DCreate", E::kHandle, kAllocation, "array"},
-    {"StreamCreate* *CtxStreamCreate", E::kHandle, LiveObject::kStream, "stream"},
-    {"ModuleLoad*", E::kHandle, LiveObject::kModule, "module"},
-    {"LibraryLoad*", E::kHandle, LiveObject::kModule, "library", true},
-    {"Free* MemFree* *HostUnregister *ArrayDestroy StreamDestroy ModuleUnload LibraryUnload",
-     E::kEnds},
-    {"MemUnmap", E::kEndsRange},
-};
 
 uint64_t argument(const Declaration& declared, const void* parameters) {
   uint64_t word = 0;
@@ -72,9 +35,9 @@ std::string detail_of(const CudaEffect& effect, const std::vector<Declaration>& 
     if (word == 0) continue;
     if (each.name == "fname" || each.name == "fileName") {
       parts.emplace_back(reinterpret_cast<const char*>(word));  // NOLINT(performance-no-int-to-ptr)
-    } else if (effect.kind == LiveObject::kStream && each.name == "priority") {
+    } else if (effect.kind == ObjectKind::kStream && each.name == "priority") {
       parts.push_back("priority " + std::to_string(static_cast<int32_t>(word)));
-    } else if (effect.kind == LiveObject::kStream && lower_case(each.name) == "flags" &&
+    } else if (effect.kind == ObjectKind::kStream && lower_case(each.name) == "flags" &&
                (word & CU_STREAM_NON_BLOCKING) != 0) {
       parts.emplace_back("non-blocking");
     }
@@ -83,13 +46,6 @@ std::string detail_of(const CudaEffect& effect, const std::vector<Declaration>& 
 }
 
 }  // namespace
-
-const CudaEffect* effect_of(const std::string& function) {
-  for (const CudaEffect& effect : kEffects) {
-    if (matches_any(effect.verbs, verb_of_function(function))) return &effect;
-  }
-  return nullptr;
-}
 
 std::optional<LiveObjects::Entry> apply(const CudaEffect& effect,
                                         const std::vector<Declaration>& declared,

@@ -2,13 +2,9 @@
 #pragma once
 
 #include "collect/debug/values.h"
+#include "gpu/cuda_functions.h"
 
 namespace igt::debug {
-
-struct CudaEffect;
-
-// Null where that function makes and ends nothing.
-const CudaEffect* effect_of(const std::string& function);
 
 // For a call that has succeeded. It ends what the call freed, and returns what the call made, to be
 // added. `began` is the moment of `objects`.

@@ -2,10 +2,10 @@
 
 #include <memory>
 
+#include "base/pattern.h"
 #include "base/strings.h"
 #include "collect/opencl/dispatch.h"
 #include "collect/runtime/per_process.h"
-#include "format/call_names.h"
 
 namespace igt::debug {
 namespace {
@@ -89,7 +89,7 @@ void count_kernel_reference(Change change) {
               [](Kernel& kernel) { kernel.references += Step; });
 }
 
-void add(Change change, LiveObject::Kind kind, const char* what, uint64_t bytes, std::string detail,
+void add(Change change, ObjectKind kind, const char* what, uint64_t bytes, std::string detail,
          bool is_range = false) {
   change.debugger.add_object(
       {{kind, 0, change.returned, bytes, 0, what, change.function, std::move(detail)}, is_range});
@@ -99,7 +99,7 @@ void add_memory(Change change, const char* what) {
   auto* memory = as<cl_mem>(change.returned);
   const auto flags = query<cl_mem_flags>(next.clGetMemObjectInfo, memory, CL_MEM_FLAGS);
   const ValueWriter writer = opencl_writer(change.debugger.objects);
-  add(change, LiveObject::kAllocation, what,
+  add(change, ObjectKind::kAllocation, what,
       query<size_t>(next.clGetMemObjectInfo, memory, CL_MEM_SIZE),
       flags != 0 ? writer.scalar("cl_mem_flags", scalar_of<cl_mem_flags>(), flags) : "");
 }
@@ -108,7 +108,7 @@ void add_queue(Change change) {
   const auto properties = query<cl_command_queue_properties>(
       next.clGetCommandQueueInfo, as<cl_command_queue>(change.returned), CL_QUEUE_PROPERTIES);
   const bool in_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
-  add(change, LiveObject::kStream, "queue", 0,
+  add(change, ObjectKind::kStream, "queue", 0,
       (in_order ? "in order, on " : "out of order, on ") +
           query_text(next.clGetDeviceInfo, change.arguments.as<cl_device_id>(1), CL_DEVICE_NAME));
 }
@@ -123,7 +123,7 @@ void name_kernels(Change change, uint64_t program, bool has_callback) {
 }
 
 void add_linked_program(Change change) {
-  add(change, LiveObject::kModule, "program", 0, "");
+  add(change, ObjectKind::kModule, "program", 0, "");
   name_kernels(change, change.returned, change.arguments.words[6] != 0);
 }
 
@@ -140,12 +140,12 @@ constexpr std::pair<const char*, OpenClFollower> kFollowers[] = {
     {"clCreateImage*", [](Change c) { add_memory(c, "image"); }},
     {"clCreatePipe", [](Change c) { add_memory(c, "pipe"); }},
     {"clSVMAlloc",
-     [](Change c) { add(c, LiveObject::kAllocation, "SVM", c.arguments.words[2], "", true); }},
+     [](Change c) { add(c, ObjectKind::kAllocation, "SVM", c.arguments.words[2], "", true); }},
     {"clSVMFree", [](Change c) { c.debugger.objects.release(c.arguments.words[1], c.began); }},
     {"clEnqueueSVMFree", free_queued_pointers},
     {"clCreateCommandQueue*", add_queue},
     {"clCreateProgramWith*",
-     [](Change c) { add(c, LiveObject::kModule, "program", 0, "not built"); }},
+     [](Change c) { add(c, ObjectKind::kModule, "program", 0, "not built"); }},
     {"clLinkProgram", add_linked_program},
     {"clBuildProgram",
      [](Change c) { name_kernels(c, c.arguments.words[0], c.arguments.words[4] != 0); }},

@@ -1,5 +1,6 @@
 #include "collect/runtime/flusher.h"
 
+#include <algorithm>
 #include "base/clock.h"
 #include "collect/runtime/stream.h"
 #include "collect/runtime/thread.h"
@@ -89,7 +90,10 @@ bool Flusher::flush_last(int64_t timeout_ns) {
 }
 
 bool Flusher::ask(int64_t timeout_ns) {
-  if (!running_) return backend(Api::kCuda) == nullptr && backend(Api::kOpenCl) == nullptr;
+  if (!running_) {
+    return std::all_of(backends_.begin(), backends_.end(),
+                       [](const auto& each) { return each == nullptr; });
+  }
   const uint64_t ticket = ++asked_;
   sem_post(&wake_);
   for (const int64_t deadline_ns = now_ns() + timeout_ns; done_ < ticket;) {

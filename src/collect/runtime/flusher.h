@@ -72,7 +72,7 @@ class Flusher {
   uint64_t last_beat_ = 0;
   int silent_rounds_ = 0;
   uint32_t last_order_ = 0;
-  std::array<std::atomic<Backend*>, 3> backends_{};
+  std::array<std::atomic<Backend*>, kApis.size()> backends_{};
   std::once_flag started_;
   std::atomic<bool> running_ = false;
   std::atomic<bool> stopping_ = false;

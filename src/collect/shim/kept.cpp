@@ -126,7 +126,7 @@ char* value_for(const char* name, char* actual) {
   if (own.is_list ? value.find(own.value) != Text::npos : value == own.value) return actual;
   // The program's own choice stands, as where it runs another profiler.
   if (!own.is_list && !value.empty() && !starts(name, kSessionVariable)) {
-    if (Text(name) == kCudaInjectionVariable)
+    if (Text(name) == traits_of(Api::kCuda).injection_variable)
       tell_recorder(session(), RequestKind::kTaken, program_invocation_short_name);
     return actual;
   }

@@ -129,9 +129,9 @@ void CounterHub::finish() {
   }
   if (options_.mode == Mode::kTrace && !options_.source) return;
   for (const auto& [id, each] : recording_.catalog().devices()) {
-    if (each.api != Api::kOpenCl) continue;
+    if (each.api == Api::kNone || has_feature(each.api, ApiTraits::kCounters)) continue;
     recording_.add(
-        Absence{id, "", "OpenCL offers no hardware counters",
+        Absence{id, "", std::string(traits_of(each.api).title) + " offers no hardware counters",
                 "They need CUDA on an NVIDIA GPU. For times alone, give --mode trace, or "
                 "put unavailable_metrics = \"all\" in igt.toml.",
                 static_cast<uint8_t>(options_.asked)});

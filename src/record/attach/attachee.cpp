@@ -9,6 +9,7 @@
 #include "base/process.h"
 #include "base/strings.h"
 #include "format/session_socket.h"
+#include "gpu/apis.h"
 #include "record/attach/borrowing.h"
 #include "record/attach/ptrace_rights.h"
 #include "record/program/injection.h"
@@ -23,6 +24,14 @@ const Mapping* find_library(const std::vector<Mapping>& mappings, std::string_vi
     return each.is_code && starts_with(file_name(each.path), start);
   });
   return found != mappings.end() ? &*found : nullptr;
+}
+
+std::vector<std::string> apis_in(const std::vector<Mapping>& mappings) {
+  std::vector<std::string> words;
+  for (const ApiTraits* api : collected_apis()) {
+    if (find_library(mappings, api->library) != nullptr) words.emplace_back(api->word);
+  }
+  return words;
 }
 
 // The library and the socket must be where the process will look for them.
@@ -45,9 +54,8 @@ void check(pid_t pid, const std::vector<Mapping>& mappings, const std::string& c
     throw Error("igt started it",
                 fmt::format("If that is igt prof and it still runs, use 'igt ctl {} start'.", pid));
   }
-  if (find_library(mappings, "libcuda.so") == nullptr &&
-      find_library(mappings, "libOpenCL") == nullptr) {
-    throw Error("it has loaded neither CUDA nor OpenCL",
+  if (apis_in(mappings).empty()) {
+    throw Error("it has loaded neither " + api_titles("nor"),
                 "'igt attach --list' shows the processes that have. One may be its child.");
   }
   if (is_listened_on(claim_on(pid))) throw Error("another igt is attached", "End that one first.");
@@ -70,14 +78,9 @@ std::vector<Candidate> find_candidates(const std::string& collector) {
   std::vector<Candidate> candidates;
   for (const pid_t pid : all_processes()) {
     const std::vector<Mapping> mappings = mappings_of(pid);
-    Candidate found{pid,
-                    {},
-                    {},
-                    find_library(mappings, "libcuda.so") != nullptr,
-                    find_library(mappings, "libOpenCL") != nullptr,
-                    {}};
+    Candidate found{pid, {}, {}, apis_in(mappings), {}};
     const auto owner = owner_of(pid);
-    if (!owner || (!found.has_cuda && !found.has_opencl)) continue;
+    if (!owner || found.apis.empty()) continue;
     // igt looks for devices itself.
     if (starts_with(file_name(real_path(fmt::format("/proc/{}/exe", pid))), "igt-")) continue;
     found.user = user_name(*owner);

@@ -12,8 +12,8 @@ namespace igt {
 struct Candidate {
   pid_t pid = 0;
   std::string user, command;
-  bool has_cuda = false, has_opencl = false;
-  std::string obstacle;  // empty where igt can attach
+  std::vector<std::string> apis;  // those that it has loaded
+  std::string obstacle;           // empty where igt can attach
 };
 
 // Those that this user may look at. `collector` is the path of igt's library.

@@ -35,7 +35,7 @@ PowerRecorder::Card* PowerRecorder::card_of(uint32_t device) {
   const Sensor* sensor = sensor_of_device(sensors_, known->uuid, known->name);
   // The user's word settles what a UUID cannot. Each of NVIDIA's cards has one.
   if (sensor == nullptr && chosen_ && sensors_.size() == 1 &&
-      (known->api != Api::kCuda || sensors_[0]->facts.source != "nvml")) {
+      (!has_feature(known->api, ApiTraits::kNvmlDevices) || sensors_[0]->facts.source != "nvml")) {
     sensor = sensors_[0].get();
   }
   for (size_t i = 0; i < sensors_.size(); ++i) {

@@ -9,6 +9,7 @@
 #include "base/process.h"
 #include "base/strings.h"
 #include "format/messages.h"
+#include "gpu/apis.h"
 #include "record/program/injection.h"
 
 namespace igt {
@@ -29,7 +30,10 @@ bool is_cut_off(const std::string& proc) {
 }
 
 bool maps_gpu_library(const std::string& maps) {
-  return contains(maps, "/libcuda.so") || contains(maps, "/libOpenCL");
+  const auto apis = collected_apis();
+  return std::any_of(apis.begin(), apis.end(), [&](const ApiTraits* api) {
+    return contains(maps, std::string("/") + api->library);
+  });
 }
 
 // A program may link libigt-api itself, so that library shows nothing. The environment alone would

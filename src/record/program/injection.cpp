@@ -2,10 +2,12 @@
 
 #include <sys/stat.h>
 
+#include <fmt/core.h>
 #include "base/error.h"
 #include "base/file.h"
 #include "base/strings.h"
 #include "format/messages.h"
+#include "gpu/apis.h"
 #include "gpu/drivers/opencl_loader.h"
 
 namespace igt {
@@ -38,11 +40,15 @@ Injection::Injection(std::string folder, Libraries libraries, OpenClHook opencl)
                         "Install igt again, keeping its bin and lib folders together.");
     }
   }
-  const std::string other = environment_value(kCudaInjectionVariable);
-  if (!other.empty() && !ends_with(other, "/" + libraries_.collector)) {
-    throw Error(std::string("another CUDA tool is injected already: ") + kCudaInjectionVariable +
-                    "=" + other,
-                "CUDA takes one tool at a time. Run igt on its own, or unset that variable.");
+  for (const ApiTraits* api : collected_apis()) {
+    const std::string other = environment_value(api->injection_variable);
+    if (api->injection_is_list || other.empty() || ends_with(other, "/" + libraries_.collector))
+      continue;
+    throw Error(
+        fmt::format("another {} tool is injected already: {}={}", api->title,
+                    api->injection_variable, other),
+        fmt::format("{} takes one tool at a time. Run igt on its own, or unset that variable.",
+                    api->title));
   }
   // LD_PRELOAD and OPENCL_LAYERS have no way to quote their separators.
   if (folder_.find_first_of(" :\t\n$") != std::string::npos) {
@@ -71,14 +77,16 @@ std::vector<std::string> Injection::environment(const std::string& session,
   added.insert({{kSessionVariable, session},
                 {kCollectorVariable, collector},
                 {"NVTX_INJECTION64_PATH", collector}});
-  if (injects_cuda_) added.emplace(kCudaInjectionVariable, collector);
   if (const std::string outer = environment_value(kSessionVariable); !outer.empty())
     added.emplace(kOuterSessionVariable, outer);
-  const std::map<std::string, std::string> list_entries{
-      {"OPENCL_LAYERS", collector},
+  std::map<std::string, std::string> list_entries{
       {"LD_PRELOAD", preloaded},
       // Or AddressSanitizer would stop the program, because a library comes before its own.
       {"ASAN_OPTIONS", "verify_asan_link_order=0"}};
+  for (const ApiTraits* api : collected_apis()) {
+    if (api->injection_is_list || takes_sole_place_)
+      (api->injection_is_list ? list_entries : added).emplace(api->injection_variable, collector);
+  }
 
   std::string kept;
   for (const auto& [name, value] : added) kept.append(name).append("=" + value) += kKeptSeparator;

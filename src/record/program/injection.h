@@ -32,8 +32,8 @@ class Injection {
   std::vector<std::string> environment(const std::string& session,
                                        std::map<std::string, std::string> added = {}) const;
 
-  // For a collector that starts itself. The driver then takes it that no tool is present.
-  void leave_cuda_alone() { injects_cuda_ = false; }
+  // For a collector that starts itself. A driver that takes one tool at a time then sees none.
+  void stay_unannounced() { takes_sole_place_ = false; }
 
   // Processes outlive igt, and may still start others that load the libraries.
   void keep_libraries() { link_folder_.clear(); }
@@ -43,7 +43,7 @@ class Injection {
   std::string link_folder_;
   Libraries libraries_;
   bool preload_opencl_;
-  bool injects_cuda_ = true;
+  bool takes_sole_place_ = true;
 };
 
 }  // namespace igt

@@ -40,7 +40,7 @@ constexpr std::array<Subcommand, 14> kSubcommands{{
     {"doctor", "Say what works on this machine, and how to fix the rest", run_doctor},
 }};
 
-constexpr const char* kSummary = "igt shows what CUDA and OpenCL programs do on the GPU.";
+constexpr const char* kSummary = "igt shows what programs do on the GPU.";
 
 constexpr const char* kExamples = R"(
 Examples:

@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "cli/options/program_options.h"
 #include "format/named_allocator.h"
+#include "gpu/apis.h"
 
 namespace igt {
 namespace {
@@ -114,7 +115,8 @@ std::optional<MemOptions> parse_mem_options(const std::vector<std::string>& word
   MemOptions options;
   options.sanitizer = environment_value("IGT_SANITIZER");
   CommandLine line({"mem", "PROGRAM [ARGS...]",
-                    "Run a CUDA or OpenCL program and find its bad accesses and leaks.", kFooter});
+                    "Run a " + api_titles() + " program and find its bad accesses and leaks.",
+                    kFooter});
   add_target_option(line, options.command);
   add_output_options(line, options.output);
   add_checking_options(line, options);

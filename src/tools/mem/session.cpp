@@ -78,7 +78,7 @@ int run_mem_session(const MemOptions& options) {
     DumpFolder dumps;
     if (kHasCudaChecker && variables[kSanitizerVariable].empty()) {
       if (options.core_dump) dumps.open(variables);
-      injection.leave_cuda_alone();
+      injection.stay_unannounced();
     }
     const Command command = command_for(options.command, examples_folder(),
                                         injection.environment(recorder.session(), variables),

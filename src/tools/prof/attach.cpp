@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "cli/exit_status.h"
 #include "cli/installation.h"
+#include "gpu/apis.h"
 #include "tools/prof/commands.h"
 #include "tools/prof/preflight.h"
 #include "tools/prof/session.h"
@@ -18,7 +19,7 @@ constexpr const char* kAttachFooter =
 leaves the process running as before. It needs the right to ptrace it.
 
 Examples:
-  igt attach --list                     the processes that use CUDA or OpenCL
+  igt attach --list                     the processes that use a GPU
   igt attach 4242 --duration 5          record five seconds
   igt attach 4242 --duration 5 --cpu    and name the line that starves the GPU
   igt attach 4242 --live                watch its kernels, as with top
@@ -33,32 +34,23 @@ not attach.)";
 int list_candidates(const OutputOptions& output, const std::string& collector) {
   Outputs outputs(output, Outputs::Mode::kAlone, getpid(), {});
   using Row = const Candidate&;
-  const auto apis_of = [](Row row) {
-    std::vector<std::string> apis;
-    if (row.has_cuda) apis.emplace_back("cuda");
-    if (row.has_opencl) apis.emplace_back("opencl");
-    return apis;
-  };
   const auto candidates = find_candidates(collector);
   Report report{"igt.attach/1", {}, {}, {}, {}};
   report.tables.push_back(make_table<Candidate>(
-      "processes", "Processes that have loaded CUDA or OpenCL",
+      "processes", "Processes that have loaded " + api_titles(),
       {{{"pid", "PID"}, [](Row row) { return row.pid; }},
        {{"user", "User", Style::kText}, [](Row row) { return row.user; }},
-       {{"apis", ""},
-        [=](Row row) {
-          const auto apis = apis_of(row);
-          return Array(apis.begin(), apis.end());
-        }},
-       {{"", "API", Style::kText}, [=](Row row) { return join(apis_of(row), ","); }},
+       {{"apis", ""}, [](Row row) { return Array(row.apis.begin(), row.apis.end()); }},
+       {{"", "API", Style::kText}, [](Row row) { return join(row.apis, ","); }},
        {{"can_attach", ""}, [](Row row) { return row.obstacle.empty(); }},
        {{"obstacle", "Cannot attach", Style::kText},
         [](Row row) { return unless_empty(row.obstacle); }},
        {{"command", "Command", Style::kName}, [](Row row) { return row.command; }}},
       candidates));
   if (candidates.empty()) {
-    report.banner.emplace_back(geteuid() == 0 ? "No process has loaded CUDA or OpenCL"
-                                              : "None of your processes has loaded CUDA or OpenCL");
+    report.banner.emplace_back(
+        (geteuid() == 0 ? "No process has loaded " : "None of your processes has loaded ") +
+        api_titles());
   }
   return outputs.write(report) ? 0 : kBadInput;
 }
@@ -98,8 +90,9 @@ pid_t parse_pid(const std::string& text, const std::string& hint) {
 int run_attach(const std::vector<std::string>& words) {
   ProfOptions options;
   bool lists = false;
-  CommandLine line(
-      {"attach", "PID", "Record a CUDA or OpenCL process that is running already.", kAttachFooter});
+  CommandLine line({"attach", "PID",
+                    "Record a " + api_titles() + " process that is running already.",
+                    kAttachFooter});
   line.direct_flag("--list", lists, "List the processes that igt could attach to");
   add_attach_options(line, options);
   const auto operands = line.parse(words, CommandLine::Operands::kAnywhere);

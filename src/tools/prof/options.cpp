@@ -3,6 +3,7 @@
 #include "base/strings.h"
 #include "base/units.h"
 #include "cli/options/program_options.h"
+#include "gpu/apis.h"
 
 namespace igt {
 namespace {
@@ -37,14 +38,23 @@ Exit status: the program's own, or 128 + its signal; 1 a regression, or
 --require-metrics was not met; 125 igt failed; 126 the program cannot be
 executed; 127 it was not found.)";
 
+bool may_name_functions(const std::string& pattern) {
+  bool has_prefix = false;
+  for (const ApiTraits* api : collected_apis()) {
+    for (const ApiTraits::Interface& each : api->interfaces) {
+      if (pattern == each.prefix) return false;
+      has_prefix |= !each.prefix.empty() && starts_with(pattern, each.prefix);
+    }
+  }
+  return has_prefix || pattern.find_first_of("*?[") < 2;
+}
+
 void add_trace_words(const std::string& text, std::vector<std::string>& words) {
   for (const auto& piece : split(text, ',')) {
     const std::string word(trim(piece));
-    const bool function =
-        starts_with(word, "cu") || starts_with(word, "cl") || word.find_first_of("*?[") < 2;
-    if (word != "api" && word != "gpu" && (!function || word == "cuda")) {
+    if (word != "api" && word != "gpu" && !may_name_functions(word)) {
       throw Error(
-          "'" + word + "' is not api, gpu or the name of a CUDA or OpenCL function",
+          "'" + word + "' is not api, gpu or the name of a " + api_titles() + " function",
           "For example: --trace api,gpu or --trace 'cudaMemcpy*'. Ranges are always recorded.");
     }
     words.push_back(word);
@@ -128,7 +138,7 @@ void add_attach_options(CommandLine& line, ProfOptions& options) {
 std::optional<ProfOptions> parse_prof_options(const std::vector<std::string>& words) {
   ProfOptions options;
   CommandLine line({"prof", "PROGRAM [ARGS...]",
-                    "Run a CUDA or OpenCL program and say where its time went.", kFooter});
+                    "Run a " + api_titles() + " program and say where its time went.", kFooter});
   add_target_option(line, options.command);
   add_output_options(line, options.output);
   add_report_options(line, options.report);

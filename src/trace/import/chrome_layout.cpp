@@ -2,10 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "base/pattern.h"
 #include "base/strings.h"
 #include "base/unicode.h"
 #include "base/units.h"
-#include "format/call_names.h"
+#include "gpu/cuda_functions.h"
 
 namespace igt {
 namespace {
@@ -44,7 +45,7 @@ Role role_by_name(const ChromeEvent& event) {
 }
 
 const char* xla_function_of(const ChromeEvent& event) {
-  if (api_of_function(event.name.raw) != Api::kNone) return nullptr;
+  if (cuda_like_api_of(event.name.raw) != Api::kNone) return nullptr;
   const bool is_async = number_after(event.details.raw, "async:") == 1;
   switch (role_by_name(event)) {
     case Role::kCopy: return is_async ? "MemcpyAsync" : "Memcpy";
@@ -185,7 +186,7 @@ ChromeLayout::Place ChromeLayout::by_group(const ChromeEvent& event, Group& grou
       if (event.details) return unread(event);  // it could be the launch or the work
       break;
   }
-  if (api_of_function(event.name.raw) != Api::kNone) return {Role::kCall};
+  if (cuda_like_api_of(event.name.raw) != Api::kNone) return {Role::kCall};
   if (event.name.raw == "[memory]"sv || event.pid.raw == "Traces"sv ||
       event.name.raw == "Record Window End"sv) {
     return {};

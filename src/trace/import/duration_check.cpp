@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "base/clock.h"
-#include "format/call_names.h"
 #include "format/validate.h"
 
 namespace igt {
@@ -19,7 +18,7 @@ constexpr int64_t kOvertakenBeyondDoubt = 64;
 
 void DurationCheck::add(const Call& call) {
   if (call.category != Category::kWait || call.error != 0 ||
-      verb_of_function(catalog_.name(call.name)) != "DeviceSynchronize") {
+      api_function(catalog_.name(call.name)).verb != "DeviceSynchronize") {
     return;
   }
   auto& waits = device_waits_[call.process];

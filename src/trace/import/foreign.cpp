@@ -1,8 +1,9 @@
 #include "trace/import/foreign.h"
 
+#include "base/pattern.h"
 #include "base/strings.h"
-#include "format/call_names.h"
 #include "format/words.h"
+#include "gpu/cuda_functions.h"
 
 namespace igt {
 namespace {
@@ -27,13 +28,13 @@ Category category_of_other(std::string_view function) {
 
 Call call_named(ImportedTrace& trace, std::string_view function) {
   // XLA writes "cuGraphLaunch (CudaGraph:2)".
-  if (api_of_function(function) != Api::kNone)
+  if (cuda_like_api_of(function) != Api::kNone)
     function = plain_function_name(function.substr(0, function.find(' ')));
   Call call;
   call.name = trace.name_id(ImportedTrace::NameKind::kSymbol, function);
-  call.api = api_of_function(function);
+  call.api = cuda_like_api_of(function);
   call.category =
-      call.api != Api::kNone ? category_of_function(function) : category_of_other(function);
+      call.api != Api::kNone ? cuda_function(function).category : category_of_other(function);
   return call;
 }
 

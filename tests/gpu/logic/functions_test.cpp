@@ -1,4 +1,4 @@
-#include "collect/cuda/functions.h"
+#include "collect/cuda/callbacks.h"
 
 #include <gtest/gtest.h>
 
@@ -6,10 +6,10 @@ namespace igt {
 namespace {
 
 TEST(CudaFunctions, names_lose_their_version_and_stream_suffixes) {
-  EXPECT_EQ(classify_cuda_function("cudaMemcpyAsync_ptsz_v7000").name, "cudaMemcpyAsync");
-  EXPECT_EQ(classify_cuda_function("cuMemcpyHtoD_v2").name, "cuMemcpyHtoD");
-  EXPECT_TRUE(classify_cuda_function("cuStreamSynchronize_ptsz").per_thread_stream);
-  EXPECT_FALSE(classify_cuda_function("cuStreamSynchronize").per_thread_stream);
+  EXPECT_EQ(cuda_callback("cudaMemcpyAsync_ptsz_v7000").name, "cudaMemcpyAsync");
+  EXPECT_EQ(cuda_callback("cuMemcpyHtoD_v2").name, "cuMemcpyHtoD");
+  EXPECT_TRUE(cuda_callback("cuStreamSynchronize_ptsz").per_thread_stream);
+  EXPECT_FALSE(cuda_callback("cuStreamSynchronize").per_thread_stream);
 }
 
 TEST(CudaFunctions, each_falls_in_its_category) {
@@ -34,7 +34,7 @@ TEST(CudaFunctions, each_falls_in_its_category) {
       {"cudaSetDeviceFlags_v3020", Category::kOther},
       {"cudaMemGetInfo_v3020", Category::kOther}};
   for (const auto& [name, category] : expected) {
-    EXPECT_EQ(classify_cuda_function(name).category, category) << name;
+    EXPECT_EQ(cuda_callback(name).category, category) << name;
   }
 }
 

@@ -94,7 +94,7 @@ export class ItemList {
   }
 }
 
-export const processOf = (lane?: Lane) => lane && lane.link_space >> 1;
+export const processOf = (lane?: Lane) => lane?.process;
 
 /** From the trace's first event to its last. Nothing is known of the time outside it. */
 export function extentOf(lanes: Lane[]): Span {

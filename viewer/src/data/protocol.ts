@@ -23,7 +23,8 @@ export type LaneKind =
 export interface Lane {
   kind: LaneKind;
   device: number;
-  /** Twice the process, and one more for OpenCL. */
+  process: number;
+  /** Correlations mean the same in lanes that share this. */
   link_space: number;
   /** Of calls and samples. */
   thread?: number;

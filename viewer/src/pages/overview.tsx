@@ -101,7 +101,7 @@ export function Overview(props: PageProps) {
       <Warnings report={report} />
       <Figures of={headlineOf(report)} />
       {Object.values(tables).every((rows) => rows.length === 0) ? (
-        <Empty>Nothing was recorded: the program made no CUDA or OpenCL call that igt saw.</Empty>
+        <Empty>Nothing was recorded: the program made no GPU call that igt saw.</Empty>
       ) : (
         <>
           <TimeCards {...props} />

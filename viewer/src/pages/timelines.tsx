@@ -15,7 +15,7 @@ export function TimelinePage(props: PageProps & { sideBySide?: boolean }) {
         if (trace.layout.lanes.length === 0) {
           return (
             <Empty>
-              This trace has no events: the program made no CUDA or OpenCL call that was recorded.
+              This trace has no events: the program made no GPU call that was recorded.
               igt doctor says what can be recorded on a machine.
             </Empty>
           );

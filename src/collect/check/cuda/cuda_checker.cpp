@@ -101,13 +101,14 @@ void CudaChecker::before_end(CUcontext context, int64_t deadline_ns) {
   if (!stopped_) check->before_end(context);
 }
 
-CUresult CudaChecker::settle(CUresult result, After what) {
-  if (what == After::kNothing) return result;
+CUresult CudaChecker::settle(CUresult result, const CudaFunction& function) {
+  if (function.has(CudaFunction::kIgnoresStop)) return result;
   // The driver knows best, except that beside a dump it may say only that a launch failed.
   // explain_stop waits a second for a dump, so it is not asked again after a stop that had none.
   const bool is_vague = result == CUDA_ERROR_LAUNCH_FAILED &&
                         (!stopped_ || owed_ != CUDA_SUCCESS) && check->explain_stop(false);
-  if (owed_ == CUDA_SUCCESS && !stopped_ && (what == After::kWaited || result != CUDA_SUCCESS)) {
+  if (owed_ == CUDA_SUCCESS && !stopped_ &&
+      (function.has(CudaFunction::kWaits) || result != CUDA_SUCCESS)) {
     progress.collect();
     if (const CUresult owed = check->collect()) owed_ = owed;
     if (result == CUDA_SUCCESS && owed_ == CUDA_SUCCESS) check->gpu_went_on();

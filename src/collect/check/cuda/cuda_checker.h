@@ -3,15 +3,9 @@
 #include "collect/check/cuda/free_races.h"
 #include "collect/check/cuda/handles.h"
 #include "collect/check/cuda/heap.h"
+#include "gpu/cuda_functions.h"
 
 namespace igt::mem {
-
-// What may have happened by the time a call of the driver returns.
-enum class After {
-  kNothing,  // it works even after a kernel was stopped
-  kWorked,
-  kWaited  // kernels may have ended
-};
 
 // The CUDA side of the checker. It never ends.
 class CudaChecker final : public Backend {
@@ -25,7 +19,7 @@ class CudaChecker final : public Backend {
   static CudaChecker* if_started();
 
   // Reports what kernels have done by now. Returns the result that the program is to get.
-  CUresult settle(CUresult result, After what);
+  CUresult settle(CUresult result, const CudaFunction& function);
 
   // Before each call.
   void notice_context();

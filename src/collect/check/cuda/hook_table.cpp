@@ -8,12 +8,12 @@
 #include "collect/check/cuda/hooks.h"
 #include "collect/runtime/forwarding.h"
 
-// Each with its count of parameters, what may have happened when it returns, and its hook.
+// Each with its count of parameters and its hook.
 // Functions that take a stream come twice, for the two meanings of the null stream.
 #define IGT_BLOCKING(X, symbol, count, ...) \
-  X(symbol, count, kWaited, __VA_ARGS__) X(symbol##_ptds, count, kWaited, __VA_ARGS__)
+  X(symbol, count, __VA_ARGS__) X(symbol##_ptds, count, __VA_ARGS__)
 #define IGT_QUEUED(X, symbol, count, ...) \
-  X(symbol, count, kWorked, __VA_ARGS__) X(symbol##_ptsz, count, kWorked, __VA_ARGS__)
+  X(symbol, count, __VA_ARGS__) X(symbol##_ptsz, count, __VA_ARGS__)
 #define IGT_TOUCHES(...) Touching<touched::__VA_ARGS__>::hook
 #define IGT_FILLS(X, bits)                                                              \
   IGT_BLOCKING(X, cuMemsetD##bits##_v2, 3, IGT_TOUCHES(fill<uint##bits##_t>))           \
@@ -37,49 +37,49 @@
 
 // clang-format off
 #define IGT_HOOKS(X) \
-  X(cuGetProcAddress, 4, kNothing, look_up<>) \
-  X(cuGetProcAddress_v2, 5, kNothing, look_up<void*>) \
-  X(cuInit, 1, kNothing, pass<unsigned>) \
-  X(cuMemAlloc_v2, 2, kWorked, allocate) \
-  X(cuMemAllocManaged, 3, kWorked, allocate_managed) \
-  X(cuMemAllocPitch_v2, 5, kWorked, allocate_pitched) \
+  X(cuGetProcAddress, 4, look_up<>) \
+  X(cuGetProcAddress_v2, 5, look_up<void*>) \
+  X(cuInit, 1, pass<unsigned>) \
+  X(cuMemAlloc_v2, 2, allocate) \
+  X(cuMemAllocManaged, 3, allocate_managed) \
+  X(cuMemAllocPitch_v2, 5, allocate_pitched) \
   IGT_QUEUED(X, cuMemAllocAsync, 3, allocate_on_stream) \
   IGT_QUEUED(X, cuMemAllocFromPoolAsync, 4, allocate_from_pool) \
-  X(cuMemAllocHost_v2, 2, kWorked, allocate_pinned) \
-  X(cuMemHostAlloc, 3, kWorked, allocate_pinned_with) \
-  X(cuMemFree_v2, 1, kWaited, hooks::free) \
+  X(cuMemAllocHost_v2, 2, allocate_pinned) \
+  X(cuMemHostAlloc, 3, allocate_pinned_with) \
+  X(cuMemFree_v2, 1, hooks::free) \
   IGT_QUEUED(X, cuMemFreeAsync, 2, free_on_stream) \
-  X(cuMemFreeHost, 1, kWaited, free_pinned) \
-  X(cuMemGetInfo_v2, 2, kWorked, memory_info) \
-  X(cuMemPoolGetAttribute, 3, kWorked, pool_attribute) \
-  X(cuMemPoolTrimTo, 2, kWorked, trim_pool) \
-  X(cuMemPoolCreate, 2, kWorked, create_pool) \
-  X(cuMemPoolDestroy, 1, kWorked, destroy_pool) \
-  X(cuArrayCreate_v2, 2, kWorked, create_array) \
-  X(cuArray3DCreate_v2, 2, kWorked, create_array_3d) \
-  X(cuMipmappedArrayCreate, 3, kWorked, create_mipmap) \
-  X(cuArrayDestroy, 1, kWaited, destroy_array) \
-  X(cuMipmappedArrayDestroy, 1, kWaited, destroy_array) \
-  X(cuMemCreate, 4, kWorked, create_physical) \
-  X(cuMemRetainAllocationHandle, 2, kWorked, retain_physical) \
-  X(cuMemRelease, 1, kWorked, release_physical) \
-  X(cuMemMap, 5, kWorked, map) \
-  X(cuMemUnmap, 2, kWorked, unmap) \
-  X(cuMemHostRegister_v2, 3, kWorked, register_host) \
-  X(cuMemHostUnregister, 1, kWorked, unregister_host) \
-  X(cuIpcGetMemHandle, 2, kWorked, export_ipc) \
-  X(cuIpcOpenMemHandle_v2, 3, kWorked, open_ipc) \
-  X(cuIpcCloseMemHandle, 1, kWorked, close_ipc) \
-  X(cuGraphicsResourceGetMappedPointer_v2, 3, kWorked, map_graphics) \
-  X(cuExternalMemoryGetMappedBuffer, 3, kWorked, map_external) \
-  X(cuMemGetAddressRange_v2, 3, kNothing, address_range) \
-  X(cuPointerGetAttribute, 3, kNothing, pointer_attribute) \
-  X(cuPointerGetAttributes, 4, kNothing, pointer_attributes) \
-  X(cuPointerSetAttribute, 3, kNothing, set_pointer_attribute) \
-  X(cuMemHostGetDevicePointer_v2, 3, kNothing, ask_about<unsigned>) \
-  X(cuMemHostGetFlags, 2, kNothing, ask_about<>) \
-  X(cuMemPoolExportPointer, 2, kNothing, ask_about<>) \
-  X(cuTexObjectCreate, 4, kWorked, create_texture) \
+  X(cuMemFreeHost, 1, free_pinned) \
+  X(cuMemGetInfo_v2, 2, memory_info) \
+  X(cuMemPoolGetAttribute, 3, pool_attribute) \
+  X(cuMemPoolTrimTo, 2, trim_pool) \
+  X(cuMemPoolCreate, 2, create_pool) \
+  X(cuMemPoolDestroy, 1, destroy_pool) \
+  X(cuArrayCreate_v2, 2, create_array) \
+  X(cuArray3DCreate_v2, 2, create_array_3d) \
+  X(cuMipmappedArrayCreate, 3, create_mipmap) \
+  X(cuArrayDestroy, 1, destroy_array) \
+  X(cuMipmappedArrayDestroy, 1, destroy_array) \
+  X(cuMemCreate, 4, create_physical) \
+  X(cuMemRetainAllocationHandle, 2, retain_physical) \
+  X(cuMemRelease, 1, release_physical) \
+  X(cuMemMap, 5, map) \
+  X(cuMemUnmap, 2, unmap) \
+  X(cuMemHostRegister_v2, 3, register_host) \
+  X(cuMemHostUnregister, 1, unregister_host) \
+  X(cuIpcGetMemHandle, 2, export_ipc) \
+  X(cuIpcOpenMemHandle_v2, 3, open_ipc) \
+  X(cuIpcCloseMemHandle, 1, close_ipc) \
+  X(cuGraphicsResourceGetMappedPointer_v2, 3, map_graphics) \
+  X(cuExternalMemoryGetMappedBuffer, 3, map_external) \
+  X(cuMemGetAddressRange_v2, 3, address_range) \
+  X(cuPointerGetAttribute, 3, pointer_attribute) \
+  X(cuPointerGetAttributes, 4, pointer_attributes) \
+  X(cuPointerSetAttribute, 3, set_pointer_attribute) \
+  X(cuMemHostGetDevicePointer_v2, 3, ask_about<unsigned>) \
+  X(cuMemHostGetFlags, 2, ask_about<>) \
+  X(cuMemPoolExportPointer, 2, ask_about<>) \
+  X(cuTexObjectCreate, 4, create_texture) \
   IGT_BLOCKING(X, cuMemcpy, 3, IGT_TOUCHES(copy)) \
   IGT_BLOCKING(X, cuMemcpyHtoD_v2, 3, IGT_TOUCHES(copy)) \
   IGT_BLOCKING(X, cuMemcpyDtoH_v2, 3, IGT_TOUCHES(copy)) \
@@ -87,8 +87,8 @@
   IGT_QUEUED(X, cuMemcpyAsync, 4, IGT_TOUCHES(copy, CUstream)) \
   IGT_QUEUED(X, cuMemcpyHtoDAsync_v2, 4, IGT_TOUCHES(copy, CUstream)) \
   IGT_QUEUED(X, cuMemcpyDtoDAsync_v2, 4, IGT_TOUCHES(copy, CUstream)) \
-  X(cuMemcpyDtoHAsync_v2, 4, kWaited, IGT_TOUCHES(copy, CUstream)) \
-  X(cuMemcpyDtoHAsync_v2_ptsz, 4, kWaited, IGT_TOUCHES(copy, CUstream)) \
+  X(cuMemcpyDtoHAsync_v2, 4, IGT_TOUCHES(copy, CUstream)) \
+  X(cuMemcpyDtoHAsync_v2_ptsz, 4, IGT_TOUCHES(copy, CUstream)) \
   IGT_QUEUED(X, cuMemcpyWithAttributesAsync, 5, IGT_TOUCHES(copy, void*, CUstream)) \
   IGT_BLOCKING(X, cuMemcpyPeer, 5, IGT_TOUCHES(copy_to_peer)) \
   IGT_QUEUED(X, cuMemcpyPeerAsync, 6, IGT_TOUCHES(copy_to_peer, CUstream)) \
@@ -117,27 +117,27 @@
   IGT_QUEUED(X, cuStreamBatchMemOp_v2, 4, IGT_TOUCHES(values, unsigned)) \
   IGT_QUEUED(X, cuMemPrefetchAsync, 4, IGT_TOUCHES(range<>, CUdevice, CUstream)) \
   IGT_QUEUED(X, cuMemPrefetchAsync_v2, 5, IGT_TOUCHES(range<>, CUmemLocation, unsigned, CUstream)) \
-  X(cuMemAdvise, 4, kWorked, IGT_TOUCHES(range<>, int, CUdevice)) \
-  X(cuMemAdvise_v2, 4, kWorked, IGT_TOUCHES(range<>, int, CUmemLocation)) \
-  X(cuMemRangeGetAttribute, 5, kWorked, IGT_TOUCHES(range<void*, Word, int>)) \
-  X(cuMemRangeGetAttributes, 6, kWorked, IGT_TOUCHES(range<void*, void*, void*, Word>)) \
+  X(cuMemAdvise, 4, IGT_TOUCHES(range<>, int, CUdevice)) \
+  X(cuMemAdvise_v2, 4, IGT_TOUCHES(range<>, int, CUmemLocation)) \
+  X(cuMemRangeGetAttribute, 5, IGT_TOUCHES(range<void*, Word, int>)) \
+  X(cuMemRangeGetAttributes, 6, IGT_TOUCHES(range<void*, void*, void*, Word>)) \
   IGT_QUEUED(X, cuMemPrefetchBatchAsync, 8, IGT_TOUCHES(ranges, void*, void*, Word, Word, CUstream)) \
   IGT_QUEUED(X, cuMemDiscardAndPrefetchBatchAsync, 8, IGT_TOUCHES(ranges, void*, void*, Word, Word, CUstream)) \
   IGT_QUEUED(X, cuMemDiscardBatchAsync, 5, IGT_TOUCHES(ranges, Word, CUstream)) \
   IGT_QUEUED(X, cuStreamAttachMemAsync, 4, attach_to_stream) \
-  X(cuGraphAddMemcpyNode, 6, kWorked, IGT_TOUCHES(added<CUDA_MEMCPY3D>, CUcontext)) \
-  X(cuGraphMemcpyNodeSetParams, 2, kWorked, IGT_TOUCHES(changed<CUDA_MEMCPY3D>)) \
-  X(cuGraphExecMemcpyNodeSetParams, 4, kWorked, IGT_TOUCHES(updated<CUDA_MEMCPY3D>, CUcontext)) \
-  X(cuGraphAddMemsetNode, 6, kWorked, IGT_TOUCHES(added<FillNode>, CUcontext)) \
-  X(cuGraphMemsetNodeSetParams, 2, kWorked, IGT_TOUCHES(changed<FillNode>)) \
-  X(cuGraphExecMemsetNodeSetParams, 4, kWorked, IGT_TOUCHES(updated<FillNode>, CUcontext)) \
-  X(cuGraphAddBatchMemOpNode, 5, kWorked, IGT_TOUCHES(added<ValuesNode>)) \
-  X(cuGraphBatchMemOpNodeSetParams, 2, kWorked, IGT_TOUCHES(changed<ValuesNode>)) \
-  X(cuGraphExecBatchMemOpNodeSetParams, 3, kWorked, IGT_TOUCHES(updated<ValuesNode>)) \
-  X(cuGraphAddNode, 5, kWorked, IGT_TOUCHES(added<AnyNode>)) \
-  X(cuGraphAddNode_v2, 6, kWorked, IGT_TOUCHES(described<AnyNode, void*, void*, void*, void*, Word>)) \
-  X(cuGraphNodeSetParams, 2, kWorked, IGT_TOUCHES(changed<AnyNode>)) \
-  X(cuGraphExecNodeSetParams, 3, kWorked, IGT_TOUCHES(updated<AnyNode>)) \
+  X(cuGraphAddMemcpyNode, 6, IGT_TOUCHES(added<CUDA_MEMCPY3D>, CUcontext)) \
+  X(cuGraphMemcpyNodeSetParams, 2, IGT_TOUCHES(changed<CUDA_MEMCPY3D>)) \
+  X(cuGraphExecMemcpyNodeSetParams, 4, IGT_TOUCHES(updated<CUDA_MEMCPY3D>, CUcontext)) \
+  X(cuGraphAddMemsetNode, 6, IGT_TOUCHES(added<FillNode>, CUcontext)) \
+  X(cuGraphMemsetNodeSetParams, 2, IGT_TOUCHES(changed<FillNode>)) \
+  X(cuGraphExecMemsetNodeSetParams, 4, IGT_TOUCHES(updated<FillNode>, CUcontext)) \
+  X(cuGraphAddBatchMemOpNode, 5, IGT_TOUCHES(added<ValuesNode>)) \
+  X(cuGraphBatchMemOpNodeSetParams, 2, IGT_TOUCHES(changed<ValuesNode>)) \
+  X(cuGraphExecBatchMemOpNodeSetParams, 3, IGT_TOUCHES(updated<ValuesNode>)) \
+  X(cuGraphAddNode, 5, IGT_TOUCHES(added<AnyNode>)) \
+  X(cuGraphAddNode_v2, 6, IGT_TOUCHES(described<AnyNode, void*, void*, void*, void*, Word>)) \
+  X(cuGraphNodeSetParams, 2, IGT_TOUCHES(changed<AnyNode>)) \
+  X(cuGraphExecNodeSetParams, 3, IGT_TOUCHES(updated<AnyNode>)) \
   IGT_QUEUED(X, cuLaunchKernel, 11, launch) \
   IGT_QUEUED(X, cuLaunchCooperativeKernel, 10, launch_together) \
   IGT_QUEUED(X, cuLaunchKernelEx, 4, launch_with) \
@@ -145,25 +145,25 @@
   IGT_QUEUED(X, cuStreamBeginCapture_v2, 2, begin_capture<int>) \
   IGT_QUEUED(X, cuStreamBeginCaptureToGraph, 6, begin_capture<void*, void*, void*, size_t, int>) \
   IGT_QUEUED(X, cuStreamEndCapture, 2, end_capture) \
-  X(cuGraphExecUpdate, 4, kWorked, update_graph<void*, void*>) \
-  X(cuGraphExecUpdate_v2, 3, kWorked, update_graph<void*>) \
-  X(cuGraphDestroy, 1, kWorked, destroy_graph) \
-  X(cuGraphExecDestroy, 1, kWorked, destroy_runnable_graph) \
-  X(cuCtxSynchronize, 0, kWaited, pass<>) \
-  X(cuCtxSynchronize_v2, 1, kWaited, pass<CUcontext>) \
-  X(cuStreamSynchronize, 1, kWaited, pass<CUstream>) \
-  X(cuStreamSynchronize_ptsz, 1, kWaited, pass<CUstream>) \
-  X(cuStreamQuery, 1, kWaited, pass<CUstream>) \
-  X(cuStreamQuery_ptsz, 1, kWaited, pass<CUstream>) \
-  X(cuEventSynchronize, 1, kWaited, pass<CUevent>) \
-  X(cuEventQuery, 1, kWaited, pass<CUevent>) \
-  X(cuModuleUnload, 1, kNothing, unload) \
-  X(cuLibraryUnload, 1, kNothing, unload) \
-  X(cuCtxDestroy_v2, 1, kNothing, destroy_context) \
-  X(cuDevicePrimaryCtxRelease, 1, kNothing, release_primary) \
-  X(cuDevicePrimaryCtxRelease_v2, 1, kNothing, release_primary) \
-  X(cuDevicePrimaryCtxReset, 1, kNothing, release_primary) \
-  X(cuDevicePrimaryCtxReset_v2, 1, kNothing, release_primary)
+  X(cuGraphExecUpdate, 4, update_graph<void*, void*>) \
+  X(cuGraphExecUpdate_v2, 3, update_graph<void*>) \
+  X(cuGraphDestroy, 1, destroy_graph) \
+  X(cuGraphExecDestroy, 1, destroy_runnable_graph) \
+  X(cuCtxSynchronize, 0, pass<>) \
+  X(cuCtxSynchronize_v2, 1, pass<CUcontext>) \
+  X(cuStreamSynchronize, 1, pass<CUstream>) \
+  X(cuStreamSynchronize_ptsz, 1, pass<CUstream>) \
+  X(cuStreamQuery, 1, pass<CUstream>) \
+  X(cuStreamQuery_ptsz, 1, pass<CUstream>) \
+  X(cuEventSynchronize, 1, pass<CUevent>) \
+  X(cuEventQuery, 1, pass<CUevent>) \
+  X(cuModuleUnload, 1, unload) \
+  X(cuLibraryUnload, 1, unload) \
+  X(cuCtxDestroy_v2, 1, destroy_context) \
+  X(cuDevicePrimaryCtxRelease, 1, release_primary) \
+  X(cuDevicePrimaryCtxRelease_v2, 1, release_primary) \
+  X(cuDevicePrimaryCtxReset, 1, release_primary) \
+  X(cuDevicePrimaryCtxReset_v2, 1, release_primary)
 // clang-format on
 
 namespace igt::mem::hooks {
@@ -193,7 +193,7 @@ void* real_function(size_t index) {
   return functions[index];
 }
 
-template <size_t Index, After What, auto Hook, class... Argument>
+template <size_t Index, auto Hook, class... Argument>
 CUresult enter(Argument... arguments) {
   auto* const real = reinterpret_cast<CUresult (*)(Argument...)>(real_function(Index));
   if (real == nullptr) return CUDA_ERROR_NOT_INITIALIZED;
@@ -211,6 +211,7 @@ CUresult enter(Argument... arguments) {
   CudaChecker* const cuda = in_hook ? nullptr : CudaChecker::if_started();
   if (cuda == nullptr) return real(arguments...);
   const std::string_view symbol = kSymbols[Index];
+  static const CudaFunction& function = cuda_function(symbol);
   const Call call{*cuda, kSymbols[Index], real_function(Index),
                   ends_with(symbol, "_ptds") || ends_with(symbol, "_ptsz")};
   CUresult result = CUDA_ERROR_OUT_OF_MEMORY;
@@ -218,7 +219,7 @@ CUresult enter(Argument... arguments) {
   guarded([&] {
     cuda->notice_context();
     result = Hook(call, arguments...);
-    result = cuda->settle(result, What);
+    result = cuda->settle(result, function);
   });
   in_hook = false;
   return result;
@@ -231,13 +232,12 @@ using Parameter = typename Signature<std::remove_const_t<Hook>>::template Parame
 
 #define IGT_PARAMETER(symbol, i) Parameter<decltype(symbol##_hook), i> argument##i
 #define IGT_ARGUMENT(symbol, i) argument##i
-#define IGT_DEFINE(symbol, count, after, ...)                        \
-  constexpr auto symbol##_hook = &__VA_ARGS__;                       \
-  __attribute__((visibility("default"))) CUresult symbol##_entry(    \
-      IGT_EACH_##count(IGT_PARAMETER, symbol)) asm(#symbol);         \
-  CUresult symbol##_entry(IGT_EACH_##count(IGT_PARAMETER, symbol)) { \
-    return enter<symbol##_index, After::after, symbol##_hook>(       \
-        IGT_EACH_##count(IGT_ARGUMENT, symbol));                     \
+#define IGT_DEFINE(symbol, count, ...)                                                   \
+  constexpr auto symbol##_hook = &__VA_ARGS__;                                           \
+  __attribute__((visibility("default"))) CUresult symbol##_entry(                        \
+      IGT_EACH_##count(IGT_PARAMETER, symbol)) asm(#symbol);                             \
+  CUresult symbol##_entry(IGT_EACH_##count(IGT_PARAMETER, symbol)) {                     \
+    return enter<symbol##_index, symbol##_hook>(IGT_EACH_##count(IGT_ARGUMENT, symbol)); \
   }
 IGT_HOOKS(IGT_DEFINE)
 

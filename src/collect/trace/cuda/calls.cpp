@@ -163,14 +163,13 @@ void Calls::enable(CUpti_SubscriberHandle subscriber) {
         continue;
       }
       Function& function = (driver ? driver_ : runtime_)[id];
-      if (function.name.empty())
-        static_cast<CudaFunction&>(function) = classify_cuda_function(name);
+      if (function.name.empty()) static_cast<CudaCallback&>(function) = cuda_callback(name);
       function.flags = stream_.call_flags(function.name.c_str(), function.category);
       if ((debugged_ && debugged_->add(!driver, id, name)) ||
           (function.flags & Call::kListed) != 0 ||
           (starts_work(function.role) && stream_.records_work()) ||
           (driver && (changes_driver_state(function.role) ||
-                      (function.holds_driver && counters_ != nullptr)))) {
+                      (function.has(CudaFunction::kHoldsDriver) && counters_ != nullptr)))) {
         cupti_.cuptiEnableCallback(1, subscriber, domain, id);
       }
     }
@@ -199,7 +198,8 @@ void Calls::trace(bool from_runtime, CUpti_CallbackId id, const CUpti_CallbackDa
 
   const bool counted =
       counters_ != nullptr && !from_runtime && function.category == Category::kLaunch;
-  const bool holds_driver = function.holds_driver && counters_ != nullptr && !from_runtime;
+  const bool holds_driver =
+      function.has(CudaFunction::kHoldsDriver) && counters_ != nullptr && !from_runtime;
 
   if (data.callbackSite == CUPTI_API_ENTER) {
     if (from_runtime) outer = {data.correlationId, listed, false};
@@ -238,8 +238,7 @@ void Calls::trace(bool from_runtime, CUpti_CallbackId id, const CUpti_CallbackDa
     if (counters_ != nullptr) counters_->on_call(function, data.functionParams);
   }
   // Programs often abort at this error, so what led to it is handed over now.
-  if (result != 0 && !reports_no_error_of_its_own(function.name) &&
-      notice_stop(from_runtime, result))
+  if (result != 0 && function.can_fail() && notice_stop(from_runtime, result))
     stream_.flusher.flush(2 * kSecond);
   // Static destructors may still use the device after the last flush.
   if (!nested && stream_.flusher.stopped() &&
@@ -302,7 +301,7 @@ void Calls::record(Function& function, bool from_runtime, const CUpti_CallbackDa
     call.measured = this_thread.launch.measured ? 1 : 0;
   }
   call.result = result_of(data);
-  if (call.result != 0 && reports_no_error_of_its_own(function.name)) call.result = 0;
+  if (call.result != 0 && !function.can_fail()) call.result = 0;
 
   if (call.result != 0) {
     if (call.result != CUDA_ERROR_NOT_READY) {  // the answer to a query, not a failure

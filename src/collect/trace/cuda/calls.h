@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "collect/cuda/functions.h"
+#include "collect/cuda/callbacks.h"
 #include "collect/debug/cuda_calls.h"
 #include "collect/trace/cuda/activity.h"
 #include "collect/trace/cuda/counters/counters.h"
@@ -43,7 +43,7 @@ class Calls {
   std::string migration_warning;
 
  private:
-  struct Function : CudaFunction {
+  struct Function : CudaCallback {
     uint8_t flags = 0;
     std::atomic<uint32_t> name_id = 0;
   };

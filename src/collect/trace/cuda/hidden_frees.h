@@ -3,7 +3,7 @@
 #include <atomic>
 #include <mutex>
 
-#include "collect/cuda/functions.h"
+#include "collect/cuda/callbacks.h"
 #include "collect/runtime/stream.h"
 #include "collect/trace/cuda/cupti.h"
 #include "collect/trace/cuda/own_calls.h"

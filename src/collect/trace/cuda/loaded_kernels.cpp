@@ -1,6 +1,6 @@
 #include "collect/trace/cuda/loaded_kernels.h"
 
-#include "collect/cuda/functions.h"
+#include "collect/cuda/callbacks.h"
 
 namespace igt {
 

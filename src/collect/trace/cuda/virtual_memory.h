@@ -4,7 +4,7 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "collect/cuda/functions.h"
+#include "collect/cuda/callbacks.h"
 #include "collect/runtime/stream.h"
 #include "collect/trace/cuda/cupti.h"
 

@@ -229,9 +229,9 @@ Answer breakpoints_answer(std::vector<Breakpoint> breakpoints) {
 Answer objects_answer(Topic topic, std::vector<LiveObject> objects,
                       const std::function<Frames(uint32_t)>& frames_of) {
   const auto [kind, noun] = topic == Topic::kAllocations
-                                ? std::pair(LiveObject::kAllocation, "allocation")
-                            : topic == Topic::kStreams ? std::pair(LiveObject::kStream, "stream")
-                                                       : std::pair(LiveObject::kModule, "module");
+                                ? std::pair(ObjectKind::kAllocation, "allocation")
+                            : topic == Topic::kStreams ? std::pair(ObjectKind::kStream, "stream")
+                                                       : std::pair(ObjectKind::kModule, "module");
   struct Item : LiveObject {
     Value caller, caller_text;
   };
@@ -260,7 +260,7 @@ Answer objects_answer(Topic topic, std::vector<LiveObject> objects,
                          [](Row row) { return fmt::format("{:#x}", row.handle); }},
                         {{"kind", "Kind", Style::kText}, [](Row row) { return row.what; }},
                         {{"call", "Call", Style::kText, true}, [](Row row) { return row.call; }},
-                        {{"detail", "Detail", Style::kText, kind == LiveObject::kAllocation},
+                        {{"detail", "Detail", Style::kText, kind == ObjectKind::kAllocation},
                          [](Row row) { return unless_empty(row.detail); }},
                         {{"caller", ""}, [](Row row) { return row.caller; }},
                         {{"", "From", Style::kProse}, [](Row row) { return row.caller_text; }}},

@@ -14,14 +14,14 @@ std::string shape_text(const Work& work) {
   const std::string grid = fmt::format("({} {} {})", shape.grid_x, shape.grid_y, shape.grid_z);
   const std::string block = fmt::format("({} {} {})", shape.block_x, shape.block_y, shape.block_z);
   if (shape.block_x == 0) return grid + " work-items, in groups of the driver's choice";
-  std::string text = work.api == Api::kOpenCl ? grid + " work-groups of " + block + " work-items"
-                                              : grid + " blocks of " + block + " threads";
+  const ApiTraits::Terms& terms = traits_of(work.api).terms;
+  std::string text = fmt::format("{} {} of {} {}", grid, terms.blocks, block, terms.threads);
   if ((work.flags & Work::kHasRegisters) != 0)
     text += fmt::format(", {} registers", work.registers);
   if ((work.flags & Work::kHasShared) != 0) {
     text += fmt::format(", {} {}",
                         format_bytes(1.0 * work.static_shared_bytes + shape.dynamic_shared_bytes),
-                        work.api == Api::kOpenCl ? "local" : "shared");
+                        terms.shared);
   }
   return text;
 }
@@ -59,8 +59,9 @@ const Work* LaunchProfile::kernel() const {
 std::string LaunchProfile::why_no_counters(const Work& work) const {
   for (const auto& [key, absence] : catalog_.absences()) {
     if (!absence.metric.empty() || (absence.device != 0 && absence.device != work.device)) continue;
-    return absence.cause +
-           (work.api == Api::kCuda && !absence.fix.empty() ? ". " + absence.fix : "");
+    return absence.cause + (has_feature(work.api, ApiTraits::kCounters) && !absence.fix.empty()
+                                ? ". " + absence.fix
+                                : "");
   }
   return {};
 }

@@ -2,6 +2,7 @@
 
 #include "base/strings.h"
 #include "cli/options/program_options.h"
+#include "gpu/apis.h"
 #include "gpu/metrics/plan.h"
 #include "tools/prof/debug/language.h"
 
@@ -41,7 +42,7 @@ std::optional<Options> parse_options(const std::vector<std::string>& words) {
   ProfOptions& prof = options.prof;
   prof.cupti = environment_value("IGT_CUPTI");
   CommandLine line({"debug", "PROGRAM [ARGS...]",
-                    "Stop a CUDA or OpenCL program at its calls, kernels and errors.",
+                    "Stop a " + api_titles() + " program at its calls, kernels and errors.",
                     "Commands:\n" + help_text() + kFooter});
   add_target_option(line, prof.command);
   line.direct_option("-e,--execute", "COMMAND", "Carry out COMMAND; may be repeated",

@@ -4,6 +4,7 @@
 #include "cli/installation.h"
 #include "cli/options/program_options.h"
 #include "cli/terminal/console.h"
+#include "gpu/apis.h"
 #include "record/program/injection.h"
 #include "tools/prof/commands.h"
 #include "tools/prof/counter_facts.h"
@@ -53,7 +54,7 @@ void allow_many_descriptors() {
 std::vector<std::string> warnings_of(const Controller& controller, const Catalog& catalog) {
   std::vector<std::string> warnings = controller.warnings();
   if (catalog.processes().empty())
-    warnings = {"The program made no CUDA or OpenCL call that igt saw"};
+    warnings = {"The program made no " + api_titles() + " call that igt saw"};
   for (const Note& note : catalog.notes()) warnings.push_back(note.text);
   return warnings;
 }

@@ -26,8 +26,9 @@ bool Part::has(const Work& work) const {
 
 bool Part::has(const Call& call) const {
   if ((process != 0 && call.process != process) || options.api_calls == "none") return false;
-  if (options.api_calls == "all" || call.api != Api::kCuda) return true;
-  return starts_with(trace.catalog().name(call.name), "cuda") == (options.api_calls == "runtime");
+  if (options.api_calls == "all" || traits_of(call.api).interfaces[1].prefix.empty()) return true;
+  const bool is_of_runtime = api_function(trace.catalog().name(call.name)).interface == 0;
+  return is_of_runtime == (options.api_calls == "runtime");
 }
 
 std::string Part::name_of(uint32_t id) const {

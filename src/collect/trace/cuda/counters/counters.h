@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "base/library.h"
-#include "collect/cuda/functions.h"
+#include "collect/cuda/callbacks.h"
 #include "collect/runtime/stream.h"
 
 namespace igt {
@@ -45,7 +45,7 @@ class Counters {
   virtual LaunchOutcome after_launch(bool /*succeeded*/) { return {}; }
 
   // After a call of the driver that succeeded.
-  virtual void on_call(const CudaFunction& /*function*/, const void* /*parameters*/) {}
+  virtual void on_call(const CudaCallback& /*function*/, const void* /*parameters*/) {}
 
   // Around a call that holds the driver. Each returns the time that it took.
   virtual int64_t before_slow_call() { return 0; }

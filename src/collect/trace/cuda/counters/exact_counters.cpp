@@ -125,7 +125,7 @@ class ExactCounters final : public Counters {
     return {true, true, 0};
   }
 
-  void on_call(const CudaFunction& function, const void* parameters) override {
+  void on_call(const CudaCallback& function, const void* parameters) override {
     precautions_.on_call(function, parameters);
   }
 

@@ -13,7 +13,7 @@ constexpr int64_t kReplayBudgetNs = 10 * kSecond;
 
 }  // namespace
 
-void Precautions::on_call(const CudaFunction& function, const void* parameters) {
+void Precautions::on_call(const CudaCallback& function, const void* parameters) {
   const CudaRole role = function.role;
   pthread_t first{};
   const bool is_other_thread =

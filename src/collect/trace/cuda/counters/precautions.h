@@ -4,7 +4,7 @@
 #include <map>
 
 #include "base/clock.h"
-#include "collect/cuda/functions.h"
+#include "collect/cuda/callbacks.h"
 #include "collect/trace/cuda/own_calls.h"
 
 namespace igt {
@@ -19,7 +19,7 @@ class Precautions {
   static constexpr int64_t kPatienceNs = 2 * kSecond;
 
   // For any thread. The others are for one at a time.
-  void on_call(const CudaFunction& function, const void* parameters);
+  void on_call(const CudaCallback& function, const void* parameters);
 
   // Nothing but this thread's one stream can write the GPU's memory, so no kernel can be waiting.
   bool is_isolated() const { return streams_ <= 1 && !is_shared_; }
