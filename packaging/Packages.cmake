@@ -4,7 +4,7 @@
 foreach(library libbz2-dev libcli11-dev libdw-dev libevent-dev libfmt-dev libiberty-dev liblz4-dev
                 liblzma-dev libmsgpack-cxx-dev libpcre2-dev libprotozero-dev libsqlite3-dev
                 libtomlplusplus-dev libutf8proc-dev libxxhash-dev libzstd-dev ocl-icd-libopencl1
-                rapidjson-dev zlib1g-dev)
+                rapidjson-dev zlib1g-dev libbsd-dev libmd-dev libedit-dev libncurses-dev)
   get_filename_component(licence /usr/share/doc/${library}/copyright REALPATH)
   install(FILES "${licence}" DESTINATION share/doc/igt/licences RENAME ${library}.txt OPTIONAL)
 endforeach()

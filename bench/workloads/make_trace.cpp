@@ -141,7 +141,7 @@ void make_trace(size_t launches, const char* path, Rank rank) {
     return true;
   });
   recording.begin_run(1);
-  if (rank.count > 0) recording.fact("clock.id", "made-up");
+  if (rank.count > 0) recording.state(fact::kClockId, "made-up");
   Job job(recording, rank);
   Period flushing(250 * kMillisecond);  // as the recorder does
   for (size_t done = 0; done < launches; done += kLaunchesPerStep) {

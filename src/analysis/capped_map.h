@@ -4,6 +4,7 @@
 #include <functional>
 #include <unordered_map>
 
+#include "analysis/summary/summary_report.h"
 #include "format/catalog.h"
 
 namespace igt {
@@ -18,20 +19,19 @@ typename Map::mapped_type* entry_if_room(Map& map, const typename Map::key_type&
 // Whether a kernel passes --kernel, asked once for each.
 class WantedKernels {
  public:
-  using Test = std::function<bool(const std::string& name)>;
+  WantedKernels(const Catalog& catalog, const SummaryOptions& options)
+      : catalog_(catalog), options_(options) {}
 
-  WantedKernels(const Catalog& catalog, Test test) : catalog_(catalog), test_(std::move(test)) {}
-
-  bool has(uint32_t kernel) {
+  bool has(NameId kernel) {
     if (const auto known = answers_.find(kernel); known != answers_.end()) return known->second;
     bool* answer = entry_if_room(answers_, kernel);
-    if (answer != nullptr) *answer = test_(catalog_.name(kernel));
+    if (answer != nullptr) *answer = options_.wants(catalog_.name(kernel));
     return answer != nullptr && *answer;
   }
 
  private:
   const Catalog& catalog_;
-  Test test_;
+  const SummaryOptions& options_;
   std::unordered_map<uint32_t, bool> answers_;
 };
 

@@ -19,9 +19,13 @@ struct Listed {
   const Work* work = nullptr;
   Work failed;  // the arguments of a failed launch
   Value kind, duration_ns, bytes, result, address, memory;
-  uint32_t name = 0, domain = 0, error = 0, scope = 0;
-  uint32_t process = 0, thread = 0, end_thread = 0;
-  uint32_t device = 0, context = 0, stream = 0, correlation = 0;
+  NameId name = 0, domain = 0;
+  uint32_t error = 0;
+  ScopeId scope = 0;
+  ProcessId process = 0;
+  uint32_t thread = 0, end_thread = 0;
+  DeviceId device = 0;
+  uint32_t context = 0, stream = 0, correlation = 0;
   Array flags;
   std::optional<Asked> asked;  // by a failed launch
 
@@ -96,11 +100,11 @@ Value shown_name(const Catalog& catalog, const Listed& row) {
 Fields<Listed> event_fields(const Catalog& catalog) {
   using Row = const Listed&;
   const int64_t origin_ns = catalog.origin_ns();
-  const auto id = [](const char* key, const char* heading, uint32_t Listed::* member) {
+  const auto id = [](const char* key, const char* heading, auto member) {
     return Field<Listed>{{key, heading, Style::kNumber, true},
                          [=](Row row) { return value_if(row.*member != 0, row.*member); }};
   };
-  const auto text = [&](Column column, uint32_t Listed::* member) {
+  const auto text = [&](Column column, auto member) {
     return Field<Listed>{std::move(column), [&catalog, member](Row row) {
                            return unless_empty(catalog.name(row.*member));
                          }};

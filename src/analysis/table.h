@@ -30,6 +30,8 @@ struct Value {
   Value(Object value) : data(std::move(value)) {}
   template <class Integer, std::enable_if_t<std::is_integral_v<Integer>, int> = 0>
   Value(Integer value) : data(static_cast<int64_t>(value)) {}
+  template <class Id, class = decltype(Id::kTable), class = void>
+  Value(Id id) : data(int64_t{id.number()}) {}
   template <class T>
   Value(const std::optional<T>& value) : Value(value ? Value(*value) : Value()) {}
   // NOLINTEND(google-explicit-constructor)

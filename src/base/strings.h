@@ -76,4 +76,14 @@ inline std::string environment_value(const char* name) {
   return value != nullptr ? value : "";
 }
 
+// Where the first bytes of a text file begin to say something.
+inline std::string_view start_of_text(std::string_view bytes) {
+  return trim(without_byte_order_mark(bytes));
+}
+
+// By its byte-order mark.
+inline bool is_utf16(std::string_view bytes) {
+  return starts_with(bytes, "\xFF\xFE") || starts_with(bytes, "\xFE\xFF");
+}
+
 }  // namespace igt

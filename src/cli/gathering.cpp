@@ -8,6 +8,7 @@
 #include <future>
 
 #include "analysis/ranks/rank_report.h"
+#include "analysis/ranks/rank_totals.h"
 #include "analysis/summary/saved_summary.h"
 #include "analysis/summary/summarizer.h"
 #include "base/error.h"

@@ -48,14 +48,14 @@ void Catalog::add(const Note& row) {
   bytes_ += 2 * bytes_in(row);
 }
 
-std::string Catalog::name(uint32_t id) const {
+std::string Catalog::name(NameId id) const {
   if (id == 0) return {};
   const Name* row = find_name(id);
   return row != nullptr ? row->text : "(lost name " + std::to_string(id) + ")";
 }
 
-std::vector<const Scope*> Catalog::path(uint32_t scope) const { return path_in(scopes_, scope); }
-std::vector<const Frame*> Catalog::stack(uint32_t frame) const { return path_in(frames_, frame); }
+std::vector<const Scope*> Catalog::path(ScopeId scope) const { return path_in(scopes_, scope); }
+std::vector<const Frame*> Catalog::stack(FrameId frame) const { return path_in(frames_, frame); }
 std::vector<const Scope*> Catalog::scopes() const { return by_id(scopes_); }
 std::vector<const Frame*> Catalog::frames() const { return by_id(frames_); }
 
@@ -81,12 +81,7 @@ void Catalog::forget_before(int64_t time_ns) {
     bytes_ -= bytes_in(pauses_.extract(pauses_.begin()).mapped());
 }
 
-std::optional<std::string> Catalog::fact(const std::string& key) const {
-  const auto found = facts_.find(key);
-  return found != facts_.end() ? std::optional(found->second.value) : std::nullopt;
-}
-
-int64_t host_time_ns(const Catalog& catalog, uint32_t device, int64_t source_ns) {
+int64_t host_time_ns(const Catalog& catalog, DeviceId device, int64_t source_ns) {
   const Catalog::Clocks& clocks = catalog.clocks();
   auto pair = clocks.upper_bound({device, source_ns});
   if (pair != clocks.begin() && std::prev(pair)->first.first == device) --pair;

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "format/facts.h"
 #include "format/rows.h"
 
 namespace igt {
@@ -55,20 +56,20 @@ class Catalog {
   void forget_before(int64_t time_ns);
 
   // Null where the id is 0, or its chunk was lost.
-  const Name* find_name(uint32_t id) const { return find(names_, id); }
-  const Scope* find_scope(uint32_t id) const { return find(scopes_, id); }
-  const Frame* find_frame(uint32_t id) const { return find(frames_, id); }
-  const Process* find_process(uint32_t id) const { return find(processes_, id); }
-  const Device* find_device(uint32_t id) const { return find(devices_, id); }
+  const Name* find_name(NameId id) const { return find(names_, id); }
+  const Scope* find_scope(ScopeId id) const { return find(scopes_, id); }
+  const Frame* find_frame(FrameId id) const { return find(frames_, id); }
+  const Process* find_process(ProcessId id) const { return find(processes_, id); }
+  const Device* find_device(DeviceId id) const { return find(devices_, id); }
 
   // Empty for id 0, and a placeholder where the name's chunk was lost.
-  std::string name(uint32_t id) const;
+  std::string name(NameId id) const;
 
   // From the outermost range to the innermost. Empty for one deeper than any that igt writes.
-  std::vector<const Scope*> path(uint32_t scope) const;
+  std::vector<const Scope*> path(ScopeId scope) const;
 
   // The same for a stack, from its outermost frame.
-  std::vector<const Frame*> stack(uint32_t frame) const;
+  std::vector<const Frame*> stack(FrameId frame) const;
 
   // By id, so that each comes after its parent.
   std::vector<const Scope*> scopes() const;
@@ -80,12 +81,16 @@ class Catalog {
   // Reports count time from the start of the first run.
   int64_t origin_ns() const { return runs_.empty() ? 0 : runs_.begin()->second.start_ns; }
 
-  std::optional<std::string> fact(const std::string& key) const;
+  template <class Key>
+  typename Key::Value fact(const Key& key) const {
+    const auto found = facts_.find(key.key());
+    return Key::read(found != facts_.end() ? &found->second.value : nullptr);
+  }
 
   using Clocks = std::map<std::pair<uint32_t, int64_t>, ClockPair>;  // by device and source time
   const Clocks& clocks() const { return clocks_; }
-  const std::map<uint32_t, Process>& processes() const { return processes_; }
-  const std::map<uint32_t, Device>& devices() const { return devices_; }
+  const std::map<ProcessId, Process>& processes() const { return processes_; }
+  const std::map<DeviceId, Device>& devices() const { return devices_; }
   const std::map<std::string, Fact>& facts() const { return facts_; }
   const std::map<std::string, Tally>& tallies() const { return tallies_; }
   const std::vector<Note>& notes() const { return notes_; }
@@ -119,8 +124,8 @@ class Catalog {
   std::unordered_map<uint32_t, Scope> scopes_;
   std::unordered_map<uint32_t, Frame> frames_;
   std::map<int64_t, Pause> pauses_;
-  std::map<uint32_t, Process> processes_;
-  std::map<uint32_t, Device> devices_;
+  std::map<ProcessId, Process> processes_;
+  std::map<DeviceId, Device> devices_;
   Clocks clocks_;
   std::map<std::string, Fact> facts_;
   std::map<std::string, Tally> tallies_;
@@ -133,6 +138,6 @@ class Catalog {
 };
 
 // A device's time on the host's clock, by the pair of readings last taken before it.
-int64_t host_time_ns(const Catalog& catalog, uint32_t device, int64_t source_ns);
+int64_t host_time_ns(const Catalog& catalog, DeviceId device, int64_t source_ns);
 
 }  // namespace igt

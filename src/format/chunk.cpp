@@ -58,7 +58,7 @@ void decode_rows(const std::vector<StoredColumn>& stored, size_t count, ColumnDe
 // for each column. Nothing for state, which holds text.
 template <class Row>
 std::optional<Row> varying_bits(const std::vector<Row>& rows) {
-  if constexpr (is_state(Row::kKind)) {
+  if constexpr (kIsState<Row>) {
     return std::nullopt;
   } else {
     using Bytes = std::array<uint8_t, sizeof(Row)>;
@@ -124,7 +124,7 @@ std::string ChunkEncoder::encode(const Rows& rows, ChunkHeader header) {
         using Row = RowOf<decltype(table)>;
         header.kind = Row::kKind;
         header.rows = static_cast<uint32_t>(table.size());
-        if constexpr (!is_state(Row::kKind)) {
+        if constexpr (!kIsState<Row>) {
           header.first_ns = kTimeLimitNs;
           for (const Row& row : table) {
             header.first_ns = std::min(header.first_ns, row.start_ns);

@@ -13,48 +13,6 @@ bool fits(const std::string& pattern, const std::string& text) {
   return pattern == text || fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
 }
 
-struct Writer {
-  std::string bytes;
-
-  template <class... Field>
-  void operator()(Field&... field) {
-    (put(field), ...);
-  }
-  void put(std::string& text) { bytes.append(count(text.size())).append(text); }
-  template <class Item>
-  void put(std::vector<Item>& items) {
-    bytes += count(items.size());
-    for (Item& item : items) item.fields(*this);
-  }
-  template <class Number>
-  void put(Number& number) {
-    bytes += bytes_of(number);
-  }
-  static std::string count(size_t size) {
-    return std::string(bytes_of(static_cast<uint32_t>(size)));
-  }
-  std::string packet() const { return count(bytes.size()) + bytes; }
-};
-
-struct Reader {
-  ByteReader bytes;
-
-  template <class... Field>
-  void operator()(Field&... field) {
-    (get(field), ...);
-  }
-  void get(std::string& text) { text = bytes.take(bytes.read<uint32_t>()); }
-  void get(bool& flag) { flag = bytes.read<uint8_t>() != 0; }
-  template <class Item>
-  void get(std::vector<Item>& items) {
-    for (auto left = bytes.read<uint32_t>(); left > 0; --left) items.emplace_back().fields(*this);
-  }
-  template <class Number>
-  void get(Number& number) {
-    number = bytes.read<Number>();
-  }
-};
-
 }  // namespace
 
 bool Trigger::before_call(const std::string& function) const {
@@ -94,32 +52,6 @@ std::optional<std::vector<Trigger>> Board::read(uint32_t at_version) const {
     if (!line.empty()) list.push_back({static_cast<Trigger::Kind>(line[0]), line.substr(1)});
   }
   return list;
-}
-
-std::string packet_of(StoppedCall call) {
-  Writer writer;
-  call.fields(writer);
-  return writer.packet();
-}
-
-std::string packet_of(std::vector<LiveObject> objects) {
-  Writer writer;
-  writer(objects);
-  return writer.packet();
-}
-
-StoppedCall read_stopped_call(std::string_view bytes) {
-  Reader reader{ByteReader(bytes)};
-  StoppedCall call;
-  call.fields(reader);
-  return call;
-}
-
-std::vector<LiveObject> read_live_objects(std::string_view bytes) {
-  Reader reader{ByteReader(bytes)};
-  std::vector<LiveObject> objects;
-  reader(objects);
-  return objects;
 }
 
 }  // namespace igt::debug

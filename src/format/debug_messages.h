@@ -10,7 +10,10 @@
 #include <string>
 #include <vector>
 
+#include "base/packet.h"
 #include "format/messages.h"
+#include "format/requests.h"
+#include "format/session_variables.h"
 
 namespace igt::debug {
 
@@ -90,13 +93,5 @@ struct LiveObject {
     visit(kind, number, handle, bytes, stack, what, call, detail);
   }
 };
-
-// A packet starts with the length of its rest, in 32 bits.
-std::string packet_of(StoppedCall call);
-std::string packet_of(std::vector<LiveObject> objects);
-
-// These take that rest, and throw where it is impossible.
-StoppedCall read_stopped_call(std::string_view bytes);
-std::vector<LiveObject> read_live_objects(std::string_view bytes);
 
 }  // namespace igt::debug

@@ -11,14 +11,14 @@
 namespace igt {
 
 // As CUDA or OpenCL numbered it, in the first process that used it.
-inline std::optional<uint32_t> api_number(const Catalog& catalog, uint32_t id) {
+inline std::optional<uint32_t> api_number(const Catalog& catalog, DeviceId id) {
   const Device* device = catalog.find_device(id);
   if (device == nullptr || device->number == 0) return std::nullopt;
   return device->number - 1;
 }
 
 // "GPU 0". The id is added where the number does not tell it from others, or is not known.
-inline std::string device_label(const Catalog& catalog, uint32_t id) {
+inline std::string device_label(const Catalog& catalog, DeviceId id) {
   const auto number = api_number(catalog, id);
   const auto& all = catalog.devices();
   const auto is_alike = [&](const auto& each) { return api_number(catalog, each.first) == number; };
@@ -29,7 +29,7 @@ inline std::string device_label(const Catalog& catalog, uint32_t id) {
 }
 
 // "GPU 0: NVIDIA H200"
-inline std::string device_title(const Catalog& catalog, uint32_t id) {
+inline std::string device_title(const Catalog& catalog, DeviceId id) {
   const Device* device = catalog.find_device(id);
   std::string label = device_label(catalog, id);
   const bool adds_nothing = device == nullptr || starts_with(label + " ", device->name + " ");

@@ -38,7 +38,7 @@ FileWriter::FileWriter(const Catalog& catalog, Output output)
 
 template <class Row>
 void FileWriter::need(Needed<Row>& table, uint32_t id,
-                      const Row* (Catalog::*find)(uint32_t) const) {
+                      const Row* (Catalog::*find)(decltype(Row::id)) const) {
   if (id < table.stated.size() && table.stated[id]) return;
   const Row* row = (catalog_.*find)(id);
   if (row == nullptr) return;
@@ -51,17 +51,18 @@ void FileWriter::need(Needed<Row>& table, uint32_t id,
 template <class Row>
 void FileWriter::need_references(const Row* rows, size_t count) {
   Row::columns([&](int, auto field, Coding coding) {
-    if constexpr (std::is_same_v<decltype(field(*rows)), const uint32_t&>) {
-      if (coding == Coding::kPlain || coding == Coding::kDelta) return;
+    constexpr Coding kTable = kCodingOf<std::decay_t<decltype(field(*rows))>>;
+    if constexpr (kTable != Coding::kPlain) {
+      if (coding == Coding::kDelta) return;  // its own id
       uint32_t previous = 0;
       for (size_t i = 0; i < count; ++i) {
         const uint32_t id = field(rows[i]);
         if (id == 0 || id == std::exchange(previous, id)) continue;
-        if (coding == Coding::kName) need(names_, id, &Catalog::find_name);
-        if (coding == Coding::kScope) need(scopes_, id, &Catalog::find_scope);
-        if (coding == Coding::kFrame) need(frames_, id, &Catalog::find_frame);
-        if (coding == Coding::kProcess) need(processes_, id, &Catalog::find_process);
-        if (coding == Coding::kDevice) need(devices_, id, &Catalog::find_device);
+        if constexpr (kTable == Coding::kName) need(names_, id, &Catalog::find_name);
+        if constexpr (kTable == Coding::kScope) need(scopes_, id, &Catalog::find_scope);
+        if constexpr (kTable == Coding::kFrame) need(frames_, id, &Catalog::find_frame);
+        if constexpr (kTable == Coding::kProcess) need(processes_, id, &Catalog::find_process);
+        if constexpr (kTable == Coding::kDevice) need(devices_, id, &Catalog::find_device);
       }
     }
   });
@@ -105,7 +106,7 @@ void FileWriter::write(const Rows& rows, uint16_t run) {
         emit_state(std::exchange(frames_.rows, {}));
         emit_state(std::exchange(processes_.rows, {}));
         emit_state(std::exchange(devices_.rows, {}));
-        if constexpr (is_state(RowOf<decltype(table)>::kKind)) {
+        if constexpr (kIsState<RowOf<decltype(table)>>) {
           emit_state(table);
         } else if (table.size() <= kChunkRowLimit) {
           emit(rows, run);

@@ -37,7 +37,7 @@ class FileWriter {
   template <class Row>
   void need_references(const Row* rows, size_t count);
   template <class Row>
-  void need(Needed<Row>& table, uint32_t id, const Row* (Catalog::*find)(uint32_t) const);
+  void need(Needed<Row>& table, uint32_t id, const Row* (Catalog::*find)(decltype(Row::id)) const);
   template <class Row>
   void emit_state(std::vector<Row> rows);
   void emit(const Rows& rows, uint16_t run);

@@ -7,16 +7,6 @@
 
 namespace igt {
 
-// Facts of one process, whose pid follows: the error that stopped its GPU, and for how many
-// nanoseconds no work had finished when it ended with a kernel under way.
-constexpr const char* kStopFact = "gpu_stopped.";
-constexpr const char* kStallFact = "gpu_stalled_ns.";
-
-// What else may be at fault than the first kernel of a stream that has no time. Its lines are a
-// call that came before and left no record, or nothing, and then kernels that may have run beside
-// that one. A recording without it may have lost the times of the last kernels before a fault.
-constexpr const char* kSuspectsFact = "gpu_suspects.";
-
 constexpr int kAssertError = 710;
 
 struct StoppingError {

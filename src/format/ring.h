@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "base/file.h"
+#include "format/collect_settings.h"
 #include "format/counters.h"
 #include "format/messages.h"
 

@@ -11,6 +11,8 @@
 #include <string_view>
 
 #include "format/messages.h"
+#include "format/requests.h"
+#include "format/session_variables.h"
 
 namespace igt {
 

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/strings.h"
+#include "format/requests.h"
 
 namespace igt {
 namespace {

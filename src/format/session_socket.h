@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/file.h"
+#include "format/requests.h"
 #include "format/session_address.h"
 
 namespace igt {

@@ -1,4 +1,4 @@
-// The words that stand for the model's values in reports and exports. Scripts rely on them.
+// From the values of stored enums to their words, and back.
 #pragma once
 
 #include <optional>
@@ -8,34 +8,6 @@
 #include "format/rows.h"
 
 namespace igt {
-
-// By value; null for "none".
-using Words = std::vector<const char*>;
-
-inline Words words_of(Api /*type*/) {
-  Words words;
-  for (const ApiTraits& each : kApis) words.push_back(each.word);
-  return words;
-}
-inline Words words_of(WorkKind /*type*/) {
-  return {"kernel", "copy", "memset", "migration", "map"};
-}
-inline Words words_of(Direction /*type*/) {
-  return {nullptr, "HtoD", "DtoH", "DtoD", "HtoH", "PtoP"};
-}
-inline Words words_of(MemoryKind /*type*/) {
-  return {nullptr, "pageable", "pinned", "device", "managed"};
-}
-inline Words words_of(Category /*type*/) {
-  return {"other", "launch", "copy", "allocate", "wait", "switch_device", "build"};
-}
-inline Words words_of(Ending /*type*/) { return {nullptr, "clean", "abrupt", "survived"}; }
-inline Words words_of(MemoryAction /*type*/) {
-  return {"allocation", "free", "context_end", "process_end"};
-}
-inline Words words_of(ClockedLaunches::State /*type*/) { return {nullptr, "free", "throttled"}; }
-inline Words words_of(HostSample::State /*type*/) { return {"running", "waiting"}; }
-inline Words words_of(Frame::Kind /*type*/) { return {"native", "python", "operator"}; }
 
 // Null for "none", and for a value from a later release.
 inline const char* word_in(const Words& words, size_t value) {

@@ -38,7 +38,7 @@ uint32_t DeviceRegistry::id_of(const DeviceMessage& device, std::string_view nam
   return id;
 }
 
-uint32_t DeviceRegistry::add_clock_pair(uint32_t device, ClockPair pair) {
+uint32_t DeviceRegistry::add_clock_pair(DeviceId device, ClockPair pair) {
   const int64_t offset_ns = pair.host_ns - pair.source_ns;
   const auto known = offsets_ns_.find(device);
   if (known != offsets_ns_.end() && std::abs(known->second - offset_ns) > kSameClockNs) {

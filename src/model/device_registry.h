@@ -19,7 +19,7 @@ class DeviceRegistry {
 
   // Records a reading of that device's clock. A process whose clock for the device is not the
   // others' gets another id, as its times cannot be compared with theirs.
-  uint32_t add_clock_pair(uint32_t device, ClockPair pair);
+  uint32_t add_clock_pair(DeviceId device, ClockPair pair);
 
   // A new id, for a device that no API has named.
   uint32_t add(Device device);

@@ -42,7 +42,8 @@ class EnergyLedger {
   struct Span {
     int64_t start_ns, end_ns;
     uint64_t shape;
-    uint32_t name, scope;
+    NameId name;
+    ScopeId scope;
     WorkKind kind;
   };
   struct Step : PowerStep {

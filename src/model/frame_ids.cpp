@@ -55,8 +55,8 @@ std::string FrameIds::operator_in(const std::string& function, const std::string
   return "aten::" + (known != names->second.end() ? known->second : name);
 }
 
-uint32_t FrameIds::text_id(std::string_view text) {
-  return text.empty() ? 0 : recording_.name_id(Recording::NameKind::kPlace, text);
+NameId FrameIds::text_id(std::string_view text) {
+  return text.empty() ? NameId() : recording_.name_id(Recording::NameKind::kPlace, text);
 }
 
 const FrameIds::Named& FrameIds::named(const SourceFrame& frame) {

@@ -17,14 +17,14 @@ class FrameIds {
 
  private:
   struct Named {
-    uint32_t name = 0;
+    NameId name = 0;
     Frame::Kind kind = Frame::kNative;
     bool is_noise = false;
   };
 
   const Named& named(const SourceFrame& frame);
   std::string operator_in(const std::string& function, const std::string& library);
-  uint32_t text_id(std::string_view text);
+  NameId text_id(std::string_view text);
 
   Recording& recording_;
   std::unordered_map<std::string, Named> functions_;

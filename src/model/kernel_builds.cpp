@@ -38,7 +38,7 @@ KernelBuilds::Build* KernelBuilds::find_raised(Builds& builds, const Build& ran)
   return unused;
 }
 
-KernelBuilds::Build& KernelBuilds::append(uint32_t name, Build build) {
+KernelBuilds::Build& KernelBuilds::append(NameId name, Build build) {
   Builds& builds = builds_[name];
   if (builds.size() == kMostBuilds) return builds.back();
   if (!builds.empty()) {
@@ -49,7 +49,7 @@ KernelBuilds::Build& KernelBuilds::append(uint32_t name, Build build) {
   return builds.emplace_back(build);
 }
 
-void KernelBuilds::add(const FunctionMessage& function, uint32_t process) {
+void KernelBuilds::add(const FunctionMessage& function, ProcessId process) {
   const Name* name = recording_.catalog().find_name(function.name);
   if (function.name <= kOtherName || name == nullptr) return;
   const Build loaded{function.name,

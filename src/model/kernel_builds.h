@@ -18,21 +18,22 @@ class KernelBuilds {
   explicit KernelBuilds(Recording& recording) : recording_(recording) {}
 
   // The ids of both are the recording's.
-  void add(const FunctionMessage& function, uint32_t process);
+  void add(const FunctionMessage& function, ProcessId process);
   void identify(Work& kernel);
 
  private:
   struct Build {
-    uint32_t name, registers, static_shared_bytes, dynamic_shared_bytes;
+    NameId name;
+    uint32_t registers, static_shared_bytes, dynamic_shared_bytes;
     std::optional<uint32_t> local_bytes;
-    uint32_t process;               // the last that loaded it
+    ProcessId process;              // the last that loaded it
     uint32_t registers_in_use = 0;  // once it has run
   };
   using Builds = std::vector<Build>;
 
   static Build* find(Builds& builds, const Build& wanted);
   static Build* find_raised(Builds& builds, const Build& ran);
-  Build& append(uint32_t name, Build build);
+  Build& append(NameId name, Build build);
 
   Recording& recording_;
   std::unordered_map<uint32_t, Builds> builds_;  // by the name that they share

@@ -25,7 +25,7 @@ void Recording::add_calendar_time() {
   if (source_ == Source::kProgram) add(ClockPair{now_ns(), read_clock_ns(CLOCK_REALTIME), 0});
 }
 
-uint32_t Recording::name_id(NameKind kind, std::string_view text) {
+NameId Recording::name_id(NameKind kind, std::string_view text) {
   text = text.substr(0, kStoredTextLimit);
   NameTable& table = names_[static_cast<size_t>(kind)];
   if (const auto known = table.ids.find(text); known != table.ids.end()) return known->second;
@@ -44,7 +44,7 @@ uint32_t Recording::name_id(NameKind kind, std::string_view text) {
   return name.id;
 }
 
-uint32_t Recording::scope_id(uint32_t parent, uint32_t name, uint32_t domain) {
+ScopeId Recording::scope_id(ScopeId parent, NameId name, NameId domain) {
   const uint64_t key = (uint64_t{parent} * kIdLimit + name) * kIdLimit + domain;
   if (const auto known = scope_ids_.find(key); known != scope_ids_.end()) return known->second;
   if (scope_ids_.size() >= kScopeCap) {
@@ -54,7 +54,7 @@ uint32_t Recording::scope_id(uint32_t parent, uint32_t name, uint32_t domain) {
   return scope_ids_[key] = new_scope(parent, name, domain);
 }
 
-uint32_t Recording::new_scope(uint32_t parent, uint32_t name, uint32_t domain) {
+ScopeId Recording::new_scope(ScopeId parent, NameId name, NameId domain) {
   const auto path = catalog_.path(parent);
   if (path.size() >= kRecursionDepth && std::any_of(path.begin(), path.end(), [&](auto* step) {
         return step->name == name && step->domain == domain;
@@ -69,9 +69,11 @@ uint32_t Recording::new_scope(uint32_t parent, uint32_t name, uint32_t domain) {
   return last_scope_;
 }
 
-uint32_t Recording::frame_id(Frame frame) {
-  const std::array<uint32_t, 6> key{frame.parent, frame.name,    frame.file,
-                                    frame.line,   frame.library, frame.kind};
+bool Recording::has_spare_frames() const { return frame_ids_.size() < kFrameCap / 2; }
+
+FrameId Recording::frame_id(Frame frame) {
+  const std::array<uint64_t, 7> key{frame.parent,  frame.name, frame.file,  frame.line,
+                                    frame.library, frame.kind, frame.offset};
   if (const auto known = frame_ids_.find(key); known != frame_ids_.end()) return known->second;
   if (frame_ids_.size() >= kFrameCap || frame_depths_[frame.parent] == Frame::kDepthLimit) {
     count(Counter::kStacksOverCap);
@@ -94,9 +96,10 @@ void Recording::note(const std::string& warning) {
   if (notes.size() < kNoteCap && std::none_of(notes.begin(), notes.end(), same)) add(row);
 }
 
-void Recording::fact(const std::string& key, const std::string& value) {
-  if (catalog_.facts().size() >= kFactCap || catalog_.fact(key)) return;
-  add(Fact{key, value.substr(0, kStoredTextLimit)});
+void Recording::state(Fact fact) {
+  if (catalog_.facts().size() >= kFactCap || catalog_.facts().count(fact.key) != 0) return;
+  fact.value.resize(std::min(fact.value.size(), kStoredTextLimit));
+  add(fact);
 }
 
 void Recording::begin_run(uint16_t run) {
@@ -109,7 +112,7 @@ void Recording::emit(Rows& rows) {
       [&](auto& table) {
         if (table.empty()) return;
         if (writer_) writer_->write(rows, run_);
-        if (observer_ && !is_state(RowOf<decltype(table)>::kKind)) observer_(rows, run_);
+        if (observer_ && !kIsState<RowOf<decltype(table)>>) observer_(rows, run_);
         table.clear();
       },
       rows);

@@ -30,31 +30,40 @@ class Recording {
   void save_to(FileWriter::Output output) { writer_.emplace(catalog_, std::move(output)); }
   void stop_saving() { writer_.reset(); }
 
-  uint32_t name_id(NameKind kind, std::string_view text);
+  NameId name_id(NameKind kind, std::string_view text);
 
   // The scope of a range that opens inside `parent`.
-  uint32_t scope_id(uint32_t parent, uint32_t name, uint32_t domain);
+  ScopeId scope_id(ScopeId parent, NameId name, NameId domain);
 
   // The id of that frame inside its parent. Its own id is not read.
-  uint32_t frame_id(Frame frame);
+  FrameId frame_id(Frame frame);
+
+  // False once stacks that matter less should leave the rest of the room to others.
+  bool has_spare_frames() const;
 
   template <class Row>
   void add(const Row& row) {
-    if constexpr (Row::kKind == Run::kKind || Row::kKind == HostSample::kKind ||
-                  (!is_state(Row::kKind) && !kIsCounterRow<Row>)) {
+    if constexpr (Row::kRole == RowRole::kEvent || std::is_same_v<Row, Run> ||
+                  std::is_same_v<Row, HostSample>) {
       if (muted_) return;
     }
     Rows& rows = waiting_[index_of<Row>()];
     if (rows.index() != index_of<Row>()) rows = std::vector<Row>();
     auto& table = std::get<std::vector<Row>>(rows);
     table.push_back(row);
-    if constexpr (is_state(Row::kKind)) catalog_.add(row);
+    if constexpr (kIsState<Row>) catalog_.add(row);
     if (table.size() == kRowsPerChunk) emit(rows);
   }
 
   void count(Counter counter, int64_t amount = 1);
   void note(const std::string& warning);
-  void fact(const std::string& key, const std::string& value);
+
+  // The first value that is stated for a fact holds.
+  template <class Key>
+  void state(const Key& key, const typename Key::Value& value) {
+    state(fact_row(key, value));
+  }
+  void state(Fact fact);
 
   // While muted, runs and their events are dropped: they only repeat the first, for its counters.
   void mute(bool muted) { muted_ = muted; }
@@ -94,7 +103,7 @@ class Recording {
   void emit(Rows& rows);
   void add_tallies();
   void add_calendar_time();
-  uint32_t new_scope(uint32_t parent, uint32_t name, uint32_t domain);
+  ScopeId new_scope(ScopeId parent, NameId name, NameId domain);
 
   const Source source_;
   Catalog catalog_;
@@ -105,7 +114,7 @@ class Recording {
   uint32_t last_name_ = kOtherName;
   std::unordered_map<uint64_t, uint32_t> scope_ids_;
   uint32_t last_scope_ = 0;
-  std::map<std::array<uint32_t, 6>, uint32_t> frame_ids_;
+  std::map<std::array<uint64_t, 7>, FrameId> frame_ids_;
   std::vector<uint16_t> frame_depths_{0};  // by id
   bool ends_segment_ = false;
   std::array<int64_t, kCounterCount> counts_{};

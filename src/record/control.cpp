@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/packet.h"
 #include "base/process.h"
 #include "base/strings.h"
 #include "format/session_socket.h"
@@ -33,16 +34,11 @@ bool may_control(uid_t user, uid_t owner) { return user == 0 || user == owner; }
 
 }  // namespace
 
-// Fields with a zero byte after each.
-void ControlServer::Client::answer(const Answer& answer) const {
-  const Description& state = answer.state;
-  std::string pids = std::to_string(state.program);
-  for (size_t i = 0; i < std::min(state.recorded.size(), kPidsListed); ++i)
-    pids += " " + std::to_string(state.recorded[i]);
-  const std::string text =
-      join({pids, std::string(state.is_paused ? "p" : "") + (state.is_attached ? "a" : ""),
-            state.keeps, state.command.substr(0, kLongestText), answer.error, answer.fix, ""},
-           {"\0", 1});
+void ControlServer::Client::answer(Answer answer) const {
+  Description& state = answer.state;
+  state.recorded.resize(std::min(state.recorded.size(), kPidsListed));
+  state.command.resize(std::min(state.command.size(), kLongestText));
+  const std::string text = packet_of(std::move(answer));
   send(socket.get(), text.data(), text.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
@@ -92,19 +88,16 @@ std::optional<Answer> send_order(pid_t igt, Order order, int file) {
   std::string text(kAnswerLimit, '\0');
   text.resize(
       static_cast<size_t>(std::max<ssize_t>(recv(link.get(), text.data(), text.size(), 0), 0)));
-  const auto fields = split(text, '\0');
-  if (fields.size() < 6) return std::nullopt;
-  Answer answer{{igt,
-                 to_pid(fields[0]),
-                 {},
-                 contains(fields[1], "p"),
-                 contains(fields[1], "a"),
-                 user_name(peer->uid),
-                 fields[2],
-                 fields[3]},
-                fields[4],
-                fields[5]};
-  for (const std::string& pid : split(fields[0], ' ')) answer.state.recorded.push_back(to_pid(pid));
+  std::optional<Answer> answer;
+  try {
+    answer = take_packet<Answer>(text, kAnswerLimit);
+  } catch (const Error&) {
+    return std::nullopt;  // it is of another release
+  }
+  if (!answer) return std::nullopt;
+  answer->state.igt = igt;
+  answer->state.user = user_name(peer->uid);
+  answer->state.recorded.insert(answer->state.recorded.begin(), answer->state.program);
   return answer;
 }
 

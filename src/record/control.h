@@ -15,11 +15,21 @@ struct Description {
   std::vector<pid_t> recorded;
   bool is_paused = false, is_attached = false;
   std::string user, keeps, command;
+
+  template <class Visit>
+  void fields(Visit& visit) {
+    visit(program, recorded, is_paused, is_attached, keeps, command);
+  }
 };
 
 struct Answer {
   Description state;
   std::string error, fix;  // empty where the order was carried out
+
+  template <class Visit>
+  void fields(Visit& visit) {
+    visit(state, error, fix);
+  }
 };
 
 class ControlServer {
@@ -30,7 +40,7 @@ class ControlServer {
     Order order = Order::kDescribe;
     Fd file{};  // for a dump
 
-    void answer(const Answer& answer) const;
+    void answer(Answer answer) const;
   };
 
   // It listens under this process's id. Throws where it cannot.

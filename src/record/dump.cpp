@@ -87,8 +87,9 @@ Dump::Dump(ChunkSource source, const Catalog& catalog, const DumpEnding& ending)
     tallies.back().count -= earlier;
   }
   writer.write(tallies, 0);
-  if (!ending.reason.empty()) writer.write(std::vector{Fact{"dump.reason", ending.reason}}, 0);
-  if (ending.from_ns) writer.write(std::vector{Fact{"dump.partial", "true"}}, 0);
+  if (!ending.reason.empty())
+    writer.write(std::vector{fact_row(fact::kDumpReason, ending.reason)}, 0);
+  if (ending.from_ns) writer.write(std::vector{fact_row(fact::kPartialDump, true)}, 0);
   writer.write(std::vector{End{read_clock_ns(CLOCK_PROCESS_CPUTIME_ID), own_peak_memory_bytes()}},
                0);
 }

@@ -9,6 +9,7 @@
 
 #include "base/bytes.h"
 #include "base/clock.h"
+#include "format/requests.h"
 #include "format/session_socket.h"
 
 namespace igt {

@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "format/messages.h"
+#include "format/requests.h"
 
 namespace igt {
 

@@ -13,21 +13,22 @@ namespace igt {
 void state_rank(Recording& recording) {
   const auto rank = own_rank();
   if (!rank) return;
-  recording.fact("rank", std::to_string(rank->number));
-  recording.fact("ranks", std::to_string(rank->count));
+  recording.state(fact::kRank, rank->number);
+  recording.state(fact::kRanks, rank->count);
   std::string job;
   for (const char* name : {"TORCHELASTIC_RUN_ID", "PMIX_NAMESPACE", "SLURM_JOB_ID"})
     job += environment_value(name);
-  if (!job.empty()) recording.fact("job.id", fmt::format("{:x}", std::hash<std::string>()(job)));
+  if (!job.empty())
+    recording.state(fact::kJobId, fmt::format("{:x}", std::hash<std::string>()(job)));
   // Containers on one host have their own names, and share its clock unless that is shifted.
   if (const auto boot = read_file("/proc/sys/kernel/random/boot_id")) {
     const std::string clock = *boot + read_file("/proc/self/timens_offsets").value_or("");
-    recording.fact("clock.id", fmt::format("{:x}", std::hash<std::string>()(clock)));
+    recording.state(fact::kClockId, fmt::format("{:x}", std::hash<std::string>()(clock)));
   }
   timex state{};
   const int result = adjtimex(&state);
   if (result >= 0 && result != TIME_ERROR)
-    recording.fact("clock.error_ns", std::to_string(state.maxerror * kMicrosecond));
+    recording.state(fact::kClockErrorNs, state.maxerror * kMicrosecond);
 }
 
 }  // namespace igt

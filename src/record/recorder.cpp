@@ -1,9 +1,10 @@
 #include "record/recorder.h"
 
 #include "base/strings.h"
+#include "format/collect_settings.h"
 #include "format/gpu_errors.h"
 #include "format/rank.h"
-#include "record/stream_decoder.h"
+#include "record/decode/stream_decoder.h"
 
 namespace igt {
 namespace {
@@ -46,11 +47,12 @@ class RecordedProcess final : public RingSink {
                            recording_.counted(Counter::kDriverDropped) == 0;
     const auto stalled_ns = decoder_.stall().stalled_ns(ended_ns != 0 ? ended_ns : now_ns());
     if (stalled_ns && heard_all && ending != Ending::kSurvived &&
-        !recording_.catalog().fact("attached"))
-      recording_.fact(kStallFact + std::to_string(process_.pid), std::to_string(*stalled_ns));
+        !recording_.catalog().fact(fact::kAttachedPid))
+      recording_.state(fact::kGpuStalledNs.of(process_.pid), stalled_ns);
     name_suspects();
     process_.ending = ending;
-    if (ended_ns == 0) recording_.count(Counter::kUnfinishedProcesses);
+    if (ended_ns == 0 && (decoder_.may_have_used_gpu() || ending == Ending::kSurvived))
+      recording_.count(Counter::kUnfinishedProcesses);
     recording_.add(process_);
   }
 
@@ -61,14 +63,13 @@ class RecordedProcess final : public RingSink {
  private:
   void name_suspects() {
     const StallWatch& stall = decoder_.stall();
-    const std::string pid = std::to_string(process_.pid);
     const Catalog& catalog = recording_.catalog();
-    if (!stall.has_untimed() && !catalog.fact(kStopFact + pid)) return;
+    if (!stall.has_untimed() && catalog.fact(fact::kGpuStopped.of(process_.pid)).empty()) return;
     const auto call = stall.opaque_call();
     if (call && contains(catalog.name(*call), "Graph")) recording_.count(Counter::kMissingWork);
-    std::string lines = (call ? catalog.name(*call) : "") + "\n";
-    for (const uint32_t name : stall.early_kernels()) lines += catalog.name(name) + "\n";
-    recording_.fact(kSuspectsFact + pid, lines);
+    std::vector<std::string> suspects{call ? catalog.name(*call) : ""};
+    for (const NameId name : stall.early_kernels()) suspects.push_back(catalog.name(name));
+    recording_.state(fact::kGpuSuspects.of(process_.pid), suspects);
   }
 
   Recording& recording_;
@@ -177,6 +178,7 @@ void Recorder::tick() {
 }
 
 Fd Recorder::export_file(const std::string& extension) {
+  if (!exporter_) return {};
   flush(true);
   return memory_file_with(exporter_(extension));
 }

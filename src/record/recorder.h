@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 
+#include "format/collect_settings.h"
 #include "model/counters/counter_hub.h"
 #include "model/device_registry.h"
 #include "model/kernel_builds.h"
@@ -25,7 +26,8 @@ struct RecorderOptions {
 // Turns what the processes of a program send into a recording.
 class Recorder final : public Watcher {
  public:
-  // Gives the summary so far, in the format that a file name's extension asks for.
+  // Gives the summary so far, in the format that a file name's extension asks for. With none, the
+  // program cannot ask for it.
   using Exporter = std::function<std::string(const std::string& extension)>;
 
   Recorder(Recording& recording, Signals& signals, const RecorderOptions& options,

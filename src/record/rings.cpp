@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/process.h"
+#include "format/collect_settings.h"
 
 namespace igt {
 namespace {

@@ -4,6 +4,7 @@
 #include <list>
 #include <memory>
 
+#include "format/collect_settings.h"
 #include "format/ring.h"
 #include "record/heartbeat.h"
 

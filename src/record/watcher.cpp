@@ -4,6 +4,8 @@
 
 #include "base/bytes.h"
 #include "base/strings.h"
+#include "format/collect_settings.h"
+#include "format/requests.h"
 #include "record/program/survivors.h"
 
 namespace igt {

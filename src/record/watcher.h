@@ -4,6 +4,8 @@
 #include <set>
 
 #include "base/clock.h"
+#include "format/collect_settings.h"
+#include "format/requests.h"
 #include "record/listener.h"
 #include "record/program/descendants.h"
 #include "record/program/program.h"

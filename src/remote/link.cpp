@@ -2,20 +2,13 @@
 
 #include <fcntl.h>
 
-#include "base/bytes.h"
 #include "base/error.h"
+#include "base/packet.h"
 
 namespace igt::remote {
 namespace {
 
-constexpr uint32_t kLongestPart = 16 << 20;
-
-// Both architectures lay it out alike.
-struct Head {
-  int64_t number;
-  uint64_t kind;
-  uint32_t name_bytes, data_bytes;
-};
+constexpr size_t kLongestPacket = 32 << 20;
 
 bool is_passing(ssize_t result) { return result < 0 && (errno == EAGAIN || errno == EINTR); }
 
@@ -25,11 +18,7 @@ Link::Link(Fd in, Fd out) : in_(std::move(in)), out_(std::move(out)) {
   for (const int fd : {in_.get(), out_.get()}) fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
 }
 
-void Link::send(const Packet& packet) {
-  const Head head{packet.number, packet.kind, static_cast<uint32_t>(packet.name.size()),
-                  static_cast<uint32_t>(packet.data.size())};
-  unsent_.append(bytes_of(head)).append(packet.name).append(packet.data);
-}
+void Link::send(const Packet& packet) { unsent_ += packet_of(packet); }
 
 bool Link::pump(int patience_ms, const std::vector<int>& also) {
   std::vector<pollfd> watched{{in_.get(), POLLIN, 0},
@@ -52,20 +41,14 @@ bool Link::pump(int patience_ms, const std::vector<int>& also) {
 }
 
 std::optional<Packet> Link::next() {
-  if (unread_.size() < sizeof(Head)) return std::nullopt;
-  ByteReader reader(unread_);
-  const auto head = reader.read<Head>();
-  if (head.kind > Packet::kRefused || head.number < 0 || head.name_bytes > kLongestPart ||
-      head.data_bytes > kLongestPart) {
+  try {
+    auto packet = take_packet<Packet>(unread_, kLongestPacket);
+    if (packet && (packet->kind > Packet::kRefused || packet->number < 0)) throw Error("no packet");
+    return packet;
+  } catch (const Error&) {
     throw Error("something else wrote to the connection",
                 "Check that nothing that the login shell starts goes on printing.");
   }
-  if (reader.rest().size() < head.name_bytes + head.data_bytes) return std::nullopt;
-  Packet packet{static_cast<Packet::Kind>(head.kind), head.number,
-                std::string(reader.take(head.name_bytes))};
-  packet.data = reader.take(head.data_bytes);
-  unread_.erase(0, unread_.size() - reader.rest().size());
-  return packet;
 }
 
 std::optional<std::string> Link::next_line() {

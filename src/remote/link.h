@@ -15,7 +15,7 @@
 namespace igt::remote {
 
 constexpr const char* kCommand = "remote-side";
-constexpr const char* kGreeting = "igt-link-1";  // a line; packets follow it
+constexpr const char* kGreeting = "igt-link-2";  // a line; packets follow it
 
 constexpr size_t kPieceBytes = 256 << 10, kWindowBytes = 1 << 20;
 
@@ -38,6 +38,11 @@ struct Packet {
   Kind kind;
   int64_t number = 0;
   std::string name = {}, data = {};
+
+  template <class Visit>
+  void fields(Visit& visit) {
+    visit(kind, number, name, data);
+  }
 };
 
 // It never blocks, so neither side can wait for the other to read.

@@ -62,17 +62,6 @@ Value saved_register(Dwarf_Frame* frame, int number) {
   return std::exchange(place.is_in_memory, true) ? Value() : place;
 }
 
-template <class Visit>
-void for_each_section(Elf* elf, Visit visit) {
-  size_t names = 0;
-  if (elf == nullptr || elf_getshdrstrndx(elf, &names) != 0) return;
-  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
-    GElf_Shdr header;
-    if (gelf_getshdr(section, &header) == nullptr) continue;
-    if (const char* name = elf_strptr(elf, names, header.sh_name)) visit(section, header, name);
-  }
-}
-
 }  // namespace
 
 CodeFile::CodeFile(const std::string& path, size_t mapped_bytes) {
@@ -88,7 +77,20 @@ CodeFile::CodeFile(const std::string& path, size_t mapped_bytes) {
     elf_ = elf_begin(file.get(), ELF_C_READ_MMAP, nullptr);
     elf_cntl(elf_, ELF_C_FDDONE);
   }
-  frames_ = elf_ != nullptr ? dwarf_getcfi_elf(elf_) : nullptr;
+  size_t size = 0;
+  const char* bytes = elf_rawfile(elf_, &size);
+  if (bytes == nullptr) return;
+  frames_ = dwarf_getcfi_elf(elf_);
+  try {
+    const ElfImage& image = image_.emplace(std::string_view(bytes, size));
+    segments_ = image.segments();
+    if (const auto table = image.find_section(".eh_frame_hdr")) {
+      functions_ = image.content_of(*table);
+      functions_address_ = table->sh_addr;
+    }
+  } catch (const Error&) {
+    image_.reset();
+  }
 }
 
 CodeFile::~CodeFile() {
@@ -98,8 +100,7 @@ CodeFile::~CodeFile() {
 
 std::optional<uint64_t> CodeFile::address_of(uint64_t file_offset) const {
   const auto page = page_bytes();
-  GElf_Phdr segment;
-  for (int i = 0; gelf_getphdr(elf_, i, &segment) != nullptr; ++i) {
+  for (const Elf64_Phdr& segment : segments_) {
     if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0 &&
         file_offset >= segment.p_offset / page * page &&
         file_offset < segment.p_offset + segment.p_filesz) {
@@ -109,28 +110,22 @@ std::optional<uint64_t> CodeFile::address_of(uint64_t file_offset) const {
   return std::nullopt;
 }
 
-std::optional<uint64_t> CodeFile::exported(std::string_view symbol) const {
-  std::optional<uint64_t> address;
-  for_each_section(elf_, [&](Elf_Scn* section, const GElf_Shdr& header, const char*) {
-    Elf_Data* table = header.sh_type == SHT_DYNSYM ? elf_getdata(section, nullptr) : nullptr;
-    GElf_Sym entry;
-    for (int i = 1; !address && gelf_getsym(table, i, &entry) != nullptr; ++i) {
-      const char* name = elf_strptr(elf_, header.sh_link, entry.st_name);
-      if (entry.st_shndx != SHN_UNDEF && name != nullptr && name == symbol)
-        address = entry.st_value;
-    }
-  });
-  return address;
+std::optional<uint64_t> CodeFile::exported(std::string_view symbol) const try {
+  const auto table = image_ ? image_->find_section(".dynsym") : std::nullopt;
+  if (!table) return std::nullopt;
+  for (const ElfImage::Symbol& each : image_->symbols_in(*table)) {
+    if (each.section != SHN_UNDEF && each.name == symbol) return each.value;
+  }
+  return std::nullopt;
+} catch (const Error&) {
+  return std::nullopt;
 }
 
-std::string_view CodeFile::section(std::string_view name) const {
-  std::string_view bytes;
-  for_each_section(elf_, [&](Elf_Scn* section, const GElf_Shdr&, const char* own) {
-    const Elf_Data* data = own == name ? elf_rawdata(section, nullptr) : nullptr;
-    if (data != nullptr && data->d_buf != nullptr)
-      bytes = {static_cast<const char*>(data->d_buf), data->d_size};
-  });
-  return bytes;
+std::string_view CodeFile::section(std::string_view name) const try {
+  const auto found = image_ ? image_->find_section(name) : std::nullopt;
+  return found ? image_->content_of(*found) : std::string_view();
+} catch (const Error&) {
+  return {};
 }
 
 const UnwindRule* CodeFile::rule_at(uint64_t address) {
@@ -157,17 +152,14 @@ std::optional<uint64_t> CodeFile::function_start(uint64_t address) const {
   // Every linker writes the table this way: a count, then pairs of offsets from its own start.
   constexpr std::string_view kEncodings = "\x01\x1b\x03\x3b";
   constexpr size_t kHeaderBytes = 12, kEntryBytes = 8;
-  uint64_t base = 0;
-  for_each_section(elf_, [&](Elf_Scn*, const GElf_Shdr& header, std::string_view name) {
-    if (name == ".eh_frame_hdr") base = header.sh_addr;
-  });
-  const std::string_view table = section(".eh_frame_hdr");
+  const std::string_view table = functions_;
   if (table.size() < kHeaderBytes || table.substr(0, 4) != kEncodings) return std::nullopt;
   std::optional<uint64_t> start;
   for (size_t low = 0, high = (table.size() - kHeaderBytes) / kEntryBytes; low < high;) {
     const size_t middle = (low + high) / 2;
     const uint64_t own =
-        base + ByteReader(table.substr(kHeaderBytes + middle * kEntryBytes)).read<int32_t>();
+        functions_address_ +
+        ByteReader(table.substr(kHeaderBytes + middle * kEntryBytes)).read<int32_t>();
     if (own <= address) start = own;
     (own <= address ? low : high) = own <= address ? middle + 1 : middle;
   }

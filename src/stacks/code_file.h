@@ -6,6 +6,8 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "gpu/binary/elf_image.h"
+
 struct Elf;
 struct Dwarf_CFI_s;
 
@@ -45,7 +47,11 @@ class CodeFile {
   std::optional<uint64_t> function_start(uint64_t address) const;
 
  private:
-  Elf* elf_ = nullptr;
+  std::optional<ElfImage> image_;
+  std::vector<Elf64_Phdr> segments_;
+  std::string_view functions_;  // the table in .eh_frame_hdr
+  uint64_t functions_address_ = 0;
+  Elf* elf_ = nullptr;  // it maps the file, for libdw's reader of call frames
   Dwarf_CFI_s* frames_ = nullptr;
   std::string copy_;
   std::unordered_map<uint64_t, std::optional<UnwindRule>> rules_;

@@ -11,7 +11,7 @@ endfunction()
 
 igt_tool(igt igt common)
 if(BUILD_PROF)
-  igt_tool(igt-prof prof prof)
+  igt_tool(igt-prof prof prof dep::edit)
 endif()
 if(BUILD_MEM)
   igt_tool(igt-mem mem mem)

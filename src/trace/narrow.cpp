@@ -9,6 +9,11 @@
 namespace igt {
 namespace {
 
+template <class Row, class = void>
+constexpr bool kHasScope = false;
+template <class Row>
+constexpr bool kHasScope<Row, std::void_t<decltype(Row::scope)>> = true;
+
 class Filter {
  public:
   Filter(Trace& trace, const Narrowing& narrowing)
@@ -30,20 +35,17 @@ class Filter {
 
   template <class Row>
   bool keeps(const Row& row) {
-    if constexpr (is_state(Row::kKind) || std::is_same_v<Row, MemoryEvent> ||
-                  std::is_same_v<Row, Stall>) {
+    if constexpr (kIsState<Row> || Row::kRole == RowRole::kFinding ||
+                  std::is_same_v<Row, MemoryEvent> || std::is_same_v<Row, Stall>) {
       return false;
     } else {
       // A sum over a stretch goes by its middle.
-      const int64_t length_ns = kIsCounterRow<Row> ? end_of(row) - row.start_ns : 0;
+      const int64_t length_ns =
+          Row::kRole == RowRole::kMeasurement ? end_of(row) - row.start_ns : 0;
       const int64_t time_ns = row.start_ns + length_ns / 2 - origin_ns_;
       if (!is_in(narrowing_.started, time_ns) || !is_in(narrowing_.launched, time_ns)) return false;
-      if constexpr (std::is_same_v<Row, FailedLaunch> || std::is_same_v<Row, ClockedLaunches> ||
-                    std::is_same_v<Row, CurvePoint> || std::is_same_v<Row, HostSample>) {
-        return !narrowing_.range;
-      } else {
-        return is_in_range(row.scope);
-      }
+      if constexpr (kHasScope<Row>) return is_in_range(row.scope);
+      return !narrowing_.range;
     }
   }
 
@@ -62,7 +64,7 @@ class Filter {
     return !window || window->holds(time_ns);
   }
 
-  bool is_in_range(uint32_t scope) const { return !narrowing_.range || scopes_.count(scope) != 0; }
+  bool is_in_range(ScopeId scope) const { return !narrowing_.range || scopes_.count(scope) != 0; }
 
   void find_scopes(const std::string& pattern) {
     std::unordered_map<uint64_t, bool> by_label;
@@ -124,6 +126,8 @@ bool has_holes(Trace& trace, Filter& filter) {
 
 Trace narrow(Trace& trace, const Narrowing& narrowing) {
   const Catalog& catalog = trace.catalog();
+  if (catalog.fact(fact::kMemoryCheck))
+    throw Error("it is a trace of igt mem, whose findings are of the whole run");
   Filter filter(trace, narrowing);
   Fd file = scratch_file();
   FileWriter writer(catalog, [&](const std::string& bytes) {
@@ -147,9 +151,9 @@ Trace narrow(Trace& trace, const Narrowing& narrowing) {
         },
         rows);
   });
-  std::vector<Fact> facts{{"narrowed", narrowing.words}};
+  std::vector<Fact> facts{fact_row(fact::kNarrowed, narrowing.words)};
   if (narrowing.range && has_holes(trace, filter))
-    facts.push_back({"narrowed.holes", "--range left work out"});
+    facts.push_back(fact_row(fact::kWhyWorkIsMissing, "--range left work out"));
   writer.write(facts, 0);
   writer.start_segment({}, 0);  // it restates the tallies, with any damage that reading found
   writer.write(std::vector{catalog.end().value_or(End())}, 0);

@@ -10,6 +10,11 @@ namespace {
 
 using Type = RecordColumn::Type;
 
+template <class Row, class = void>
+constexpr bool kCanLackColumns = false;
+template <class Row>
+constexpr bool kCanLackColumns<Row, std::void_t<decltype(&Row::lacks)>> = true;
+
 template <class Row>
 RecordTable table_of(const char* name, uint8_t variety = 0) {
   RecordTable table{name, Row::kKind, variety, {}};
@@ -23,6 +28,7 @@ RecordTable table_of(const char* name, uint8_t variety = 0) {
     column.size = sizeof(Member);
     column.is_signed = std::is_signed_v<Member>;
     column.coding = coding;
+    column.zero_is_absent = tag.zero_is_absent;
     if constexpr (std::is_enum_v<Member>) {
       column.type = Type::kWord;
       column.words = words_of(Member());
@@ -34,6 +40,13 @@ RecordTable table_of(const char* name, uint8_t variety = 0) {
       column.type = Type::kName;
     }
   });
+  if constexpr (kCanLackColumns<Row>) {
+    for (RecordColumn& column : table.columns) {
+      column.is_absent = [](const void* any, std::string_view own) {
+        return static_cast<const Row*>(any)->lacks(own);
+      };
+    }
+  }
   return table;
 }
 
@@ -44,7 +57,8 @@ void drop(RecordTable& table, std::string_view names) {
   }
 }
 
-void mark_absence(RecordTable& table, std::string_view names, bool (*is_absent)(const void*)) {
+void mark_absence(RecordTable& table, std::string_view names,
+                  bool (*is_absent)(const void*, std::string_view)) {
   for (const std::string& name : split(names, ' ')) {
     for (RecordColumn& column : table.columns) {
       if (column.name == name) column.is_absent = is_absent;
@@ -62,21 +76,23 @@ RecordTable work_table(const char* name, WorkKind kind) {
            ? "bytes direction source target"
            : "registers static_shared_bytes local_bytes grid_x grid_y grid_z block_x block_y "
              "block_z dynamic_shared_bytes");
-  mark_absence(table, "duration_ns", [](const void* row) { return !as_work(row).timed(); });
-  mark_absence(table, "bytes", [](const void* row) { return !as_work(row).sized(); });
-  mark_absence(table, "graph graph_node", [](const void* row) { return as_work(row).graph == 0; });
+  mark_absence(table, "duration_ns", [](const void* row, auto) { return !as_work(row).timed(); });
+  mark_absence(table, "bytes", [](const void* row, auto) { return !as_work(row).sized(); });
+  mark_absence(table, "graph graph_node",
+               [](const void* row, auto) { return as_work(row).graph == 0; });
   mark_absence(table, "grid_x grid_y grid_z",
-               [](const void* row) { return as_work(row).shape.grid_x == 0; });
+               [](const void* row, auto) { return as_work(row).shape.grid_x == 0; });
   mark_absence(table, "block_x block_y block_z",
-               [](const void* row) { return as_work(row).shape.block_x == 0; });
-  mark_absence(table, "registers",
-               [](const void* row) { return (as_work(row).flags & Work::kHasRegisters) == 0; });
+               [](const void* row, auto) { return as_work(row).shape.block_x == 0; });
+  mark_absence(table, "registers", [](const void* row, auto) {
+    return (as_work(row).flags & Work::kHasRegisters) == 0;
+  });
   mark_absence(table, "static_shared_bytes",
-               [](const void* row) { return (as_work(row).flags & Work::kHasShared) == 0; });
+               [](const void* row, auto) { return (as_work(row).flags & Work::kHasShared) == 0; });
   mark_absence(table, "local_bytes",
-               [](const void* row) { return !as_work(row).has_local_bytes(); });
+               [](const void* row, auto) { return !as_work(row).has_local_bytes(); });
   mark_absence(table, "dynamic_shared_bytes",
-               [](const void* row) { return !as_work(row).has_dynamic_shared(); });
+               [](const void* row, auto) { return !as_work(row).has_dynamic_shared(); });
   return table;
 }
 
@@ -101,52 +117,28 @@ void finish(RecordTable& table) {
   }
 }
 
+// Most kinds of row make one table.
+template <class Row>
+void add_tables(const Row& /*kind*/, std::vector<RecordTable>& tables) {
+  if (Row::kTable != nullptr) tables.push_back(table_of<Row>(Row::kTable));
+}
+
+void add_tables(const Work& /*kind*/, std::vector<RecordTable>& tables) {
+  tables.insert(
+      tables.end(),
+      {work_table(Work::kTable, WorkKind::kKernel), work_table("copies", WorkKind::kCopy),
+       work_table("memsets", WorkKind::kMemset), work_table("migrations", WorkKind::kMigration),
+       work_table("maps", WorkKind::kMap)});
+}
+
+void add_tables(const Range& /*kind*/, std::vector<RecordTable>& tables) {
+  tables.insert(tables.end(),
+                {table_of<Range>(Range::kTable), table_of<Range>("marks", Range::kMark)});
+}
+
 std::vector<RecordTable> make_tables() {
-  RecordTable devices = table_of<Device>("devices"), runs = table_of<Run>("runs");
-  mark_absence(devices, "multiprocessors", [](const void* row) {
-    return static_cast<const Device*>(row)->limits.multiprocessors == 0;
-  });
-  mark_absence(devices, "warps blocks registers shared_bytes reserved_shared_bytes",
-               [](const void* row) { return static_cast<const Device*>(row)->limits.warps == 0; });
-  mark_absence(devices, "capability",
-               [](const void* row) { return static_cast<const Device*>(row)->capability == 0; });
-  mark_absence(devices, "number",
-               [](const void* row) { return static_cast<const Device*>(row)->number == 0; });
-  mark_absence(runs, "pid exit_status",
-               [](const void* row) { return static_cast<const Run*>(row)->ended != 1; });
-  RecordTable processes = table_of<Process>("processes");
-  mark_absence(processes, "rank ranks",
-               [](const void* row) { return static_cast<const Process*>(row)->ranks == 0; });
-  RecordTable frames = table_of<Frame>("frames");
-  mark_absence(frames, "line",
-               [](const void* row) { return static_cast<const Frame*>(row)->line == 0; });
-  std::vector<RecordTable> tables{table_of<Fact>("facts"),
-                                  table_of<Note>("warnings"),
-                                  table_of<Tally>("tallies"),
-                                  table_of<End>("overhead"),
-                                  runs,
-                                  processes,
-                                  devices,
-                                  table_of<Scope>("scopes"),
-                                  table_of<Absence>("absences"),
-                                  frames,
-                                  table_of<Pause>("pauses"),
-                                  work_table("kernels", WorkKind::kKernel),
-                                  work_table("copies", WorkKind::kCopy),
-                                  work_table("memsets", WorkKind::kMemset),
-                                  work_table("migrations", WorkKind::kMigration),
-                                  work_table("maps", WorkKind::kMap),
-                                  table_of<Call>("api_calls"),
-                                  table_of<Range>("ranges"),
-                                  table_of<Range>("marks", Range::kMark),
-                                  table_of<MemoryEvent>("memory_events"),
-                                  table_of<FailedLaunch>("failed_launches"),
-                                  table_of<CurvePoint>("counters"),
-                                  table_of<Reading>("kernel_metrics"),
-                                  table_of<Stall>("stalls"),
-                                  table_of<EnergyShare>("energy_shares"),
-                                  table_of<ClockedLaunches>("clocked_launches"),
-                                  table_of<HostSample>("host_samples")};
+  std::vector<RecordTable> tables;
+  AllRows::for_each([&](const auto& kind) { add_tables(kind, tables); });
   std::for_each(tables.begin(), tables.end(), finish);
   return tables;
 }

@@ -24,7 +24,8 @@ struct RecordColumn {
   Words words = {};
 
   // Where it was not measured. Null for a column that always is.
-  bool (*is_absent)(const void* row) = nullptr;
+  bool (*is_absent)(const void* row, std::string_view column) = nullptr;
+  bool zero_is_absent = false;
 
   bool is_text() const {
     return type != Type::kInteger && type != Type::kReal && type != Type::kEnd;

@@ -37,7 +37,7 @@ class RecordMaker {
     } else if constexpr (std::is_same_v<Row, Fact>) {
       std::replace(row.value.begin(), row.value.end(), '\0', kWordSeparator);
     }
-    if constexpr (!is_state(Row::kKind) || kHasDuration<Row>) {
+    if constexpr (!kIsState<Row> || kHasDuration<Row>) {
       record_.start_ns = row.start_ns -= origin_ns_;
     }
     visit_cells(&row);
@@ -65,7 +65,7 @@ class RecordMaker {
       if (rows == nullptr) continue;
       std::visit(
           [&](const auto& table) {
-            if constexpr (!is_state(RowOf<decltype(table)>::kKind)) {
+            if constexpr (!kIsState<RowOf<decltype(table)>>) {
               for (const auto& row : table) add(row);
             }
           },
@@ -80,7 +80,7 @@ class RecordMaker {
   }
 
   Cell cell_of(const void* row, const RecordColumn& column) const {
-    if (column.is_absent != nullptr && column.is_absent(row)) return {};
+    if (column.is_absent != nullptr && column.is_absent(row, column.name)) return {};
     const char* member = static_cast<const char*>(row) + column.offset;
     if (column.type == Type::kText) {
       const auto& text = *reinterpret_cast<const std::string*>(member);
@@ -99,7 +99,10 @@ class RecordMaker {
         const Scope* scope = catalog_.find_scope(static_cast<uint32_t>(number));
         return scope != nullptr ? name_cell(scope->name) : Cell();
       }
-      default: return number == 0 && column.coding >= Coding::kScope ? Cell() : Cell(number);
+      default:
+        return number == 0 && (column.zero_is_absent || column.coding >= Coding::kScope)
+                   ? Cell()
+                   : Cell(number);
     }
   }
 
@@ -148,7 +151,7 @@ void for_each_record_in_time_order(Trace& trace, const RecordVisitor& visit) {
   for_each_in_time_order(trace, [&](const Event& event) {
     std::visit([&](const auto& row) { maker.add(row, &event); }, event.row);
   });
-  maker.add_batches(trace, [](uint16_t kind) { return kind >= CurvePoint::kKind; });
+  maker.add_batches(trace, [](uint16_t kind) { return AllRows::role_of(kind) != RowRole::kEvent; });
 }
 
 }  // namespace igt

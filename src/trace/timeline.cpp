@@ -23,8 +23,7 @@ std::vector<Event> events_of(Trace& trace, size_t batch) {
   std::visit(
       [&](const auto& table) {
         using Row = RowOf<decltype(table)>;
-        if constexpr (!is_state(Row::kKind) && !std::is_same_v<Row, OpenRange> &&
-                      !kIsCounterRow<Row>) {
+        if constexpr (Row::kRole == RowRole::kEvent) {
           events.reserve(table.size());
           for (const Row& row : table) {
             int64_t time_ns = row.start_ns;

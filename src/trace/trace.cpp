@@ -54,7 +54,7 @@ void Trace::take_chunk(const ChunkLocation& chunk, std::string_view payload) {
   if (rows == nullptr) return;
   std::visit(
       [&](const auto& table) {
-        if constexpr (is_state(RowOf<decltype(table)>::kKind)) {
+        if constexpr (kIsState<RowOf<decltype(table)>>) {
           for (const auto& row : table) catalog_.add(row);
         }
       },

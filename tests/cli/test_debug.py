@@ -339,6 +339,19 @@ def test_ctrl_c_stops_at_the_next_call_and_the_program_keeps_the_terminal(termin
     assert user.process.wait(PATIENCE_SECONDS) == 3
 
 
+def test_the_prompt_has_editing_and_history(terminal):
+    user = terminal(*steps("alpha=1 exit=3"))
+    user.type("", r"\(igt\) ")
+    user.type("lep\x01h\n", r"'hlep'.*Did you mean help.*\(igt\) ")  # Ctrl-A goes to the start
+    user.type("\x1b[A\x7f\x7f\x7fél\n", r"'hél'.*\(igt\) ")  # the line before, changed
+    user.type("rubbish", "rubbish")
+    user.type("\x03", r"\(igt\) ")
+    user.type("run\n", "status 3")
+    user.type("quit\n", "")
+    assert user.process.wait(PATIENCE_SECONDS) == 3
+    assert termios.tcgetattr(user.screen)[3] & termios.ICANON
+
+
 def test_ctrl_c_twice_gives_the_prompt_and_after_quit_ends_the_program(terminal):
     user = terminal("-e", "run", "-i", *steps("count sleep=600000"))
     user.type("", r"\n0\r\n")

@@ -25,8 +25,8 @@ def verdicts(report):
 def test_verdicts_tell_the_naive_blur_from_the_tiled_ones(igt):
     report = igt.report(DEMO)
     assert {
-        "blur_naive": ("memory", "repeated_loads"),
-        "blur_tiled_rows": ("memory", "shared_traffic"),
+        "blur_naive": ("memory", "repeated-loads"),
+        "blur_tiled_rows": ("memory", "shared-traffic"),
     }.items() <= verdicts(report).items()
     assert "tile into shared memory" in report["advice"][0]["message"]
 
@@ -35,16 +35,16 @@ def test_stored_kernel_is_not_called_latency_bound_without_the_units_that_its_tr
     [row] = igt.report(DEMO, "--kernel=blur_tiled_columns")["kernels"]
     assert "bound" not in row
     assert row["analysis"]["unread_units"] == ["sfu", "tex"]
-    assert "memory_latency" not in str(row["analysis"])
+    assert "memory-latency" not in str(row["analysis"])
 
 
 def test_each_kernel_of_the_mix_gets_the_verdict_that_it_was_written_for(igt):
     assert verdicts(igt.report(MIX)) == {
-        "triad": ("memory", "fewer_bytes"),
-        "one_field": ("memory", "load_layout"),
-        "arithmetic": ("compute", "fewer_instructions"),
-        "few_blocks": ("latency", "small_grid"),
-        "add_one": ("latency", "small_grid"),
+        "triad": ("memory", "fewer-bytes"),
+        "one_field": ("memory", "load-layout"),
+        "arithmetic": ("compute", "fewer-instructions"),
+        "few_blocks": ("latency", "small-grid"),
+        "add_one": ("latency", "small-grid"),
     }
 
 
@@ -83,7 +83,7 @@ def test_polled_values_outlive_a_crash_and_agree_with_exact_ones(igt):
 
 def test_slow_stretch_gets_the_command_that_measures_it(igt):
     [advice] = [row for row in igt.report(CRASHED)["advice"] if "command" in row]
-    assert advice["rule"] == "slow_stretch"
+    assert advice["rule"] == "slow-stretch"
     assert advice["command"].endswith("arithmetic --from 1508ms --to 2178ms cuda_cases steady 3")
 
 

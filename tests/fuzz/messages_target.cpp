@@ -1,8 +1,10 @@
 #include "base/clock.h"
+#include "format/collect_settings.h"
+#include "format/counter_messages.h"
 #include "fuzz/choices.h"
 #include "fuzz/read_everything.h"
 #include "fuzz/targets.h"
-#include "record/stream_decoder.h"
+#include "record/decode/stream_decoder.h"
 
 namespace igt::fuzz {
 namespace {
@@ -45,7 +47,8 @@ std::string message_of(Message type, Mode mode, Choices& choices) {
                                        static_cast<uint16_t>(id() % 2),
                                        static_cast<RangeAction>(id()), choices.byte()},
                           choices);
-    case Message::kStall: return row_message<Stall>(choices);
+    case Message::kStall: return row_message<Stall>(choices).append(bytes_of(uint64_t{id() % 3}));
+    case Message::kMemoryError: return row_message<MemoryError>(choices) + choices.text();
     case Message::kRecipe:
       return std::string(bytes_of(RecipeMessage{})) +
              (choices.byte() < 240 ? "l2_hit_rate\t%\t100*a\ta + b" : choices.text());
@@ -73,17 +76,17 @@ bool run(std::string_view input) {
   DeviceRegistry devices(recording);
   const Mode mode = variant % 2 == 0 ? Mode::kPoll : Mode::kInject;
   CounterHub counters(recording, {mode, false, true, false, std::nullopt});
-  recording.fact("counters.asked", "poll");
+  recording.state(fact::kCountersAsked, "poll");
   FrameIds frames(recording);
   KernelBuilds builds(recording);
+  if (variant % 4 == 3) recording.state(fact::kMemoryCheck, true);
   std::array<StreamDecoder, 2> decoders{
       StreamDecoder(recording, devices, counters, frames, builds, 1, kStartNs),
       StreamDecoder(recording, devices, counters, frames, builds, 2, kStartNs)};
   for (int64_t time_ns = kStartNs; !choices.done();) {
     const uint8_t choice = choices.byte();
     StreamDecoder& decoder = decoders[choice % 2];
-    const auto type =
-        static_cast<Message>(choice / 2 % (static_cast<int>(Message::kUnfinished) + 1));
+    const auto type = static_cast<Message>(choice / 2 % (static_cast<int>(Message::kActivity) + 1));
     if (choice < 224) {
       decoder.on_message(type, message_of(type, mode, choices));
     } else if (choice < 250) {

@@ -119,7 +119,7 @@ def test_every_metric_has_a_value_and_each_kernel_its_page(igt, cases, gpu):
         if m["unit"] == "%"
     )
     tips = {name: [tip["rule"] for tip in row["analysis"]["try"]] for name, row in kernels.items()}
-    assert (tips["one_field"][0], tips["few_blocks"][0]) == ("load_layout", "small_grid")
+    assert (tips["one_field"][0], tips["few_blocks"][0]) == ("load-layout", "small-grid")
     roof = {name: row["analysis"]["roofline"] for name, row in kernels.items()}
     assert (roof["triad"]["roof"], roof["arithmetic"]["roof"]) == ("memory", "compute")
     assert roof["triad"]["flop_per_byte"] == pytest.approx(2 / 12, rel=0.1)

@@ -74,7 +74,7 @@ def test_long_run_stays_true_and_its_slow_stretch_is_named(igt, cases):
     report = igt.report("out.igt")
     triad = values(by_name(report["kernels"])["triad"], "sampled")
     assert triad["dram_read_bytes"] == pytest.approx(2 * ARRAY_BYTES, rel=0.02)
-    [stretch] = [each for each in report["advice"] if each["rule"] == "slow_stretch"]
+    [stretch] = [each for each in report["advice"] if each["rule"] == "slow-stretch"]
     assert (stretch["name"], "--from" in stretch["command"]) == ("arithmetic", True)
     assert last_point_ns(igt) > 5.5e9
 
@@ -158,10 +158,10 @@ def test_verdicts_tell_the_naive_blur_from_the_tiled_one(igt):
         tips = {
             name: [tip["rule"] for tip in row["analysis"]["try"]] for name, row in kernels.items()
         }
-        assert tips["blur_naive"][0] == "repeated_loads"
+        assert tips["blur_naive"][0] == "repeated-loads"
         # On an H100 it is close to the threshold of being bound by anything.
         is_bound = kernels["blur_tiled_rows"]["bound"] == "memory"
-        assert tips["blur_tiled_rows"][0] == ("shared_traffic" if is_bound else "look_closer")
-        assert "repeated_loads" not in tips["blur_tiled_rows"] + tips["blur_tiled_columns"]
+        assert tips["blur_tiled_rows"][0] == ("shared-traffic" if is_bound else "look-closer")
+        assert "repeated-loads" not in tips["blur_tiled_rows"] + tips["blur_tiled_columns"]
         naive = kernels["blur_naive"]
         assert (naive["bound"], naive["analysis"]["memory_unit"]) == ("memory", "l1")

@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include "analysis/durations.h"
+#include "analysis/mem/memory_peaks.h"
 #include "analysis/summary/busy_time.h"
-#include "analysis/summary/memory_peaks.h"
 #include "unit/support.h"
 
 namespace igt {

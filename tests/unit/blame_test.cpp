@@ -118,16 +118,16 @@ TEST_F(Blaming, a_running_kernel_may_use_what_is_allocated_later) {
 }
 
 TEST_F(Blaming, a_pool_takes_its_blocks_along) {
-  std::vector<std::pair<uint64_t, ReleaseMessage::How>> ends;
+  std::vector<std::pair<uint64_t, MemoryAction>> ends;
   registry.on_release = [&](const Allocation& each, auto how) {
     ends.emplace_back(each.bytes, how);
   };
   Allocation& pool = add(0, 4096);
   add(0, 10, Memory::kBlock);
   registry.free(pool, 0, false);
-  EXPECT_EQ(ends, (decltype(ends){{4096, ReleaseMessage::kPool},
-                                  {10, ReleaseMessage::kFreed},
-                                  {4096, ReleaseMessage::kFreed}}));
+  EXPECT_EQ(ends, (decltype(ends){{4096, MemoryAction::kPool},
+                                  {10, MemoryAction::kFree},
+                                  {4096, MemoryAction::kFree}}));
   EXPECT_EQ(registry.at(kBase), nullptr);
 }
 

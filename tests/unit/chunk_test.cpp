@@ -13,7 +13,7 @@ std::vector<Row> any_rows() {
   Row valid;
   Row::columns([&](int, auto field, Coding) {
     // The first such column of state is its id, which may not be 0.
-    if constexpr (std::is_same_v<decltype(field(valid)), uint32_t&>) {
+    if constexpr (sizeof field(valid) == sizeof(uint32_t)) {
       if (!is_valid(valid)) field(valid) = static_cast<uint32_t>(any_between(1, kIdLimit - 1));
     }
   });

@@ -22,14 +22,14 @@ Summary run_with_a_stretch_of(int64_t slow_ns) {
 
 TEST(Advice, a_slow_stretch_gets_the_command_that_measures_it) {
   const Summary summary = run_with_a_stretch_of(3 * kMillisecond);
-  EXPECT_EQ(advice_of(summary, "rule"), R"("fewer_bytes" "slow_stretch")");
+  EXPECT_EQ(advice_of(summary, "rule"), R"("fewer-bytes" "slow-stretch")");
   EXPECT_EQ(advice_of(summary, "command"),
             R"(null "igt prof --mode inject --pages --kernel blur --from 2900ms --to 3130ms )"
             R"(./train 'two words'")");
 }
 
 TEST(Advice, a_steady_kernel_that_polling_explains_needs_no_second_run) {
-  EXPECT_EQ(advice_of(run_with_a_stretch_of(1100 * kMicrosecond), "rule"), R"("fewer_bytes")");
+  EXPECT_EQ(advice_of(run_with_a_stretch_of(1100 * kMicrosecond), "rule"), R"("fewer-bytes")");
 }
 
 TEST(Advice, the_command_for_an_estimate_has_an_expression_that_finds_the_kernel) {
@@ -55,11 +55,11 @@ TEST(Advice, a_kernel_that_a_merged_file_measured_exactly_is_not_sent_to_be_meas
   CounterTrace polled("poll");
   polled.launch_with(with_idle_units({}));
   Summary summary = polled.summary();
-  EXPECT_EQ(advice_of(summary, "rule"), R"("look_closer" "measure_exactly")");
+  EXPECT_EQ(advice_of(summary, "rule"), R"("look-closer" "measure-exactly")");
   CounterTrace exact("inject");
   exact.launch_with(with_idle_units({{"stall_memory_dependency", 80}}));
   summary.merge(exact.summary());
-  EXPECT_EQ(advice_of(summary, "rule"), R"("memory_latency")");
+  EXPECT_EQ(advice_of(summary, "rule"), R"("memory-latency")");
 }
 
 TEST(Advice, a_kernel_whose_limit_was_not_read_is_only_sent_to_be_measured) {
@@ -67,7 +67,7 @@ TEST(Advice, a_kernel_whose_limit_was_not_read_is_only_sent_to_be_measured) {
   CounterTrace::Values values = with_idle_units({});
   values.erase("fp64_utilization");
   trace.launch_with(values);
-  EXPECT_EQ(advice_of(trace.summary(), "rule"), R"("measure_exactly")");
+  EXPECT_EQ(advice_of(trace.summary(), "rule"), R"("measure-exactly")");
   EXPECT_CONTAINS(advice_of(trace.summary(), "message"), "not sampled: double precision.");
 }
 
@@ -99,7 +99,7 @@ TEST(CounterStatus, an_absent_metric_is_a_shortfall_only_where_metrics_were_name
   trace.launch_with(streaming());
   Summary summary = trace.summary();
   EXPECT_EQ(shortfall_of(summary), "");
-  summary.facts["option.metrics"] = "ipc,dram_utilization";
+  summary.facts.set(fact::kMetricsOption, {"ipc", "dram_utilization"});
   EXPECT_EQ(shortfall_of(summary), "No ipc from H100: it lacks it.");
 }
 

@@ -1,4 +1,6 @@
-#include "record/stream_decoder.h"
+#include "format/collect_settings.h"
+#include "format/counter_messages.h"
+#include "record/decode/stream_decoder.h"
 #include "unit/counter_fixture.h"
 #include "unit/trace_builder.h"
 
@@ -180,7 +182,7 @@ TEST_F(PollingHub, a_hurry_stores_all_that_has_its_samples) {
 
 TEST_F(PollingHub, stalls_at_one_place_add_up) {
   for (const int64_t samples : {3, 4})
-    send(Message::kStall, Stall{kNowNs, samples, 16, 2, 0, 0, 2});
+    send(Message::kStall, StallMessage{{kNowNs, samples, 16, 2, 0, 0, 2}});
   hub.finish();
   const auto stalls = recorded<Stall>();
   ASSERT_EQ(stalls.size(), 1U);

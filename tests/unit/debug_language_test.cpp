@@ -83,9 +83,14 @@ TEST(DebugPacket, a_stop_reads_back_and_any_start_of_it_is_refused) {
     call.build_log = any_bytes();
     call.arguments.resize(any_index(4), {any_text(), any_text(), any_bytes()});
     const std::string packet = packet_of(call);
-    const std::string_view rest = std::string_view(packet).substr(sizeof(uint32_t));
-    HOLDS(packet_of(read_stopped_call(rest)) == packet);
-    EXPECT_THROW(read_stopped_call(rest.substr(0, any_index(rest.size()))), Error);
+    std::string received = packet + "next";
+    HOLDS(packet_of(take_packet<StoppedCall>(received, SIZE_MAX).value()) == packet);
+    HOLDS(received == "next");
+    received = packet.substr(0, any_index(packet.size()));
+    HOLDS(!take_packet<StoppedCall>(received, SIZE_MAX));
+    const std::string rest = packet.substr(sizeof(uint32_t));
+    received = packet_of(rest.substr(0, any_index(rest.size()))).substr(sizeof(uint32_t));
+    EXPECT_THROW(take_packet<StoppedCall>(received, SIZE_MAX), Error);
   });
 }
 

@@ -34,7 +34,7 @@ TEST(FlightRecorder, a_dump_is_a_whole_trace_of_the_latest_work_and_its_losses) 
     const int64_t kept = summary.launches();
     HOLDS(summary.complete() && summary.notes.empty() && kept >= 1);
     HOLDS(summary.tallies.at("unlinked_work").count == kept);
-    HOLDS(kept == rounds || !summary.fact("dump.partial").empty());
+    HOLDS(kept == rounds || summary.facts[fact::kPartialDump]);
     HOLDS(bytes.size() < keep.bytes + 10'000);
     for (const auto& [frame, node] : summary.stacks.children) {
       HOLDS(std::stoll(frame.name) > rounds - kept);

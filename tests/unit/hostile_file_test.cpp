@@ -76,7 +76,7 @@ TEST(HostileFile, a_command_of_millions_of_words_is_refused) {
   RawFile file;
   file.add_payload(Fact::kKind, 1, payload);
   const Summary summary = summary_of(file);
-  EXPECT_TRUE(summary.facts.empty());
+  EXPECT_TRUE(summary.facts.texts.empty());
   EXPECT_EQ(tally(summary, "bad_chunks"), 1);
 }
 

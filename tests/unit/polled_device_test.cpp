@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/clock.h"
+#include "format/counter_messages.h"
 #include "unit/counter_fixture.h"
 #include "unit/trace_builder.h"
 

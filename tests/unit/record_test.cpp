@@ -20,8 +20,14 @@ Call launch_of(uint32_t correlation, uint8_t flags = Call::kExpectsWork) {
   return call;
 }
 
+const Linker::Launch* claim(Linker& linker, uint32_t correlation) {
+  Work work;
+  work.correlation = correlation;
+  return linker.link(work);
+}
+
 bool claims(Linker& linker, uint32_t correlation) {
-  const Linker::Launch* launch = linker.claim(correlation);
+  const Linker::Launch* launch = claim(linker, correlation);
   return launch != nullptr && launch->scope == ~correlation;
 }
 
@@ -33,7 +39,7 @@ TEST(Linker, work_finds_its_call_in_any_order_even_where_ids_share_their_low_bit
     for (size_t steps = any_index(60); steps > 0; --steps) {
       const auto id = static_cast<uint32_t>(any_index(8) << 29 | (1 + any_index(3)));
       if (claimed.count(id) == 0) {
-        HOLDS(linker.claim(id) == nullptr);
+        HOLDS(claim(linker, id) == nullptr);
         linker.add(launch_of(id));
         claimed[id] = false;
         ++owed;
@@ -53,9 +59,9 @@ TEST(Linker, a_slow_kernel_and_a_graph_outlast_a_million_later_launches) {
   EXPECT_TRUE(claims(linker, 2));
   for (uint32_t id = 3; id < 1'000'000; ++id) {
     linker.add(launch_of(id));
-    linker.claim(id);
+    claim(linker, id);
   }
-  EXPECT_EQ(linker.claim(3), nullptr);  // done with, so forgotten
+  EXPECT_EQ(claim(linker, 3), nullptr);  // done with, so forgotten
   EXPECT_EQ(linker.missing(), 1);
   EXPECT_TRUE(claims(linker, 1));
   EXPECT_TRUE(claims(linker, 2));
@@ -67,7 +73,7 @@ TEST(Linker, correlation_zero_links_nothing) {
   Linker linker;
   linker.add(launch_of(5, 0));
   linker.add(launch_of(0));
-  EXPECT_EQ(linker.claim(0), nullptr);
+  EXPECT_EQ(claim(linker, 0), nullptr);
   EXPECT_EQ(linker.missing(), 0);
 }
 
@@ -161,7 +167,7 @@ TEST_F(Names, the_most_that_a_recording_holds_reads_back_however_well_it_compres
     return true;
   });
   recording.begin_run(1);
-  recording.fact("command", std::string(3 << 20, 'c'));
+  recording.state(fact::kCommand, {std::string(3 << 20, 'c')});
   int64_t kernels = 0;
   for (; recording.counted(Counter::kNamesOverCap) < 1000; ++kernels) {
     const auto kind = static_cast<Recording::NameKind>(kernels % 2);
@@ -176,7 +182,7 @@ TEST_F(Names, the_most_that_a_recording_holds_reads_back_however_well_it_compres
   EXPECT_TRUE(summary.complete());
   EXPECT_EQ(kernel(summary, "(other)").calls(), 1000);
   EXPECT_EQ(static_cast<int64_t>(summary.work.size()), kernels - 1000 + 1);
-  EXPECT_TRUE(trace.catalog().fact("command") == recording.catalog().fact("command"));
+  EXPECT_TRUE(trace.catalog().fact(fact::kCommand) == recording.catalog().fact(fact::kCommand));
 }
 
 }  // namespace

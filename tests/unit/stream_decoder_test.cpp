@@ -1,4 +1,4 @@
-#include "record/stream_decoder.h"
+#include "record/decode/stream_decoder.h"
 #include "base/clock.h"
 #include "unit/recording_fixture.h"
 #include "unit/trace_builder.h"

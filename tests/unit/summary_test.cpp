@@ -237,7 +237,8 @@ TEST(Merging, two_summaries_add_up_to_that_of_one_trace_with_both_runs) {
         each.kind = static_cast<WorkKind>(any_index(3));
         each.scope = static_cast<uint32_t>(any_index(4));
         each.bytes = any_of_width(20);
-        calls.push_back({each.start_ns, any_of_width(10), name, 1, 1, 1, 0, 0, each.scope});
+        calls.push_back(
+            {each.start_ns, any_of_width(10), name, 1, 1, 1, 0, 0, each.scope.number()});
         ranges.push_back({each.start_ns, any_of_width(10), 0, name, 0, 1, 1, 1, name - 1});
       }
       for (TraceBuilder* file : {&files[run - 1], &files[2]}) {

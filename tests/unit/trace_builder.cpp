@@ -32,7 +32,8 @@ Work kernel_at(int64_t start_ns, int64_t duration_ns, uint32_t name) {
   work.start_ns = start_ns;
   work.duration_ns = duration_ns;
   work.name = name;
-  work.process = work.device = work.stream = 1;
+  work.process = 1;
+  work.device = work.stream = 1;
   work.api = Api::kCuda;
   return work;
 }

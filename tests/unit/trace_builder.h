@@ -28,7 +28,7 @@ class TraceBuilder {
   // Each call makes one chunk of events.
   template <class Row>
   void add(const std::vector<Row>& rows, uint16_t run = 1) {
-    if constexpr (is_state(Row::kKind)) {
+    if constexpr (kIsState<Row>) {
       for (const Row& row : rows) catalog_.add(row);
     }
     writer_.write(rows, run);

@@ -95,74 +95,74 @@ TEST(Verdict, from_estimates_is_an_estimate) {
   EXPECT_TRUE(verdict_on(profile_of(trace.summary())).value().estimated);
 }
 
-TEST(Tips, with_no_evidence_point_to_the_source) { EXPECT_EQ(tips_with({}), "look_closer"); }
+TEST(Tips, with_no_evidence_point_to_the_source) { EXPECT_EQ(tips_with({}), "look-closer"); }
 
 TEST(Tips, a_low_l2_hit_rate_matters_only_with_bandwidth_to_spare) {
-  EXPECT_EQ(tips_with({{"l2_hit_rate", 20}, {"dram_utilization", 35}}), "traversal_order");
-  EXPECT_EQ(tips_with({{"l2_hit_rate", 20}, {"dram_utilization", 90}}), "fewer_bytes");
-  EXPECT_EQ(tips_with({{"l2_hit_rate", 20}, {"dram_utilization", 2}}), "look_closer");
-  EXPECT_EQ(tips_with({{"l2_hit_rate", 80}, {"dram_utilization", 35}}), "look_closer");
+  EXPECT_EQ(tips_with({{"l2_hit_rate", 20}, {"dram_utilization", 35}}), "traversal-order");
+  EXPECT_EQ(tips_with({{"l2_hit_rate", 20}, {"dram_utilization", 90}}), "fewer-bytes");
+  EXPECT_EQ(tips_with({{"l2_hit_rate", 20}, {"dram_utilization", 2}}), "look-closer");
+  EXPECT_EQ(tips_with({{"l2_hit_rate", 80}, {"dram_utilization", 35}}), "look-closer");
 }
 
 TEST(Tips, low_efficiency_of_loads_or_stores_points_to_the_layout) {
   const Values strided{{"gld_efficiency", 25}, {"dram_utilization", 80}};
-  EXPECT_EQ(tips_with(strided), "load_layout fewer_bytes");
+  EXPECT_EQ(tips_with(strided), "load-layout fewer-bytes");
   EXPECT_CONTAINS(verdict_with(strided).tips[0].text, "Loads use only 25%");
   EXPECT_CONTAINS(verdict_with(strided).tips[0].text, "structure of arrays");
   EXPECT_EQ(tips_with({{"gld_efficiency", 95}, {"gst_efficiency", 25}, {"l2_utilization", 30}}),
-            "store_layout");
-  EXPECT_EQ(tips_with({{"gld_efficiency", 25}}), "look_closer");  // it hardly uses memory
+            "store-layout");
+  EXPECT_EQ(tips_with({{"gld_efficiency", 25}}), "look-closer");  // it hardly uses memory
 }
 
 TEST(Tips, scattered_requests_stand_in_for_load_efficiency_where_that_was_not_read) {
   Values values{{"l2_sectors_per_request", 1.1}, {"l2_utilization", 30}};
-  EXPECT_EQ(tips_with(values), "scattered_access");
+  EXPECT_EQ(tips_with(values), "scattered-access");
   values["gld_efficiency"] = 95;
-  EXPECT_EQ(tips_with(values), "look_closer");
+  EXPECT_EQ(tips_with(values), "look-closer");
 }
 
 TEST(Tips, requests_to_l2_are_not_blamed_where_shared_memory_is_the_limit) {
   EXPECT_EQ(tips_with({{"l2_sectors_per_request", 1.7}, {"l1_utilization", 80}}, use_shared_memory),
-            "shared_traffic");
+            "shared-traffic");
 }
 
 TEST(Tips, nor_where_the_only_busy_memory_is_shared) {
   const Values values{
       {"l2_sectors_per_request", 1.7}, {"l1_utilization", 70}, {"issue_utilization", 75}};
-  EXPECT_EQ(tips_with(values, use_shared_memory), "fewer_instructions");
+  EXPECT_EQ(tips_with(values, use_shared_memory), "fewer-instructions");
 }
 
 TEST(Tips, a_small_grid_comes_in_place_of_the_waiting_that_it_causes) {
   Values values{{"waves", 0.02}, {"stall_memory_dependency", 80}, {"sm_efficiency", 3}};
-  EXPECT_EQ(tips_with(values), "small_grid");
+  EXPECT_EQ(tips_with(values), "small-grid");
   EXPECT_CONTAINS(verdict_with(values).tips[0].text, "2% of the device, and SM efficiency is 3%");
   values["waves"] = 4;
-  EXPECT_EQ(tips_with(values), "memory_latency");
+  EXPECT_EQ(tips_with(values), "memory-latency");
 }
 
 TEST(Tips, a_busy_l1_is_repeated_loads_unless_the_kernel_has_shared_memory) {
   Values values{{"l1_utilization", 88}, {"l1_hit_rate", 90}};
-  EXPECT_EQ(tips_with(values), "repeated_loads");
-  EXPECT_EQ(tips_with(values, use_shared_memory), "shared_traffic");
+  EXPECT_EQ(tips_with(values), "repeated-loads");
+  EXPECT_EQ(tips_with(values, use_shared_memory), "shared-traffic");
   values["l1_hit_rate"] = 10;
-  EXPECT_EQ(tips_with(values), "look_closer");
+  EXPECT_EQ(tips_with(values), "look-closer");
 }
 
 TEST(Tips, low_occupancy_names_its_limit) {
   const auto many_registers = [](Work& work) { work.registers = 128; };
   EXPECT_CONTAINS(verdict_with({}, many_registers).tips[0].text,
                   "cannot pass 25%, because of its registers");
-  EXPECT_EQ(tips_with({{"tensor_utilization", 90}}, many_registers), "tensor_cores");
+  EXPECT_EQ(tips_with({{"tensor_utilization", 90}}, many_registers), "tensor-cores");
 }
 
 TEST(Tips, each_other_cause_has_its_own) {
-  EXPECT_EQ(tips_with({}, [](Work& work) { work.duration_ns = 2000; }), "short_launch");
-  EXPECT_EQ(tips_with({{"waves", 4}, {"sm_utilization", 40}}), "uneven_blocks");
+  EXPECT_EQ(tips_with({}, [](Work& work) { work.duration_ns = 2000; }), "short-launch");
+  EXPECT_EQ(tips_with({{"waves", 4}, {"sm_utilization", 40}}), "uneven-blocks");
   EXPECT_EQ(tips_with({{"stall_sync", 40}}), "barriers");
   EXPECT_EQ(tips_with({{"warp_execution_efficiency", 30}}), "divergence");
-  EXPECT_EQ(tips_with({{"fp64_utilization", 90}}), "double_precision");
-  EXPECT_EQ(tips_with({{"sfu_utilization", 90}}), "special_functions");
-  EXPECT_EQ(tips_with({{"integer_utilization", 90}}), "fewer_instructions");
+  EXPECT_EQ(tips_with({{"fp64_utilization", 90}}), "double-precision");
+  EXPECT_EQ(tips_with({{"sfu_utilization", 90}}), "special-functions");
+  EXPECT_EQ(tips_with({{"integer_utilization", 90}}), "fewer-instructions");
 }
 
 // In 100 us: 400 MB of a peak of 5 TB/s, and 600 MFLOP of a peak of 60 TFLOP/s.

@@ -1,8 +1,8 @@
 // The parts of the summary report that come from counters. They point into the summary.
 #pragma once
 
-#include "analysis/advice.h"
 #include "analysis/counters/verdict.h"
+#include "analysis/rules/advice.h"
 #include "analysis/summary/summary_report.h"
 #include "analysis/summary/summary_tables.h"
 
@@ -18,9 +18,6 @@ void add_metric_tables(Report& report, const Summary& summary, const Profiles& k
 void add_range_overview(Report& report, const Summary& summary, size_t top);
 void add_kernel_pages(Report& report, const Profiles& kernels, size_t top);
 void add_source_tables(Report& report, const Summary& summary, size_t top);
-
-// With pages, the verdicts are left to those.
-std::vector<Advice> counter_advice(const Summary& summary, const Profiles& kernels, bool has_pages);
 
 // The `counters` field, and what could not be read.
 void add_counter_status(Report& report, const Summary& summary);

@@ -4,7 +4,7 @@
 #include "analysis/counters/counter_report.h"
 #include "base/strings.h"
 #include "base/units.h"
-#include "format/messages.h"
+#include "format/collect_settings.h"
 #include "gpu/collectives.h"
 
 namespace igt {
@@ -55,16 +55,12 @@ std::string why_nothing_was_read(const Summary& summary) {
   const bool explained = std::any_of(summary.absences.begin(), summary.absences.end(),
                                      [](const AbsenceOn& each) { return each.metric.empty(); });
   if (explained || has_any_value(summary) || !has_kernels(summary)) return "";
-  if (!summary.fact("option.source").empty()) {
+  if (summary.facts[fact::kSourceOption]) {
     return "--source found no warp at work: the kernels are too short. Run them more often";
   }
-  if (summary.fact("counters.asked") != "inject") return "";
+  if (summary.facts[fact::kCountersAsked] != "inject") return "";
   return "No launch was measured exactly. Check --kernel, --range, --from, --to and --launch-skip; "
          "the kernels of a CUDA graph can only be polled";
-}
-
-Value number_in(const std::string& text) {
-  return value_if(!text.empty(), std::strtoll(text.c_str(), nullptr, 10));
 }
 
 }  // namespace
@@ -72,11 +68,10 @@ Value number_in(const std::string& text) {
 std::string why_no_metrics(const Summary& summary, const KernelProfile& kernel) {
   if (!kernel.values.empty() || !has_feature(kernel.stats->slowest.api, ApiTraits::kCounters))
     return "";
-  const std::string mode = summary.fact("mode");
+  const std::string mode = summary.facts[fact::kMode];
   if (mode == "poll") {
     if (kernel.counters != nullptr) return kTooShortToPoll;
-    if (std::strtoll(summary.fact("counters.interval_ns").c_str(), nullptr, 10) >=
-        kUnbrokenIntervalNs) {
+    if (summary.facts[fact::kCounterIntervalNs] >= kUnbrokenIntervalNs) {
       return "polling did not reach it";
     }
     return fmt::format("it ran between bursts of polling; --interval {}us leaves no gaps",
@@ -97,7 +92,7 @@ std::string why_no_metrics(const Summary& summary, const KernelProfile& kernel) 
 }
 
 std::string shortfall_of(const Summary& summary) {
-  const std::string named = summary.fact("option.metrics");
+  const std::string named = join(summary.facts[fact::kMetricsOption], ",");
   for (const auto& [sentence, absence] : sentences_of(summary)) {
     if (absence->metric.empty() || (!named.empty() && named != "all")) return sentence;
   }
@@ -106,7 +101,7 @@ std::string shortfall_of(const Summary& summary) {
 }
 
 void add_counter_status(Report& report, const Summary& summary) {
-  const std::string asked = summary.fact("counters.asked");
+  const std::string asked = summary.facts[fact::kCountersAsked];
   if (asked.empty()) return;
   Array absent;
   for (const AbsenceOn& each : summary.absences) {
@@ -115,15 +110,14 @@ void add_counter_status(Report& report, const Summary& summary) {
                                {"cause", each.cause},
                                {"fix", unless_empty(each.fix)}});
   }
-  const bool polled = summary.fact("mode") == "poll";
+  const bool polled = summary.facts[fact::kMode] == "poll";
   const int64_t measured = summary.measured_launches();
   report.fields.emplace_back(
-      "counters",
-      Object{{"asked", asked},
-             {"interval_ns", value_if(polled, number_in(summary.fact("counters.interval_ns")))},
-             {"passes", number_in(summary.fact("counters.passes"))},
-             {"measured_launches", value_if(measured > 0, measured)},
-             {"absent", absent}});
+      "counters", Object{{"asked", asked},
+                         {"interval_ns", value_if(polled, summary.facts[fact::kCounterIntervalNs])},
+                         {"passes", summary.facts[fact::kCounterPasses]},
+                         {"measured_launches", value_if(measured > 0, measured)},
+                         {"absent", absent}});
   if (measured > 0) {
     report.banner.push_back(fmt::format("Measured {}: in waits and ranges, not in Avg, Min, Max",
                                         count_of(measured, "launch", "launches")));

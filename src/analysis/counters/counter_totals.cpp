@@ -38,15 +38,19 @@ void CounterTotals::add(const Stall& stall) {
   if (int64_t* samples = entry_if_room(stalls_, key)) igt::add_to(*samples, stall.samples);
 }
 
-void CounterTotals::add_to(Activity& activity,
-                           const std::function<std::string(uint32_t)>& name_of) const {
+void CounterTotals::add(const Rows& rows) {
+  for_each_row<Reading>(rows, [&](const Reading& row) { add(row); });
+  for_each_row<Stall>(rows, [&](const Stall& row) { add(row); });
+}
+
+void CounterTotals::add_to(Summary& summary, NameCopies& name_of, bool /*is_repeat*/) const {
   std::map<uint32_t, KernelCounters*> kernels;
   const auto kernel = [&](uint32_t id) -> KernelCounters& {
     KernelCounters*& known = kernels[id];
-    if (known == nullptr) known = &activity.kernel_counters[name_of(id)];
+    if (known == nullptr) known = &summary.kernel_counters[name_of(id)];
     return *known;
   };
-  const auto add_entry = [&](Metrics& metrics, uint32_t metric, const Entry& entry) {
+  const auto add_entry = [&](Metrics& metrics, NameId metric, const Entry& entry) {
     MetricStats& stats = metrics[name_of(metric)];
     stats.merge(entry.stats);
     stats.unit = name_of(entry.unit);
@@ -72,7 +76,7 @@ void CounterTotals::add_to(Activity& activity,
   }
   for (const auto& [key, entry] : by_range) {
     const auto& [name, domain, metric] = key;
-    add_entry(activity.range_metrics[{name_of(name), name_of(domain)}], metric, entry);
+    add_entry(summary.range_metrics[{name_of(name), name_of(domain)}], metric, entry);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "analysis/analysis.h"
 #include "analysis/capped_map.h"
 #include "analysis/summary/summary.h"
 #include "format/catalog.h"
@@ -9,18 +10,18 @@
 namespace igt {
 
 // Adds up readings and stalls by their ids. Past its caps, new kernels and places are left out.
-class CounterTotals {
+class CounterTotals final : public Totals {
  public:
-  CounterTotals(const Catalog& catalog, WantedKernels::Test wanted)
-      : catalog_(catalog), wanted_(catalog, std::move(wanted)) {}
+  CounterTotals(const Catalog& catalog, const SummaryOptions& options)
+      : catalog_(catalog), wanted_(catalog, options) {}
 
+  void add(const Rows& rows) override;
+  void add_to(Summary& summary, NameCopies& name_of, bool is_repeat) const override;
+
+ private:
   void add(const Reading& reading);
   void add(const Stall& stall);
 
-  // `name_of` gives the text of an id.
-  void add_to(Activity& activity, const std::function<std::string(uint32_t)>& name_of) const;
-
- private:
   struct Entry {
     MetricStats stats;
     uint32_t unit = 0;

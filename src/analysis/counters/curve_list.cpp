@@ -94,10 +94,10 @@ Report make_curve_report(Trace& trace, const Summary& summary, const ReportOptio
     for_each_exact_point(trace, summary, visit_polled(trace, up_to_top), up_to_top);
   };
   report.tables.push_back(make_streamed_table("curves", "Curves", fields, for_each));
-  if (summary.fact("counters.passes").empty() && summary.cards.empty()) {
+  if (!summary.facts[fact::kCounterPasses] && summary.cards.empty()) {
     report.warnings.emplace_back("--curves has nothing to show: no counters or sensors were read");
   }
-  if (options.summary.kernels && summary.fact("mode") == "poll") {
+  if (options.summary.kernels && summary.facts[fact::kMode] == "poll") {
     report.warnings.emplace_back("--kernel does not narrow polled curves: they are the device's");
   }
   return report;

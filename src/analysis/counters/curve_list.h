@@ -7,7 +7,7 @@ namespace igt {
 
 struct MetricPoint {
   int64_t start_ns, duration_ns;
-  uint32_t device;
+  DeviceId device;
   const std::string& metric;
   const MetricValue& value;
   const std::string* kernel;

@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include "analysis/counters/counter_report.h"
-#include "analysis/counters/tips.h"
 #include "base/strings.h"
 #include "base/units.h"
 

@@ -70,4 +70,13 @@ MetricValues range_values(const Summary& summary, const Label& range, const Rang
   return values;
 }
 
+const char* phrase_for(Occupancy::Limit limit) {
+  switch (limit) {
+    case Occupancy::Limit::kRegisters: return "its registers";
+    case Occupancy::Limit::kSharedMemory: return "its shared memory";
+    case Occupancy::Limit::kBlocks: return "its small blocks";
+    default: return "its block size";
+  }
+}
+
 }  // namespace igt

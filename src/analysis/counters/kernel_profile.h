@@ -29,4 +29,6 @@ std::vector<KernelProfile> kernel_profiles(const Summary& summary);
 
 MetricValues range_values(const Summary& summary, const Label& range, const RangeStats& stats);
 
+const char* phrase_for(Occupancy::Limit limit);
+
 }  // namespace igt

@@ -234,7 +234,7 @@ void add_range_overview(Report& report, const Summary& summary, size_t top) {
                         return Value();
                       }};
   };
-  const auto named = split(summary.fact("option.metrics"), ',');
+  const auto named = summary.facts[fact::kMetricsOption];
   Fields<Row> fields{column("Bandwidth", "dram_throughput"), column("L2 hit", "l2_hit_rate"),
                      column("Occupancy", "achieved_occupancy")};
   if (!named.empty() && named[0] != "all") fields.clear();
@@ -247,7 +247,7 @@ void add_range_overview(Report& report, const Summary& summary, size_t top) {
 
 void add_metric_tables(Report& report, const Summary& summary, const Profiles& kernels,
                        size_t top) {
-  if (summary.fact("counters.passes").empty()) return;
+  if (!summary.facts[fact::kCounterPasses]) return;
   const size_t limit = top > 0 ? top : SIZE_MAX;
   std::vector<Line> of_kernels;
   for (size_t i = 0; i < std::min(kernels.size(), limit); ++i) {
@@ -259,7 +259,7 @@ void add_metric_tables(Report& report, const Summary& summary, const Profiles& k
     const Label& label = ranges[i]->first;
     add_lines(all, "range", label.shown(), range_values(summary, label, ranges[i]->second));
   }
-  report.tables.push_back(summary.fact("option.metrics").empty()
+  report.tables.push_back(summary.facts[fact::kMetricsOption].empty()
                               ? overview(kernels, top)
                               : line_table("", "Kernel metrics", std::move(of_kernels)));
   report.tables.push_back(line_table("metrics", "", std::move(all)));

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "analysis/counters/tips.h"
+#include "analysis/rules/rules.h"
 #include "base/strings.h"
 
 namespace igt {
@@ -134,7 +134,7 @@ std::optional<Verdict> verdict_on(const KernelProfile& kernel) {
                                                                       : Verdict::Bound::kCompute;
   }
   verdict.reason = reason_for(verdict);
-  verdict.tips = tips_for(kernel, verdict);
+  add_tips(kernel, verdict);
   return verdict;
 }
 

@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "analysis/advice.h"
 #include "analysis/diff/total.h"
+#include "analysis/rules/advice.h"
 #include "base/cpp_names.h"
 #include "base/error.h"
 #include "base/strings.h"

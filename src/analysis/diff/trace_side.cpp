@@ -87,7 +87,7 @@ class Sampler {
     return most;
   }
 
-  void add(Subject subject, uint32_t name, uint32_t domain, const Shape& shape, int64_t ns) {
+  void add(Subject subject, NameId name, NameId domain, const Shape& shape, int64_t ns) {
     const auto key_of = [&] {
       return (uint64_t{name} * kIdLimit + domain) * 4 + static_cast<uint64_t>(subject);
     };
@@ -172,7 +172,7 @@ void add_trace(Side& side, Trace& trace, int64_t warmup) {
     series->second.launch.clear();
     for (const auto& field : fields)
       series->second.launch.emplace_back(field.column.key, field.get(&kernel.stats->slowest));
-    if (summary.fact("counters.passes").empty()) continue;
+    if (!summary.facts[fact::kCounterPasses]) continue;
     for (const auto& [name, metric] : kernel.values)
       series->second.metrics[name] = {metric.value, metric.unit};
   }

@@ -19,7 +19,7 @@ class Walk {
   }
 
  private:
-  void back_to(int64_t time_ns, PathPart part, uint32_t name) {
+  void back_to(int64_t time_ns, PathPart part, NameId name) {
     time_ns = std::max(time_ns, from_ns_);
     if (time_ns >= now_ns_) return;
     visit_(part, name, now_ns_ - time_ns);

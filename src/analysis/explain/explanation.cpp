@@ -1,5 +1,6 @@
 #include "analysis/explain/explanation.h"
 
+#include "analysis/summary/device_totals.h"
 #include "analysis/summary/summarizer.h"
 #include "base/error.h"
 
@@ -94,7 +95,7 @@ class Explainer {
     if (!slice.ops.empty() && knows_idle_) {
       const int64_t from_ns = path_end_ns_.value_or(slice.ops.front().start_ns);
       path_end_ns_ = walk_critical_path(
-          slice, ranges, from_ns, [&](PathPart part, uint32_t name, int64_t time_ns) {
+          slice, ranges, from_ns, [&](PathPart part, NameId name, int64_t time_ns) {
             const uint64_t high = static_cast<uint64_t>(part) << 32;
             const bool fits = links_.size() < kLinkCap || links_.count(high | name) != 0;
             links_[high | (fits ? name : kOtherName)].merge({1, time_ns, time_ns});
@@ -157,15 +158,6 @@ void select_iterations(Trace& trace, int64_t first, int64_t last, Narrowing& nar
   Explainer explainer(trace, summarize(trace, {}));
   explainer.read(false);
   explainer.iterations().select(first, last, narrowing);
-}
-
-std::vector<Advice> advice_in(const Explanation& explanation, const Summary& summary) {
-  const bool is_whole = explanation.absent_because.empty() && summary.why_idle_is_unknown().empty();
-  std::vector<Advice> advice =
-      is_whole ? advice_for(explanation.findings, explanation.span_ns) : std::vector<Advice>();
-  for (Advice& each : starving_advice(explanation)) advice.push_back(std::move(each));
-  advice.insert(advice.end(), explanation.users_advice.begin(), explanation.users_advice.end());
-  return advice;
 }
 
 }  // namespace igt

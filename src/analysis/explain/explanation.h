@@ -4,7 +4,7 @@
 #include "analysis/explain/critical_path.h"
 #include "analysis/explain/host_activity.h"
 #include "analysis/explain/iterations.h"
-#include "analysis/explain/rules.h"
+#include "analysis/rules/rules.h"
 #include "analysis/summary/summary_report.h"
 
 namespace igt {
@@ -68,14 +68,9 @@ Explanation too_large_to_explain();
 // Adds iterations `first` to `last` of the trace to the narrowing. Throws where it has no such.
 void select_iterations(Trace& trace, int64_t first, int64_t last, Narrowing& narrowing);
 
-std::vector<Advice> advice_in(const Explanation& explanation, const Summary& summary);
-
-void add_explanation_tables(Report& report, const Summary& summary, const Explanation& explanation,
-                            const ReportOptions& options);
-
 // These four are of the host's samples.
 void add_idle_host_tables(Report& report, const Explanation& explanation, size_t top);
-std::vector<Advice> starving_advice(const Explanation& explanation);
+HostSample::State state_of(const IdleAtLine& line);
 Value main_line_fields(const IdleByLine& lines);
 std::string main_line_text(const IdleByLine& lines);
 

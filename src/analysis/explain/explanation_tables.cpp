@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "analysis/analysis.h"
 #include "analysis/explain/explanation.h"
 #include "analysis/summary/summary_tables.h"
 #include "base/cpp_names.h"
@@ -214,10 +215,11 @@ void add_iteration_tables(Report& report, const Explanation& explanation, bool n
       explanation.iterations));
 }
 
-}  // namespace
-
-void add_explanation_tables(Report& report, const Summary& summary, const Explanation& explanation,
-                            const ReportOptions& options) {
+void add_explanation_tables(Report& report, const ReportInput& input) {
+  if (input.explanation == nullptr) return;
+  const Summary& summary = input.summary;
+  const ReportOptions& options = input.options;
+  const Explanation& explanation = *input.explanation;
   const std::string no_idle = summary.why_idle_is_unknown();
   const std::string& reason =
       explanation.absent_because.empty() ? no_idle : explanation.absent_because;
@@ -234,5 +236,9 @@ void add_explanation_tables(Report& report, const Summary& summary, const Explan
   add_path_tables(report, explanation, options);
   add_iteration_tables(report, explanation, summary.files > 1, options.explain);
 }
+
+}  // namespace
+
+extern const Analysis kExplanationAnalysis{add_explanation_tables};
 
 }  // namespace igt

@@ -35,8 +35,7 @@ void Finding::merge(const Finding& other) {
   for (const auto& [name, each_ns] : other.ranges) add_to(ranges[name], each_ns);
 }
 
-void Evidence::add(int64_t start_ns, int64_t end_ns, int64_t time_ns, uint32_t name,
-                   uint32_t scope) {
+void Evidence::add(int64_t start_ns, int64_t end_ns, int64_t time_ns, NameId name, ScopeId scope) {
   const int64_t origin_ns = slice_.catalog->origin_ns();
   ++finding.count;
   add_to(finding.time_ns, time_ns);

@@ -40,7 +40,7 @@ class Evidence {
   Finding finding;
 
  private:
-  void add(int64_t start_ns, int64_t end_ns, int64_t time_ns, uint32_t name, uint32_t scope);
+  void add(int64_t start_ns, int64_t end_ns, int64_t time_ns, NameId name, ScopeId scope);
 
   const Slice& slice_;
   std::unordered_map<uint32_t, int64_t> names_, scopes_;
@@ -57,22 +57,5 @@ inline void remove_op(OpTiming& op) {
   op.duration_ns = 0;
   op.lag_ns = {};
 }
-
-// Of calls.
-Finding find_alloc_in_loop(const Slice& slice);
-Finding find_compile_in_loop(const Slice& slice);
-Finding find_set_device_in_loop(const Slice& slice);
-Finding find_needless_sync(const Slice& slice);
-Finding find_read_backs(const Slice& slice);
-
-// Of transfers.
-Finding find_tiny_copies(const Slice& slice);
-Finding find_pageable_copies(const Slice& slice);
-Finding find_no_overlap(const Slice& slice);
-Finding find_thrashing(const Slice& slice);
-
-// Of kernels.
-Finding find_launch_bound(const Slice& slice);
-Finding find_small_grids(const Slice& slice);
 
 }  // namespace igt

@@ -62,7 +62,7 @@ void HostActivity::for_each_part(uint64_t thread, const Op& op, Visit visit) con
     visit(*each, std::min(end_ns_of(*each), op.start_ns) - std::max(each->start_ns, from_ns));
 }
 
-const Frame* HostActivity::own_frame(uint32_t stack) {
+const Frame* HostActivity::own_frame(FrameId stack) {
   const auto [known, is_new] = own_frames_.try_emplace(stack);
   if (is_new) known->second = own_frame_in(trace_.catalog(), stack);
   return known->second;
@@ -84,7 +84,7 @@ void HostActivity::add_gap(ByStack& times, const Slice& slice, const Op& op, boo
   is_late &= op.idle_before_ns >= kMillisecond;
   for_each_part(thread, op, [&](const HostSample& sample, int64_t time_ns) {
     const bool known = trace_.catalog().find_frame(sample.stack) != nullptr;
-    times[known ? sample.stack : 0].merge(
+    times[known ? sample.stack : FrameId()].merge(
         {time_ns, sample.state == HostSample::kWaiting ? time_ns : 0, is_late ? time_ns : 0, {}});
   });
 }

@@ -40,7 +40,7 @@ class HostActivity {
   template <class Visit>
   void for_each_part(uint64_t thread, const Op& op, Visit visit) const;
   void add_gap(ByStack& times, const Slice& slice, const Op& op, bool is_late);
-  const Frame* own_frame(uint32_t stack);
+  const Frame* own_frame(FrameId stack);
   IdleByLine by_line(const ByStack& times);
 
   Trace& trace_;

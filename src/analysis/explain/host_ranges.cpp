@@ -69,9 +69,9 @@ std::map<uint32_t, int64_t> HostRanges::before(Index step, int64_t from_ns) cons
   const bool may_be_earlier = scope != nullptr && !slice_.starts_run;
 
   std::map<uint32_t, int64_t> times;
-  const auto inside = [&](uint32_t name, int64_t time_ns) { times[name] += time_ns; };
+  const auto inside = [&](NameId name, int64_t time_ns) { times[name] += time_ns; };
   const auto nowhere = [&](int64_t start_ns, int64_t end_ns) {
-    inside(may_be_earlier ? scope->name : 0, end_ns - start_ns);
+    inside(may_be_earlier ? scope->name : NameId(), end_ns - start_ns);
   };
   divide(next, from_ns, next.start_ns, inside, [&](int64_t start_ns, int64_t end_ns) {
     divide(last, start_ns, end_ns, inside, nowhere);

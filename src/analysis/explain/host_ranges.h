@@ -16,7 +16,7 @@ class HostRanges {
  private:
   struct Stretch {
     int64_t start_ns, end_ns;
-    uint32_t name;
+    NameId name;
   };
   class Sweep;
 

@@ -11,7 +11,6 @@ namespace igt {
 namespace {
 
 constexpr size_t kLinesInText = 5, kLinesInData = 100;
-constexpr int kLeastStarvingPct = 10;
 
 using Item = Entry<IdleByLine>;
 
@@ -19,11 +18,11 @@ std::vector<Item> by_idle_time(const IdleByLine& lines) {
   return sorted_by(lines, [](const IdleAtLine& line) { return line.idle_ns; });
 }
 
+}  // namespace
+
 HostSample::State state_of(const IdleAtLine& line) {
   return line.waiting_ns > line.idle_ns / 2 ? HostSample::kWaiting : HostSample::kRunning;
 }
-
-}  // namespace
 
 Value main_line_fields(const IdleByLine& lines) {
   if (lines.empty()) return {};
@@ -62,31 +61,6 @@ void add_idle_host_tables(Report& report, const Explanation& explanation, size_t
       make_table("host_in_gaps", "", fields, items, top > 0 ? top : kLinesInData));
   report.tables.push_back(make_table("", "What the host did while the device was idle", fields,
                                      items, top > 0 ? top : kLinesInText));
-}
-
-std::vector<Advice> starving_advice(const Explanation& explanation) {
-  std::vector<Advice> advice;
-  for (Item item : by_idle_time(explanation.host_in_gaps)) {
-    const auto& [place, line] = *item;
-    if (line.late_ns <= explanation.span_ns / 100 * kLeastStarvingPct || place.ownership() == 0)
-      continue;
-    const std::string inside = main_name_in(line.inside);
-    Object evidence = fields_of(place);
-    evidence.emplace_back("time_ns", line.late_ns);
-    advice.push_back(
-        {"host-starves-gpu", place.shown(),
-         fmt::format("The device has no work for {} while the host {} at {}{}.",
-                     format_duration(line.late_ns),
-                     state_of(line) == HostSample::kWaiting ? "waits" : "computes", place.shown(),
-                     inside == place.brief() ? "" : ", mostly in " + inside),
-         std::move(evidence), "",
-         std::string("Make that line faster, or do its work ahead, while the device is busy.") +
-             (place.kind == Frame::kPython
-                  ? " If it loads data, give the loader more workers, or cache what it reads."
-                  : ""),
-         std::nullopt, line.late_ns});
-  }
-  return advice;
 }
 
 }  // namespace igt

@@ -80,7 +80,9 @@ struct Sequence {
   Sequence(const Slice& slice, uint32_t process, std::array<uint32_t, 2> device_and_stream) {
     size_t run = 0;
     for (const Op& op : slice.ops) {
-      if (op.process != process || device_and_stream != std::array{op.device, op.stream}) continue;
+      if (op.process != process ||
+          device_and_stream != std::array<uint32_t, 2>{op.device, op.stream})
+        continue;
       if (op.is_kernel()) {
         pauses.push_back(places.empty() ? 0 : op.start_ns - ops[places.back()]->end_ns());
         names.push_back(op.name);

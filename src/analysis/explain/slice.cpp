@@ -102,7 +102,7 @@ class Collector {
   std::map<uint32_t, TimeSplit> take_splits() { return std::move(splits_); }
 
  private:
-  bool communicates(uint32_t kernel) {
+  bool communicates(NameId kernel) {
     const auto [known, is_new] = collectives_.try_emplace(kernel);
     if (is_new) known->second = is_collective(slice_.catalog->name(kernel));
     return known->second;

@@ -22,7 +22,10 @@ struct Habits {
 // A call that launches, copies, allocates, waits, switches device or builds.
 struct Step {
   int64_t start_ns, duration_ns;
-  uint32_t name, scope, process, thread, stream;
+  NameId name;
+  ScopeId scope;
+  ProcessId process;
+  uint32_t thread, stream;
   Index op;  // the first that it launched
   Category category;
   Habits habits;
@@ -35,7 +38,11 @@ struct Op {
   int64_t start_ns, duration_ns;
   int64_t idle_before_ns;  // of its device
   int64_t size;            // a transfer's bytes, or a kernel's blocks; 0 where it is not known
-  uint32_t name, scope, process, device, stream;
+  NameId name;
+  ScopeId scope;
+  ProcessId process;
+  DeviceId device;
+  uint32_t stream;
   uint32_t lane;  // the same for the work of one stream
   Index step;     // that launched it
   Api api;

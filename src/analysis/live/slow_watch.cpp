@@ -88,7 +88,7 @@ void SlowWatch::add(const Work& kernel) {
 
 // Takes the last of the first `seen` kernels.
 void SlowWatch::follow(const std::deque<Kernel>& latest, size_t seen) {
-  const auto is_named = [](uint32_t name, const Kernel& each) { return each.name == name; };
+  const auto is_named = [](NameId name, const Kernel& each) { return each.name == name; };
   if (++since_anchor_ <= length_ / 2 || seen < anchor_.size() ||
       !std::equal(anchor_.rbegin(), anchor_.rend(), latest.rend() - static_cast<ptrdiff_t>(seen),
                   is_named)) {

@@ -31,7 +31,7 @@ class SlowWatch {
 
  private:
   struct Kernel {
-    uint32_t name;
+    NameId name;
     int64_t start_ns;
   };
 

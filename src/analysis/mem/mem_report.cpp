@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/mem/mem_totals.h"
 #include "analysis/mem/mem_words.h"
 #include "base/process.h"
 #include "base/strings.h"
@@ -27,7 +28,7 @@ Value frames_if_any(const Stack& stack) {
   return value_if(!stack.frames.empty(), frames_of(stack));
 }
 
-bool has(const MemError& error, FaultMessage::Flag flag) { return (error.first.flags & flag) != 0; }
+bool has(const MemError& error, MemoryError::Flag flag) { return (error.first.flags & flag) != 0; }
 
 Value allocation_of(const MemError& error) {
   const AllocationFacts& facts = error.first.allocation;
@@ -40,7 +41,7 @@ Value allocation_of(const MemError& error) {
 }
 
 Value index_of(const MemError& error, const std::array<uint32_t, 3>& index) {
-  return value_if(has(error, FaultMessage::kHasThread), Array(index.begin(), index.end()));
+  return value_if(has(error, MemoryError::kHasThread), Array(index.begin(), index.end()));
 }
 
 bool is_in_system_header(const SourceFrame& frame) {
@@ -84,15 +85,15 @@ Fields<MemError> error_fields() {
       field<E>("kernel", [](const E& e) { return unless_empty(e.kernel); }),
       field<E>("call", [](const E& e) { return unless_empty(e.call); }),
       field<E>("count", [](const E& e) { return e.first.count; }),
-      field<E>("count_is_minimum", [](const E& e) { return has(e, FaultMessage::kAtLeast); }),
+      field<E>("count_is_minimum", [](const E& e) { return has(e, MemoryError::kAtLeast); }),
       field<E>("offset_bytes", [](const E& e) { return offset_of(e.first); }),
       field<E>("size_bytes",
                [](const E& e) { return value_if(e.first.bytes != 0, e.first.bytes); }),
       field<E>("access",
                [](const E& e) {
-                 return has(e, FaultMessage::kWrites)
+                 return has(e, MemoryError::kWrites)
                             ? "write"
-                            : value_if(has(e, FaultMessage::kReads), "read");
+                            : value_if(has(e, MemoryError::kReads), "read");
                }),
       field<E>("found_by", [](const E& e) { return term_for(e.first.found_by).key; }),
       field<E>("gpu_error", [](const E& e) { return unless_empty(e.gpu_error); }),
@@ -162,7 +163,8 @@ Fields<FailedAllocation> failure_fields() {
          place_fields<F>([](const F& f) -> const Stack& { return f.stack; });
 }
 
-std::vector<std::string> unchecked_of(const MemFindings& findings, const MemRun& run) {
+std::vector<std::string> unchecked_of(const MemCheck& run) {
+  const MemFindings& findings = run.findings;
   std::vector<std::string> list = findings.unchecked;
   // With no errors, they are the verdict.
   if (run.verdict.kind == MemVerdict::kErrors)
@@ -175,34 +177,44 @@ std::vector<std::string> unchecked_of(const MemFindings& findings, const MemRun&
   return list;
 }
 
+// It takes the place of the other analyses' tables, which are empty.
+void replace_report(Report& report, const ReportInput& input) {
+  if (input.summary.facts[fact::kMemoryCheck]) report = make_mem_report(MemCheck(input.summary));
+}
+
 }  // namespace
 
-Report make_mem_report(const MemFindings& findings, const Triaged& triaged, const MemRun& run) {
-  const auto unchecked = unchecked_of(findings, run);
-  const auto check = findings.facts.find("check");
-  const bool used_cuda = check != findings.facts.end();
-  const bool leaks_sought = run.leak_check != LeakCheck::kNo;
-  const std::array kLeakChecks{"no", "summary", "full"};
+extern const Analysis kMemoryCheckAnalysis{replace_report, make_totals<MemTotals>};
+
+Report make_mem_report(const MemCheck& check) {
+  const MemFindings& findings = check.findings;
+  const Triaged& triaged = check.triaged;
+  const Facts& facts = check.summary.facts;
+  const auto unchecked = unchecked_of(check);
+  const auto command = facts[fact::kCommand];
+  const std::string method = facts[fact::kCheck];
+  const bool leaks_sought = check.leak_check != LeakCheck::kNo;
   Object losses;
-  for (const auto& [counter, amount] : findings.losses) {
-    losses.emplace_back(kCounters[static_cast<size_t>(counter)].name, amount);
+  for (const auto& [name, tally] : check.summary.tallies) {
+    if (tally.count > 0) losses.emplace_back(name, tally.count);
   }
 
   Report report;
   report.schema = "igt.mem/1";
-  report.banner = {"Checked " + shell_join(run.command) +
-                   (used_cuda ? " (--check " + check->second + ")" : "")};
+  report.banner = {"Checked " + shell_join(command) +
+                   (method.empty() ? "" : " (--check " + method + ")")};
   report.fields = {
-      {"verdict", MemVerdict::kWords[run.verdict.kind]},
-      {"no_verdict_because", value_if(run.verdict.kind == MemVerdict::kNone,
-                                      Array(run.verdict.doubts.begin(), run.verdict.doubts.end()))},
-      {"complete", findings.losses.empty()},
-      {"run", Object{{"command", Array(run.command.begin(), run.command.end())},
-                     {"exit_status", run.exit_status},
-                     {"check", used_cuda ? Value(check->second) : Value()},
-                     {"kernel_filter", unless_empty(run.kernel_filter)},
-                     {"leak_check", kLeakChecks.at(static_cast<size_t>(run.leak_check))},
-                     {"versions", Object{{"igt", run.version}}}}},
+      {"verdict", MemVerdict::kWords[check.verdict.kind]},
+      {"no_verdict_because",
+       value_if(check.verdict.kind == MemVerdict::kNone,
+                Array(check.verdict.doubts.begin(), check.verdict.doubts.end()))},
+      {"complete", losses.empty()},
+      {"run", Object{{"command", Array(command.begin(), command.end())},
+                     {"exit_status", check.exit_status},
+                     {"check", unless_empty(method)},
+                     {"kernel_filter", unless_empty(facts[fact::kKernelOption])},
+                     {"leak_check", kLeakChecks.at(static_cast<size_t>(check.leak_check))},
+                     {"versions", Object{{"igt", facts[fact::kVersionOf.of("igt")]}}}}},
       {"totals", Object{{"errors", triaged.errors.size()},
                         {"leaked_bytes",
                          value_if(leaks_sought && findings.leaks_known, bytes_in(triaged.leaks))},
@@ -215,14 +227,14 @@ Report make_mem_report(const MemFindings& findings, const Triaged& triaged, cons
                         {"processes", findings.processes}}},
       {"losses", losses},
       {"unchecked", Array(unchecked.begin(), unchecked.end())}};
-  report.tables = mem_text(findings, triaged, run, unchecked);
+  report.tables = mem_text(check, unchecked);
   report.tables.push_back(make_table("errors", "", error_fields(), triaged.errors));
   report.tables.push_back(make_table("leaks", "", holding_fields(), triaged.leaks));
   report.tables.push_back(make_table("cached", "", holding_fields(), triaged.cached));
   report.tables.push_back(make_table("peaks", "", peak_fields(), findings.peaks));
   report.tables.push_back(
       make_table("failed_allocations", "", failure_fields(), findings.failures));
-  report.warnings = findings.warnings;
+  report.warnings = check.summary.notes;
   return report;
 }
 

@@ -50,9 +50,9 @@ std::string by_call(const char* verb, const Stack& stack) {
   return stack.call.empty() ? verb : fmt::format("{} by {}", verb, stack.call);
 }
 
-std::string position_of(const FaultMessage& fault) {
+std::string position_of(const MemoryError& fault) {
   const AllocationFacts& allocation = fault.allocation;
-  const bool has_address = (fault.flags & FaultMessage::kHasAddress) != 0;
+  const bool has_address = (fault.flags & MemoryError::kHasAddress) != 0;
   if (allocation.memory == Memory::kNone) {
     return has_address ? fmt::format("Address {:#x} is in or near no allocation.", fault.address)
                        : "The GPU did not say which address it was.";
@@ -84,11 +84,11 @@ std::string cause_of(const MemError& error) {
 }
 
 Table error_paragraph(const MemError& error) {
-  const FaultMessage& fault = error.first;
+  const MemoryError& fault = error.first;
   std::string title = term_for(fault.kind).words;
   if (fault.kind == FaultKind::kUseAfterFree || fault.kind == FaultKind::kMisaligned) {
-    if ((fault.flags & (FaultMessage::kWrites | FaultMessage::kReads)) != 0) {
-      title += (fault.flags & FaultMessage::kWrites) != 0 ? ": a write" : ": a read";
+    if ((fault.flags & (MemoryError::kWrites | MemoryError::kReads)) != 0) {
+      title += (fault.flags & MemoryError::kWrites) != 0 ? ": a write" : ": a read";
     }
   }
   if (fault.bytes != 0)
@@ -105,14 +105,14 @@ Table error_paragraph(const MemError& error) {
       lines.push_back("  " + without_parameters(kernel).substr(0, kLongestFunction));
   }
   std::string how = fmt::format(
-      "Found {}{} by {}", (fault.flags & FaultMessage::kAtLeast) != 0 ? "at least " : "",
+      "Found {}{} by {}", (fault.flags & MemoryError::kAtLeast) != 0 ? "at least " : "",
       fault.count == 1 ? "once" : count_of(fault.count, "time"), term_for(fault.found_by).words);
   if (fault.found_by == FoundBy::kRedZone) {
     how += error.kernel.empty() ? (error.host.frames.empty() ? ", with no kernel to blame"
                                                              : " when the host had done with it")
                                 : " after the kernel ran";
   }
-  if ((fault.flags & FaultMessage::kHasThread) != 0) {
+  if ((fault.flags & MemoryError::kHasThread) != 0) {
     how += fmt::format(", first in block ({}) thread ({})", join_integers(fault.block, ","),
                        join_integers(fault.thread, ","));
   }
@@ -195,7 +195,9 @@ void add_usage(const MemFindings& findings, std::vector<Table>& tables) {
   }
 }
 
-Table summary(const MemFindings& findings, const Triaged& triaged, const MemRun& run) {
+Table summary(const MemCheck& run) {
+  const MemFindings& findings = run.findings;
+  const Triaged& triaged = run.triaged;
   const LeakCheck leak_check = run.leak_check;
   const MemVerdict& verdict = run.verdict;
   const auto errors = static_cast<int64_t>(triaged.errors.size());
@@ -233,10 +235,10 @@ Table summary(const MemFindings& findings, const Triaged& triaged, const MemRun&
 
 }  // namespace
 
-std::vector<Table> mem_text(const MemFindings& findings, const Triaged& triaged, const MemRun& run,
-                            const std::vector<std::string>& unchecked) {
+std::vector<Table> mem_text(const MemCheck& run, const std::vector<std::string>& unchecked) {
+  const Triaged& triaged = run.triaged;
   std::vector<Table> tables;
-  add_usage(findings, tables);
+  add_usage(run.findings, tables);
   Lines sentences;
   for (const std::string& line : unchecked) sentences.push_back(line + ".");
   tables.push_back(make_lines("Not checked", sentences));
@@ -245,7 +247,7 @@ std::vector<Table> mem_text(const MemFindings& findings, const Triaged& triaged,
     tables.push_back(error_paragraph(triaged.errors[i]));
   }
   add_leaks(triaged, run.leak_check, tables);
-  tables.push_back(summary(findings, triaged, run));
+  tables.push_back(summary(run));
   return tables;
 }
 

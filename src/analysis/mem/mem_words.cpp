@@ -4,60 +4,64 @@
 
 #include "base/file.h"
 #include "base/strings.h"
+#include "format/words.h"
 
 namespace igt {
 namespace {
 
-template <class Enum>
-using Terms = std::array<Term, static_cast<size_t>(Enum::kLast) + 1>;
+constexpr std::array kKinds{"Out-of-bounds read",
+                            "Out-of-bounds write",
+                            "Out-of-bounds access",
+                            "Use after free",
+                            "Misaligned access",
+                            "Double free",
+                            "Invalid free",
+                            "Out-of-bounds copy",
+                            "Out-of-bounds memset",
+                            "Failed device-side assert",
+                            "Trap"};
 
-constexpr Terms<FaultKind> kKinds{{{"out_of_bounds_read", "Out-of-bounds read"},
-                                   {"out_of_bounds_write", "Out-of-bounds write"},
-                                   {"out_of_bounds_access", "Out-of-bounds access"},
-                                   {"use_after_free", "Use after free"},
-                                   {"misaligned_access", "Misaligned access"},
-                                   {"double_free", "Double free"},
-                                   {"invalid_free", "Invalid free"},
-                                   {"out_of_bounds_copy", "Out-of-bounds copy"},
-                                   {"out_of_bounds_memset", "Out-of-bounds memset"},
-                                   {"device_assert", "Failed device-side assert"},
-                                   {"trap", "Trap"}}};
+constexpr std::array kMemories{"memory",
+                               "device memory",
+                               "pitched memory",
+                               "managed memory",
+                               "stream-ordered memory",
+                               "array memory",
+                               "physical memory",
+                               "buffer memory",
+                               "image memory",
+                               "shared virtual memory",
+                               "pinned host memory",
+                               "sub-buffer memory",
+                               "the kernels' heap",
+                               "a custom allocator's memory",
+                               "tensor memory",
+                               "mapped memory",
+                               "a device variable",
+                               "memory from elsewhere",
+                               "shared memory"};
 
-constexpr Terms<Memory> kMemories{{{"none", "memory"},
-                                   {"device", "device memory"},
-                                   {"pitched", "pitched memory"},
-                                   {"managed", "managed memory"},
-                                   {"pooled", "stream-ordered memory"},
-                                   {"array", "array memory"},
-                                   {"physical", "physical memory"},
-                                   {"buffer", "buffer memory"},
-                                   {"image", "image memory"},
-                                   {"svm", "shared virtual memory"},
-                                   {"pinned", "pinned host memory"},
-                                   {"sub_buffer", "sub-buffer memory"},
-                                   {"kernel_heap", "the kernels' heap"},
-                                   {"block", "a custom allocator's memory"},
-                                   {"tensor", "tensor memory"},
-                                   {"mapping", "mapped memory"},
-                                   {"variable", "a device variable"},
-                                   {"foreign", "memory from elsewhere"},
-                                   {"shared", "shared memory"}}};
+constexpr std::array kMeans{
+    "a check of the call", "a check of the access",  "a red zone",
+    "a guard page",        "the GPU, which stopped", "the crash that it caused"};
 
-constexpr Terms<FoundBy> kMeans{{{"call", "a check of the call"},
-                                 {"patch", "a check of the access"},
-                                 {"red_zone", "a red zone"},
-                                 {"guard_page", "a guard page"},
-                                 {"hardware", "the GPU, which stopped"},
-                                 {"crash", "the crash that it caused"}}};
+// A trace from a later release may have more values.
+template <class Enum, size_t Count>
+Term term_in(const std::array<const char*, Count>& phrases, Enum value) {
+  static_assert(Count == static_cast<size_t>(Enum::kLast) + 1);
+  const char* key = word_of(value);
+  return {key != nullptr ? key : "unknown",
+          value <= Enum::kLast ? phrases[static_cast<size_t>(value)] : "unknown"};
+}
 
 }  // namespace
 
-Term term_for(FaultKind kind) { return kKinds.at(static_cast<size_t>(kind)); }
-Term term_for(Memory memory) { return kMemories.at(static_cast<size_t>(memory)); }
-Term term_for(FoundBy found_by) { return kMeans.at(static_cast<size_t>(found_by)); }
+Term term_for(FaultKind kind) { return term_in(kKinds, kind); }
+Term term_for(Memory memory) { return term_in(kMemories, memory); }
+Term term_for(FoundBy found_by) { return term_in(kMeans, found_by); }
 
-std::optional<int64_t> offset_of(const FaultMessage& fault) {
-  if ((fault.flags & FaultMessage::kHasAddress) == 0 || fault.allocation.memory == Memory::kNone) {
+std::optional<int64_t> offset_of(const MemoryError& fault) {
+  if ((fault.flags & MemoryError::kHasAddress) == 0 || fault.allocation.memory == Memory::kNone) {
     return std::nullopt;
   }
   return static_cast<int64_t>(fault.address - fault.allocation.address);

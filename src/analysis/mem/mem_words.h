@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "format/mem_findings.h"
+#include "analysis/mem/findings.h"
 
 namespace igt {
 
@@ -18,7 +18,7 @@ Term term_for(Memory memory);
 Term term_for(FoundBy found_by);
 
 // From the allocation's start. Nothing where either the address or the allocation is not known.
-std::optional<int64_t> offset_of(const FaultMessage& fault);
+std::optional<int64_t> offset_of(const MemoryError& fault);
 
 // And without the unnamed namespaces that it is in.
 std::string without_parameters(std::string function);

@@ -80,7 +80,7 @@ void Suppressions::add(std::string_view text, const std::string& name) {
     const std::string_view line = trim(std::string_view(whole).substr(0, whole.find(" # ")));
     if (line.empty() || line[0] == '#') continue;
     const size_t gap = std::min(line.find_first_of(" \t"), line.size());
-    Rule rule{std::string(line.substr(0, gap)), std::string(trim(line.substr(gap)))};
+    SuppressionRule rule{std::string(line.substr(0, gap)), std::string(trim(line.substr(gap)))};
     if (std::none_of(kinds.begin(), kinds.end(),
                      [&](const std::string& kind) { return matches(rule.kind, kind); })) {
       throw Error(fmt::format("{}:{}: '{}' is not a kind of finding", name, number, rule.kind),
@@ -90,12 +90,12 @@ void Suppressions::add(std::string_view text, const std::string& name) {
       throw Error(fmt::format("{}:{}: '{}' has nothing after it", name, number, rule.kind),
                   "Add a kernel, function, file, file:line or library, or * for all.");
     }
-    rules_.push_back(std::move(rule));
+    rules.insert(std::move(rule));
   }
 }
 
 bool Suppressions::covers(const char* kind, const std::vector<std::string>& names) const {
-  return std::any_of(rules_.begin(), rules_.end(), [&](const Rule& rule) {
+  return std::any_of(rules.begin(), rules.end(), [&](const SuppressionRule& rule) {
     return matches(rule.kind, kind) &&
            std::any_of(names.begin(), names.end(),
                        [&](const std::string& name) { return matches(rule.pattern, name); });

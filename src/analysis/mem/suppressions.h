@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "format/mem_findings.h"
+#include "analysis/mem/findings.h"
 
 namespace igt {
 
@@ -16,14 +16,10 @@ class Suppressions {
   bool covers(const MemError& error) const;
   bool covers(const Holding& leak) const;
 
+  std::set<SuppressionRule> rules;
+
  private:
-  struct Rule {
-    std::string kind, pattern;
-  };
-
   bool covers(const char* kind, const std::vector<std::string>& names) const;
-
-  std::vector<Rule> rules_;
 };
 
 }  // namespace igt

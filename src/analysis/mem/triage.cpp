@@ -6,6 +6,7 @@
 
 #include "analysis/mem/mem_words.h"
 #include "base/file.h"
+#include "base/saturate.h"
 #include "base/strings.h"
 #include "stacks/installed_code.h"
 
@@ -64,11 +65,11 @@ std::string key_of(const MemError& error) {
 
 void merge(MemError& into, const MemError& more) {
   into.first.count += more.first.count;
-  into.first.flags |= more.first.flags & FaultMessage::kAtLeast;
+  into.first.flags |= more.first.flags & MemoryError::kAtLeast;
 }
 
 void merge(Holding& into, const Holding& more) {
-  into.bytes += more.bytes;
+  add_to(into.bytes, more.bytes);
   into.count += more.count;
 }
 
@@ -96,7 +97,7 @@ void fold_red_zones(std::vector<MemError>& errors) {
   const auto key = [](const MemError& error) {
     return error.kernel + side_of(error) + key_of(error.host) + key_of(error.allocated);
   };
-  std::unordered_map<std::string, FaultMessage*> at_pages;
+  std::unordered_map<std::string, MemoryError*> at_pages;
   for (MemError& error : errors) {
     if (error.first.found_by == FoundBy::kGuardPage && error.first.kind == FaultKind::kWrite)
       at_pages.emplace(key(error), &error.first);
@@ -107,7 +108,7 @@ void fold_red_zones(std::vector<MemError>& errors) {
     if (twin == at_pages.end() || error.first.kind != FaultKind::kWrite) continue;
     twin->second->address = error.first.address;
     twin->second->allocation = error.first.allocation;
-    twin->second->flags |= FaultMessage::kHasAddress;
+    twin->second->flags |= MemoryError::kHasAddress;
     error.first.count = 0;
   }
   errors.erase(std::remove_if(errors.begin(), errors.end(),
@@ -117,8 +118,9 @@ void fold_red_zones(std::vector<MemError>& errors) {
 
 }  // namespace
 
-Triaged triage(const MemFindings& findings, const Suppressions& suppressions,
-               LeakCheck leak_check) {
+Triaged triage(const MemFindings& findings, LeakCheck leak_check) {
+  Suppressions suppressions;
+  suppressions.rules = findings.suppressions;
   Triaged result;
   const auto keep = [&](const auto& finding, auto& list) {
     if (suppressions.covers(finding)) {
@@ -150,7 +152,8 @@ int64_t bytes_in(const std::vector<Holding>& holdings) {
       holdings.begin(), holdings.end(), int64_t{0}, [](int64_t sum, const Holding& each) {
         // Its parent or its pool has them.
         const bool is_part = each.memory == Memory::kSubBuffer || each.memory == Memory::kTensor;
-        return sum + (is_part ? 0 : each.bytes);
+        add_to(sum, is_part ? 0 : each.bytes);
+        return sum;
       });
 }
 

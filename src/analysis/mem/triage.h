@@ -5,6 +5,7 @@
 namespace igt {
 
 enum class LeakCheck { kNo, kSummary, kFull };
+constexpr std::array<const char*, 3> kLeakChecks{"no", "summary", "full"};
 
 // The findings as they are reported: one entry for a fault or a stack, whichever process had it.
 struct Triaged {
@@ -14,7 +15,7 @@ struct Triaged {
   int64_t suppressed = 0;
 };
 
-Triaged triage(const MemFindings& findings, const Suppressions& suppressions, LeakCheck leak_check);
+Triaged triage(const MemFindings& findings, LeakCheck leak_check);
 
 int64_t bytes_in(const std::vector<Holding>& holdings);
 

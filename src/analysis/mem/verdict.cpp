@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/error.h"
 #include "base/exit_signal.h"
 #include "base/strings.h"
 #include "base/units.h"
+#include "format/catalog.h"
+#include "format/counters.h"
 
 namespace igt {
 namespace {
@@ -24,23 +27,32 @@ bool has_opaque_pool(const MemFindings& findings) {
   return false;
 }
 
-std::string meaning_of(Counter loss, int64_t amount, const MemFindings& findings) {
-  if (loss == Counter::kUnfinishedProcesses && findings.processes == 1)
-    return "The process did not end normally, so its last moments may be missing";
-  return fmt::format("{} ({})",
-                     loss == Counter::kRingFull ? "Findings may be missing: igt could not keep up"
-                                                : kCounters[static_cast<size_t>(loss)].meaning,
-                     amount);
+void add_losses(const MemCheck& check, std::vector<std::string>& doubts) {
+  std::map<std::string, Tally> rest = check.summary.tallies;
+  for (size_t i = 0; i < kCounterCount; ++i) {
+    const auto tally = rest.extract(std::string(kCounters[i].name));
+    if (!tally || !kCounters[i].is_loss || tally.mapped().count == 0) continue;
+    const auto loss = static_cast<Counter>(i);
+    doubts.push_back(loss == Counter::kUnfinishedProcesses && check.findings.processes == 1
+                         ? "The process did not end normally, so its last moments may be missing"
+                         : fmt::format("{} ({})",
+                                       loss == Counter::kRingFull
+                                           ? "Findings may be missing: igt could not keep up"
+                                           : kCounters[i].meaning,
+                                       tally.mapped().count));
+  }
+  if (has_losses(rest)) doubts.emplace_back("The trace is damaged, so findings may be missing");
 }
 
-std::vector<std::string> doubts_of(const MemFindings& findings, int exit_status) {
+std::vector<std::string> doubts_of(const MemCheck& check) {
+  const MemFindings& findings = check.findings;
   std::vector<std::string> doubts;
-  if (const auto signal = signal_in_status(exit_status))
+  if (!check.exit_status) {
+    doubts.emplace_back("The trace does not say how the program ended");
+  } else if (const auto signal = signal_in_status(*check.exit_status)) {
     doubts.push_back(fmt::format("The program died: {}", strsignal(*signal)));
-  for (const auto& [loss, amount] : findings.losses) {
-    if (kCounters[static_cast<size_t>(loss)].is_loss)
-      doubts.push_back(meaning_of(loss, amount, findings));
   }
+  add_losses(check, doubts);
   if (findings.launches_unchecked > 0)
     doubts.push_back(count_of(findings.launches_unchecked, "launch", "launches") +
                      " could not be checked");
@@ -51,7 +63,7 @@ std::vector<std::string> doubts_of(const MemFindings& findings, int exit_status)
         "XLA_PYTHON_CLIENT_ALLOCATOR=cuda_async, or TF_GPU_ALLOCATOR=cuda_malloc_async");
   }
   if (findings.launches_checked > 0) return doubts;
-  if (findings.has_kernel_filter) {
+  if (!check.summary.facts[fact::kKernelOption].empty()) {
     doubts.emplace_back("--kernel matched no kernel that ran, so none was checked");
   } else if (doubts.empty() && findings.allocations == 0 && findings.failures.empty() &&
              findings.errors.empty()) {
@@ -62,11 +74,29 @@ std::vector<std::string> doubts_of(const MemFindings& findings, int exit_status)
   return doubts;
 }
 
+const MemFindings& findings_in(const Summary& summary) {
+  const auto* findings = summary.results.find<MemFindings>();
+  if (findings == nullptr || findings->files != summary.files)
+    throw Error("traces of igt mem cannot be added to profiles", "Report each kind on its own.");
+  return *findings;
+}
+
+LeakCheck leak_check_of(const Summary& summary) {
+  const auto* word =
+      std::find(kLeakChecks.begin(), kLeakChecks.end(), summary.facts[fact::kLeakCheckOption]);
+  return word != kLeakChecks.end() ? static_cast<LeakCheck>(word - kLeakChecks.begin())
+                                   : LeakCheck::kSummary;
+}
+
 }  // namespace
 
-MemVerdict verdict_on(const MemFindings& findings, const Triaged& triaged, LeakCheck leak_check,
-                      int exit_status) {
-  MemVerdict verdict{MemVerdict::kClean, doubts_of(findings, exit_status)};
+MemCheck::MemCheck(const Summary& whole)
+    : summary(whole),
+      findings(findings_in(whole)),
+      leak_check(leak_check_of(whole)),
+      exit_status(whole.exit_status()),
+      triaged(triage(findings, leak_check)),
+      verdict{MemVerdict::kClean, doubts_of(*this)} {
   const bool leaks_fail = leak_check == LeakCheck::kFull;
   if (leaks_fail && !findings.leaks_known && verdict.doubts.empty())
     verdict.doubts.emplace_back(
@@ -74,7 +104,6 @@ MemVerdict verdict_on(const MemFindings& findings, const Triaged& triaged, LeakC
   if (!verdict.doubts.empty()) verdict.kind = MemVerdict::kNone;
   if (!triaged.errors.empty() || (leaks_fail && !triaged.leaks.empty()))
     verdict.kind = MemVerdict::kErrors;
-  return verdict;
 }
 
 }  // namespace igt

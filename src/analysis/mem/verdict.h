@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/mem/triage.h"
+#include "analysis/summary/summary.h"
 
 namespace igt {
 
@@ -13,8 +14,17 @@ struct MemVerdict {
   std::vector<std::string> doubts;  // why errors may have gone unseen, whatever the kind
 };
 
-// `exit_status` is the program's, as a shell gives it.
-MemVerdict verdict_on(const MemFindings& findings, const Triaged& triaged, LeakCheck leak_check,
-                      int exit_status);
+// A run of igt mem, or several together, as it is reported.
+struct MemCheck {
+  // Throws where only some of the summary's files are of igt mem. The summary must outlive it.
+  explicit MemCheck(const Summary& whole);
+
+  const Summary& summary;
+  const MemFindings& findings;
+  LeakCheck leak_check;
+  std::optional<int> exit_status;  // the program's, as a shell gives it
+  Triaged triaged;
+  MemVerdict verdict;
+};
 
 }  // namespace igt

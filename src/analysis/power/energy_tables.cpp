@@ -3,6 +3,7 @@
 
 #include "analysis/counters/counter_report.h"
 #include "analysis/power/card_tables.h"
+#include "analysis/power/energy_totals.h"
 #include "base/saturate.h"
 #include "base/strings.h"
 
@@ -156,20 +157,23 @@ void add_throttled_kernels(Report& report, const Summary& summary, size_t top) {
       make_table("throttled_kernels", "Throttled kernels (estimated)", fields, items, top));
 }
 
-}  // namespace
-
-void add_energy_tables(Report& report, const Summary& summary, size_t top) {
+void add_energy_tables(Report& report, const ReportInput& input) {
+  const Summary& summary = input.summary;
   if (summary.cards.empty()) return;
   add_card_tables(report, summary);
   if (const std::string reason = summary.why_idle_is_unknown(); !reason.empty()) {
     report.warnings.push_back("There is no energy by kernel or range, since " + reason);
   } else {
-    add_work_energy(report, summary, top);
+    add_work_energy(report, summary, input.options.top);
   }
   const bool watched =
       std::any_of(summary.cards.begin(), summary.cards.end(),
                   [](const auto& entry) { return entry.second.usage.watched_ns > 0; });
-  if (watched) add_throttled_kernels(report, summary, top);
+  if (watched) add_throttled_kernels(report, summary, input.options.top);
 }
+
+}  // namespace
+
+extern const Analysis kEnergyAnalysis{add_energy_tables, make_totals<EnergyTotals>};
 
 }  // namespace igt

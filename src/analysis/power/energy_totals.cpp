@@ -5,7 +5,7 @@
 
 namespace igt {
 
-const EnergyTotals::Curve& EnergyTotals::curve_of(uint32_t metric) {
+const EnergyTotals::Curve& EnergyTotals::curve_of(NameId metric) {
   static const Curve none;
   if (const auto known = curves_.find(metric); known != curves_.end()) return known->second;
   Curve* curve = entry_if_room(curves_, metric);
@@ -98,7 +98,7 @@ std::map<std::string, ClockSpread> EnergyTotals::clocks_by_run(bool is_repeat) c
 }
 
 // A reading holds the idle power of all its length, and the work is charged that of its own time.
-EnergyStats EnergyTotals::stats_of(uint32_t device, const Sum& sum) const {
+EnergyStats EnergyTotals::stats_of(DeviceId device, const Sum& sum) const {
   EnergyStats stats{0, 0, true, sum.busy_ns, sum.work_ns, sum.measured_ns, sum.mixed_ns};
   if (sum.sensed_ns <= 0) return stats;
   const auto card = cards_.find(device);
@@ -115,23 +115,28 @@ EnergyStats EnergyTotals::stats_of(uint32_t device, const Sum& sum) const {
   return stats;
 }
 
-void EnergyTotals::add_to(Activity& activity,
-                          const std::function<std::string(uint32_t)>& name_of) const {
+void EnergyTotals::add(const Rows& rows) {
+  for_each_row<CurvePoint>(rows, [&](const CurvePoint& row) { add(row); });
+  for_each_row<EnergyShare>(rows, [&](const EnergyShare& row) { add(row); });
+  for_each_row<ClockedLaunches>(rows, [&](const ClockedLaunches& row) { add(row); });
+}
+
+void EnergyTotals::add_to(Summary& summary, NameCopies& name_of, bool is_repeat) const {
+  summary.repeats.kernel_clocks = clocks_by_run(is_repeat);
   for (auto [id, card] : cards_) {
     const Device* known = catalog_.find_device(id);
     const Device device =
         known != nullptr ? *known : Device{id, Api::kNone, "(unknown device)", ""};
     Usage& usage = card.usage;
     usage.duration_ns = std::max({usage.measured_ns, usage.watched_ns, usage.all.time_ns});
-    card.covers = catalog_.fact(covers_fact(id)).value_or("").substr(0, kDeviceTextLimit);
-    const auto basis =
-        std::strtoul(catalog_.fact(basis_fact(id)).value_or("").c_str(), nullptr, 10);
+    card.covers = catalog_.fact(fact::kPowerCovers.of(id)).substr(0, kDeviceTextLimit);
+    const auto basis = catalog_.fact(fact::kPowerBasis.of(id)).value_or(0);
     usage.basis = static_cast<PowerBasis>(std::min<size_t>(basis, kPowerBasisCount - 1));
-    activity.cards[device_key(catalog_, id)].merge(card);
+    summary.cards[device_key(catalog_, id)].merge(card);
   }
   for (const auto& [key, sum] : by_work_) {
     const auto& [device, name, kind] = key;
-    activity.work_energy[{kind, Direction::kNone, name_of(name)}].merge(stats_of(device, sum));
+    summary.work_energy[{kind, Direction::kNone, name_of(name)}].merge(stats_of(device, sum));
   }
 
   std::map<std::pair<uint32_t, uint32_t>, EnergyStats> ranges;  // by name and domain
@@ -144,7 +149,7 @@ void EnergyTotals::add_to(Activity& activity,
     }
   }
   for (const auto& [label, stats] : ranges) {
-    activity.range_energy[{name_of(label.first), name_of(label.second)}].merge(stats);
+    summary.range_energy[{name_of(label.first), name_of(label.second)}].merge(stats);
   }
 
   std::map<uint32_t, ThrottleStats> kernels;
@@ -155,7 +160,7 @@ void EnergyTotals::add_to(Activity& activity,
     }
     kernels[std::get<1>(key)].merge(stats);
   }
-  for (const auto& [name, stats] : kernels) activity.kernel_throttling[name_of(name)].merge(stats);
+  for (const auto& [name, stats] : kernels) summary.kernel_throttling[name_of(name)].merge(stats);
 }
 
 }  // namespace igt

@@ -3,6 +3,7 @@
 #include <functional>
 #include <unordered_map>
 
+#include "analysis/analysis.h"
 #include "analysis/capped_map.h"
 #include "analysis/summary/summary.h"
 #include "format/catalog.h"
@@ -10,22 +11,21 @@
 namespace igt {
 
 // Adds up the rows of igt prof --power by their ids. Past its caps, new entries are left out.
-class EnergyTotals {
+class EnergyTotals final : public Totals {
  public:
-  EnergyTotals(const Catalog& catalog, WantedKernels::Test wanted)
-      : catalog_(catalog), wanted_(catalog, std::move(wanted)) {}
+  EnergyTotals(const Catalog& catalog, const SummaryOptions& options)
+      : catalog_(catalog), wanted_(catalog, options) {}
 
+  void add(const Rows& rows) override;
+  void end_run(bool is_repeat) override;
+  void add_to(Summary& summary, NameCopies& name_of, bool is_repeat) const override;
+
+ private:
   void add(const CurvePoint& point);
   void add(const EnergyShare& share);
   void add(const ClockedLaunches& row);
-
-  void end_run(bool is_repeat);
-
-  // Both include the run that has not ended. `name_of` gives the text of an id.
-  void add_to(Activity& activity, const std::function<std::string(uint32_t)>& name_of) const;
   std::map<std::string, ClockSpread> clocks_by_run(bool is_repeat) const;
 
- private:
   struct Sum {
     double joules = 0, sensed_ns = 0, busy_ns = 0, work_ns = 0, measured_ns = 0, mixed_ns = 0;
   };
@@ -34,8 +34,8 @@ class EnergyTotals {
     std::optional<size_t> cause;
   };
 
-  const Curve& curve_of(uint32_t metric);
-  EnergyStats stats_of(uint32_t device, const Sum& sum) const;
+  const Curve& curve_of(NameId metric);
+  EnergyStats stats_of(DeviceId device, const Sum& sum) const;
   void add_this_run(std::map<uint32_t, ClockSpread>& spreads) const;
 
   const Catalog& catalog_;

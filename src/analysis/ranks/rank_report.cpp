@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/ranks/rank_totals.h"
 #include "analysis/ranks/stragglers.h"
 #include "analysis/summary/summary_tables.h"
 #include "base/strings.h"
@@ -43,14 +44,12 @@ std::vector<uint32_t> cut_ranks(const JobStats& job) {
 
 // Nothing where some came from reports, which have no times to align.
 std::optional<ClockAlignment> alignment_of(const Summary& summary) {
-  if (const auto method = place_in(method_words(), summary.fact("aligned.method"))) {
-    const std::string error = summary.fact("aligned.error_ns");
-    ClockAlignment stated{static_cast<ClockAlignment::Method>(*method), {}};
-    if (!error.empty()) stated.error_ns = std::max(0LL, std::strtoll(error.c_str(), nullptr, 10));
-    return stated;
+  if (const auto method = place_in(method_words(), summary.facts[fact::kAlignmentMethod])) {
+    return ClockAlignment{static_cast<ClockAlignment::Method>(*method),
+                          summary.facts[fact::kAlignmentErrorNs]};
   }
   const JobStats& job = summary.job;
-  if (!job.has_each_once() || !summary.fact("from_report").empty()) return std::nullopt;
+  if (!job.has_each_once() || summary.facts[fact::kFromReport]) return std::nullopt;
   return align(job.clocks);
 }
 
@@ -135,8 +134,8 @@ Fields<Item> rank_fields(const Summary& summary, const std::set<uint32_t>& slow)
 std::vector<uint32_t> missing_ranks(const Summary& summary) {
   const JobStats& job = summary.job;
   std::vector<uint32_t> missing;
-  const bool is_ones_own =
-      job.ranks.size() == 1 && (!summary.fact("rank").empty() || !summary.fact("source").empty());
+  const bool is_ones_own = job.ranks.size() == 1 &&
+                           (summary.facts[fact::kRank] || !summary.facts[fact::kSource].empty());
   if (is_ones_own && summary.tallies.count("unreadable_files") == 0) return missing;
   for (uint32_t number = 0, size = job.size(); number < size; ++number) {
     if (job.ranks.count(number) == 0) missing.push_back(number);
@@ -159,12 +158,12 @@ std::vector<std::string> rank_warnings(const Summary& summary) {
   if (const auto missing = missing_ranks(summary); !missing.empty()) {
     warnings.push_back(
         subject_of(missing) + " missing. " +
-        (summary.fact("rank").empty() && summary.files == 1 && summary.fact("from_report").empty()
+        (!summary.facts[fact::kRank] && summary.files == 1 && !summary.facts[fact::kFromReport]
              ? "A rank is recorded only if it uses a GPU on igt's own host. To get them all, put "
                "'igt prof' after the launcher"
              : "Give the files of all ranks to get the whole job"));
   }
-  if (!summary.fact("job.mixed").empty())
+  if (summary.facts[fact::kMixedJobs])
     warnings.emplace_back(
         "These ranks are of different jobs. A file may be left from an earlier run");
   std::vector<uint32_t> twice;
@@ -178,14 +177,24 @@ std::vector<std::string> rank_warnings(const Summary& summary) {
   return warnings;
 }
 
-void add_rank_tables(Report& report, const Summary& summary, size_t top) {
+Facts facts_of(const ClockAlignment& alignment) {
+  Facts facts;
+  facts.set(fact::kAlignmentMethod, word_in(method_words(), alignment.method));
+  if (alignment.error_ns) facts.set(fact::kAlignmentErrorNs, alignment.error_ns);
+  return facts;
+}
+
+namespace {
+
+void add_rank_tables(Report& report, const ReportInput& input) {
+  const Summary& summary = input.summary;
   const JobStats& job = summary.job;
   if (job.ranks.empty()) return;
   std::vector<std::string> lines;
   std::set<uint32_t> slow;
   Array stragglers;
   const std::string no_verdict =
-      summary.fact("job.mixed").empty() ? why_no_verdict(job) : "these ranks are of different jobs";
+      !summary.facts[fact::kMixedJobs] ? why_no_verdict(job) : "these ranks are of different jobs";
   for (const Straggler& each :
        no_verdict.empty() ? find_stragglers(job) : std::vector<Straggler>()) {
     slow.insert(each.rank);
@@ -209,7 +218,7 @@ void add_rank_tables(Report& report, const Summary& summary, size_t top) {
   }
   const auto missing = missing_ranks(summary), cut = cut_ranks(job);
   report.fields.emplace_back("job", Object{{"size", job.size()},
-                                           {"id", unless_empty(summary.fact("job.id"))},
+                                           {"id", unless_empty(summary.facts[fact::kJobId])},
                                            {"missing_ranks", Array(missing.begin(), missing.end())},
                                            {"cut_ranks", Array(cut.begin(), cut.end())},
                                            {"stragglers", value_if(no_verdict.empty(), stragglers)},
@@ -220,7 +229,7 @@ void add_rank_tables(Report& report, const Summary& summary, size_t top) {
   std::vector<Item> items = sorted_by(job.ranks, [](const RankStats&) { return 0; });
   report.tables.push_back(make_table("ranks", "", fields, items));
   if (items.size() == 1) return;
-  const size_t shown = top > 0 ? top : kRanksInText;
+  const size_t shown = input.options.top > 0 ? input.options.top : kRanksInText;
   if (items.size() > shown) {
     std::stable_partition(items.begin(), items.end(), [&](Item item) {
       return slow.count(item->first) != 0 || !item->second.is_whole;
@@ -230,11 +239,8 @@ void add_rank_tables(Report& report, const Summary& summary, size_t top) {
   report.tables.push_back(make_lines("The job", lines));
 }
 
-std::map<std::string, std::string> facts_of(const ClockAlignment& alignment) {
-  std::map<std::string, std::string> facts{
-      {"aligned.method", word_in(method_words(), alignment.method)}};
-  if (alignment.error_ns) facts["aligned.error_ns"] = std::to_string(*alignment.error_ns);
-  return facts;
-}
+}  // namespace
+
+extern const Analysis kRankAnalysis{add_rank_tables, make_totals<RankTotals>};
 
 }  // namespace igt

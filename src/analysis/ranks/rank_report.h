@@ -15,10 +15,7 @@ std::string ranks_text(const Summary& summary);
 
 std::vector<std::string> rank_warnings(const Summary& summary);
 
-// The `job` field and the `ranks` table.
-void add_rank_tables(Report& report, const Summary& summary, size_t top);
-
 // For a trace that is made of a job's files, so that its reports can state the error too.
-std::map<std::string, std::string> facts_of(const ClockAlignment& alignment);
+Facts facts_of(const ClockAlignment& alignment);
 
 }  // namespace igt

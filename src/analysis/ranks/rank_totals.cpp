@@ -14,16 +14,10 @@ constexpr size_t kMeetingsKept = 1024;
 constexpr int kQuickPercent = 10;
 constexpr int64_t kFewestCollectives = 4;
 
-std::optional<int64_t> number_fact(const Catalog& catalog, const char* key) {
-  const auto text = catalog.fact(key);
-  const int64_t number = text ? std::strtoll(text->c_str(), nullptr, 10) : -1;
-  return number >= 0 && number < kTimeLimitNs ? std::optional(number) : std::nullopt;
-}
-
 // Where srun starts torchrun, the inner launcher's job is the larger.
 std::map<uint32_t, RankStats> ranks_of_processes(const Catalog& catalog) {
   std::map<uint32_t, RankStats> ranks;
-  const std::string host = catalog.fact("host").value_or("");
+  const std::string host = catalog.fact(fact::kHost);
   uint32_t size = 0;
   for (const auto& [id, process] : catalog.processes()) {
     if (Rank{process.rank, process.ranks}.is_possible()) size = std::max(size, process.ranks);
@@ -36,8 +30,8 @@ std::map<uint32_t, RankStats> ranks_of_processes(const Catalog& catalog) {
     rank.is_whole &=
         process.ending == Ending::kClean || (process.ending == Ending::kUnknown && !lost_some);
   }
-  const int64_t own = number_fact(catalog, "rank").value_or(INT32_MAX);
-  const int64_t count = number_fact(catalog, "ranks").value_or(0);
+  const int64_t own = catalog.fact(fact::kRank).value_or(INT32_MAX);
+  const int64_t count = catalog.fact(fact::kRanks).value_or(0);
   if (ranks.empty() && own < count && count <= Rank::kMostRanks) {  // one that used no GPU
     size = static_cast<uint32_t>(count);
     ranks[static_cast<uint32_t>(own)].host = host;
@@ -63,11 +57,11 @@ std::vector<Meeting> numbered_sample(std::vector<Meeting> all) {
 
 FileClock clock_of(const Catalog& catalog) {
   FileClock clock;
-  clock.id = catalog.fact("clock.id").value_or("");
+  clock.id = catalog.fact(fact::kClockId);
   clock.origin_ns = catalog.origin_ns();
-  clock.calendar_error_ns = number_fact(catalog, "clock.error_ns");
+  clock.calendar_error_ns = catalog.fact(fact::kClockErrorNs);
   const auto first = catalog.clocks().begin();
-  if (catalog.fact("source") == "pytorch") {
+  if (catalog.fact(fact::kSource) == "pytorch") {
     clock.to_calendar_ns = 0;
   } else if (first != catalog.clocks().end() && first->second.device == 0) {
     clock.to_calendar_ns = first->second.source_ns - first->second.host_ns;
@@ -83,12 +77,13 @@ std::set<uint32_t> ranks_in(const Catalog& catalog) {
   return numbers;
 }
 
-RankTotals::Entry* RankTotals::entry_of(uint32_t process) {
+RankTotals::Entry* RankTotals::entry_of(ProcessId process) {
   const Process* known = catalog_.find_process(process);
   return known != nullptr && known->ranks != 0 ? &entries_[{known->ranks, known->rank}] : nullptr;
 }
 
-const RankTotals::NameFacts& RankTotals::facts_of(uint32_t name) {
+const RankTotals::NameFacts& RankTotals::facts_of(NameId name) {
+  if (name >= kIdLimit) name = kOtherName;
   if (name >= names_.size()) names_.resize(name + 1);
   auto& facts = names_[name];
   if (facts) return *facts;
@@ -99,11 +94,11 @@ const RankTotals::NameFacts& RankTotals::facts_of(uint32_t name) {
                                  static_cast<uint32_t>(std::hash<std::string>()(text))});
 }
 
-void RankTotals::add_collective(Collectives& to, int64_t start_ns, int64_t duration_ns,
-                                uint32_t name, bool of_all) {
+void RankTotals::add_collective(Collectives& to, int64_t start_ns, int64_t duration_ns, NameId name,
+                                bool of_all) {
   const int64_t end_ns = start_ns + duration_ns;
   ++to.count;
-  add_to(to.total_ns, duration_ns);
+  igt::add_to(to.total_ns, duration_ns);
   to.first_start_ns = std::min(to.first_start_ns, start_ns);
   to.last_end_ns = std::max(to.last_end_ns, end_ns);
   if (!of_all || !facts_of(name).all_meet || spare_meetings_ == 0) return;
@@ -121,10 +116,10 @@ void RankTotals::add(const Work& work, Entry& entry) {
                                : host_time_ns(catalog_, work.device, work.start_ns);
   entry.first_ns = std::min(entry.first_ns, start_ns);
   entry.last_ns = std::max(entry.last_ns, start_ns + work.duration_ns);
-  if (work.kind == WorkKind::kCopy) add_to(entry.stats.copy_ns, work.duration_ns);
+  if (work.kind == WorkKind::kCopy) igt::add_to(entry.stats.copy_ns, work.duration_ns);
   if (communicates) add_collective(entry.on_device, start_ns, work.duration_ns, work.name, true);
   if (!is_kernel || communicates) return;
-  add_to(entry.stats.kernel_ns, work.duration_ns);
+  igt::add_to(entry.stats.kernel_ns, work.duration_ns);
   const uint64_t key =
       mix(uint64_t{work.name} << 40, work.shape.grid_x * work.shape.grid_y * work.shape.grid_z);
   if (spare_kernels_ == 0 && entry.kernels.count(key) == 0) return;
@@ -144,7 +139,7 @@ void RankTotals::add(const Range& range, Entry& entry) {
 void RankTotals::add(const Rows& rows) {
   const auto add_all = [&](const auto* batch) {
     if (batch == nullptr) return;
-    uint32_t process = 0;
+    ProcessId process = 0;
     Entry* entry = nullptr;
     for (const auto& row : *batch) {
       if (row.process != process) entry = entry_of(process = row.process);
@@ -177,7 +172,7 @@ JobStats RankTotals::result() const {
       const auto quick_ns = kernel.histogram.percentile_ns(kQuickPercent, kernel.time);
       knows_all &= quick_ns.has_value();
       const auto all_ns = static_cast<__int128_t>(quick_ns.value_or(0)) * kernel.time.count;
-      add_to(unhindered_ns, static_cast<int64_t>(std::min<__int128_t>(all_ns, INT64_MAX)));
+      igt::add_to(unhindered_ns, static_cast<int64_t>(std::min<__int128_t>(all_ns, INT64_MAX)));
     }
     if (knows_all) rank.unhindered_kernel_ns = std::min(unhindered_ns, rank.kernel_ns);
 

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "analysis/analysis.h"
 #include "analysis/durations.h"
 #include "analysis/ranks/rank_stats.h"
 #include "format/catalog.h"
@@ -12,14 +13,17 @@ namespace igt {
 std::set<uint32_t> ranks_in(const Catalog& catalog);
 
 // Adds up events by the rank of their process. It does nothing for a process that has none.
-class RankTotals {
+class RankTotals final : public Totals {
  public:
-  explicit RankTotals(const Catalog& catalog) : catalog_(catalog) {}
+  RankTotals(const Catalog& catalog, const SummaryOptions& /*options*/) : catalog_(catalog) {}
 
-  void add(const Rows& rows);
-  JobStats result() const;
+  void add(const Rows& rows) override;
+  void add_to(Summary& summary, NameCopies& /*names*/, bool /*is_repeat*/) const override {
+    summary.job = result();
+  }
 
  private:
+  JobStats result() const;
   struct Kernel {
     Durations time;
     Histogram histogram;
@@ -40,11 +44,11 @@ class RankTotals {
     uint32_t hash;
   };
 
-  Entry* entry_of(uint32_t process);
-  const NameFacts& facts_of(uint32_t name);
+  Entry* entry_of(ProcessId process);
+  const NameFacts& facts_of(NameId name);
   void add(const Work& work, Entry& entry);
   void add(const Range& range, Entry& entry);
-  void add_collective(Collectives& to, int64_t start_ns, int64_t duration_ns, uint32_t name,
+  void add_collective(Collectives& to, int64_t start_ns, int64_t duration_ns, NameId name,
                       bool of_all);
 
   const Catalog& catalog_;

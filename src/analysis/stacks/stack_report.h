@@ -6,9 +6,6 @@
 
 namespace igt {
 
-// Launching lines, operators, the host's time and the tree for flame graphs.
-void add_stack_tables(Report& report, const Summary& summary, const ReportOptions& options);
-
 // "function", "file" and "line".
 Object fields_of(const StackPlace& place);
 

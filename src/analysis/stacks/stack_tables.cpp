@@ -1,6 +1,7 @@
 #include <queue>
 
-#include "analysis/advice.h"
+#include "analysis/analysis.h"
+#include "analysis/rules/advice.h"
 #include "analysis/stacks/stack_report.h"
 #include "analysis/summary/summary_tables.h"
 #include "base/cpp_names.h"
@@ -217,10 +218,14 @@ std::string main_name_in(const std::map<std::string, int64_t>& times) {
   return times.empty() ? "" : sorted_by(times, [](int64_t ns) { return ns; })[0]->first;
 }
 
-void add_stack_tables(Report& report, const Summary& summary, const ReportOptions& options) {
+namespace {
+
+void add_stack_tables(Report& report, const ReportInput& input) {
+  const Summary& summary = input.summary;
+  const ReportOptions& options = input.options;
   const StackNode& root = summary.stacks;
   Grouper groups(root);
-  const bool wants_operators = options.operators || !summary.fact("option.ops").empty();
+  const bool wants_operators = options.operators || summary.facts[fact::kOpsOption];
   if (wants_operators && groups.operators.empty()) {
     report.warnings.emplace_back(
         root.total.launches > 0 || summary.launches() == 0
@@ -237,5 +242,9 @@ void add_stack_tables(Report& report, const Summary& summary, const ReportOption
   if (!groups.host.empty()) add_host_time(report, by_weight(std::move(groups.host)), options.top);
   if (!root.children.empty()) report.tables.push_back(tree_table(root));
 }
+
+}  // namespace
+
+extern const Analysis kStackAnalysis{add_stack_tables};
 
 }  // namespace igt

@@ -4,9 +4,9 @@
 
 namespace igt {
 
-void StackTotals::add_at(uint32_t stack, uint32_t work, const StackTimes& times) {
+void StackTotals::add_at(FrameId stack, uint32_t work, const StackTimes& times) {
   StackTimes* entry = entry_if_room(times_, uint64_t{stack} << 32 | work);
-  (entry != nullptr ? *entry : times_[work != 0 ? kOtherName : 0]).merge(times);
+  (entry != nullptr ? *entry : times_[work != 0 ? kOtherName : NameId()]).merge(times);
 }
 
 void StackTotals::add(const HostSample& sample) {

@@ -19,7 +19,7 @@ class StackTotals {
   void add_to(StackNode& root, const std::function<std::string(uint32_t)>& name_of) const;
 
  private:
-  void add_at(uint32_t stack, uint32_t work, const StackTimes& times);
+  void add_at(FrameId stack, uint32_t work, const StackTimes& times);
 
   const Catalog& catalog_;
   std::unordered_map<uint64_t, StackTimes> times_;  // by stack, and the work's name or 0

@@ -22,7 +22,7 @@ int StackPlace::ownership() const {
   return !library.empty() && library[0] != '[' && !contains(file_name(library), ".so") ? 1 : 0;
 }
 
-const Frame* own_frame_in(const Catalog& catalog, uint32_t stack) {
+const Frame* own_frame_in(const Catalog& catalog, FrameId stack) {
   const Frame* best = nullptr;
   int highest = 1;
   for (const Frame* frame : catalog.stack(stack)) {

@@ -37,7 +37,7 @@ StackPlace place_of(const Frame& frame, NameOf&& name_of) {
 
 // The frame of a stack that a reader wants named: the innermost that is the program's own.
 // Null for a thread that runs only libraries.
-const Frame* own_frame_in(const Catalog& catalog, uint32_t stack);
+const Frame* own_frame_in(const Catalog& catalog, FrameId stack);
 
 struct StackTimes {
   int64_t launches = 0, gpu_ns = 0;

@@ -1,4 +1,5 @@
 // API calls, and those that failed.
+#include "analysis/analysis.h"
 #include "analysis/summary/summary_tables.h"
 
 namespace igt {
@@ -76,10 +77,18 @@ Table failed_launch_table(const Summary& summary) {
 }  // namespace
 
 // --top never hides a failure.
-void add_call_tables(Report& report, const Summary& summary, size_t top) {
-  report.tables.push_back(api_table(summary, top));
+
+namespace {
+
+void add_call_tables(Report& report, const ReportInput& input) {
+  const Summary& summary = input.summary;
+  report.tables.push_back(api_table(summary, input.options.top));
   report.tables.push_back(failed_call_table(summary));
   report.tables.push_back(failed_launch_table(summary));
 }
+
+}  // namespace
+
+extern const Analysis kCallAnalysis{add_call_tables};
 
 }  // namespace igt

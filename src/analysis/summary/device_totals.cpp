@@ -4,7 +4,7 @@
 
 namespace igt {
 
-DeviceKey device_key(const Catalog& catalog, uint32_t id) {
+DeviceKey device_key(const Catalog& catalog, DeviceId id) {
   const Device* device = catalog.find_device(id);
   if (device == nullptr) return {id, Api::kNone, "(unknown device)", ""};
   return {id,

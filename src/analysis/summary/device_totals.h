@@ -2,14 +2,14 @@
 
 #include <map>
 
+#include "analysis/mem/memory_peaks.h"
 #include "analysis/summary/busy_time.h"
-#include "analysis/summary/memory_peaks.h"
 #include "analysis/summary/summary.h"
 #include "format/catalog.h"
 
 namespace igt {
 
-DeviceKey device_key(const Catalog& catalog, uint32_t id);
+DeviceKey device_key(const Catalog& catalog, DeviceId id);
 
 // The figures of one run that depend on the order of its events. Busy time is taken on each
 // device's own clock, so no conversion can blur it.

@@ -50,8 +50,10 @@ void merge(std::optional<Failure>& into, const std::optional<Failure>& other) {
 
 void FailureFinder::add_untimed(const Work& work) {
   if (work.kind != WorkKind::kKernel || work.measured() || first_.size() == kKernelCap) return;
-  Work& first = first_.emplace(std::array{work.process, work.device, work.stream, work.name}, work)
-                    .first->second;
+  Work& first =
+      first_
+          .emplace(std::array<uint32_t, 4>{work.process, work.device, work.stream, work.name}, work)
+          .first->second;
   if (was_launched_before(work, first)) first = work;
 }
 
@@ -62,7 +64,7 @@ void FailureFinder::add_failed(const Call& call) {
 }
 
 // Of each stream, in the order of their launches.
-std::vector<Work> FailureFinder::first_untimed(uint32_t process, bool of_each_name) const {
+std::vector<Work> FailureFinder::first_untimed(ProcessId process, bool of_each_name) const {
   std::vector<Work> all, first;
   for (auto each = first_.lower_bound({process, 0, 0, 0});
        each != first_.end() && each->second.process == process; ++each) {
@@ -77,9 +79,9 @@ std::vector<Work> FailureFinder::first_untimed(uint32_t process, bool of_each_na
 }
 
 void FailureFinder::name_kernels(const Process& process, Failure& failure) const {
-  const auto more = catalog_.fact(kSuspectsFact + std::to_string(process.pid));
+  const auto more = catalog_.fact(fact::kGpuSuspects.of(process.pid));
   // Where the fault took earlier times with it, any may be the one, and the program's own first.
-  const bool lost_times = !more && failure.kind == Failure::kFault;
+  const bool lost_times = more.empty() && failure.kind == Failure::kFault;
   std::vector<Work> suspects = first_untimed(process.id, lost_times);
   if (lost_times) {
     std::stable_partition(suspects.begin(), suspects.end(), [&](const Work& work) {
@@ -97,7 +99,7 @@ void FailureFinder::name_kernels(const Process& process, Failure& failure) const
       failure.kernels.push_back(name);
     }
   };
-  std::vector<std::string> lines = split(more.value_or(""), '\n');
+  std::vector<std::string> lines = more;
   lines.resize(std::max<size_t>(lines.size(), 1));
   const bool is_graph = contains(lines[0], "Graph");
   if (is_graph) add("(a kernel in a graph)");
@@ -115,18 +117,17 @@ void FailureFinder::name_kernels(const Process& process, Failure& failure) const
 }
 
 std::optional<Failure> FailureFinder::failure_of(const Process& process) const {
-  const std::string pid = std::to_string(process.pid);
   const auto failed_call = errors_.find(process.id);
   Failure failure;
   failure.pid = process.pid;
   failure.error = failed_call != errors_.end() ? catalog_.name(failed_call->second)
-                                               : catalog_.fact(kStopFact + pid).value_or("");
+                                               : catalog_.fact(fact::kGpuStopped.of(process.pid));
   if (const StoppingError* error = stopping_error(failure.error)) {
     failure.kind = error->code == kAssertError ? Failure::kAssert : Failure::kFault;
-  } else if (const auto stalled = catalog_.fact(kStallFact + pid);
+  } else if (const auto stalled = catalog_.fact(fact::kGpuStalledNs.of(process.pid));
              stalled && !ended_as_meant(process, catalog_)) {
     failure.kind = Failure::kHang;
-    failure.stalled_ns = std::max<int64_t>(std::strtoll(stalled->c_str(), nullptr, 10), 0);
+    failure.stalled_ns = *stalled;
   } else {
     return std::nullopt;
   }

@@ -38,7 +38,7 @@ class FailureFinder {
 
  private:
   std::optional<Failure> failure_of(const Process& process) const;
-  std::vector<Work> first_untimed(uint32_t process, bool of_each_name) const;
+  std::vector<Work> first_untimed(ProcessId process, bool of_each_name) const;
   void name_kernels(const Process& process, Failure& failure) const;
 
   const Catalog& catalog_;

@@ -1,6 +1,7 @@
 // What a report opens with where a kernel stopped the program.
 #include <fmt/core.h>
 
+#include "analysis/analysis.h"
 #include "analysis/stacks/stack_report.h"
 #include "analysis/summary/summary_tables.h"
 #include "base/cpp_names.h"
@@ -12,8 +13,8 @@ namespace {
 
 // The first recorded kernel without a time may be innocent where one before it was left out.
 std::string why_no_kernel(const Summary& summary) {
-  if (!summary.has_every_kind_of_work() || !summary.fact("option.inject").empty() ||
-      !summary.fact("narrowed").empty()) {
+  if (!summary.has_every_kind_of_work() || summary.facts[fact::kInjectOption] ||
+      !summary.facts[fact::kNarrowed].empty()) {
     return "only part of the work is in this report";
   }
   return summary.failure->kernels.empty() ? "its launch was not recorded" : "";
@@ -30,7 +31,7 @@ std::string launch_line_of(const Summary& summary) {
     return fmt::format("{} was launched from {}.", subject, failure.own_frame->shown());
   if (!failure.stack.empty())
     return fmt::format("{} was launched from a stack with no line of the program's own.", subject);
-  if (is_placeholder(failure.kernels[0]) || !summary.fact("option.stacks").empty()) return "";
+  if (is_placeholder(failure.kernels[0]) || summary.facts[fact::kStacksOption]) return "";
   return "Record with --stacks to see the line that launched it.";
 }
 
@@ -65,9 +66,8 @@ std::vector<std::string> lines_of(const Summary& summary, const std::string& why
   return lines;
 }
 
-}  // namespace
-
-void add_failure(Report& report, const Summary& summary) {
+void add_failure(Report& report, const ReportInput& input) {
+  const Summary& summary = input.summary;
   if (!summary.failure) return;
   const Failure& failure = *summary.failure;
   const std::string why_unnamed = why_no_kernel(summary);
@@ -90,5 +90,9 @@ void add_failure(Report& report, const Summary& summary) {
   report.tables.push_back(make_lines(title_of(failure, why_unnamed.empty()),
                                      lines_of(summary, why_unnamed), Style::kName));
 }
+
+}  // namespace
+
+extern const Analysis kFailureAnalysis{add_failure};
 
 }  // namespace igt

@@ -1,4 +1,5 @@
 // Ranges and marks, and with --nvtx the work under each range.
+#include "analysis/analysis.h"
 #include "analysis/counters/counter_report.h"
 
 namespace igt {
@@ -126,12 +127,16 @@ void add_tree_tables(Report& report, const Summary& summary, size_t top) {
   report.tables.back().rows_left_out = work_past_top(summary.range_tree, top, true);
 }
 
+void add_range_tables(Report& report, const ReportInput& input) {
+  const Summary& summary = input.summary;
+  report.tables.push_back(
+      range_table(summary, input.options.top, !input.options.summary.range_tree));
+  if (input.options.summary.range_tree) add_tree_tables(report, summary, input.options.top);
+  report.tables.push_back(mark_table(summary, input.options.top));
+}
+
 }  // namespace
 
-void add_range_tables(Report& report, const Summary& summary, size_t top, bool tree) {
-  report.tables.push_back(range_table(summary, top, !tree));
-  if (tree) add_tree_tables(report, summary, top);
-  report.tables.push_back(mark_table(summary, top));
-}
+extern const Analysis kRangeAnalysis{add_range_tables};
 
 }  // namespace igt

@@ -1,6 +1,7 @@
 // How each kernel's time varies between the runs of --repeat.
 #include <fmt/core.h>
 
+#include "analysis/analysis.h"
 #include "analysis/summary/summary_tables.h"
 #include "base/saturate.h"
 #include "base/units.h"
@@ -87,9 +88,8 @@ void warn_of_spread(Report& report, const std::vector<Spread>& spreads) {
             "first run"));
 }
 
-}  // namespace
-
-void add_repeat_table(Report& report, const Summary& summary, size_t top) {
+void add_repeat_table(Report& report, const ReportInput& input) {
+  const Summary& summary = input.summary;
   if (summary.repeats.runs < 2) return;
   std::vector<Spread> spreads = spreads_of(summary.repeats);
   warn_of_spread(report, spreads);
@@ -117,7 +117,11 @@ void add_repeat_table(Report& report, const Summary& summary, size_t top) {
         [](Row row) {
           return value_if(row.clocks.runs > 0, percent_of(row.clocks.explained(), 1.0));
         }}},
-      std::move(spreads), top));
+      std::move(spreads), input.options.top));
 }
+
+}  // namespace
+
+extern const Analysis kRepeatAnalysis{add_repeat_table};
 
 }  // namespace igt

@@ -12,7 +12,6 @@ constexpr size_t kEntryCap = 1 << 18;
 constexpr size_t kFailureCap = 200;
 constexpr size_t kErrorCap = 1 << 14;
 constexpr size_t kHistogramByteCap = 256 << 20;
-constexpr size_t kTextByteCap = 256 << 20;
 
 uint64_t pair_key(uint32_t high, uint32_t low) { return uint64_t{high} << 32 | low; }
 uint32_t high_of(uint64_t key) { return static_cast<uint32_t>(key >> 32); }
@@ -56,56 +55,25 @@ void add_instance(RangeStats& stats, const Range& range) {
   if ((range.flags & Range::kUnclosed) != 0) ++stats.unclosed;
 }
 
-WantedKernels::Test kernel_filter(const SummaryOptions& options) {
-  return [&options](const std::string& name) {
-    return !options.kernels || options.kernels->found_in(name);
-  };
-}
-
 }  // namespace
-
-// One long name can stand in very many entries, so the copies have a cap too.
-class RunTotals::Names {
- public:
-  explicit Names(const Catalog& catalog) : catalog_(catalog) {}
-
-  std::string operator()(uint32_t id) {
-    std::string text = catalog_.name(bytes_ < kTextByteCap || id == 0 ? id : kOtherName);
-    bytes_ += text.size();
-    return text;
-  }
-  Label label(uint32_t name, uint32_t domain) { return {(*this)(name), (*this)(domain)}; }
-  WorkKey key(const WorkEntry& entry) { return {entry.kind, entry.direction, (*this)(entry.name)}; }
-
- private:
-  const Catalog& catalog_;
-  size_t bytes_ = 0;
-};
 
 RunTotals::RunTotals(const Catalog& catalog, const SummaryOptions& options)
     : catalog_(catalog),
       options_(options),
       devices_(catalog),
-      counters_(catalog, kernel_filter(options)),
-      energy_(catalog, kernel_filter(options)),
       spare_histogram_bytes_(kHistogramByteCap) {}
 
 void RunTotals::add(const Rows& rows) {
-  std::visit(
-      [&](const auto& batch) {
-        using Row = RowOf<decltype(batch)>;
-        if constexpr (std::is_same_v<Row, Work> || std::is_same_v<Row, Call>) {
-          add_all(batch);
-        } else if constexpr (!is_state(Row::kKind) && !std::is_same_v<Row, OpenRange>) {
-          for (const Row& row : batch) add(row);
-        }
-      },
-      rows);
+  if (const auto* works = std::get_if<std::vector<Work>>(&rows)) add_all(*works);
+  if (const auto* calls = std::get_if<std::vector<Call>>(&rows)) add_all(*calls);
+  for_each_row<Range>(rows, [&](const Range& range) { add(range); });
+  for_each_row<FailedLaunch>(rows, [&](const FailedLaunch& launch) { add(launch); });
+  for_each_row<MemoryEvent>(rows, [&](const MemoryEvent& event) { devices_.add(event); });
+  for_each_row<HostSample>(rows, [&](const HostSample& sample) { stacks_.add(sample); });
 }
 
 void RunTotals::end_run(bool is_repeat) {
   std::exchange(devices_, DeviceTotals(catalog_)).add_to(earlier_devices_);
-  energy_.end_run(is_repeat);
   if (is_repeat) {
     for (const auto& [repeats, time_ns] : kernel_times_of_this_run()) repeats->add(time_ns);
   }
@@ -120,7 +88,7 @@ RunTotals::TimeByKernel RunTotals::kernel_times_of_this_run() const {
   for (const uint32_t index : in_this_run_) {
     const WorkEntry& entry = work_[index];
     if (entry.repeats == nullptr) continue;
-    add_to(times[entry.repeats], total_ns_of(entry.stats) - entry.earlier_runs_ns);
+    igt::add_to(times[entry.repeats], total_ns_of(entry.stats) - entry.earlier_runs_ns);
   }
   return times;
 }
@@ -150,7 +118,7 @@ inline uint32_t RunTotals::work_index(const Work& work) {
 }
 
 uint32_t RunTotals::find_or_add_work(const Work& work, Direction direction) {
-  const auto key_of = [&](uint32_t name) {
+  const auto key_of = [&](NameId name) {
     return pair_key(name, static_cast<uint32_t>(work.kind) << 8 | static_cast<uint32_t>(direction));
   };
   const bool fits = work_.size() < kEntryCap || work_indices_.count(key_of(work.name)) != 0;
@@ -206,7 +174,7 @@ void RunTotals::add_all(const std::vector<Work>& batch) {
     if (stats.is_new_slowest(work)) stats.slowest = work;
     if (!work.timed()) {
       ++stats.untimed;
-      add_to(stats.untimed_bytes, work.bytes);
+      igt::add_to(stats.untimed_bytes, work.bytes);
     } else if (work.measured()) {
       stats.measured.add(work.duration_ns);
       stats.replayed += (work.flags & Work::kReplayed) != 0 ? 1 : 0;
@@ -214,7 +182,7 @@ void RunTotals::add_all(const std::vector<Work>& batch) {
       stats.time.add(work.duration_ns);
       stats.histogram.add(work.duration_ns, spare_histogram_bytes_);
     }
-    add_to(stats.bytes, work.bytes);
+    igt::add_to(stats.bytes, work.bytes);
     stats.unsized += work.kind != WorkKind::kKernel && !work.sized() ? 1 : 0;
     stats.in_graphs += work.graph != 0 ? 1 : 0;
     if (!std::exchange(entry.in_this_run, true)) in_this_run_.push_back(index);
@@ -273,10 +241,10 @@ void RunTotals::add(const FailedLaunch& launch) {
   ++failed_launches_[fits ? launch : other];
 }
 
-void RunTotals::add_ranges_to(Activity& activity, Names& names) const {
+void RunTotals::add_ranges_to(Activity& activity, NameCopies& names) const {
   auto ranges = ranges_;
   std::unordered_map<uint32_t, RangeNode*> nodes{{0, &activity.range_tree}};
-  const auto node_of = [&](uint32_t scope) -> RangeNode& {
+  const auto node_of = [&](ScopeId scope) -> RangeNode& {
     RangeNode* node = &activity.range_tree;
     for (const Scope* step : catalog_.path(scope)) {
       RangeNode*& child = nodes[step->id];
@@ -299,7 +267,7 @@ void RunTotals::add_ranges_to(Activity& activity, Names& names) const {
       nodes[path[i]->id]->stats.launched.merge(own.launched);
   }
   for (const auto& [key, totals] : scoped_work_) {
-    node_of(high_of(key)).work[names.key(work_[low_of(key)])].merge(totals);
+    node_of(high_of(key)).work[work_[low_of(key)].key(names)].merge(totals);
   }
   for (const auto& [key, stats] : ranges) {
     activity.ranges[names.label(high_of(key), low_of(key))].merge(stats);
@@ -309,12 +277,11 @@ void RunTotals::add_ranges_to(Activity& activity, Names& names) const {
   }
 }
 
-Activity RunTotals::result() const {
-  Activity activity;
-  Names names(catalog_);
+void RunTotals::add_to(Summary& summary, NameCopies& names, bool is_repeat) const {
+  Activity& activity = summary;
   for (const WorkEntry& entry : work_) {
     if (!entry.wanted) continue;
-    WorkStats& stats = activity.work[names.key(entry)];
+    WorkStats& stats = activity.work[entry.key(names)];
     stats.merge(entry.stats);
     if (const Device* device = catalog_.find_device(stats.slowest.device))
       stats.limits = device->limits;
@@ -329,13 +296,16 @@ Activity RunTotals::result() const {
     activity.failed_launches[{names(launch.name), names(launch.call), names(launch.error),
                               launch.shape, launch.api}] += count;
   }
-  counters_.add_to(activity, std::ref(names));
-  energy_.add_to(activity, std::ref(names));
   stacks_.add_to(activity.stacks, std::ref(names));
   activity.failure = failure_.result();
   activity.devices = earlier_devices_;
   devices_.add_to(activity.devices);
-  return activity;
+  summary.repeats.kernel_totals = kernel_totals_by_run(is_repeat);
+  for (const auto& [id, process] : catalog_.processes()) {
+    const auto launched = by_process_.find(id);
+    summary.processes.push_back(
+        {process, launched != by_process_.end() ? launched->second : Launched{}});
+  }
 }
 
 }  // namespace igt

@@ -3,46 +3,29 @@
 #include <optional>
 #include <unordered_map>
 
-#include "analysis/counters/counter_totals.h"
-#include "analysis/power/energy_totals.h"
+#include "analysis/analysis.h"
 #include "analysis/stacks/stack_totals.h"
 #include "analysis/summary/device_totals.h"
-#include "base/pattern.h"
 
 namespace igt {
 
-struct SummaryOptions {
-  std::optional<Pattern> kernels;  // only these count, except toward a device's busy time
-  bool range_tree = false;
-};
-
-// Adds up events by their ids, and looks at names only when asked for the result. Each table has a
-// cap, which all runs share. Past it entries go under "(other)", and totals stay exact.
-class RunTotals {
+// Adds up events in one pass, by their ids, and looks at names only when asked for the result. Each
+// table has a cap, which all runs share. Past it entries go under "(other)", and totals stay exact.
+class RunTotals final : public Totals {
  public:
   RunTotals(const Catalog& catalog, const SummaryOptions& options);
   RunTotals(const RunTotals&) = delete;
   RunTotals& operator=(const RunTotals&) = delete;
 
-  void add(const Rows& rows);
-
-  // The rows that follow belong to another run. `is_repeat` is whether this one counts as a repeat.
-  void end_run(bool is_repeat);
-
-  // These include the run that has not ended.
-  Activity result() const;
-  std::map<std::string, Durations> kernel_totals_by_run(bool is_repeat) const;
-  std::map<std::string, ClockSpread> kernel_clocks_by_run(bool is_repeat) const {
-    return energy_.clocks_by_run(is_repeat);
-  }
-
-  const std::unordered_map<uint32_t, Launched>& by_process() const { return by_process_; }
+  void add(const Rows& rows) override;
+  void end_run(bool is_repeat) override;
+  void add_to(Summary& summary, NameCopies& names, bool is_repeat) const override;
 
  private:
   static constexpr uint32_t kNoWork = UINT32_MAX;
 
   struct alignas(64) WorkEntry {
-    uint32_t name;
+    NameId name;
     WorkKind kind;
     Direction direction;
     bool wanted;
@@ -50,6 +33,8 @@ class RunTotals {
     int64_t earlier_runs_ns;
     Durations* repeats;  // null unless it is a kernel; symbols that read alike share one
     WorkStats stats;
+
+    WorkKey key(NameCopies& names) const { return {kind, direction, names(name)}; }
   };
   // A shortcut past work_indices_, small enough to stay in the processor's cache.
   struct LastWork {
@@ -64,7 +49,6 @@ class RunTotals {
   struct FailureOrder {
     bool operator()(const FailedLaunch& a, const FailedLaunch& b) const;
   };
-  class Names;
   using TimeByKernel = std::map<Durations*, int64_t, std::less<>>;  // by entry of repeats_
 
   void add_all(const std::vector<Work>& batch);
@@ -72,18 +56,12 @@ class RunTotals {
   void prefetch(const std::vector<Work>& batch, size_t position) const;
   void add(const Range& range);
   void add(const FailedLaunch& launch);
-  void add(const MemoryEvent& event) { devices_.add(event); }
-  void add(const Reading& reading) { counters_.add(reading); }
-  void add(const Stall& stall) { counters_.add(stall); }
-  void add(const CurvePoint& point) { energy_.add(point); }
-  void add(const EnergyShare& share) { energy_.add(share); }
-  void add(const ClockedLaunches& launches) { energy_.add(launches); }
-  void add(const HostSample& sample) { stacks_.add(sample); }
 
   uint32_t work_index(const Work& work);
   uint32_t find_or_add_work(const Work& work, Direction direction);
   TimeByKernel kernel_times_of_this_run() const;
-  void add_ranges_to(Activity& activity, Names& names) const;
+  std::map<std::string, Durations> kernel_totals_by_run(bool is_repeat) const;
+  void add_ranges_to(Activity& activity, NameCopies& names) const;
 
   const Catalog& catalog_;
   const SummaryOptions& options_;
@@ -101,8 +79,6 @@ class RunTotals {
   std::map<std::string, Durations> repeats_;  // each kernel's time in each earlier run
   std::vector<uint32_t> in_this_run_;         // indices in work_
   DeviceTotals devices_;                      // of this run
-  CounterTotals counters_;
-  EnergyTotals energy_;
   StackTotals stacks_{catalog_};
   FailureFinder failure_{catalog_};
   std::map<DeviceKey, DeviceStats> earlier_devices_;

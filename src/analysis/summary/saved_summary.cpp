@@ -155,9 +155,9 @@ void read_activity(const Json& report, Summary& summary) {
                             number(row, "peak_memory_bytes"),
                             text(row, "peak_memory_method") != "estimated"};
     if (has(row, "idle_absent_because"))
-      summary.facts["narrowed.holes"] = text(row, "idle_absent_because");
+      summary.facts.set(fact::kWhyWorkIsMissing, text(row, "idle_absent_because"));
     if (has(row, "peak_memory_absent_because"))
-      summary.facts["no_peak"] = text(row, "peak_memory_absent_because");
+      summary.facts.set(fact::kWhyNoPeak, text(row, "peak_memory_absent_because"));
   });
   for_each_in(member(report, "processes"), [&](const Json& row) {
     summary.processes.push_back(
@@ -206,31 +206,32 @@ void read_ranks(const Json& report, Summary& summary) {
                                              number(row, "communication_ns"),
                                              if_there(row, "between_collectives_ns")};
   });
-  if (has(member(report, "job"), "id")) summary.facts["job.id"] = text(member(report, "job"), "id");
+  if (has(member(report, "job"), "id"))
+    summary.facts.set(fact::kJobId, text(member(report, "job"), "id"));
   const bool is_ones_own =
       summary.job.ranks.size() == 1 && !has(member(report, "losses"), "missing_ranks");
-  if (is_ones_own) summary.facts["rank"] = std::to_string(summary.job.ranks.begin()->first);
+  if (is_ones_own) summary.facts.set(fact::kRank, summary.job.ranks.begin()->first);
 }
 
 void read_run(const Json& report, Summary& summary) {
   const Json& run = member(report, "run");
-  auto& facts = summary.facts;
+  Facts& facts = summary.facts;
+  std::vector<std::string> command;
   for_each_in(member(run, "argv"),
-              [&](const Json& each) { facts["command"] += saved::text_in(each) + '\0'; });
-  for (const char* key : kPlainFacts) {
-    if (has(run, key)) facts[key] = text(run, key);
+              [&](const Json& each) { command.push_back(saved::text_in(each)); });
+  if (!command.empty()) facts.set(fact::kCommand, command);
+  for (const fact::Text each : kPlainFacts) {
+    if (has(run, each.key().c_str())) facts.set(each, text(run, each.key().c_str()));
   }
-  if (has(run, "mode")) facts["mode"] = "trace";
-  facts["from_report"] = "true";
+  if (has(run, "mode")) facts.set(fact::kMode, "trace");
+  facts.set(fact::kFromReport, true);
   for_each_member(member(run, "versions"), [&](const std::string& name, const Json& value) {
-    facts["version." + name] = saved::text_in(value);
+    facts.set(fact::kVersionOf.of(name), saved::text_in(value));
   });
   const Json& options = member(run, "options");
-  if (has(options, "trace")) facts["option.trace"] = text(options, "trace");
-  for (const char* key : {"delay_ns", "duration_ns"}) {
-    if (has(options, key))
-      facts[std::string("option.") + key] = std::to_string(number(options, key));
-  }
+  if (has(options, "trace")) facts.set(fact::kTraceOption, split(text(options, "trace"), ','));
+  if (has(options, "delay_ns")) facts.set(fact::kDelayNs, number(options, "delay_ns"));
+  if (has(options, "duration_ns")) facts.set(fact::kDurationNs, number(options, "duration_ns"));
   const uint8_t ended = !has(run, "duration_ns")  ? Run::kNotEnded
                         : has(run, "exit_status") ? Run::kEnded
                                                   : Run::kEndedUnseen;
@@ -296,8 +297,9 @@ std::optional<Summary> summary_from_report(const std::string& path, std::string_
   read_run(*report, summary);
   read_notes(*report, summary);
   if (options.kernels) {
-    std::string& filter = summary.facts["kernel_filter"];
-    filter += (filter.empty() ? "" : " and ") + options.kernels->expression();
+    const std::string earlier = summary.facts[fact::kKernelFilter];
+    summary.facts.set(fact::kKernelFilter,
+                      earlier + (earlier.empty() ? "" : " and ") + options.kernels->expression());
   }
   for (auto each = summary.work.begin(); options.kernels && each != summary.work.end();) {
     const bool stays =

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "analysis/summary/device_totals.h"
 #include "base/error.h"
 #include "trace/timeline.h"
 
@@ -29,15 +30,18 @@ std::map<DeviceKey, DeviceStats> devices_in_time_order(Trace& trace) {
 }  // namespace
 
 Summarizer::Summarizer(const Catalog& catalog, SummaryOptions options)
-    : catalog_(catalog), options_(std::move(options)), totals_(catalog, options_) {}
+    : catalog_(catalog), options_(std::move(options)) {
+  for (const Analysis* each : all_analyses()) {
+    if (each->make_totals != nullptr) totals_.push_back(each->make_totals(catalog, options_));
+  }
+}
 
 void Summarizer::add(const Rows& rows, uint16_t run) {
   if (run > run_) {
-    totals_.end_run(run_is_repeat());
+    for (const auto& each : totals_) each->end_run(run_is_repeat());
     run_ = run;
   }
-  totals_.add(rows);
-  ranks_.add(rows);
+  for (const auto& each : totals_) each->add(rows);
 }
 
 bool Summarizer::run_is_repeat() const {
@@ -47,20 +51,14 @@ bool Summarizer::run_is_repeat() const {
 
 Summary Summarizer::summary() const {
   Summary summary;
-  static_cast<Activity&>(summary) = totals_.result();
-  summary.repeats.kernel_totals = totals_.kernel_totals_by_run(run_is_repeat());
-  summary.repeats.kernel_clocks = totals_.kernel_clocks_by_run(run_is_repeat());
+  NameCopies names(catalog_);
+  for (const auto& each : totals_) each->add_to(summary, names, run_is_repeat());
   for (const auto& [id, run] : catalog_.runs()) {
     summary.runs.push_back(run);
     summary.repeats.runs += ended_well(run) ? 1 : 0;
   }
-  for (const auto& [id, process] : catalog_.processes()) {
-    const auto launched = totals_.by_process().find(id);
-    summary.processes.push_back(
-        {process, launched != totals_.by_process().end() ? launched->second : Launched{}});
-  }
-  for (const auto& [key, fact] : catalog_.facts()) summary.facts[key] = fact.value;
-  if (options_.kernels) summary.facts["kernel_filter"] = options_.kernels->expression();
+  for (const auto& [key, row] : catalog_.facts()) summary.facts.texts[key] = row.value;
+  if (options_.kernels) summary.facts.set(fact::kKernelFilter, options_.kernels->expression());
   for (const Note& note : catalog_.notes()) summary.notes.push_back(note.text);
   for (const auto& [key, absence] : catalog_.absences()) {
     const Device* device = catalog_.find_device(absence.device);
@@ -70,7 +68,6 @@ Summary Summarizer::summary() const {
     ++summary.pauses;
     add_to(summary.paused_ns, pause.duration_ns);
   }
-  summary.job = ranks_.result();
   summary.tallies = catalog_.tallies();
   summary.cost = catalog_.end();
   return summary;

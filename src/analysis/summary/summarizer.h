@@ -1,7 +1,6 @@
 #pragma once
 
-#include "analysis/ranks/rank_totals.h"
-#include "analysis/summary/run_totals.h"
+#include "analysis/analysis.h"
 #include "trace/trace.h"
 
 namespace igt {
@@ -22,8 +21,7 @@ class Summarizer {
 
   const Catalog& catalog_;
   const SummaryOptions options_;
-  RunTotals totals_;
-  RankTotals ranks_{catalog_};
+  std::vector<std::unique_ptr<Totals>> totals_;
   uint16_t run_ = 0;
 };
 

@@ -109,9 +109,11 @@ void Summary::merge(const Summary& other) {
   Activity::merge(other);
   repeats = {};
   job.merge(other.job);
+  results.merge(other.results);
   processes.insert(processes.end(), other.processes.begin(), other.processes.end());
   runs.insert(runs.end(), other.runs.begin(), other.runs.end());
-  if (fact("mode") == "trace" && !other.fact("mode").empty()) facts["mode"] = other.fact("mode");
+  if (facts[fact::kMode] == "trace" && !other.facts[fact::kMode].empty())
+    facts.set(fact::kMode, other.facts[fact::kMode]);
   std::set<std::tuple<std::string, std::string, std::string>> known_absences;
   for (const AbsenceOn& each : absences)
     known_absences.emplace(each.device_name, each.metric, each.cause);
@@ -119,9 +121,10 @@ void Summary::merge(const Summary& other) {
     if (known_absences.emplace(each.device_name, each.metric, each.cause).second)
       absences.push_back(each);
   }
-  const std::string own_job = fact("job.id"), other_job = other.fact("job.id");
-  if (!own_job.empty() && !other_job.empty() && own_job != other_job) facts["job.mixed"] = "true";
-  facts.insert(other.facts.begin(), other.facts.end());
+  const std::string own_job = facts[fact::kJobId], other_job = other.facts[fact::kJobId];
+  if (!own_job.empty() && !other_job.empty() && own_job != other_job)
+    facts.set(fact::kMixedJobs, true);
+  facts.texts.insert(other.facts.texts.begin(), other.facts.texts.end());
   for (const auto& [name, tally] : other.tallies) {
     const auto [known, is_new] = tallies.emplace(name, tally);
     if (!is_new) add_to(known->second.count, tally.count);
@@ -141,36 +144,37 @@ void Summary::merge(const Summary& other) {
   add_to(paused_ns, other.paused_ns);
 }
 
-std::string Summary::fact(const std::string& key) const {
-  const auto found = facts.find(key);
-  return found != facts.end() ? found->second : "";
-}
-
 bool Summary::has_every_kind_of_work() const {
-  const std::string chosen = fact("option.trace");
-  return chosen.empty() || contains("," + chosen + ",", ",gpu,");
+  const auto chosen = facts[fact::kTraceOption];
+  return chosen.empty() || std::count(chosen.begin(), chosen.end(), "gpu") > 0;
 }
 
 std::string Summary::why_idle_is_unknown() const {
   if (!has_every_kind_of_work()) return "--trace left work out";
-  if (!fact("option.inject").empty()) return "--inject left work out";
-  if (!fact("narrowed.holes").empty()) return fact("narrowed.holes");
+  if (facts[fact::kInjectOption]) return "--inject left work out";
+  if (!facts[fact::kWhyWorkIsMissing].empty()) return facts[fact::kWhyWorkIsMissing];
   for (const char* loss : {"ring_full", "driver_dropped", "missing_chunks", "bad_chunks"}) {
     const auto tally = tallies.find(loss);
     if (tally != tallies.end() && tally->second.count > 0) return "records were lost";
   }
-  const auto stall = facts.lower_bound(kStallFact);
-  if (stall != facts.end() && starts_with(stall->first, kStallFact))
-    return "a kernel never finished";
-  const bool held_up = fact("mode") == "inject" || measured_launches() > 0;
+  if (facts.has_any(fact::kGpuStalledNs)) return "a kernel never finished";
+  const bool held_up = facts[fact::kMode] == "inject" || measured_launches() > 0;
   return held_up ? "reading exact counters held the program up" : "";
 }
 
 std::string Summary::why_memory_is_unknown() const {
-  if (!fact("attached").empty()) return "igt attached after the program had started";
-  if (!fact("no_peak").empty()) return fact("no_peak");
-  if (!fact("dump.partial").empty()) return "only the recent past was kept";
+  if (facts[fact::kAttachedPid]) return "igt attached after the program had started";
+  if (!facts[fact::kWhyNoPeak].empty()) return facts[fact::kWhyNoPeak];
+  if (facts[fact::kPartialDump]) return "only the recent past was kept";
   return pauses > 0 ? "recording was paused" : "";
+}
+
+std::optional<uint32_t> Summary::exit_status() const {
+  const auto has_one = [](const Run& run) { return run.ended == Run::kEnded; };
+  if (runs.empty() || !std::all_of(runs.begin(), runs.end(), has_one)) return std::nullopt;
+  const auto failed =
+      std::find_if(runs.begin(), runs.end(), [](const Run& run) { return run.exit_status != 0; });
+  return failed != runs.end() ? failed->exit_status : 0;
 }
 
 int64_t Summary::measured_launches() const {

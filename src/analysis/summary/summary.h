@@ -14,6 +14,8 @@
 #include "analysis/ranks/rank_stats.h"
 #include "analysis/stacks/stack_tree.h"
 #include "analysis/summary/failure.h"
+#include "analysis/summary/results.h"
+#include "format/facts.h"
 #include "format/launch_facts.h"
 
 namespace igt {
@@ -207,14 +209,16 @@ struct AbsenceOn : Absence {
 };
 
 // The facts that a report's "run" holds as they are, under their own names.
-inline constexpr std::array kPlainFacts{"host", "started", "source", "narrowed", "kernel_filter"};
+inline constexpr std::array kPlainFacts{fact::kHost, fact::kStarted, fact::kSource, fact::kNarrowed,
+                                        fact::kKernelFilter};
 
 struct Summary : Activity {
   Repeats repeats;
   JobStats job;
+  Results results;
   std::vector<ProcessStats> processes;
   std::vector<Run> runs;
-  std::map<std::string, std::string> facts;
+  Facts facts;
   std::map<std::string, Tally> tallies;
   std::vector<std::string> notes;
   std::vector<AbsenceOn> absences;
@@ -225,9 +229,6 @@ struct Summary : Activity {
   // Adds another recording. Its runs are not taken for repeats of this one's.
   void merge(const Summary& other);
 
-  // Empty where there is none.
-  std::string fact(const std::string& key) const;
-
   // False where --trace chose only some of the device's work, or none.
   bool has_every_kind_of_work() const;
 
@@ -237,8 +238,13 @@ struct Summary : Activity {
   // Allocations may be missing. Empty where none can be.
   std::string why_memory_is_unknown() const;
 
+  // That of the first run that failed, or 0. Nothing where a run has none.
+  std::optional<uint32_t> exit_status() const;
+
   int64_t measured_launches() const;
   int64_t launches() const;  // of every kind of work
+  // Its files are the ranks of a job, which ran side by side.
+  bool is_one_job() const { return !job.ranks.empty() && job.has_each_once(); }
   bool complete() const;
   bool devices_exact() const;
 };

@@ -1,11 +1,20 @@
 #pragma once
 
-#include "analysis/summary/run_totals.h"
+#include "analysis/summary/summary.h"
 #include "analysis/table.h"
+#include "base/pattern.h"
+#include "format/catalog.h"
 
 namespace igt {
 
 struct Explanation;
+
+struct SummaryOptions {
+  std::optional<Pattern> kernels;  // only these count, except toward a device's busy time
+  bool range_tree = false;
+
+  bool wants(const std::string& kernel) const { return !kernels || kernels->found_in(kernel); }
+};
 
 struct ReportOptions {
   SummaryOptions summary;
@@ -15,7 +24,8 @@ struct ReportOptions {
   size_t top = 0;        // rows in each list of names; 0 for all
 };
 
-// The igt.report/1 report. It points into its arguments, which must outlive it.
+// The igt.report/1 report, or for traces of igt mem the igt.mem/1 report. It points into its
+// arguments, which must outlive it.
 Report make_summary_report(const Summary& summary, const ReportOptions& options,
                            const Explanation* explanation = nullptr);
 

@@ -1,4 +1,4 @@
-// The parts of the summary report, and what they share.
+// What the tables of the summary report share.
 #pragma once
 
 #include <algorithm>
@@ -8,14 +8,6 @@
 #include "analysis/vocabulary.h"
 
 namespace igt {
-
-// The tables point into the summary, which must outlive them. `top` is as for make_table.
-void add_failure(Report& report, const Summary& summary);
-void add_work_tables(Report& report, const Summary& summary, size_t top);
-void add_call_tables(Report& report, const Summary& summary, size_t top);
-void add_range_tables(Report& report, const Summary& summary, size_t top, bool tree);
-void add_repeat_table(Report& report, const Summary& summary, size_t top);
-void add_energy_tables(Report& report, const Summary& summary, size_t top);
 
 std::vector<std::string> warnings_of(const Summary& summary);
 

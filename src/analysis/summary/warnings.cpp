@@ -16,12 +16,14 @@ constexpr size_t kMostFunctions = 4096;
 constexpr size_t kLongestFunctionName = 128;
 
 std::string why_nothing_was_recorded(const Summary& summary) {
-  if (!summary.fact("narrowed").empty())
+  if (summary.facts[fact::kMemoryCheck])
+    return "A trace of igt mem has allocations and findings, and no times";
+  if (!summary.facts[fact::kNarrowed].empty())
     return "There is no GPU activity in the part that was chosen";
-  if (!summary.fact("source").empty()) return "The file holds no GPU activity";
-  if (!summary.fact("attached").empty())
+  if (!summary.facts[fact::kSource].empty()) return "The file holds no GPU activity";
+  if (summary.facts[fact::kAttachedPid])
     return "The process launched no GPU work while igt was attached";
-  if (!summary.fact("dump.partial").empty())
+  if (summary.facts[fact::kPartialDump])
     return "No GPU activity was recorded in the time that --keep-last kept";
   if (summary.processes.empty()) {
     return std::string(
@@ -30,22 +32,22 @@ std::string why_nothing_was_recorded(const Summary& summary) {
                "causes: it found no GPU and fell back to the CPU ('igt doctor' shows the devices), "
                "it failed before its first call, or the work runs elsewhere, as in a container or "
                "a server that was already running") +
-           (summary.fact("sudo").empty()
+           (!summary.facts[fact::kUnderSudo]
                 ? ""
                 : ". Under sudo, the likely cause is a lost Python environment: give the "
                   "interpreter's full path");
   }
   const std::string start = "No GPU activity was recorded";
   if (summary.pauses > 0) return start + " outside the pauses. 'igt ctl PID start' ends a pause";
-  if (!summary.fact("option.inject").empty()) {
+  if (summary.facts[fact::kInjectOption]) {
     return start +
            ". With --inject, only what is launched inside igt_prof_begin and "
            "igt_prof_end, or cudaProfilerStart and cudaProfilerStop, is collected";
   }
-  if (!summary.fact("option.delay_ns").empty() || !summary.fact("option.duration_ns").empty()) {
+  if (summary.facts[fact::kDelayNs] || summary.facts[fact::kDurationNs]) {
     return start + " in the window that --delay and --duration give";
   }
-  if (!summary.fact("option.trace").empty()) return start + " of the kinds that --trace chose";
+  if (!summary.facts[fact::kTraceOption].empty()) return start + " of the kinds that --trace chose";
   return start +
          ": the program launched no work. It may have found no device that suits it "
          "('igt doctor' shows the devices)";
@@ -53,7 +55,8 @@ std::string why_nothing_was_recorded(const Summary& summary) {
 
 void warn_of_unused_patterns(const Summary& summary, std::vector<std::string>& warnings) {
   if (summary.calls.size() > kMostFunctions) return;
-  for (const auto& pattern : split(summary.fact("option.trace").substr(0, 4096), ',')) {
+  for (const auto& pattern :
+       split(join(summary.facts[fact::kTraceOption], ",").substr(0, 4096), ',')) {
     const auto matches = [&](const auto& call) {
       return call.first.size() <= kLongestFunctionName &&
              fnmatch(pattern.c_str(), call.first.c_str(), 0) == 0;
@@ -93,7 +96,8 @@ std::vector<std::string> warnings_of(const Summary& summary) {
   const bool any_work = !summary.work.empty() || !summary.failed_launches.empty() ||
                         std::any_of(summary.devices.begin(), summary.devices.end(),
                                     [](const auto& device) { return device.second.has_work; });
-  const bool only_calls_wanted = !summary.fact("option.trace").empty() && !summary.calls.empty();
+  const bool only_calls_wanted =
+      !summary.facts[fact::kTraceOption].empty() && !summary.calls.empty();
   if (!any_work && !only_calls_wanted) warnings.push_back(why_nothing_was_recorded(summary));
   warn_of_unused_patterns(summary, warnings);
   return warnings;

@@ -1,5 +1,6 @@
 // Kernels, transfers and copies by direction.
 #include "analysis/counters/counter_report.h"
+#include "analysis/summary/run_totals.h"
 
 namespace igt {
 namespace {
@@ -62,9 +63,8 @@ Table direction_table(const Summary& summary, WorkKind kind, const char* key, co
       std::move(rows));
 }
 
-}  // namespace
-
-void add_work_tables(Report& report, const Summary& summary, size_t top) {
+void add_work_tables(Report& report, const ReportInput& input) {
+  const Summary& summary = input.summary;
   const std::vector<Item> all = sorted_by_time(summary.work);
   std::vector<Item> kernels;
   std::vector<Item> transfers;
@@ -78,12 +78,18 @@ void add_work_tables(Report& report, const Summary& summary, size_t top) {
       {{"measured_calls", ""}, [](Item item) { return unless_zero(item->second.measured.count); }},
       {{"replayed_calls", ""}, [](Item item) { return unless_zero(item->second.replayed); }}};
   auto& tables = report.tables;
-  tables.push_back(make_table("", "GPU activities", common, all, top));
-  tables.push_back(make_table(
-      "kernels", "", common + launch + measuring + kernel_counter_fields(summary), kernels, top));
-  tables.push_back(make_table("transfers", "", common + transfer_fields(), transfers, top));
+  tables.push_back(make_table("", "GPU activities", common, all, input.options.top));
+  tables.push_back(make_table("kernels", "",
+                              common + launch + measuring + kernel_counter_fields(summary), kernels,
+                              input.options.top));
+  tables.push_back(
+      make_table("transfers", "", common + transfer_fields(), transfers, input.options.top));
   tables.push_back(direction_table(summary, WorkKind::kCopy, "copies", "Copies"));
   tables.push_back(direction_table(summary, WorkKind::kMigration, "migrations", "Migrations"));
 }
+
+}  // namespace
+
+extern const Analysis kWorkAnalysis{add_work_tables, make_totals<RunTotals>};
 
 }  // namespace igt

@@ -14,7 +14,7 @@ StackPlace stack_place_of(const Catalog& catalog, const Frame* frame) {
 
 }  // namespace
 
-uint32_t LineFinder::line_of(uint32_t stack) {
+uint32_t LineFinder::line_of(FrameId stack) {
   if (const auto known = by_stack_.find(stack); known != by_stack_.end()) return known->second;
   const Frame* innermost = catalog_.find_frame(stack);
   if (innermost == nullptr && stack != 0) return line_of(0);
@@ -28,7 +28,7 @@ uint32_t LineFinder::line_of(uint32_t stack) {
 Array frames_of(const Catalog& catalog, const std::set<uint32_t>& stacks) {
   Array frames;
   std::unordered_set<uint32_t> listed;
-  for (const uint32_t stack : stacks) {
+  for (const FrameId stack : stacks) {
     for (const Frame* frame : catalog.stack(stack)) {
       if (!listed.insert(frame->id).second) continue;
       const StackPlace place = stack_place_of(catalog, frame);

@@ -22,7 +22,7 @@ class LineFinder {
       : catalog_(catalog), lines_(lines) {}
 
   // Its place in the lines, to which it is added if it is new.
-  uint32_t line_of(uint32_t stack);
+  uint32_t line_of(FrameId stack);
 
  private:
   const Catalog& catalog_;

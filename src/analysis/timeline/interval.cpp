@@ -12,7 +12,7 @@ constexpr size_t kGapsKept = 10;
 
 struct IdleGap {
   int64_t start_ns, end_ns;
-  uint32_t device;
+  DeviceId device;
   std::optional<uint32_t> next;  // the name of the work that ended it
 };
 
@@ -86,7 +86,7 @@ class IntervalTotals {
     return times;
   }
 
-  Object sweep(uint32_t device, const std::vector<uint32_t>& lanes) {
+  Object sweep(DeviceId device, const std::vector<uint32_t>& lanes) {
     std::vector<LaneCursor> cursors;
     std::vector<const Datum*> heads(lanes.size());
     using Waiting = std::pair<int64_t, size_t>;
@@ -146,7 +146,7 @@ class IntervalTotals {
   }
 
   // The name of one that fills over half of the gap, in the process whose work ended it.
-  std::optional<uint32_t> call_in(const IdleGap& gap, uint32_t process) const {
+  std::optional<uint32_t> call_in(const IdleGap& gap, ProcessId process) const {
     const int64_t middle_ns = gap.start_ns + (gap.end_ns - gap.start_ns) / 2;
     int64_t most_ns = middle_ns - gap.start_ns;
     std::optional<uint32_t> name;

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "analysis/counters/curve_list.h"
-#include "analysis/summary/memory_peaks.h"
+#include "analysis/mem/memory_peaks.h"
 
 namespace igt {
 namespace {
@@ -35,10 +35,10 @@ class Indexer {
  public:
   explicit Indexer(const Catalog& catalog)
       : catalog_(catalog), origin_ns_(catalog.origin_ns()), finder_(catalog, index_.lines) {
-    memory_.on_change = [this](uint32_t device, int64_t time_ns, int64_t bytes) {
+    memory_.watch([this](DeviceId device, int64_t time_ns, int64_t bytes) {
       end_memory_step(device, time_ns - origin_ns_);
       held_[device] = {time_ns - origin_ns_, 0, static_cast<double>(bytes)};
-    };
+    });
   }
 
   template <class Row>
@@ -164,7 +164,7 @@ class Indexer {
               {point.start_ns - origin_ns_, point.duration_ns, point.value.value()});
   }
 
-  NameUse& use_of(uint32_t name) {
+  NameUse& use_of(NameId name) {
     if (name >= index_.names.size()) index_.names.resize(name + 1);
     return index_.names[name];
   }
@@ -194,12 +194,12 @@ class Indexer {
     return id;
   }
 
-  void add_point(uint32_t device, uint32_t id, const Datum& point) {
+  void add_point(DeviceId device, uint32_t id, const Datum& point) {
     if (id >= kCurveLimit) return void(++index_.points_left_out);
     if (std::abs(point.value) < 1e100) place({device, 0, 0, id}, point);
   }
 
-  void end_memory_step(uint32_t device, int64_t end_ns) {
+  void end_memory_step(DeviceId device, int64_t end_ns) {
     const auto open = held_.find(device);
     if (open == held_.end()) return;
     open->second.duration_ns = std::max<int64_t>(0, end_ns - open->second.start_ns);

@@ -29,7 +29,9 @@ enum class LaneKind : uint8_t {
 };
 
 struct LaneKey {
-  uint32_t device = 0, process = 0, context = 0;
+  DeviceId device = 0;
+  ProcessId process = 0;
+  uint32_t context = 0;
   uint32_t id = 0;  // of a thread, a stream or a metric's name
   LaneKind kind = LaneKind::kCurve;
   Direction direction = Direction::kNone;

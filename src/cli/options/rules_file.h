@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/user_rules.h"
+#include "analysis/rules/user_rules.h"
 #include "cli/options/command_line.h"
 
 namespace igt {

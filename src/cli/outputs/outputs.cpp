@@ -17,11 +17,11 @@ std::optional<Format> OutputOptions::format_of(const std::string& name) const {
   if (for_review && suffix == ".md") return Format::kMarkdown;
   if (for_review && suffix == ".xml") return Format::kJunit;
   if (format && name != "-") return format;
-  throw Error(
-      "cannot tell the format of '" + name + "'",
-      std::string("End its name in .json, .csv, .txt or .html, or in ") +
-          (for_review ? ".md for Markdown or .xml for JUnit" : ".igt for the trace of igt prof") +
-          ". For standard output, give --format alone.");
+  throw Error("cannot tell the format of '" + name + "'",
+              std::string("End its name in .json, .csv, .txt or .html, or in ") +
+                  (for_review ? ".md for Markdown or .xml for JUnit"
+                              : ".igt for the trace of igt prof or igt mem") +
+                  ". For standard output, give --format alone.");
 }
 
 bool OutputOptions::takes_standard_output() const {

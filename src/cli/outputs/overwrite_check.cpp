@@ -31,7 +31,7 @@ Content content_of(const std::string& path) {
   const Fd file(is_regular_file(path) ? open(path.c_str(), O_RDONLY | O_CLOEXEC) : -1);
   if (!file) return Content::kOther;
   const std::string bytes = read_at(file.get(), 0, kBytesLookedAt);
-  const std::string_view text = trim(without_byte_order_mark(bytes));
+  const std::string_view text = start_of_text(bytes);
   if (starts_with(bytes, kFileMagic)) return Content::kOwnTrace;
   if (starts_with(bytes, "\177ELF") || starts_with(bytes, "#!")) return Content::kProgram;
   if (starts_with(bytes, "\x1f\x8b")) return Content::kForeignTrace;

@@ -5,9 +5,9 @@
 #include <cstdlib>
 
 #include "collect/runtime/entry_points.h"
-#include "format/messages.h"
 
 #pragma GCC visibility push(default)
+#include "format/session_variables.h"
 #include "igt/igt.h"
 #pragma GCC visibility pop
 

@@ -16,7 +16,8 @@ struct Allocation {
   uint64_t before = 0, after = 0;   // igt's padding
   Memory memory = Memory::kNone;
   uint32_t stack = 0, freed_by = 0;
-  uint64_t id = 0;  // in igt's ledger, or 0
+  uint32_t holder = 0;  // the name of its device or allocator
+  uint64_t id = 0;      // in the trace, or 0
   Tick born = 0, died = 0;
   bool is_pool = false;  // only the blocks in it may be used
 
@@ -55,6 +56,9 @@ struct Allocation {
 };
 
 constexpr Tick kNow = UINT64_MAX - 1;
+
+// What has no real address has this one, from which offsets are counted.
+constexpr uint64_t kNoAddress = uint64_t{1} << 60;
 
 // Adding igt's padding to a size below this cannot overflow.
 constexpr uint64_t kSaneBytes = uint64_t{1} << 48;

@@ -4,15 +4,33 @@
 #include "base/demangle.h"
 #include "base/strings.h"
 #include "collect/check/blame.h"
+#include "format/session_variables.h"
 
 namespace igt::mem {
+namespace {
+
+MemoryEvent event_of(const Allocation& allocation, MemoryAction action) {
+  MemoryEvent event;
+  event.start_ns = now_ns();
+  event.bytes = static_cast<int64_t>(std::min<uint64_t>(allocation.bytes, INT64_MAX));
+  event.address = allocation.address < kNoAddress ? allocation.address : 0;
+  event.action = action;
+  event.memory = allocation.is_graphs_own ? Memory::kPooled : allocation.memory;
+  event.site = allocation.stack;
+  event.allocation = allocation.id;
+  event.count = 1;
+  event.allocator = allocation.holder;
+  return event;
+}
+
+}  // namespace
 
 thread_local bool in_allocator = false;
 thread_local uint64_t faults_of_this_thread = 0;
 
 Checker::Checker(Stream& owner)
     : stream(owner), settings(owner.settings.mem), stacks(owner.ring, owner.settings.stacks) {
-  registry_.on_release = [this](const Allocation& allocation, ReleaseMessage::How how) {
+  registry_.on_release = [this](const Allocation& allocation, MemoryAction how) {
     announce_release(allocation, how);
   };
   const std::string expression = environment_value(kKernelVariable);
@@ -24,43 +42,47 @@ void Checker::announce(Allocation& allocation, uint32_t device) {
   allocation.stack = stacks.here(!is_block(allocation.memory));
   if (!can_leak(allocation.memory)) return;
   allocation.id = ++last_id_;
-  stream.ring.write(Message::kAllocation,
-                    AllocationMessage{allocation.id, allocation.bytes, now_ns(), allocation.stack,
-                                      device, 1, allocation.memory});
+  allocation.holder = device;
+  stream.ring.write(Message::kMemoryEvent, event_of(allocation, MemoryAction::kAllocate));
 }
 
 void Checker::announce_of_graph(Allocation& allocation, uint32_t device) {
   allocation.id = ++last_id_;
-  stream.ring.write(Message::kAllocation,
-                    AllocationMessage{allocation.id, allocation.bytes, now_ns(), allocation.stack,
-                                      device, 1, Memory::kPooled});
-  announce_release(allocation, ReleaseMessage::kPool);
+  allocation.holder = device;
+  stream.ring.write(Message::kMemoryEvent, event_of(allocation, MemoryAction::kAllocate));
+  announce_release(allocation, MemoryAction::kPool);
 }
 
-void Checker::announce_release(const Allocation& allocation, ReleaseMessage::How how) {
-  if (allocation.id != 0) stream.ring.write(Message::kRelease, ReleaseMessage{allocation.id, how});
+void Checker::announce_release(const Allocation& allocation, MemoryAction how) {
+  if (allocation.id != 0) stream.ring.write(Message::kMemoryEvent, event_of(allocation, how));
 }
 
 void Checker::announce_sum(Memory memory, uint64_t bytes, uint32_t count, uint32_t stack) {
-  stream.ring.write(Message::kAllocation,
-                    AllocationMessage{++last_id_, bytes, now_ns(), stack, 0, count, memory});
+  MemoryEvent event = event_of({0, bytes, 0, 0, memory, stack}, MemoryAction::kAllocate);
+  event.allocation = ++last_id_;
+  event.count = count;
+  stream.ring.write(Message::kMemoryEvent, event);
 }
 
-void Checker::announce_failure(uint64_t bytes, uint32_t device, std::string_view error) {
-  stream.ring.write(Message::kRefusal, RefusalMessage{bytes, stacks.here(), device}, error);
+void Checker::announce_failure(uint64_t bytes, uint32_t device, std::string_view error,
+                               Memory memory) {
+  MemoryEvent event =
+      event_of({0, bytes, 0, 0, memory, stacks.here(), 0, device}, MemoryAction::kFail);
+  event.error = stream.name_id(error);
+  stream.ring.write(Message::kMemoryEvent, event);
 }
 
-void Checker::report(FaultMessage fault, std::string_view kernel, std::string_view call) {
+void Checker::report(MemoryError fault, std::string_view kernel, std::string_view call) {
   kernel = kernel.substr(0, kTextLimit);
   fault.kernel_bytes = static_cast<uint32_t>(kernel.size());
-  stream.ring.write(Message::kFault, fault, kernel, call);
+  stream.ring.write(Message::kMemoryError, fault, kernel, call);
 }
 
 void Checker::report_call(FaultKind kind, const char* call, const AllocationFacts& allocation,
                           uint64_t address, uint64_t bytes) {
-  FaultMessage fault;
+  MemoryError fault;
   fault.kind = kind;
-  fault.flags = address != 0 ? FaultMessage::kHasAddress : 0;
+  fault.flags = address != 0 ? MemoryError::kHasAddress : 0;
   fault.address = address;
   fault.bytes = bytes;
   fault.host_stack = stacks.here();

@@ -8,6 +8,7 @@
 #include "collect/check/stacks.h"
 #include "collect/runtime/per_process.h"
 #include "collect/runtime/stream.h"
+#include "format/collect_settings.h"
 
 namespace igt::mem {
 
@@ -31,16 +32,16 @@ class Checker {
   };
   Locked registry() { return {mutex_, registry_}; }
 
-  // Takes the allocation's stack, and enters it in igt's ledger. `device` is a name's id.
+  // Takes the allocation's stack, and tells igt of it. `device` is a name's id.
   void announce(Allocation& allocation, uint32_t device);
   // The same for what a graph has just allocated. It has its stack, and is never taken for a leak.
   void announce_of_graph(Allocation& allocation, uint32_t device);
-  void announce_release(const Allocation& allocation,
-                        ReleaseMessage::How how = ReleaseMessage::kFreed);
+  void announce_release(const Allocation& allocation, MemoryAction how = MemoryAction::kFree);
   void announce_sum(Memory memory, uint64_t bytes, uint32_t count, uint32_t stack);
-  void announce_failure(uint64_t bytes, uint32_t device, std::string_view error);
+  void announce_failure(uint64_t bytes, uint32_t device, std::string_view error,
+                        Memory memory = Memory::kDevice);
 
-  void report(FaultMessage fault, std::string_view kernel, std::string_view call = {});
+  void report(MemoryError fault, std::string_view kernel, std::string_view call = {});
 
   // A fault of the call in progress. An `address` of 0 is none.
   void report_call(FaultKind kind, const char* call, const AllocationFacts& allocation,

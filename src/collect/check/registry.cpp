@@ -33,7 +33,7 @@ void Registry::make_pool(Allocation& outer) {
   if (outer.died != 0 || std::exchange(outer.is_pool, true)) return;
   fine_.remove(outer.address);
   coarse_.remove(outer.address);
-  on_release(outer, ReleaseMessage::kPool);
+  on_release(outer, MemoryAction::kPool);
 }
 
 // A block may span several pools, which then go together.
@@ -125,12 +125,12 @@ Allocation& Registry::add(Allocation allocation) {
     coarse_.add(range);
   } else {
     added.is_pool = true;
-    on_release(added, ReleaseMessage::kPool);
+    on_release(added, MemoryAction::kPool);
   }
   return added;
 }
 
-void Registry::free(Allocation& allocation, uint32_t freed_by, bool keep, ReleaseMessage::How how) {
+void Registry::free(Allocation& allocation, uint32_t freed_by, bool keep, MemoryAction how) {
   allocation.died = now_;
   allocation.freed_by = freed_by;
   if (!is_block(allocation.memory)) {

@@ -19,14 +19,14 @@ class Registry {
   static constexpr size_t kHistoryLimit = 1 << 17;
 
   // An allocation has ended, or has become a pool.
-  std::function<void(const Allocation&, ReleaseMessage::How)> on_release = [](auto&, auto) {};
+  std::function<void(const Allocation&, MemoryAction)> on_release = [](auto&, auto) {};
 
   // Whatever it overlaps in its own layer must be gone, and is dropped.
   Allocation& add(Allocation allocation);
 
   // Ends an allocation, and the blocks in it. With `keep`, it stays where it is until dropped.
   void free(Allocation& allocation, uint32_t freed_by, bool keep,
-            ReleaseMessage::How how = ReleaseMessage::kFreed);
+            MemoryAction how = MemoryAction::kFree);
   void free_blocks(uint64_t begin, uint64_t end, uint32_t freed_by);
   void drop(const Allocation& freed);
 

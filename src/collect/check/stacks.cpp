@@ -6,7 +6,6 @@
 namespace igt::mem {
 namespace {
 
-constexpr size_t kImagePieceBytes = 32 << 10;
 constexpr size_t kInterruptedDepth = 32;
 
 // PoCL keeps a kernel NAME as …/NAME/VARIANT/NAME.so.
@@ -21,14 +20,6 @@ std::string_view pocl_kernel_in(std::string_view path) {
 }
 
 }  // namespace
-
-uint32_t Stacks::send_image(std::string_view cubin) {
-  const uint32_t id = ++images_;
-  for (size_t at = 0; at < cubin.size(); at += kImagePieceBytes) {
-    ring_.write(Message::kImage, ImageMessage{id}, cubin.substr(at, kImagePieceBytes));
-  }
-  return id;
-}
 
 bool Stacks::is_in_kernel(uint64_t pc) {
   bool found = false;

@@ -19,11 +19,6 @@ class Stacks : public HostStacks {
 
   // It allocates nothing, so it is safe wherever the signal came.
   static bool is_in_kernel(uint64_t pc);
-
-  uint32_t send_image(std::string_view cubin);
-
- private:
-  std::atomic<uint32_t> images_ = 0;
 };
 
 }  // namespace igt::mem

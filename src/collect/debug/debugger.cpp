@@ -9,6 +9,7 @@
 #include "base/demangle.h"
 #include "base/strings.h"
 #include "collect/runtime/per_process.h"
+#include "format/requests.h"
 #include "format/session_socket.h"
 
 namespace igt::debug {

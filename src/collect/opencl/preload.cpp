@@ -5,7 +5,7 @@
 #include "collect/opencl/functions.h"
 #include "collect/runtime/entry_points.h"
 #include "collect/runtime/forwarding.h"
-#include "format/messages.h"
+#include "format/session_variables.h"
 #include "gpu/drivers/opencl_loader.h"
 
 namespace {

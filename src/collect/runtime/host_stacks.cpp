@@ -8,6 +8,7 @@
 #include "base/process.h"
 #include "base/strings.h"
 #include "collect/runtime/unwinding.h"
+#include "stacks/autograd.h"
 
 namespace igt {
 namespace {
@@ -52,7 +53,7 @@ const Interpreter& interpreter() {
 }
 
 bool is_autograd_thread() {
-  thread_local const bool is = starts_with(own_thread_name(), "pt_autograd_");
+  thread_local const bool is = is_autograd_thread_name(own_thread_name());
   return is;
 }
 
@@ -62,6 +63,15 @@ HostStacks::HostStacks(RingWriter& ring, bool whole)
     : ring_(ring),
       native_depth_(whole ? StackMessage::kDepthLimit - PythonReader::kDepthLimit : kShortDepth),
       whole_(whole) {}
+
+uint32_t HostStacks::send_image(std::string_view cubin) {
+  constexpr size_t kImagePieceBytes = 32 << 10;
+  const uint32_t id = ++images_;
+  for (size_t at = 0; at < cubin.size(); at += kImagePieceBytes) {
+    ring_.write(Message::kImage, ImageMessage{id}, cubin.substr(at, kImagePieceBytes));
+  }
+  return id;
+}
 
 void HostStacks::start_again() {
   const std::lock_guard lock(mutex_);

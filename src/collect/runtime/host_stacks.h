@@ -24,6 +24,8 @@ class HostStacks {
   // short stack has Python's frames.
   uint32_t here(bool with_python = false);
 
+  // The id of a cubin, in which igt looks up the lines of code on the GPU.
+  uint32_t send_image(std::string_view cubin);
   uint32_t code_id(CodeMessage::Kind kind, const std::string& name, uint32_t image = 0);
   uint32_t stack_id(const std::vector<RawFrame>& frames);
 
@@ -43,6 +45,7 @@ class HostStacks {
 
   const size_t native_depth_;
   const bool whole_;
+  std::atomic<uint32_t> images_ = 0;
   std::mutex mutex_;
   StackMemo memo_;
   std::map<std::vector<uint64_t>, uint32_t> by_addresses_;

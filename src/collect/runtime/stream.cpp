@@ -11,7 +11,9 @@
 #include "base/clock.h"
 #include "base/process.h"
 #include "base/strings.h"
+#include "format/requests.h"
 #include "format/session_socket.h"
+#include "format/session_variables.h"
 
 namespace igt {
 namespace {
@@ -213,10 +215,6 @@ uint8_t Stream::call_flags(const char* function, Category category) const {
 
 void Stream::note(std::string_view warning) {
   ring.write(Message::kNote, NoteMessage{}, warning.substr(0, kTextLimit));
-}
-
-void Stream::fact(std::string_view key, std::string_view value) {
-  ring.write(Message::kFact, FactMessage{static_cast<uint32_t>(key.size())}, key, value);
 }
 
 }  // namespace igt

@@ -15,6 +15,8 @@
 #include "collect/runtime/gate.h"
 #include "collect/runtime/host_stacks.h"
 #include "collect/runtime/range_filter.h"
+#include "format/collect_settings.h"
+#include "format/facts.h"
 #include "format/ring.h"
 
 namespace igt {
@@ -50,7 +52,12 @@ class Stream {
   uint8_t call_flags(const char* function, Category category) const;
 
   void note(std::string_view warning);
-  void fact(std::string_view key, std::string_view value);
+  template <class Key>
+  void state(const Key& key, const typename Key::Value& value) {
+    const std::string text = key.key();
+    ring.write(Message::kFact, FactMessage{static_cast<uint32_t>(text.size())}, text,
+               Key::write(value));
+  }
 
   // Call this once the driver is loaded.
   void add_backend(Api api, Backend& backend);

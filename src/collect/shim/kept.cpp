@@ -4,7 +4,9 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "format/requests.h"
 #include "format/session_address.h"
+#include "format/session_variables.h"
 
 namespace igt::shim {
 namespace {

@@ -8,6 +8,7 @@
 
 #include "collect/runtime/entry_points.h"
 #include "collect/shim/kept.h"
+#include "format/requests.h"
 #include "format/session_address.h"
 
 namespace igt::shim {

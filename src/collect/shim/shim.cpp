@@ -21,6 +21,7 @@
 #include "collect/shim/kept.h"
 #include "collect/shim/next_program.h"
 #include "collect/shim/opencl_watch.h"
+#include "format/requests.h"
 #include "format/session_address.h"
 
 extern "C" {

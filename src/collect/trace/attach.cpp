@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "collect/runtime/thread.h"
+#include "format/requests.h"
 
 namespace igt {
 namespace {

@@ -7,7 +7,9 @@
 #include "base/file.h"
 #include "base/strings.h"
 #include "collect/trace/ranges.h"
+#include "format/requests.h"
 #include "format/session_socket.h"
+#include "format/session_variables.h"
 
 namespace igt {
 namespace {

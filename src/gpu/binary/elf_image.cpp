@@ -3,13 +3,23 @@
 #include "base/strings.h"
 
 namespace igt {
+namespace {
+
+// A program can run with no section table.
+bool has_only_segments(const Elf64_Ehdr& header) {
+  return header.e_shoff == 0 && header.e_shnum == 0 && header.e_phnum != 0;
+}
+
+}  // namespace
 
 ElfImage::ElfImage(std::string_view bytes)
     : bytes_(bytes), header_(read_from<Elf64_Ehdr>(bytes, 0, "the ELF header")) {
   if (!starts_with(bytes, ELFMAG) || header_.e_ident[EI_CLASS] != ELFCLASS64 ||
-      header_.e_ident[EI_DATA] != ELFDATA2LSB || header_.e_shentsize != sizeof(Elf64_Shdr)) {
+      header_.e_ident[EI_DATA] != ELFDATA2LSB ||
+      (header_.e_shentsize != sizeof(Elf64_Shdr) && !has_only_segments(header_))) {
     throw DamageError(bytes, "it is not a 64-bit, little-endian ELF file");
   }
+  if (has_only_segments(header_)) return;
   // Numbers too large for the header are in the first section's.
   const auto first = read_from<Elf64_Shdr>(bytes, header_.e_shoff, "the section table");
   section_count_ = header_.e_shnum != 0 ? header_.e_shnum : static_cast<uint32_t>(first.sh_size);
@@ -52,10 +62,21 @@ std::string_view ElfImage::content_of(const Elf64_Shdr& section) const {
 std::vector<ElfImage::Symbol> ElfImage::symbols() const {
   auto table = find_section(".symtab");
   if (!table) table = find_section(".dynsym");
+  return table ? symbols_in(*table) : std::vector<Symbol>();
+}
+
+std::vector<Elf64_Phdr> ElfImage::segments() const {
+  std::vector<Elf64_Phdr> all(header_.e_phnum);
+  for (size_t i = 0; i < all.size(); ++i)
+    all[i] = read_from<Elf64_Phdr>(bytes_, header_.e_phoff + i * sizeof(Elf64_Phdr),
+                                   "a segment's header");
+  return all;
+}
+
+std::vector<ElfImage::Symbol> ElfImage::symbols_in(const Elf64_Shdr& table) const {
   std::vector<Symbol> all;
-  if (!table) return all;
-  const Elf64_Shdr names = section(table->sh_link);
-  const std::string_view entries = content_of(*table);
+  const Elf64_Shdr names = section(table.sh_link);
+  const std::string_view entries = content_of(table);
   // Linkers let one name end another, so the names together may be larger than their table.
   ReadBudget budget(16 * bytes_.size());
   all.reserve(entries.size() / sizeof(Elf64_Sym));

@@ -1,5 +1,5 @@
-// A 64-bit ELF file in memory, such as a cubin or a GPU core dump. It needs no library, so that
-// collectors can use it.
+// A 64-bit ELF file in memory, such as a program, a cubin or a GPU core dump. It needs no library,
+// so that collectors can use it.
 #pragma once
 
 #include <elf.h>
@@ -35,6 +35,9 @@ class ElfImage {
 
   // In the order of the symbol table, or else of the dynamic one.
   std::vector<Symbol> symbols() const;
+  std::vector<Symbol> symbols_in(const Elf64_Shdr& table) const;
+
+  std::vector<Elf64_Phdr> segments() const;
 
  private:
   std::string_view text_at(const Elf64_Shdr& table, uint64_t offset, size_t limit) const;

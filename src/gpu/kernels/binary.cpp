@@ -25,8 +25,7 @@ std::string without_extension(const std::string& path) {
 
 std::string advice_for_foreign(std::string_view bytes, const std::string& path) {
   if (starts_with(bytes, "!<thin>")) return "It is a thin archive. Name the objects that it lists.";
-  if (starts_with(bytes, "\xFF\xFE") || starts_with(bytes, "\xFE\xFF"))
-    return "If it is PTX in UTF-16, save it again as UTF-8.";
+  if (is_utf16(bytes)) return "If it is PTX in UTF-16, save it again as UTF-8.";
   if (starts_with(bytes, "\x1F\x8B") || starts_with(bytes, "PK\x03\x04"))
     return "It is compressed. Unpack it first.";
   const std::string suffix = extension(path);

@@ -93,9 +93,6 @@ inline std::string curve_of_cause(size_t cause) {
   return std::string("throttled_") + kCauseNames[cause];
 }
 
-// The key of the fact that says what a device's power is that of.
-inline std::string covers_fact(uint32_t device) { return "power.covers." + std::to_string(device); }
-
 constexpr size_t kRailLimit = 12;
 
 // The values of one moment. Plain data, so it can be written out as it is.

@@ -41,9 +41,6 @@ struct PowerStep {
 enum class PowerBasis : uint8_t { kMeans, kCoarseCounter, kLastSecond, kInstants };
 constexpr size_t kPowerBasisCount = 4;
 
-// The key of the fact that gives a device's, by its number, where that is not the best.
-inline std::string basis_fact(uint32_t device) { return "power.basis." + std::to_string(device); }
-
 struct SensorReading {
   Gauges gauges;
 

@@ -1,6 +1,8 @@
 #include "model/counters/counter_hub.h"
 
 #include "base/bytes.h"
+#include "format/collect_settings.h"
+#include "format/counter_messages.h"
 
 namespace igt {
 namespace {
@@ -44,9 +46,10 @@ void CounterHub::on_plan(const PlanMessage& message, const std::vector<Recipe>& 
   plan.limits = recording_.catalog().find_device(plan.device)->limits;
   for (const Recipe& recipe : recipes) {
     plan.recipes.add(recipe);
-    plan.ids.push_back(
-        {recording_.name_id(Recording::NameKind::kSymbol, recipe.name),
-         recipe.unit.empty() ? 0 : recording_.name_id(Recording::NameKind::kSymbol, recipe.unit)});
+    plan.ids.push_back({recording_.name_id(Recording::NameKind::kSymbol, recipe.name),
+                        recipe.unit.empty()
+                            ? NameId()
+                            : recording_.name_id(Recording::NameKind::kSymbol, recipe.unit)});
   }
   if (message.mode == Mode::kPoll) {
     counters.polled.emplace(recording_, readings_, plan, options_.curve_step_ns);
@@ -54,8 +57,8 @@ void CounterHub::on_plan(const PlanMessage& message, const std::vector<Recipe>& 
     counters.exact.emplace(readings_, plan);
   }
   passes_ = std::max(passes_, message.passes);
-  recording_.add(Fact{"mode", message.mode == Mode::kPoll ? "poll" : "inject"});
-  recording_.add(Fact{"counters.passes", std::to_string(passes_)});
+  recording_.add(fact_row(fact::kMode, message.mode == Mode::kPoll ? "poll" : "inject"));
+  recording_.add(fact_row(fact::kCounterPasses, passes_));
 }
 
 void CounterHub::on_absence(Absence absence, bool in_use) {

@@ -3,6 +3,8 @@
 #include <set>
 
 #include "base/clock.h"
+#include "format/collect_settings.h"
+#include "format/counter_messages.h"
 #include "model/counters/exact_ledger.h"
 #include "model/counters/polled_device.h"
 

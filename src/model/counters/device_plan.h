@@ -9,9 +9,10 @@ namespace igt {
 // What is being read on one device, with the recording's ids.
 struct DevicePlan {
   struct Ids {
-    uint32_t metric, unit;
+    NameId metric;
+    uint32_t unit;
   };
-  uint32_t device = 0;
+  DeviceId device = 0;
   DeviceLimits limits;
   RecipeSet recipes;
   std::vector<Ids> ids;  // of each recipe

@@ -33,7 +33,7 @@ void ExactLedger::add_launch(const Work& work) {
   Kernel& kernel = kernel_of(work);
   ++kernel.launches;
   const bool fits = unread_entries_ < kUnreadCap || kernel.unread.count(work.scope) != 0;
-  Unread& unread = kernel.unread[fits ? work.scope : 0];
+  Unread& unread = kernel.unread[fits ? work.scope : ScopeId()];
   if (unread.launches++ == 0) ++unread_entries_;
   add_to(unread.kernel_ns, work.duration_ns);
   unread.start_ns = std::min(unread.start_ns, work.start_ns);
@@ -70,7 +70,7 @@ std::vector<double> ExactLedger::values_of(const Kernel& kernel, const Means& me
   return values;
 }
 
-void ExactLedger::read(uint32_t name, const Kernel& kernel) {
+void ExactLedger::read(NameId name, const Kernel& kernel) {
   const std::vector<double> later = values_of(kernel, kernel.later);
   const std::vector<double> first = values_of(kernel, kernel.first);
   const bool each_was_measured = kernel.measured_whole == kernel.launches;

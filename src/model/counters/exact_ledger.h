@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "format/counter_messages.h"
 #include "format/launch_facts.h"
 #include "format/messages.h"
 #include "gpu/metrics/control_range.h"
@@ -56,7 +57,7 @@ class ExactLedger {
 
   Kernel& kernel_of(const Work& work);
   std::vector<double> values_of(const Kernel& kernel, const Means& means) const;
-  void read(uint32_t name, const Kernel& kernel);
+  void read(NameId name, const Kernel& kernel);
 
   Readings& readings_;
   const DevicePlan& plan_;

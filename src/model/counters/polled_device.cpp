@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/clock.h"
+#include "format/counter_messages.h"
 #include "format/launch_facts.h"
 
 namespace igt {
@@ -40,7 +41,7 @@ void PolledDevice::add(const SampleMessage& sample, const std::vector<double>& c
 void PolledDevice::add(const Work& work, bool kept) {
   if (!work.timed()) return;
   waiting_.push_back({{work.start_ns, work.start_ns + work.duration_ns, work.name + 1},
-                      kept && work.kind == WorkKind::kKernel ? work.name : 0,
+                      kept && work.kind == WorkKind::kKernel ? work.name : NameId(),
                       work.scope,
                       work.shape,
                       work.static_shared_bytes,

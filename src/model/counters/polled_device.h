@@ -1,5 +1,6 @@
 #pragma once
 
+#include "format/counter_messages.h"
 #include "format/messages.h"
 #include "model/counters/attribution.h"
 #include "model/counters/curves.h"
@@ -28,7 +29,8 @@ class PolledDevice {
  private:
   struct Waiting {
     Span span;
-    uint32_t kernel, scope;  // the kernel is 0 where no reading is wanted
+    NameId kernel;
+    ScopeId scope;  // the kernel is 0 where no reading is wanted
     Shape shape;
     uint32_t static_shared_bytes;
     uint16_t registers;

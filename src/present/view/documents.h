@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "analysis/diff/comparison.h"
-#include "analysis/user_rules.h"
+#include "analysis/rules/user_rules.h"
 #include "present/view/trace_view.h"
 
 namespace igt {

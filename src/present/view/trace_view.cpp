@@ -62,7 +62,8 @@ class Details {
     std::visit(
         [&](const auto& table) {
           using Row = RowOf<decltype(table)>;
-          if constexpr (Row::kKind <= Range::kKind)
+          if constexpr (std::is_same_v<Row, Work> || std::is_same_v<Row, Call> ||
+                        std::is_same_v<Row, Range>)
             fields = describe_({0, trace_.run_of(batch_), table.at(entry.row)});
           if constexpr (std::is_same_v<Row, HostSample>) fields = describe(table.at(entry.row));
           if constexpr (std::is_same_v<Row, HostSample> || std::is_same_v<Row, Work>)
@@ -90,7 +91,7 @@ class Details {
             {"thread", sample.thread}};
   }
 
-  void add_stack(Object& fields, uint32_t stack) {
+  void add_stack(Object& fields, FrameId stack) {
     if (stack == 0) return;
     fields.emplace_back("stack", stack);
     stacks_.insert(stack);

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/process.h"
 #include "base/strings.h"
+#include "format/requests.h"
 #include "format/session_socket.h"
 #include "gpu/apis.h"
 #include "record/attach/borrowing.h"

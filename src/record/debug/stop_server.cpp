@@ -6,6 +6,7 @@
 
 #include "base/bytes.h"
 #include "base/clock.h"
+#include "format/requests.h"
 
 namespace igt::debug {
 namespace {
@@ -28,24 +29,23 @@ void StoppedThread::order(Order order) const {
   send(line_.get(), &order, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
-std::optional<std::string> StoppedThread::take_packet() {
+void StoppedThread::receive() {
   for (std::array<char, 1 << 16> piece; !is_closed_;) {
     const ssize_t got = recv(line_.get(), piece.data(), piece.size(), MSG_DONTWAIT);
     if (got < 0 && (errno == EAGAIN || errno == EINTR)) break;
     is_closed_ = got <= 0 || received_.size() > kLargestPacket;
     if (got > 0) received_.append(piece.data(), static_cast<size_t>(got));
   }
-  if (received_.size() < sizeof(uint32_t)) return std::nullopt;
-  ByteReader reader(received_);
-  const auto size = reader.read<uint32_t>();
-  if (reader.rest().size() < size) return std::nullopt;
-  std::string packet(reader.take(size));
-  received_.erase(0, sizeof size + size);
-  return packet;
 }
 
 bool StoppedThread::is_gone() {
-  take_packet();  // only an answer that came too late
+  receive();
+  try {
+    take_packet<std::vector<LiveObject>>(received_,
+                                         kLargestPacket);  // an answer that came too late
+  } catch (const Error&) {
+    is_closed_ = true;
+  }
   return is_closed_;
 }
 
@@ -54,7 +54,9 @@ std::vector<LiveObject> StoppedThread::live_objects() {
   for (const int64_t until_ns = now_ns() + kAnswerPatienceNs; !is_closed_ && now_ns() < until_ns;) {
     pollfd ready{line_.get(), POLLIN, 0};
     poll(&ready, 1, 100);
-    if (const auto packet = take_packet()) return read_live_objects(*packet);
+    receive();
+    if (auto objects = take_packet<std::vector<LiveObject>>(received_, kLargestPacket))
+      return *objects;
   }
   throw Error("process " + std::to_string(pid) + " does not answer",
               "It has ended, or a signal has stopped it.");
@@ -82,10 +84,11 @@ std::list<StoppedThread> StopServer::take_arrivals() {
   listener_.serve([&](pid_t pid, const Request& request) { return answer(pid, request); });
   std::list<StoppedThread> arrived;
   arriving_.remove_if([&](StoppedThread& each) {
-    const auto packet = each.take_packet();
-    if (!packet) return each.is_closed_;
+    each.receive();
     try {
-      each.call = read_stopped_call(*packet);
+      auto call = take_packet<StoppedCall>(each.received_, kLargestPacket);
+      if (!call) return each.is_closed_;
+      each.call = std::move(*call);
     } catch (const Error&) {
       return true;
     }

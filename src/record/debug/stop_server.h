@@ -26,8 +26,7 @@ class StoppedThread {
  private:
   friend class StopServer;
 
-  // Nothing until a whole one has come. It never waits.
-  std::optional<std::string> take_packet();
+  void receive();
 
   Fd line_;
   std::string received_;

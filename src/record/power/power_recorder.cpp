@@ -28,7 +28,7 @@ void PowerRecorder::begin_run(int64_t start_ns, std::optional<int64_t> duration_
   sampler_.emplace(sensors_, Sampler::Options{kIntervalNs, std::nullopt, false});
 }
 
-PowerRecorder::Card* PowerRecorder::card_of(uint32_t device) {
+PowerRecorder::Card* PowerRecorder::card_of(DeviceId device) {
   const auto [entry, is_new] = by_device_.emplace(device, nullptr);
   const Device* known = is_new ? recording_.catalog().find_device(device) : nullptr;
   if (known == nullptr) return entry->second;
@@ -81,7 +81,7 @@ void PowerRecorder::store_curves(size_t place) {
   const auto point = [&](const auto& when, const std::string& name, const char* unit,
                          double value) {
     const auto id = [&](const std::string& text) {
-      return text.empty() ? 0 : recording_.name_id(Recording::NameKind::kSymbol, text);
+      return text.empty() ? NameId() : recording_.name_id(Recording::NameKind::kSymbol, text);
     };
     if (when.end_ns <= when.start_ns) return;
     recording_.add(CurvePoint{when.start_ns, when.end_ns - when.start_ns, Real::of(value), id(name),
@@ -166,9 +166,9 @@ void PowerRecorder::end_run() {
     store_curves(i);
     store_energy(card);
     const SensorFacts& facts = sensors_[i]->facts;
-    recording_.fact(covers_fact(card.device), facts.covers);
+    recording_.state(fact::kPowerCovers.of(card.device), facts.covers);
     if (card.basis != PowerBasis::kMeans)
-      recording_.fact(basis_fact(card.device), std::to_string(static_cast<int>(card.basis)));
+      recording_.state(fact::kPowerBasis.of(card.device), static_cast<int>(card.basis));
     for (const Gauge gauge : {Gauge::kPower, Gauge::kThrottle}) {
       if (!facts.has(gauge))
         recording_.note(device_title(recording_.catalog(), card.device) + " gives no " +

@@ -28,12 +28,12 @@ class PowerRecorder {
  private:
   struct Card {
     EnergyLedger ledger;
-    uint32_t device = 0;  // none until work runs on it
+    DeviceId device = 0;  // none until work runs on it
     std::deque<PowerSample> unstored = {};
     PowerBasis basis = PowerBasis::kMeans;
   };
 
-  Card* card_of(uint32_t device);
+  Card* card_of(DeviceId device);
   void take(Sampler::Batch batch);
   void store_curves(size_t place);
   void store_energy(Card& card);

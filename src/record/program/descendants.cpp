@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/strings.h"
-#include "format/messages.h"
+#include "format/session_variables.h"
 #include "gpu/apis.h"
 #include "record/program/injection.h"
 

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/strings.h"
-#include "format/messages.h"
+#include "format/session_variables.h"
 #include "gpu/apis.h"
 #include "gpu/drivers/opencl_loader.h"
 

@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "model/frame_ids.h"
+#include "record/decode/stack_table.h"
 #include "record/sampling/sampled_thread.h"
-#include "record/stack_table.h"
 
 namespace igt {
 

@@ -1,4 +1,4 @@
-#include "analysis/user_rules.h"
+#include "analysis/rules/user_rules.h"
 #include "base/strings.h"
 #include "cli/outputs/outputs.h"
 #include "cli/trace_input.h"

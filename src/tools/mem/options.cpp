@@ -8,6 +8,7 @@
 #include "base/strings.h"
 #include "base/units.h"
 #include "cli/options/program_options.h"
+#include "format/collect_settings.h"
 #include "format/named_allocator.h"
 #include "gpu/apis.h"
 
@@ -28,6 +29,7 @@ Examples:
   igt mem --kernel 'blur.*' ./app          check only those kernels
   igt mem --stacks python train.py         name Python's lines too
   igt mem -o mem.json ./app                write JSON too
+  igt mem -o run.igt ./app                 save a trace, for report or query
 
 Build with -g, and with nvcc -lineinfo, to get source lines.
 
@@ -127,12 +129,6 @@ std::optional<MemOptions> parse_mem_options(const std::vector<std::string>& word
   options.remote.settings = line.given();
   options.command.insert(options.command.end(), operands->begin(), operands->end());
   require_program(options.command, "mem");
-  for (const std::string& name : options.output.names) {
-    if (!options.output.format_of(name)) {
-      throw Error("igt mem does not write traces, such as '" + name + "'",
-                  "End the name in .json, .csv, .txt or .html.");
-    }
-  }
   return options;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/mem/triage.h"
+#include "format/collect_settings.h"
 #include "record/program/injection.h"
 #include "remote/remote.h"
 

@@ -1,52 +1,25 @@
 #include "tools/mem/session.h"
 
 #include "analysis/mem/mem_report.h"
+#include "analysis/summary/summarizer.h"
 #include "base/process.h"
 #include "base/strings.h"
 #include "build_info.h"
 #include "cli/installation.h"
 #include "cli/options/program_options.h"
+#include "cli/outputs/saved_traces.h"
+#include "format/collect_settings.h"
+#include "format/session_variables.h"
 #include "gpu/drivers/sanitizer_search.h"
-#include "record/mem/mem_recorder.h"
+#include "record/program/dump_folder.h"
+#include "record/recorder.h"
 
 namespace igt {
 namespace {
 
 using Variables = std::map<std::string, std::string>;
 
-constexpr const char* kDumpSwitch = "CUDA_ENABLE_COREDUMP_ON_EXCEPTION";
 constexpr const char* kXlaAllocator = "XLA_PYTHON_CLIENT_ALLOCATOR";
-
-// Where the driver writes a small core dump when a kernel hits a guard page. Nothing else says
-// which kernel and instruction it was. The price: with dumps on, the driver can overlook a store's
-// fault and wait for ever. No query, launch, allocation or wait from another thread wakes it.
-class DumpFolder {
- public:
-  DumpFolder() = default;
-  DumpFolder(const DumpFolder&) = delete;
-  DumpFolder& operator=(const DumpFolder&) = delete;
-  ~DumpFolder() {
-    if (path_.empty()) return;
-    for (const auto& dump : glob_in(path_, "*")) unlink(dump.c_str());
-    rmdir(path_.c_str());
-  }
-
-  // Does nothing where the user has asked for dumps of their own.
-  void open(Variables& variables) {
-    std::string path = "/tmp/igt-dumps-XXXXXX";
-    if (environment_value(kDumpSwitch) == "1" || mkdtemp(path.data()) == nullptr) return;
-    path_ = path;
-    variables.insert({{kDumpsVariable, path_},
-                      {kDumpSwitch, "1"},
-                      {"CUDA_COREDUMP_FILE", path_ + "/%p"},
-                      {"CUDA_COREDUMP_GENERATION_FLAGS",
-                       "skip_global_memory,skip_shared_memory,skip_local_memory,"
-                       "skip_constbank_memory,skip_abort"}});
-  }
-
- private:
-  std::string path_;
-};
 
 // Empty where the check is not to be exact, or cannot be.
 std::string sanitizer_for(const MemOptions& options) {
@@ -58,22 +31,61 @@ std::string sanitizer_for(const MemOptions& options) {
   return options.settings.check == Check::kExact && kHasExactCheck ? path.value_or("") : "";
 }
 
+void state_options(const MemOptions& options, Recording& recording) {
+  state_run_facts(recording, options.command);
+  recording.state(fact::kMemoryCheck, true);
+  recording.state(fact::kLeakCheckOption, kLeakChecks[static_cast<size_t>(options.leak_check)]);
+  if (!options.kernels.empty()) recording.state(fact::kKernelOption, options.kernels);
+}
+
+// What is known only once the program has ended.
+void finish_recording(const MemOptions& options, Recording& recording) {
+  const auto name = [&](const std::string& text) {
+    return recording.name_id(Recording::NameKind::kLabel, text);
+  };
+  for (const SuppressionRule& rule : options.suppressions.rules)
+    recording.add(Suppression{now_ns(), name(rule.kind), name(rule.pattern)});
+  for (const std::string& allocator : options.allocators) {
+    if (recording.catalog().fact(fact::kAllocatorSeen.of(allocator))) continue;
+    recording.note("No call of the allocator '" + allocator +
+                   "' was seen. It must be called through the dynamic linker, under "
+                   "the name that 'nm -D' shows; otherwise use igt_mem_register");
+  }
+  recording.flush();
+  recording.add(own_cost());
+  recording.flush();
+  recording.stop_saving();
+}
+
 }  // namespace
 
 int run_mem_session(const MemOptions& options) {
   Signals signals;
   Injection injection(library_folder(), {kCheckerName, kCheckerName}, options.opencl_hook);
-  MemRecorder recorder(signals, options.wait_for_all);
+  Recording recording;
+  state_options(options, recording);
+  Summarizer summarizer(recording.catalog(), {});
+  std::optional<Outputs> outputs;
+  SavedTraces traces;
+  bool has_allocated = false;
+  recording.observe([&](const Rows& rows, uint16_t run) {
+    summarizer.add(rows, run);
+    if (std::holds_alternative<std::vector<MemoryEvent>>(rows) &&
+        !std::exchange(has_allocated, true))
+      traces.show();
+  });
+  RecorderOptions how;
+  how.collect.mem = options.settings;
+  how.collect.stacks = options.whole_stacks;
+  how.wait_for_all = options.wait_for_all;
+  Recorder recorder(recording, signals, how, {});
+
   Variables variables{{kKernelVariable, options.kernels},
                       {kAllocatorsVariable, join(options.allocators, "\n")},
                       {kSanitizerVariable, sanitizer_for(options)}};
   // XLA's own pool hides its buffers. With this one, the driver hands out each.
   if (environment_value(kXlaAllocator).empty()) variables[kXlaAllocator] = "cuda_async";
-  CollectSettings settings;
-  settings.mem = options.settings;
-  settings.stacks = options.whole_stacks;
   int status = 0;
-  std::optional<Outputs> outputs;
   {
     DumpFolder dumps;
     if (kHasCudaChecker && variables[kSanitizerVariable].empty()) {
@@ -90,30 +102,30 @@ int run_mem_session(const MemOptions& options) {
     outputs.emplace(options.output, Outputs::Mode::kBesideProgram, program.pid(), inputs);
     const int64_t start_ns = now_ns();
     program.start();
-    status = recorder.record(program, settings, start_ns);
+    traces.begin(outputs->traces());
+    if (traces.first() != nullptr)
+      recording.save_to([&](const std::string& bytes) { return traces.push(bytes, true); });
+    status = recorder.record(program, 1, start_ns);
   }
   if (recorder.left_survivors()) injection.keep_libraries();
+  finish_recording(options, recording);
 
-  MemFindings& findings = recorder.findings();
-  for (const std::string& allocator : options.allocators) {
-    if (findings.facts.count("allocator " + allocator) > 0) continue;
-    findings.warnings.push_back("No call of the allocator '" + allocator +
-                                "' was seen. It must be called through the dynamic linker, under "
-                                "the name that 'nm -D' shows; otherwise use igt_mem_register");
-  }
-  findings.has_kernel_filter = !options.kernels.empty();
-  const Triaged triaged = triage(findings, options.suppressions, options.leak_check);
-  const int64_t launches = findings.launches_checked + findings.launches_passed_over;
-  if (status != 0 && launches == 0 && findings.allocations == 0 && findings.errors.empty())
-    outputs->keep_earlier_files();
-  const MemVerdict verdict = verdict_on(findings, triaged, options.leak_check, status);
-  const bool written = outputs->write(make_mem_report(
-      findings, triaged,
-      {options.command, kVersion, status, options.leak_check, verdict, options.kernels}));
+  Summary summary = summarizer.summary();
+  const MemCheck check(summary);
+  const MemFindings& found = check.findings;
+  const bool did_nothing = status != 0 &&
+                           found.launches_checked + found.launches_passed_over == 0 &&
+                           !has_allocated && found.errors.empty();
+  const bool saved = traces.finish(recording, did_nothing);
+  if (!saved) summary.notes.push_back(recording.catalog().notes().back().text);
+  if (did_nothing) outputs->keep_earlier_files();
+  const bool written = outputs->write(make_mem_report(check));
+  traces.announce(options.output.quiet);
   signals.follow_ctrl_c(status);
-  if (!written || findings.losses.count(Counter::kCollectorUnavailable) > 0) return kIgtFailed;
-  if (status != 0 || verdict.kind == MemVerdict::kClean) return status;
-  return verdict.kind == MemVerdict::kErrors ? options.error_status : kIgtFailed;
+  if (!written || !saved || recording.counted(Counter::kCollectorUnavailable) > 0)
+    return kIgtFailed;
+  if (status != 0 || check.verdict.kind == MemVerdict::kClean) return status;
+  return check.verdict.kind == MemVerdict::kErrors ? options.error_status : kIgtFailed;
 }
 
 }  // namespace igt

@@ -60,7 +60,7 @@ int attach_to(pid_t pid, const ProfOptions& options, const std::string& collecto
   std::signal(SIGINT, SIG_DFL);
   Attachee process(pid, collector);
   Session session(options, process_arguments(pid), true);
-  session.recording().fact("attached", std::to_string(pid));
+  session.recording().state(fact::kAttachedPid, pid);
   session.open_outputs(pid, fmt::format("/proc/{}/exe", pid));
   session.recorder().enter(process, options.cupti);
   session.start_saving();

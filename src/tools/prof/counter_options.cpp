@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "cli/options/spelling.h"
 #include "cli/terminal/console.h"
+#include "format/collect_settings.h"
 #include "gpu/metrics/plan.h"
 #include "tools/prof/options.h"
 

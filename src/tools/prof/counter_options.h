@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "cli/options/command_line.h"
+#include "format/collect_settings.h"
 #include "format/messages.h"
 
 namespace igt {

@@ -4,10 +4,11 @@
 
 #include "cli/installation.h"
 #include "cli/terminal/console.h"
+#include "format/collect_settings.h"
 #include "record/program/injection.h"
-#include "tools/prof/counter_facts.h"
 #include "tools/prof/metric_names.h"
 #include "tools/prof/preflight.h"
+#include "tools/prof/run_facts.h"
 #include "tools/prof/session.h"
 
 namespace igt {

@@ -4,6 +4,7 @@
 #include "base/process.h"
 #include "base/strings.h"
 #include "cli/options/spelling.h"
+#include "format/collect_settings.h"
 #include "gpu/metrics/launch_variables.h"
 #include "gpu/metrics/local_chips.h"
 #include "gpu/metrics/plan.h"

@@ -3,6 +3,7 @@
 #include "base/strings.h"
 #include "base/units.h"
 #include "cli/options/program_options.h"
+#include "format/collect_settings.h"
 #include "gpu/apis.h"
 
 namespace igt {

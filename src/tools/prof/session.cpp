@@ -2,18 +2,14 @@
 
 #include <fmt/core.h>
 
-#include "analysis/counters/counter_report.h"
 #include "base/exit_signal.h"
 #include "base/process.h"
 #include "base/strings.h"
 #include "base/units.h"
-#include "build_info.h"
-#include "cli/outputs/trace_page.h"
 #include "cli/terminal/console.h"
+#include "format/collect_settings.h"
 #include "format/rank.h"
-#include "record/rank_facts.h"
-#include "remote/link.h"
-#include "tools/prof/counter_facts.h"
+#include "tools/prof/run_facts.h"
 
 namespace igt {
 
@@ -34,9 +30,7 @@ Session::Session(const ProfOptions& options, const std::vector<std::string>& com
     if (live_) live_->add(rows);
   });
   steering_.notify = [this](const std::string& text) { notify(text); };
-  state_facts(command);
-  if (!attaches) state_rank(recording_);
-  state_counter_facts(options, recording_);
+  state_facts(options, command, attaches, recording_);
   if (options.power) find_power_sensors();
   if (!options.baseline.empty()) {
     baseline_ = read_side(options.baseline, {}, options.gate.warmup, options.output.quiet);
@@ -49,7 +43,7 @@ Session::Session(const ProfOptions& options, const std::vector<std::string>& com
 
 // As with counters, a machine that has none still gets its times.
 void Session::find_power_sensors() {
-  recording_.fact("option.power", "true");
+  recording_.state(fact::kPowerOption, true);
   const SensorSearch search = find_sensors(options_.sensors.sysfs);
   if (search.sensors.empty()) {
     const Error error = no_sensor_error(search);
@@ -68,28 +62,6 @@ void Session::find_power_sensors() {
 void Session::notify(const std::string& text) {
   if (live_) live_->clear();
   print_notice(text);
-}
-
-void Session::state_facts(const std::vector<std::string>& command) {
-  std::string words;
-  for (const auto& word : command) words.append(word).push_back('\0');
-  recording_.fact("command", words);
-  recording_.fact("mode", "trace");
-  recording_.fact("host", host_name());
-  recording_.fact("started", utc_text(std::time(nullptr)) + "Z");
-  recording_.fact("version.igt", kVersion);
-  const RecorderOptions& recorder = options_.recorder;
-  if (!options_.trace.empty()) recording_.fact("option.trace", join(options_.trace, ","));
-  if (recorder.collect.only_marked) recording_.fact("option.inject", "true");
-  if (recorder.delay_ns > 0) recording_.fact("option.delay_ns", std::to_string(recorder.delay_ns));
-  if (recorder.duration_ns && !attaches_)
-    recording_.fact("option.duration_ns", std::to_string(*recorder.duration_ns));
-  if (recorder.collect.stacks) recording_.fact("option.stacks", "true");
-  if (options_.report.operators) recording_.fact("option.ops", "true");
-  if (recorder.sample_interval_ns)
-    recording_.fact("option.cpu_interval_ns", std::to_string(*recorder.sample_interval_ns));
-  if (options_.keep) recording_.fact("option.keep_last", options_.keep_text);
-  if (geteuid() == 0 && !environment_value("SUDO_UID").empty()) recording_.fact("sudo", "true");
 }
 
 bool Session::needs_trace() const {
@@ -113,13 +85,13 @@ void Session::open_outputs(pid_t pid, const std::string& program) {
 }
 
 void Session::start_saving() {
-  for (OutputFile& file : outputs_->traces()) traces_.emplace_back(file);
+  traces_.begin(outputs_->traces());
   if (options_.keep) {
     flight_.emplace(recording_, *options_.keep);
   } else {
     recording_.save_to([this](const std::string& bytes) { return save(bytes, false); });
   }
-  const std::string first = traces_.empty() ? "" : traces_.front().file.path();
+  const std::string first = traces_.first() == nullptr ? "" : traces_.first()->path();
   steering_.begin(first.substr(0, first.rfind('/') + 1));
   recorder_.on_step = [this] { steering_.step(); };
   recorder_.on_tick = [this] { tick(); };
@@ -133,16 +105,12 @@ void Session::look_for_work(const Rows& rows) {
           ? std::any_of(calls->begin(), calls->end(),
                         [](const Call& call) { return call.category == Category::kLaunch; })
           : std::holds_alternative<std::vector<Work>>(rows);
-  if (!has_seen_work_ || flight_) return;
-  for (SavedTrace& trace : traces_) trace.file.show();
+  if (has_seen_work_ && !flight_) traces_.show();
 }
 
 bool Session::save(const std::string& bytes, bool waits) {
   if (copy_) copy_->push(bytes);
-  bool taken = true;
-  for (SavedTrace& trace : traces_) taken &= trace.writer.push(bytes, waits);
-  saved_bytes_ += taken ? bytes.size() : 0;
-  return taken;
+  return traces_.push(bytes, waits);
 }
 
 void Session::tick() {
@@ -170,34 +138,15 @@ void Session::end_run() {
 
 Dump Session::make_dump(DumpEnding ending) {
   if (flight_) return flight_->dump(std::move(ending));
-  if (traces_.empty())
+  if (traces_.first() == nullptr)
     throw Error("its igt keeps no trace", "Record with --keep-last, or without --no-save.");
-  Fd file = traces_.front().file.read_back();
-  if (!file) throw Error("cannot read '" + traces_.front().file.path() + "' back");
-  return {chunks_in_file(std::move(file), saved_bytes_), recording_.catalog(), ending};
-}
-
-// False where it could not be written.
-bool Session::settle(SavedTrace& trace) {
-  OutputFile& file = trace.file;
-  auto failure = trace.writer.finish();
-  try {
-    if (!failure && !keeps_earlier_files_) file.commit();
-  } catch (const Error&) {
-    failure = errno_text();
-  }
-  if (!failure && !path_exists(file.path())) failure = "it was removed while the program ran";
-  if (failure) {
-    recording_.note(fmt::format(
-        "Cannot write '{}': {}. This summary is whole. {} Choose another place with -o FILE.igt",
-        file.path(), *failure, file.give_up()));
-  }
-  return !failure;
+  Fd file = traces_.first()->read_back();
+  if (!file) throw Error("cannot read '" + traces_.first()->path() + "' back");
+  return {chunks_in_file(std::move(file), traces_.bytes()), recording_.catalog(), ending};
 }
 
 bool Session::finish_saving(int status) {
-  if (!flight_)
-    recording_.add(End{read_clock_ns(CLOCK_PROCESS_CPUTIME_ID), own_peak_memory_bytes()});
+  if (!flight_) recording_.add(own_cost());
   recording_.flush();
   if (flight_) {
     DumpEnding ending;
@@ -208,87 +157,9 @@ bool Session::finish_saving(int status) {
   }
   recording_.stop_saving();
   keeps_earlier_files_ = status != 0 && !has_seen_work_;
-  const size_t count = traces_.size();
-  traces_.remove_if([&](SavedTrace& trace) { return !settle(trace); });
-  const bool saved = traces_.size() == count;
+  const bool saved = traces_.finish(recording_, keeps_earlier_files_);
   if (!saved) recording_.add(Tally{"write_errors", 1, 1});
   return saved;
-}
-
-// Nothing where it lacks some of what the summary has, or went to a pipe.
-std::optional<Trace> Session::reopen_trace() {
-  if (recording_.counted(Counter::kUnwrittenChunks) > 0) return std::nullopt;
-  try {
-    if (copy_) return copy_->take();
-    if (traces_.empty()) return std::nullopt;
-    return Trace(traces_.front().file.read_back(), traces_.front().file.path());
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
-// Returns 0, or the status for a gate that failed or for a failure of igt's own.
-int Session::write_report(bool saved, bool ended_well) {
-  if (auto trace = options_.print_instead ? reopen_trace() : std::nullopt) {
-    options_.print_instead(*trace, keeps_earlier_files_);
-    return 0;
-  }
-  Summary summary = summarizer_.summary();
-  const bool is_large = summary.launches() > kLaunchesExplainedUnasked && !options_.report.explain;
-  const bool asks_more = baseline_ || !options_.rules->empty();
-  std::optional<Trace> trace =
-      is_large && !needs_trace() && summary.devices_exact() ? std::nullopt : reopen_trace();
-  if (trace && saved && (flight_ || !summary.devices_exact()))
-    summary = summarize(*trace, options_.report.summary);
-
-  Explanation explanation =
-      trace ? explain(*trace, summary, options_.report.explain) : too_large_to_explain();
-  if (!trace && !is_large) explanation.absent_because = "the trace could not be read back";
-  Side side;
-  Diff diff;
-  bool answered = true;
-  try {
-    if (asks_more && !trace) throw Error("the trace could not be read back");
-    if (asks_more) options_.rules->load(*trace);
-    answered = options_.rules->apply(explanation, summary.notes);
-    if (baseline_) {
-      add_trace(side, *trace, options_.gate.warmup);
-      diff = compare(*baseline_, side, options_.gate);
-    }
-  } catch (const Error& error) {
-    summary.notes.push_back(std::string(baseline_ ? "--baseline" : "--rules") +
-                            " was not applied: " + error.what());
-    diff.undecided_because = summary.notes.back();
-    answered = false;
-  }
-  Report report = make_summary_report(summary, options_.report, &explanation);
-  if (baseline_) add_gate_result(report, diff, *baseline_);
-  TracePage page({options_.report, options_.gate}, options_.output.quiet);
-  if (trace && options_.output.has_page()) page.add(std::move(*trace));
-  const bool written =
-      outputs_->write(report, [&](const Sink& sink) { page.write(&report, "", sink); });
-  if (!written) return kIgtFailed;
-  return !answered || !diff.passes() || (ended_well && !meets_requirement(summary)) ? 1 : 0;
-}
-
-std::string Session::export_summary(const std::string& extension) const {
-  const Summary summary = summarizer_.summary();
-  std::string text;
-  const Format format = format_of_extension(extension).value_or(Format::kJson);
-  render(make_summary_report(summary, options_.report),
-         format == Format::kHtml ? Format::kJson : format, {},
-         [&](std::string_view piece) { text += piece; });
-  return text;
-}
-
-bool Session::meets_requirement(const Summary& summary) const {
-  const bool applies = options_.counters.required && !summary.fact("counters.asked").empty();
-  const std::string shortfall = applies ? shortfall_of(summary) : "";
-  if (!shortfall.empty()) {
-    print_error(Error("--require-metrics is not met",
-                      shortfall + " Times alone pass only without --require-metrics."));
-  }
-  return shortfall.empty();
 }
 
 int Session::finish(int status) {
@@ -299,15 +170,7 @@ int Session::finish(int status) {
   const bool saved = finish_saving(status);
   if (keeps_earlier_files_) outputs_->keep_earlier_files();
   const int verdict = write_report(saved, status == 0);
-  const bool names_traces =
-      !options_.output.quiet && environment_value(remote::kRemoteVariable).empty();
-  for (SavedTrace& each : traces_) {
-    if (keeps_earlier_files_ && each.file.replaces()) {
-      keep_earlier(each.file);
-    } else if (names_traces) {
-      print_notice("Trace saved as " + each.file.path());
-    }
-  }
+  traces_.announce(options_.output.quiet);
   return saved && recording_.counted(Counter::kCollectorUnavailable) == 0 ? verdict : kIgtFailed;
 }
 

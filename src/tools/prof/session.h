@@ -1,11 +1,9 @@
 #pragma once
 
-#include <list>
-
 #include "analysis/summary/summarizer.h"
 #include "cli/options/program_options.h"
+#include "cli/outputs/saved_traces.h"
 #include "cli/terminal/progress.h"
-#include "record/disk_writer.h"
 #include "record/power/power_recorder.h"
 #include "record/program/injection.h"
 #include "tools/prof/live_table.h"
@@ -42,13 +40,6 @@ class Session {
   std::string pass_text;  // for the progress line
 
  private:
-  struct SavedTrace {
-    explicit SavedTrace(OutputFile& output) : file(output), writer(output.begin()) {}
-    OutputFile& file;
-    DiskWriter writer;
-  };
-
-  void state_facts(const std::vector<std::string>& command);
   void find_power_sensors();
   void tick();
   bool meets_requirement(const Summary& summary) const;
@@ -57,7 +48,6 @@ class Session {
   Dump make_dump(DumpEnding ending);
   void look_for_work(const Rows& rows);
   bool finish_saving(int status);
-  bool settle(SavedTrace& trace);
   std::optional<Trace> reopen_trace();
   int write_report(bool saved, bool ended_well);
   std::string export_summary(const std::string& extension) const;
@@ -74,8 +64,7 @@ class Session {
   std::optional<LiveTable> live_;
   Progress progress_{options_.output.quiet || options_.live};
   std::optional<Outputs> outputs_;
-  std::list<SavedTrace> traces_;
-  uint64_t saved_bytes_ = 0;
+  SavedTraces traces_;
   bool has_seen_work_ = false, keeps_earlier_files_ = false;
   std::optional<TraceCopy> copy_;
   std::optional<Side> baseline_;

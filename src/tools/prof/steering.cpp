@@ -35,9 +35,9 @@ Description Steering::describe() const {
       catalog.runs().empty() ? 0 : static_cast<pid_t>(catalog.runs().rbegin()->second.pid);
   for (const auto& [id, pid] : recorder_.processes()) state.recorded.push_back(pid);
   state.is_paused = recorder_.is_paused();
-  state.is_attached = catalog.fact("attached").has_value();
+  state.is_attached = catalog.fact(fact::kAttachedPid).has_value();
   state.keeps = options_.keep_text;
-  state.command = shell_join(split(catalog.fact("command").value_or(""), '\0'));
+  state.command = shell_join(catalog.fact(fact::kCommand));
   return state;
 }
 

@@ -17,7 +17,7 @@ uint64_t flow_of(const Row& row) {
 
 }  // namespace
 
-Lanes::Lane& Lanes::lane(Kind kind, uint32_t owner, uint32_t process, uint32_t number,
+Lanes::Lane& Lanes::lane(Kind kind, uint32_t owner, ProcessId process, uint32_t number,
                          uint32_t copy) {
   const auto [entry, is_new] = lanes_.try_emplace({kind, owner, process, number, copy});
   Lane& lane = entry->second;
@@ -46,7 +46,7 @@ Lanes::Lane& Lanes::lane(Kind kind, uint32_t owner, uint32_t process, uint32_t n
   return lane;
 }
 
-const Lanes::Lane& Lanes::fit(Kind kind, uint32_t owner, uint32_t process, uint32_t number,
+const Lanes::Lane& Lanes::fit(Kind kind, uint32_t owner, ProcessId process, uint32_t number,
                               int64_t start_ns, int64_t duration_ns) {
   for (uint32_t copy = 0;; ++copy) {
     Lane& candidate = lane(kind, owner, process, number, copy);

@@ -39,8 +39,8 @@ class Lanes {
  private:
   enum class Kind : uint8_t { kRanges, kCalls, kStream, kCurve };
 
-  Lane& lane(Kind kind, uint32_t owner, uint32_t process, uint32_t number, uint32_t copy);
-  const Lane& fit(Kind kind, uint32_t owner, uint32_t process, uint32_t number, int64_t start_ns,
+  Lane& lane(Kind kind, uint32_t owner, ProcessId process, uint32_t number, uint32_t copy);
+  const Lane& fit(Kind kind, uint32_t owner, ProcessId process, uint32_t number, int64_t start_ns,
                   int64_t duration_ns);
 
   const Catalog& catalog_;

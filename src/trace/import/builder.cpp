@@ -5,8 +5,8 @@
 #include "base/clock.h"
 #include "base/unicode.h"
 #include "base/units.h"
-#include "model/relinker.h"
 #include "trace/import/duration_check.h"
+#include "trace/import/replay.h"
 
 namespace igt {
 namespace {
@@ -33,7 +33,7 @@ int64_t next_start(const Sorter<Row>& rows) {
 
 }  // namespace
 
-uint32_t ImportedTrace::name_id(NameKind kind, std::string_view text) {
+NameId ImportedTrace::name_id(NameKind kind, std::string_view text) {
   if (text.empty()) return 0;
   const uint32_t id = recording_.name_id(kind, text);
   if (id <= last_checked_name_) return id;
@@ -66,7 +66,7 @@ void ImportedTrace::report_loss(const char* tally, int64_t count, const std::str
 
 void ImportedTrace::report_missing_work(const char* tally, int64_t count, const std::string& text) {
   report_loss(tally, count, text);
-  recording_.fact("narrowed.holes", "the trace lacks some of the device's work");
+  recording_.state(fact::kWhyWorkIsMissing, "the trace lacks some of the device's work");
 }
 
 void ImportedTrace::mend_time(Work& work) {
@@ -80,7 +80,7 @@ template <class Row>
 void ImportedTrace::write(Row row) {
   row.start_ns += shift_ns_;
   if (!is_valid(row)) return count_bad_event();
-  if constexpr (!is_state(Row::kKind)) last_written_ns_ = std::max(last_written_ns_, end_of(row));
+  if constexpr (!kIsState<Row>) last_written_ns_ = std::max(last_written_ns_, end_of(row));
   recording_.add(row);
 }
 
@@ -133,7 +133,7 @@ void ImportedTrace::write_linked(Links links) {
   auto& ranges = std::get<Sorter<Range>>(events_);
   auto& calls = std::get<Sorter<Call>>(events_);
   auto& works = std::get<Sorter<Work>>(events_);
-  Relinker relinker(recording_, processes_, links == Links::kByProcess);
+  ImportReplay replay(recording_, processes_, links == Links::kByProcess);
   DurationCheck durations(
       recording_.catalog(), devices_.size() == 1,
       [this](const Work& work, bool is_impossible) { write_checked(work, is_impossible); });
@@ -145,21 +145,21 @@ void ImportedTrace::write_linked(Links links) {
       if (is_nested(work)) continue;
       if (!work.timed()) recording_.count(Counter::kUntimedWork);
       if (work.device != 0) work.api = devices_[work.device - 1].api;
-      const auto launch_ns = relinker.link(work);
+      const auto launch_ns = replay.link(work);
       durations.add(work, launch_ns);
     } else if (range_ns <= call_ns) {
       Range range = ranges.pop();
       const bool is_started = (range.flags & kStartedRange) != 0;
       range.flags &= static_cast<uint8_t>(~kStartedRange);
-      write(relinker.open(range, is_started));
+      write(replay.open(range, is_started));
     } else {
-      const Call call = relinker.place(calls.pop());
+      const Call call = replay.place(calls.pop());
       durations.add(call);
       if (call.flags != kImpliedCall) write(call);
     }
   }
   durations.finish();
-  const auto lost = relinker.finish();
+  const auto lost = replay.finish();
   report_lost(lost.graphs, lost.kernels);
 }
 

@@ -33,7 +33,7 @@ class ImportedTrace {
   Recording& recording() { return recording_; }
 
   // 0 for an empty text.
-  uint32_t name_id(NameKind kind, std::string_view text);
+  NameId name_id(NameKind kind, std::string_view text);
 
   // By the file's own numbers. Each is made at first use, and may be changed until the end.
   Process& process(uint64_t key);
@@ -96,6 +96,12 @@ class ImportedTrace {
     return row.start_ns >= kEarliestNs && row.start_ns < kLatestNs;
   }
 
+  // One for each kind of row that is not state. It is only for decltype.
+  template <class... Row>
+  static auto sorters_for(RowList<Row...> kinds) -> decltype(std::tuple_cat(
+      std::declval<std::conditional_t<kIsState<Row> || Row::kRole == RowRole::kRestated,
+                                      std::tuple<>, std::tuple<Sorter<Row>>>>()...));
+
   void note_times(int64_t start_ns, int64_t end_ns) {
     first_ns_ = std::min(first_ns_, start_ns);
     last_ns_ = std::max(last_ns_, end_ns);
@@ -114,10 +120,7 @@ class ImportedTrace {
 
   std::string name_;
   Recording recording_{Recording::Source::kFile};
-  std::tuple<Sorter<Work>, Sorter<Call>, Sorter<Range>, Sorter<MemoryEvent>, Sorter<FailedLaunch>,
-             Sorter<CurvePoint>, Sorter<Reading>, Sorter<Stall>, Sorter<EnergyShare>,
-             Sorter<ClockedLaunches>, Sorter<HostSample>>
-      events_;
+  decltype(sorters_for(AllRows())) events_;
   std::deque<Process> processes_;
   std::deque<Device> devices_;
   std::unordered_map<uint64_t, uint32_t> process_places_, device_places_;

@@ -5,7 +5,7 @@
 #include "base/strings.h"
 #include "format/rank.h"
 #include "trace/import/chrome_rows.h"
-#include "trace/import/importers.h"
+#include "trace/import/importer.h"
 #include "trace/import/json_stream.h"
 #include "trace/import/record_loader.h"
 
@@ -178,8 +178,8 @@ class ChromeFile {
         process.ranks = static_cast<uint32_t>(ranks_);
       }
     }
-    trace_.recording().fact("source", rows_.is_from_pytorch() ? "pytorch" : "chrome");
-    if (!host_.empty()) trace_.recording().fact("host", host_);
+    trace_.recording().state(fact::kSource, rows_.is_from_pytorch() ? "pytorch" : "chrome");
+    if (!host_.empty()) trace_.recording().state(fact::kHost, host_);
   }
 
   Source& source_;
@@ -195,10 +195,19 @@ class ChromeFile {
   bool has_events_ = false;
 };
 
-}  // namespace
-
 Trace import_chrome(Source& source, ImportedTrace& trace) {
   return ChromeFile(source, trace).read();
 }
+
+bool is_json(std::string_view start) {
+  const std::string_view text = start_of_text(start);
+  if (text.empty() || (text[0] != '{' && text[0] != '[')) return false;
+  const std::string_view rest = trim(text.substr(1));  // [[launch]] is TOML
+  return text[0] == '{' || rest.empty() || rest[0] == '{' || rest[0] == ']';
+}
+
+}  // namespace
+
+extern const Importer kChromeImporter{is_json, import_chrome};
 
 }  // namespace igt

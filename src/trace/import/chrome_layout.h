@@ -48,7 +48,8 @@ class ChromeLayout {
   struct Group {
     std::string name;
     Kind kind = Kind::kUnknown;
-    uint32_t device = 0, stream = 0;
+    DeviceId device = 0;
+    uint32_t stream = 0;
     bool named_as_device = false, named_as_host = false;
     std::map<uint32_t, bool> is_stream;  // XLA's threads, by id
     int64_t unknown_events = 0;

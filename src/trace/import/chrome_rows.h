@@ -29,7 +29,7 @@ class ChromeRows {
 
   // What is known of an event from its name alone.
   struct Named {
-    uint32_t name = 0;
+    NameId name = 0;
     Api api = Api::kNone;
     Category category = Category::kOther;
     Direction direction = Direction::kNone;

@@ -99,7 +99,7 @@ Trace CuptiTables::finish(const char* source, ImportedTrace::Links links) {
     trace_.report_loss("damaged_tables", 1,
                        "is damaged (" + database_.damage() + "). What could be read is shown");
   }
-  trace_.recording().fact("source", source);
+  trace_.recording().state(fact::kSource, source);
   return trace_.finish(links);
 }
 

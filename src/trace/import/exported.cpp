@@ -5,7 +5,7 @@
 
 #include "base/strings.h"
 #include "trace/export/perfetto_fields.h"
-#include "trace/import/importers.h"
+#include "trace/import/importer.h"
 #include "trace/import/record_loader.h"
 
 namespace igt {
@@ -142,8 +142,6 @@ std::string damage_of(bool whole, uint64_t offset, const Source& source,
   return source.damage().empty() ? loader.missing_records() : source.damage();
 }
 
-}  // namespace
-
 std::optional<Trace> import_exported_database(Database& database, ImportedTrace& trace) {
   if (!database.has("kernels") || !database.has("scopes") || !database.has("tallies")) {
     return std::nullopt;
@@ -161,6 +159,7 @@ std::optional<Trace> import_exported_database(Database& database, ImportedTrace&
 }
 
 bool is_exported_csv(std::string_view start) {
+  start = start_of_text(start);
   return starts_with(start, "table,name,") || starts_with(start, R"("table","name",)");
 }
 
@@ -212,5 +211,11 @@ Trace import_exported_perfetto(Source& source, ImportedTrace& trace) {
   }
   return finish(trace, damage_of(whole, offset, source, loader));
 }
+
+}  // namespace
+
+extern const Importer kExportedPerfettoImporter{is_exported_perfetto, import_exported_perfetto};
+extern const Importer kExportedCsvImporter{is_exported_csv, import_exported_csv};
+extern const Importer kExportedDatabaseImporter{nullptr, nullptr, import_exported_database};
 
 }  // namespace igt

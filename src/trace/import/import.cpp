@@ -5,20 +5,18 @@
 
 #include "base/process.h"
 #include "base/strings.h"
-#include "trace/import/importers.h"
+#include "trace/import/importer.h"
 
 namespace igt {
 namespace {
 
 constexpr std::string_view kSqliteMagic = "SQLite format 3";
 
-std::string_view text_of(std::string_view start) { return trim(without_byte_order_mark(start)); }
-
-bool is_json(std::string_view start) {
-  const std::string_view text = text_of(start);
-  if (text.empty() || (text[0] != '{' && text[0] != '[')) return false;
-  const std::string_view rest = trim(text.substr(1));  // [[launch]] is TOML
-  return text[0] == '{' || rest.empty() || rest[0] == '{' || rest[0] == ']';
+const Importer* importer_for(std::string_view start) {
+  for (const Importer* each : all_importers()) {
+    if (each->recognises != nullptr && each->recognises(start)) return each;
+  }
+  return nullptr;
 }
 
 // For a file that holds a trace in a form that igt cannot read.
@@ -32,7 +30,8 @@ std::optional<Error> how_to_convert(std::string_view start, const std::string& p
   if (starts_with(start, std::string_view("NVR\0", 4))) {
     return Error("it is a report of Nsight Compute, which holds no timeline", kTraceKinds);
   }
-  if (starts_with(text_of(start), "<?xml") && (contains(start, "ession") || suffix == ".nvvp")) {
+  if (starts_with(start_of_text(start), "<?xml") &&
+      (contains(start, "ession") || suffix == ".nvvp")) {
     return Error(
         "it is a session of Visual Profiler, which only points to the data",
         "Give the database that it names, or record one with: nvprof -o run.nvprof PROGRAM");
@@ -43,7 +42,7 @@ std::optional<Error> how_to_convert(std::string_view start, const std::string& p
     return Error("it is an XPlane profile of JAX or TensorFlow, which igt does not read",
                  "Give the .trace.json.gz file that was written beside it.");
   }
-  if (starts_with(start, "\xFF\xFE") || starts_with(start, "\xFE\xFF")) {
+  if (is_utf16(start)) {
     return Error("it is text in UTF-16", "Convert it with: iconv -f UTF-16 -t UTF-8 " + quoted);
   }
   for (const auto& [magic, tool] :
@@ -68,8 +67,10 @@ Trace read_database(Database& database, const std::string& path) {
                       "has a -wal file beside it, whose rows are left out. Opening it once with "
                       "sqlite3 takes them in");
   }
-  for (const auto import : {import_exported_database, import_nsys, import_nvprof}) {
-    if (auto result = import(database, trace)) return std::move(*result);
+  for (const Importer* each : all_importers()) {
+    auto result =
+        each->read_database != nullptr ? each->read_database(database, trace) : std::nullopt;
+    if (result) return std::move(*result);
   }
   if (database.has("rocpd_op") || database.has("rocpd_metadata"))
     throw Error("it is a rocpd database of AMD's profilers, which igt does not read", kTraceKinds);
@@ -102,13 +103,9 @@ Trace read_any(Fd file, const std::string& path, const OnProgress& on_progress) 
     unpacked.remove_name();
     return read_database(database, path);
   }
-  const auto import = is_exported_perfetto(start)       ? import_exported_perfetto
-                      : is_exported_csv(text_of(start)) ? import_exported_csv
-                      : is_json(start)                  ? import_chrome
-                                                        : nullptr;
-  if (import != nullptr) {
+  if (const Importer* importer = importer_for(start)) {
     ImportedTrace trace(path);
-    return import(source, trace);
+    return importer->read(source, trace);
   }
   if (!starts_with(start, kFileMagic)) {
     if (auto error = how_to_convert(start, path)) throw Error(*error);
@@ -137,8 +134,7 @@ Trace open_trace(const std::string& path, const OnProgress& on_progress) {
 
 bool looks_like_a_trace(std::string_view start) {
   return starts_with(start, kFileMagic) || starts_with(start, kSqliteMagic) ||
-         starts_with(start, "\x1f\x8b") || is_json(start) || is_exported_perfetto(start) ||
-         is_exported_csv(text_of(start));
+         starts_with(start, "\x1f\x8b") || importer_for(start) != nullptr;
 }
 
 }  // namespace igt

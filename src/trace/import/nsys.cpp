@@ -2,7 +2,7 @@
 #include <map>
 
 #include "base/units.h"
-#include "trace/import/importers.h"
+#include "trace/import/importer.h"
 #include "trace/import/nsys_devices.h"
 
 namespace igt {
@@ -21,7 +21,7 @@ enum NvtxType : int64_t {
 // did.
 class Repeats {
  public:
-  bool is_one(const Row& row, uint32_t name) {
+  bool is_one(const Row& row, NameId name) {
     if (last_.size() == kMostThreads) last_.clear();
     const Seen own{name, row["correlationId"], row["end"]};
     const Seen last = std::exchange(last_[row["globalTid"]], own);
@@ -32,7 +32,7 @@ class Repeats {
  private:
   static constexpr size_t kMostThreads = 1 << 16;
   struct Seen {
-    uint32_t name = 0;
+    NameId name = 0;
     int64_t correlation = 0, end_ns = 0;
   };
   std::unordered_map<int64_t, Seen> last_;  // by thread
@@ -100,8 +100,6 @@ void refuse_graphics(Database& database) {
   }
 }
 
-}  // namespace
-
 std::optional<Trace> import_nsys(Database& database, ImportedTrace& trace) {
   if (!database.has("StringIds")) return std::nullopt;
   NsysDevices devices(database, trace);
@@ -129,5 +127,9 @@ std::optional<Trace> import_nsys(Database& database, ImportedTrace& trace) {
   }
   return tables.finish("nsys", ImportedTrace::Links::kByProcess);
 }
+
+}  // namespace
+
+extern const Importer kNsysImporter{nullptr, nullptr, import_nsys};
 
 }  // namespace igt

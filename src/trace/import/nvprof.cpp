@@ -4,7 +4,7 @@
 #include "base/bytes.h"
 #include "trace/import/cupti_names.h"
 #include "trace/import/cupti_tables.h"
-#include "trace/import/importers.h"
+#include "trace/import/importer.h"
 
 namespace igt {
 namespace {
@@ -87,8 +87,6 @@ void add_markers(Database& database, CuptiTables& tables, ImportedTrace& trace) 
   add_unclosed(trace, unclosed);
 }
 
-}  // namespace
-
 std::optional<Trace> import_nvprof(Database& database, ImportedTrace& trace) {
   if (!database.has("StringTable")) return std::nullopt;
   std::map<int64_t, Device*> used;
@@ -113,5 +111,9 @@ std::optional<Trace> import_nvprof(Database& database, ImportedTrace& trace) {
   });
   return tables.finish("nvprof", ImportedTrace::Links::kByFile);
 }
+
+}  // namespace
+
+extern const Importer kNvprofImporter{nullptr, nullptr, import_nvprof};
 
 }  // namespace igt

@@ -29,7 +29,11 @@ bool RecordLoader::fill_cell(char* member, const RecordTable& table, const Recor
   if (column.type == Type::kName) {
     const bool is_label = table.kind == Range::kKind || table.kind == Scope::kKind;
     const NameKind kind = is_label ? NameKind::kLabel : NameKind::kSymbol;
-    bits = trace_.name_id(table.kind == Frame::kKind ? NameKind::kPlace : kind, text);
+    bits = trace_.name_id(
+        table.kind == Frame::kKind || AllRows::role_of(table.kind) == RowRole::kFinding
+            ? NameKind::kPlace
+            : kind,
+        text);
   } else if (column.type == Type::kWord) {
     bits = place_in(column.words, text).value_or(0);
   } else if (column.type != Type::kReal) {
@@ -65,9 +69,9 @@ void RecordLoader::load(const RecordTable& table) {
   if constexpr (std::is_same_v<Row, Work>) row.kind = static_cast<WorkKind>(table.variety);
   if constexpr (std::is_same_v<Row, Fact>) {
     std::replace(row.value.begin(), row.value.end(), kWordSeparator, '\0');
-    if (row.key == "host") host_ = row.value;
+    if (row.key == fact::kHost.key()) host_ = row.value;
     const bool is_its_own = starts_with(row.key, "rank") || starts_with(row.key, "clock.");
-    if (label_.empty() || !is_its_own) recording.fact(row.key, row.value);
+    if (label_.empty() || !is_its_own) recording.state(row);
   } else if constexpr (std::is_same_v<Row, Note>) {
     recording.note(row.text);
   } else if constexpr (std::is_same_v<Row, Tally>) {
@@ -97,19 +101,11 @@ void RecordLoader::load(const RecordTable& table) {
     if (row.id < kIdLimit) frames_[row.id] = recording.frame_id(row);
   } else if constexpr (std::is_same_v<Row, Pause>) {
     label_.empty() ? trace_.add_pause(row)
-                   : recording.fact("narrowed.holes", "one of the traces has pauses");
-  } else if constexpr (!is_state(Row::kKind) && !std::is_same_v<Row, OpenRange>) {
+                   : recording.state(fact::kWhyWorkIsMissing, "one of the traces has pauses");
+  } else if constexpr (!kIsState<Row> && Row::kRole != RowRole::kRestated) {
     add_to(row.start_ns, offset_ns + std::llround(drift * static_cast<double>(row.start_ns)));
     trace_.add(row);
   }
-}
-
-template <size_t... Index>
-void RecordLoader::load_kind(const RecordTable& table, std::index_sequence<Index...> /*kinds*/) {
-  ((RowOf<std::variant_alternative_t<Index, Rows>>::kKind == table.kind
-        ? load<RowOf<std::variant_alternative_t<Index, Rows>>>(table)
-        : void()),
-   ...);
 }
 
 std::string_view RecordLoader::cell(std::string_view column) const {
@@ -126,8 +122,10 @@ void RecordLoader::end_record() {
     stated_records_ = JsonToken{cell("count")}.integer();
   } else if (!name.empty()) {
     ++records_;
-    if (const RecordTable* table = find_record_table(name))
-      load_kind(*table, std::make_index_sequence<std::variant_size_v<Rows>>());
+    const RecordTable* table = find_record_table(name);
+    AllRows::for_each([&](auto kind) {
+      if (table != nullptr && table->kind == kind.kKind) load<decltype(kind)>(*table);
+    });
   }
   cells_.clear();
 }
@@ -156,8 +154,8 @@ Trace combine(const std::vector<std::string>& names, const std::function<Trace(s
       loader.end_record();
     });
   }
-  if (how.shifts.empty()) whole.recording().fact("aligned.method", "none");
-  for (const auto& [key, value] : how.facts) whole.recording().fact(key, value);
+  if (how.shifts.empty()) whole.recording().state(fact::kAlignmentMethod, "none");
+  for (const auto& [key, value] : how.facts.texts) whole.recording().state({key, value});
   for (const std::string& note : how.notes) whole.recording().note(note);
   return whole.finish(ImportedTrace::Links::kGiven);
 }

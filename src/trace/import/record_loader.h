@@ -36,8 +36,6 @@ class RecordLoader {
                  const std::string& text);
   template <class Row>
   void load(const RecordTable& table);
-  template <size_t... Index>
-  void load_kind(const RecordTable& table, std::index_sequence<Index...> /*kinds*/);
 
   ImportedTrace& trace_;
   const std::string label_;
@@ -52,7 +50,7 @@ class RecordLoader {
 
 struct Combining {
   std::vector<std::pair<int64_t, double>> shifts;  // as RecordLoader's, for each trace or for none
-  std::map<std::string, std::string> facts;
+  Facts facts;
   std::vector<std::string> notes;
 };
 

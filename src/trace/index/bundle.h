@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <vector>
+#include "format/ids.h"
 
 namespace igt {
 
@@ -10,7 +11,8 @@ namespace igt {
 struct Datum {
   int64_t start_ns = 0, duration_ns = 0;
   double value = 0;  // an event's is its duration
-  uint32_t name = 0, correlation = 0;
+  NameId name = 0;
+  uint32_t correlation = 0;
   uint32_t batch = 0, row = 0;  // where an event is in the trace
 
   int64_t end_ns() const { return start_ns + duration_ns; }

@@ -4,6 +4,7 @@
 #include <bitset>
 
 #include "base/file.h"
+#include "format/ids.h"
 #include "trace/index/bundle.h"
 
 namespace igt {
@@ -13,7 +14,7 @@ constexpr size_t kLeafEntries = 32, kPartEntries = 4 * kLeafEntries,
 
 // A set that may hold more names than were put in, and never fewer.
 using NameSieve = std::bitset<1024>;
-inline void add_name(NameSieve& sieve, uint32_t name) { sieve[name % sieve.size()] = true; }
+inline void add_name(NameSieve& sieve, NameId name) { sieve[name % sieve.size()] = true; }
 
 // What stays in memory of a page of entries.
 struct Page {

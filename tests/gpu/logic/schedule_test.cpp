@@ -3,6 +3,8 @@
 #include <gtest/gtest.h>
 
 #include <functional>
+#include "format/collect_settings.h"
+#include "format/counter_messages.h"
 
 namespace igt {
 namespace {

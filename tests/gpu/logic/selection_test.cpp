@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "format/collect_settings.h"
 #include "gpu/collectives.h"
 
 namespace igt {

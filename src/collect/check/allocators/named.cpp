@@ -5,6 +5,7 @@
 #include "collect/check/checker.h"
 #include "collect/runtime/rebind.h"
 #include "format/named_allocator.h"
+#include "format/session_variables.h"
 
 namespace igt::mem {
 namespace {
@@ -38,7 +39,7 @@ __attribute__((noinline)) uint32_t red_zone_for(Hooked& allocator) {
     if (checker == nullptr) return;
     bytes = checker->settings.red_zone_bytes;
     if (!allocator.was_called.exchange(true))
-      checker->stream.fact("allocator " + allocator.text, "");
+      checker->stream.state(fact::kAllocatorSeen.of(allocator.text), true);
   });
   return bytes;
 }

@@ -85,7 +85,8 @@ void report_failure(int64_t bytes, size_t allocated, size_t reserved, Device dev
   guarded([&] {
     if (Checker* checker = Checker::get()) {
       checker->announce_failure(asked > 0 ? asked : static_cast<uint64_t>(bytes),
-                                checker->stream.name_id(kName), "torch.OutOfMemoryError");
+                                checker->stream.name_id(kName), "torch.OutOfMemoryError",
+                                Memory::kTensor);
     }
   });
 }

@@ -4,6 +4,7 @@
 #include "collect/check/allocators/allocators.h"
 #include "collect/check/cuda/assertions.h"
 #include "collect/check/cuda/stop_report.h"
+#include "format/collect_settings.h"
 #include "format/gpu_errors.h"
 
 namespace igt::mem {
@@ -43,7 +44,7 @@ std::unique_ptr<KernelCheck> CudaChecker::start_check() {
     exact = start_exact_check(checker, launches, graphs,
                               [this](CUcontext context) { context_ended(context); });
   }
-  checker.stream.fact("check", exact ? "exact" : "guard");
+  checker.stream.state(fact::kCheck, exact ? "exact" : "guard");
   return exact ? std::move(exact) : start_guard_check(checker, launches);
 }
 
@@ -71,8 +72,8 @@ void CudaChecker::gpu_stopped(CUresult error) {
   check->collect();
   if (error == CUDA_ERROR_ASSERT || !check->explain_stop(is_of_memory(error)))
     report_stop(error, progress.unfinished(), *check, checker);
-  FaultMessage stop;
-  stop.flags = FaultMessage::kFatal;
+  MemoryError stop;
+  stop.flags = MemoryError::kFatal;
   stop.count = 0;
   checker.report(stop, "");
   checker.withhold_verdict("The GPU stopped with " + driver().name_of(error) +
@@ -131,7 +132,7 @@ void CudaChecker::context_ended(CUcontext context, bool is_replaced) {
   for (auto& [handle, array] : handles.arrays) {
     if (array.context != context || array.died != 0) continue;
     array.died = kNow;
-    checker.announce_release(array, ReleaseMessage::kSwept);
+    checker.announce_release(array, MemoryAction::kAbandon);
   }
 }
 

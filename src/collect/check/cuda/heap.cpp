@@ -297,7 +297,7 @@ void Heap::sweep(CUcontext context, bool is_replaced) {
     Allocation& each = (next++)->second;
     // Pools and mappings belong to the device.
     if (each.context != context || each.memory == Memory::kPooled) continue;
-    if (each.died == 0) registry->free(each, 0, true, ReleaseMessage::kSwept);
+    if (each.died == 0) registry->free(each, 0, true, MemoryAction::kAbandon);
     registry->drop(each);
   }
 }

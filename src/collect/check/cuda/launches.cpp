@@ -39,9 +39,9 @@ void add_pointers_of_list(void** list, Launch& launch) {
 void report_use_after_free(Checker& checker, const Launch& launch, uint64_t pointer,
                            const AllocationFacts& freed) {
   if (!launch.kernel->selected) return;
-  FaultMessage fault;
+  MemoryError fault;
   fault.kind = FaultKind::kUseAfterFree;
-  fault.flags = FaultMessage::kHasAddress;
+  fault.flags = MemoryError::kHasAddress;
   fault.address = pointer;
   fault.host_stack = launch.stack;
   fault.allocation = freed;

@@ -56,7 +56,7 @@ bool is_of_memory(CUresult error) {
 
 void report_stop(CUresult error, const std::vector<Progress::Pending>& unfinished,
                  KernelCheck& check, Checker& checker) {
-  FaultMessage fault;
+  MemoryError fault;
   fault.found_by = FoundBy::kHardware;
   fault.kind = error == CUDA_ERROR_MISALIGNED_ADDRESS ? FaultKind::kMisaligned
                : is_of_memory(error)                  ? FaultKind::kAccess

@@ -17,7 +17,7 @@ ObjectPointer new_object(cl_context context, Memory memory, cl_mem_flags flags, 
   object->flags = flags;
   object->must_end_at_once = (flags & CL_MEM_USE_HOST_PTR) != 0;
   object->allocation.memory = memory;
-  object->allocation.address = Object::kNoAddress;
+  object->allocation.address = kNoAddress;
   object->allocation.bytes = bytes;
   return object;
 }
@@ -171,7 +171,7 @@ cl_mem create_sub_buffer(Objects& objects, cl_mem handle, cl_mem_flags flags,
   part->origin = region.origin;
   if (parent->padded != nullptr) {
     // A sub-buffer cannot have sub-buffers, so it is cut from igt's buffer, by the program's rules.
-    bool allowed = parent->allocation.holds(Object::kNoAddress + region.origin, region.size);
+    bool allowed = parent->allocation.holds(kNoAddress + region.origin, region.size);
     for (const cl_mem_flags kind : {kKernelAccess, kHostAccess}) {
       const cl_mem_flags limit = parent->flags & kind & ~cl_mem_flags{CL_MEM_READ_WRITE};
       if ((flags & kind) == 0) flags |= limit;

@@ -48,19 +48,19 @@ std::pair<uint64_t, uint8_t> instruction_and_access(const ucontext_t& context) {
 #if defined(__x86_64__)
   const auto& registers = context.uc_mcontext.gregs;
   return {registers[REG_RIP],
-          (registers[REG_ERR] & 2) != 0 ? FaultMessage::kWrites : FaultMessage::kReads};
+          (registers[REG_ERR] & 2) != 0 ? MemoryError::kWrites : MemoryError::kReads};
 #else
   return {context.uc_mcontext.pc, 0};
 #endif
 }
 
-FaultMessage fault_at(const void* address, uint8_t access, FoundBy found_by) {
-  FaultMessage fault;
-  fault.kind = access == FaultMessage::kWrites  ? FaultKind::kWrite
-               : access == FaultMessage::kReads ? FaultKind::kRead
-                                                : FaultKind::kAccess;
+MemoryError fault_at(const void* address, uint8_t access, FoundBy found_by) {
+  MemoryError fault;
+  fault.kind = access == MemoryError::kWrites  ? FaultKind::kWrite
+               : access == MemoryError::kReads ? FaultKind::kRead
+                                               : FaultKind::kAccess;
   fault.found_by = found_by;
-  fault.flags = FaultMessage::kHasAddress | FaultMessage::kAtLeast | access;
+  fault.flags = MemoryError::kHasAddress | MemoryError::kAtLeast | access;
   fault.address = number_of(address);
   return fault;
 }
@@ -78,7 +78,7 @@ struct FaultHandler {
     if (found == guards->by_end.end() || address < found->second->begin_) return false;
     GuardedMemory& memory = *found->second;
     const auto [pc, access] = instruction_and_access(context);
-    const FaultMessage fault = fault_at(address, access, FoundBy::kGuardPage);
+    const MemoryError fault = fault_at(address, access, FoundBy::kGuardPage);
     if (memory.reporter_) memory.reporter_(fault, guards->checker.stacks.interrupted_at(pc));
     char* const page = address - fault.address % page_bytes();
     memory.opened_.push_back(page);
@@ -94,7 +94,7 @@ struct FaultHandler {
     if (Stream::if_connected() == nullptr || !Stacks::is_in_kernel(pc)) return;
     Checker& checker = Guards::get()->checker;
     const Stacks::Interrupted place = checker.stacks.interrupted_at(pc);
-    FaultMessage fault = fault_at(address, access, FoundBy::kCrash);
+    MemoryError fault = fault_at(address, access, FoundBy::kCrash);
     fault.device_stack = place.stack;
     if (checker.selects(place.kernel)) checker.report(fault, place.kernel);
   }

@@ -27,7 +27,7 @@ class GuardedMemory {
   const Allocation& layout() const { return layout_; }
 
   // Called in the signal handler, with a fault that lacks its allocation and stacks.
-  using Reporter = std::function<void(FaultMessage, const Stacks::Interrupted&)>;
+  using Reporter = std::function<void(MemoryError, const Stacks::Interrupted&)>;
   void on_fault(Reporter reporter);
 
   // Closes the pages that faults have opened.

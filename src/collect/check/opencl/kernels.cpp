@@ -75,7 +75,7 @@ class Submission {
       const ObjectPointer& root = object->parent ? object->parent : object;
       const bool is_gone = object->svm == nullptr && objects_.find(object->handle) != object;
       std::unique_lock lock(objects_.mutex);
-      FaultMessage fault;
+      MemoryError fault;
       fault.kind = FaultKind::kUseAfterFree;
       fault.host_stack = launch.origin.stack;
       fault.allocation = object->allocation.facts_at(kNow);

@@ -21,9 +21,6 @@ struct LastLaunch {
 // A buffer, an image or an SVM allocation. Its padding takes one of three forms: guard pages; a
 // larger buffer, of which the program gets a sub-buffer; or a larger SVM allocation.
 struct Object {
-  // Without a real address it has kNoAddress, from which offsets are counted.
-  static constexpr uint64_t kNoAddress = uint64_t{1} << 60;
-
   // These never change once it is shared.
   cl_context context = nullptr;
   cl_mem handle = nullptr;

@@ -58,10 +58,10 @@ void compare_zones(Objects& objects, Object& object, const std::string& seen,
     while (first < to && zones[first] == seen[first]) ++first;
     if (first == to) continue;
     while (zones[last - 1] == seen[last - 1]) --last;
-    FaultMessage fault;
+    MemoryError fault;
     fault.kind = FaultKind::kWrite;
     fault.found_by = FoundBy::kRedZone;
-    fault.flags = FaultMessage::kHasAddress | FaultMessage::kWrites | FaultMessage::kAtLeast;
+    fault.flags = MemoryError::kHasAddress | MemoryError::kWrites | MemoryError::kAtLeast;
     fault.address = allocation.base() + first + (first >= allocation.before ? allocation.bytes : 0);
     fault.bytes = last - first;
     fault.host_stack = launch != nullptr ? launch->stack : 0;
@@ -244,7 +244,7 @@ bool mark_zones(const Object& object, cl_device_id device, const void* content) 
 void watch_pages(Objects& objects, const ObjectPointer& object) {
   ZoneReads::of(objects).start();
   object->pages->on_fault([&objects, weak = std::weak_ptr(object)](
-                              FaultMessage fault, const Stacks::Interrupted& place) {
+                              MemoryError fault, const Stacks::Interrupted& place) {
     const ObjectPointer hit = weak.lock();
     if (!hit) return;
     std::unique_lock lock(objects.mutex);

@@ -1,4 +1,5 @@
 #include "collect/trace/cuda/activity.h"
+#include "format/collect_settings.h"
 
 namespace igt {
 namespace {

@@ -271,7 +271,7 @@ void Calls::describe_kernel(CudaRole role, const CUpti_CallbackData& data) {
 
 bool Calls::notice_stop(bool from_runtime, int result) {
   if (!stops_gpu(result) || has_stopped_.exchange(true)) return false;
-  stream_.fact(kStopFact + std::to_string(stream_.pid), cuda_error_name(from_runtime, result));
+  stream_.state(fact::kGpuStopped.of(stream_.pid), cuda_error_name(from_runtime, result));
   return true;
 }
 

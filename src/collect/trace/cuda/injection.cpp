@@ -3,6 +3,7 @@
 #include "base/strings.h"
 #include "collect/trace/attach.h"
 #include "collect/trace/cuda/tracer.h"
+#include "format/session_variables.h"
 #include "gpu/drivers/cuda_files.h"
 #include "gpu/drivers/cupti_search.h"
 
@@ -17,14 +18,14 @@ CudaTracer* tracer_for(Stream& stream, const std::string& cupti) {
   try {
     const int driver_version = cuda_driver_version().value_or(0);
     const CuptiSearch search = find_cupti(driver_version, cupti);
-    stream.fact("version.cuda_driver", cuda_version_text(driver_version));
+    stream.state(fact::kVersionOf.of("cuda_driver"), cuda_version_text(driver_version));
     if (!search.library) {
       throw Error("no CUPTI fits the driver, which is for CUDA " +
                       cuda_version_text(driver_version) + " (tried: " + join(search.tried, "; ") +
                       ")",
                   cupti_advice(driver_version));
     }
-    stream.fact("version.cupti", search.version);
+    stream.state(fact::kVersionOf.of("cupti"), search.version);
     if (tracer == nullptr) tracer = new CudaTracer(*search.library, stream);
     owner = &stream;
   } catch (const Error& error) {

@@ -4,6 +4,7 @@
 
 #include "collect/trace/cuda/graph_launchers.h"
 #include "collect/trace/mpi.h"
+#include "format/collect_settings.h"
 #include "gpu/drivers/cuda_files.h"
 
 namespace igt {

@@ -132,10 +132,10 @@ void Objects::send_device(cl_device_id handle, uint32_t id) {
       query<cl_uint>(next.clGetDeviceInfo, handle, CL_DEVICE_MAX_COMPUTE_UNITS);
   stream_.ring.write(Message::kDevice, device,
                      query_text(next.clGetDeviceInfo, handle, CL_DEVICE_NAME));
-  stream_.fact("version.opencl_platform",
-               query_text(next.clGetPlatformInfo, platform, CL_PLATFORM_VERSION));
-  stream_.fact("version.opencl_driver",
-               query_text(next.clGetDeviceInfo, handle, CL_DRIVER_VERSION));
+  stream_.state(fact::kVersionOf.of("opencl_platform"),
+                query_text(next.clGetPlatformInfo, platform, CL_PLATFORM_VERSION));
+  stream_.state(fact::kVersionOf.of("opencl_driver"),
+                query_text(next.clGetDeviceInfo, handle, CL_DRIVER_VERSION));
 }
 
 void Objects::forget(cl_command_queue handle) {

@@ -130,7 +130,7 @@ void Controller::end_profile(const Answer& answer) {
 bool Controller::take_command() {
   const auto line = input_.next();
   if (!line) {
-    if (input_.is_at_terminal()) transcript_.prompt();
+    if (input_.editor() != nullptr && transcript_.enter_prompt()) input_.editor()->show_prompt();
     if (!input_.is_over()) return false;
     if (phase_ == Phase::kUnstarted && !input_.has_terminal()) phase_ = Phase::kStarted;
     execute({Verb::kQuit});
@@ -279,6 +279,7 @@ void Controller::kill_program(int signal) {
 
 void Controller::on_ctrl_c() {
   if (state_ == State::kOver) return kill_program(SIGTERM);
+  if (input_.editor() != nullptr) input_.editor()->discard_line();
   if (state_ == State::kAsking) return transcript_.add(remark(""));
   write_all(STDERR_FILENO, "\n");
   if (state_ == State::kProfiling) return end_profile(profile_->absent("it was interrupted"));

@@ -26,17 +26,15 @@ Fd take_standard_input() {
 }  // namespace
 
 Input::Input(const std::vector<std::string>& commands, const std::vector<std::string>& scripts,
-             bool prompts)
-    : has_terminal_(prompts) {
+             bool prompts) {
   for (const auto& command : commands) add_whole(kOption, command);
   for (const auto& path : scripts) add_script(path);
   if (!prompts) return;
-  Fd terminal(open("/dev/tty", O_RDONLY | O_CLOEXEC));
-  if (!terminal) {
+  editor_ = LineEditor::open(kPrompt);
+  if (!editor_) {
     throw Error("there is no terminal to take commands from",
                 "Give them with -e COMMAND or -x FILE. '-x -' reads them from standard input.");
   }
-  sources_.push_back({"", std::move(terminal), "", true});
 }
 
 void Input::add_whole(const std::string& name, const std::string& text) {
@@ -74,17 +72,18 @@ bool Input::has_known_line() const {
 }
 
 void Input::add_to(std::vector<pollfd>& watched) const {
-  if (!is_over()) watched.push_back({sources_.front().file.get(), POLLIN, 0});
+  if (!is_over())
+    watched.push_back(
+        {sources_.empty() ? editor_->terminal() : sources_.front().file.get(), POLLIN, 0});
 }
 
 std::optional<Input::Line> Input::next() {
-  while (!is_over()) {
+  while (!sources_.empty()) {
     Source& source = sources_.front();
     const size_t end = source.text.find('\n');
     if (end != std::string::npos || source.text.size() > kLongestLine ||
         (!source.file && !source.text.empty())) {
-      Line line{source.text.substr(0, end),
-                source.is_terminal ? "" : place_of(source.name, ++source.lines)};
+      Line line{source.text.substr(0, end), place_of(source.name, ++source.lines)};
       source.text.erase(0, line.text.size() + 1);
       return line;
     }
@@ -100,7 +99,8 @@ std::optional<Input::Line> Input::next() {
     if (got > 0) source.text.append(piece.data(), static_cast<size_t>(got));
     if (got <= 0) source.file.reset();
   }
-  return std::nullopt;
+  auto typed = editor() != nullptr ? editor_->take_line() : std::nullopt;
+  return typed ? std::optional(Line{std::move(*typed), ""}) : std::nullopt;
 }
 
 }  // namespace igt::debug

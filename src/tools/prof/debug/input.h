@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "tools/prof/debug/language.h"
+#include "tools/prof/debug/line_editor.h"
 
 namespace igt::debug {
 
@@ -24,11 +25,11 @@ class Input {
 
   // Nothing where none has come yet, or is_over().
   std::optional<Line> next();
-  bool is_over() const { return sources_.empty(); }
+  bool is_over() const { return sources_.empty() && (!editor_ || editor_->has_ended()); }
 
-  // It reads the terminal now, and at some time.
-  bool is_at_terminal() const { return !is_over() && sources_.front().is_terminal; }
-  bool has_terminal() const { return has_terminal_; }
+  // Null unless it reads the terminal now.
+  LineEditor* editor() const { return sources_.empty() && !is_over() ? editor_.get() : nullptr; }
+  bool has_terminal() const { return editor_ != nullptr; }
 
   // The next line is one of -e or of a script file.
   bool has_known_line() const;
@@ -40,7 +41,6 @@ class Input {
     std::string name;
     Fd file;  // until its end
     std::string text = {};
-    bool is_terminal = false;
     int64_t lines = 0;
   };
 
@@ -48,7 +48,7 @@ class Input {
   void add_script(const std::string& path);
 
   std::deque<Source> sources_;
-  const bool has_terminal_;
+  std::unique_ptr<LineEditor> editor_;
 };
 
 }  // namespace igt::debug

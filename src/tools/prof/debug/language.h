@@ -5,6 +5,8 @@
 
 namespace igt::debug {
 
+constexpr const char* kPrompt = "(igt) ";
+
 enum class Verb {
   kBreak,
   kBreakOnce,

@@ -2,6 +2,7 @@
 
 #include "base/strings.h"
 #include "cli/options/program_options.h"
+#include "format/collect_settings.h"
 #include "gpu/apis.h"
 #include "gpu/metrics/plan.h"
 #include "tools/prof/debug/language.h"

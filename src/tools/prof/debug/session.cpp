@@ -7,10 +7,10 @@
 #include "gpu/apis.h"
 #include "record/program/injection.h"
 #include "tools/prof/commands.h"
-#include "tools/prof/counter_facts.h"
 #include "tools/prof/debug/controller.h"
 #include "tools/prof/debug/options.h"
 #include "tools/prof/preflight.h"
+#include "tools/prof/run_facts.h"
 #include "tools/prof/session.h"
 
 namespace igt::debug {

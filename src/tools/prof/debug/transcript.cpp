@@ -2,11 +2,10 @@
 
 #include "base/unicode.h"
 #include "cli/terminal/console.h"
+#include "tools/prof/debug/language.h"
 
 namespace igt::debug {
 namespace {
-
-constexpr const char* kPrompt = "(igt) ";
 
 std::string text_of(const Answer& answer, const TextOptions& look) {
   std::string text;
@@ -76,10 +75,6 @@ void Transcript::write_to_files(std::string_view text) {
     has_failed_ = true;
     file.reset();
   }
-}
-
-void Transcript::prompt() {
-  if (!std::exchange(is_at_prompt_, true)) write_all(STDERR_FILENO, kPrompt);
 }
 
 void Transcript::leave_prompt() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include "base/error.h"
 #include "cli/outputs/outputs.h"
 
@@ -27,7 +28,8 @@ class Transcript {
   void begin_files();
 
   void begin_command(const std::string& text, bool was_typed);
-  void prompt();
+  // The prompt is wanted. False where it is shown already, and nothing has been printed since.
+  bool enter_prompt() { return !std::exchange(is_at_prompt_, true); }
   void add(const Answer& answer);
   void add_error(const Error& error);
 

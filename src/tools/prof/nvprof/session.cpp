@@ -6,9 +6,10 @@
 #include "base/strings.h"
 #include "base/unicode.h"
 #include "build_info.h"
+#include "present/nvprof/results.h"
 #include "tools/prof/commands.h"
 #include "tools/prof/launching.h"
-#include "tools/prof/nvprof/results.h"
+#include "tools/prof/nvprof/options.h"
 #include "trace/import/import.h"
 
 namespace igt::nvprof {
@@ -60,7 +61,7 @@ class Log {
 };
 
 void print_part(const Part& part, const std::string& command, bool with_metrics) {
-  const Options& options = part.options;
+  const Choices& options = part.options;
   if (!command.empty()) part.say("Profiling application: " + command);
   part.say("Profiling result:");
   if (options.gpu_trace || options.api_trace) print_traces(part);
@@ -74,10 +75,7 @@ void print_results(Trace& trace, const Options& options, const Sink& sink,
   const auto& processes = catalog.processes();
   const Part whole{trace, options, sink, mark};
   if (options.prints_any() && (!options.per_process || processes.size() < 2)) {
-    print_part(
-        whole,
-        mark == kNoProcess ? "" : join(split(catalog.fact("command").value_or(""), '\0'), " "),
-        true);
+    print_part(whole, mark == kNoProcess ? "" : join(catalog.fact(fact::kCommand), " "), true);
   } else if (options.prints_any()) {
     for (const auto& [id, each] : processes)
       print_part({trace, options, sink, fmt::format("=={}==", each.pid), id}, each.command, false);

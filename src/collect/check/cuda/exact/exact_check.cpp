@@ -5,6 +5,7 @@
 #include "collect/check/cuda/exact/device_state.h"
 #include "collect/check/cuda/exact/fault_reader.h"
 #include "collect/check/cuda/kernel_check.h"
+#include "format/session_variables.h"
 #include "gpu/drivers/sanitizer_search.h"
 
 namespace igt::mem {

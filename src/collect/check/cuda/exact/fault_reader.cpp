@@ -64,7 +64,7 @@ uint32_t FaultReader::stack_at(uint32_t launch, uint64_t pc, const CallRecord* c
 }
 
 FaultReader::Verdict FaultReader::judge_global(const DeviceFault& fault, const Launch& launch,
-                                               bool may_ask_driver, FaultMessage& message) {
+                                               bool may_ask_driver, MemoryError& message) {
   if (has(fault, DeviceFault::kInZone)) {
     message.allocation = checker_.registry()
                              ->overrun_in_graph(fault.address, fault.bytes, fault.near_launch)
@@ -127,7 +127,7 @@ FaultReader::Finding FaultReader::judge(const DeviceFault& fault, bool may_ask_d
     return finding;
   }
   if (launch->kernel && !launch->kernel->selected) return finding;
-  FaultMessage& message = finding.message;
+  MemoryError& message = finding.message;
   finding.kernel = launch->symbol();
   finding.tick = launch->tick;
   finding.verdict = Verdict::kFault;
@@ -147,12 +147,12 @@ FaultReader::Finding FaultReader::judge(const DeviceFault& fault, bool may_ask_d
   }
   const bool writes = has(fault, DeviceFault::kWrites);
   message.found_by = FoundBy::kPatch;
-  message.flags = FaultMessage::kHasAddress | FaultMessage::kHasThread;
+  message.flags = MemoryError::kHasAddress | MemoryError::kHasThread;
   if (fault.kind == DeviceFault::kHeapFree) {
     message.kind =
         has(fault, DeviceFault::kFreed) ? FaultKind::kDoubleFree : FaultKind::kInvalidFree;
   } else {
-    message.flags |= writes ? FaultMessage::kWrites : FaultMessage::kReads;
+    message.flags |= writes ? MemoryError::kWrites : MemoryError::kReads;
     message.kind = has(fault, DeviceFault::kMisaligned) ? FaultKind::kMisaligned
                    : message.allocation.freed != 0      ? FaultKind::kUseAfterFree
                    : writes                             ? FaultKind::kWrite
@@ -200,7 +200,7 @@ bool FaultReader::read(const Mailbox& mailbox, bool may_ask_driver) {
     const uint32_t count = __atomic_load_n(&slot.count, __ATOMIC_RELAXED);
     if (finding.verdict != Verdict::kFault || count <= finding.counted) continue;
     finding.message.count = count - std::exchange(finding.counted, count);
-    if (count > kExactCountLimit) finding.message.flags |= FaultMessage::kAtLeast;
+    if (count > kExactCountLimit) finding.message.flags |= MemoryError::kAtLeast;
     checker_.report(finding.message, finding.kernel);
   }
   return found;
@@ -208,7 +208,7 @@ bool FaultReader::read(const Mailbox& mailbox, bool may_ask_driver) {
 
 bool FaultReader::report_doubts() {
   for (Finding& doubt : doubts_) {
-    doubt.message.flags |= FaultMessage::kAtLeast;
+    doubt.message.flags |= MemoryError::kAtLeast;
     checker_.report(doubt.message, doubt.kernel);
   }
   return !std::exchange(doubts_, {}).empty();

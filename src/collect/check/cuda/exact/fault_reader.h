@@ -23,14 +23,14 @@ class FaultReader {
   struct Finding {
     uint32_t sequence = 0, counted = 0;
     Verdict verdict = Verdict::kNoFault;
-    FaultMessage message;
+    MemoryError message;
     std::string kernel;
     Tick tick = 0;
   };
 
   Finding judge(const DeviceFault& fault, bool may_ask_driver);
   Verdict judge_global(const DeviceFault& fault, const Launch& launch, bool may_ask_driver,
-                       FaultMessage& message);
+                       MemoryError& message);
   uint32_t stack_at(uint32_t launch, uint64_t pc, const CallRecord* calls);
 
   Checker& checker_;

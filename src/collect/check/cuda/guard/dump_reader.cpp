@@ -44,18 +44,18 @@ CUresult report_exception(const DumpedException& exception, Checker& checker, La
   if (!launch) launch.emplace();
   const auto instruction =
       exception.offset ? memory_instruction_at(exception.code, *exception.offset) : std::nullopt;
-  FaultMessage fault;
+  MemoryError fault;
   fault.found_by = FoundBy::kGuardPage;
-  fault.flags = FaultMessage::kAtLeast;
+  fault.flags = MemoryError::kAtLeast;
   fault.host_stack = launch->stack;
   fault.device_stack = device_stack_of(exception, checker.stacks);
   if (instruction) {
-    fault.flags |= instruction->writes ? FaultMessage::kWrites : FaultMessage::kReads;
+    fault.flags |= instruction->writes ? MemoryError::kWrites : MemoryError::kReads;
     fault.kind = instruction->writes ? FaultKind::kWrite : FaultKind::kRead;
     fault.bytes = instruction->bytes;
   }
   if (exception.block && exception.thread) {
-    fault.flags |= FaultMessage::kHasThread;
+    fault.flags |= MemoryError::kHasThread;
     fault.block = *exception.block;
     fault.thread = *exception.thread;
   }

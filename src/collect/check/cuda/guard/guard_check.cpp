@@ -7,6 +7,7 @@
 #include "collect/check/cuda/guard/dump_reader.h"
 #include "collect/check/cuda/guard/zone_marks.h"
 #include "collect/check/cuda/stop_report.h"
+#include "format/session_variables.h"
 
 namespace igt::mem {
 namespace {
@@ -214,10 +215,10 @@ class GuardCheck final : public KernelCheck {
     const Tick tick = launch.tick != 0 ? launch.tick : kNow;
     const auto owner = target_of(*checker_.registry(), damage.owner, tick);
     const bool in_body = owner && owner->holds(damage.address, 1);
-    FaultMessage fault;
+    MemoryError fault;
     fault.kind = in_body ? FaultKind::kUseAfterFree : FaultKind::kWrite;
     fault.found_by = FoundBy::kRedZone;
-    fault.flags = FaultMessage::kHasAddress | FaultMessage::kWrites | FaultMessage::kAtLeast;
+    fault.flags = MemoryError::kHasAddress | MemoryError::kWrites | MemoryError::kAtLeast;
     fault.address = damage.address;
     fault.bytes = damage.bytes;
     fault.host_stack = launch.stack;

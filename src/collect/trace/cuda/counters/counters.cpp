@@ -3,6 +3,9 @@
 #include "base/strings.h"
 #include "collect/trace/cuda/counters/kinds.h"
 #include "collect/trace/cuda/decode.h"
+#include "format/collect_settings.h"
+#include "format/counter_messages.h"
+#include "format/session_variables.h"
 #include "gpu/metrics/nvidia/nvidia.h"
 
 namespace igt {

@@ -10,6 +10,9 @@
 #include "collect/trace/cuda/counters/schedule.h"
 #include "collect/trace/cuda/counters/selection.h"
 #include "collect/trace/cuda/decode.h"
+#include "format/collect_settings.h"
+#include "format/counter_messages.h"
+#include "format/session_variables.h"
 
 namespace igt {
 namespace {

@@ -1,7 +1,7 @@
 #include "collect/trace/cuda/counters/pm_sampler.h"
 
 #include "base/strings.h"
-#include "format/messages.h"
+#include "format/collect_settings.h"
 
 namespace igt {
 namespace {

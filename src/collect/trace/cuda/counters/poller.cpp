@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "collect/runtime/thread.h"
 #include "collect/trace/cuda/decode.h"
+#include "format/collect_settings.h"
+#include "format/counter_messages.h"
 
 namespace igt {
 namespace {

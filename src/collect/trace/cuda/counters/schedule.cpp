@@ -1,6 +1,8 @@
 #include "collect/trace/cuda/counters/schedule.h"
 
 #include "base/clock.h"
+#include "format/collect_settings.h"
+#include "format/counter_messages.h"
 
 namespace igt {
 namespace {

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "format/counter_messages.h"
 #include "format/launch_facts.h"
 #include "format/messages.h"
 #include "gpu/metrics/control_range.h"

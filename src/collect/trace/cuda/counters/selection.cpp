@@ -1,6 +1,7 @@
 #include "collect/trace/cuda/counters/selection.h"
 
 #include "base/demangle.h"
+#include "format/collect_settings.h"
 #include "gpu/collectives.h"
 
 namespace igt {

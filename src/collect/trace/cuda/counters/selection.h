@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "base/pattern.h"
+#include "format/collect_settings.h"
 #include "format/messages.h"
 
 namespace igt {

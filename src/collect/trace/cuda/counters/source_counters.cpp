@@ -1,16 +1,17 @@
 // --source: where in their code the warps are, and what they wait for.
 #include "base/clock.h"
+#include "base/strings.h"
 #include "collect/trace/cuda/counters/kinds.h"
+#include "collect/trace/cuda/counters/pc_sampler.h"
 #include "collect/trace/cuda/counters/pm_sampler.h"
-#include "collect/trace/cuda/counters/source_lines.h"
+#include "format/counter_messages.h"
 
 namespace igt {
 namespace {
 
 class SourceCounters final : public Counters {
  public:
-  SourceCounters(const Library& cupti, Stream& stream)
-      : api_(cupti), stream_(stream), lines_(api_) {}
+  SourceCounters(const Library& cupti, Stream& stream) : api_(cupti), stream_(stream) {}
 
   void on_context(CUcontext context, uint32_t ordinal) override {
     const std::lock_guard lock(mutex_);
@@ -30,7 +31,15 @@ class SourceCounters final : public Counters {
     }
   }
 
-  void on_module(std::string_view cubin) override { lines_.add_cubin(cubin); }
+  // The samples of a module may come after it is unloaded, so igt gets it now.
+  void on_module(std::string_view cubin) override {
+    if (!contains(cubin, ".debug_line")) return;
+    CUpti_GetCubinCrcParams request{CUpti_GetCubinCrcParamsSize, cubin.size(), cubin.data(), 0};
+    IGT_CUPTI(api_, cuptiGetCubinCrc, &request);
+    const std::lock_guard lock(images_mutex_);
+    uint32_t& image = images_[request.cubinCrc];
+    if (image == 0) image = stream_.stacks.send_image(cubin);
+  }
 
   void flush(bool last) override {
     const std::lock_guard lock(mutex_);
@@ -60,19 +69,12 @@ class SourceCounters final : public Counters {
   }
 
   void send(const PcSampler::Place& place, const std::string& reason, uint32_t samples) {
-    const SourceLines::Line line = lines_.line_of(place);
-    Stall stall;
-    stall.start_ns = now_ns();
-    stall.samples = samples;
-    stall.function = stream_.name_id(place.function);
-    stall.reason = stream_.name_id(reason);
-    if (line.file.empty()) {
-      stall.offset = place.offset;
-    } else {
-      stall.file = stream_.name_id(line.file);
-      stall.line = line.number;
-    }
-    stream_.ring.write(Message::kStall, stall);
+    StallMessage message{{now_ns(), samples, place.offset, stream_.name_id(place.function), 0, 0,
+                          stream_.name_id(reason)}};
+    const std::lock_guard lock(images_mutex_);
+    if (const auto image = images_.find(place.cubin_crc); image != images_.end())
+      message.code = stream_.stacks.code_id(CodeMessage::kDevice, place.function, image->second);
+    stream_.ring.write(Message::kStall, message);
   }
 
   void read(Context& state, bool last) {
@@ -104,7 +106,8 @@ class SourceCounters final : public Counters {
 
   const ProfilerApi api_;
   Stream& stream_;
-  SourceLines lines_;
+  std::mutex images_mutex_;
+  std::map<uint64_t, uint32_t> images_;  // by checksum, of the cubins that have lines
   std::mutex mutex_;
   std::map<CUcontext, Context> contexts_;
   std::vector<std::unique_ptr<PcSampler>> abandoned_;  // CUPTI may still write to their buffers

@@ -1,0 +1,31 @@
+#include "analysis/mem/findings.h"
+#include <algorithm>
+#include "base/saturate.h"
+
+namespace igt {
+
+void add_once(std::vector<std::string>& lines, std::string line) {
+  constexpr size_t kLineLimit = 100;
+  if (lines.size() < kLineLimit && std::count(lines.begin(), lines.end(), line) == 0)
+    lines.push_back(std::move(line));
+}
+
+void MemFindings::merge(const MemFindings& other) {
+  const auto append = [](auto& list, const auto& more) {
+    list.insert(list.end(), more.begin(), more.end());
+  };
+  append(errors, other.errors);
+  append(left, other.left);
+  append(peaks, other.peaks);
+  append(failures, other.failures);
+  for (const auto count : {&MemFindings::allocations, &MemFindings::frees, &MemFindings::processes,
+                           &MemFindings::launches_checked, &MemFindings::launches_passed_over,
+                           &MemFindings::launches_unchecked, &MemFindings::files})
+    add_to(this->*count, other.*count);
+  leaks_known &= other.leaks_known;
+  for (const std::string& line : other.unchecked) add_once(unchecked, line);
+  for (const std::string& line : other.doubts) add_once(doubts, line);
+  suppressions.insert(other.suppressions.begin(), other.suppressions.end());
+}
+
+}  // namespace igt

@@ -1,0 +1,24 @@
+#include "analysis/rules/interludes.h"
+
+namespace igt {
+
+int64_t launches_in(const Slice& slice) {
+  return std::count_if(slice.steps.begin(), slice.steps.end(),
+                       [](const Step& step) { return step.category == Category::kLaunch; });
+}
+
+Finding without(const Slice& slice, const std::vector<Index>& steps, int64_t rounds,
+                bool is_plain) {
+  Evidence evidence(slice);
+  Timing changed = slice.timing;
+  for (const Index i : steps) {
+    evidence.add(slice.steps[i], slice.steps[i].duration_ns);
+    remove_step(changed.steps[i]);
+    if (slice.steps[i].op != kNoIndex) remove_op(changed.ops[slice.steps[i].op]);
+  }
+  evidence.finding.rounds = rounds;
+  evidence.finding.is_plain = is_plain;
+  return evidence.conclude(changed);
+}
+
+}  // namespace igt

@@ -1,0 +1,64 @@
+#include "analysis/rules/rule.h"
+#include "base/clock.h"
+
+namespace igt {
+
+namespace {
+
+constexpr int64_t kFewestLaunches = 500;
+constexpr int64_t kShortKernelNs = 50 * kMicrosecond;
+
+// Up to this, the host's time before a launch is taken for that of a loop or a framework's
+// dispatch.
+constexpr int64_t kDispatchNs = 100 * kMicrosecond;
+
+constexpr int64_t kLagInGraphNs = 500;
+
+// About what a kernel that does nothing takes. Fused kernels pay it once.
+constexpr int64_t kEmptyKernelNs = 2 * kMicrosecond;
+
+Finding find_launch_bound(const Slice& slice) {
+  const auto is_batchable = [&](const Op& op) {
+    if (!op.is_kernel() || op.in_graph || op.step == kNoIndex) return false;
+    const StepTiming& timing = slice.timing.steps[op.step];
+    if (timing.after == kNoIndex || timing.think_ns > kDispatchNs) return false;
+    const Step& step = slice.steps[op.step];
+    return &slice.ops[step.op] == &op && step.duration_ns < kDispatchNs &&
+           slice.steps[timing.after].category == Category::kLaunch;
+  };
+  const auto starves = [&](const Op& op) {
+    return op.duration_ns < kShortKernelNs && op.idle_before_ns > op.duration_ns / 4 &&
+           is_batchable(op);
+  };
+  if (std::count_if(slice.ops.begin(), slice.ops.end(), starves) < kFewestLaunches) return {};
+  Evidence evidence(slice);
+  Timing changed = slice.timing;
+  for (size_t i = 0; i < slice.ops.size(); ++i) {
+    const Op& op = slice.ops[i];
+    if (!is_batchable(op)) continue;
+    if (starves(op)) {
+      evidence.add(op);
+      add_to(evidence.finding.figure, op.idle_before_ns);
+    }
+    remove_step(changed.steps[op.step]);
+    changed.steps[op.step].think_ns = 0;
+    // Without graphs the fix is to fuse, and fused kernels have nothing between them.
+    const bool fused = !has_feature(op.api, ApiTraits::kGraphs);
+    for (int64_t& lag_ns : changed.ops[i].lag_ns)
+      lag_ns = std::min(lag_ns, fused ? 0 : kLagInGraphNs);
+    if (fused) changed.ops[i].duration_ns -= std::min(op.duration_ns, kEmptyKernelNs);
+  }
+  evidence.finding.figure /= std::max<int64_t>(evidence.finding.count, 1);
+  return evidence.conclude(changed);
+}
+
+constexpr TimelinePattern kLaunchBound{
+    find_launch_bound, 10, "mean_gap_ns",
+    "{count} kernels take {mean_time} on average, and the device waits {figure_time} for each.",
+    "Capture the launches in a CUDA graph, fuse the kernels, or give each more work."};
+
+}  // namespace
+
+extern const Rule kLaunchBoundRule = Rule("launch-bound").on_timeline(kLaunchBound);
+
+}  // namespace igt

@@ -1,0 +1,50 @@
+// What igt tells a collector to do. It stands in the ring's control page.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include "format/collect_settings.h"
+
+namespace igt {
+
+enum class Mode : uint8_t { kTrace, kPoll, kInject };
+
+enum class Replay : uint8_t { kAuto, kKernel, kApplication, kNone };
+
+// From this interval on, igt can read the samples as fast as they come. Finer ones come in bursts.
+constexpr int64_t kUnbrokenIntervalNs = 500'000;
+
+struct CounterSettings {
+  Mode mode = Mode::kTrace;
+  bool source = false;
+  int64_t interval_ns = 20'000;
+  Replay replay = Replay::kAuto;
+  uint32_t pass = 0;  // the one that this run reads, under application replay
+  int64_t launch_skip = 0, launch_count = INT64_MAX;
+  int64_t run_start_ns = 0, from_ns = 0, to_ns = INT64_MAX;
+};
+
+enum class Check : uint8_t { kExact, kGuard };
+
+struct MemSettings {
+  Check check = Check::kExact;
+  bool skips_shared = false;
+  uint32_t red_zone_bytes = 512;
+  uint64_t quarantine_bytes = uint64_t{256} << 20;
+};
+
+struct CollectSettings {
+  MemSettings mem;
+  CounterSettings counters;
+  int64_t window_start_ns = 0;
+  int64_t window_end_ns = INT64_MAX;
+  bool only_marked = false;  // --inject
+  bool all_work = true;
+  bool default_calls = true;
+  bool all_calls = false;
+  bool stacks = false;    // take the host's stack at each launch; for igt mem, with Python's frames
+  bool debugged = false;  // igt debug
+  std::array<char, 2048> call_patterns{};  // globs, with commas between
+};
+
+}  // namespace igt
