@@ -7,6 +7,8 @@
 
 namespace igt {
 
+inline uint64_t address_of(const void* pointer) { return reinterpret_cast<uint64_t>(pointer); }
+
 // The memory of a process, which is not stopped for it. A bad address is a failure, not a crash.
 class ProcessMemory {
  public:

@@ -39,13 +39,25 @@ igt_list_errors("${IGT_OPENCL_INCLUDE}/CL/cl.h" "^#define (CL_[A-Z_]+) +(-[0-9]+
 
 # What the tracer and the memory checker share.
 igt_sources(runtime runtime)
-add_library(igt_collect_runtime OBJECT ${runtime} opencl/dispatch.cpp opencl/extensions.cpp)
+add_library(igt_collect_runtime OBJECT ${runtime} opencl/dispatch.cpp opencl/extensions.cpp
+            opencl/object_hooks.cpp opencl/objects.cpp)
 target_include_directories(igt_collect_runtime PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(igt_collect_runtime PUBLIC igt_format igt_gpu dep::opencl)
 
 igt_injected_library(igt-opencl common opencl/preload.cpp)
 target_link_libraries(igt-opencl PRIVATE dep::opencl)
 igt_export_only(igt-opencl opencl/preload.map)
+
+if(IGT_HAS_CUDA)
+  add_library(igt_cuda_driver STATIC cuda/driver.cpp cuda/kernels.cpp)
+  target_link_libraries(igt_cuda_driver PUBLIC igt_gpu dep::cuda_headers)
+
+  # For a tool that changes the driver's calls.
+  add_library(igt_cuda_hooks OBJECT cuda/hooks.cpp cuda/lookup.cpp)
+  target_link_libraries(igt_cuda_hooks PUBLIC igt_cuda_driver)
+  # Its dlsym must end in a jump, and runs before any sanitizer's runtime is ready.
+  set_source_files_properties(cuda/lookup.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
+endif()
 
 if(BUILD_MEM)
   add_subdirectory(check)
@@ -77,7 +89,7 @@ if(IGT_HAS_CUDA)
     list(APPEND cuda trace/cuda/counters/counters.cpp trace/cuda/counters/not_built.cpp)
   endif()
   target_sources(igt-collect PRIVATE ${cuda})
-  target_link_libraries(igt-collect PRIVATE igt_cuda_logic)
+  target_link_libraries(igt-collect PRIVATE igt_cuda_logic igt_cuda_driver)
 else()
   target_sources(igt-collect PRIVATE trace/cuda/not_built.cpp)
 endif()

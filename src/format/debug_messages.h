@@ -81,7 +81,7 @@ struct StoppedCall {
   }
 };
 
-struct LiveObject {
+struct ListedObject {
   ObjectKind kind = ObjectKind::kAllocation;
   uint64_t number = 0, handle = 0;
   uint64_t bytes = 0;  // 0 where it is not known

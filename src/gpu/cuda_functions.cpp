@@ -42,6 +42,7 @@ constexpr std::pair<const char*, CudaFunction> kFunctions[] = {
     {"*HostUnregister", {C::kAllocate, R::kNone, F::kHoldsDriver, kEnds}},
     {"Free* MemFree* *ArrayDestroy", {C::kAllocate, R::kNone, F::kWaits, kEnds}},
     {"MemCreate", {C::kAllocate, R::kCreatePhysical}},
+    {"MemRetainAllocationHandle", {C::kOther, R::kRetainPhysical}},
     {"MemRelease", {C::kAllocate, R::kReleasePhysical}},
     {"MemMap", {C::kAllocate, R::kMapPhysical, 0, {E::kGiven, "mapped memory", true}}},
     {"MemUnmap", {C::kAllocate, R::kUnmapPhysical, 0, {E::kEndsRange}}},

@@ -30,6 +30,7 @@ enum class CudaRole : uint8_t {
   kStartProfiler,
   kStopProfiler,
   kCreatePhysical,
+  kRetainPhysical,
   kReleasePhysical,
   kMapPhysical,
   kUnmapPhysical,

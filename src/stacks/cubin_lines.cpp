@@ -12,7 +12,7 @@ constexpr uint32_t kAbsolute64 = 2;  // NVIDIA's R_CUDA_64
 constexpr size_t kDeepestInlining = 64;
 
 // Each function's section starts at address 0. These addresses keep them apart.
-uint64_t address_of(const ElfImage::Symbol& symbol) {
+uint64_t place_in_cubin(const ElfImage::Symbol& symbol) {
   return (uint64_t{symbol.section} << 32) + symbol.value;
 }
 
@@ -30,7 +30,7 @@ void place_functions(std::string& image, const std::vector<ElfImage::Symbol>& sy
       place.take(entry.r_offset);
       const auto addend = (section.sh_type == SHT_RELA ? reader : place).read<uint64_t>();
       if (ELF64_R_TYPE(entry.r_info) != kAbsolute64) continue;
-      const uint64_t value = address_of(symbols.at(ELF64_R_SYM(entry.r_info))) + addend;
+      const uint64_t value = place_in_cubin(symbols.at(ELF64_R_SYM(entry.r_info))) + addend;
       if (entry.r_offset + sizeof value > table.size()) continue;
       std::memcpy(&image[target.sh_offset + entry.r_offset], &value, sizeof value);
     }
@@ -67,11 +67,11 @@ std::vector<SourceFrame> CubinLines::frames_at(const std::string& symbol, uint64
   std::string_view function = symbol;
   uint64_t address = 0;
   for (const ElfImage::Symbol& each : symbols_) {
-    if (each.type == STT_FUNC && each.name == symbol) address = address_of(each) + offset;
+    if (each.type == STT_FUNC && each.name == symbol) address = place_in_cubin(each) + offset;
   }
   uint64_t start = 0;
   for (const ElfImage::Symbol& each : symbols_) {
-    const uint64_t begin = address_of(each);
+    const uint64_t begin = place_in_cubin(each);
     if (each.type != STT_FUNC || address - begin >= each.size || begin < start) continue;
     start = begin;
     function = each.name;

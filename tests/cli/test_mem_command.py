@@ -89,7 +89,6 @@ def test_suppressions(igt, cases, text, kinds_left, leaks_left):
         (["--suppressions", "wide"], "UTF-16"),
         (["--suppressions", "good.txt", "-o", "good.txt"], "is an input too"),
         (["--sanitizer", "."], "has no libsanitizer-public.so"),
-        (["-o", "out.igt"], "does not write traces"),
         (["-o", "absent/out.json"], "absent/out.json"),
     ],
 )

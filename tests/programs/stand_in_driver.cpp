@@ -33,6 +33,12 @@ CUresult cuGetProcAddress(const char* name, void** found, int /*version*/, cuuin
   return CUDA_SUCCESS;
 }
 
+// The handle is the text that was loaded.
+CUresult cuModuleLoadData(CUmodule* module, const void* image) {
+  *module = static_cast<CUmodule>(const_cast<void*>(image));
+  return CUDA_SUCCESS;
+}
+
 CUresult cuCtxSynchronize() {
   const char* result = std::getenv("STAND_IN_WAIT_RESULT");
   return result != nullptr ? static_cast<CUresult>(std::strtol(result, nullptr, 10)) : CUDA_SUCCESS;

@@ -2,12 +2,10 @@
 add_library(igt_mem_logic STATIC blame.cpp range_table.cpp registry.cpp)
 target_link_libraries(igt_mem_logic PUBLIC igt_format)
 
-igt_injected_library(igt-mem-checker mem checker.cpp stacks.cpp
-  ../shim/kept.cpp ../shim/next_program.cpp ../shim/opencl_watch.cpp ../shim/shim.cpp
-  ../shim/signals.cpp
-  allocators/blocks.cpp allocators/named.cpp allocators/nvtx_memory.cpp allocators/pytorch.cpp
-  opencl/buffers.cpp opencl/copies.cpp opencl/guard_pages.cpp opencl/kernels.cpp opencl/layer.cpp
-  opencl/extensions.cpp opencl/objects.cpp opencl/svm.cpp opencl/zones.cpp)
+igt_sources(opencl opencl)
+igt_sources(shim ../shim)
+igt_injected_library(igt-mem-checker mem checker.cpp stacks.cpp ${opencl} ${shim}
+  allocators/blocks.cpp allocators/named.cpp allocators/nvtx_memory.cpp allocators/pytorch.cpp)
 set_target_properties(igt-mem-checker PROPERTIES OUTPUT_NAME igt-mem)
 target_link_libraries(igt-mem-checker PRIVATE igt_collect_runtime igt_mem_logic)
 target_link_options(igt-mem-checker PRIVATE LINKER:-Bsymbolic)
@@ -42,16 +40,10 @@ function(igt_embedded_gpu_code name user)
   igt_embedded_file("${fatbin}" ${user})
 endfunction()
 
-target_sources(igt-mem-checker PRIVATE cuda/allocation_hooks.cpp cuda/assertions.cpp cuda/copy_hooks.cpp
-               cuda/cuda_checker.cpp ../cuda/driver.cpp cuda/free_races.cpp cuda/graphs.cpp
-               cuda/guard/dump_reader.cpp cuda/guard/guard_check.cpp
-               cuda/handle_hooks.cpp cuda/heap.cpp cuda/hook_table.cpp cuda/launch_hooks.cpp
-               cuda/launches.cpp cuda/lookup.cpp cuda/progress.cpp cuda/sharing_hooks.cpp
-               cuda/stop_report.cpp cuda/touched.cpp)
+igt_sources(cuda cuda EXCEPT cuda/not_built cuda/exact/)
+target_sources(igt-mem-checker PRIVATE ${cuda})
 igt_embedded_file("${CMAKE_CURRENT_SOURCE_DIR}/allocators/cupy_pool.py" allocators/cupy.cpp)
-target_link_libraries(igt-mem-checker PRIVATE dep::cuda_headers)
-# Its dlsym must end in a jump, and runs before any sanitizer's runtime is ready.
-set_source_files_properties(cuda/lookup.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
+target_link_libraries(igt-mem-checker PRIVATE igt_cuda_hooks)
 igt_embedded_gpu_code(cuda/guard/zone_kernels cuda/guard/zone_marks.cpp)
 
 if(IGT_HAS_SANITIZER)

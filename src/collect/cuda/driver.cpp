@@ -6,7 +6,7 @@
 
 #include "gpu/drivers/cuda_files.h"
 
-namespace igt::mem {
+namespace igt {
 
 void* driver_symbol(const char* symbol) {
   static std::atomic<void*> library = nullptr;
@@ -54,4 +54,4 @@ OwnCalls::~OwnCalls() {
   if (exchanged_) driver().exchange_capture_mode(&mode_);
 }
 
-}  // namespace igt::mem
+}  // namespace igt

@@ -1,14 +1,24 @@
-// The driver's own functions, for igt's calls. They never pass through igt's hooks.
+// The driver's own functions, for igt's calls. They never pass through igt's hooks, and are not
+// traced.
 #pragma once
 
 #include <cuda.h>
 
 #include <string>
 
-namespace igt::mem {
+namespace igt {
 
-// The dlsym that igt's stands in front of.
+// Each of CUDA's two ways in defines these: cuda/lookup.cpp for the hooks, and trace/cuda/calls.cpp
+// for CUPTI. The first is the C library's dlsym. While the second exists, the thread's calls are
+// igt's.
 void* real_dlsym(void* library, const char* symbol);
+class Unrecorded {
+ public:
+  Unrecorded();
+  Unrecorded(const Unrecorded&) = delete;
+  Unrecorded& operator=(const Unrecorded&) = delete;
+  ~Unrecorded();
+};
 
 // Null where there is no driver, or it lacks the symbol.
 void* driver_symbol(const char* symbol);
@@ -22,6 +32,7 @@ class DriverFunction<CUresult(Argument...)> {
   explicit DriverFunction(const char* symbol)
       : function_(reinterpret_cast<CUresult (*)(Argument...)>(driver_symbol(symbol))) {}
   CUresult operator()(Argument... arguments) const {
+    const Unrecorded unrecorded;
     return function_ != nullptr ? function_(arguments...) : CUDA_ERROR_NOT_SUPPORTED;
   }
 
@@ -43,6 +54,9 @@ struct Driver {
   IGT_DRIVER(id_of_context, cuCtxGetId);
   IGT_DRIVER(push_context, cuCtxPushCurrent_v2);
   IGT_DRIVER(pop_context, cuCtxPopCurrent_v2);
+  IGT_DRIVER(make_current, cuCtxSetCurrent);
+  IGT_DRIVER(memory_info, cuMemGetInfo_v2);
+  IGT_DRIVER(function_attribute, cuFuncGetAttribute);
   IGT_DRIVER(wait_for_context, cuCtxSynchronize);
   IGT_DRIVER(primary_state, cuDevicePrimaryCtxGetState);
   IGT_DRIVER(retain_primary, cuDevicePrimaryCtxRetain);
@@ -81,7 +95,8 @@ struct Driver {
   DriverFunction<CUresult(CUstream, CUstreamCaptureStatus*, cuuint64_t*, CUgraph*,
                           const CUgraphNode**, size_t*)>
       capture_info{"cuStreamGetCaptureInfo_v2"};
-  // These came with CUDA 12.3 and 12.4.
+  // These came with CUDA 12.3 to 12.5.
+  DriverFunction<CUresult(CUcontext, CUevent)> record_context_event{"cuCtxRecordEvent"};
   DriverFunction<CUresult(const char**, CUfunction)> function_name{"cuFuncGetName"};
   DriverFunction<CUresult(CUfunction, size_t, size_t*, size_t*)> parameter{"cuFuncGetParamInfo"};
 
@@ -111,4 +126,4 @@ class OwnCalls {
   bool exchanged_, pushed_;
 };
 
-}  // namespace igt::mem
+}  // namespace igt

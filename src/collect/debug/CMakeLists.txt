@@ -1,6 +1,6 @@
 include(declarations.cmake)
 
-add_library(igt_debug_logic STATIC live_objects.cpp opencl_arguments.cpp values.cpp)
+add_library(igt_debug_logic STATIC object_list.cpp opencl_arguments.cpp values.cpp)
 target_include_directories(igt_debug_logic PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(igt_debug_logic PUBLIC igt_format)
 igt_write_opencl_declarations("${IGT_OPENCL_INCLUDE}/CL/cl.h")

@@ -106,7 +106,7 @@ std::optional<uint64_t> cuda_argument(const std::string& callback_name, const vo
   return std::nullopt;
 }
 
-void describe_cuda_arguments(const LiveObjects& objects, const std::string& callback_name,
+void describe_cuda_arguments(const ObjectList& objects, const std::string& callback_name,
                              const void* parameters, bool succeeded, StoppedCall& stop) {
   const Members* members = cuda_parameters_of(callback_name);
   if (members == nullptr) {
@@ -129,7 +129,7 @@ void describe_cuda_arguments(const LiveObjects& objects, const std::string& call
   }
 }
 
-void describe_cuda_kernel(const LiveObjects& objects, const std::string& callback_name,
+void describe_cuda_kernel(const ObjectList& objects, const std::string& callback_name,
                           const void* parameters, const std::optional<std::vector<size_t>>& sizes,
                           StoppedCall& stop) {
   const auto types = parameter_types(stop.kernel);

@@ -10,11 +10,11 @@ namespace igt::debug {
 const std::vector<Declaration>* cuda_parameters_of(const std::string& callback_name);
 
 // Outputs are followed where the call has `succeeded`.
-void describe_cuda_arguments(const LiveObjects& objects, const std::string& callback_name,
+void describe_cuda_arguments(const ObjectList& objects, const std::string& callback_name,
                              const void* parameters, bool succeeded, StoppedCall& stop);
 
 // The types are those in the name of stop.kernel. Where that has none, `sizes` are the driver's.
-void describe_cuda_kernel(const LiveObjects& objects, const std::string& callback_name,
+void describe_cuda_kernel(const ObjectList& objects, const std::string& callback_name,
                           const void* parameters, const std::optional<std::vector<size_t>>& sizes,
                           StoppedCall& stop);
 

@@ -1,22 +1,19 @@
 #include "collect/debug/cuda_calls.h"
 
 #include "base/bytes.h"
-#include "base/library.h"
 #include "base/process.h"
 #include "base/strings.h"
+#include "collect/cuda/kernels.h"
 #include "collect/debug/cuda_arguments.h"
 #include "collect/debug/debugger.h"
-#include "gpu/drivers/cuda_files.h"
 
 namespace igt::debug {
 namespace {
 
-constexpr size_t kMostKernelParameters = 4096;
-
 // A call that this thread is inside.
 struct Frame {
   const CudaCalls::Function* function;
-  uint64_t began;      // the moment of LiveObjects
+  uint64_t began;      // the moment of ObjectList
   uint64_t last_made;  // by a call inside it
   Order order;
   bool can_stop;
@@ -33,19 +30,14 @@ bool is_own_thread() {
   return is;
 }
 
-// A launch may be given a function or a kernel, and each query refuses the other's handle.
 std::optional<std::vector<size_t>> parameter_sizes(uint64_t handle) {
-  const Library driver(kCudaDriverName, RTLD_NOLOAD);
-  for (const char* name : {"cuFuncGetParamInfo", "cuKernelGetParamInfo"}) {
-    auto* ask = driver.find<int(uint64_t, size_t, size_t*, size_t*)>(name);
-    std::vector<size_t> sizes;
-    for (size_t offset = 0, size = 0; ask != nullptr && sizes.size() < kMostKernelParameters &&
-                                      ask(handle, sizes.size(), &offset, &size) == CUDA_SUCCESS;) {
-      sizes.push_back(size);
-    }
-    if (!sizes.empty()) return sizes;
-  }
-  return std::nullopt;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  CUfunction function = function_to_launch(reinterpret_cast<CUfunction>(handle));
+  const auto parameters = function != nullptr ? parameters_of(function) : std::nullopt;
+  if (!parameters || parameters->empty()) return std::nullopt;
+  std::vector<size_t> sizes;
+  for (const KernelParameter& each : *parameters) sizes.push_back(each.bytes);
+  return sizes;
 }
 
 class CudaCall final : public ApiCall {

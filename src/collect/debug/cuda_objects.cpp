@@ -47,16 +47,16 @@ std::string detail_of(const CudaEffect& effect, const std::vector<Declaration>& 
 
 }  // namespace
 
-std::optional<LiveObjects::Entry> apply(const CudaEffect& effect,
-                                        const std::vector<Declaration>& declared,
-                                        const void* parameters, uint64_t context, uint64_t began,
-                                        LiveObjects& objects) {
+std::optional<ObjectList::Entry> apply(const CudaEffect& effect,
+                                       const std::vector<Declaration>& declared,
+                                       const void* parameters, uint64_t context, uint64_t began,
+                                       ObjectList& objects) {
   const auto given = [&](size_t index) { return argument(declared.at(index), parameters); };
   if (effect.shape == E::kEnds || effect.shape == E::kEndsRange) {
     objects.release(given(0), began, effect.shape == E::kEnds ? 1 : given(1));
     return std::nullopt;
   }
-  LiveObjects::Entry entry;
+  ObjectList::Entry entry;
   entry.kind = effect.kind;
   entry.what = effect.what;
   entry.handle = effect.shape == E::kGiven ? given(0) : output(declared.at(0), parameters);

@@ -8,9 +8,9 @@ namespace igt::debug {
 
 // For a call that has succeeded. It ends what the call freed, and returns what the call made, to be
 // added. `began` is the moment of `objects`.
-std::optional<LiveObjects::Entry> apply(const CudaEffect& effect,
-                                        const std::vector<Declaration>& declared,
-                                        const void* parameters, uint64_t context, uint64_t began,
-                                        LiveObjects& objects);
+std::optional<ObjectList::Entry> apply(const CudaEffect& effect,
+                                       const std::vector<Declaration>& declared,
+                                       const void* parameters, uint64_t context, uint64_t began,
+                                       ObjectList& objects);
 
 }  // namespace igt::debug

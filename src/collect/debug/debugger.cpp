@@ -75,7 +75,7 @@ Debugger* Debugger::get() {
   return debugger->is_alone_.load(std::memory_order_relaxed) ? nullptr : debugger;
 }
 
-void Debugger::add_object(LiveObjects::Entry entry) {
+void Debugger::add_object(ObjectList::Entry entry) {
   entry.stack = stream_.stacks.here();
   objects.add(std::move(entry));
 }

@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "collect/debug/live_objects.h"
+#include "collect/debug/object_list.h"
 #include "collect/runtime/stream.h"
 
 namespace igt::debug {
@@ -40,9 +40,9 @@ class Debugger {
   void after(ApiCall& call, bool failed);
 
   // With the stack of the calling thread.
-  void add_object(LiveObjects::Entry entry);
+  void add_object(ObjectList::Entry entry);
 
-  LiveObjects objects;
+  ObjectList objects;
 
  private:
   struct Matches {

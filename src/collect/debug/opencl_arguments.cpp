@@ -99,7 +99,7 @@ class Call {
 
 }  // namespace
 
-ValueWriter opencl_writer(const LiveObjects& objects) { return {objects, kConstants}; }
+ValueWriter opencl_writer(const ObjectList& objects) { return {objects, kConstants}; }
 
 void describe_opencl_arguments(const ValueWriter& writer, const OpenClArguments& arguments,
                                bool succeeded, StoppedCall& stop) {

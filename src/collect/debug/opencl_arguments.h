@@ -17,7 +17,7 @@ struct OpenClArguments {
 };
 
 // It knows the names of OpenCL's constants.
-ValueWriter opencl_writer(const LiveObjects& objects);
+ValueWriter opencl_writer(const ObjectList& objects);
 
 // Outputs are followed where the call has `succeeded`.
 void describe_opencl_arguments(const ValueWriter& writer, const OpenClArguments& arguments,

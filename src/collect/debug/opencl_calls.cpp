@@ -14,13 +14,11 @@ struct Function {
   const char* name = nullptr;
   bool launches_kernel = false;
   bool fails_with_null = false;
-  OpenClFollower follower = nullptr;
 };
 
 Function function_named(const char* name) {
   const std::string_view text = name;
-  return {name, text == "clEnqueueNDRangeKernel" || text == "clEnqueueTask", text == "clSVMAlloc",
-          follower_of(name)};
+  return {name, text == "clEnqueueNDRangeKernel" || text == "clEnqueueTask", text == "clSVMAlloc"};
 }
 
 class OpenClCall final : public ApiCall {
@@ -33,7 +31,6 @@ class OpenClCall final : public ApiCall {
       debugger_ = Debugger::get();
       if (debugger_ == nullptr) return;
       debugger_->before(*this);
-      began_ = debugger_->objects.moment();
     });
   }
 
@@ -45,9 +42,6 @@ class OpenClCall final : public ApiCall {
     const bool failed = result.value_or(CL_SUCCESS) != CL_SUCCESS ||
                         (known_.fails_with_null && returned == uint64_t{0});
     guarded([&] {
-      if (!failed && known_.follower != nullptr) {
-        known_.follower({*debugger_, function, arguments_, returned.value_or(0), began_});
-      }
       if (!failed && order == Order::kProfile) {
         opencl::next.clFlush(arguments_.as<cl_command_queue>(0));
       }
@@ -55,16 +49,14 @@ class OpenClCall final : public ApiCall {
     });
   }
 
-  std::string kernel_symbol() override {
-    return opencl_kernel_name(*debugger_, arguments_.words[1]);
-  }
+  std::string kernel_symbol() override { return opencl_kernel_name(arguments_.words[1]); }
 
   void describe(StoppedCall& stop) override {
     const ValueWriter writer = opencl_writer(debugger_->objects);
     describe_opencl_arguments(writer, arguments_, stop.returned && !stop.failed, stop);
     for (size_t i = 0; i < stop.arguments.size(); ++i) {
       if (stop.arguments[i].type != "cl_kernel") continue;
-      const std::string name = opencl_kernel_name(*debugger_, arguments_.words[i]);
+      const std::string name = opencl_kernel_name(arguments_.words[i]);
       if (!name.empty()) stop.arguments[i].value += " (" + name + ")";
     }
     if (launches_kernel) describe_opencl_kernel(*debugger_, arguments_.words[1], stop);
@@ -80,7 +72,6 @@ class OpenClCall final : public ApiCall {
   const Function& known_;
   const OpenClArguments arguments_;
   Debugger* debugger_ = nullptr;
-  uint64_t began_ = 0;
   std::optional<cl_int> result_;
   std::optional<uint64_t> returned_;
 };

@@ -1,26 +1,17 @@
-// What OpenCL's calls do to the program's objects and kernels.
+// The program's OpenCL objects and kernels, as the debugger shows them.
 #pragma once
 
 #include "collect/debug/debugger.h"
 #include "collect/debug/opencl_arguments.h"
+#include "collect/opencl/dispatch.h"
 
 namespace igt::debug {
 
-// A call that has succeeded.
-struct OpenClChange {
-  Debugger& debugger;
-  const char* function;
-  const OpenClArguments& arguments;
-  uint64_t returned;
-  uint64_t began;  // the moment of LiveObjects
-};
-
-// Null where that function changes nothing.
-using OpenClFollower = void (*)(const OpenClChange&);
-OpenClFollower follower_of(const char* function);
+// Does nothing unless igt debug runs the program. It must come before the tracer follows kernels.
+void observe_objects(cl_icd_dispatch& table);
 
 // Empty where the handle is no kernel.
-std::string opencl_kernel_name(const Debugger& debugger, uint64_t kernel);
+std::string opencl_kernel_name(uint64_t kernel);
 void describe_opencl_kernel(const Debugger& debugger, uint64_t kernel, StoppedCall& stop);
 
 std::string opencl_build_log(uint64_t program);

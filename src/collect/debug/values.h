@@ -3,7 +3,8 @@
 
 #include <type_traits>
 
-#include "collect/debug/live_objects.h"
+#include "collect/debug/object_list.h"
+#include "base/process_memory.h"
 
 namespace igt::debug {
 
@@ -55,7 +56,6 @@ Declaration parse_declaration(std::string_view text, Layout layout, size_t offse
 // For a scalar type of a kernel's parameter, by its name in C++ or OpenCL C. kOther for the rest.
 Scalar scalar_named(std::string_view type);
 
-inline uint64_t address_of(const void* pointer) { return reinterpret_cast<uint64_t>(pointer); }
 
 // Nothing where it cannot be read.
 std::optional<std::string> bytes_at(uint64_t address, size_t count);
@@ -64,7 +64,7 @@ std::optional<uint64_t> word_at(uint64_t address, size_t bytes = sizeof(uint64_t
 class ValueWriter {
  public:
   // `constants` has lines of a type, a name, a value, and "bits" or "one".
-  ValueWriter(const LiveObjects& objects, std::string_view constants)
+  ValueWriter(const ObjectList& objects, std::string_view constants)
       : objects_(objects), constants_(constants) {}
 
   // With what it names or points into, where that is known.
@@ -85,7 +85,7 @@ class ValueWriter {
  private:
   std::string constant(const std::string& type, uint64_t value) const;
 
-  const LiveObjects& objects_;
+  const ObjectList& objects_;
   const std::string_view constants_;
 };
 

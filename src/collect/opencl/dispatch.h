@@ -47,4 +47,13 @@ void set_hook(cl_icd_dispatch& table, Hook hook) {
   table.*Member = [](auto... arguments) { return kept(next.*Member, arguments...); };
 }
 
+// The same, in front of whatever the table has there now.
+template <auto Member, class Hook>
+void add_hook(cl_icd_dispatch& table, Hook hook) {
+  static const Hook kept = hook;
+  static const auto behind = table.*Member;
+  if (next.*Member == nullptr) return;
+  table.*Member = [](auto... arguments) { return kept(behind, arguments...); };
+}
+
 }  // namespace igt::opencl

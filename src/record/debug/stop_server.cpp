@@ -41,21 +41,21 @@ void StoppedThread::receive() {
 bool StoppedThread::is_gone() {
   receive();
   try {
-    take_packet<std::vector<LiveObject>>(received_,
-                                         kLargestPacket);  // an answer that came too late
+    take_packet<std::vector<ListedObject>>(received_,
+                                           kLargestPacket);  // an answer that came too late
   } catch (const Error&) {
     is_closed_ = true;
   }
   return is_closed_;
 }
 
-std::vector<LiveObject> StoppedThread::live_objects() {
+std::vector<ListedObject> StoppedThread::live_objects() {
   order(Order::kList);
   for (const int64_t until_ns = now_ns() + kAnswerPatienceNs; !is_closed_ && now_ns() < until_ns;) {
     pollfd ready{line_.get(), POLLIN, 0};
     poll(&ready, 1, 100);
     receive();
-    if (auto objects = take_packet<std::vector<LiveObject>>(received_, kLargestPacket))
+    if (auto objects = take_packet<std::vector<ListedObject>>(received_, kLargestPacket))
       return *objects;
   }
   throw Error("process " + std::to_string(pid) + " does not answer",

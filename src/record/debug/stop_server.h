@@ -16,7 +16,7 @@ class StoppedThread {
   void order(Order order) const;
 
   // Throws where the thread does not answer.
-  std::vector<LiveObject> live_objects();
+  std::vector<ListedObject> live_objects();
 
   bool is_gone();
 

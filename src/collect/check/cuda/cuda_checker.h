@@ -37,7 +37,7 @@ class CudaChecker final : public Backend {
   FreeRaces free_races{checker, progress};
   const std::unique_ptr<KernelCheck> check;
   Heap heap;
-  Handles handles;
+  Handles handles{checker};
 
  private:
   std::unique_ptr<KernelCheck> start_check();

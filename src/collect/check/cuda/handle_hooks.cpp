@@ -46,11 +46,6 @@ CUresult create_any_array(const Call& call, Array* out, uint64_t bytes, const Ru
   return result;
 }
 
-// Physical memory lasts until it is both released and unmapped. Under the handles' lock.
-void let_go(Checker& checker, Handles::Physical& physical) {
-  if (--physical.holders == 0) checker.announce_release(physical.allocation);
-}
-
 }  // namespace
 
 CUresult create_array(const Call& call, CUarray* out, const CUDA_ARRAY_DESCRIPTOR* shape) {
@@ -96,15 +91,15 @@ CUresult destroy_array(const Call& call, void* array) {
 
 CUresult create_physical(const Call& call, Handle* out, size_t bytes,
                          const CUmemAllocationProp* properties, unsigned long long flags) {
-  const auto physical = std::make_shared<Handles::Physical>();
-  physical->allocation.bytes = bytes;
+  Allocation physical;
+  physical.bytes = bytes;
   const bool on_device =
       properties == nullptr || properties->location.type == CU_MEM_LOCATION_TYPE_DEVICE;
-  physical->allocation.memory = on_device ? Memory::kPhysical : Memory::kPinned;
+  physical.memory = on_device ? Memory::kPhysical : Memory::kPinned;
   const CUresult result =
-      create(call, physical->allocation, [&] { return call(out, bytes, properties, flags); });
+      create(call, physical, [&] { return call(out, bytes, properties, flags); });
   const std::lock_guard lock(call.cuda.handles.mutex);
-  if (result == CUDA_SUCCESS) call.cuda.handles.physical[*out] = physical;
+  if (result == CUDA_SUCCESS) call.cuda.handles.physical.create(*out, physical);
   return result;
 }
 
@@ -112,23 +107,14 @@ CUresult retain_physical(const Call& call, Handle* out, void* address) {
   const CUresult result = call(out, address);
   Handles& handles = call.cuda.handles;
   const std::lock_guard lock(handles.mutex);
-  const auto after = handles.mapped.upper_bound(reinterpret_cast<uint64_t>(address));
-  if (result != CUDA_SUCCESS || after == handles.mapped.begin()) return result;
-  if (const auto& physical = std::prev(after)->second) {
-    ++physical->holders;
-    ++physical->handles;
-    handles.physical[*out] = physical;
-  }
+  if (result == CUDA_SUCCESS) handles.physical.retain(*out, reinterpret_cast<uint64_t>(address));
   return result;
 }
 
 CUresult release_physical(const Call& call, Handle handle) {
   Handles& handles = call.cuda.handles;
   std::unique_lock lock(handles.mutex);
-  if (const auto found = handles.physical.find(handle); found != handles.physical.end()) {
-    let_go(call.cuda.checker, *found->second);
-    if (--found->second->handles == 0) handles.physical.erase(found);
-  }
+  handles.physical.release(handle);
   lock.unlock();
   const CUresult result = call(handle);
   if (result == CUDA_ERROR_INVALID_VALUE)
@@ -147,10 +133,7 @@ CUresult map(const Call& call, Pointer address, size_t bytes, size_t offset, Han
   call.cuda.checker.registry()->add(mapping);
   Handles& handles = call.cuda.handles;
   const std::lock_guard lock(handles.mutex);
-  const auto found = handles.physical.find(handle);
-  const auto& physical = handles.mapped[address] =
-      found != handles.physical.end() ? found->second : nullptr;
-  if (physical) ++physical->holders;
+  handles.physical.map(address, bytes, handle);
   return result;
 }
 
@@ -159,13 +142,10 @@ CUresult unmap(const Call& call, Pointer address, size_t bytes) {
   if (result != CUDA_SUCCESS) return result;
   Checker& checker = call.cuda.checker;
   const uint32_t stack = checker.stacks.here();
-  auto& mapped = call.cuda.handles.mapped;
   const std::lock_guard lock(call.cuda.handles.mutex);
-  for (auto each = mapped.lower_bound(address);
-       each != mapped.end() && each->first < address + bytes; each = mapped.erase(each)) {
-    if (each->second) let_go(checker, *each->second);
+  for (const uint64_t start : call.cuda.handles.physical.unmap(address, bytes)) {
     const auto registry = checker.registry();
-    Allocation* mapping = registry->outer_at(each->first);
+    Allocation* mapping = registry->outer_at(start);
     if (mapping != nullptr && mapping->memory == Memory::kMapping)
       registry->free(*mapping, stack, false);
   }

@@ -1,12 +1,6 @@
-// Defines each hooked function of the driver under its own name, for programs that link the driver,
-// and hands the same out to those that look functions up.
-#include "collect/check/cuda/hook_table.h"
-
-#include <dlfcn.h>
-
-#include "base/strings.h"
+// The functions of the driver that the checker hooks.
+#include "collect/check/allocators/allocators.h"
 #include "collect/check/cuda/hooks.h"
-#include "collect/runtime/forwarding.h"
 
 // Each with its count of parameters and its hook.
 // Functions that take a stream come twice, for the two meanings of the null stream.
@@ -25,7 +19,6 @@
   IGT_QUEUED(X, cuStreamWaitValue##bits##_v2, 4, IGT_TOUCHES(value<uint##bits##_t>, unsigned))
 
 // cuda.h has these stand for the newer ones.
-#undef cuGetProcAddress
 #undef cuDevicePrimaryCtxRelease
 #undef cuDevicePrimaryCtxReset
 #undef cuGraphAddNode
@@ -37,9 +30,6 @@
 
 // clang-format off
 #define IGT_HOOKS(X) \
-  X(cuGetProcAddress, 4, look_up<>) \
-  X(cuGetProcAddress_v2, 5, look_up<void*>) \
-  X(cuInit, 1, pass<unsigned>) \
   X(cuMemAlloc_v2, 2, allocate) \
   X(cuMemAllocManaged, 3, allocate_managed) \
   X(cuMemAllocPitch_v2, 5, allocate_pitched) \
@@ -157,8 +147,6 @@
   X(cuStreamQuery_ptsz, 1, pass<CUstream>) \
   X(cuEventSynchronize, 1, pass<CUevent>) \
   X(cuEventQuery, 1, pass<CUevent>) \
-  X(cuModuleUnload, 1, unload) \
-  X(cuLibraryUnload, 1, unload) \
   X(cuCtxDestroy_v2, 1, destroy_context) \
   X(cuDevicePrimaryCtxRelease, 1, release_primary) \
   X(cuDevicePrimaryCtxRelease_v2, 1, release_primary) \
@@ -172,93 +160,42 @@ using Word = uint64_t;
 using FillNode = CUDA_MEMSET_NODE_PARAMS;
 using ValuesNode = CUDA_BATCH_MEM_OP_NODE_PARAMS;
 
-// It lends only its parameters: a lookup must be answered before there is a checker.
-template <class... Status>
-CUresult look_up(const Call& call, const char* name, void** found, int version, uint64_t flags,
-                 Status... status) {
-  return call(name, found, version, flags, status...);
-}
-
-namespace {
-
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define IGT_INDEX(symbol, ...) symbol##_index,
-enum : size_t { IGT_HOOKS(IGT_INDEX) kHookCount };
-#define IGT_NAME(symbol, ...) #symbol,
-constexpr const char* kSymbols[] = {IGT_HOOKS(IGT_NAME)};
-
-void* real_function(size_t index) {
-  static std::array<std::atomic<void*>, kHookCount> functions{};
-  if (functions[index] == nullptr) functions[index] = driver_symbol(kSymbols[index]);
-  return functions[index];
-}
-
-template <size_t Index, auto Hook, class... Argument>
+template <HookedFunction& Function, auto Hook, class... Argument>
 CUresult enter(Argument... arguments) {
-  auto* const real = reinterpret_cast<CUresult (*)(Argument...)>(real_function(Index));
-  if (real == nullptr) return CUDA_ERROR_NOT_INITIALIZED;
-  if constexpr (Index <= cuGetProcAddress_v2_index) {
-    const CUresult result = real(arguments...);
-    void** const found = std::get<1>(std::tuple(arguments...));
-    if (result == CUDA_SUCCESS && found != nullptr) *found = hook_in_place_of(*found);
-    return result;
-  }
-  if constexpr (Index == cuInit_index) {
-    const CUresult result = real(arguments...);
-    if (result == CUDA_SUCCESS && !in_hook) CudaChecker::start();
-    return result;
-  }
+  const DriverCall call = Function.call();
+  if (call.real == nullptr) return CUDA_ERROR_NOT_INITIALIZED;
   CudaChecker* const cuda = in_hook ? nullptr : CudaChecker::if_started();
-  if (cuda == nullptr) return real(arguments...);
-  const std::string_view symbol = kSymbols[Index];
-  static const CudaFunction& function = cuda_function(symbol);
-  const Call call{*cuda, kSymbols[Index], real_function(Index),
-                  ends_with(symbol, "_ptds") || ends_with(symbol, "_ptsz")};
+  if (cuda == nullptr) return call(arguments...);
+  static const CudaFunction& function = cuda_function(call.name);
   CUresult result = CUDA_ERROR_OUT_OF_MEMORY;
   in_hook = true;
   guarded([&] {
     cuda->notice_context();
-    result = Hook(call, arguments...);
+    result = Hook(Call{call, *cuda}, arguments...);
     result = cuda->settle(result, function);
   });
   in_hook = false;
   return result;
 }
 
-template <class Hook, size_t Index>
-using Parameter = typename Signature<std::remove_const_t<Hook>>::template Parameter<Index + 1>;
+IGT_DEFINE_HOOKS(IGT_HOOKS, table)
 
-}  // namespace
+void after_init() {
+  if (!in_hook) CudaChecker::start();
+}
 
-#define IGT_PARAMETER(symbol, i) Parameter<decltype(symbol##_hook), i> argument##i
-#define IGT_ARGUMENT(symbol, i) argument##i
-#define IGT_DEFINE(symbol, count, ...)                                                   \
-  constexpr auto symbol##_hook = &__VA_ARGS__;                                           \
-  __attribute__((visibility("default"))) CUresult symbol##_entry(                        \
-      IGT_EACH_##count(IGT_PARAMETER, symbol)) asm(#symbol);                             \
-  CUresult symbol##_entry(IGT_EACH_##count(IGT_PARAMETER, symbol)) {                     \
-    return enter<symbol##_index, symbol##_hook>(IGT_EACH_##count(IGT_ARGUMENT, symbol)); \
-  }
-IGT_HOOKS(IGT_DEFINE)
+void before_unload(void* /*handle*/) {
+  if (CudaChecker* cuda = in_hook ? nullptr : CudaChecker::if_started())
+    cuda->launches.forget_kernels();
+}
 
 }  // namespace igt::mem::hooks
 
-namespace igt::mem {
+namespace igt {
 
-// By address, since one name stands for several functions, by version and by flags.
-void* hook_in_place_of(void* function) {
-  using namespace hooks;
-#define IGT_ENTRY(symbol, ...) reinterpret_cast<void*>(symbol##_entry),
-  const std::array<void*, kHookCount> entries{IGT_HOOKS(IGT_ENTRY)};
-  Dl_info place{};
-  if (function == nullptr || dladdr(function, &place) == 0 ||
-      !contains(place.dli_fname, "libcuda.so"))
-    return function;
-  for (size_t i = 0; i < kHookCount; ++i) {
-    if (real_function(i) == function) return entries[i];
-  }
-  return function;
-}
-// NOLINTEND(bugprone-macro-parentheses)
+const HookingTool kHookingTool{mem::hooks::after_init, nullptr, nullptr, mem::hooks::before_unload,
+                               mem::on_python_extension};
 
-}  // namespace igt::mem
+HookTable hooks_of_tool() { return mem::hooks::table(); }
+
+}  // namespace igt

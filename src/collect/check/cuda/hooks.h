@@ -3,24 +3,12 @@
 
 #include "collect/check/cuda/cuda_checker.h"
 #include "collect/check/cuda/touched.h"
+#include "collect/cuda/hooks.h"
 
 namespace igt::mem::hooks {
 
-// The program's call. Calling it with arguments of the right types passes it on to the driver.
-struct Call {
+struct Call : DriverCall {
   CudaChecker& cuda;
-  const char* name;
-  void* real;
-  bool per_thread;  // what the null stream means
-
-  template <class... Argument>
-  CUresult operator()(Argument... arguments) const {
-    return reinterpret_cast<CUresult (*)(Argument...)>(real)(arguments...);
-  }
-
-  CUstream named(CUstream stream) const {
-    return stream != nullptr ? stream : per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
-  }
 };
 
 using Pointer = CUdeviceptr;
@@ -138,7 +126,6 @@ CUresult update_graph(const Call& call, CUgraphExec runnable, CUgraph graph, Res
 
 CUresult destroy_graph(const Call& call, CUgraph graph);
 CUresult destroy_runnable_graph(const Call& call, CUgraphExec runnable);
-CUresult unload(const Call& call, void* module_or_library);
 CUresult destroy_context(const Call& call, CUcontext context);
 CUresult release_primary(const Call& call, CUdevice device);
 

@@ -123,11 +123,6 @@ CUresult destroy_runnable_graph(const Call& call, CUgraphExec runnable) {
   return result;
 }
 
-CUresult unload(const Call& call, void* module_or_library) {
-  call.cuda.launches.forget_kernels();
-  return call(module_or_library);
-}
-
 CUresult destroy_context(const Call& call, CUcontext context) {
   return end_context(call, context, [&] { return call(context); }, [] { return true; });
 }

@@ -56,24 +56,17 @@ std::shared_ptr<const Kernel> Launches::kernel_of(CUfunction function) {
   }
   const OwnCalls own;
   auto kernel = std::make_shared<Kernel>();
-  size_t offset = 0, bytes = 0;
-  const char* name = nullptr;
-  const CUresult named = driver().function_name(&name, function);
-  const CUresult first = driver().parameter(function, 0, &offset, &bytes);
-  if (first == CUDA_ERROR_NOT_SUPPORTED) {
+  function = function_to_launch(function);
+  if (function == nullptr) return kernel;
+  auto parameters = parameters_of(function);
+  if (!parameters)
     checker_.unchecked("Red zones right after each kernel: igt needs driver 550 to read arguments");
-  } else if (named != CUDA_SUCCESS || first == CUDA_ERROR_INVALID_HANDLE) {
-    // A launch takes a library's kernel in place of a function too.
-    if (driver().kernel_function(&function, reinterpret_cast<CUkernel>(function)) != CUDA_SUCCESS)
-      return kernel;
-    driver().function_name(&name, function);
-  }
+  const char* name = nullptr;
+  driver().function_name(&name, function);
   if (name == nullptr) return kernel;
   kernel->symbol = name;
   kernel->selected = checker_.selects(name);
-  while (driver().parameter(function, kernel->parameters.size(), &offset, &bytes) == CUDA_SUCCESS) {
-    kernel->parameters.emplace_back(offset, bytes);
-  }
+  if (parameters) kernel->parameters = std::move(*parameters);
   const std::lock_guard lock(mutex_);
   return kernels_[key] = kernel;
 }

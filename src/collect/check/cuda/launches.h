@@ -3,14 +3,14 @@
 #include <unordered_map>
 
 #include "collect/check/checker.h"
-#include "collect/cuda/driver.h"
+#include "collect/cuda/kernels.h"
 
 namespace igt::mem {
 
 struct Kernel {
   std::string symbol;
-  bool selected = true;                               // by --kernel
-  std::vector<std::pair<size_t, size_t>> parameters;  // each one's offset and size
+  bool selected = true;  // by --kernel
+  std::vector<KernelParameter> parameters;
 };
 
 // What stands for the kernel where only its graph is known.

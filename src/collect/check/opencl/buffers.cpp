@@ -192,19 +192,17 @@ cl_mem create_sub_buffer(Objects& objects, cl_mem handle, cl_mem_flags flags,
 cl_int count_reference(Objects& objects, cl_mem handle, int change) {
   const ObjectPointer object = objects.find(handle);
   if (!object) return change > 0 ? next.clRetainMemObject(handle) : next.clReleaseMemObject(handle);
+  if (change < 0 && objects.release(object)) return CL_SUCCESS;
   std::unique_lock lock(objects.mutex);
   const AllocationFacts facts = object->allocation.facts_at(kNow);
-  const bool possible = facts.freed == 0 && object->references + change >= 0;
-  if (possible) object->references += change;
-  const bool last = object->references == 0;
-  lock.unlock();
-  if (!possible) {
-    objects.checker.report_call(change > 0 ? FaultKind::kUseAfterFree : FaultKind::kDoubleFree,
-                                change > 0 ? "clRetainMemObject" : "clReleaseMemObject", facts);
-    return CL_INVALID_MEM_OBJECT;
+  if (change > 0 && !object->has_ended() && facts.freed == 0) {
+    ++object->references;
+    return CL_SUCCESS;
   }
-  if (last) objects.retire(object);
-  return CL_SUCCESS;
+  lock.unlock();
+  objects.checker.report_call(change > 0 ? FaultKind::kUseAfterFree : FaultKind::kDoubleFree,
+                              change > 0 ? "clRetainMemObject" : "clReleaseMemObject", facts);
+  return CL_INVALID_MEM_OBJECT;
 }
 
 template <class Value, class Change>

@@ -70,7 +70,7 @@ void lost_track(Objects& objects, const ExtensionCall& call, uintptr_t /*result*
 }
 
 void argument_set(Objects& objects, const ExtensionCall& call, uintptr_t /*result*/) {
-  set_unknown_argument(objects, call.get<cl_kernel>(0), call.get<cl_uint>(1));
+  set_unknown_argument(call.get<cl_kernel>(0), call.get<cl_uint>(1));
 }
 
 void ran_unchecked(Objects& objects, const ExtensionCall& call, uintptr_t /*result*/) {

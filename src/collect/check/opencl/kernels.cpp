@@ -1,53 +1,28 @@
-// Follows kernels' arguments, so that each launch has the right zones checked after it.
+// Has the zones of each launch's arguments checked after it.
 #include "collect/check/opencl/kernels.h"
 
 #include "collect/check/opencl/zones.h"
+#include "collect/opencl/objects.h"
 
 namespace igt::mem {
 namespace {
 
-// Those that clSetKernelExecInfo names come after the real ones.
-constexpr cl_uint kFirstIndirect = 1 << 16;
+// An argument keeps the object that it was set to, whoever gets that handle later.
+class CheckingObserver final : public opencl::Observer {
+  bool wants_arguments() const override { return true; }
 
-class Kernels {
- public:
-  using Arguments = KernelLaunch::Arguments;
-
-  explicit Kernels(Objects& /*owner*/) {}
-  static Kernels& of(Objects& objects) { return *of_this_process<Kernels>(&objects); }
-
-  template <class Change>
-  void change(cl_kernel kernel, Change apply) {
-    const std::lock_guard lock(mutex_);
-    apply(arguments_[kernel]);
-    if (arguments_[kernel].empty()) arguments_.erase(kernel);
+  void on_argument(opencl::KernelArgument& argument) override {
+    Objects* objects = Objects::get();
+    void* const pointer = argument.pointer();
+    if (objects == nullptr || pointer == nullptr) return;
+    argument.target =
+        argument.is_svm ? objects->find_svm(pointer) : objects->find(static_cast<cl_mem>(pointer));
   }
-
-  void set(cl_kernel kernel, cl_uint index, const ObjectPointer& object) {
-    change(kernel, [&](Arguments& all) {
-      all.erase(index);
-      if (object) all[index] = object;
-    });
-  }
-
-  void reset(cl_kernel kernel, Arguments to = {}) {
-    change(kernel, [&](Arguments& all) { all.swap(to); });
-  }
-
-  Arguments arguments_of(cl_kernel kernel) {
-    Arguments copy;
-    change(kernel, [&](const Arguments& all) { copy = all; });
-    return copy;
-  }
-
- private:
-  std::mutex mutex_;
-  std::unordered_map<cl_kernel, Arguments> arguments_;
 };
 
 // A number can equal a handle. Not every driver says what an argument is.
 bool is_number(cl_kernel kernel, cl_uint index) {
-  return index < kFirstIndirect &&
+  return index < opencl::KernelArgument::kFirstIndirect &&
          query<cl_kernel_arg_address_qualifier>(next.clGetKernelArgInfo, kernel, index,
                                                 CL_KERNEL_ARG_ADDRESS_QUALIFIER) ==
              CL_KERNEL_ARG_ADDRESS_PRIVATE;
@@ -140,82 +115,30 @@ void count(Checker& checker, const KernelLaunch& launch) {
   count_unchecked(checker, "Kernels with an argument that an OpenCL extension function set");
 }
 
-void hook_arguments(cl_icd_dispatch& table) {
-  using Table = cl_icd_dispatch;
-  set_checking_hook<&Table::clSetKernelArg>(
-      table, [](Objects& objects, auto real, cl_kernel kernel, cl_uint index, size_t bytes,
-                const void* value) {
-        const cl_int result = real(kernel, index, bytes, value);
-        cl_mem handle = nullptr;
-        if (value != nullptr && bytes == sizeof(void*)) std::memcpy(&handle, value, bytes);
-        if (result == CL_SUCCESS) Kernels::of(objects).set(kernel, index, objects.find(handle));
-        return result;
-      });
-  set_checking_hook<&Table::clSetKernelArgSVMPointer>(
-      table, [](Objects& objects, auto real, cl_kernel kernel, cl_uint index, const void* address) {
-        const cl_int result = real(kernel, index, address);
-        if (result == CL_SUCCESS)
-          Kernels::of(objects).set(kernel, index, objects.find_svm(address));
-        return result;
-      });
-  set_checking_hook<&Table::clSetKernelExecInfo>(
-      table, [](Objects& objects, auto real, cl_kernel kernel, cl_kernel_exec_info what,
-                size_t bytes, const void* value) {
-        const cl_int result = real(kernel, what, bytes, value);
-        if (result != CL_SUCCESS || what != CL_KERNEL_EXEC_INFO_SVM_PTRS) return result;
-        Kernels& kernels = Kernels::of(objects);
-        kernels.change(kernel, [](Kernels::Arguments& all) {
-          all.erase(all.lower_bound(kFirstIndirect), all.end());
-        });
-        for (cl_uint i = 0; i < bytes / sizeof(void*); ++i) {
-          kernels.set(kernel, kFirstIndirect + i,
-                      objects.find_svm(static_cast<void* const*>(value)[i]));
-        }
-        return result;
-      });
-  // A new kernel may get the handle of one that is gone.
-  set_checking_hook<&Table::clCreateKernel>(table,
-                                            [](Objects& objects, auto real, auto... arguments) {
-                                              cl_kernel kernel = real(arguments...);
-                                              Kernels::of(objects).reset(kernel);
-                                              return kernel;
-                                            });
-  set_checking_hook<&Table::clCreateKernelsInProgram>(
-      table, [](Objects& objects, auto real, cl_program program, cl_uint room, cl_kernel* kernels,
-                cl_uint* count_out) {
-        cl_uint own_count = 0;
-        cl_uint* const count = count_out != nullptr ? count_out : &own_count;
-        const cl_int result = real(program, room, kernels, count);
-        for (cl_uint i = 0; result == CL_SUCCESS && kernels != nullptr && i < *count; ++i)
-          Kernels::of(objects).reset(kernels[i]);
-        return result;
-      });
-  set_checking_hook<&Table::clCloneKernel>(
-      table, [](Objects& objects, auto real, cl_kernel from, cl_int* result) {
-        cl_kernel kernel = real(from, result);
-        if (kernel != nullptr)
-          Kernels::of(objects).reset(kernel, Kernels::of(objects).arguments_of(from));
-        return kernel;
-      });
-  set_checking_hook<&Table::clReleaseKernel>(
-      table, [](Objects& objects, auto real, cl_kernel kernel) {
-        if (query<cl_uint>(next.clGetKernelInfo, kernel, CL_KERNEL_REFERENCE_COUNT) == 1)
-          Kernels::of(objects).reset(kernel);
-        return real(kernel);
-      });
-}
-
 }  // namespace
 
 KernelLaunch launch_of(Objects& objects, cl_kernel kernel) {
-  LastLaunch origin{opencl::query_text(next.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME),
-                    objects.checker.stacks.here()};
-  origin.selected = objects.checker.selects(origin.kernel);
-  return {kernel, origin, Kernels::of(objects).arguments_of(kernel)};
+  opencl::Objects* followed = opencl::Objects::get();
+  auto known = followed != nullptr ? followed->kernel(kernel) : std::nullopt;
+  if (!known)
+    known.emplace().name =
+        opencl::query_text(next.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
+  KernelLaunch launch{
+      kernel,
+      {known->name, objects.checker.stacks.here(), objects.checker.selects(known->name)},
+      {}};
+  for (const auto& [index, argument] : known->arguments) {
+    if (argument.target || argument.is_unknown)
+      launch.arguments[index] = std::static_pointer_cast<Object>(argument.target);
+  }
+  return launch;
 }
 
-void set_unknown_argument(Objects& objects, cl_kernel kernel, cl_uint index) {
-  Kernels::of(objects).change(kernel, [&](Kernels::Arguments& all) { all[index] = nullptr; });
+void set_unknown_argument(cl_kernel kernel, cl_uint index) {
+  opencl::KernelArgument argument;
+  argument.is_unknown = true;
+  if (opencl::Objects* followed = opencl::Objects::get())
+    followed->set_argument(kernel, index, std::move(argument));
 }
 
 cl_int check_launches(Objects& objects, const char* call, cl_command_queue queue,
@@ -245,7 +168,8 @@ void count_unchecked(Checker& checker, const std::string& what, int64_t commands
 
 void hook_kernels(cl_icd_dispatch& table) {
   using Table = cl_icd_dispatch;
-  hook_arguments(table);
+  opencl::add_observer(*new CheckingObserver());
+  opencl::follow_kernels(table);
   set_checking_hook<&Table::clEnqueueNDRangeKernel>(
       table,
       [](Objects& objects, auto real, cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,

@@ -19,7 +19,7 @@ struct KernelLaunch {
 KernelLaunch launch_of(Objects& objects, cl_kernel kernel);
 
 // For one that was set through an extension function.
-void set_unknown_argument(Objects& objects, cl_kernel kernel, cl_uint index);
+void set_unknown_argument(cl_kernel kernel, cl_uint index);
 
 // `enqueue(event)` is the program's own call, which runs all of `launches`.
 cl_int check_launches(Objects& objects, const char* call, cl_command_queue queue,

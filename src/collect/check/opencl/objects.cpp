@@ -1,5 +1,6 @@
 #include "collect/check/opencl/objects.h"
 
+#include "base/process_memory.h"
 #include "base/strings.h"
 #include "collect/check/opencl/zones.h"
 
@@ -36,32 +37,34 @@ void Objects::add(const ObjectPointer& object) {
   if (object->pages) watch_pages(*this, object);
   if (object->svm != nullptr) checker.registry()->add(object->allocation);
   const std::lock_guard lock(mutex);
-  if (object->parent) ++object->parent->children;
-  (object->svm != nullptr ? by_address_[object->allocation.base()] : by_handle_[object->handle]) =
-      object;
+  object->key = object->svm != nullptr ? object->allocation.base() : address_of(object->handle);
+  if (object->svm != nullptr) object->span = object->allocation.limit() - object->key;
+  known_.add(object);
 }
 
 ObjectPointer Objects::find(cl_mem handle) {
   const std::lock_guard lock(mutex);
-  const auto found = by_handle_.find(handle);
-  return found != by_handle_.end() ? found->second : nullptr;
+  ObjectPointer object = known_.find(address_of(handle));
+  return object && object->svm == nullptr ? object : nullptr;
 }
 
 ObjectPointer Objects::find_svm(const void* address) {
-  const auto number = reinterpret_cast<uint64_t>(address);
   const std::lock_guard lock(mutex);
-  const auto after = by_address_.upper_bound(number);
-  if (after == by_address_.begin()) return nullptr;
-  const ObjectPointer& found = std::prev(after)->second;
-  return number < found->allocation.limit() ? found : nullptr;
+  return known_.holding(address_of(address));
 }
 
 std::vector<ObjectPointer> Objects::all() {
-  std::vector<ObjectPointer> list;
   const std::lock_guard lock(mutex);
-  for (const auto& entry : by_handle_) list.push_back(entry.second);
-  for (const auto& entry : by_address_) list.push_back(entry.second);
-  return list;
+  return known_.within();
+}
+
+bool Objects::release(const ObjectPointer& object) {
+  std::unique_lock lock(mutex);
+  if (object->references == 0) return false;
+  const auto ended = known_.drop_reference(object);
+  lock.unlock();
+  for (const ObjectPointer& each : ended) retire(each);
+  return true;
 }
 
 bool Objects::report_if_released(const ObjectPointer& object, const char* call) {
@@ -77,14 +80,13 @@ void Objects::retire(const ObjectPointer& object) {
   const uint32_t stack = checker.stacks.here();
   std::unique_lock lock(mutex);
   Allocation& allocation = object->allocation;
-  if (allocation.died != 0 || object->references > 0 || object->children > 0) return;
+  if (allocation.died != 0) return;
   allocation.died = kNow;
   allocation.freed_by = stack;
   bool at_once = !quarantine_.could_hold(allocation.bytes);
   for (const Object* each = object.get(); each != nullptr; each = each->parent.get()) {
     at_once |= each->must_end_at_once || !quarantine_.could_hold(each->allocation.bytes);
   }
-  if (object->parent) --object->parent->children;
   const auto pages = object->pages;
   lock.unlock();
 
@@ -103,7 +105,6 @@ void Objects::retire(const ObjectPointer& object) {
     quarantine_.add(object, allocation.bytes);
     while (const auto oldest = quarantine_.take(false)) destroy(*oldest);
   }
-  if (object->parent) retire(object->parent);
 }
 
 bool Objects::empty_quarantine() {
@@ -115,11 +116,7 @@ bool Objects::empty_quarantine() {
 void Objects::destroy(const ObjectPointer& object) {
   std::unique_lock lock(mutex);
   auto pages = std::exchange(object->pages, nullptr);
-  if (object->svm != nullptr) {
-    by_address_.erase(object->allocation.base());
-  } else {
-    by_handle_.erase(object->handle);
-  }
+  known_.erase(object);
   lock.unlock();
   pages.reset();  // a buffer's stay until the driver has done with it
   if (object->svm == nullptr) {

@@ -1,11 +1,10 @@
 // What the checker knows of a process's OpenCL objects.
 #pragma once
 
-#include <unordered_map>
-
 #include "collect/check/opencl/guard_pages.h"
 #include "collect/check/quarantine.h"
 #include "collect/opencl/extensions.h"
+#include "collect/runtime/live_objects.h"
 
 namespace igt::mem {
 
@@ -20,20 +19,18 @@ struct LastLaunch {
 
 // A buffer, an image or an SVM allocation. Its padding takes one of three forms: guard pages; a
 // larger buffer, of which the program gets a sub-buffer; or a larger SVM allocation.
-struct Object {
+struct Object : LiveObject<Object> {
   // These never change once it is shared.
   cl_context context = nullptr;
   cl_mem handle = nullptr;
   cl_mem padded = nullptr;
   void* svm = nullptr;  // as the driver gave it
   cl_mem_flags flags = 0;
-  std::shared_ptr<Object> parent;  // of a sub-buffer or an image
-  size_t origin = 0;               // in the parent
+  size_t origin = 0;  // of a sub-buffer, in its parent
 
-  // These are under Objects::mutex.
+  // These, and its references, are under Objects::mutex.
   Allocation allocation;
   std::shared_ptr<GuardedMemory> pages;
-  int references = 1, children = 0;
   bool must_end_at_once = false;  // the program waits for its memory, or for a callback
   bool overrun_by_copy = false;   // and reported, so its zones say nothing new
   bool zones_closed = false;
@@ -70,8 +67,8 @@ class Objects {
   // Reports where the object has been released, and returns whether it has.
   bool report_if_released(const ObjectPointer& object, const char* call);
 
-  // The program has let go of it. It gives the object back to the driver, now or later.
-  void retire(const ObjectPointer& object);
+  // Drops one of the program's references. False where it has none.
+  bool release(const ObjectPointer& object);
 
   // False where it was empty.
   bool empty_quarantine();
@@ -84,10 +81,11 @@ class Objects {
   std::atomic<bool> contexts_must_end = false;  // the program waits for their callbacks
 
  private:
+  // It gives an object that has ended back to the driver, now or later.
+  void retire(const ObjectPointer& object);
   void destroy(const ObjectPointer& object);
 
-  std::unordered_map<cl_mem, ObjectPointer> by_handle_;
-  std::map<uint64_t, ObjectPointer> by_address_;
+  LiveObjects<Object> known_;
   Quarantine<ObjectPointer> quarantine_;
 };
 

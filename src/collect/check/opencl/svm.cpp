@@ -64,10 +64,9 @@ void release(Objects& objects, const char* call, void* address) {
   if (address == nullptr) return;
   const ObjectPointer object = objects.find_svm(address);
   std::unique_lock lock(objects.mutex);
-  const bool valid = object && object->allocation.address == number_of(address) &&
-                     std::exchange(object->references, 0) > 0;
+  const bool is_its_start = object && object->allocation.address == number_of(address);
   lock.unlock();
-  if (valid) return objects.retire(object);
+  if (is_its_start && objects.release(object)) return;
   objects.checker.report_bad_free(call, number_of(address));
 }
 

@@ -1,5 +1,6 @@
 #include "collect/trace/cuda/calls.h"
 
+#include <dlfcn.h>
 #include "base/strings.h"
 #include "format/gpu_errors.h"
 
@@ -90,15 +91,13 @@ bool allocates_or_frees(CudaRole role) {
 // The error of the current context's kernels. One that is still running after a while may be meant
 // to end only with its context.
 CUresult result_of_kernels(CUcontext context) {
-  const OwnCall<CUstream> query_stream("cuStreamQuery");
-  const OwnCall<CUevent> query_event("cuEventQuery");
   CUevent end = nullptr;
-  OwnCall<CUevent*, unsigned>("cuEventCreate")(&end, CU_EVENT_DISABLE_TIMING);
-  const bool is_marked =
-      OwnCall<CUcontext, CUevent>("cuCtxRecordEvent")(context, end) == CUDA_SUCCESS;
+  driver().create_event(&end, CU_EVENT_DISABLE_TIMING);
+  const bool is_marked = driver().record_context_event(context, end) == CUDA_SUCCESS;
   CUresult result = CUDA_SUCCESS;
   const auto has_ended = [&] {
-    return (result = is_marked ? query_event(end) : query_stream(nullptr)) != CUDA_ERROR_NOT_READY;
+    return (result = is_marked ? driver().query_event(end) : driver().query_stream(nullptr)) !=
+           CUDA_ERROR_NOT_READY;
   };
   wait_until(has_ended, 2 * kSecond, 100 * kMicrosecond);
   return result;
@@ -127,6 +126,8 @@ bool has_had_effect(CudaRole role, int result) {
 
 }  // namespace
 
+void* real_dlsym(void* library, const char* symbol) { return dlsym(library, symbol); }
+
 Unrecorded::Unrecorded() { ++this_thread.own_calls; }
 Unrecorded::~Unrecorded() { --this_thread.own_calls; }
 
@@ -137,6 +138,7 @@ Calls::Calls(const Cupti& cupti, Stream& stream, Activity& activity, Counters* c
       counters_(counters),
       virtual_memory_(stream),
       hidden_frees_(cupti, stream) {
+  driver();  // it takes the loader's lock, which a callback must not wait for
   if (stream.settings.debugged) debugged_.emplace();
 }
 
@@ -156,20 +158,20 @@ void Calls::enable(CUpti_SubscriberHandle subscriber) {
   captures_ = 0;
   kernels_.forget();
   for (const auto domain : {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API}) {
-    const bool driver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
+    const bool of_driver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
     for (CUpti_CallbackId id = 1; id < kFunctionLimit; ++id) {
       const char* name = nullptr;
       if (cupti_.cuptiGetCallbackName(domain, id, &name) != CUPTI_SUCCESS || name == nullptr) {
         continue;
       }
-      Function& function = (driver ? driver_ : runtime_)[id];
+      Function& function = (of_driver ? driver_ : runtime_)[id];
       if (function.name.empty()) static_cast<CudaCallback&>(function) = cuda_callback(name);
       function.flags = stream_.call_flags(function.name.c_str(), function.category);
-      if ((debugged_ && debugged_->add(!driver, id, name)) ||
+      if ((debugged_ && debugged_->add(!of_driver, id, name)) ||
           (function.flags & Call::kListed) != 0 ||
           (starts_work(function.role) && stream_.records_work()) ||
-          (driver && (changes_driver_state(function.role) ||
-                      (function.has(CudaFunction::kHoldsDriver) && counters_ != nullptr)))) {
+          (of_driver && (changes_driver_state(function.role) ||
+                         (function.has(CudaFunction::kHoldsDriver) && counters_ != nullptr)))) {
         cupti_.cuptiEnableCallback(1, subscriber, domain, id);
       }
     }
@@ -258,7 +260,7 @@ void Calls::before_driver_call(CudaRole role, const CUpti_CallbackData& data) {
     CUdevice device = -1;
     const bool is_current = role == CudaRole::kDestroyContext
                                 ? *static_cast<const CUcontext*>(parameters) == data.context
-                                : OwnCall<CUdevice*>("cuCtxGetDevice")(&device) == CUDA_SUCCESS &&
+                                : driver().current_device(&device) == CUDA_SUCCESS &&
                                       device == *static_cast<const CUdevice*>(parameters);
     if (is_current && !is_capturing()) notice_stop(false, result_of_kernels(data.context));
   }

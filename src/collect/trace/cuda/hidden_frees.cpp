@@ -20,7 +20,7 @@ CUdeviceptr freed_by(const CUpti_CallbackData& call) {
 
 uint32_t HiddenFrees::device_of(CUdeviceptr address) const {
   uint32_t ordinal = 0;
-  attribute_(&ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address);
+  driver().pointer_attribute(&ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address);
   return cuda_device_id(ordinal);
 }
 
@@ -29,10 +29,10 @@ void HiddenFrees::before(CudaRole role, const CUpti_CallbackData& call) {
   if (role == CudaRole::kAllocate) return;
   underway.device = device_of(freed_by(call));
   CUmemoryPool pool = nullptr;
-  underway.hides =
-      role == CudaRole::kFreeOnStream &&
-      attribute_(&pool, CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE, freed_by(call)) == CUDA_SUCCESS &&
-      pool == nullptr;
+  underway.hides = role == CudaRole::kFreeOnStream &&
+                   driver().pointer_attribute(&pool, CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE,
+                                              freed_by(call)) == CUDA_SUCCESS &&
+                   pool == nullptr;
   if (!underway.hides) return;
   const std::lock_guard lock(mutex_);
   if (underway_++ > 0) return;

@@ -4,9 +4,9 @@
 #include <mutex>
 
 #include "collect/cuda/callbacks.h"
+#include "collect/cuda/driver.h"
 #include "collect/runtime/stream.h"
 #include "collect/trace/cuda/cupti.h"
-#include "collect/trace/cuda/own_calls.h"
 
 namespace igt {
 
@@ -25,7 +25,6 @@ class HiddenFrees {
 
   const Cupti& cupti_;
   Stream& stream_;
-  const OwnCall<void*, CUpointer_attribute, CUdeviceptr> attribute_{"cuPointerGetAttribute"};
   std::mutex mutex_;
   int underway_ = 0;
   std::atomic<uint64_t> switches_ = 0;  // odd while CUPTI is off

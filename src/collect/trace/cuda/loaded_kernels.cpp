@@ -1,6 +1,7 @@
 #include "collect/trace/cuda/loaded_kernels.h"
 
 #include "collect/cuda/callbacks.h"
+#include "collect/cuda/kernels.h"
 
 namespace igt {
 
@@ -16,18 +17,16 @@ void LoadedKernels::look_up(CUfunction function, const char* symbol,
     recent_slot(function) = function;
     if (!known_.insert(function).second) return;
   }
+  function = function_to_launch(function);
   const auto read = [&](CUfunction_attribute which, uint32_t& into) {
     int value = 0;
-    const bool known = attribute_(&value, which, function) == CUDA_SUCCESS;
+    const bool known = driver().function_attribute(&value, which, function) == CUDA_SUCCESS;
     into = static_cast<uint32_t>(value);
     return known;
   };
   FunctionMessage message;
-  // A launch takes a library's kernel in place of a function too.
-  if (!read(CU_FUNC_ATTRIBUTE_NUM_REGS, message.registers))
-    function_of_(&function, reinterpret_cast<CUkernel>(function));
   const std::string name = checked_symbol(symbol);
-  if (name.empty() || !read(CU_FUNC_ATTRIBUTE_NUM_REGS, message.registers) ||
+  if (name.empty() || function == nullptr || !read(CU_FUNC_ATTRIBUTE_NUM_REGS, message.registers) ||
       !read(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, message.static_shared_bytes) ||
       !read(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, message.local_bytes)) {
     return;

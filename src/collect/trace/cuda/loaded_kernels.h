@@ -3,8 +3,8 @@
 #include <mutex>
 #include <unordered_set>
 
+#include "collect/cuda/driver.h"
 #include "collect/runtime/stream.h"
-#include "collect/trace/cuda/own_calls.h"
 
 namespace igt {
 
@@ -29,8 +29,6 @@ class LoadedKernels {
   void look_up(CUfunction function, const char* symbol, uint32_t dynamic_shared_bytes);
 
   Stream& stream_;
-  const OwnCall<int*, CUfunction_attribute, CUfunction> attribute_{"cuFuncGetAttribute"};
-  const OwnCall<CUfunction*, CUkernel> function_of_{"cuKernelGetFunction"};
   std::array<std::atomic<CUfunction>, 4096> recent_{};  // so that a launch takes no lock
   std::mutex mutex_;
   std::unordered_set<CUfunction> known_;

@@ -174,13 +174,12 @@ void CudaTracer::on_own_call(const CUpti_CallbackData& data) {
 
 // A program may end without asking how its last kernels fared.
 void CudaTracer::look_for_stop() {
-  const OwnCall<CUcontext> make_current("cuCtxSetCurrent");
-  const OwnCall<CUstream> query("cuStreamQuery");
   std::unique_lock lock(contexts_mutex_);
   const std::set<CUcontext> contexts = contexts_;
   lock.unlock();
   for (CUcontext context : contexts) {
-    if (make_current(context) == CUDA_SUCCESS) calls_->notice_stop(false, query(nullptr));
+    if (driver().make_current(context) == CUDA_SUCCESS)
+      calls_->notice_stop(false, driver().query_stream(nullptr));
   }
 }
 

@@ -7,7 +7,7 @@ namespace igt {
 namespace {
 
 template <class Parameters>
-const Parameters& parameters_of(const CUpti_CallbackData& call) {
+const Parameters& arguments_of(const CUpti_CallbackData& call) {
   return *static_cast<const Parameters*>(call.functionParams);
 }
 
@@ -15,41 +15,35 @@ const Parameters& parameters_of(const CUpti_CallbackData& call) {
 
 void VirtualMemory::on_call(CudaRole role, const CUpti_CallbackData& call, uint32_t correlation) {
   const std::lock_guard lock(mutex_);
+  correlation_ = correlation;
   if (role == CudaRole::kCreatePhysical) {
-    const auto& create = parameters_of<cuMemCreate_params>(call);
+    const auto& create = arguments_of<cuMemCreate_params>(call);
     if (create.prop->location.type != CU_MEM_LOCATION_TYPE_DEVICE) return;
-    MemoryEvent& event = blocks_[handles_[*create.handle] = ++blocks_made_].event;
-    event.start_ns = now_ns();
+    MemoryEvent event;
     event.bytes = static_cast<int64_t>(create.size);
-    event.address = blocks_made_;  // it has no address of its own
+    event.address = ++blocks_made_;  // it has no address of its own
     event.device = cuda_device_id(static_cast<uint32_t>(create.prop->location.id));
-    event.correlation = correlation;
     event.kind = MemoryKind::kDevice;
-    stream_.ring.write(Message::kMemoryEvent, event);
+    memory_.create(*create.handle, event);
+    send(event, MemoryAction::kAllocate);
+  } else if (role == CudaRole::kRetainPhysical) {
+    const auto& retain = arguments_of<cuMemRetainAllocationHandle_params>(call);
+    memory_.retain(*retain.handle, reinterpret_cast<uint64_t>(retain.addr));
   } else if (role == CudaRole::kReleasePhysical) {
-    const auto held = handles_.extract(parameters_of<cuMemRelease_params>(call).handle);
-    if (held) drop(held.mapped(), correlation);
+    memory_.release(arguments_of<cuMemRelease_params>(call).handle);
   } else if (role == CudaRole::kMapPhysical) {
-    const auto& map = parameters_of<cuMemMap_params>(call);
-    const auto held = handles_.find(map.handle);
-    if (held == handles_.end()) return;  // imported: another process counts it
-    ++blocks_[mappings_[map.ptr] = held->second].holders;
+    const auto& map = arguments_of<cuMemMap_params>(call);
+    memory_.map(map.ptr, map.size, map.handle);
   } else {
-    const auto& unmap = parameters_of<cuMemUnmap_params>(call);
-    for (auto mapping = mappings_.lower_bound(unmap.ptr);
-         mapping != mappings_.end() && mapping->first < unmap.ptr + unmap.size;
-         mapping = mappings_.erase(mapping)) {
-      drop(mapping->second, correlation);
-    }
+    const auto& unmap = arguments_of<cuMemUnmap_params>(call);
+    memory_.unmap(unmap.ptr, unmap.size);
   }
 }
 
-void VirtualMemory::drop(uint64_t block, uint32_t correlation) {
-  if (--blocks_[block].holders > 0) return;
-  MemoryEvent event = blocks_.extract(block).mapped().event;
+void VirtualMemory::send(MemoryEvent event, MemoryAction action) {
   event.start_ns = now_ns();
-  event.correlation = correlation;
-  event.action = MemoryAction::kFree;
+  event.correlation = correlation_;
+  event.action = action;
   stream_.ring.write(Message::kMemoryEvent, event);
 }
 

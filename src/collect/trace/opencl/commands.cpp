@@ -3,10 +3,20 @@
 
 #include "base/process_memory.h"
 #include "collect/opencl/extensions.h"
+#include "collect/opencl/objects.h"
 #include "collect/trace/opencl/tracer.h"
 
 namespace igt::opencl {
 namespace {
+
+// SVM counts as the device's memory, and any other address as the host's.
+Direction direction_of_copy(const void* target, const void* source) {
+  Objects* objects = Objects::get();
+  const bool to_device = objects != nullptr && objects->is_svm(target);
+  if (objects != nullptr && objects->is_svm(source))
+    return to_device ? Direction::kDeviceToDevice : Direction::kDeviceToHost;
+  return to_device ? Direction::kHostToDevice : Direction::kHostToHost;
+}
 
 using Table = cl_icd_dispatch;
 
@@ -28,15 +38,14 @@ struct Enqueued {
   // A map may move nothing, so it is not a copy.
   void map(const void* address, size_t bytes) const {
     set(WorkKind::kMap, Direction::kNone, bytes);
-    tracer.allocations.mapped(address, work.bytes);
+    tracer.mappings.add(address, work.bytes);
   }
   void unmap(const void* address) const {
-    set(WorkKind::kMap, Direction::kNone,
-        static_cast<size_t>(tracer.allocations.unmapped(address)));
+    set(WorkKind::kMap, Direction::kNone, static_cast<size_t>(tracer.mappings.take(address)));
   }
 
   void kernel(cl_kernel handle, const Shape& shape) const {
-    const Objects::Kernel known = tracer.objects.kernel(handle);
+    const HandleIds::Kernel known = tracer.ids.kernel(handle);
     work.name = known.name;
     work.shape = shape;
     work.shape.dynamic_shared_bytes = known.argument_local_bytes;
@@ -110,7 +119,7 @@ Result enqueue(Describe describe, Result (*function)(cl_command_queue, Argument.
   if (*event == nullptr) return result;
   if (event != &own_event) next.clRetainEvent(*event);
   with_tracer([&](Tracer& tracer) {
-    const Objects::Queue known = tracer.objects.queue(queue);
+    const HandleIds::Queue known = tracer.ids.queue(queue);
     Command& command = call.command.emplace();
     command.event = *event;
     command.in_order = known.in_order;
@@ -140,7 +149,7 @@ void note_failed_launch(cl_int result, cl_kernel kernel, const Shape& shape) {
       failed.name = tracer.stream.name_id("(unknown kernel)");
       return;
     }
-    const Objects::Kernel described = tracer.objects.kernel(kernel);
+    const HandleIds::Kernel described = tracer.ids.kernel(kernel);
     failed.name = described.name;
     failed.shape.dynamic_shared_bytes = described.argument_local_bytes;
   });
@@ -247,7 +256,7 @@ void hook_images(Table& inner) {
 void hook_shared_virtual_memory(Table& inner) {
   hook<&Table::clEnqueueSVMMemcpy>(
       inner, [](In in, cl_bool, void* target, const void* source, size_t bytes, auto...) {
-        in.copy(in.tracer.allocations.direction_of_copy(target, source), bytes);
+        in.copy(direction_of_copy(target, source), bytes);
       });
   hook<&Table::clEnqueueSVMMemFill>(
       inner, [](In in, void*, const void*, size_t, size_t bytes, auto...) { in.fill(bytes); });

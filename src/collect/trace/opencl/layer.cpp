@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "collect/debug/opencl_calls.h"
+#include "collect/debug/opencl_objects.h"
 #include "collect/runtime/per_process.h"
 #include "collect/trace/opencl/tracer.h"
 
@@ -173,8 +174,9 @@ const cl_icd_dispatch* make_layer() {
   inner = outer = next;
   hook_queues(inner);
   hook_commands(inner);
-  hook_memory(inner);
   hook_object_state(inner);
+  debug::observe_objects(inner);
+  hook_objects(inner);
 #define IGT_TIME(name, parameters, category) time_calls<&cl_icd_dispatch::name, name##_index>();
   IGT_OPENCL_FUNCTIONS(IGT_TIME)
   return debug::in_front_of(outer);
@@ -183,7 +185,7 @@ const cl_icd_dispatch* make_layer() {
 Tracer::Tracer(Stream& owner) : stream(owner), functions(std::size(kFunctions)) { start_again(); }
 
 void Tracer::start_again() {
-  objects.restate_devices();
+  ids.restate_devices();
   pending.restate_clocks();
   for (size_t i = 0; i < functions.size(); ++i) {
     functions[i].flags = stream.call_flags(kFunctions[i].name, kFunctions[i].category);

@@ -31,7 +31,7 @@ extern thread_local CurrentCall* current_call;
 
 void hook_queues(cl_icd_dispatch& inner);
 void hook_commands(cl_icd_dispatch& inner);
-void hook_memory(cl_icd_dispatch& inner);
 void hook_object_state(cl_icd_dispatch& inner);
+void hook_objects(cl_icd_dispatch& inner);
 
 }  // namespace igt::opencl

@@ -37,7 +37,7 @@ cl_command_queue create_queue(cl_command_queue_properties flags, const Propertie
   cl_command_queue queue = change ? create(true) : nullptr;
   change = queue != nullptr;
   if (!change) queue = create(false);
-  with_tracer([&](Tracer& tracer) { tracer.objects.forget(queue); });
+  with_tracer([&](Tracer& tracer) { tracer.ids.forget(queue); });
   guarded([&] {
     const std::lock_guard lock(changed_mutex);
     changed->erase(queue);
@@ -141,8 +141,7 @@ void hook_queues(cl_icd_dispatch& inner) {
   set_hook<&Table::clFinish>(inner, [](auto finish, cl_command_queue queue) {
     const cl_int result = finish(queue);
     if (result == CL_SUCCESS) {
-      with_tracer(
-          [&](Tracer& tracer) { current_call->stream = tracer.objects.queue(queue).stream; });
+      with_tracer([&](Tracer& tracer) { current_call->stream = tracer.ids.queue(queue).stream; });
     }
     return result;
   });

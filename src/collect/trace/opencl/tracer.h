@@ -1,6 +1,7 @@
 #pragma once
 
-#include "collect/trace/opencl/allocations.h"
+#include "collect/trace/opencl/handle_ids.h"
+#include "collect/trace/opencl/mappings.h"
 #include "collect/trace/opencl/pending.h"
 
 namespace igt::opencl {
@@ -21,8 +22,8 @@ struct Tracer {
   void start_again();
 
   Stream& stream;
-  Objects objects{stream};
-  Allocations allocations{stream, objects};
+  HandleIds ids{stream};
+  Mappings mappings;
   Pending pending{stream};
   std::vector<Function> functions;  // in the order of IGT_OPENCL_FUNCTIONS
   std::atomic<uint32_t> last_correlation = 0;

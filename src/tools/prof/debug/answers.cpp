@@ -226,19 +226,19 @@ Answer breakpoints_answer(std::vector<Breakpoint> breakpoints) {
   return answer;
 }
 
-Answer objects_answer(Topic topic, std::vector<LiveObject> objects,
+Answer objects_answer(Topic topic, std::vector<ListedObject> objects,
                       const std::function<Frames(uint32_t)>& frames_of) {
   const auto [kind, noun] = topic == Topic::kAllocations
                                 ? std::pair(ObjectKind::kAllocation, "allocation")
                             : topic == Topic::kStreams ? std::pair(ObjectKind::kStream, "stream")
                                                        : std::pair(ObjectKind::kModule, "module");
-  struct Item : LiveObject {
+  struct Item : ListedObject {
     Value caller, caller_text;
   };
   std::vector<Item> items;
   std::map<uint32_t, Frames> stacks;
   uint64_t bytes = 0;
-  for (LiveObject& each : objects) {
+  for (ListedObject& each : objects) {
     if (each.kind != kind) continue;
     if (each.what != "sub-buffer") bytes += each.bytes;
     const auto [stack, is_new] = stacks.try_emplace(each.stack);

@@ -32,7 +32,7 @@ Answer breakpoint_answer(const Breakpoint& added);
 Answer breakpoints_answer(std::vector<Breakpoint> breakpoints);
 
 // Those of that topic.
-Answer objects_answer(Topic topic, std::vector<LiveObject> objects,
+Answer objects_answer(Topic topic, std::vector<ListedObject> objects,
                       const std::function<Frames(uint32_t stack)>& frames_of);
 
 // Lines for people alone.

@@ -29,16 +29,16 @@ void Precautions::on_call(const CudaCallback& function, const void* parameters) 
 bool Precautions::may_replay() const {
   size_t unused = 0, total = 0;
   return is_isolated() && replays_ns_ < kReplayBudgetNs &&
-         memory_info_(&unused, &total) == CUDA_SUCCESS &&
+         driver().memory_info(&unused, &total) == CUDA_SUCCESS &&
          total - unused <= std::min(kMostBytesReplayed, unused);
 }
 
 bool Precautions::becomes_idle(CUcontext context) {
   CUevent& mark = marks_[context];
-  if (mark == nullptr) create_event_(&mark, CU_EVENT_DISABLE_TIMING);
-  const auto has_passed = [&] { return query_event_(mark) != CUDA_ERROR_NOT_READY; };
+  if (mark == nullptr) driver().create_event(&mark, CU_EVENT_DISABLE_TIMING);
+  const auto has_passed = [&] { return driver().query_event(mark) != CUDA_ERROR_NOT_READY; };
   if (!has_passed()) return false;
-  const CUresult result = record_event_(context, mark);
+  const CUresult result = driver().record_context_event(context, mark);
   if (result == CUDA_ERROR_NOT_SUPPORTED) {
     throw Error("this driver cannot tell igt whether a kernel is safe to measure",
                 "Install driver 555 or later, or give --replay none if no kernel waits for the "

@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "collect/cuda/callbacks.h"
-#include "collect/trace/cuda/own_calls.h"
+#include "collect/cuda/driver.h"
 
 namespace igt {
 
@@ -34,10 +34,6 @@ class Precautions {
   void on_context_end(CUcontext context) { marks_.erase(context); }
 
  private:
-  const OwnCall<size_t*, size_t*> memory_info_{"cuMemGetInfo_v2"};
-  const OwnCall<CUevent*, unsigned> create_event_{"cuEventCreate"};
-  const OwnCall<CUcontext, CUevent> record_event_{"cuCtxRecordEvent"};
-  const OwnCall<CUevent> query_event_{"cuEventQuery"};
   std::atomic<int> streams_ = 0;
   std::atomic<bool> is_shared_ = false;
   std::atomic<pthread_t> thread_{};

@@ -4,12 +4,10 @@
 
 #include <initializer_list>
 
-#include "collect/check/allocators/allocators.h"
-#include "collect/check/cuda/hook_table.h"
-#include "collect/cuda/driver.h"
+#include "collect/cuda/hooks.h"
 #include "collect/runtime/entry_points.h"
 
-namespace igt::mem {
+namespace igt {
 namespace {
 
 using Lookup = void* (*)(void*, const char*);
@@ -32,7 +30,8 @@ __attribute__((noinline)) void* look_up_and_hook(void* library, const char* symb
 
 __attribute__((noinline)) void* look_up_extension(void* library, const char* symbol) {
   void* const entry = real_dlsym(library, symbol);
-  if (entry != nullptr) on_python_extension(entry);
+  if (entry != nullptr && kHookingTool.on_python_extension != nullptr)
+    kHookingTool.on_python_extension(entry);
   return entry;
 }
 
@@ -51,11 +50,15 @@ Lookup lookup_for(const void* library, const char* symbol) {
 
 void* real_dlsym(void* library, const char* symbol) { return next_dlsym()(library, symbol); }
 
-}  // namespace igt::mem
+// igt's own calls go straight to the driver, so no hook has to be told of them.
+Unrecorded::Unrecorded() = default;
+Unrecorded::~Unrecorded() = default;
+
+}  // namespace igt
 
 // The real one is reached by a jump, since what RTLD_NEXT and RTLD_DEFAULT mean depends on who
 // calls. NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 IGT_EXPORT void* dlsym(void* library, const char* symbol) noexcept {
   using Quiet = void* (*)(void*, const char*) noexcept;
-  return reinterpret_cast<Quiet>(igt::mem::lookup_for(library, symbol))(library, symbol);
+  return reinterpret_cast<Quiet>(igt::lookup_for(library, symbol))(library, symbol);
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <mutex>
 #include <optional>
 #include <unordered_map>
@@ -12,7 +11,7 @@ namespace igt::opencl {
 
 // What the driver said about the program's handles, asked once. No lock is held while asking:
 // a driver may call the program back under a lock of its own.
-class Objects {
+class HandleIds {
  public:
   struct Queue {
     uint32_t stream = 0, device = 0, context = 0;
@@ -24,21 +23,16 @@ class Objects {
     uint32_t argument_local_bytes = 0;
   };
 
-  explicit Objects(Stream& stream) : stream_(stream) {}
+  explicit HandleIds(Stream& stream) : stream_(stream) {}
 
   Queue queue(cl_command_queue handle);
   Kernel kernel(cl_kernel handle);
   uint32_t device(cl_device_id handle);
   uint32_t context(cl_context handle);
 
-  // Drivers disagree on whether a kernel's local memory includes its __local arguments. So kernel()
-  // is to be asked before the first is set, and igt adds them up itself.
-  void set_local_argument(cl_kernel handle, cl_uint index, size_t bytes);
-  void copy(cl_kernel original, cl_kernel clone);
-
   void restate_devices();
 
-  // For a handle that is new, and so may be at the address of an old one.
+  // For a handle that has changed, or is new and so may be at the address of an old one.
   void forget(cl_command_queue handle);
   void forget(cl_kernel handle);
 
@@ -52,7 +46,6 @@ class Objects {
   std::atomic<uint64_t> changes_ = 0;  // to entries that threads may remember
   std::unordered_map<cl_command_queue, Queue> queues_;
   std::unordered_map<cl_kernel, Kernel> kernels_;
-  std::unordered_map<cl_kernel, std::map<cl_uint, uint32_t>> local_arguments_;
   std::unordered_map<cl_device_id, uint32_t> devices_;
   std::unordered_map<cl_context, uint32_t> contexts_;
   std::atomic<uint32_t> last_stream_ = 0, last_device_ = 0, last_context_ = 0;

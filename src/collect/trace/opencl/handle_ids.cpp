@@ -1,7 +1,8 @@
-#include "collect/trace/opencl/objects.h"
+#include "collect/trace/opencl/handle_ids.h"
 
 #include <algorithm>
 #include <vector>
+#include "collect/opencl/objects.h"
 
 namespace igt::opencl {
 namespace {
@@ -17,26 +18,11 @@ cl_device_id root_of(cl_device_id device) {
   return device;
 }
 
-// On the first device that the kernel was built for. Zero is no answer: PoCL 5 gives it for all.
-std::optional<uint32_t> local_memory_of(cl_kernel kernel) {
-  auto* program = query<cl_program>(next.clGetKernelInfo, kernel, CL_KERNEL_PROGRAM);
-  if (program == nullptr) return std::nullopt;
-  using Devices = std::vector<cl_device_id>;
-  for (auto* device : query_list<Devices>(next.clGetProgramInfo, program, CL_PROGRAM_DEVICES)) {
-    cl_ulong bytes = 0;
-    if (next.clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof bytes,
-                                      &bytes, nullptr) == CL_SUCCESS) {
-      return bytes != 0 ? std::optional(static_cast<uint32_t>(bytes)) : std::nullopt;
-    }
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 // A thread mostly asks about the handle that it asked about last, and then takes no lock.
 template <class Map, class Make>
-typename Map::mapped_type Objects::cached(Map& map, typename Map::key_type handle, Make make) {
+typename Map::mapped_type HandleIds::cached(Map& map, typename Map::key_type handle, Make make) {
   thread_local struct {
     const Map* map;
     typename Map::key_type handle;
@@ -58,7 +44,7 @@ typename Map::mapped_type Objects::cached(Map& map, typename Map::key_type handl
   return last.value;
 }
 
-Objects::Queue Objects::queue(cl_command_queue handle) {
+HandleIds::Queue HandleIds::queue(cl_command_queue handle) {
   return cached(queues_, handle, [&] {
     const auto get = next.clGetCommandQueueInfo;
     const auto properties = query<cl_command_queue_properties>(get, handle, CL_QUEUE_PROPERTIES);
@@ -68,40 +54,35 @@ Objects::Queue Objects::queue(cl_command_queue handle) {
   });
 }
 
-Objects::Kernel Objects::kernel(cl_kernel handle) {
+HandleIds::Kernel HandleIds::kernel(cl_kernel handle) {
   return cached(kernels_, handle, [&] {
-    return Kernel{
-        stream_.name_id(query_text(next.clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME)),
-        local_memory_of(handle), 0};
+    Objects* objects = Objects::get();
+    const auto known = objects != nullptr ? objects->kernel(handle) : std::nullopt;
+    Kernel kernel{
+        stream_.name_id(known ? known->name
+                              : query_text(next.clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME)),
+        {},
+        0};
+    if (!known || !known->has_local_arguments) {
+      kernel.declared_local_bytes = local_memory_of(handle);
+      return kernel;
+    }
+    kernel.declared_local_bytes = known->declared_local_bytes;
+    for (const auto& [index, argument] : known->arguments) {
+      if (argument.is_local)
+        kernel.argument_local_bytes +=
+            static_cast<uint32_t>(std::min<size_t>(argument.size, UINT32_MAX));
+    }
+    return kernel;
   });
 }
 
-void Objects::set_local_argument(cl_kernel handle, cl_uint index, size_t bytes) {
-  const std::lock_guard lock(mutex_);
-  const auto known = kernels_.find(handle);
-  if (known == kernels_.end()) return;
-  uint32_t& argument = local_arguments_[handle][index];
-  known->second.argument_local_bytes -= argument;
-  argument = static_cast<uint32_t>(std::min<size_t>(bytes, UINT32_MAX));
-  known->second.argument_local_bytes += argument;
-  ++changes_;
-}
-
-void Objects::copy(cl_kernel original, cl_kernel clone) {
-  forget(clone);
-  const std::lock_guard lock(mutex_);
-  const auto arguments = local_arguments_.find(original);
-  if (clone == nullptr || arguments == local_arguments_.end()) return;
-  local_arguments_.emplace(clone, arguments->second);
-  kernels_.emplace(clone, kernels_.at(original));
-}
-
-uint32_t Objects::context(cl_context handle) {
+uint32_t HandleIds::context(cl_context handle) {
   return cached(contexts_, handle, [&] { return ++last_context_; });
 }
 
 // Sub-devices count as their root, whose clock and memory they share.
-uint32_t Objects::device(cl_device_id handle) {
+uint32_t HandleIds::device(cl_device_id handle) {
   cl_device_id root = root_of(handle);
   return cached(devices_, root, [&] {
     const uint32_t id = kFirstDeviceId + last_device_++;
@@ -110,7 +91,7 @@ uint32_t Objects::device(cl_device_id handle) {
   });
 }
 
-void Objects::restate_devices() {
+void HandleIds::restate_devices() {
   std::unique_lock lock(mutex_);
   const auto known = devices_;
   lock.unlock();
@@ -118,7 +99,7 @@ void Objects::restate_devices() {
   for (const auto& [handle, id] : known) send_device(handle, id);
 }
 
-void Objects::send_device(cl_device_id handle, uint32_t id) {
+void HandleIds::send_device(cl_device_id handle, uint32_t id) {
   auto* platform = query<cl_platform_id>(next.clGetDeviceInfo, handle, CL_DEVICE_PLATFORM);
   std::vector<cl_device_id> all(256);
   next.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, static_cast<cl_uint>(all.size()), all.data(),
@@ -138,16 +119,15 @@ void Objects::send_device(cl_device_id handle, uint32_t id) {
                 query_text(next.clGetDeviceInfo, handle, CL_DRIVER_VERSION));
 }
 
-void Objects::forget(cl_command_queue handle) {
+void HandleIds::forget(cl_command_queue handle) {
   const std::lock_guard lock(mutex_);
   queues_.erase(handle);
   ++changes_;
 }
 
-void Objects::forget(cl_kernel handle) {
+void HandleIds::forget(cl_kernel handle) {
   const std::lock_guard lock(mutex_);
   kernels_.erase(handle);
-  local_arguments_.erase(handle);
   ++changes_;
 }
 

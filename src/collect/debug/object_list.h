@@ -1,24 +1,22 @@
 #pragma once
 
-#include <map>
 #include <mutex>
 
+#include "collect/runtime/live_objects.h"
 #include "format/debug_messages.h"
 
 namespace igt::debug {
 
-// The allocations, streams and modules that the program holds, by their handles.
-class LiveObjects {
+// The allocations, streams and modules that the program holds, as the debugger numbers them.
+class ObjectList {
  public:
-  struct Entry : LiveObject {
+  struct Entry : ListedObject, LiveObject<Entry> {
     bool is_range = false;  // the handle is the first of `bytes` addresses
     uint64_t context = 0;   // that takes it along when destroyed
-    int64_t references = 1;
   };
 
   // Gives it its number. It replaces what had that handle.
   void add(Entry entry);
-  void retain(uint64_t handle);
   void set_detail(uint64_t handle, std::string detail);
 
   // Another thread can be given a handle before the call that freed it returns. So a release
@@ -31,11 +29,11 @@ class LiveObjects {
   std::string label_of(uint64_t address) const;
 
   // The oldest comes first.
-  std::vector<LiveObject> list() const;
+  std::vector<ListedObject> list() const;
 
  private:
   mutable std::mutex mutex_;
-  std::map<uint64_t, Entry> entries_;
+  LiveObjects<Entry> entries_;
   std::atomic<uint64_t> last_number_ = 0;
 };
 
