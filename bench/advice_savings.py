@@ -13,7 +13,7 @@ from turns import Setup, require_modules
 
 MOST_RUNS = 5
 TORCH_LOOP = [sys.executable, str(Path(__file__).parent / "workloads" / "torch_naive.py")]
-DEMO_HABITS = ("alloc-in-loop", "tiny-copies", "needless-sync")
+DEMO_PATTERNS = ("alloc-in-loop", "tiny-copies", "needless-sync")
 
 
 def profile(setup: Setup, command: list[str]) -> dict[str, Any]:
@@ -50,11 +50,11 @@ def twins_of(setup: Setup, api: str) -> list[Figure]:
     return [
         check(
             setup,
-            f"{api} {habit}",
-            habit.split("/")[0],
-            ([program, habit, "slow"], [program, habit, "fixed"]),
+            f"{api} {pattern}",
+            pattern.split("/")[0],
+            ([program, pattern, "slow"], [program, pattern, "fixed"]),
         )
-        for habit in subprocess.check_output([program], text=True).split()
+        for pattern in subprocess.check_output([program], text=True).split()
     ]
 
 
@@ -71,8 +71,8 @@ def top_advice(setup: Setup) -> Iterator[Figure]:
     require_modules("torch")
 
     def demo(without: str = "") -> list[str]:
-        habits = [f"--slow={each}" for each in DEMO_HABITS if each != without]
-        return ["gaussian_demo", "--backend=cuda", *habits]
+        patterns = [f"--slow={each}" for each in DEMO_PATTERNS if each != without]
+        return ["gaussian_demo", "--backend=cuda", *patterns]
 
     rule = profile(setup, demo())["advice"][0]["rule"]
     yield check(setup, f"Slow demo, {rule}", rule, (demo(), demo(rule)))

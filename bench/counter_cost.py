@@ -1,4 +1,4 @@
-"""What counters cost: polling beside no tool, and exact values beside ncu."""
+"""What counters cost: PM sampling beside no tool, and exact values beside ncu."""
 
 import subprocess
 import time
@@ -23,15 +23,18 @@ def start_and_exit(setup: Setup) -> Figure:
         seconds[mode].append(time.monotonic() - start)
     trace, poll = median(seconds["trace"]), median(seconds["poll"])
     detail = f"s for a small gaussian_demo, medians of 5: trace {trace:.2f}, poll {poll:.2f}"
-    return Figure("Seconds that polling adds to start and exit", poll - trace, detail=detail)
+    return Figure("Seconds that PM sampling adds to start and exit", poll - trace, detail=detail)
 
 
 def poll_cost(setup: Setup) -> list[Figure]:
     require_pytorch()
-    # A turn of the mix is about as long as a burst, so that most of its kernels are polled.
+    # A turn of the mix is about as long as a window, so that most of its kernels are sampled.
     timings = time_defaults(setup, MIX, 10, 1, {})
     value, interval = paired_ratio(timings.ns["igt"], timings.ns["alone"])
-    name, detail = "Kernel mix, time under polling / alone", describe(timings, "ms a round", 1e6)
+    name, detail = (
+        "Kernel mix, time under PM sampling / alone",
+        describe(timings, "ms a round", 1e6),
+    )
     return [Figure(name, value, None, 1.05, interval, detail, timings.ns), start_and_exit(setup)]
 
 

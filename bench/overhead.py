@@ -18,7 +18,7 @@ from typing import Any
 from figures import Figure, paired_ratio
 from turns import Run, Setup, Tool, Unavailable, no_tool, require_modules
 
-# After a turn under polling: its last burst must not fall into another's turn.
+# After a turn under PM sampling: its last window must not fall into another's turn.
 REST_SECONDS = 0.7
 
 Contestants = dict[str, tuple[Tool, Sequence[str]]]
@@ -37,7 +37,7 @@ class Timings:
     trace_bytes: list[float]  # a launch
     launches: float = 0  # an operation
     device: str = ""
-    polled: float = 0  # the share of launches
+    sampled: float = 0  # the share of launches
 
     def take_report(self, run: Run) -> None:
         report = run.whole_report()
@@ -45,7 +45,7 @@ class Timings:
         self.trace_bytes.append((run.folder / "trace.igt").stat().st_size / launches)
         self.launches = launches / run.operations
         self.device = report["devices"][0]["name"]
-        self.polled = polled_share(report)
+        self.sampled = sampled_share(report)
 
 
 def nsys(folder: Path) -> list[str]:
@@ -102,8 +102,8 @@ def compare(
 
 def describe(timings: Timings, unit: str, unit_ns: float) -> str:
     times = ", ".join(f"{name} {fmean(ns) / unit_ns:.2f}" for name, ns in timings.ns.items())
-    polled = f"; {timings.polled:.0%} of launches polled" if timings.polled else ""
-    return f"{unit}: {times}{polled}; {len(timings.trace_bytes)} runs each on {timings.device}"
+    sampled = f"; {timings.sampled:.0%} of launches sampled" if timings.sampled else ""
+    return f"{unit}: {times}{sampled}; {len(timings.trace_bytes)} runs each on {timings.device}"
 
 
 def added_ns(timings: Timings, tool: str) -> list[float]:
@@ -124,16 +124,16 @@ def file_size(name: str, timings: Timings) -> Figure:
     return Figure(f"{name}, bytes a launch", max(timings.trace_bytes), at_most=16, detail=detail)
 
 
-def polled_share(report: dict[str, Any]) -> float:
+def sampled_share(report: dict[str, Any]) -> float:
     rows = [row for row in report["kernels"] if "sm_utilization" in row.get("metrics", {})]
-    polled = sum(row["metrics"]["sm_utilization"]["launches"] for row in rows)
-    return float(polled / max(sum(row["calls"] for row in rows), 1))
+    sampled = sum(row["metrics"]["sm_utilization"]["launches"] for row in rows)
+    return float(sampled / max(sum(row["calls"] for row in rows), 1))
 
 
 def time_defaults(
     setup: Setup, workload: Sequence[str], operations: int, sets: int, peers: dict[str, Tool]
 ) -> Timings:
-    """Gives a time for each turn. Only one process can poll a GPU, so the sets of processes come
+    """Gives a time for each turn. Only one process can sample a GPU, so the sets of processes come
     one after another."""
     tools: dict[str, Tool] = {
         "alone": no_tool,

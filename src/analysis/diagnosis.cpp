@@ -120,8 +120,8 @@ DoctorCheck check_metrics(const Machine& machine) {
     if (!counters.cause.empty())
       return {name, Status::kWarning, "none: " + counters.cause, counters.fix};
     if (!offered.empty() || counters.chip.empty()) continue;
-    offered = counters.chip + " has " + std::to_string(counters.exact.size()) + " and polls " +
-              std::to_string(counters.polled.size()) + "; 'igt prof --list-metrics' shows them";
+    offered = counters.chip + " has " + std::to_string(counters.exact.size()) + " and samples " +
+              std::to_string(counters.sampled.size()) + "; 'igt prof --list-metrics' shows them";
   }
   if (!offered.empty()) return {name, Status::kOk, offered, ""};
   return {name, Status::kAbsent, "hardware counters need CUDA on an NVIDIA GPU", ""};
@@ -132,7 +132,7 @@ Value counters_of(const FoundDevice& device) {
   const auto array_of = [](const auto& names) { return Array(names.begin(), names.end()); };
   if (!found.chip.empty()) {
     return Object{
-        {"chip", found.chip}, {"poll", array_of(found.polled)}, {"inject", array_of(found.exact)}};
+        {"chip", found.chip}, {"poll", array_of(found.sampled)}, {"inject", array_of(found.exact)}};
   }
   const std::string cause =
       device.api == "cuda" ? found.cause : "OpenCL offers no hardware counters";

@@ -8,7 +8,7 @@
 
 namespace igt {
 
-// A shared library loaded at run time. It stays loaded: GPU drivers do not survive unloading.
+// A shared library loaded at run time. It stays loaded: drivers do not survive unloading.
 class Library {
  public:
   explicit Library(const std::string& name, int flags = 0)

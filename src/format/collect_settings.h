@@ -11,7 +11,7 @@ enum class Mode : uint8_t { kTrace, kPoll, kInject };
 
 enum class Replay : uint8_t { kAuto, kKernel, kApplication, kNone };
 
-// From this interval on, igt can read the samples as fast as they come. Finer ones come in bursts.
+// From this interval on, igt can read the samples as fast as they come. Finer ones come in windows.
 constexpr int64_t kUnbrokenIntervalNs = 500'000;
 
 struct CounterSettings {

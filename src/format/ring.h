@@ -11,7 +11,7 @@
 
 #include "base/file.h"
 #include "format/collect_settings.h"
-#include "format/counters.h"
+#include "format/losses.h"
 #include "format/messages.h"
 
 namespace igt {
@@ -19,8 +19,8 @@ namespace igt {
 // Fields are grouped by who writes them, a cache line apart.
 struct RingControl {  // NOLINT(clang-analyzer-optin.performance.Padding)
   CollectSettings settings;
-  std::atomic<uint32_t> closed;            // the recorder has stopped reading
-  std::atomic<uint32_t> polls_for_others;  // another process of the run cannot get the counters
+  std::atomic<uint32_t> closed;              // the recorder has stopped reading
+  std::atomic<uint32_t> samples_for_others;  // another process of the run cannot get the counters
   std::atomic<uint32_t> paused;
   std::atomic<uint32_t> asked;  // counts up for the process to follow `paused`, and to flush
 
@@ -33,7 +33,7 @@ struct RingControl {  // NOLINT(clang-analyzer-optin.performance.Padding)
   std::atomic<uint32_t> signalled;                // which a signal that ends it made it do
   std::atomic<uint32_t> answers;                  // the process has a thread that does
   std::atomic<uint32_t> answered;  // the last value of `asked` that it has dealt with
-  std::array<std::atomic<int64_t>, kCounterCount> counters;  // here, so a full ring loses none
+  std::array<std::atomic<int64_t>, kLossStatCount> losses;  // here, so a full ring loses none
 };
 static_assert(sizeof(RingControl) <= 4096 && std::atomic<uint64_t>::is_always_lock_free);
 
@@ -104,8 +104,8 @@ class RingWriter : public RingMapping {
     return true;
   }
 
-  void count(Counter counter, int64_t amount = 1) {
-    control().counters[static_cast<size_t>(counter)].fetch_add(amount, std::memory_order_relaxed);
+  void count(LossStat loss, int64_t amount = 1) {
+    control().losses[static_cast<size_t>(loss)].fetch_add(amount, std::memory_order_relaxed);
   }
 
  private:
@@ -116,7 +116,7 @@ class RingWriter : public RingMapping {
       position = shared.head.load(std::memory_order_relaxed);
       if (position + bytes - tail > capacity()) {
         if (bytes <= capacity() && wait_for_reader(tail)) continue;
-        count(Counter::kRingFull);
+        count(LossStat::kRingFull);
         return false;
       }
       if (shared.head.compare_exchange_weak(position, position + bytes)) return true;

@@ -32,7 +32,7 @@ struct ApiTraits {
   enum Feature : uint16_t {
     kHostClock = 1,        // the times of its work are on the host's clock already
     kGraphs = 2,           // launches can be recorded once and replayed
-    kCounters = 4,         // igt can read hardware counters for its kernels
+    kLossStats = 4,        // igt can read hardware counters for its kernels
     kDynamicShared = 8,    // each launch states its dynamic shared memory, so 0 is a measurement
     kGlobalSize = 16,      // a launch counts threads and not blocks, and may leave out the block
     kKernelBuilds = 32,    // one name can stand for kernels with different registers and memory
@@ -89,9 +89,9 @@ inline constexpr std::array<ApiTraits, 4> kApis{{
      false,
      0,
      {"Stream", "blocks", "threads", "shared"},
-     ApiTraits::kHostClock | ApiTraits::kGraphs | ApiTraits::kCounters | ApiTraits::kDynamicShared |
-         ApiTraits::kKernelBuilds | ApiTraits::kStickyErrors | ApiTraits::kNvmlDevices |
-         ApiTraits::kUncheckedStart},
+     ApiTraits::kHostClock | ApiTraits::kGraphs | ApiTraits::kLossStats |
+         ApiTraits::kDynamicShared | ApiTraits::kKernelBuilds | ApiTraits::kStickyErrors |
+         ApiTraits::kNvmlDevices | ApiTraits::kUncheckedStart},
     {Api::kOpenCl,
      "opencl",
      "OpenCL",

@@ -13,7 +13,7 @@ namespace igt {
 // The metrics that a device offers, or else why it has none.
 struct FoundCounters {
   std::string chip;
-  std::vector<std::string> polled, exact;
+  std::vector<std::string> sampled, exact;
   std::string cause, fix;
 };
 

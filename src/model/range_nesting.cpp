@@ -26,7 +26,7 @@ ScopeId RangeNesting::start(Open range) {
   place(range);
   started_.emplace(range.row.id, range);
   ++version_;
-  if (started_.size() > kStartedInScope) recording_.count(Counter::kRangesTooDeep);
+  if (started_.size() > kStartedInScope) recording_.count(LossStat::kRangesTooDeep);
   return range.row.scope;
 }
 

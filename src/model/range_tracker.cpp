@@ -45,7 +45,7 @@ void RangeTracker::on_event(const RangeMessage& event, std::string_view domain,
                              Range::kMark});
       }
       break;
-    default: recording_.count(Counter::kBadRecords);
+    default: recording_.count(LossStat::kBadRecords);
   }
 }
 
@@ -84,7 +84,7 @@ void RangeTracker::start(const RangeMessage& event, NameId domain, NameId name) 
 }
 
 void RangeTracker::close_if_open(const std::optional<Open>& range, const RangeMessage& event) {
-  range ? close(*range, event.time_ns, &event) : recording_.count(Counter::kUnmatchedPops);
+  range ? close(*range, event.time_ns, &event) : recording_.count(LossStat::kUnmatchedPops);
 }
 
 bool RangeTracker::was_collected(const Open& range) const {
@@ -99,7 +99,7 @@ void RangeTracker::close(const Open& range, int64_t time_ns, const RangeMessage*
     row.end_thread = event->thread;
   } else {
     row.flags = Range::kUnclosed;
-    recording_.count(Counter::kUnclosedRanges);
+    recording_.count(LossStat::kUnclosedRanges);
   }
   recording_.add(row);
 }

@@ -30,7 +30,7 @@ NameId Recording::name_id(NameKind kind, std::string_view text) {
   NameTable& table = names_[static_cast<size_t>(kind)];
   if (const auto known = table.ids.find(text); known != table.ids.end()) return known->second;
   if (table.bytes >= kNameByteCaps[static_cast<size_t>(kind)]) {
-    count(Counter::kNamesOverCap);
+    count(LossStat::kNamesOverCap);
     return kOtherName;
   }
   Name name{++last_name_, std::string(text), {}};
@@ -48,7 +48,7 @@ ScopeId Recording::scope_id(ScopeId parent, NameId name, NameId domain) {
   const uint64_t key = (uint64_t{parent} * kIdLimit + name) * kIdLimit + domain;
   if (const auto known = scope_ids_.find(key); known != scope_ids_.end()) return known->second;
   if (scope_ids_.size() >= kScopeCap) {
-    count(Counter::kRangesTooDeep);
+    count(LossStat::kRangesTooDeep);
     return parent;
   }
   return scope_ids_[key] = new_scope(parent, name, domain);
@@ -62,7 +62,7 @@ ScopeId Recording::new_scope(ScopeId parent, NameId name, NameId domain) {
     return parent;
   }
   if (path.size() == Scope::kDepthLimit) {
-    count(Counter::kRangesTooDeep);
+    count(LossStat::kRangesTooDeep);
     return parent;
   }
   catalog_.add(Scope{++last_scope_, parent, name, domain});
@@ -76,7 +76,7 @@ FrameId Recording::frame_id(Frame frame) {
                                     frame.library, frame.kind, frame.offset};
   if (const auto known = frame_ids_.find(key); known != frame_ids_.end()) return known->second;
   if (frame_ids_.size() >= kFrameCap || frame_depths_[frame.parent] == Frame::kDepthLimit) {
-    count(Counter::kStacksOverCap);
+    count(LossStat::kStacksOverCap);
     return frame.parent;
   }
   frame.id = static_cast<uint32_t>(frame_depths_.size());
@@ -85,8 +85,8 @@ FrameId Recording::frame_id(Frame frame) {
   return frame_ids_[key] = frame.id;
 }
 
-void Recording::count(Counter counter, int64_t amount) {
-  if (amount > 0) add_to(counts_[static_cast<size_t>(counter)], amount);
+void Recording::count(LossStat loss, int64_t amount) {
+  if (amount > 0) add_to(counts_[static_cast<size_t>(loss)], amount);
 }
 
 void Recording::note(const std::string& warning) {
@@ -119,10 +119,10 @@ void Recording::emit(Rows& rows) {
 }
 
 void Recording::add_tallies() {
-  if (writer_) counts_[static_cast<size_t>(Counter::kUnwrittenChunks)] = writer_->dropped_chunks();
-  for (size_t i = 0; i < kCounterCount; ++i) {
+  if (writer_) counts_[static_cast<size_t>(LossStat::kUnwrittenChunks)] = writer_->dropped_chunks();
+  for (size_t i = 0; i < kLossStatCount; ++i) {
     if (std::exchange(tallied_[i], counts_[i]) == counts_[i]) continue;
-    add(Tally{std::string(kCounters[i].name), counts_[i], kCounters[i].is_loss});
+    add(Tally{std::string(kLossStats[i].name), counts_[i], kLossStats[i].is_loss});
   }
 }
 

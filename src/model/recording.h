@@ -7,8 +7,8 @@
 #include <unordered_map>
 
 #include "format/catalog.h"
-#include "format/counters.h"
 #include "format/file_writer.h"
+#include "format/losses.h"
 
 namespace igt {
 
@@ -55,7 +55,7 @@ class Recording {
     if (table.size() == kRowsPerChunk) emit(rows);
   }
 
-  void count(Counter counter, int64_t amount = 1);
+  void count(LossStat loss, int64_t amount = 1);
   void note(const std::string& warning);
 
   // The first value that is stated for a fact holds.
@@ -81,7 +81,7 @@ class Recording {
   void forget_before(int64_t time_ns) { catalog_.forget_before(time_ns); }
 
   const Catalog& catalog() const { return catalog_; }
-  int64_t counted(Counter counter) const { return counts_[static_cast<size_t>(counter)]; }
+  int64_t counted(LossStat loss) const { return counts_[static_cast<size_t>(loss)]; }
 
  private:
   static constexpr size_t kRowsPerChunk = 8192;  // decoded, they stay in the processor's cache
@@ -117,8 +117,8 @@ class Recording {
   std::map<std::array<uint64_t, 7>, FrameId> frame_ids_;
   std::vector<uint16_t> frame_depths_{0};  // by id
   bool ends_segment_ = false;
-  std::array<int64_t, kCounterCount> counts_{};
-  std::array<int64_t, kCounterCount> tallied_{};
+  std::array<int64_t, kLossStatCount> counts_{};
+  std::array<int64_t, kLossStatCount> tallied_{};
   uint16_t run_ = 0;
   bool muted_ = false;
 };

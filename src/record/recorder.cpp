@@ -26,25 +26,25 @@ class RecordedProcess final : public RingSink {
 
   void after_messages(RingControl& control) override {
     decoder_.retry_waiting_work(false);
-    if (counters_.polls_for_others()) control.polls_for_others = 1;
+    if (counters_.samples_for_others()) control.samples_for_others = 1;
   }
 
   void on_message(Message type, std::string_view record) override {
     if (type != Message::kRank) return decoder_.on_message(type, record);
     const Rank rank = record.size() >= sizeof(Rank) ? ByteReader(record).read<Rank>() : Rank();
-    if (!rank.is_possible()) return recording_.count(Counter::kBadRecords);
+    if (!rank.is_possible()) return recording_.count(LossStat::kBadRecords);
     process_.rank = rank.number;
     process_.ranks = rank.count;
     recording_.add(process_);
   }
 
-  void count(Counter counter, int64_t amount) override { recording_.count(counter, amount); }
+  void count(LossStat loss, int64_t amount) override { recording_.count(loss, amount); }
 
   void finish(Ending ending, int64_t ended_ns) override {
     decoder_.finish(ended_ns);
     // Work that finished unreported would look like none.
-    const bool heard_all = recording_.counted(Counter::kRingFull) == 0 &&
-                           recording_.counted(Counter::kDriverDropped) == 0;
+    const bool heard_all = recording_.counted(LossStat::kRingFull) == 0 &&
+                           recording_.counted(LossStat::kDriverDropped) == 0;
     const auto stalled_ns = decoder_.stall().stalled_ns(ended_ns != 0 ? ended_ns : now_ns());
     if (stalled_ns && heard_all && ending != Ending::kSurvived &&
         !recording_.catalog().fact(fact::kAttachedPid))
@@ -52,7 +52,7 @@ class RecordedProcess final : public RingSink {
     name_suspects();
     process_.ending = ending;
     if (ended_ns == 0 && (decoder_.may_have_used_gpu() || ending == Ending::kSurvived))
-      recording_.count(Counter::kUnfinishedProcesses);
+      recording_.count(LossStat::kUnfinishedProcesses);
     recording_.add(process_);
   }
 
@@ -66,7 +66,7 @@ class RecordedProcess final : public RingSink {
     const Catalog& catalog = recording_.catalog();
     if (!stall.has_untimed() && catalog.fact(fact::kGpuStopped.of(process_.pid)).empty()) return;
     const auto call = stall.opaque_call();
-    if (call && contains(catalog.name(*call), "Graph")) recording_.count(Counter::kMissingWork);
+    if (call && contains(catalog.name(*call), "Graph")) recording_.count(LossStat::kMissingWork);
     std::vector<std::string> suspects{call ? catalog.name(*call) : ""};
     for (const NameId name : stall.early_kernels()) suspects.push_back(catalog.name(name));
     recording_.state(fact::kGpuSuspects.of(process_.pid), suspects);

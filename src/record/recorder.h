@@ -76,7 +76,7 @@ class Recorder final : public Watcher {
  private:
   std::unique_ptr<RingSink> make_sink(Process process) override;
   void note(const std::string& warning) override { recording_.note(warning); }
-  void count(Counter counter, int64_t amount) override { recording_.count(counter, amount); }
+  void count(LossStat loss, int64_t amount) override { recording_.count(loss, amount); }
   void after_step() override;
   void tick() override;
   Fd export_file(const std::string& extension) override;

@@ -54,11 +54,11 @@ size_t Rings::drain(Entry& entry, bool last) {
   const auto drained = entry.ring.drain(
       [&](Message type, std::string_view record) { sink.on_message(type, record); }, last);
   sink.after_messages(entry.ring.control());
-  sink.count(Counter::kBadRecords, drained.bad_records);
-  for (size_t i = 0; i < kCounterCount; ++i) {
-    const int64_t total = entry.ring.control().counters[i].load(std::memory_order_relaxed);
+  sink.count(LossStat::kBadRecords, drained.bad_records);
+  for (size_t i = 0; i < kLossStatCount; ++i) {
+    const int64_t total = entry.ring.control().losses[i].load(std::memory_order_relaxed);
     if (total <= entry.counted[i]) continue;
-    sink.count(static_cast<Counter>(i), total - std::exchange(entry.counted[i], total));
+    sink.count(static_cast<LossStat>(i), total - std::exchange(entry.counted[i], total));
   }
   return drained.bytes;
 }
@@ -124,7 +124,7 @@ bool Rings::is_listening(pid_t pid) const {
 
 void Rings::keep_beating() {
   for (Entry& entry : entries_)
-    entry.pulse = std::make_unique<Pulse>(entry.ring.control().heartbeat);
+    entry.heartbeat = std::make_unique<Heartbeat>(entry.ring.control().heartbeat);
 }
 
 bool Rings::is_deserted() const {

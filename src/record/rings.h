@@ -20,7 +20,7 @@ class RingSink {
   virtual void after_messages(RingControl& /*control*/) {}
 
   virtual void on_message(Message type, std::string_view record) = 0;
-  virtual void count(Counter counter, int64_t amount) = 0;
+  virtual void count(LossStat loss, int64_t amount) = 0;
 
   // Nothing more will come. `ended_ns` is 0 where the process did not say goodbye.
   virtual void finish(Ending ending, int64_t ended_ns) = 0;
@@ -70,12 +70,12 @@ class Rings {
     Entry(int ring_file, pid_t id, uint64_t ticks) : ring(ring_file), pid(id), start_ticks(ticks) {}
 
     RingReader ring;
-    std::unique_ptr<Pulse> pulse;
+    std::unique_ptr<Heartbeat> heartbeat;
     pid_t pid;
     uint64_t start_ticks;
     int64_t left_ns = 0;
     std::unique_ptr<RingSink> sink;
-    std::array<int64_t, kCounterCount> counted{};
+    std::array<int64_t, kLossStatCount> counted{};
   };
 
   size_t next_capacity() const;

@@ -55,7 +55,7 @@ Fd Watcher::answer(pid_t pid, const Request& request) {
     }
     if (request.kind == RequestKind::kTaken) {
       if (!taken_.insert(pid).second) return {};
-      count(Counter::kUnrecordedProcesses, 1);
+      count(LossStat::kUnrecordedProcesses, 1);
       note("Another tool has the GPU work of a process of '" + text +
            "', which igt therefore did not see. Run the two separately");
       return {};
@@ -64,7 +64,7 @@ Fd Watcher::answer(pid_t pid, const Request& request) {
     rings_.close_finished();
     return export_file(text);
   } catch (const Error& error) {
-    if (request.kind == RequestKind::kRing) count(Counter::kUnrecordedProcesses, 1);
+    if (request.kind == RequestKind::kRing) count(LossStat::kUnrecordedProcesses, 1);
     note("Cannot serve process " + describe_process(pid) + ": " + error.what() + ". " +
          error.fix());
     return {};
@@ -151,7 +151,7 @@ void Watcher::count_the_unseen(const std::vector<pid_t>& running,
     return !rings_.has(pid) &&
            (std::count(active.begin(), active.end(), pid) > 0 || has_gpu_library(pid));
   });
-  if (unseen > 0) count(Counter::kUnrecordedProcesses, unseen);
+  if (unseen > 0) count(LossStat::kUnrecordedProcesses, unseen);
 }
 
 void Watcher::name_the_unrecorded() {
@@ -167,14 +167,14 @@ void Watcher::name_the_unrecorded() {
   for (const auto& [pid, program] : std::exchange(past_layer_, {}))
     names.push_back(std::to_string(pid) + " (" + program + ")");
   if (!names.empty()) {
-    count(Counter::kUnrecordedProcesses, static_cast<int64_t>(names.size()));
+    count(LossStat::kUnrecordedProcesses, static_cast<int64_t>(names.size()));
     note("igt did not see the OpenCL calls of " + first_few(names) +
          ", whose loader has no layers. Pass --opencl-hook preload, or, for a program that finds "
          "OpenCL with dlsym, give it a loader with layers, such as ocl-icd 2.3");
   }
   names = descendants_->unentered();
   if (!names.empty()) {
-    count(Counter::kUnrecordedProcesses, static_cast<int64_t>(names.size()));
+    count(LossStat::kUnrecordedProcesses, static_cast<int64_t>(names.size()));
     note("igt could not enter " + first_few(names) +
          ", or what it ran, behind sudo, a sandbox or a launcher that clears the environment "
          "by itself. Run igt inside the command that sets it apart");

@@ -49,7 +49,7 @@ class Watcher {
 
   virtual std::unique_ptr<RingSink> make_sink(Process process) = 0;
   virtual void note(const std::string& warning) = 0;
-  virtual void count(Counter counter, int64_t amount) = 0;
+  virtual void count(LossStat loss, int64_t amount) = 0;
 
   // After each round of messages.
   virtual void after_step() {}

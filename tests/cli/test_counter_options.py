@@ -21,7 +21,7 @@ def refusal_of(igt, options):
         ("--metrics tex_cache_hit_rat", "Did you mean tex_cache_hit_rate?"),
         ("--unavailable-metrics dram_througput", "Did you mean dram_throughput?"),
         ("--metrics ,", "names no metric"),
-        ("--mode poll --metrics gld_efficiency", "gld_efficiency cannot be polled"),
+        ("--mode poll --metrics gld_efficiency", "gld_efficiency cannot be sampled"),
     ],
 )
 def test_wrong_name_is_refused_with_the_nearest(igt, options, message):
@@ -48,7 +48,7 @@ def test_wrong_raw_name_is_refused_with_the_nearest(igt, options, message):
         ("--mode trace --metrics ipc", "--metrics does not go with --mode trace"),
         ("--mode poll --launch-skip 1", "--launch-skip does not go with --mode poll"),
         ("--mode poll --range step", "--range does not go with --mode poll"),
-        ("--mode inject --interval 1", "--interval is for polling"),
+        ("--mode inject --interval 1", "--interval is for PM sampling"),
         ("--mode trace --require-metrics", "cannot be met with --mode trace"),
         ("--source --metrics ipc", "apart from --metrics"),
         ("--source --mode poll", "apart from --mode"),

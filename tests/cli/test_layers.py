@@ -23,3 +23,11 @@ def test_include_is_judged_by_its_layer(igt, file, header, fault):
     done = igt.bare(ROOT / "scripts" / "check-layers", igt.folder)
     assert done.returncode == (1 if fault else 0)
     assert fault in done.stderr if fault else done.stderr == ""
+
+
+@pytest.mark.parametrize(("file", "status"), [("analysis/a.cpp", 1), ("collect/a.cpp", 0)])
+def test_only_collectors_and_importers_name_an_api(igt, file, status):
+    path = igt.folder / file
+    path.parent.mkdir(parents=True)
+    path.write_text("bool is = api == Api::kOpenCl;\n")
+    assert igt.bare(ROOT / "scripts" / "check-layers", igt.folder).returncode == status

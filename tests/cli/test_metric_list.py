@@ -54,15 +54,15 @@ def test_each_metric_takes_a_few_passes_on_each_chip(chips):
         assert 2 <= report["default_passes"] <= 16, name
 
 
-def test_what_each_chip_polls(igt, chips):
-    polled = {name: in_mode(report, "poll") for name, report in chips.items()}
-    assert [name for name in polled if "l2_hit_rate" in polled[name]] == ["GH100"]
-    assert polled["GV100"] == set()
+def test_what_each_chip_samples(igt, chips):
+    sampled = {name: in_mode(report, "poll") for name, report in chips.items()}
+    assert [name for name in sampled if "l2_hit_rate" in sampled[name]] == ["GH100"]
+    assert sampled["GV100"] == set()
     somewhere = in_mode(listed(igt, **driver_for_cuda(igt, 13000)), "poll")
-    assert set().union(*polled.values()) == somewhere
+    assert set().union(*sampled.values()) == somewhere
 
 
-def test_each_unit_that_can_limit_a_kernel_is_polled_on_hopper_and_blackwell(igt, chips):
+def test_each_unit_that_can_limit_a_kernel_is_sampled_on_hopper_and_blackwell(igt, chips):
     units = "issue tensor fp32 fp64 integer sfu dram l2 l1 tex"
     wanted = {f"{unit}_utilization" for unit in units.split()}
     for name in ("GH100", "GB100"):

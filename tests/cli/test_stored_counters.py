@@ -70,7 +70,7 @@ def test_page_is_shown_for_the_chosen_kernel_alone(igt):
     assert "blur_tiled" not in text
 
 
-def test_polled_values_outlive_a_crash_and_agree_with_exact_ones(igt):
+def test_sampled_values_outlive_a_crash_and_agree_with_exact_ones(igt):
     report = igt.report(CRASHED)
     assert not report["complete"]
     exact = igt.report(MIX)
@@ -87,7 +87,7 @@ def test_slow_stretch_gets_the_command_that_measures_it(igt):
     assert advice["command"].endswith("arithmetic --from 1508ms --to 2178ms cuda_cases steady 3")
 
 
-def test_area_under_the_polled_curve_is_what_the_launches_read(igt):
+def test_area_under_the_sampled_curve_is_what_the_launches_read(igt):
     launches = by_name(igt.report(STEADY)["kernels"])["triad"]["calls"]
     points = igt.report("--curves", STEADY)["curves"]
     reads = [point for point in points if point["name"] == "dram_read_throughput"]
@@ -96,8 +96,8 @@ def test_area_under_the_polled_curve_is_what_the_launches_read(igt):
 
 
 def test_exact_run_gives_values_to_kernels_that_were_too_short_to_poll(igt):
-    polled = by_name(igt.report(STEADY)["kernels"])["triad"]
-    assert "too short" in polled["metrics_absent_because"]
+    sampled = by_name(igt.report(STEADY)["kernels"])["triad"]
+    assert "too short" in sampled["metrics_absent_because"]
     merged = by_name(igt.report(STEADY, MIX)["kernels"])["triad"]
     assert values(merged, "exact") == values(by_name(igt.report(MIX)["kernels"])["triad"])
 
@@ -110,7 +110,7 @@ def test_coarse_samples_do_not_spoil_good_ones(igt, files):
 
 
 @pytest.mark.parametrize("files", [(CRASHED, DEMO), (DEMO, CRASHED)])
-def test_polled_and_exact_runs_stay_apart_when_merged(igt, files):
+def test_sampled_and_exact_runs_stay_apart_when_merged(igt, files):
     table = igt.run("report", *files).stdout.split("Kernel metrics\n")[1]
     assert "sampled  triad" in table and "exact    blur_naive" in table
     assert not any("idle_ns" in device for device in igt.report(*files)["devices"])

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from demo_faults import DEMO, check_every_fault
 from findings import brief, functions, line_with, of_case, places, unchecked
-from harness import Igt, program
+from harness import BUILD, Igt, program
 
 PROGRAMS = Path(__file__).parent / "programs"
 READ, WRITE, LATE = "out_of_bounds_read", "out_of_bounds_write", "use_after_free"
@@ -299,3 +299,17 @@ def test_pytorch(igt, check):
     assert run.report["leaks"] == []
     assert run.report["totals"]["cached_bytes"] > 0
     assert [each["bytes"] for each in run.report["failed_allocations"]] == [1 << 40]
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize("fault", ["overrun", "use-after-free", "leak"])
+def test_the_trace_gives_the_report_again(igt, fault):
+    live = igt.mem("-o", "run.igt", "--leak-check=full", "gaussian_demo", "--fault", fault).report
+    assert live["verdict"] == "errors" and igt.report("run.igt") == live
+
+
+def test_driver_hooks_see_the_modules_that_the_runtime_loads(igt):
+    spy = {"LD_PRELOAD": str(program("libmodule_spy.so"))}
+    done = igt.bare(BUILD / "bin" / "gaussian_demo", env=spy)
+    assert "on CUDA" in done.stdout and "result OK" in done.stdout
+    assert "spy: cuLibraryLoadData" in done.stderr or "spy: cuModuleLoad" in done.stderr

@@ -126,11 +126,11 @@ def test_training_step_gets_metrics_in_each_mode(igt):
         assert (report["complete"], warnings) == (True, [])
     assert len(outputs) == 1  # replay left the loss as it was
 
-    polled, exact = (by_name(reports[mode]["kernels"]) for mode in ("poll", "inject"))
-    assert calls(polled.values()) == calls(exact.values())
+    sampled, exact = (by_name(reports[mode]["kernels"]) for mode in ("poll", "inject"))
+    assert calls(sampled.values()) == calls(exact.values())
     assert all("metrics" in row for row in exact.values() if row["calls"] >= 30)
-    for name in list(polled)[:3]:
-        occupancy = [values(kernels[name])["achieved_occupancy"] for kernels in (polled, exact)]
+    for name in list(sampled)[:3]:
+        occupancy = [values(kernels[name])["achieved_occupancy"] for kernels in (sampled, exact)]
         assert occupancy[0] == pytest.approx(occupancy[1], rel=0.1), name
     # The libraries have no line information.
     assert "offset" in reports["source"]["source"][0]

@@ -12,10 +12,10 @@ add_executable(unit_tests main.cpp property.cpp support.cpp
                ring_test.cpp stream_decoder_test.cpp summary_test.cpp timeline_test.cpp)
 target_sources(unit_tests PRIVATE attribution_test.cpp counter_advice_test.cpp counter_hub_test.cpp
                curves_test.cpp exact_ledger_test.cpp formula_test.cpp metric_values_test.cpp
-               occupancy_test.cpp plan_test.cpp polled_device_test.cpp verdict_test.cpp)
+               occupancy_test.cpp plan_test.cpp sampled_device_test.cpp verdict_test.cpp)
 target_sources(unit_tests PRIVATE energy_ledger_test.cpp meter_test.cpp)
 target_sources(unit_tests PRIVATE estimate_test.cpp explain_test.cpp json_scanner_test.cpp
-               lane_test.cpp stacks_test.cpp flight_test.cpp ranks_test.cpp)
+               lane_test.cpp stacks_test.cpp flight_test.cpp ranks_test.cpp registry_test.cpp)
 if(BUILD_PROF)
   target_sources(unit_tests PRIVATE debug_language_test.cpp)
   target_link_libraries(unit_tests PRIVATE igt_prof_tool)

@@ -68,7 +68,7 @@ std::string doubts_of(const Share& share) {
   std::vector<std::string> words;
   if (share.overlapped) words.emplace_back("overlapped");
   if (share.too_short) words.emplace_back("too_short");
-  if (share.drowned) words.emplace_back("drowned");
+  if (share.below_resolution) words.emplace_back("below_resolution");
   return join(words, " ");
 }
 
@@ -107,7 +107,7 @@ TEST(Attribution, neighbours_with_constant_rates_get_their_true_counts_in_any_ba
     for (const auto& [i, share] : shares) {
       HOLDS(near(share.sums[0], kernels[i].count()));
       HOLDS(near(share.sums[1], 2 * kernels[i].count()));
-      HOLDS(!share.overlapped && !share.drowned);
+      HOLDS(!share.overlapped && !share.below_resolution);
     }
   });
 }
@@ -148,9 +148,10 @@ TEST(Attribution, a_tiny_span_does_not_take_the_burst_at_the_end_of_its_neighbou
   EXPECT_DOUBLE_EQ(shares.at(1).sums[0], 3 * 9090 * 0.1);  // three times its share by time
 }
 
-TEST(Attribution, a_tiny_span_is_drowned_only_among_other_kernels) {
+TEST(Attribution, a_tiny_span_is_below_resolution_only_among_other_kernels) {
   EXPECT_EQ(doubts_of(shares_of({{{10, 30, 1}, 1}, {{40, 60, 1}, 1}}).at(0)), "too_short");
-  EXPECT_EQ(doubts_of(shares_of({{{10, 30, 1}, 1}, {{40, 60, 2}, 1}}).at(0)), "too_short drowned");
+  EXPECT_EQ(doubts_of(shares_of({{{10, 30, 1}, 1}, {{40, 60, 2}, 1}}).at(0)),
+            "too_short below_resolution");
 }
 
 TEST(Attribution, spans_that_run_at_once_are_overlapped_even_in_different_batches) {

@@ -28,7 +28,7 @@ TEST(Advice, a_slow_stretch_gets_the_command_that_measures_it) {
             R"(./train 'two words'")");
 }
 
-TEST(Advice, a_steady_kernel_that_polling_explains_needs_no_second_run) {
+TEST(Advice, a_steady_kernel_that_sampling_explains_needs_no_second_run) {
   EXPECT_EQ(advice_of(run_with_a_stretch_of(1100 * kMicrosecond), "rule"), R"("fewer-bytes")");
 }
 
@@ -52,9 +52,9 @@ TEST(Advice, a_kernel_of_a_graph_is_not_sent_to_be_measured_exactly) {
 }
 
 TEST(Advice, a_kernel_that_a_merged_file_measured_exactly_is_not_sent_to_be_measured_again) {
-  CounterTrace polled("poll");
-  polled.launch_with(with_idle_units({}));
-  Summary summary = polled.summary();
+  CounterTrace sampled("poll");
+  sampled.launch_with(with_idle_units({}));
+  Summary summary = sampled.summary();
   EXPECT_EQ(advice_of(summary, "rule"), R"("look-closer" "measure-exactly")");
   CounterTrace exact("inject");
   exact.launch_with(with_idle_units({{"stall_memory_dependency", 80}}));
@@ -83,14 +83,15 @@ TEST(CounterStatus, absences_with_one_cause_are_one_sentence_and_warn_only_where
   CounterTrace trace("poll");
   trace.add<Absence>({{1, "ipc", "it lacks them", "Do without.", 1},
                       {1, "cycles", "it lacks them", "Do without.", 1},
-                      {1, "l2_hit_rate", "it cannot poll it", "", 0}},
+                      {1, "l2_hit_rate", "it cannot sample it", "", 0}},
                      0);
   trace.launch_with(streaming());
   const Summary summary = trace.summary();
   const Report report = make_summary_report(summary, {});
   EXPECT_EQ(report.warnings,
             std::vector<std::string>{"No cycles, ipc from H100: it lacks them. Do without."});
-  EXPECT_CONTAINS(rendered(report, Format::kText), "No l2_hit_rate from H100: it cannot poll it.");
+  EXPECT_CONTAINS(rendered(report, Format::kText),
+                  "No l2_hit_rate from H100: it cannot sample it.");
 }
 
 TEST(CounterStatus, an_absent_metric_is_a_shortfall_only_where_metrics_were_named) {

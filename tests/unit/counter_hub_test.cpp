@@ -61,7 +61,7 @@ class Hub : public CounterFixture {
     return join(texts, ", ");
   }
 
-  int64_t refused() const { return recording.counted(Counter::kBadRecords); }
+  int64_t refused() const { return recording.counted(LossStat::kBadRecords); }
 
   DeviceRegistry devices{recording};
   CounterHub hub{recording, {kMode, false, false, false, std::nullopt}};
@@ -70,7 +70,7 @@ class Hub : public CounterFixture {
   StreamDecoder decoder{recording, devices, hub, frames, builds, 7, kNowNs};
 };
 using ExactHub = Hub<Mode::kInject>;
-using PollingHub = Hub<Mode::kPoll>;
+using SamplingHub = Hub<Mode::kPoll>;
 
 TEST_F(ExactHub, a_measured_launch_gets_its_time_and_flags_from_the_measurement) {
   send_plan();
@@ -98,7 +98,7 @@ TEST_F(ExactHub, a_measurement_with_no_time_is_not_blamed_on_the_driver) {
   measure(1, 0, 64);
   run(1);
   EXPECT_EQ(recorded<Work>().at(0).flags, Work::kMeasured | Work::kUntimed);
-  EXPECT_EQ(recording.counted(Counter::kUntimedWork), 0);
+  EXPECT_EQ(recording.counted(LossStat::kUntimedWork), 0);
 }
 
 TEST_F(ExactHub, values_stand_only_for_the_launches_that_were_chosen) {
@@ -144,25 +144,25 @@ TEST_F(ExactHub, counters_that_another_process_of_the_run_holds_are_named_as_suc
   EXPECT_CONTAINS(absences_at_the_end(), "!: one process at a time");
 }
 
-TEST_F(PollingHub, counters_that_another_process_of_the_run_polls_are_no_absence) {
+TEST_F(SamplingHub, counters_that_another_process_of_the_run_samples_are_no_absence) {
   send_plan();
-  EXPECT_FALSE(hub.polls_for_others());
+  EXPECT_FALSE(hub.samples_for_others());
   report_in_use();
-  EXPECT_TRUE(hub.polls_for_others());
+  EXPECT_TRUE(hub.samples_for_others());
   EXPECT_EQ(absences_at_the_end(), "");
 }
 
-TEST_F(PollingHub, counters_that_another_program_holds_are_a_warning) {
+TEST_F(SamplingHub, counters_that_another_program_holds_are_a_warning) {
   report_in_use();
   EXPECT_EQ(absences_at_the_end(), "!: in use");
 }
 
-TEST_F(PollingHub, a_default_metric_that_the_chip_lacks_is_no_warning) {
+TEST_F(SamplingHub, a_default_metric_that_the_chip_lacks_is_no_warning) {
   send(Message::kAbsence, AbsenceMessage{1, 0}, "l2_hit_rate\tnot on this chip");
   EXPECT_EQ(absences_at_the_end(), "l2_hit_rate: not on this chip");
 }
 
-TEST_F(PollingHub, work_waits_for_its_samples_and_is_stored_before_the_run_ends) {
+TEST_F(SamplingHub, work_waits_for_its_samples_and_is_stored_before_the_run_ends) {
   send_plan();
   hub.advance(kNowNs, false);
   run(1, 3000);
@@ -172,7 +172,7 @@ TEST_F(PollingHub, work_waits_for_its_samples_and_is_stored_before_the_run_ends)
   EXPECT_EQ(value_of("blur", "bytes"), 3 * 64);
 }
 
-TEST_F(PollingHub, a_hurry_stores_all_that_has_its_samples) {
+TEST_F(SamplingHub, a_hurry_stores_all_that_has_its_samples) {
   send_plan();
   run(1, 1000);
   sample(kNowNs, 64);
@@ -180,7 +180,7 @@ TEST_F(PollingHub, a_hurry_stores_all_that_has_its_samples) {
   EXPECT_EQ(value_of("blur", "bytes"), 64);
 }
 
-TEST_F(PollingHub, stalls_at_one_place_add_up) {
+TEST_F(SamplingHub, stalls_at_one_place_add_up) {
   for (const int64_t samples : {3, 4})
     send(Message::kStall, StallMessage{{kNowNs, samples, 16, 2, 0, 0, 2}});
   hub.finish();

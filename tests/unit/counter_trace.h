@@ -15,7 +15,7 @@ class CounterTrace : public TraceBuilder {
  public:
   static constexpr int64_t kStartNs = 1000 * kSecond;
 
-  explicit CounterTrace(const std::string& mode) : polled_(mode == "poll") {
+  explicit CounterTrace(const std::string& mode) : sampled_(mode == "poll") {
     add<Device>({{1, Api::kCuda, "H100", "", kH100}}, 0);
     add<Run>({{kStartNs, 10 * kSecond, 1, 4000, 0, 1}}, 0);
     add<Fact>({{"mode", mode},
@@ -50,7 +50,7 @@ class CounterTrace : public TraceBuilder {
             known != nullptr ? name(std::string(known->unit)) : 0,
             work.scope,
             1,
-            static_cast<uint8_t>(flags | (polled_ ? Reading::kPolled : 0))};
+            static_cast<uint8_t>(flags | (sampled_ ? Reading::kSampled : 0))};
   }
 
   using Values = std::map<std::string, double>;
@@ -62,7 +62,7 @@ class CounterTrace : public TraceBuilder {
   Work work = kernel_at(kStartNs, 100 * kMicrosecond, name("blur"));
 
  private:
-  bool polled_;
+  bool sampled_;
 };
 
 // `values`, and otherwise those of a kernel that fills the device and leaves its units nearly idle.

@@ -130,7 +130,7 @@ TEST_F(Doctor, no_counter_permission_is_a_warning_with_the_fix_for_this_kind_of_
 }
 
 TEST_F(Doctor, each_device_has_its_metrics_or_the_reason_for_none) {
-  expect("metrics", Status::kOk, "GH100 has 2 and polls 1");
+  expect("metrics", Status::kOk, "GH100 has 2 and samples 1");
   EXPECT_EQ(column(report(), "devices", "counters"),
             R"({"chip":"GH100","poll":["waves"],"inject":["waves","ipc"]} )"
             R"({"absent_because":"OpenCL offers no hardware counters"})");

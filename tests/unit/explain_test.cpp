@@ -97,21 +97,22 @@ TEST(HostRanges, agree_with_looking_at_each_nanosecond) {
   });
 }
 
-TEST(Replay, with_nothing_changed_ends_when_the_run_did) {
+TEST(Simulation, with_nothing_changed_ends_when_the_run_did) {
   for_any_slice([](const Slice& slice) {
     int64_t end_ns = slice.steps.back().end_ns();
     for (const Op& op : slice.ops) end_ns = std::max(end_ns, op.end_ns());
-    HOLDS(replayed_end_ns(slice, slice.timing) == end_ns);
+    HOLDS(simulated_end_ns(slice, slice.timing) == end_ns);
   });
 }
 
-TEST(Replay, a_shorter_kernel_saves_no_more_than_it_lost) {
+TEST(Simulation, a_shorter_kernel_saves_no_more_than_it_lost) {
   for_any_slice([](const Slice& slice) {
     Timing changed = slice.timing;
     int64_t& duration_ns = changed.ops[any_index(changed.ops.size())].duration_ns;
     const int64_t cut_ns = any_between(0, duration_ns);
     duration_ns -= cut_ns;
-    const int64_t saved_ns = replayed_end_ns(slice, slice.timing) - replayed_end_ns(slice, changed);
+    const int64_t saved_ns =
+        simulated_end_ns(slice, slice.timing) - simulated_end_ns(slice, changed);
     HOLDS(saved_ns >= 0 && saved_ns <= cut_ns);
   });
 }

@@ -23,7 +23,7 @@ TEST(FlightRecorder, a_dump_is_a_whole_trace_of_the_latest_work_and_its_losses) 
       Work kernel = kernel_at(now_ns(), 1, name);
       kernel.stack = recording.frame_id({0, 0, name});
       recording.add(kernel);
-      recording.count(Counter::kUnlinkedWork);
+      recording.count(LossStat::kUnlinkedWork);
       recording.flush([] { return std::vector<OpenRange>(); });
       flight.tick();
     }

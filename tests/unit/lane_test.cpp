@@ -53,7 +53,7 @@ TEST(Lane, gives_back_what_it_was_given_by_its_start) {
   });
 }
 
-TEST(Lane, bundles_hold_what_meets_the_window_and_nothing_a_grain_away) {
+TEST(Lane, nodes_hold_what_meets_the_window_and_nothing_a_grain_away) {
   for_all([] {
     const auto data = any_data();
     PageFile file;
@@ -62,10 +62,10 @@ TEST(Lane, bundles_hold_what_meets_the_window_and_nothing_a_grain_away) {
     const auto count_within = [&](int64_t margin_ns) {
       const Window wider{window.from_ns - margin_ns, window.to_ns + margin_ns};
       return std::count_if(data.begin(), data.end(),
-                           [&](const Datum& each) { return wider.meets(Bundle::of(each, 0)); });
+                           [&](const Datum& each) { return wider.meets(LodNode::of(each, 0)); });
     };
     int64_t count = 0;
-    for (const Bundle& each : lane_of(file, data).bundles(window)) {
+    for (const LodNode& each : lane_of(file, data).nodes(window)) {
       HOLDS(each.count == 1 || each.end_ns - each.start_ns < window.grain_ns);
       count += each.count;
     }

@@ -41,12 +41,12 @@ TEST(MetricValues, a_share_is_weighted_by_time_and_a_count_is_the_mean_of_a_laun
   EXPECT_EQ(of_kernel(summary, "dram_read_bytes"), "200B sampled");
 }
 
-TEST(MetricValues, exact_beats_polled_in_whichever_order_files_are_merged) {
-  CounterTrace polled("poll");
-  polled.launch_with({{"l2_hit_rate", 30}, {"dram_utilization", 10}}, 50);
+TEST(MetricValues, exact_beats_sampled_in_whichever_order_files_are_merged) {
+  CounterTrace sampled("poll");
+  sampled.launch_with({{"l2_hit_rate", 30}, {"dram_utilization", 10}}, 50);
   CounterTrace exact("inject");
   exact.launch_with({{"l2_hit_rate", 80}});
-  for (auto [first, second] : {std::pair(&polled, &exact), std::pair(&exact, &polled)}) {
+  for (auto [first, second] : {std::pair(&sampled, &exact), std::pair(&exact, &sampled)}) {
     Summary summary = first->summary();
     summary.merge(second->summary());
     EXPECT_EQ(of_kernel(summary, "l2_hit_rate"), "80.0% exact");
@@ -65,19 +65,19 @@ TEST(MetricValues, a_value_is_an_estimate_where_over_a_quarter_of_its_time_is_in
   EXPECT_EQ(with_doubt("poll", Reading::kOverlapped, 3),
             "~50.0% estimated: other work ran at the same time");
   EXPECT_EQ(with_doubt("poll", Reading::kTooShort, 3),
-            "~50.0% estimated: too short for the polling interval");
+            "~50.0% estimated: too short for the sampling interval");
   EXPECT_EQ(with_doubt("inject", Reading::kDifferentWork, 3),
             "~50.0% estimated: its launches did different work");
   EXPECT_EQ(with_doubt("inject", Reading::kMissing, 3),
             "~50.0% estimated: some of its launches could not be measured");
 }
 
-TEST(MetricValues, part_of_one_launch_is_an_estimate_and_a_polled_share_stops_at_the_whole) {
+TEST(MetricValues, part_of_one_launch_is_an_estimate_and_a_sampled_share_stops_at_the_whole) {
   CounterTrace trace("poll");
   trace.add<Reading>({trace.reading("sm_utilization", 104, 0.5)});
   trace.launch();
   EXPECT_EQ(of_kernel(trace.summary(), "sm_utilization"),
-            "~100.0% estimated: only part of one launch was polled");
+            "~100.0% estimated: only part of one launch was sampled");
 }
 
 TEST(MetricValues, a_metric_with_no_value_has_a_reason_and_is_not_zero) {
@@ -105,15 +105,15 @@ TEST(MetricValues, a_kernel_with_no_value_has_a_reason) {
   const auto flagged = [](int flags) {
     return [=](CounterTrace& trace) { trace.launch_with({{"ipc", 1}}, 1, flags); };
   };
-  EXPECT_CONTAINS(why("poll", [](auto&) {}), "between bursts");
-  EXPECT_CONTAINS(why("poll", flagged(Reading::kDrowned)), "far too short");
+  EXPECT_CONTAINS(why("poll", [](auto&) {}), "between windows");
+  EXPECT_CONTAINS(why("poll", flagged(Reading::kBelowResolution)), "far too short");
   EXPECT_CONTAINS(why("inject", [](auto&) {}), "none of its launches was chosen");
-  EXPECT_CONTAINS(why("inject", [](auto& trace) { trace.work.graph = 1; }), "can only be polled");
+  EXPECT_CONTAINS(why("inject", [](auto& trace) { trace.work.graph = 1; }), "can only be sampled");
   EXPECT_CONTAINS(why("inject", flagged(Reading::kMissing)), "too few times");
   EXPECT_EQ(why("inject", flagged(0)), "null");
 }
 
-TEST(MetricValues, a_polled_hit_rate_is_withheld_where_scattered_reads_go_to_device_memory) {
+TEST(MetricValues, a_sampled_hit_rate_is_withheld_where_scattered_reads_go_to_device_memory) {
   const auto hit_rate = [](const char* mode, double sectors, double bytes) {
     CounterTrace trace(mode);
     Reading lookups = trace.reading("l2_hit_rate", 50'000);
@@ -160,7 +160,7 @@ TEST(RangeMetrics, kernels_too_short_for_values_of_their_own_add_up_in_a_long_ra
   trace.work.scope = trace.scope(0, "step");
   add_calls(trace, "step", trace.work.scope, 1);
   trace.work.duration_ns = 5 * kMicrosecond;
-  trace.launch_with({{"dram_utilization", 10}}, 50, Reading::kTooShort | Reading::kDrowned);
+  trace.launch_with({{"dram_utilization", 10}}, 50, Reading::kTooShort | Reading::kBelowResolution);
   const Summary summary = trace.summary();
   EXPECT_EQ(of_kernel(summary, "dram_utilization"), "none");
   EXPECT_EQ(of_range(summary, "step", "dram_utilization"), "10.0% sampled");
@@ -205,16 +205,16 @@ TEST(MeasuredLaunches, the_shape_shown_is_that_of_the_slowest_where_all_were_mea
   EXPECT_EQ(kernel_column(trace.summary(), "grid"), "[13200,1,1]");
 }
 
-TEST(CurveList, has_the_polled_points_and_then_a_point_for_each_launch_of_an_exact_share) {
-  CounterTrace polled("poll");
-  polled.add<CurvePoint>({{CounterTrace::kStartNs + 7, 20, Real::of(33),
-                           polled.name("dram_utilization"), polled.name("%"), 1}});
-  polled.launch(2);
+TEST(CurveList, has_the_sampled_points_and_then_a_point_for_each_launch_of_an_exact_share) {
+  CounterTrace sampled("poll");
+  sampled.add<CurvePoint>({{CounterTrace::kStartNs + 7, 20, Real::of(33),
+                            sampled.name("dram_utilization"), sampled.name("%"), 1}});
+  sampled.launch(2);
   CounterTrace exact("inject");
   exact.launch_with({{"dram_utilization", 10}, {"gld_efficiency", 25}, {"dram_read_bytes", 64}});
-  Summary summary = polled.summary();
+  Summary summary = sampled.summary();
   summary.merge(exact.summary());
-  Trace trace = trace_of(polled.finish());
+  Trace trace = trace_of(sampled.finish());
   const Report report = make_curve_report(trace, summary, {});
   EXPECT_EQ(column(report, "curves", "name"),
             R"("dram_utilization" "gld_efficiency" "gld_efficiency")");

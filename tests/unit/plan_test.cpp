@@ -17,7 +17,7 @@ constexpr auto kPoll = CounterMode::kPoll;
 class FakeChip : public Chip {
  public:
   std::string name() const override { return "FAKE"; }
-  bool supports(CounterMode mode) override { return polls || mode == kExact; }
+  bool supports(CounterMode mode) override { return samples || mode == kExact; }
 
   std::optional<Formula> quantity(const std::string& name, CounterMode /*mode*/) override {
     return name == lacks ? std::nullopt : std::optional(Formula("2*hw_" + name));
@@ -40,7 +40,7 @@ class FakeChip : public Chip {
   Controls controls() const override { return {"time", "work", "code_work"}; }
 
   int slots = 4;
-  bool polls = true;
+  bool samples = true;
   std::string lacks;
 };
 
@@ -104,7 +104,7 @@ TEST(Plan, counters_that_need_a_replay_share_one) {
             "time work a | time work wide1 wide2 (replays) | code_work code");
 }
 
-TEST(Plan, polling_has_one_pass_and_accounts_for_each_metric) {
+TEST(Plan, sampling_has_one_pass_and_accounts_for_each_metric) {
   for_all([] {
     FakeChip chip;
     chip.slots = static_cast<int>(any_between(1, 20));
@@ -119,7 +119,7 @@ TEST(Plan, polling_has_one_pass_and_accounts_for_each_metric) {
   });
 }
 
-TEST(Plan, polling_leaves_out_what_does_not_fit_and_goes_on) {
+TEST(Plan, sampling_leaves_out_what_does_not_fit_and_goes_on) {
   FakeChip chip;
   const Plan plan = make_plan(chip, {"raw__a+b+c", "raw__d+e", "raw__a+f"}, kPoll);
   EXPECT_EQ(passes_of(plan), "a b c f");
@@ -143,12 +143,12 @@ TEST(Plan, facts_of_the_launch_need_no_counter) {
 
 TEST(Plan, what_is_left_out_says_whether_another_mode_has_it) {
   FakeChip chip;
-  chip.polls = false;
+  chip.samples = false;
   chip.lacks = "l1_hits";
   const Plan plan = make_plan(chip, {"l1_hit_rate", "l2_hit_rate"}, kPoll);
   EXPECT_TRUE(plan.passes.empty());
   EXPECT_EQ(plan.left_out.at(0).second, "FAKE has no counters for it");
-  EXPECT_EQ(plan.left_out.at(1).second, "FAKE cannot poll it; --mode inject measures it");
+  EXPECT_EQ(plan.left_out.at(1).second, "FAKE cannot sample it; --mode inject measures it");
 }
 
 TEST(Plan, too_many_metrics_are_refused) {

@@ -56,7 +56,7 @@ TEST_F(Ranges, a_pop_without_a_push_is_counted_and_closes_nothing) {
   pop(2);
   pop(1, "another domain");
   send(RangeAction::kEnd, 1, 99, "");
-  EXPECT_EQ(recording.counted(Counter::kUnmatchedPops), 3);
+  EXPECT_EQ(recording.counted(LossStat::kUnmatchedPops), 3);
   EXPECT_EQ(launch(1), "step");
 }
 
@@ -69,7 +69,7 @@ TEST_F(Ranges, a_range_never_popped_lasts_until_the_end_and_is_counted) {
   tracker->finish(100);
   EXPECT_EQ(ended(), "pushed:90 started:80");
   EXPECT_EQ(recorded<Range>().at(0).flags, Range::kUnclosed);
-  EXPECT_EQ(recording.counted(Counter::kUnclosedRanges), 2);
+  EXPECT_EQ(recording.counted(LossStat::kUnclosedRanges), 2);
 }
 
 TEST_F(Ranges, a_started_range_holds_every_thread_and_may_end_on_another) {
@@ -117,14 +117,14 @@ TEST_F(Ranges, deep_recursion_keeps_every_instance_and_a_short_path) {
   for (size_t i = 0; i <= kDepth; ++i) pop(1);
   EXPECT_EQ(launch(1), "");
   EXPECT_EQ(recorded<Range>().size(), kDepth + 1);
-  EXPECT_EQ(recording.counted(Counter::kRangesTooDeep), 0);
+  EXPECT_EQ(recording.counted(LossStat::kRangesTooDeep), 0);
 }
 
 TEST_F(Ranges, a_program_that_never_pops_holds_bounded_memory_and_loses_no_range) {
   constexpr size_t kPushes = 10'000;
   for (size_t i = 0; i < kPushes; ++i) push(1, "step " + std::to_string(i));
   EXPECT_EQ(split(launch(1), '/').size(), Scope::kDepthLimit);
-  EXPECT_GT(recording.counted(Counter::kRangesTooDeep), 0);
+  EXPECT_GT(recording.counted(LossStat::kRangesTooDeep), 0);
   std::vector<OpenRange> open;
   tracker->append_open_ranges(open);
   EXPECT_LT(open.size(), kPushes / 2);

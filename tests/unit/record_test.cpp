@@ -156,7 +156,7 @@ TEST_F(Names, a_flood_of_labels_becomes_other_and_leaves_room_for_kernels) {
   for (int i = 0; i < 400; ++i) label(i);
   EXPECT_EQ(label(400), kOtherName);
   EXPECT_NE(label(0), kOtherName);
-  EXPECT_GT(recording.counted(Counter::kNamesOverCap), 0);
+  EXPECT_GT(recording.counted(LossStat::kNamesOverCap), 0);
   EXPECT_EQ(name_of(recording.name_id(Recording::NameKind::kSymbol, "blur")), "blur");
 }
 
@@ -169,7 +169,7 @@ TEST_F(Names, the_most_that_a_recording_holds_reads_back_however_well_it_compres
   recording.begin_run(1);
   recording.state(fact::kCommand, {std::string(3 << 20, 'c')});
   int64_t kernels = 0;
-  for (; recording.counted(Counter::kNamesOverCap) < 1000; ++kernels) {
+  for (; recording.counted(LossStat::kNamesOverCap) < 1000; ++kernels) {
     const auto kind = static_cast<Recording::NameKind>(kernels % 2);
     recording.add(kernel_at(
         kernels, 1, recording.name_id(kind, std::to_string(kernels) + std::string(50'000, 'x'))));

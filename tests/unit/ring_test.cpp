@@ -44,7 +44,7 @@ class Ring : public testing::Test {
   }
 
   int64_t dropped() const {
-    return reader.control().counters[static_cast<size_t>(Counter::kRingFull)];
+    return reader.control().losses[static_cast<size_t>(LossStat::kRingFull)];
   }
 };
 

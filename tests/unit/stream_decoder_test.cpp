@@ -37,7 +37,7 @@ class Decoder : public RecordingFixture {
     ASSERT_EQ(work.size(), 1U);
     EXPECT_FALSE(work[0].timed());
     EXPECT_EQ(work[0].duration_ns, 0);
-    EXPECT_EQ(recording.counted(Counter::kUntimedWork), 1);
+    EXPECT_EQ(recording.counted(LossStat::kUntimedWork), 1);
   }
 
   DeviceRegistry devices{recording};
@@ -171,7 +171,7 @@ TEST_F(Decoder, a_kernel_before_its_launch_is_flagged_and_keeps_its_duration) {
   run(1, kNowNs - 500, 20);
   EXPECT_EQ(recorded<Work>().at(0).flags, Work::kBeforeLaunch);
   EXPECT_EQ(recorded<Work>().at(0).duration_ns, 20);
-  EXPECT_EQ(recording.counted(Counter::kBeforeLaunch), 1);
+  EXPECT_EQ(recording.counted(LossStat::kBeforeLaunch), 1);
 }
 
 TEST_F(Decoder, no_times_at_all_give_a_negative_or_huge_duration_or_lose_the_kernel) {
@@ -199,8 +199,8 @@ TEST_F(Decoder, work_that_overtakes_its_call_waits_for_it) {
   decoder.retry_waiting_work(false);
   EXPECT_EQ(path_of(recorded<Work>().at(0).scope), "step");
   decoder.finish(kNowNs);
-  EXPECT_EQ(recording.counted(Counter::kUnlinkedWork), 0);
-  EXPECT_EQ(recording.counted(Counter::kMissingWork), 0);
+  EXPECT_EQ(recording.counted(LossStat::kUnlinkedWork), 0);
+  EXPECT_EQ(recording.counted(LossStat::kMissingWork), 0);
 }
 
 TEST_F(Decoder, work_whose_call_never_comes_is_kept_and_counted) {
@@ -208,7 +208,7 @@ TEST_F(Decoder, work_whose_call_never_comes_is_kept_and_counted) {
   decoder.set_time(kNowNs + kSecond);
   decoder.retry_waiting_work(false);
   EXPECT_EQ(recorded<Work>().size(), 1U);
-  EXPECT_EQ(recording.counted(Counter::kUnlinkedWork), 1);
+  EXPECT_EQ(recording.counted(LossStat::kUnlinkedWork), 1);
 }
 
 TEST_F(Decoder, a_launch_whose_work_never_comes_is_a_loss) {
@@ -216,7 +216,7 @@ TEST_F(Decoder, a_launch_whose_work_never_comes_is_a_loss) {
   launch(2);
   run(2);
   decoder.finish(0);
-  EXPECT_EQ(recording.counted(Counter::kMissingWork), 1);
+  EXPECT_EQ(recording.counted(LossStat::kMissingWork), 1);
 }
 
 TEST_F(Decoder, the_call_decides_whether_it_and_its_work_are_kept) {
@@ -251,7 +251,7 @@ TEST_F(Decoder, garbage_is_counted_and_what_follows_is_still_recorded) {
   send(Message::kClockPair, ClockPair{kNowNs, -1, 0});
   range(static_cast<RangeAction>(99));
   launch(1, kFiftyYearsNs);
-  EXPECT_EQ(recording.counted(Counter::kBadRecords), 9);
+  EXPECT_EQ(recording.counted(LossStat::kBadRecords), 9);
   launch(2);
   run(2);
   EXPECT_EQ(recorded<Work>().size(), 1U);

@@ -9,7 +9,7 @@ void add_counter_tables(Report& report, const ReportInput& input) {
   const size_t top = input.options.top;
   add_metric_tables(report, input.summary, input.kernels, top);
   if (input.options.summary.range_tree) add_range_overview(report, input.summary, top);
-  if (input.options.pages) add_kernel_pages(report, input.kernels, top);
+  if (input.options.pages) add_kernel_details(report, input.kernels, top);
   add_source_tables(report, input.summary, top);
   add_counter_status(report, input.summary);
 }

@@ -16,7 +16,7 @@ using Profiles = std::vector<KernelProfile>;
 
 void add_metric_tables(Report& report, const Summary& summary, const Profiles& kernels, size_t top);
 void add_range_overview(Report& report, const Summary& summary, size_t top);
-void add_kernel_pages(Report& report, const Profiles& kernels, size_t top);
+void add_kernel_details(Report& report, const Profiles& kernels, size_t top);
 void add_source_tables(Report& report, const Summary& summary, size_t top);
 
 // The `counters` field, and what could not be read.
@@ -28,7 +28,7 @@ std::string shortfall_of(const Summary& summary);
 // Why a kernel has no value at all. Empty where it has one, or none was tried.
 std::string why_no_metrics(const Summary& summary, const KernelProfile& kernel);
 
-constexpr const char* kTooShortToPoll = "far too short for the polling interval";
+constexpr const char* kTooShortToSample = "far too short for the sampling interval";
 
 Value analysis_of(const KernelProfile& kernel);
 

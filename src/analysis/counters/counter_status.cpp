@@ -60,26 +60,26 @@ std::string why_nothing_was_read(const Summary& summary) {
   }
   if (summary.facts[fact::kCountersAsked] != "inject") return "";
   return "No launch was measured exactly. Check --kernel, --range, --from, --to and --launch-skip; "
-         "the kernels of a CUDA graph can only be polled";
+         "the kernels of a CUDA graph can only be sampled";
 }
 
 }  // namespace
 
 std::string why_no_metrics(const Summary& summary, const KernelProfile& kernel) {
-  if (!kernel.values.empty() || !has_feature(kernel.stats->slowest.api, ApiTraits::kCounters))
+  if (!kernel.values.empty() || !has_feature(kernel.stats->slowest.api, ApiTraits::kLossStats))
     return "";
   const std::string mode = summary.facts[fact::kMode];
   if (mode == "poll") {
-    if (kernel.counters != nullptr) return kTooShortToPoll;
+    if (kernel.counters != nullptr) return kTooShortToSample;
     if (summary.facts[fact::kCounterIntervalNs] >= kUnbrokenIntervalNs) {
-      return "polling did not reach it";
+      return "no sampling window covered it";
     }
-    return fmt::format("it ran between bursts of polling; --interval {}us leaves no gaps",
+    return fmt::format("it ran between sampling windows; --interval {}us leaves no gaps",
                        kUnbrokenIntervalNs / 1000);
   }
   if (mode != "inject") return "";
   if (kernel.stats->in_graphs == kernel.stats->calls())
-    return "a graph's kernels can only be polled";
+    return "a graph's kernels can only be sampled";
   if (kernel.counters == nullptr) return "none of its launches was chosen";
   if (is_collective(*kernel.name))
     return "a collective is never replayed, and it ran too few times";
@@ -110,16 +110,17 @@ void add_counter_status(Report& report, const Summary& summary) {
                                {"cause", each.cause},
                                {"fix", unless_empty(each.fix)}});
   }
-  const bool polled = summary.facts[fact::kMode] == "poll";
+  const bool sampled = summary.facts[fact::kMode] == "poll";
   const int64_t measured = summary.measured_launches();
   report.fields.emplace_back(
-      "counters", Object{{"asked", asked},
-                         {"interval_ns", value_if(polled, summary.facts[fact::kCounterIntervalNs])},
-                         {"passes", summary.facts[fact::kCounterPasses]},
-                         {"measured_launches", value_if(measured > 0, measured)},
-                         {"absent", absent}});
+      "counters",
+      Object{{"asked", asked},
+             {"interval_ns", value_if(sampled, summary.facts[fact::kCounterIntervalNs])},
+             {"passes", summary.facts[fact::kCounterPasses]},
+             {"measured_launches", value_if(measured > 0, measured)},
+             {"absent", absent}});
   if (measured > 0) {
-    report.banner.push_back(fmt::format("Measured {}: in waits and ranges, not in Avg, Min, Max",
+    report.banner.push_back(fmt::format("Counters were read in {}, left out of Avg, Min and Max",
                                         count_of(measured, "launch", "launches")));
   }
 

@@ -22,7 +22,7 @@ void CounterTotals::add(const Reading& reading) {
 }
 
 void CounterTotals::follow_stretches(const Reading& reading) {
-  if ((reading.flags & Reading::kPolled) == 0 || catalog_.runs().size() != 1) return;
+  if ((reading.flags & Reading::kSampled) == 0 || catalog_.runs().size() != 1) return;
   const int64_t start_ns = reading.start_ns - catalog_.runs().begin()->second.start_ns;
   const int64_t end_ns = start_ns + reading.duration_ns;
   const double launches = reading.launches.value();

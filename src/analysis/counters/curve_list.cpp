@@ -13,7 +13,7 @@ namespace {
 using Visit = std::function<void(const MetricPoint&)>;
 
 // Returns the metrics that it saw.
-std::set<std::string> visit_polled(Trace& trace, const Visit& visit) {
+std::set<std::string> visit_sampled(Trace& trace, const Visit& visit) {
   const Catalog& catalog = trace.catalog();
   std::set<uint32_t> ids;
   trace.read([&](const Rows& rows, uint16_t /*run*/) {
@@ -36,13 +36,13 @@ std::set<std::string> visit_polled(Trace& trace, const Visit& visit) {
 
 }  // namespace
 
-void for_each_exact_point(Trace& trace, const Summary& summary, const std::set<std::string>& polled,
-                          const Visit& visit) {
+void for_each_exact_point(Trace& trace, const Summary& summary,
+                          const std::set<std::string>& sampled, const Visit& visit) {
   std::map<std::string, MetricValues> kernels;
   for (const auto& [kernel, counters] : summary.kernel_counters) {
     for (const auto& [metric, stats] : counters.metrics) {
       const auto value = kernel_value(stats);
-      if (value && stats.exact.denominator > 0 && has_curve(metric) && polled.count(metric) == 0) {
+      if (value && stats.exact.denominator > 0 && has_curve(metric) && sampled.count(metric) == 0) {
         kernels[kernel].emplace_back(metric, *value);
       }
     }
@@ -91,14 +91,14 @@ Report make_curve_report(Trace& trace, const Summary& summary, const ReportOptio
     const Visit up_to_top = [&](Row row) {
       if (top == 0 || ++shown <= top) visit(row);
     };
-    for_each_exact_point(trace, summary, visit_polled(trace, up_to_top), up_to_top);
+    for_each_exact_point(trace, summary, visit_sampled(trace, up_to_top), up_to_top);
   };
   report.tables.push_back(make_streamed_table("curves", "Curves", fields, for_each));
   if (!summary.facts[fact::kCounterPasses] && summary.cards.empty()) {
     report.warnings.emplace_back("--curves has nothing to show: no counters or sensors were read");
   }
   if (options.summary.kernels && summary.facts[fact::kMode] == "poll") {
-    report.warnings.emplace_back("--kernel does not narrow polled curves: they are the device's");
+    report.warnings.emplace_back("--kernel does not narrow sampled curves: they are the device's");
   }
   return report;
 }

@@ -14,9 +14,9 @@ struct Listed {
 };
 
 void look_up(Chip& chip, Listed& row) {
-  const auto polled = recipes_for(chip, row.name, CounterMode::kPoll);
-  if (!polled.empty() && (polled[0].counters().empty() ||
-                          chip.passes(polled[0].counters(), CounterMode::kPoll) == 1)) {
+  const auto sampled = recipes_for(chip, row.name, CounterMode::kPoll);
+  if (!sampled.empty() && (sampled[0].counters().empty() ||
+                           chip.passes(sampled[0].counters(), CounterMode::kPoll) == 1)) {
     row.modes.emplace_back("poll");
   }
   const auto exact = recipes_for(chip, row.name, CounterMode::kExact);
@@ -57,7 +57,7 @@ Report make_metric_list(Chip* chip, const std::vector<std::string>& chosen,
     for (Listed& row : rows) look_up(*chip, row);
   } else {
     for (Listed& row : rows) {
-      if (can_be_polled(*find_metric(row.name))) row.modes.emplace_back("poll");
+      if (can_be_sampled(*find_metric(row.name))) row.modes.emplace_back("poll");
       row.modes.emplace_back("inject");
     }
   }

@@ -13,16 +13,16 @@ namespace igt {
 struct MetricSum {
   double numerator = 0, denominator = 0;
   double launches = 0, kernel_ns = 0;  // that have a value
-  double overlapped_ns = 0, too_short_ns = 0, drowned_ns = 0, different_ns = 0;
+  double overlapped_ns = 0, too_short_ns = 0, below_resolution_ns = 0, different_ns = 0;
   double missing_launches = 0;
 
-  bool is_drowned() const { return drowned_ns * 2 > kernel_ns; }
+  bool is_below_resolution() const { return below_resolution_ns * 2 > kernel_ns; }
   void merge(const MetricSum& other);
 };
 
 struct MetricStats {
   std::string unit;
-  MetricSum exact, polled;
+  MetricSum exact, sampled;
 
   void add(const Reading& reading);
   void merge(const MetricStats& other);
@@ -32,11 +32,11 @@ using Metrics = std::map<std::string, MetricStats>;
 
 void merge(Metrics& into, const Metrics& from);
 
-// The polled stretch in which a kernel's launches took longest.
+// The sampled stretch in which a kernel's launches took longest.
 struct SlowStretch {
   double launch_ns = 0;
   int64_t start_ns = 0, end_ns = 0;           // from the start of the run
-  int64_t first_ns = INT64_MAX, last_ns = 0;  // of all its polled launches
+  int64_t first_ns = INT64_MAX, last_ns = 0;  // of all its sampled launches
 
   void merge(const SlowStretch& other);
 };
@@ -71,7 +71,7 @@ struct MetricValue {
   double launches = 0;
 };
 
-// The polled L2 hit rate takes each piece that is fetched ahead for a miss, which happens to
+// The sampled L2 hit rate takes each piece that is fetched ahead for a miss, which happens to
 // scattered reads. True where that may have cost it more than five points; it is then not shown.
 bool is_misread(const std::string& name, const Metrics& metrics);
 

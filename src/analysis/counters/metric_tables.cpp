@@ -26,13 +26,13 @@ Value object_of(const MetricValues& values) {
   return value_if(!metrics.empty(), metrics);
 }
 
-constexpr const char* kMisread = "its reads are too scattered to poll the L2 hit rate";
+constexpr const char* kMisread = "its reads are too scattered to sample the L2 hit rate";
 
 // Empty where it has a value.
 std::string why_absent(const std::string& name, const MetricStats& stats, const Metrics& all) {
   if (is_misread(name, all)) return kMisread;
   if (kernel_value(stats)) return "";
-  if (stats.polled.is_drowned()) return kTooShortToPoll;
+  if (stats.sampled.is_below_resolution()) return kTooShortToSample;
   return stats.exact.missing_launches > 0 ? "not every pass could be read from its launches"
                                           : "it did no work of that kind";
 }
@@ -74,12 +74,12 @@ Table overview(Profiles kernels, size_t top) {
   };
   const auto method_of = [](Row row) {
     const Metrics& metrics = row.counters->metrics;
-    const auto is_polled = [](const auto& each) {
-      return each.second.polled.denominator > 0 && each.second.exact.denominator == 0 &&
+    const auto is_sampled = [](const auto& each) {
+      return each.second.sampled.denominator > 0 && each.second.exact.denominator == 0 &&
              (each.first == "achieved_occupancy" || each.first == "dram_throughput");
     };
-    return std::string(std::any_of(metrics.begin(), metrics.end(), is_polled) ? "sampled"
-                                                                              : "exact");
+    return std::string(std::any_of(metrics.begin(), metrics.end(), is_sampled) ? "sampled"
+                                                                               : "exact");
   };
   std::set<std::string> methods;
   for (Row kernel : kernels) methods.insert(method_of(kernel));

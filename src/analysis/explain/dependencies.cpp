@@ -174,16 +174,16 @@ class Finder {
       case Category::kCopy: {
         const Op* own = slice_.op_of(step);
         if (own == nullptr || own->kind == WorkKind::kMemset) break;
-        if (step.habits.is_async && !own->pageable) break;
+        if (step.traits.is_async && !own->pageable) break;
         if (own->end_ns() <= step.end_ns()) return step.op;
         // A copy from pageable memory waits for its stream, and returns before it is done itself.
         const Index before = timing_.ops[step.op].after[OpTiming::kQueue];
-        const bool waits = own->pageable && !step.habits.is_async && before != kNoIndex;
+        const bool waits = own->pageable && !step.traits.is_async && before != kNoIndex;
         if (waits && ops_[before].end_ns() <= step.end_ns()) return before;
         break;
       }
       case Category::kAllocate:
-        if (step.habits.frees && !step.habits.is_async) return ended_inside();
+        if (step.traits.frees && !step.traits.is_async) return ended_inside();
         break;
       default: break;
     }

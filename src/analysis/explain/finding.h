@@ -1,18 +1,19 @@
-// The habits that cost time. Each finder looks at one slice, and replays it without the habit.
+// The patterns that cost time. Each finder looks at one slice, and simulates it without the
+// pattern.
 #pragma once
 
-#include "analysis/explain/replay.h"
+#include "analysis/explain/simulation.h"
 #include "analysis/explain/slice.h"
 
 namespace igt {
 
 // What one rule saw. It adds up across slices and files.
 struct Finding {
-  int64_t count = 0;  // of the calls or works that show the habit
+  int64_t count = 0;  // of the calls or works that show the pattern
   int64_t rounds = 0;
   int64_t time_ns = 0, bytes = 0;  // theirs
   int64_t saving_ns = 0;
-  bool is_plain = false;  // so clear a habit that it is named however little it costs
+  bool is_plain = false;  // so clear a pattern that it is named however little it costs
   Api api = Api::kNone;
   int64_t figure = 0;                            // the rule's own
   int64_t first_ns = INT64_MAX, last_ns = 0;     // from the start of the first run
@@ -21,7 +22,7 @@ struct Finding {
   void merge(const Finding& other);
 };
 
-// Gathers a finding from the steps or ops that show the habit.
+// Gathers a finding from the steps or ops that show the pattern.
 class Evidence {
  public:
   explicit Evidence(const Slice& slice) : slice_(slice) {}

@@ -24,7 +24,7 @@ IdleCause cause_in(const Step& step, const StepTiming& timing) {
     case Category::kAllocate: return IdleCause::kAllocation;
     case Category::kBuild: return IdleCause::kCompilation;
     case Category::kCopy:
-      return timing.waits_for != kNoIndex || !step.habits.is_async ? IdleCause::kBlockingCopy
+      return timing.waits_for != kNoIndex || !step.traits.is_async ? IdleCause::kBlockingCopy
                                                                    : IdleCause::kHostLate;
     default: return IdleCause::kHostLate;
   }

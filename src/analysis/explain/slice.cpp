@@ -10,7 +10,7 @@ namespace {
 
 constexpr size_t kEventsInSlice = 1 << 20;
 
-Habits habits_of(const std::string& name) {
+CallTraits call_traits_of(const std::string& name) {
   const auto has = [&](std::initializer_list<const char*> words) {
     return std::any_of(words.begin(), words.end(),
                        [&](const char* word) { return contains(name, word); });
@@ -50,8 +50,8 @@ class Collector {
 
   void add(const Call& call) {
     if (call.category == Category::kOther || call.category > Category::kLast) return;
-    const auto [known, is_new] = habits_.try_emplace(call.name);
-    if (is_new) known->second = habits_of(slice_.catalog->name(call.name));
+    const auto [known, is_new] = call_traits_.try_emplace(call.name);
+    if (is_new) known->second = call_traits_of(slice_.catalog->name(call.name));
     if (call.category == Category::kWait && !known->second.holds_host) return;
 
     // Some tools list a driver's call inside the runtime's. Its work is then the outer one's.
@@ -162,7 +162,7 @@ class Collector {
   std::vector<std::pair<uint64_t, Index>> launches_;  // the step of each launch key
   std::vector<uint64_t> op_keys_;
   std::unordered_map<uint64_t, Index> last_in_thread_;
-  std::unordered_map<uint32_t, Habits> habits_;
+  std::unordered_map<uint32_t, CallTraits> call_traits_;
   std::unordered_map<uint32_t, bool> collectives_;
   std::map<std::array<uint32_t, 4>, uint32_t> lanes_;
   std::map<uint32_t, TimeSplitter> splitters_;

@@ -14,7 +14,7 @@ using Index = int32_t;
 constexpr Index kNoIndex = -1;
 
 // What the name of a function says beyond its category.
-struct Habits {
+struct CallTraits {
   bool frees = false, is_async = false;
   bool holds_host = true;  // false for a wait that only the device does
 };
@@ -28,7 +28,7 @@ struct Step {
   uint32_t thread, stream;
   Index op;  // the first that it launched
   Category category;
-  Habits habits;
+  CallTraits traits;
 
   int64_t end_ns() const { return start_ns + duration_ns; }
 };

@@ -10,7 +10,7 @@
 #include "base/strings.h"
 #include "base/units.h"
 #include "format/catalog.h"
-#include "format/counters.h"
+#include "format/losses.h"
 
 namespace igt {
 namespace {
@@ -29,16 +29,16 @@ bool has_opaque_pool(const MemFindings& findings) {
 
 void add_losses(const MemCheck& check, std::vector<std::string>& doubts) {
   std::map<std::string, Tally> rest = check.summary.tallies;
-  for (size_t i = 0; i < kCounterCount; ++i) {
-    const auto tally = rest.extract(std::string(kCounters[i].name));
-    if (!tally || !kCounters[i].is_loss || tally.mapped().count == 0) continue;
-    const auto loss = static_cast<Counter>(i);
-    doubts.push_back(loss == Counter::kUnfinishedProcesses && check.findings.processes == 1
+  for (size_t i = 0; i < kLossStatCount; ++i) {
+    const auto tally = rest.extract(std::string(kLossStats[i].name));
+    if (!tally || !kLossStats[i].is_loss || tally.mapped().count == 0) continue;
+    const auto loss = static_cast<LossStat>(i);
+    doubts.push_back(loss == LossStat::kUnfinishedProcesses && check.findings.processes == 1
                          ? "The process did not end normally, so its last moments may be missing"
                          : fmt::format("{} ({})",
-                                       loss == Counter::kRingFull
+                                       loss == LossStat::kRingFull
                                            ? "Findings may be missing: igt could not keep up"
-                                           : kCounters[i].meaning,
+                                           : kLossStats[i].meaning,
                                        tally.mapped().count));
   }
   if (has_losses(rest)) doubts.emplace_back("The trace is damaged, so findings may be missing");

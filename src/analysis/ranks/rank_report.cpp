@@ -70,7 +70,7 @@ std::string text_of(const Straggler& each) {
   const double excess =
       100.0 * static_cast<double>(each.own_ns - each.usual_ns) / static_cast<double>(each.usual_ns);
   return fmt::format("Rank {} is a straggler: {} {}, {:.0f}% more than the usual {}.", each.rank,
-                     each.cause == Straggler::kKernels ? "even unhindered its kernels take"
+                     each.cause == Straggler::kKernels ? "even without contention its kernels take"
                                                        : "between collectives it takes",
                      format_duration(each.own_ns), excess, format_duration(each.usual_ns));
 }
@@ -99,7 +99,7 @@ Fields<Item> rank_fields(const Summary& summary, const std::set<uint32_t>& slow)
       {{"rank", "Rank"}, [](Item item) { return item->first; }},
       worked("kernels", "Kernels", Style::kNumber, &RankStats::kernels),
       worked("kernel_ns", "Compute", Style::kDuration, &RankStats::kernel_ns),
-      {{"unhindered_kernel_ns", "Unhindered", Style::kDuration, true},
+      {{"unhindered_kernel_ns", "Without contention", Style::kDuration, true},
        [](Item item) { return item->second.unhindered_kernel_ns; }},
       worked("copy_ns", "Copies", Style::kDuration, &RankStats::copy_ns),
       unless_zero("collectives", &RankStats::collectives),
@@ -115,7 +115,7 @@ Fields<Item> rank_fields(const Summary& summary, const std::set<uint32_t>& slow)
          return value_if(compares && rank.is_whole && rank.collectives > 0,
                          rank.collective_ns() - least_ns);
        }},
-      {{"between_collectives_ns", "Between", Style::kDuration, true},
+      {{"between_collectives_ns", "Outside collectives", Style::kDuration, true},
        [](Item item) { return item->second.between_collectives_ns; }},
       unless_zero("span_ns", &RankStats::span_ns),
       {{"recordings", ""}, [](Item item) { return item->second.recordings; }},

@@ -4,7 +4,7 @@ namespace igt {
 
 namespace {
 
-// A pool that grows while a program warms up frees nothing, and is no such habit.
+// A pool that grows while a program warms up frees nothing, and is no such pattern.
 Finding find_alloc_in_loop(const Slice& slice) {
   std::vector<Index> steps;
   int64_t allocating = 0, freeing = 0;
@@ -12,8 +12,8 @@ Finding find_alloc_in_loop(const Slice& slice) {
     bool allocates = false, frees = false;
     for (const Index i : interlude.steps) {
       const Step& step = slice.steps[i];
-      if (step.category != Category::kAllocate || step.habits.is_async) continue;
-      (step.habits.frees ? frees : allocates) = true;
+      if (step.category != Category::kAllocate || step.traits.is_async) continue;
+      (step.traits.frees ? frees : allocates) = true;
       steps.push_back(i);
     }
     allocating += allocates ? 1 : 0;

@@ -4,7 +4,7 @@ namespace igt {
 
 namespace {
 
-// Building a kernel before its first launch is no such habit.
+// Building a kernel before its first launch is no such pattern.
 Finding find_compile_in_loop(const Slice& slice) {
   std::unordered_map<uint32_t, Index> first_launches;
   for (const Op& op : slice.ops) {

@@ -72,19 +72,19 @@ std::optional<Advice> on_slow_stretch(const Summary& summary, const KernelProfil
                     {"--from", fmt::format("{}ms", from_ms), "--to", fmt::format("{}ms", to_ms)})};
 }
 
-// What polling leaves open about a kernel. Empty where that is nothing.
+// What PM sampling leaves open about a kernel. Empty where that is nothing.
 std::string open_question(const KernelProfile& kernel, const std::optional<Verdict>& verdict) {
-  if (kernel.counters == nullptr) return "Polling did not reach it.";
-  if (!kernel["sm_utilization"]) return "It is too short to poll at this --interval.";
+  if (kernel.counters == nullptr) return "No sampling window covered it.";
+  if (!kernel["sm_utilization"]) return "It is too short to sample at this --interval.";
   if (verdict && verdict->bound == Verdict::Bound::kUnknown)
     return "Its limit could be a unit that was not sampled: " + unread_units(*verdict) + ".";
   if (is_misread("l2_hit_rate", kernel.counters->metrics))
-    return "Its L2 hit rate cannot be polled.";
+    return "Its L2 hit rate cannot be sampled.";
   for (const auto& [name, value] : kernel.values) {
     if (!value.because.empty()) return "Its values are estimates: " + value.because + ".";
   }
   if (verdict && verdict->bound == Verdict::Bound::kLatency)
-    return "Polling cannot say what it waits for.";
+    return "Stall reasons are not available from PM sampling.";
   return "";
 }
 

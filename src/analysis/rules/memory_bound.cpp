@@ -35,7 +35,7 @@ std::string repeated_loads(const KernelCase& of) {
       l1, of["dram_utilization"]);
 }
 
-// Polling has no gld_efficiency.
+// PM sampling has no gld_efficiency.
 std::string scattered_access(const KernelCase& of) {
   // L1's load says nothing of global accesses where shared memory takes a part of it.
   const bool is_of_shared = of.verdict.memory.unit == "l1" && of.uses_shared_memory();
@@ -44,7 +44,7 @@ std::string scattered_access(const KernelCase& of) {
     return {};
   }
   return fmt::format(
-      "Its accesses are scattered: a request to L2 has {:.1f} of 4 pieces. Let neighbouring "
+      "Its accesses are scattered: {:.1f} of 4 sectors per request to L2. Let neighbouring "
       "threads touch neighbouring addresses.",
       of["l2_sectors_per_request"]);
 }

@@ -34,8 +34,8 @@ Finding find_needless_sync(const Slice& slice) {
     }
     rounds += steps.size() > before ? 1 : 0;
   });
-  const bool is_habit = rounds >= kFewestWaits && 3 * rounds > 2 * launches_in(slice);
-  return is_habit ? without(slice, steps, rounds, true) : Finding();
+  const bool is_pattern = rounds >= kFewestWaits && 3 * rounds > 2 * launches_in(slice);
+  return is_pattern ? without(slice, steps, rounds, true) : Finding();
 }
 
 constexpr TimelinePattern kNeedlessSync{

@@ -6,8 +6,8 @@ namespace {
 
 constexpr int64_t kFewestTurns = 6;
 
-// The replay is a pipeline: uploads, kernels and downloads each have a stream, and the host does
-// not wait. Only an upload may pass the work before it.
+// What is simulated is a pipeline: uploads, kernels and downloads each have a stream, and the host
+// does not wait. Only an upload may pass the work before it.
 Finding find_no_overlap(const Slice& slice) {
   const auto& ops = slice.ops;
   const auto is_large = [](const Op& op) { return crosses_bus(op) && op.size >= kLargeCopyBytes; };

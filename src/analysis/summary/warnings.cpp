@@ -5,7 +5,7 @@
 #include "analysis/ranks/rank_report.h"
 #include "analysis/summary/summary_tables.h"
 #include "base/strings.h"
-#include "format/counters.h"
+#include "format/losses.h"
 #include "gpu/apis.h"
 
 namespace igt {
@@ -73,21 +73,21 @@ void warn_of_unused_patterns(const Summary& summary, std::vector<std::string>& w
 
 std::vector<std::string> warnings_of(const Summary& summary) {
   std::vector<std::string> warnings = summary.notes;
-  const auto count_of = [&](Counter counter) {
+  const auto count_of = [&](LossStat loss) {
     const auto tally =
-        summary.tallies.find(std::string(kCounters[static_cast<size_t>(counter)].name));
+        summary.tallies.find(std::string(kLossStats[static_cast<size_t>(loss)].name));
     return tally != summary.tallies.end() ? tally->second.count : 0;
   };
-  const bool dropped = count_of(Counter::kRingFull) > 0 || count_of(Counter::kDriverDropped) > 0;
-  for (size_t i = 0; i < kCounterCount; ++i) {
-    const auto counter = static_cast<Counter>(i);
-    if (count_of(counter) == 0) continue;
-    std::string_view meaning = kCounters[i].meaning;
-    if (counter == Counter::kMissingWork && (dropped || summary.failure))
+  const bool dropped = count_of(LossStat::kRingFull) > 0 || count_of(LossStat::kDriverDropped) > 0;
+  for (size_t i = 0; i < kLossStatCount; ++i) {
+    const auto loss = static_cast<LossStat>(i);
+    if (count_of(loss) == 0) continue;
+    std::string_view meaning = kLossStats[i].meaning;
+    if (loss == LossStat::kMissingWork && (dropped || summary.failure))
       meaning = "Some launches have no record of their work";
-    if (counter == Counter::kUntimedWork && summary.failure)
+    if (loss == LossStat::kUntimedWork && summary.failure)
       meaning = "Work that never finished is counted, and has no time";
-    warnings.push_back(fmt::format("{} ({}: {})", meaning, kCounters[i].name, count_of(counter)));
+    warnings.push_back(fmt::format("{} ({}: {})", meaning, kLossStats[i].name, count_of(loss)));
   }
   for (std::string& each : rank_warnings(summary)) warnings.push_back(std::move(each));
   // With data lost, what is absent says nothing about the program.

@@ -152,7 +152,7 @@ class IntervalTotals {
     std::optional<uint32_t> name;
     for (const TimelineLane& lane : index_.lanes) {
       if (!lane.key.is_call() || lane.key.process != process) continue;
-      for (const Bundle& call : lane.entries.bundles({middle_ns, middle_ns + 1})) {
+      for (const LodNode& call : lane.entries.nodes({middle_ns, middle_ns + 1})) {
         const int64_t ns =
             std::min(call.end_ns, gap.end_ns) - std::max(call.start_ns, gap.start_ns);
         if (ns > most_ns) std::tie(most_ns, name) = std::tie(ns, call.top.name);
@@ -171,7 +171,7 @@ class IntervalTotals {
 
 Value interval_statistics(const TimelineIndex& index, int64_t from_ns, int64_t to_ns) {
   // Nothing is known of the time before the trace's first event, or after its last.
-  Bundle all;
+  LodNode all;
   for (const TimelineLane& lane : index.lanes) all.merge(lane.entries.all());
   return IntervalTotals(index, {from_ns, to_ns},
                         {std::max(from_ns, all.start_ns), std::min(to_ns, all.end_ns)})

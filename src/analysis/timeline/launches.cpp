@@ -9,8 +9,8 @@ constexpr size_t kTrendBins = 300, kHistogramBins = 40;
 constexpr uint64_t kWarp = 32, kLargestBlock = 1024;
 
 struct Gathered {
-  Bundle all;
-  std::vector<Bundle> bins;
+  LodNode all;
+  std::vector<LodNode> bins;
   std::vector<int64_t> histogram;
 };
 
@@ -19,8 +19,8 @@ size_t bin_of(double value, double lowest, double highest, size_t bins) {
   return std::min(bins - 1, static_cast<size_t>(share * static_cast<double>(bins)));
 }
 
-void add_launch(Gathered& kernel, const Bundle& launch) {
-  const Bundle& all = kernel.all;
+void add_launch(Gathered& kernel, const LodNode& launch) {
+  const LodNode& all = kernel.all;
   if (all.count <= static_cast<int64_t>(kTrendBins)) {
     kernel.bins.push_back(launch);
   } else {
@@ -53,11 +53,11 @@ std::map<std::string, LaunchSeries> launch_series(const TimelineIndex& index,
       if (index.lanes[lane].key.kind != LaneKind::kKernel) continue;
       LaneCursor cursor(index.lanes[lane].entries, {}, sieve);
       while (const Datum* entry = cursor.next()) {
-        if (Gathered* kernel = by_id[entry->name]) visit(*kernel, Bundle::of(*entry, lane));
+        if (Gathered* kernel = by_id[entry->name]) visit(*kernel, LodNode::of(*entry, lane));
       }
     }
   };
-  for_each_launch([](Gathered& kernel, const Bundle& launch) { kernel.all.merge(launch); });
+  for_each_launch([](Gathered& kernel, const LodNode& launch) { kernel.all.merge(launch); });
   for_each_launch(add_launch);
 
   std::map<std::string, LaunchSeries> series;
@@ -68,9 +68,9 @@ std::map<std::string, LaunchSeries> launch_series(const TimelineIndex& index,
                                         std::llround(kernel.all.lowest),
                                         kernel.all.top.duration_ns};
     std::copy_if(kernel.bins.begin(), kernel.bins.end(), std::back_inserter(own.trend),
-                 [](const Bundle& bin) { return bin.count > 0; });
+                 [](const LodNode& bin) { return bin.count > 0; });
     std::sort(own.trend.begin(), own.trend.end(),
-              [](const Bundle& a, const Bundle& b) { return a.start_ns < b.start_ns; });
+              [](const LodNode& a, const LodNode& b) { return a.start_ns < b.start_ns; });
   }
   return series;
 }

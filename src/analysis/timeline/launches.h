@@ -6,7 +6,7 @@ namespace igt {
 
 // The launches of one kernel.
 struct LaunchSeries {
-  std::vector<Bundle> trend;       // by time
+  std::vector<LodNode> trend;      // by time
   std::vector<int64_t> histogram;  // in equal steps of the logarithm, from shortest to longest
   int64_t shortest_ns = INT64_MAX, longest_ns = 0;
 };

@@ -35,7 +35,7 @@ std::string numbered(const std::string& what, uint32_t id) {
 }
 
 struct CurvePlace {
-  enum Group : uint8_t { kMain, kSensors, kCounters };
+  enum Group : uint8_t { kMain, kSensors, kLossStats };
 
   Group group;
   size_t rank;
@@ -54,7 +54,7 @@ CurvePlace place_of_curve(const std::string& name) {
   const bool is_sensor = starts_with(name, "throttled_") || starts_with(name, "rail_") ||
                          std::any_of(kGauges.begin(), kGauges.end(),
                                      [&](const GaugeFacts& each) { return name == each.name; });
-  return {is_sensor ? CurvePlace::kSensors : CurvePlace::kCounters, 0, name};
+  return {is_sensor ? CurvePlace::kSensors : CurvePlace::kLossStats, 0, name};
 }
 
 class Planner {
@@ -182,7 +182,7 @@ Array levels_of(const TimelineIndex& index, const TimelineRow& row) {
 }
 
 Object lane_fields(const TimelineIndex& index, const TimelineLane& lane) {
-  const Bundle& all = lane.entries.all();
+  const LodNode& all = lane.entries.all();
   Object fields{{"kind", word_of_lane(lane.key.kind)},
                 {"device", lane.key.device},
                 {"process", lane.key.process},

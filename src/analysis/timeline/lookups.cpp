@@ -5,42 +5,42 @@ namespace {
 
 constexpr size_t kMostLinks = 100'000;
 
-bool starts_earlier(const Bundle& a, const Bundle& b) { return a.start_ns < b.start_ns; }
+bool starts_earlier(const LodNode& a, const LodNode& b) { return a.start_ns < b.start_ns; }
 
 }  // namespace
 
-std::vector<Bundle> bundles_in(const TimelineIndex& index, const std::vector<uint32_t>& lanes,
-                               const Window& window, bool projected) {
-  std::vector<Bundle> all;
+std::vector<LodNode> nodes_in(const TimelineIndex& index, const std::vector<uint32_t>& lanes,
+                              const Window& window, bool projected) {
+  std::vector<LodNode> all;
   for (const uint32_t lane : lanes) {
-    for (Bundle& bundle : index.lanes[lane].entries.bundles(window)) {
-      bundle.lane = lane;
-      all.push_back(bundle);
+    for (LodNode& node : index.lanes[lane].entries.nodes(window)) {
+      node.lane = lane;
+      all.push_back(node);
     }
   }
   if (lanes.size() == 1) return all;
   std::stable_sort(all.begin(), all.end(), starts_earlier);
   if (!projected) return all;
-  std::vector<Bundle> joined;
-  for (const Bundle& bundle : all) add_bundle(joined, bundle, window.grain_ns);
+  std::vector<LodNode> joined;
+  for (const LodNode& node : all) add_node(joined, node, window.grain_ns);
   return joined;
 }
 
-std::optional<Bundle> event_at(const TimelineIndex& index, Place place) {
+std::optional<LodNode> event_at(const TimelineIndex& index, Place place) {
   if (place.lane >= index.lanes.size() || index.lanes[place.lane].key.kind == LaneKind::kCurve)
     return std::nullopt;
-  std::optional<Bundle> found;
-  for (const Bundle& each :
-       bundles_in(index, {place.lane}, {place.start_ns, place.start_ns + 1}, false)) {
+  std::optional<LodNode> found;
+  for (const LodNode& each :
+       nodes_in(index, {place.lane}, {place.start_ns, place.start_ns + 1}, false)) {
     if (each.start_ns == place.start_ns && (!found || each.end_ns > found->end_ns)) found = each;
   }
   return found;
 }
 
-std::vector<Bundle> linked_events(const TimelineIndex& index, const Bundle& event) {
+std::vector<LodNode> linked_events(const TimelineIndex& index, const LodNode& event) {
   const LaneKey& own = index.lanes[event.lane].key;
   const uint32_t link = event.top.correlation;
-  std::vector<Bundle> found;
+  std::vector<LodNode> found;
   for (uint32_t number = 0; link != 0 && number < index.lanes.size(); ++number) {
     const TimelineLane& lane = index.lanes[number];
     if (lane.key.link_space() != own.link_space() ||
@@ -50,7 +50,7 @@ std::vector<Bundle> linked_events(const TimelineIndex& index, const Bundle& even
     for (const Page& page : lane.entries.pages()) {
       if (link < page.first_correlation || link > page.last_correlation) continue;
       for (const Datum& entry : lane.entries.entries(page)) {
-        if (entry.correlation == link) found.push_back(Bundle::of(entry, number));
+        if (entry.correlation == link) found.push_back(LodNode::of(entry, number));
       }
       if (found.size() >= most) break;
     }
@@ -60,14 +60,14 @@ std::vector<Bundle> linked_events(const TimelineIndex& index, const Bundle& even
   return found;
 }
 
-std::optional<Bundle> next_named(const TimelineIndex& index, const std::vector<bool>& wanted,
-                                 Place from, bool backwards) {
+std::optional<LodNode> next_named(const TimelineIndex& index, const std::vector<bool>& wanted,
+                                  Place from, bool backwards) {
   NameSieve sieve;
   for (uint32_t id = 0; id < wanted.size(); ++id) {
     if (wanted[id]) add_name(sieve, id);
   }
   const auto comes_first = [&](Place a, Place b) { return backwards ? b < a : a < b; };
-  std::optional<Bundle> best;
+  std::optional<LodNode> best;
   const auto beats_best = [&](Place place) {
     return !best || comes_first(place, {best->start_ns, best->lane});
   };
@@ -82,7 +82,7 @@ std::optional<Bundle> next_named(const TimelineIndex& index, const std::vector<b
       for (const Datum& entry : lane.entries.entries(page)) {
         const Place place{entry.start_ns, number};
         if (wanted[entry.name] && comes_first(from, place) && beats_best(place))
-          best = Bundle::of(entry, number);
+          best = LodNode::of(entry, number);
       }
     }
   }

@@ -16,17 +16,17 @@ struct Place {
 };
 
 // By their start. With `projected`, those of different lanes are bundled too.
-std::vector<Bundle> bundles_in(const TimelineIndex& index, const std::vector<uint32_t>& lanes,
-                               const Window& window, bool projected);
+std::vector<LodNode> nodes_in(const TimelineIndex& index, const std::vector<uint32_t>& lanes,
+                              const Window& window, bool projected);
 
 // The longest that starts there.
-std::optional<Bundle> event_at(const TimelineIndex& index, Place place);
+std::optional<LodNode> event_at(const TimelineIndex& index, Place place);
 
 // The call that launched it, or the work that it launched.
-std::vector<Bundle> linked_events(const TimelineIndex& index, const Bundle& event);
+std::vector<LodNode> linked_events(const TimelineIndex& index, const LodNode& event);
 
 // The nearest event after or before the place whose name is wanted. `wanted` is by id.
-std::optional<Bundle> next_named(const TimelineIndex& index, const std::vector<bool>& wanted,
-                                 Place from, bool backwards);
+std::optional<LodNode> next_named(const TimelineIndex& index, const std::vector<bool>& wanted,
+                                  Place from, bool backwards);
 
 }  // namespace igt

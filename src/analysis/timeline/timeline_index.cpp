@@ -48,9 +48,9 @@ class Indexer {
   }
 
   TimelineIndex finish(Trace& trace, const Summary& summary) {
-    std::set<std::string> polled;
-    for (const CurveFacts& curve : index_.curves) polled.insert(curve.name);
-    for_each_exact_point(trace, summary, polled, [&](const MetricPoint& point) {
+    std::set<std::string> sampled;
+    for (const CurveFacts& curve : index_.curves) sampled.insert(curve.name);
+    for_each_exact_point(trace, summary, sampled, [&](const MetricPoint& point) {
       const uint32_t id = curve_id({point.metric, point.value.unit, Method::kExact});
       if (point.value.method != Method::kExact && id < kCurveLimit)
         index_.curves[id].method = point.value.method;
@@ -158,7 +158,7 @@ class Indexer {
   void add(const MemoryEvent& event) { memory_.add(event); }
 
   void add(const CurvePoint& point) {
-    const auto [id, is_new] = polled_ids_.try_emplace(point.metric);
+    const auto [id, is_new] = sampled_ids_.try_emplace(point.metric);
     if (is_new) id->second = curve_id({catalog_.name(point.metric), catalog_.name(point.unit)});
     add_point(point.device, id->second,
               {point.start_ns - origin_ns_, point.duration_ns, point.value.value()});
@@ -248,7 +248,7 @@ class Indexer {
   std::unordered_map<LaneKey, std::vector<Tier>, HashOfKey> tiers_;
   std::vector<std::optional<LaneKind>> call_kinds_;  // by name
   std::unordered_map<uint32_t, uint8_t> depths_;     // by scope
-  std::unordered_map<uint32_t, uint32_t> polled_ids_;
+  std::unordered_map<uint32_t, uint32_t> sampled_ids_;
   std::map<std::string, uint32_t> curve_ids_;
   MemoryPeaks memory_;
   std::map<uint32_t, Datum> held_;  // by device: since its last change

@@ -61,7 +61,7 @@ void add_report_options(CommandLine& line, ReportOptions& options) {
   add_top_option(line, options.top);
   line.option("--kernel", "REGEX", "Report only the kernels whose names match",
               [&](const std::string& text) { options.summary.kernels.emplace(text); });
-  line.flag("--pages", options.pages, "Print a page of metrics and advice for each kernel");
+  line.flag("--pages", options.pages, "Print each kernel's details: metrics and advice");
   line.flag("--nvtx", options.summary.range_tree, "Group work under the ranges that launched it");
   line.flag("--ops", options.operators, "Group a PyTorch program's work by operator");
   line.flag("--explain", options.explain,

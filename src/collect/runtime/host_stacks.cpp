@@ -185,7 +185,7 @@ __attribute__((noinline)) uint32_t HostStacks::here(bool with_python) {
   const uint64_t key = hash_of(places_, native);
   if (const auto known = by_places_.find(key); known != by_places_.end()) return known->second;
   if (native == 0 || by_places_.size() >= StackMessage::kIdLimit) {
-    if (whole_) ring_.count(Counter::kStacksOverCap);
+    if (whole_) ring_.count(LossStat::kStacksOverCap);
     return 0;
   }
   if (whole_ && python->is_unknown && by_places_.empty()) {

@@ -177,7 +177,7 @@ uint32_t Stream::name_id(std::string_view name) {
   if (const auto known = name_ids_.find(name); known != name_ids_.end()) return known->second;
   const auto id = static_cast<uint32_t>(kOtherName + 1 + names_.size());
   if (id >= NameMessage::kIdLimit || name_bytes_ > kNameByteCap) {
-    ring.count(Counter::kNamesOverCap);
+    ring.count(LossStat::kNamesOverCap);
     return kOtherName;
   }
   if (!ring.write(Message::kName, NameMessage{id}, name)) return kOtherName;

@@ -99,7 +99,7 @@ void guarded(Job job) {
   try {
     job();
   } catch (const std::exception&) {
-    if (Stream* stream = Stream::if_connected()) stream->ring.count(Counter::kCollectorErrors);
+    if (Stream* stream = Stream::if_connected()) stream->ring.count(LossStat::kCollectorErrors);
   }
 }
 

@@ -6,8 +6,8 @@
 
 namespace igt {
 
-// A point on the curve of a polled metric or a sensor: its value for the whole device, over a short
-// time.
+// A point on the curve of a sampled metric or a sensor: its value for the whole device, over a
+// short time.
 struct CurvePoint {
   static constexpr uint16_t kKind = 7;
   static constexpr RowRole kRole = RowRole::kMeasurement;
@@ -37,16 +37,16 @@ struct Reading {
   static constexpr RowRole kRole = RowRole::kMeasurement;
   static constexpr const char* kTable = "kernel_metrics";
   enum Flag : uint8_t {
-    kPolled = 1,
-    kOverlapped = 2,     // other work ran at the same time
-    kTooShort = 4,       // for the interval
-    kDifferentWork = 8,  // the launches that were measured did not all do the same work
-    kMissing = 16,       // they were chosen, and have no value
-    kDrowned = 32        // far too short: good only in a sum with the work around them
+    kSampled = 1,
+    kOverlapped = 2,       // other work ran at the same time
+    kTooShort = 4,         // for the interval
+    kDifferentWork = 8,    // the launches that were measured did not all do the same work
+    kMissing = 16,         // they were chosen, and have no value
+    kBelowResolution = 32  // far too short: good only in a sum with the work around them
   };
   int64_t start_ns = 0, duration_ns = 0;  // the stretch in which they ran
   Real numerator, denominator;
-  Real launches, kernel_ns;  // one that was polled in part counts in part
+  Real launches, kernel_ns;  // one that was sampled in part counts in part
   NameId kernel{}, metric{}, unit{};
   ScopeId scope{};
   DeviceId device{};

@@ -92,7 +92,7 @@ class Packer {
 
 std::string why_absent(Chip& chip, const std::string& name, CounterMode mode) {
   if (mode == CounterMode::kPoll && !recipes_for(chip, name, CounterMode::kExact).empty()) {
-    return fmt::format("{} cannot poll it; --mode inject measures it", chip.name());
+    return fmt::format("{} cannot sample it; --mode inject measures it", chip.name());
   }
   return fmt::format("{} has no counters for it", chip.name());
 }
@@ -133,7 +133,7 @@ Plan make_plan(Chip& chip, const std::vector<std::string>& names, CounterMode mo
           chip.passes(all, mode) != 1) {
         plan.left_out.emplace_back(
             recipe.name,
-            "it does not fit the one pass that polling has; --mode inject measures it");
+            "it does not fit the one pass that PM sampling has; --mode inject measures it");
         continue;
       }
       plan.recipes.add(recipe);

@@ -18,7 +18,7 @@ struct Pass {
 
 struct Plan {
   RecipeSet recipes;
-  std::vector<Pass> passes;  // polling has one; otherwise the first is not patched
+  std::vector<Pass> passes;  // PM sampling has one; otherwise the first is not patched
   std::vector<std::pair<std::string, std::string>> left_out;  // each metric, with the reason
 };
 

@@ -8,30 +8,30 @@ namespace igt {
 
 // A quantity named …_busy_ns is the time that the unit would need for its work at its peak rate.
 const std::vector<Metric>& vocabulary() {
-  constexpr auto kPolled = Metric::kPolled;
+  constexpr auto kSampled = Metric::kSampled;
   constexpr auto kPage = Metric::kPage;
   constexpr auto kOther = Metric::kOther;
   static const std::vector<Metric> metrics{
       {"cycles", "cycles", kPage, "cycles", "launches", "Clock cycles that a launch takes"},
 
-      {"dram_read_bytes", "bytes", kPolled, "dram_read_bytes", "launches",
+      {"dram_read_bytes", "bytes", kSampled, "dram_read_bytes", "launches",
        "Bytes that a launch reads from device memory"},
-      {"dram_write_bytes", "bytes", kPolled, "dram_write_bytes", "launches",
+      {"dram_write_bytes", "bytes", kSampled, "dram_write_bytes", "launches",
        "Bytes that a launch writes to device memory"},
-      {"dram_read_throughput", "B/s", kPolled, "1000000000*dram_read_bytes", "ns",
+      {"dram_read_throughput", "B/s", kSampled, "1000000000*dram_read_bytes", "ns",
        "Rate of reading device memory"},
-      {"dram_write_throughput", "B/s", kPolled, "1000000000*dram_write_bytes", "ns",
+      {"dram_write_throughput", "B/s", kSampled, "1000000000*dram_write_bytes", "ns",
        "Rate of writing device memory"},
-      {"dram_throughput", "B/s", kPolled,
+      {"dram_throughput", "B/s", kSampled,
        "1000000000*dram_read_bytes + 1000000000*dram_write_bytes", "ns",
        "Rate of reading and writing device memory"},
-      {"dram_utilization", "%", kPolled, "100*dram_busy_ns", "ns",
+      {"dram_utilization", "%", kSampled, "100*dram_busy_ns", "ns",
        "Share of the peak bandwidth of device memory"},
 
-      {"l2_hit_rate", "%", kPolled, "100*l2_hits", "l2_lookups",
+      {"l2_hit_rate", "%", kSampled, "100*l2_hits", "l2_lookups",
        "Lookups in the L2 cache that hit"},
-      {"l2_sectors_per_request", "", kPolled, "l2_requested_sectors", "l2_requests",
-       "32-byte pieces in each request from L1 to L2: 4 where accesses are dense, 1 where "
+      {"l2_sectors_per_request", "", kSampled, "l2_requested_sectors", "l2_requests",
+       "32-byte sectors in each request from L1 to L2: 4 where accesses are dense, 1 where "
        "scattered"},
       {"l2_throughput", "B/s", kOther, "1000000000*l2_bytes", "ns",
        "Rate of all traffic through the L2 cache"},
@@ -39,11 +39,11 @@ const std::vector<Metric>& vocabulary() {
        "Rate of reading the L2 cache"},
       {"l2_write_throughput", "B/s", kOther, "1000000000*l2_write_bytes", "ns",
        "Rate of writing the L2 cache"},
-      {"l2_utilization", "%", kPolled, "100*l2_busy_ns", "ns",
+      {"l2_utilization", "%", kSampled, "100*l2_busy_ns", "ns",
        "Share of the peak bandwidth of the L2 cache"},
       {"l1_hit_rate", "%", kPage, "100*l1_hits", "l1_lookups", "Lookups in the L1 cache that hit",
        "tex_cache_hit_rate"},
-      {"l1_utilization", "%", kPolled, "100*l1_busy_ns", "ns",
+      {"l1_utilization", "%", kSampled, "100*l1_busy_ns", "ns",
        "Share of the peak rate of loads and stores, in the L1 cache and shared memory"},
 
       {"gld_efficiency", "%", kPage, "100*load_bytes_used", "load_bytes_moved",
@@ -55,21 +55,21 @@ const std::vector<Metric>& vocabulary() {
       {"gst_throughput", "B/s", kOther, "32000000000*store_transactions", "ns",
        "Rate of global stores"},
       {"gld_transactions", "transactions", kOther, "load_transactions", "launches",
-       "32-byte pieces that a launch's global loads fetch"},
+       "32-byte sectors that a launch's global loads fetch"},
       {"gst_transactions", "transactions", kOther, "store_transactions", "launches",
-       "32-byte pieces that a launch's global stores write"},
+       "32-byte sectors that a launch's global stores write"},
       {"gld_transactions_per_request", "", kOther, "load_transactions", "load_requests",
-       "32-byte pieces for each global load of a warp"},
+       "32-byte sectors for each global load of a warp"},
       {"gst_transactions_per_request", "", kOther, "store_transactions", "store_requests",
-       "32-byte pieces for each global store of a warp"},
+       "32-byte sectors for each global store of a warp"},
       {"dram_read_transactions", "transactions", kOther, "0.03125*dram_read_bytes", "launches",
-       "32-byte pieces that a launch reads from device memory"},
+       "32-byte sectors that a launch reads from device memory"},
       {"dram_write_transactions", "transactions", kOther, "0.03125*dram_write_bytes", "launches",
-       "32-byte pieces that a launch writes to device memory"},
+       "32-byte sectors that a launch writes to device memory"},
       {"local_load_transactions", "transactions", kOther, "local_load_transactions", "launches",
-       "32-byte pieces that a launch reads from local memory, such as spilled registers"},
+       "32-byte sectors that a launch reads from local memory, such as spilled registers"},
       {"local_store_transactions", "transactions", kOther, "local_store_transactions", "launches",
-       "32-byte pieces that a launch writes to local memory"},
+       "32-byte sectors that a launch writes to local memory"},
       {"shared_load_transactions", "transactions", kOther, "shared_loads", "launches",
        "Steps that a launch's loads from shared memory take"},
       {"shared_store_transactions", "transactions", kOther, "shared_stores", "launches",
@@ -77,31 +77,31 @@ const std::vector<Metric>& vocabulary() {
       {"shared_efficiency", "%", kOther, "100*shared_bytes_used", "shared_bytes_moved",
        "Bytes of shared memory asked for, of those that its steps could carry: bank conflicts"},
 
-      {"achieved_occupancy", "%", kPolled, "100*warp_slots_busy_ns", "sm_busy_ns",
+      {"achieved_occupancy", "%", kSampled, "100*warp_slots_busy_ns", "sm_busy_ns",
        "Warps on a busy multiprocessor, of the most that it can hold", "occupancy"},
-      {"theoretical_occupancy", "%", kPolled, "sm__maximum_warps_per_active_cycle_pct*ns", "ns",
+      {"theoretical_occupancy", "%", kSampled, "sm__maximum_warps_per_active_cycle_pct*ns", "ns",
        "The highest occupancy that the block's size, registers and shared memory allow"},
-      {"waves", "", kPolled, "launch__waves_per_multiprocessor*launches", "launches",
+      {"waves", "", kSampled, "launch__waves_per_multiprocessor*launches", "launches",
        "Blocks in the grid, over those that the device holds at a time"},
-      {"sm_utilization", "%", kPolled, "100*sm_busy_ns", "ns",
+      {"sm_utilization", "%", kSampled, "100*sm_busy_ns", "ns",
        "Time in which a multiprocessor has a warp"},
       {"sm_efficiency", "%", kPage, "100*scheduler_busy_ns", "ns",
        "Time in which a warp scheduler has a warp"},
 
-      {"issue_utilization", "%", kPolled, "100*issue_busy_ns", "ns",
+      {"issue_utilization", "%", kSampled, "100*issue_busy_ns", "ns",
        "Share of the peak rate of instructions", "issue_slot_utilization"},
-      {"tensor_utilization", "%", kPolled, "100*tensor_busy_ns", "ns",
+      {"tensor_utilization", "%", kSampled, "100*tensor_busy_ns", "ns",
        "Time in which the tensor cores work", "tensor_precision_fu_utilization"},
-      {"fp32_utilization", "%", kPolled, "100*fp32_busy_ns", "ns",
+      {"fp32_utilization", "%", kSampled, "100*fp32_busy_ns", "ns",
        "Time in which the single-precision units work", "single_precision_fu_utilization"},
-      {"fp64_utilization", "%", kPolled, "100*fp64_busy_ns", "ns",
+      {"fp64_utilization", "%", kSampled, "100*fp64_busy_ns", "ns",
        "Time in which the double-precision units work", "double_precision_fu_utilization"},
-      {"integer_utilization", "%", kPolled, "100*integer_busy_ns", "ns",
+      {"integer_utilization", "%", kSampled, "100*integer_busy_ns", "ns",
        "Time in which the integer and logic units work"},
-      {"sfu_utilization", "%", kPolled, "100*sfu_busy_ns", "ns",
+      {"sfu_utilization", "%", kSampled, "100*sfu_busy_ns", "ns",
        "Time in which the units for special functions and type conversions work",
        "special_fu_utilization"},
-      {"tex_utilization", "%", kPolled, "100*texture_busy_ns", "ns",
+      {"tex_utilization", "%", kSampled, "100*texture_busy_ns", "ns",
        "Share of the peak rate of reading textures and surfaces"},
 
       {"flop_count_sp", "FLOP", kPage, "fp32_operations", "launches",
@@ -169,8 +169,8 @@ std::vector<std::string> metric_names(Metric::Set widest) {
   return names;
 }
 
-bool can_be_polled(const Metric& metric) {
-  return metric.set == Metric::kPolled || metric.name == "l2_throughput" ||
+bool can_be_sampled(const Metric& metric) {
+  return metric.set == Metric::kSampled || metric.name == "l2_throughput" ||
          contains(metric.numerator, "dram_");
 }
 

@@ -11,8 +11,8 @@ namespace igt {
 enum class CounterMode { kPoll, kExact };
 
 struct Metric {
-  // The default sets nest: what is polled is on a kernel's page too.
-  enum Set { kPolled, kPage, kOther };
+  // The default sets nest: what is sampled is on a kernel's page too.
+  enum Set { kSampled, kPage, kOther };
 
   std::string_view name;
   std::string_view unit;
@@ -31,7 +31,7 @@ const Metric* find_metric(std::string_view name);
 std::vector<std::string> metric_names(Metric::Set widest);
 
 // On some chip.
-bool can_be_polled(const Metric& metric);
+bool can_be_sampled(const Metric& metric);
 
 // Whether it can only be a vendor's own name, such as dram__bytes_read.sum.
 bool is_raw_name(std::string_view name);

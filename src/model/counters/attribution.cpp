@@ -147,7 +147,7 @@ class SampleWindow::Division {
     const bool tiny = span_ns * 2 < sample_ns;
     share.overlapped = crowded_ns * 4 > share.covered_ns;
     share.too_short = tiny || (mixed && span_ns < kSamplesToBeClear * sample_ns);
-    share.drowned = tiny && mixed;
+    share.below_resolution = tiny && mixed;
   }
 
   std::vector<Sample>& samples_;

@@ -1,4 +1,4 @@
-// Gives the counts of polled samples to the work that ran in them.
+// Gives the counts of sampled samples to the work that ran in them.
 #pragma once
 
 #include <cstdint>
@@ -16,7 +16,7 @@ struct Share {
   int64_t covered_ns = 0;  // how much of the span has samples
   bool overlapped = false;
   bool too_short = false;
-  bool drowned = false;  // so short that its share says more of its neighbours than of it
+  bool below_resolution = false;  // so short that its share says more of its neighbours than of it
   std::vector<double> sums;
 };
 

@@ -52,7 +52,7 @@ void CounterHub::on_plan(const PlanMessage& message, const std::vector<Recipe>& 
                             : recording_.name_id(Recording::NameKind::kSymbol, recipe.unit)});
   }
   if (message.mode == Mode::kPoll) {
-    counters.polled.emplace(recording_, readings_, plan, options_.curve_step_ns);
+    counters.sampled.emplace(recording_, readings_, plan, options_.curve_step_ns);
   } else {
     counters.exact.emplace(readings_, plan);
   }
@@ -72,8 +72,8 @@ void CounterHub::on_absence(Absence absence, bool in_use) {
 
 void CounterHub::on_sample(const SampleMessage& sample, std::string_view counters) {
   DeviceCounters& target = device(sample.device);
-  if (!target.polled || sample.duration_ns == 0) throw Error("a sample that was not asked for");
-  target.polled->add(sample, values_in(counters, target.plan));
+  if (!target.sampled || sample.duration_ns == 0) throw Error("a sample that was not asked for");
+  target.sampled->add(sample, values_in(counters, target.plan));
 }
 
 Measurement CounterHub::on_measurement(const MeasurementMessage& message,
@@ -87,7 +87,7 @@ void CounterHub::take_work(const Work& work, uint8_t call_flags, const Measureme
   if (found == devices_.end()) return;
   DeviceCounters& target = found->second;
   const bool kept = (call_flags & Call::kKeepWork) != 0;
-  if (target.polled) target.polled->add(work, kept);
+  if (target.sampled) target.sampled->add(work, kept);
   if (!target.exact || work.kind != WorkKind::kKernel || !kept) return;
   if (measurement != nullptr && measurement->device == work.device) {
     target.exact->add_measurement(work, *measurement);
@@ -101,9 +101,9 @@ void CounterHub::advance(int64_t time_ns, bool hurry) {
   const int64_t stretch_ns = std::clamp((time_ns - first_ns_) / 20, kSecond / 2, 60 * kSecond);
   const bool due = hurry || time_ns - stored_ns_ >= stretch_ns;
   for (auto& [id, each] : devices_) {
-    if (each.polled) {
-      each.polled->settle(
-          std::max(time_ns - kArrivalNs, hurry ? each.polled->newest_sample_ns() : 0));
+    if (each.sampled) {
+      each.sampled->settle(
+          std::max(time_ns - kArrivalNs, hurry ? each.sampled->newest_sample_ns() : 0));
     } else if (each.exact && due) {
       each.exact->settle(hurry ? ExactLedger::Which::kMeasured : ExactLedger::Which::kKnownWell);
     }
@@ -115,7 +115,7 @@ void CounterHub::advance(int64_t time_ns, bool hurry) {
 
 void CounterHub::finish() {
   for (auto& [id, each] : devices_) {
-    if (each.polled) each.polled->finish();
+    if (each.sampled) each.sampled->finish();
     if (each.exact) each.exact->settle(ExactLedger::Which::kAll);
     if (each.exact && options_.forgets) each.exact.emplace(readings_, each.plan);
   }
@@ -132,7 +132,7 @@ void CounterHub::finish() {
   }
   if (options_.mode == Mode::kTrace && !options_.source) return;
   for (const auto& [id, each] : recording_.catalog().devices()) {
-    if (each.api == Api::kNone || has_feature(each.api, ApiTraits::kCounters)) continue;
+    if (each.api == Api::kNone || has_feature(each.api, ApiTraits::kLossStats)) continue;
     recording_.add(
         Absence{id, "", std::string(traits_of(each.api).title) + " offers no hardware counters",
                 "They need CUDA on an NVIDIA GPU. For times alone, give --mode trace, or "

@@ -6,7 +6,7 @@
 #include "format/collect_settings.h"
 #include "format/counter_messages.h"
 #include "model/counters/exact_ledger.h"
-#include "model/counters/polled_device.h"
+#include "model/counters/sampled_device.h"
 
 namespace igt {
 
@@ -44,7 +44,7 @@ class CounterHub {
   // Every process of the run has ended, or of the last run under application replay.
   void finish();
 
-  bool polls_for_others() const { return !in_use_.empty(); }
+  bool samples_for_others() const { return !in_use_.empty(); }
   uint32_t passes() const { return passes_; }
   int64_t measured_launches() const { return measured_launches_; }
 
@@ -52,7 +52,7 @@ class CounterHub {
   struct DeviceCounters {
     DevicePlan plan;
     std::string recipe_text;
-    std::optional<PolledDevice> polled;
+    std::optional<SampledDevice> sampled;
     std::optional<ExactLedger> exact;
   };
 

@@ -33,10 +33,10 @@ void close_list(std::string& json) {
 }
 
 // One flat list, which viewer/src/data/items.ts reads.
-std::string json_of(const std::vector<Bundle>& bundles) {
+std::string json_of(const std::vector<LodNode>& nodes) {
   std::string json = "[";
   int64_t before_ns = 0;
-  for (const Bundle& each : bundles) {
+  for (const LodNode& each : nodes) {
     for (const int64_t number : {each.start_ns - std::exchange(before_ns, each.start_ns),
                                  each.end_ns - each.start_ns, each.count, int64_t{each.lane},
                                  int64_t{each.top.name}, each.top.start_ns - each.start_ns})
@@ -106,23 +106,23 @@ class Details {
 };
 
 // Of each lane, at a grain that keeps them few enough.
-std::pair<int64_t, std::vector<std::vector<Bundle>>> bundles_up_to(const TimelineIndex& index,
-                                                                   size_t most) {
-  Bundle all;
+std::pair<int64_t, std::vector<std::vector<LodNode>>> nodes_up_to(const TimelineIndex& index,
+                                                                  size_t most) {
+  LodNode all;
   for (const TimelineLane& lane : index.lanes) all.merge(lane.entries.all());
   const auto count_at = [&](int64_t grain_ns) {
     size_t count = 0;
     for (const TimelineLane& lane : index.lanes) {
-      if (count <= most) count += lane.entries.bundles({INT64_MIN, INT64_MAX, grain_ns}).size();
+      if (count <= most) count += lane.entries.nodes({INT64_MIN, INT64_MAX, grain_ns}).size();
     }
     return count;
   };
   // From coarse to fine, so that no attempt holds much more than is wanted.
   int64_t grain_ns = all.count > static_cast<int64_t>(most) ? all.end_ns - all.start_ns + 1 : 0;
   while (grain_ns > 1 && count_at(grain_ns / 2) <= most) grain_ns /= 2;
-  std::vector<std::vector<Bundle>> lanes;
+  std::vector<std::vector<LodNode>> lanes;
   for (uint32_t lane = 0; lane < index.lanes.size(); ++lane)
-    lanes.push_back(bundles_in(index, {lane}, {INT64_MIN, INT64_MAX, grain_ns}, false));
+    lanes.push_back(nodes_in(index, {lane}, {INT64_MIN, INT64_MAX, grain_ns}, false));
   return {grain_ns, std::move(lanes)};
 }
 
@@ -155,7 +155,7 @@ std::string TraceView::items(const Question& question) const {
   std::vector<std::string> lists;
   for (const std::string& number : split(question.text("rows"), ',')) {
     const TimelineRow& row = rows_[Question::choice_in(number, "rows", rows_.size())];
-    lists.push_back(json_of(bundles_in(index_, row.lanes, window, !row.is_stacked)));
+    lists.push_back(json_of(nodes_in(index_, row.lanes, window, !row.is_stacked)));
   }
   return "[" + join(lists, ",") + "]";
 }
@@ -198,8 +198,8 @@ std::map<std::string, std::string> TraceView::kernels(const std::set<std::string
 }
 
 std::string TraceView::all_events(size_t most) const {
-  const auto [grain_ns, lanes] = bundles_up_to(index_, most);
-  std::vector<std::vector<uint32_t>> numbers(lanes.size());  // of each bundle's details
+  const auto [grain_ns, lanes] = nodes_up_to(index_, most);
+  std::vector<std::vector<uint32_t>> numbers(lanes.size());  // of each node's details
   std::vector<std::pair<const Datum*, uint32_t*>> by_batch;
   for (size_t lane = 0; lane < lanes.size(); ++lane) {
     if (index_.lanes[lane].key.kind == LaneKind::kCurve) continue;
@@ -225,7 +225,7 @@ std::string TraceView::all_events(size_t most) const {
     json += fmt::format(R"({{"items":{},"details":[{}],"correlations":[)", json_of(lanes[lane]),
                         join_integers(numbers[lane], ","));
     int64_t before = 0;
-    for (const Bundle& each : lanes[lane])
+    for (const LodNode& each : lanes[lane])
       put_number(json, each.top.correlation - std::exchange(before, each.top.correlation));
     close_list(json);
     json += "},";

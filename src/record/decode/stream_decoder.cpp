@@ -18,7 +18,7 @@ void StreamDecoder::on_message(Message type, std::string_view record) {
   try {
     dispatch(type, ByteReader(record));
   } catch (const Error&) {
-    sender_.recording.count(Counter::kBadRecords);
+    sender_.recording.count(LossStat::kBadRecords);
   }
 }
 

@@ -73,7 +73,7 @@ bool WorkDecoder::add_if_linked(Work& work) {
 
 // The driver gives no times for a launch whose counters are read, so a counter times it.
 std::optional<Measurement> WorkDecoder::take_measurement(Work& work) {
-  if (!has_feature(work.api, ApiTraits::kCounters) || work.kind != WorkKind::kKernel)
+  if (!has_feature(work.api, ApiTraits::kLossStats) || work.kind != WorkKind::kKernel)
     return std::nullopt;
   auto entry = measurements_.extract(work.correlation);
   if (!entry) return std::nullopt;
@@ -91,7 +91,7 @@ void WorkDecoder::add_unlinked(const Work& work) {
   if (outside) return;
   if (work.kind != WorkKind::kMigration) {  // page faults cause these, not calls
     linker_.count_unlinked();
-    sender_.recording.count(Counter::kUnlinkedWork);
+    sender_.recording.count(LossStat::kUnlinkedWork);
   }
   add_work(work);
 }
@@ -101,11 +101,11 @@ void WorkDecoder::add_work(const Work& work) {
   if (!work.timed() && !work.measured()) {
     const bool old_queue = has_feature(work.api, ApiTraits::kUntimedQueues) &&
                            sender_.recording.catalog().fact(fact::kAttachedPid);
-    sender_.recording.count(failed      ? Counter::kFailedCommands
-                            : old_queue ? Counter::kUntimedQueues
-                                        : Counter::kUntimedWork);
+    sender_.recording.count(failed      ? LossStat::kFailedCommands
+                            : old_queue ? LossStat::kUntimedQueues
+                                        : LossStat::kUntimedWork);
   }
-  if ((work.flags & Work::kBeforeLaunch) != 0) sender_.recording.count(Counter::kBeforeLaunch);
+  if ((work.flags & Work::kBeforeLaunch) != 0) sender_.recording.count(LossStat::kBeforeLaunch);
   Work stored = work;
   stored.flags &= ~Work::kOutsideWindow;
   sender_.recording.add(stored);
@@ -147,7 +147,7 @@ bool WorkDecoder::is_graph_launch(uint32_t correlation, Api api) const {
 
 void WorkDecoder::finish() {
   retry_waiting_work(true);
-  sender_.recording.count(Counter::kMissingWork, linker_.missing());
+  sender_.recording.count(LossStat::kMissingWork, linker_.missing());
 }
 
 }  // namespace igt

@@ -168,7 +168,7 @@ void HostSampler::hand_over() {
   const auto codes = std::exchange(shared_.codes, {});
   auto samples = std::exchange(shared_.samples, {});
   const auto notes = std::exchange(shared_.notes, {});
-  recording_.count(Counter::kHostSamplesLost, std::exchange(shared_.lost, 0));
+  recording_.count(LossStat::kHostSamplesLost, std::exchange(shared_.lost, 0));
   lock.unlock();
   for (const auto& [message, text] : codes) table_.add_code(message, text);
   for (const std::string& note : notes) recording_.note(note);

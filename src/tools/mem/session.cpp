@@ -122,7 +122,7 @@ int run_mem_session(const MemOptions& options) {
   const bool written = outputs->write(make_mem_report(check));
   traces.announce(options.output.quiet);
   signals.follow_ctrl_c(status);
-  if (!written || !saved || recording.counted(Counter::kCollectorUnavailable) > 0)
+  if (!written || !saved || recording.counted(LossStat::kCollectorUnavailable) > 0)
     return kIgtFailed;
   if (status != 0 || check.verdict.kind == MemVerdict::kClean) return status;
   return check.verdict.kind == MemVerdict::kErrors ? options.error_status : kIgtFailed;

@@ -117,27 +117,27 @@ Mode choose_mode(const CommandLine& line, const ProfOptions& options) {
   if (line.was_typed("interval") || choices.mode == Mode::kPoll) return Mode::kPoll;
   if (!choices.metrics.empty()) return Mode::kInject;
   if (options.power && !choices.required) return Mode::kTrace;  // counters draw power themselves
-  // Polling would go on through every pause, and for days.
+  // PM sampling would go on through every pause, and for days.
   if ((options.recorder.starts_paused || options.keep) && !choices.required) return Mode::kTrace;
   return collect.only_marked ? Mode::kInject : Mode::kPoll;
 }
 
 void choose_metrics(CounterChoices& choices) {
-  const bool polled = choices.wanted_mode == Mode::kPoll;
+  const bool sampled = choices.wanted_mode == Mode::kPoll;
   Names names =
-      choices.metrics.empty() ? metric_names(polled ? Metric::kPolled : Metric::kPage) : Names();
+      choices.metrics.empty() ? metric_names(sampled ? Metric::kSampled : Metric::kPage) : Names();
   for (const auto& name : choices.metrics) {
     const Metric* metric = find_metric(name);
-    if (polled && metric != nullptr && !can_be_polled(*metric)) {
-      throw Error(name + " cannot be polled", "Use --mode inject, which measures it exactly.");
+    if (sampled && metric != nullptr && !can_be_sampled(*metric)) {
+      throw Error(name + " cannot be sampled", "Use --mode inject, which measures it exactly.");
     }
     for (const auto& each : name == "all" ? metric_names(Metric::kOther) : Names{name}) {
-      if (name != "all" || !polled || can_be_polled(*find_metric(each))) names.push_back(each);
+      if (name != "all" || !sampled || can_be_sampled(*find_metric(each))) names.push_back(each);
     }
   }
-  // These tell whether a polled hit rate can be trusted.
+  // These tell whether a sampled hit rate can be trusted.
   for (const char* name : {"l2_sectors_per_request", "dram_read_bytes"}) {
-    if (polled && has(names, "l2_hit_rate") && !has(names, name)) names.emplace_back(name);
+    if (sampled && has(names, "l2_hit_rate") && !has(names, name)) names.emplace_back(name);
   }
   const Names& listed = choices.unavailable;
   for (const auto& name : names) {
@@ -154,7 +154,7 @@ void check_clashes(const CommandLine& line, const ProfOptions& options, Mode mod
   const CounterSettings& settings = options.recorder.collect.counters;
   if (settings.to_ns <= settings.from_ns) throw Error("--to must come after --from");
   if (line.was_typed("interval") && mode != Mode::kPoll) {
-    throw Error("--interval is for polling, which these options turn off", "Leave it out.");
+    throw Error("--interval is for PM sampling, which these options turn off", "Leave it out.");
   }
   if (options.counters.required && mode == Mode::kTrace && !settings.source) {
     if (line.was_typed("require-metrics")) {
@@ -194,8 +194,8 @@ void add_counter_options(CommandLine& line, ProfOptions& options) {
   line.direct_option("--chip", "NAME", "List them for that chip, such as GH100",
                      [&](const std::string& name) { choices.chip = name; });
   line.option("--interval", "TIME",
-              "Poll every TIME: milliseconds, or like 50us. Under\n"
-              "500us it polls in bursts (default: 20us)",
+              "Sample every TIME: milliseconds, or like 50us. Under\n"
+              "500us it samples in windows (default: 20us)",
               [&](const std::string& text) {
                 choices.interval_ns = parse_duration_ns(text, kMillisecond);
                 if (choices.interval_ns < kFinestIntervalNs || choices.interval_ns > 60 * kSecond) {

@@ -44,7 +44,7 @@ void check_on(const Chips& chips, const std::vector<std::string>& names, Counter
   for (const auto& name : names) {
     if (any_has(name, mode)) continue;
     if (mode == CounterMode::kPoll && any_has(name, CounterMode::kExact)) {
-      throw Error(name + " cannot be polled", "Use --mode inject, which measures it exactly.");
+      throw Error(name + " cannot be sampled", "Use --mode inject, which measures it exactly.");
     }
     throw Error(
         "'" + name + "' is not a metric of " + (chips.size() == 1 ? chips[0]->name() : "any chip"),

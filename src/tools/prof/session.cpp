@@ -171,7 +171,7 @@ int Session::finish(int status) {
   if (keeps_earlier_files_) outputs_->keep_earlier_files();
   const int verdict = write_report(saved, status == 0);
   traces_.announce(options_.output.quiet);
-  return saved && recording_.counted(Counter::kCollectorUnavailable) == 0 ? verdict : kIgtFailed;
+  return saved && recording_.counted(LossStat::kCollectorUnavailable) == 0 ? verdict : kIgtFailed;
 }
 
 }  // namespace igt

@@ -8,7 +8,7 @@ namespace igt {
 
 // Nothing where it lacks some of what the summary has, or went to a pipe.
 std::optional<Trace> Session::reopen_trace() {
-  if (recording_.counted(Counter::kUnwrittenChunks) > 0) return std::nullopt;
+  if (recording_.counted(LossStat::kUnwrittenChunks) > 0) return std::nullopt;
   try {
     if (copy_) return copy_->take();
     if (traces_.first() == nullptr) return std::nullopt;

@@ -143,7 +143,7 @@ void ImportedTrace::write_linked(Links links) {
       Work work = works.pop();
       mend_time(work);
       if (is_nested(work)) continue;
-      if (!work.timed()) recording_.count(Counter::kUntimedWork);
+      if (!work.timed()) recording_.count(LossStat::kUntimedWork);
       if (work.device != 0) work.api = devices_[work.device - 1].api;
       const auto launch_ns = replay.link(work);
       durations.add(work, launch_ns);

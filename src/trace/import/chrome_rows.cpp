@@ -196,7 +196,7 @@ void ChromeRows::begin(const std::string& track, const Row& row) {
 
 void ChromeRows::end(const std::string& track, int64_t time_ns) {
   const auto found = begun_.find(track);
-  if (found == begun_.end()) return trace_.recording().count(Counter::kUnmatchedPops);
+  if (found == begun_.end()) return trace_.recording().count(LossStat::kUnmatchedPops);
   const Row row = found->second.back();
   found->second.pop_back();
   if (found->second.empty()) begun_.erase(found);

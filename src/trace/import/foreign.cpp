@@ -125,7 +125,7 @@ void add_unclosed(ImportedTrace& trace, std::vector<Range>& ranges) {
   for (Range& range : ranges) {
     range.flags |= Range::kUnclosed;
     range.duration_ns = std::max<int64_t>(0, time_between(range.start_ns, last_ns));
-    trace.recording().count(Counter::kUnclosedRanges);
+    trace.recording().count(LossStat::kUnclosedRanges);
     trace.add(range);
   }
 }

@@ -82,7 +82,7 @@ void add_markers(Database& database, CuptiTables& tables, ImportedTrace& trace) 
   std::vector<Range> unclosed;
   for (const auto& [id, half] : halves) {
     half.is_start ? unclosed.push_back(half.range)
-                  : trace.recording().count(Counter::kUnmatchedPops);
+                  : trace.recording().count(LossStat::kUnmatchedPops);
   }
   add_unclosed(trace, unclosed);
 }

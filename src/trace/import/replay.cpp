@@ -68,7 +68,7 @@ Range ImportReplay::open(Range range, bool is_started) {
   const bool is_mark = (range.flags & Range::kMark) != 0;
   const bool is_too_deep = is_started ? nesting.started().size() == RangeNesting::kStartedInScope
                                       : depth == Scope::kDepthLimit;
-  if (is_too_deep && !is_mark) recording_.count(Counter::kRangesTooDeep);
+  if (is_too_deep && !is_mark) recording_.count(LossStat::kRangesTooDeep);
   range.scope = is_mark || is_too_deep ? nesting.scope_of(thread)
                 : is_started           ? nesting.start(open)
                                        : nesting.push(open);
@@ -89,10 +89,10 @@ std::optional<int64_t> ImportReplay::link(Work& work) {
   lost_.on_work(work, launch);
   if (launch == nullptr) {
     if (work.process == 0 && processes_.size() == 1) work.process = 1;
-    if (work.kind != WorkKind::kMigration) recording_.count(Counter::kUnlinkedWork);
+    if (work.kind != WorkKind::kMigration) recording_.count(LossStat::kUnlinkedWork);
     return std::nullopt;
   }
-  if (flag_if_early(work, *launch)) recording_.count(Counter::kBeforeLaunch);
+  if (flag_if_early(work, *launch)) recording_.count(LossStat::kBeforeLaunch);
   return launch->start_ns;
 }
 

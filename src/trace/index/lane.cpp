@@ -10,10 +10,10 @@ constexpr size_t kUnsortedLimit = 4 << 20;
 
 bool starts_earlier(const Datum& a, const Datum& b) { return a.start_ns < b.start_ns; }
 
-template <class Items, class BundleOf>
-std::vector<Bundle> level_over(const Items& items, BundleOf bundle_of) {
-  std::vector<Bundle> level(std::max<size_t>(1, (items.size() + kFanOut - 1) / kFanOut));
-  for (size_t i = 0; i < items.size(); ++i) level[i / kFanOut].merge(bundle_of(items[i]));
+template <class Items, class LodNodeOf>
+std::vector<LodNode> level_over(const Items& items, LodNodeOf node_of) {
+  std::vector<LodNode> level(std::max<size_t>(1, (items.size() + kFanOut - 1) / kFanOut));
+  for (size_t i = 0; i < items.size(); ++i) level[i / kFanOut].merge(node_of(items[i]));
   return level;
 }
 
@@ -61,22 +61,22 @@ void Lane::finish() {
   waiting_.shrink_to_fit();
   levels_ = {level_over(pages_, [](const Page& page) { return page.all; })};
   while (levels_.back().size() > 1)
-    levels_.push_back(level_over(levels_.back(), [](const Bundle& each) { return each; }));
+    levels_.push_back(level_over(levels_.back(), [](const LodNode& each) { return each; }));
 }
 
 // Level 0 is the pages.
 void Lane::descend(size_t level, size_t place, const Window& window,
-                   std::vector<Bundle>& found) const {
-  const Bundle& bundle = level == 0 ? pages_[place].all : levels_[level - 1][place];
-  if (take_whole(found, bundle, window)) return;
-  if (level == 0) return file_->add_bundles(pages_[place], window, found);
+                   std::vector<LodNode>& found) const {
+  const LodNode& node = level == 0 ? pages_[place].all : levels_[level - 1][place];
+  if (take_whole(found, node, window)) return;
+  if (level == 0) return file_->add_nodes(pages_[place], window, found);
   const size_t below = level == 1 ? pages_.size() : levels_[level - 2].size();
   for (size_t i = place * kFanOut; i < std::min(below, (place + 1) * kFanOut); ++i)
     descend(level - 1, i, window, found);
 }
 
-std::vector<Bundle> Lane::bundles(const Window& window) const {
-  std::vector<Bundle> found;
+std::vector<LodNode> Lane::nodes(const Window& window) const {
+  std::vector<LodNode> found;
   descend(levels_.size(), 0, window, found);
   return found;
 }

@@ -4,7 +4,7 @@
 
 namespace igt {
 
-// Entries by their start, under a pyramid of bundles. Drawing a stretch costs what the picture
+// Entries by their start, under a level-of-detail tree. Drawing a stretch costs what the picture
 // holds, however many entries lie in it.
 class Lane {
  public:
@@ -20,22 +20,22 @@ class Lane {
   // After the last entry. Throws where millions of them are out of order.
   void finish();
 
-  const Bundle& all() const { return levels_.back().front(); }
+  const LodNode& all() const { return levels_.back().front(); }
   const std::vector<Page>& pages() const { return pages_; }
   std::vector<Datum> entries(const Page& page) const { return file_->entries(page); }
 
   // By their start. They hold every entry that meets the window, and none that is a grain away.
-  std::vector<Bundle> bundles(const Window& window) const;
+  std::vector<LodNode> nodes(const Window& window) const;
 
  private:
   void write_waiting();
   void put_pages_in_order();
-  void descend(size_t level, size_t place, const Window& window, std::vector<Bundle>& found) const;
+  void descend(size_t level, size_t place, const Window& window, std::vector<LodNode>& found) const;
 
   PageFile* file_;
   std::vector<Datum> waiting_;
   std::vector<Page> pages_;
-  std::vector<std::vector<Bundle>> levels_;  // the first is over the pages, and the last has one
+  std::vector<std::vector<LodNode>> levels_;  // the first is over the pages, and the last has one
 };
 
 // Goes through a lane's entries that meet a window, on the pages that may have one of some names.

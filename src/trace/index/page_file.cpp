@@ -15,7 +15,7 @@ constexpr size_t kLeavesInPart = kPartEntries / kLeafEntries;
 constexpr size_t kBytesHeldBack = 1 << 20;
 
 struct Leaf {
-  Bundle all;
+  LodNode all;
   uint64_t offset;  // of its entries in the page
 };
 
@@ -84,7 +84,7 @@ Page PageFile::write(const Datum* entries, size_t count) {
     for (size_t i = number * kLeafEntries; i < std::min(count, (number + 1) * kLeafEntries); ++i) {
       const Datum& entry = entries[i];
       put_entry(to, std::exchange(before, entry), entry);
-      leaf.all.merge(Bundle::of(entry, 0));
+      leaf.all.merge(LodNode::of(entry, 0));
       add_name(page.names, entry.name);
       if (entry.correlation == 0) continue;
       page.first_correlation = std::min(page.first_correlation, entry.correlation);
@@ -123,18 +123,18 @@ std::vector<Datum> PageFile::entries(const Page& page) const {
   return all;
 }
 
-void PageFile::add_bundles(const Page& page, const Window& window,
-                           std::vector<Bundle>& bundles) const {
+void PageFile::add_nodes(const Page& page, const Window& window,
+                         std::vector<LodNode>& nodes) const {
   std::string bytes;
   for (size_t part = 0; part < page.parts.size(); ++part) {
-    if (take_whole(bundles, page.parts[part], window)) continue;
+    if (take_whole(nodes, page.parts[part], window)) continue;
     if (bytes.empty()) bytes = read(page.offset, page.bytes);
     for (size_t i = 0; i < leaves_for(page.parts[part].count); ++i) {
       const Leaf leaf = leaf_at(bytes, part * kLeavesInPart + i);
-      if (take_whole(bundles, leaf.all, window)) continue;
+      if (take_whole(nodes, leaf.all, window)) continue;
       for_each_in_leaf(leaf, bytes, [&](const Datum& entry) {
-        const Bundle one = Bundle::of(entry, 0);
-        if (window.meets(one)) add_bundle(bundles, one, window.grain_ns);
+        const LodNode one = LodNode::of(entry, 0);
+        if (window.meets(one)) add_node(nodes, one, window.grain_ns);
       });
     }
   }

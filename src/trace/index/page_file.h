@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "format/ids.h"
-#include "trace/index/bundle.h"
+#include "trace/index/lod_node.h"
 
 namespace igt {
 
@@ -18,9 +18,9 @@ inline void add_name(NameSieve& sieve, NameId name) { sieve[name % sieve.size()]
 
 // What stays in memory of a page of entries.
 struct Page {
-  Bundle all;
+  LodNode all;
   // With these, a picture reads few pages of the file, which may have left the system's cache.
-  std::array<Bundle, kPageEntries / kPartEntries> parts;
+  std::array<LodNode, kPageEntries / kPartEntries> parts;
   int64_t last_start_ns = 0;
   uint32_t first_correlation = UINT32_MAX, last_correlation = 0;
   NameSieve names;
@@ -28,7 +28,7 @@ struct Page {
   uint32_t bytes = 0;
 };
 
-// Pages of entries in a scratch file, each behind a bundle for every few of them.
+// Pages of entries in a scratch file, each behind a node for every few of them.
 class PageFile {
  public:
   PageFile();
@@ -39,7 +39,7 @@ class PageFile {
 
   // Any thread may call these.
   std::vector<Datum> entries(const Page& page) const;
-  void add_bundles(const Page& page, const Window& window, std::vector<Bundle>& bundles) const;
+  void add_nodes(const Page& page, const Window& window, std::vector<LodNode>& nodes) const;
 
  private:
   std::string read(uint64_t offset, size_t bytes) const;

@@ -123,11 +123,11 @@ export function Overview(props: PageProps) {
           "host",
           "kernels",
           "kernel_ns=Compute",
-          "unhindered_kernel_ns=Unhindered",
+          "unhindered_kernel_ns=Without contention",
           "copy_ns=Copies",
           "collective_ns=Collectives",
           "waiting_ns=Waiting",
-          "between_collectives_ns=Between",
+          "between_collectives_ns=Outside collectives",
         ]}
       />
       <IterationsCard {...props} />

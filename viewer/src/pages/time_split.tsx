@@ -61,7 +61,7 @@ function Unexplained({ doc, explain }: PageProps) {
   if (outcome) return <Failure text={outcome} />;
   return (
     <>
-      <p class="muted">There are no idle causes, iterations or advice on habits: {reason}.</p>
+      <p class="muted">There are no idle causes, iterations or advice on patterns: {reason}.</p>
       {reason.includes("--explain") && doc.hasTrace && !doc.source.isFile && (
         <button onClick={start}>Explain it now</button>
       )}

@@ -5,7 +5,7 @@ IGT_EXPORT int InitializeInjection() {
   igt::guarded([] {
     igt::mem::Checker* checker = igt::mem::Checker::get();
     if (checker == nullptr) return;
-    checker->stream.ring.count(igt::Counter::kCollectorUnavailable);
+    checker->stream.ring.count(igt::LossStat::kCollectorUnavailable);
     checker->unchecked("CUDA: this igt was built without nvcc. Install that, and build igt again");
   });
   return 1;

@@ -69,7 +69,7 @@ void lost_track(Objects& objects, const ExtensionCall& call, uintptr_t /*result*
                                      [](CommandBuffer& buffer) { buffer.is_followed = false; });
 }
 
-void argument_set(Objects& objects, const ExtensionCall& call, uintptr_t /*result*/) {
+void argument_set(Objects& /*objects*/, const ExtensionCall& call, uintptr_t /*result*/) {
   set_unknown_argument(call.get<cl_kernel>(0), call.get<cl_uint>(1));
 }
 

@@ -101,7 +101,7 @@ void Activity::gate_opened() {
 }
 
 void Activity::release_buffers(bool has_shut_down) {
-  stream_.ring.count(Counter::kUntracedGraphs, late_graphs_.count_doubtful(true));
+  stream_.ring.count(LossStat::kUntracedGraphs, late_graphs_.count_doubtful(true));
   if (has_shut_down) held_.forget();
   pool_.release(has_shut_down);
   has_clock_ &= !has_shut_down;
@@ -127,7 +127,7 @@ void Activity::follow_up(bool last) {
         [&](Decoded& each) { send(each, Message::kUnfinished); });
     follow_gate();
   }
-  stream_.ring.count(Counter::kUntracedGraphs, late_graphs_.count_doubtful(last));
+  stream_.ring.count(LossStat::kUntracedGraphs, late_graphs_.count_doubtful(last));
 }
 
 void Activity::on_request(uint8_t** data, size_t* size, size_t* record_limit) {
@@ -148,7 +148,7 @@ void Activity::on_complete(CUcontext context, uint32_t stream, uint8_t* data, si
   self.pool_.give_back({data, size});
   size_t dropped = 0;
   if (self.cupti_.cuptiActivityGetNumDroppedRecords(context, stream, &dropped) == CUPTI_SUCCESS) {
-    self.stream_.ring.count(Counter::kDriverDropped, static_cast<int64_t>(dropped));
+    self.stream_.ring.count(LossStat::kDriverDropped, static_cast<int64_t>(dropped));
   }
 }
 

@@ -355,7 +355,7 @@ void Calls::follow_driver_state(CudaRole role, const CUpti_CallbackData& data) {
       break;
     case CudaRole::kInstantiateGraph:
       if (!stream_.records_work() || !may_be_launched_by_kernel(data)) break;
-      stream_.ring.count(Counter::kUntracedGraphs);
+      stream_.ring.count(LossStat::kUntracedGraphs);
       has_device_graphs_ = true;
       break;
     case CudaRole::kAllocate:

@@ -8,7 +8,7 @@ namespace igt {
 namespace {
 
 void explain(Stream& stream) {
-  stream.ring.count(Counter::kCollectorUnavailable);
+  stream.ring.count(LossStat::kCollectorUnavailable);
   stream.note(
       "CUDA is not traced: this igt was built without CUDA's headers. Build it again with "
       "-DIGT_CUDA_ROOT=/path/to/cuda");

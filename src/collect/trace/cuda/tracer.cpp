@@ -19,7 +19,7 @@ constexpr int kDrainTriesInRound = 20;
 }  // namespace
 
 void report_unavailable(Stream& stream, const Error& error) {
-  stream.ring.count(Counter::kCollectorUnavailable);
+  stream.ring.count(LossStat::kCollectorUnavailable);
   stream.note(std::string("CUDA is not traced: ") + error.what() + ". " + error.fix());
 }
 
@@ -80,7 +80,7 @@ void CudaTracer::try_to_start(bool late) {
       state_ = State::kOn;
       return;
     }
-    stream_.ring.count(Counter::kProfilerClash);
+    stream_.ring.count(LossStat::kProfilerClash);
     stream_.note(
         "Another CUPTI profiler, such as torch.profiler, started before igt could. igt left CUPTI "
         "to it. Run them separately");
@@ -215,7 +215,7 @@ void CudaTracer::on_callback(void* self, CUpti_CallbackDomain domain, CUpti_Call
         tracer.on_own_call(call);
       }
     } else {
-      tracer.stream_.ring.count(Counter::kDriverDropped);
+      tracer.stream_.ring.count(LossStat::kDriverDropped);
       tracer.stream_.note(
           "CUPTI shut down after an error, and the rest of the process was not traced. Try "
           "--mode trace");

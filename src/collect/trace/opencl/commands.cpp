@@ -274,7 +274,7 @@ uintptr_t count_as_lost(ExtensionCall& call) {
     Stream& stream = tracer.stream;
     const bool is_wanted = (stream.call_flags(call.name, Category::kLaunch) & Call::kKeepWork) != 0;
     if (!has_failed(result) && is_wanted && stream.gate.is_open(now_ns()))
-      stream.ring.count(Counter::kExtensionCommands);
+      stream.ring.count(LossStat::kExtensionCommands);
   });
   return result;
 }

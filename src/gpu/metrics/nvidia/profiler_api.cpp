@@ -62,7 +62,7 @@ void ProfilerApi::check_support(int ordinal, CUpti_Profiler_API kind) const {
   }
   if (refused(support.sli)) throw Error("SLI hides the GPU's counters", "Turn SLI off.");
   if (kind == CUPTI_PROFILER_PM_SAMPLING) {
-    throw Error("this GPU's counters cannot be polled", "Use --mode inject.");
+    throw Error("this GPU's counters cannot be sampled", "Use --mode inject.");
   }
   throw Error("CUPTI cannot read this GPU's counters", "Use a later CUPTI, or another GPU.");
 }

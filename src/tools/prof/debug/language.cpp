@@ -41,7 +41,7 @@ constexpr Syntax kSyntax[] = {
     {"step s next n", "[COUNT]", 0, 1, "Run this call, and stop before the thread's next",
      "Before the program has started, it stops at the first call.\n"},
     {"finish f", "", 0, 0, "Run this call, and stop as it returns"},
-    {"profile p", "[SECONDS]", 0, 1, "Run this launch, and show its kernel's page",
+    {"profile p", "[SECONDS]", 0, 1, "Run this launch, and show its kernel's details",
      "The thread stops as the launch returns. igt waits 30 seconds for the kernel, or SECONDS.\n"},
     {"args", "", 0, 0, "Show the call's arguments, and its kernel's"},
     {"result", "", 0, 0, "Show what the call returned"},

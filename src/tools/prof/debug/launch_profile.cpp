@@ -59,7 +59,7 @@ const Work* LaunchProfile::kernel() const {
 std::string LaunchProfile::why_no_counters(const Work& work) const {
   for (const auto& [key, absence] : catalog_.absences()) {
     if (!absence.metric.empty() || (absence.device != 0 && absence.device != work.device)) continue;
-    return absence.cause + (has_feature(work.api, ApiTraits::kCounters) && !absence.fix.empty()
+    return absence.cause + (has_feature(work.api, ApiTraits::kLossStats) && !absence.fix.empty()
                                 ? ". " + absence.fix
                                 : "");
   }
@@ -84,7 +84,7 @@ Answer LaunchProfile::page() const {
   const Profiles profiles = kernel_profiles(summary);
 
   Report page;
-  add_kernel_pages(page, profiles, 1);
+  add_kernel_details(page, profiles, 1);
   std::string why;
   if (page.tables.empty()) {
     why = why_no_counters(work);

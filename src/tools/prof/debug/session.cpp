@@ -111,7 +111,7 @@ int debug_program(const Options& options) {
       transcript.finish(prof.command, status, !recording.catalog().processes().empty(),
                         warnings_of(controller, recording.catalog()));
   signals.follow_ctrl_c(status);
-  return written && recording.counted(Counter::kCollectorUnavailable) == 0 ? status : kIgtFailed;
+  return written && recording.counted(LossStat::kCollectorUnavailable) == 0 ? status : kIgtFailed;
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ Plan plan_for(Stream& stream, uint32_t ordinal, Chip& chip, CounterMode mode,
               std::vector<std::string> names) {
   for (auto& name : split(environment_value(kMetricsVariable), '\n')) names.push_back(name);
   if (!chip.supports(mode)) {
-    throw Error(chip.name() + " cannot be polled", "Use --mode inject.");
+    throw Error(chip.name() + " cannot be sampled", "Use --mode inject.");
   }
   Plan plan = make_plan(chip, names, mode);
   for (const auto& [metric, reason] : plan.left_out) {
@@ -49,7 +49,7 @@ std::unique_ptr<Counters> make_counters(const Library& cupti, Stream& stream,
                                         const std::function<void()>& force_flush) {
   const CounterSettings& settings = stream.settings.counters;
   if (settings.source) return make_source_counters(cupti, stream);
-  if (settings.mode == Mode::kPoll) return make_polled_counters(cupti, stream);
+  if (settings.mode == Mode::kPoll) return make_sampled_counters(cupti, stream);
   if (settings.mode == Mode::kInject) return make_exact_counters(cupti, stream, force_flush);
   return nullptr;
 }

@@ -6,7 +6,7 @@
 
 namespace igt {
 
-std::unique_ptr<Counters> make_polled_counters(const Library& cupti, Stream& stream);
+std::unique_ptr<Counters> make_sampled_counters(const Library& cupti, Stream& stream);
 std::unique_ptr<Counters> make_exact_counters(const Library& cupti, Stream& stream,
                                               const std::function<void()>& force_flush);
 std::unique_ptr<Counters> make_source_counters(const Library& cupti, Stream& stream);

@@ -25,17 +25,17 @@ class NoCounters final : public Counters {
 
 }  // namespace
 
-std::unique_ptr<Counters> make_polled_counters(const Library& cupti, Stream& stream) {
+std::unique_ptr<Counters> make_sampled_counters(const Library& cupti, Stream& stream) {
   return std::make_unique<NoCounters>(cupti, stream);
 }
 
 std::unique_ptr<Counters> make_exact_counters(const Library& cupti, Stream& stream,
                                               const std::function<void()>& /*force_flush*/) {
-  return make_polled_counters(cupti, stream);
+  return make_sampled_counters(cupti, stream);
 }
 
 std::unique_ptr<Counters> make_source_counters(const Library& cupti, Stream& stream) {
-  return make_polled_counters(cupti, stream);
+  return make_sampled_counters(cupti, stream);
 }
 
 }  // namespace igt

@@ -54,8 +54,8 @@ class SourceCounters final : public Counters {
     bool has_samples = false;
   };
 
-  // Where PC sampling cannot have the counters, CUPTI shuts down, tracing and all. Polling finds
-  // that out with no harm.
+  // Where PC sampling cannot have the counters, CUPTI shuts down, tracing and all. PM sampling
+  // finds that out with no harm.
   void check_access(uint32_t ordinal, const std::string& chip) const {
     std::optional<CounterConfig> config;
     try {
@@ -63,7 +63,7 @@ class SourceCounters final : public Counters {
       config.emplace(api_, chip, CounterMode::kPoll,
                      std::vector<std::string>{"sm__cycles_active.sum"});
     } catch (const Error&) {
-      return;  // a chip that cannot poll may still sample its warps
+      return;  // a chip that has no PM sampling may still sample its warps
     }
     const PmSampler trial(api_, ordinal, chip, *config, kMillisecond);
   }
@@ -90,7 +90,7 @@ class SourceCounters final : public Counters {
     };
     try {
       if ((last ? state.sampler->finish(visit) : state.sampler->read(visit)) > 0) {
-        stream_.ring.count(Counter::kSamplesLost);
+        stream_.ring.count(LossStat::kSamplesLost);
       }
       if (last) state.sampler.reset();
     } catch (const Error& error) {

@@ -1,14 +1,14 @@
-#include "analysis/explain/replay.h"
+#include "analysis/explain/simulation.h"
 
 #include "format/validate.h"
 
 namespace igt {
 namespace {
 
-class Replay {
+class Simulation {
  public:
-  // Until something is replayed it keeps its recorded time, which settles ties in the order.
-  Replay(const Slice& slice, const Timing& timing) : timing_(timing) {
+  // Until something is simulated it keeps its recorded time, which settles ties in the order.
+  Simulation(const Slice& slice, const Timing& timing) : timing_(timing) {
     step_starts_.reserve(slice.steps.size());
     op_ends_.reserve(slice.ops.size());
     for (const Step& step : slice.steps) step_starts_.push_back(step.start_ns);
@@ -57,20 +57,20 @@ class Replay {
 
 }  // namespace
 
-int64_t replayed_end_ns(const Slice& slice, const Timing& timing) {
-  Replay replay(slice, timing);
+int64_t simulated_end_ns(const Slice& slice, const Timing& timing) {
+  Simulation simulation(slice, timing);
   const auto steps = static_cast<Index>(slice.steps.size());
   Index step = 0;
   for (Index op = 0; op < static_cast<Index>(slice.ops.size()); ++op) {
     const int64_t start_ns = slice.ops[op].start_ns;
     while (step < steps && (slice.steps[step].start_ns < start_ns ||
                             step <= timing.ops[op].after[OpTiming::kHost])) {
-      replay.run_step(step++);
+      simulation.run_step(step++);
     }
-    replay.run_op(op, start_ns);
+    simulation.run_op(op, start_ns);
   }
-  while (step < steps) replay.run_step(step++);
-  return replay.end_ns();
+  while (step < steps) simulation.run_step(step++);
+  return simulation.end_ns();
 }
 
 }  // namespace igt

@@ -1,4 +1,4 @@
-#include "collect/trace/cuda/counters/poller.h"
+#include "collect/trace/cuda/counters/windowed_sampler.h"
 
 #include "base/clock.h"
 #include "collect/runtime/thread.h"
@@ -9,11 +9,11 @@
 namespace igt {
 namespace {
 
-// A long burst takes in the whole of a short program. Short ones leave shorter gaps.
-constexpr size_t kLongBurst = 2048;
-constexpr size_t kShortBurst = 512;
+// A long window takes in the whole of a short program. Short ones leave shorter gaps.
+constexpr size_t kLongWindow = 2048;
+constexpr size_t kShortWindow = 512;
 
-constexpr int64_t kReadPeriodNs = 100 * kMillisecond;  // where there are no bursts
+constexpr int64_t kReadPeriodNs = 100 * kMillisecond;  // where there are no windows
 constexpr int64_t kIdleLookNs = 100 * kMillisecond;
 
 }  // namespace
@@ -31,7 +31,8 @@ void PollBudget::spend(int64_t ns) {
   left_ns_ -= ns;
 }
 
-Poller::Poller(const ProfilerApi& api, Stream& stream, uint32_t ordinal, PollBudget& budget)
+WindowedSampler::WindowedSampler(const ProfilerApi& api, Stream& stream, uint32_t ordinal,
+                                 PollBudget& budget)
     : api_(api),
       stream_(stream),
       ordinal_(ordinal),
@@ -53,16 +54,16 @@ Poller::Poller(const ProfilerApi& api, Stream& stream, uint32_t ordinal, PollBud
   if (!start_thread(*this)) throw Error("cannot start a thread", "Raise 'ulimit -u'.");
 }
 
-void Poller::start(size_t samples) {
+void WindowedSampler::start(size_t samples) {
   waits_for_launch_ = false;
   launched_ = false;
   read_until_ns_ = now_ns();
-  burst_samples_ = samples;
+  window_samples_ = samples;
   running_ = true;
   steer();
 }
 
-void Poller::steer() {
+void WindowedSampler::steer() {
   const bool wanted = running_ && !is_suspended_;
   if (std::exchange(is_sampling_, wanted) == wanted) return;
   try {
@@ -73,39 +74,39 @@ void Poller::steer() {
   }
 }
 
-void Poller::suspend(bool is_suspended) {
+void WindowedSampler::suspend(bool is_suspended) {
   if (interval_ns_ >= kUnbrokenIntervalNs) return;  // the buffer then lasts for seconds
   const Lock lock(mutex_);
   is_suspended_ = is_suspended;
   try {
     steer();
   } catch (const Error&) {
-    launched_ = true;  // the poller's thread tries again, and reports a second failure
+    launched_ = true;  // the sampler's thread tries again, and reports a second failure
   }
 }
 
-// On the program's thread, so that this very launch is in the burst.
-int64_t Poller::start_for_launch() {
+// On the program's thread, so that this very launch is in the window.
+int64_t WindowedSampler::start_for_launch() {
   const int64_t began_ns = now_ns();
   if (!stream_.gate.is_open(began_ns)) return 0;
   const Lock lock(mutex_);
   if (!waits_for_launch_) return 0;
   changed_.notify_all();
   try {
-    start(budget_.left_ns() > PollBudget::kFullNs / 2 ? kLongBurst : kShortBurst);
+    start(budget_.left_ns() > PollBudget::kFullNs / 2 ? kLongWindow : kShortWindow);
   } catch (const Error&) {
-    launched_ = true;  // the poller's thread tries again, and reports a second failure
+    launched_ = true;  // the sampler's thread tries again, and reports a second failure
   }
   return now_ns() - began_ns;
 }
 
 // False once the process is ending.
-bool Poller::sleep_until(Lock& lock, int64_t time_ns) {
+bool WindowedSampler::sleep_until(Lock& lock, int64_t time_ns) {
   return !changed_.wait_for(lock, std::chrono::nanoseconds(time_ns - now_ns()),
                             [&] { return finishing_; });
 }
 
-void Poller::wait_for_work(Lock& lock) {
+void WindowedSampler::wait_for_work(Lock& lock) {
   while (!running_ && !finishing_) {
     const int64_t time_ns = now_ns();
     if (const int64_t left_ns = budget_.left_ns(); left_ns < 0) {
@@ -114,16 +115,16 @@ void Poller::wait_for_work(Lock& lock) {
       continue;
     }
     const bool expects_work =
-        was_busy_ || launched_ || stream_.ring.control().polls_for_others != 0;
+        was_busy_ || launched_ || stream_.ring.control().samples_for_others != 0;
     if (expects_work && stream_.gate.is_open_between(time_ns - kIdleLookNs, time_ns)) {
-      return start(kShortBurst);
+      return start(kShortWindow);
     }
     waits_for_launch_ = true;
     changed_.wait_for(lock, std::chrono::nanoseconds(kIdleLookNs));
   }
 }
 
-void Poller::read(int64_t span_ns) {
+void WindowedSampler::read(int64_t span_ns) {
   const int64_t cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
   const int64_t middle_ns = read_until_ns_ + span_ns / 2;
   // Unless it is stopped, more samples come while their room is being cleared.
@@ -140,15 +141,15 @@ void Poller::read(int64_t span_ns) {
                                          static_cast<uint8_t>(busy)},
                            bytes_of_values(values));
       });
-  if (!has_all && interval_ns_ >= kUnbrokenIntervalNs) stream_.ring.count(Counter::kSamplesLost);
+  if (!has_all && interval_ns_ >= kUnbrokenIntervalNs) stream_.ring.count(LossStat::kSamplesLost);
   if (!running_) budget_.spend(read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns);
 }
 
-void Poller::poll(Lock& lock) {
+void WindowedSampler::poll(Lock& lock) {
   const bool unbroken = interval_ns_ >= kUnbrokenIntervalNs;
   const int64_t length_ns =
       unbroken ? kReadPeriodNs
-               : std::min(static_cast<int64_t>(burst_samples_) * interval_ns_, 2 * kReadPeriodNs);
+               : std::min(static_cast<int64_t>(window_samples_) * interval_ns_, 2 * kReadPeriodNs);
   const bool goes_on =
       sleep_until(lock, read_until_ns_ + length_ns) && unbroken && !stream_.gate.is_over(now_ns());
   // The sample that holds the end of the last kernel has to end too.
@@ -162,7 +163,7 @@ void Poller::poll(Lock& lock) {
     read_until_ns_ = end_ns;
   } catch (const Error&) {
     // The hardware's buffer overflowed, as when the process was stopped. Only a new one works.
-    stream_.ring.count(Counter::kSamplesLost);
+    stream_.ring.count(LossStat::kSamplesLost);
     budget_.spend(PollBudget::kFullNs);
     lock.lock();
     running_ = is_sampling_ = false;
@@ -172,7 +173,7 @@ void Poller::poll(Lock& lock) {
   lock.lock();
 }
 
-void Poller::run() {
+void WindowedSampler::run() {
   pthread_setname_np(pthread_self(), "igt-poll");
   guarded([&] {
     try {
@@ -191,7 +192,7 @@ void Poller::run() {
   changed_.notify_all();
 }
 
-void Poller::finish() {
+void WindowedSampler::finish() {
   Lock lock(mutex_);
   finishing_ = true;
   waits_for_launch_ = false;

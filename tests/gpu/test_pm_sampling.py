@@ -14,7 +14,7 @@ pytestmark = [pytest.mark.alone, pytest.mark.usefixtures("counters")]
 ARRAY_BYTES = 256 << 20
 
 
-def wait_until_polling(igt, trace):
+def wait_until_sampling(igt, trace):
     wait_until(lambda: '"mode": "poll"' in igt.run("report", "--format=json", trace).stdout)
 
 
@@ -26,7 +26,7 @@ def last_point_ns(igt):
 
 
 @pytest.mark.quick
-def test_polling_is_the_default_and_tells_kernels_apart(igt, cases, each_cupti_with_counters):
+def test_sampling_is_the_default_and_tells_kernels_apart(igt, cases, each_cupti_with_counters):
     profile = igt.prof(cases, "mix", 40)
     report = profile.report
     assert (profile.stdout, report["run"]["mode"], report["warnings"]) == ("40\n", "poll", [])
@@ -62,7 +62,7 @@ def test_overlapping_kernels_are_estimates_and_the_printed_command_measures_them
 
 def test_long_run_stays_true_and_its_slow_stretch_is_named(igt, cases):
     running = igt.start("prof", "-o", "out.igt", cases, "steady", 6)
-    wait_until_polling(igt, "out.igt")
+    wait_until_sampling(igt, "out.igt")
     status = Path(f"/proc/{igt.report('out.igt')['processes'][0]['pid']}/status")
     resident_kib = []
     for _ in range(2):
@@ -104,7 +104,7 @@ def test_mode_trace_reads_no_counters(igt, cases):
     assert "counters" not in report and not any("metrics" in row for row in report["kernels"])
 
 
-def test_raw_name_is_polled(igt, cases):
+def test_raw_name_is_sampled(igt, cases):
     report = igt.prof(
         "--mode", "poll", "--metrics", "dram__bytes_read.sum", cases, "mix", 20
     ).report
@@ -122,7 +122,7 @@ def test_processes_of_one_run_share_the_samples(igt, cases):
 def test_counters_held_by_another_profiler_are_a_warning(igt, cases):
     holder = igt.start("prof", "-o", "held.igt", cases, "paced", 2000)
     try:
-        wait_until_polling(igt, "held.igt")
+        wait_until_sampling(igt, "held.igt")
         for options in ([], ["--metrics", "ipc"], ["--source"]):
             profile = igt.prof(*options, "--require-metrics", cases, "mix", 3, status=1)
             assert (profile.stdout, calls(profile.report["kernels"])["triad"]) == ("3\n", 3)
@@ -133,9 +133,9 @@ def test_counters_held_by_another_profiler_are_a_warning(igt, cases):
         holder.communicate()
 
 
-def test_polling_goes_on_after_the_program_was_stopped(igt, cases):
+def test_sampling_goes_on_after_the_program_was_stopped(igt, cases):
     running = igt.start("prof", "-o", "out.igt", "--interval", "500us", cases, "steady", 6)
-    wait_until_polling(igt, "out.igt")
+    wait_until_sampling(igt, "out.igt")
     pid = igt.report("out.igt")["processes"][0]["pid"]
     time.sleep(0.5)
     igt.bare("kill", f"-{signal.SIGSTOP:d}", pid)

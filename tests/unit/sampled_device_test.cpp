@@ -1,4 +1,4 @@
-#include "model/counters/polled_device.h"
+#include "model/counters/sampled_device.h"
 
 #include <cmath>
 
@@ -11,7 +11,7 @@ namespace igt {
 namespace {
 
 // Times are in microseconds, and a sample has ten.
-class Polling : public CounterFixture {
+class Sampling : public CounterFixture {
  protected:
   void poll(int64_t from, int64_t to, double bytes_in_each) {
     for (int64_t start = from; start < to; start += 10) {
@@ -29,10 +29,10 @@ class Polling : public CounterFixture {
   const DevicePlan plan =
       plan_of({recipe("bytes", "read", "launches"), recipe("rate", "1000*read", "ns"),
                recipe("waves", "launch__waves_per_multiprocessor*launches", "launches")});
-  PolledDevice device{recording, readings, plan, std::nullopt};
+  SampledDevice device{recording, readings, plan, std::nullopt};
 };
 
-TEST_F(Polling, launches_add_up_to_one_reading_whether_work_or_samples_come_first) {
+TEST_F(Sampling, launches_add_up_to_one_reading_whether_work_or_samples_come_first) {
   device.add(work("blur", 0, 50), true);
   poll(0, 50, 100);
   poll(100, 150, 300);
@@ -41,12 +41,12 @@ TEST_F(Polling, launches_add_up_to_one_reading_whether_work_or_samples_come_firs
   EXPECT_DOUBLE_EQ(value_of("blur", "bytes"), 1000);
   EXPECT_DOUBLE_EQ(value_of("blur", "rate"), 20);
   const Reading reading = only_reading("blur", "rate");
-  EXPECT_EQ(reading.flags, Reading::kPolled);
+  EXPECT_EQ(reading.flags, Reading::kSampled);
   EXPECT_EQ(reading.launches.value(), 2);
   EXPECT_EQ(reading.duration_ns, 150 * kMicrosecond);
 }
 
-TEST_F(Polling, a_launch_that_was_polled_in_part_counts_in_part) {
+TEST_F(Sampling, a_launch_that_was_sampled_in_part_counts_in_part) {
   poll(0, 50, 100);
   device.add(work("blur", 0, 200), true);
   device.finish();
@@ -55,7 +55,7 @@ TEST_F(Polling, a_launch_that_was_polled_in_part_counts_in_part) {
   EXPECT_DOUBLE_EQ(value_of("blur", "rate"), 10);
 }
 
-TEST_F(Polling, a_fact_of_the_launch_is_exact) {
+TEST_F(Sampling, a_fact_of_the_launch_is_exact) {
   poll(0, 50, 100);
   device.add(work("blur", 0, 50), true);
   device.finish();
@@ -63,7 +63,7 @@ TEST_F(Polling, a_fact_of_the_launch_is_exact) {
   EXPECT_EQ(only_reading("blur", "waves").flags, 0);
 }
 
-TEST_F(Polling, copies_and_work_that_is_not_kept_take_their_share_and_get_no_reading) {
+TEST_F(Sampling, copies_and_work_that_is_not_kept_take_their_share_and_get_no_reading) {
   poll(0, 150, 100);
   Work copy = work("copy", 0, 45);
   copy.kind = WorkKind::kCopy;
@@ -75,7 +75,7 @@ TEST_F(Polling, copies_and_work_that_is_not_kept_take_their_share_and_get_no_rea
   EXPECT_EQ(recorded<Reading>().size(), plan.ids.size());
 }
 
-TEST_F(Polling, settling_leaves_a_running_neighbour_its_part_and_reads_each_launch_once) {
+TEST_F(Sampling, settling_leaves_a_running_neighbour_its_part_and_reads_each_launch_once) {
   poll(0, 100, 100);
   device.add(work("second", 45, 100), true);
   device.add(work("first", 0, 45), true);
@@ -86,20 +86,20 @@ TEST_F(Polling, settling_leaves_a_running_neighbour_its_part_and_reads_each_laun
   EXPECT_DOUBLE_EQ(value_of("second", "bytes"), 550);
 }
 
-TEST_F(Polling, doubts_become_flags) {
+TEST_F(Sampling, doubts_become_flags) {
   poll(0, 110, 100);
   device.add(work("left", 0, 100), true);
   device.add(work("right", 0, 100), true);
   device.add(work("tiny", 101, 102), true);
   device.add(work("small", 103, 110), true);
   device.finish();
-  constexpr int kShort = Reading::kPolled | Reading::kTooShort;
-  EXPECT_EQ(only_reading("left", "rate").flags, Reading::kPolled | Reading::kOverlapped);
+  constexpr int kShort = Reading::kSampled | Reading::kTooShort;
+  EXPECT_EQ(only_reading("left", "rate").flags, Reading::kSampled | Reading::kOverlapped);
   EXPECT_EQ(only_reading("small", "rate").flags, kShort);
-  EXPECT_EQ(only_reading("tiny", "rate").flags, kShort | Reading::kDrowned);
+  EXPECT_EQ(only_reading("tiny", "rate").flags, kShort | Reading::kBelowResolution);
 }
 
-TEST_F(Polling, a_counter_that_is_no_count_spoils_no_other_sample) {
+TEST_F(Sampling, a_counter_that_is_no_count_spoils_no_other_sample) {
   poll(0, 10, NAN);
   poll(10, 20, -5);
   poll(20, 30, INFINITY);

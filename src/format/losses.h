@@ -7,7 +7,7 @@
 
 namespace igt {
 
-enum class Counter {
+enum class LossStat {
   kRingFull,
   kBadRecords,
   kDriverDropped,
@@ -35,15 +35,15 @@ enum class Counter {
   kCount
 };
 
-struct CounterInfo {
+struct LossStatInfo {
   std::string_view name;
   bool is_loss;  // it makes the report incomplete
   std::string_view meaning;
 };
 
-constexpr size_t kCounterCount = static_cast<size_t>(Counter::kCount);
+constexpr size_t kLossStatCount = static_cast<size_t>(LossStat::kCount);
 
-constexpr std::array<CounterInfo, kCounterCount> kCounters{{
+constexpr std::array<LossStatInfo, kLossStatCount> kLossStats{{
     {"ring_full", true,
      "Records were dropped because igt could not keep up. Give it a free core, or record less "
      "with --trace"},

@@ -1,4 +1,4 @@
-#include "model/counters/polled_device.h"
+#include "model/counters/sampled_device.h"
 
 #include <cmath>
 
@@ -14,15 +14,15 @@ constexpr int64_t kNeighbourhoodNs = 2 * kMillisecond;
 
 }  // namespace
 
-PolledDevice::PolledDevice(Recording& recording, Readings& readings, const DevicePlan& plan,
-                           std::optional<int64_t> curve_step_ns)
+SampledDevice::SampledDevice(Recording& recording, Readings& readings, const DevicePlan& plan,
+                             std::optional<int64_t> curve_step_ns)
     : readings_(readings),
       plan_(plan),
       window_(2 * plan.recipes.entries().size()),
       curves_(recording, plan, curve_step_ns),
       values_(kLaunchVariables + plan.recipes.counters().size()) {}
 
-void PolledDevice::add(const SampleMessage& sample, const std::vector<double>& counters) {
+void SampledDevice::add(const SampleMessage& sample, const std::vector<double>& counters) {
   if (sample.start_ns < window_.newest_ns()) return;
   fill_launch_variables({}, {}, static_cast<double>(sample.duration_ns), 1, values_.data());
   std::copy(counters.begin(), counters.end(), values_.begin() + kLaunchVariables);
@@ -38,7 +38,7 @@ void PolledDevice::add(const SampleMessage& sample, const std::vector<double>& c
   curves_.add(sample.start_ns, end_ns, sample.busy != 0, counts_);
 }
 
-void PolledDevice::add(const Work& work, bool kept) {
+void SampledDevice::add(const Work& work, bool kept) {
   if (!work.timed()) return;
   waiting_.push_back({{work.start_ns, work.start_ns + work.duration_ns, work.name + 1},
                       kept && work.kind == WorkKind::kKernel ? work.name : NameId(),
@@ -48,7 +48,7 @@ void PolledDevice::add(const Work& work, bool kept) {
                       work.registers});
 }
 
-void PolledDevice::settle(int64_t until_ns) {
+void SampledDevice::settle(int64_t until_ns) {
   const auto later = std::partition(waiting_.begin(), waiting_.end(), [&](const Waiting& each) {
     return each.span.start_ns - kNeighbourhoodNs < until_ns;
   });
@@ -60,12 +60,12 @@ void PolledDevice::settle(int64_t until_ns) {
   waiting_.erase(std::remove_if(waiting_.begin(), later, settled), later);
 }
 
-void PolledDevice::finish() {
+void SampledDevice::finish() {
   settle(INT64_MAX);
   curves_.store();
 }
 
-void PolledDevice::read(const Waiting& work, const Share& share) {
+void SampledDevice::read(const Waiting& work, const Share& share) {
   if (work.kernel == 0) return;
   Reading reading;
   reading.start_ns = work.span.start_ns;
@@ -78,9 +78,9 @@ void PolledDevice::read(const Waiting& work, const Share& share) {
   reading.device = plan_.device;
   fill_launch_variables(launch_facts_of(work), plan_.limits, covered_ns, reading.launches.value(),
                         values_.data());
-  const int polled = Reading::kPolled | (share.overlapped ? Reading::kOverlapped : 0) |
-                     (share.too_short ? Reading::kTooShort : 0) |
-                     (share.drowned ? Reading::kDrowned : 0);
+  const int sampled = Reading::kSampled | (share.overlapped ? Reading::kOverlapped : 0) |
+                      (share.too_short ? Reading::kTooShort : 0) |
+                      (share.below_resolution ? Reading::kBelowResolution : 0);
   const auto& entries = plan_.recipes.entries();
   for (size_t i = 0; i < entries.size(); ++i) {
     const auto side = [&](const RecipeSet::Sum& sum, size_t place) {
@@ -90,8 +90,8 @@ void PolledDevice::read(const Waiting& work, const Share& share) {
     reading.denominator = side(entries[i].denominator, 2 * i + 1);
     reading.metric = plan_.ids[i].metric;
     reading.unit = plan_.ids[i].unit;
-    reading.flags =
-        static_cast<uint8_t>(entries[i].numerator.uses_counters() || share.drowned ? polled : 0);
+    reading.flags = static_cast<uint8_t>(
+        entries[i].numerator.uses_counters() || share.below_resolution ? sampled : 0);
     readings_.add(reading);
   }
 }

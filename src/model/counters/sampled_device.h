@@ -9,10 +9,10 @@
 namespace igt {
 
 // Holds a device's samples and its work until both have arrived, and then makes readings of them.
-class PolledDevice {
+class SampledDevice {
  public:
-  PolledDevice(Recording& recording, Readings& readings, const DevicePlan& plan,
-               std::optional<int64_t> curve_step_ns);
+  SampledDevice(Recording& recording, Readings& readings, const DevicePlan& plan,
+                std::optional<int64_t> curve_step_ns);
 
   // `counters` has a value for each counter of the plan.
   void add(const SampleMessage& sample, const std::vector<double>& counters);

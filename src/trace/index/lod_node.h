@@ -19,17 +19,17 @@ struct Datum {
 };
 
 // One entry, or several that are too close to tell apart.
-struct Bundle {
+struct LodNode {
   int64_t start_ns = 0, end_ns = 0, count = 0;
   double sum = 0, lowest = 0;  // of the values
   Datum top;                   // with the highest value
   uint32_t lane = 0;           // of that one
 
-  static Bundle of(const Datum& entry, uint32_t lane) {
+  static LodNode of(const Datum& entry, uint32_t lane) {
     return {entry.start_ns, entry.end_ns(), 1, entry.value, entry.value, entry, lane};
   }
 
-  void merge(const Bundle& other) {
+  void merge(const LodNode& other) {
     if (count == 0) return void(*this = other);
     start_ns = std::min(start_ns, other.start_ns);
     end_ns = std::max(end_ns, other.end_ns);
@@ -47,25 +47,22 @@ struct Window {
   int64_t from_ns = INT64_MIN, to_ns = INT64_MAX;
   int64_t grain_ns = 0;  // 0: nothing is
 
-  bool meets(const Bundle& bundle) const {
-    return bundle.end_ns >= from_ns && bundle.start_ns < to_ns;
-  }
+  bool meets(const LodNode& node) const { return node.end_ns >= from_ns && node.start_ns < to_ns; }
 };
 
-// For bundles that come by their start.
-inline void add_bundle(std::vector<Bundle>& bundles, const Bundle& next, int64_t grain_ns) {
-  const bool joins =
-      !bundles.empty() &&
-      std::max(bundles.back().end_ns, next.end_ns) - bundles.back().start_ns < grain_ns;
-  joins ? bundles.back().merge(next) : bundles.push_back(next);
+// For nodes that come by their start.
+inline void add_node(std::vector<LodNode>& nodes, const LodNode& next, int64_t grain_ns) {
+  const bool joins = !nodes.empty() &&
+                     std::max(nodes.back().end_ns, next.end_ns) - nodes.back().start_ns < grain_ns;
+  joins ? nodes.back().merge(next) : nodes.push_back(next);
 }
 
-// Adds a bundle that meets the window and is shorter than its grain. False where it meets it and
+// Adds a node that meets the window and is shorter than its grain. False where it meets it and
 // is longer, so that its parts are needed.
-inline bool take_whole(std::vector<Bundle>& bundles, const Bundle& next, const Window& window) {
+inline bool take_whole(std::vector<LodNode>& nodes, const LodNode& next, const Window& window) {
   if (next.count == 0 || !window.meets(next)) return true;
   if (next.end_ns - next.start_ns >= window.grain_ns) return false;
-  add_bundle(bundles, next, window.grain_ns);
+  add_node(nodes, next, window.grain_ns);
   return true;
 }
 

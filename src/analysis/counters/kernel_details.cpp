@@ -151,7 +151,7 @@ Value analysis_of(const KernelProfile& kernel) {
                 {"try", tips}};
 }
 
-void add_kernel_pages(Report& report, const Profiles& kernels, size_t top) {
+void add_kernel_details(Report& report, const Profiles& kernels, size_t top) {
   size_t pages = 0;
   for (const KernelProfile& kernel : kernels) {
     if (kernel.values.empty()) continue;

@@ -7,13 +7,13 @@
 
 namespace igt {
 
-// The processor time that all pollers of a process may take: a second at once, and half a core
+// The processor time that all samplers of a process may take: a second at once, and half a core
 // over time.
 class PollBudget {
  public:
   void spend(int64_t ns);
 
-  // Negative: how much has to be earned before the next burst.
+  // Negative: how much has to be earned before the next window.
   int64_t left_ns();
 
   static constexpr int64_t kFullNs = 1'000'000'000;
@@ -24,23 +24,23 @@ class PollBudget {
   int64_t counted_until_ns_ = 0;
 };
 
-// Polls one device on a thread of its own. It is never destroyed.
+// Samples one device on a thread of its own. It is never destroyed.
 //
 // Reading a sample takes several times the interval that tells kernels apart. So a fine interval is
-// polled in bursts, while kernels run and the budget lasts, and a coarse one without a break.
-class Poller {
+// sampled in windows, while kernels run and the budget lasts, and a coarse one without a break.
+class WindowedSampler {
  public:
   // Throws where the counters cannot be had.
-  Poller(const ProfilerApi& api, Stream& stream, uint32_t ordinal, PollBudget& budget);
+  WindowedSampler(const ProfilerApi& api, Stream& stream, uint32_t ordinal, PollBudget& budget);
 
-  // Returns the time that it took to start a burst, or 0.
+  // Returns the time that it took to start a window, or 0.
   int64_t on_launch() {
     if (!launched_.load(std::memory_order_relaxed)) launched_ = true;
     return waits_for_launch_.load(std::memory_order_relaxed) ? start_for_launch() : 0;
   }
 
-  // Stopping a burst takes the driver's lock, and while the poller waits for that the GPU's buffer
-  // overflows. So no burst samples during a call that may hold it for long.
+  // Stopping a window takes the driver's lock, and while the sampler waits for that the GPU's
+  // buffer overflows. So no window samples during a call that may hold it for long.
   void suspend(bool is_suspended);
 
   // Hands over the last samples, and frees the counters.
@@ -75,7 +75,7 @@ class Poller {
   bool is_suspended_ = false, is_sampling_ = false;
   bool running_ = false, finishing_ = false, finished_ = false;
   int64_t read_until_ns_ = 0;
-  size_t burst_samples_ = 0;
+  size_t window_samples_ = 0;
   bool was_busy_ = false;  // in the second half of the samples last read
 };
 

@@ -1,21 +1,22 @@
-// --mode poll: a poller for each device on which the process has a context.
+// --mode poll: a sampler for each device on which the process has a context.
 #include <map>
 
 #include "base/clock.h"
-#include "collect/trace/cuda/counters/poller.h"
+#include "collect/trace/cuda/counters/windowed_sampler.h"
 
 namespace igt {
 namespace {
 
-class PolledCounters final : public Counters {
+class SampledCounters final : public Counters {
  public:
-  PolledCounters(const Library& cupti, Stream& stream) : api_(cupti), stream_(stream) {}
+  SampledCounters(const Library& cupti, Stream& stream) : api_(cupti), stream_(stream) {}
 
   void on_context(CUcontext context, uint32_t ordinal) override {
     const std::lock_guard lock(mutex_);
     const auto [entry, is_new] = devices_.try_emplace(ordinal);
     try {
-      if (is_new) entry->second = std::make_unique<Poller>(api_, stream_, ordinal, budget_);
+      if (is_new)
+        entry->second = std::make_unique<WindowedSampler>(api_, stream_, ordinal, budget_);
     } catch (const Error& error) {
       send_absence(stream_, ordinal, error);
     }
@@ -33,7 +34,7 @@ class PolledCounters final : public Counters {
     thread_local struct {
       CUcontext context;
       uint64_t version;
-      Poller* poller;
+      WindowedSampler* sampler;
     } last;
     if (last.context != launch.context ||
         last.version != version_.load(std::memory_order_relaxed)) {
@@ -41,7 +42,7 @@ class PolledCounters final : public Counters {
       const auto found = contexts_.find(launch.context);
       last = {launch.context, version_, found != contexts_.end() ? found->second : nullptr};
     }
-    return last.poller != nullptr ? last.poller->on_launch() : 0;
+    return last.sampler != nullptr ? last.sampler->on_launch() : 0;
   }
 
   int64_t before_slow_call() override { return count_slow_calls(1); }
@@ -50,8 +51,8 @@ class PolledCounters final : public Counters {
   void flush(bool last) override {
     if (!last) return;
     const std::lock_guard lock(mutex_);
-    for (const auto& [ordinal, poller] : devices_) {
-      if (poller) poller->finish();
+    for (const auto& [ordinal, sampler] : devices_) {
+      if (sampler) sampler->finish();
     }
   }
 
@@ -60,8 +61,8 @@ class PolledCounters final : public Counters {
     const int64_t began_ns = now_ns();
     const std::lock_guard lock(mutex_);
     slow_calls_ = std::max(slow_calls_ + change, 0);
-    for (const auto& [ordinal, poller] : devices_) {
-      if (poller) poller->suspend(slow_calls_ > 0);
+    for (const auto& [ordinal, sampler] : devices_) {
+      if (sampler) sampler->suspend(slow_calls_ > 0);
     }
     return now_ns() - began_ns;
   }
@@ -69,17 +70,17 @@ class PolledCounters final : public Counters {
   const ProfilerApi api_;
   Stream& stream_;
   PollBudget budget_;
-  std::recursive_mutex mutex_;  // starting a poller may call the driver
+  std::recursive_mutex mutex_;  // starting a sampler may call the driver
   int slow_calls_ = 0;
-  std::map<uint32_t, std::unique_ptr<Poller>> devices_;  // null where it could not start
-  std::map<CUcontext, Poller*> contexts_;
+  std::map<uint32_t, std::unique_ptr<WindowedSampler>> devices_;  // null where it could not start
+  std::map<CUcontext, WindowedSampler*> contexts_;
   std::atomic<uint64_t> version_ = 0;  // of contexts_
 };
 
 }  // namespace
 
-std::unique_ptr<Counters> make_polled_counters(const Library& cupti, Stream& stream) {
-  return std::make_unique<PolledCounters>(cupti, stream);
+std::unique_ptr<Counters> make_sampled_counters(const Library& cupti, Stream& stream) {
+  return std::make_unique<SampledCounters>(cupti, stream);
 }
 
 }  // namespace igt
