@@ -33,7 +33,8 @@ void decode_rows(const std::vector<StoredColumn>& stored, size_t count, ColumnDe
     using Field = FieldOf<Row, decltype(field)>;
     if constexpr (!std::is_same_v<Field, std::string>) {
       const StoredColumn* column = find(tag);
-      if (column != nullptr) field(shared) = static_cast<Field>(column->header.base);
+      // One that is left out is zero, whatever the row starts with.
+      field(shared) = static_cast<Field>(column != nullptr ? column->header.base : 0);
     }
   });
   rows.assign(count, shared);

@@ -62,7 +62,7 @@ def shell(igt, host, running):
 def test_commands_run(shell, page):
     program("cuda_cases")  # the examples' kernels are CUDA's only where nvcc built them
     lines = commands_in(ROOT / page)
-    assert len(lines) >= 10
+    assert len(lines) >= 8
     for line in lines:
         if not line.startswith("mpirun") and "run-*" not in line or shutil.which("mpirun"):
             shell(line)

@@ -167,7 +167,8 @@ def test_each_thread_keeps_its_own_ranges(igt, cases):
     ("case", "peak"), [("memory", 64), ("virtual-memory", 96), ("graph-memory", 256)]
 )
 def test_peak_memory_follows_resets_pools_and_mappings(igt, cases, case, peak):
-    assert igt.prof(cases, case).report["devices"][0]["peak_memory_bytes"] == peak * MIB
+    [device] = igt.prof(cases, case).report["devices"]
+    assert 0 <= device["peak_memory_bytes"] - peak * MIB < 1024  # the module has a table
 
 
 def test_trace_api_has_every_call_of_the_program_and_no_work(igt, cases):

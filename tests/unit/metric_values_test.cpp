@@ -105,7 +105,7 @@ TEST(MetricValues, a_kernel_with_no_value_has_a_reason) {
   const auto flagged = [](int flags) {
     return [=](CounterTrace& trace) { trace.launch_with({{"ipc", 1}}, 1, flags); };
   };
-  EXPECT_CONTAINS(why("poll", [](auto&) {}), "between windows");
+  EXPECT_CONTAINS(why("poll", [](auto&) {}), "between sampling windows");
   EXPECT_CONTAINS(why("poll", flagged(Reading::kBelowResolution)), "far too short");
   EXPECT_CONTAINS(why("inject", [](auto&) {}), "none of its launches was chosen");
   EXPECT_CONTAINS(why("inject", [](auto& trace) { trace.work.graph = 1; }), "can only be sampled");
