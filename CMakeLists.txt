@@ -7,7 +7,7 @@ option(BUILD_KERN "Build igt kern" ON)
 option(BUILD_POWER "Build igt power" ON)
 option(BUILD_EXAMPLES "Build gaussian_demo and kernel_cache.bin" ON)
 option(IGT_TESTS "Build the tests and benchmarks" OFF)
-option(IGT_UNITY "Compile the files of each folder together, which is twice as fast" ON)
+option(IGT_UNITY "Compile the files of each folder together, and common headers once" ON)
 option(IGT_WERROR "Treat warnings as errors" OFF)
 set(IGT_SANITIZE "" CACHE STRING "A list for -fsanitize=, such as address,undefined")
 
@@ -61,18 +61,7 @@ function(igt_sources variable folder)
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
-# Most of a file's time goes to headers and templates that its neighbours use too.
-function(igt_compile_by_folder target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ${IGT_UNITY} UNITY_BUILD_MODE GROUP)
-  # GCC takes each file of such a group for a header.
-  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
-  get_target_property(sources ${target} SOURCES)
-  foreach(source IN LISTS sources)
-    get_filename_component(folder "top/${source}" DIRECTORY)
-    string(MAKE_C_IDENTIFIER "${folder}" group)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-  endforeach()
-endfunction()
+include(cmake/BuildSpeed.cmake)
 
 # A static library of those files, from which each program takes only what it uses.
 function(igt_layer name)

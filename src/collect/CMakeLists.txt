@@ -43,6 +43,7 @@ add_library(igt_collect_runtime OBJECT ${runtime} opencl/dispatch.cpp opencl/ext
             opencl/object_hooks.cpp opencl/objects.cpp)
 target_include_directories(igt_collect_runtime PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(igt_collect_runtime PUBLIC igt_format igt_gpu dep::opencl)
+igt_compile_by_folder(igt_collect_runtime)
 
 igt_injected_library(igt-opencl common opencl/preload.cpp)
 target_link_libraries(igt-opencl PRIVATE dep::opencl)
@@ -95,6 +96,7 @@ else()
 endif()
 
 add_subdirectory(debug)
+igt_compile_by_folder(igt-collect)
 
 igt_injected_library(igt-shim prof shim/kept.cpp shim/next_program.cpp
                      shim/opencl_watch.cpp shim/shim.cpp shim/signals.cpp)

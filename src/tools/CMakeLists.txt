@@ -2,6 +2,7 @@
 function(igt_tool name folder package)
   igt_layer(${folder}_tool ${folder} EXCEPT ${folder}/main.cpp)
   target_link_libraries(igt_${folder}_tool PUBLIC igt_remote ${ARGN})
+  igt_optimise_lightly(igt_${folder}_tool)
   add_executable(${name} ${folder}/main.cpp)
   target_link_libraries(${name} PRIVATE igt_${folder}_tool)
   igt_link_portably(${name})

@@ -14,9 +14,13 @@ igt_export_only(igt-mem-checker exports.map)
 # Their getenv runs before any sanitizer's runtime is ready.
 set_source_files_properties(../shim/kept.cpp ../shim/opencl_watch.cpp ../shim/shim.cpp PROPERTIES
                             COMPILE_OPTIONS -fno-sanitize=all)
+# These define the C library's own functions.
+set_source_files_properties(${shim} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+                            SKIP_PRECOMPILE_HEADERS ON)
 
 if(NOT IGT_HAS_NVCC)
   target_sources(igt-mem-checker PRIVATE cuda/not_built.cpp)
+  igt_compile_by_folder(igt-mem-checker)
   return()
 endif()
 
@@ -54,3 +58,4 @@ if(IGT_HAS_SANITIZER)
 else()
   target_sources(igt-mem-checker PRIVATE cuda/exact/not_built.cpp)
 endif()
+igt_compile_by_folder(igt-mem-checker)

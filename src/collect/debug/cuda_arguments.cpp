@@ -30,7 +30,7 @@ constexpr Place kPlaces[] = {
 };
 #undef IGT_MEMBER
 
-constexpr std::string_view kConstants =
+constexpr std::string_view kCudaConstants =
 #include "cuda_constants.inc"
     ;
 
@@ -111,7 +111,7 @@ void describe_cuda_arguments(const ObjectList& objects, const std::string& callb
   const Members* members = cuda_parameters_of(callback_name);
   if (members == nullptr) {
     // The headers have no struct for a function that takes nothing, either.
-    if (parameters != nullptr && !contains(kConstants, "\nvoid " + stop.function + " ")) {
+    if (parameters != nullptr && !contains(kCudaConstants, "\nvoid " + stop.function + " ")) {
       stop.arguments_absent_because =
           "the CUDA headers that igt was built with do not describe " + callback_name;
     }
@@ -121,7 +121,7 @@ void describe_cuda_arguments(const ObjectList& objects, const std::string& callb
     stop.arguments_absent_because = "CUPTI gave none";
     return;
   }
-  const ValueWriter writer(objects, kConstants);
+  const ValueWriter writer(objects, kCudaConstants);
   for (const Declaration& each : *members) {
     std::string value = value_of(writer, each, address_of(parameters) + each.offset, succeeded);
     const char* absence = value.empty() ? "not decoded" : "";
@@ -144,7 +144,7 @@ void describe_cuda_kernel(const ObjectList& objects, const std::string& callback
     stop.kernel_arguments_absent_because = "the launch has no list of them";
     return;
   }
-  const ValueWriter writer(objects, kConstants);
+  const ValueWriter writer(objects, kCudaConstants);
   for (size_t i = 0; i < count; ++i) {
     CallArgument argument{std::to_string(i), types ? (*types)[i] : "", ""};
     const uint64_t place = word_at(list + i * sizeof(void*)).value_or(0);

@@ -15,7 +15,7 @@ namespace igt::mem {
 namespace {
 
 constexpr const char* kLibrary = "libc10_cuda.so";
-constexpr const char* kName = "PyTorch tensors";
+constexpr const char* kTensorsName = "PyTorch tensors";
 constexpr const char* kAllocator = "_ZN3c104cuda20CUDACachingAllocator9allocatorE";
 constexpr const char* kUsage = "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE";
 constexpr const char* kFailure = "_ZN3c1027reportOutOfMemoryToProfilerElmmNS_6DeviceE";
@@ -52,7 +52,7 @@ thread_local struct {
 
 // PyTorch's exception for being out of memory passes through, so nothing here has a destructor.
 // The result is made in the caller's place, as it must be, and never copied.
-DataPointer allocate(void* allocator, size_t bytes) {
+DataPointer allocate_tensor(void* allocator, size_t bytes) {
   if (bytes == 0 || bytes >= kSaneBytes) return torch.allocate(allocator, bytes);
   const TorchStream stream = torch.current_stream(-1);
   request = {bytes, torch.stream_handle(&stream)};
@@ -75,7 +75,7 @@ void report_usage(void* address, int64_t change, size_t allocated, size_t reserv
     tensor.stream = stream;
     tensor.zones = Allocation::kMarkOnStream;
   }
-  add_block(tensor, kName);
+  add_block(tensor, kTensorsName);
 }
 
 void report_failure(int64_t bytes, size_t allocated, size_t reserved, Device device) {
@@ -85,7 +85,7 @@ void report_failure(int64_t bytes, size_t allocated, size_t reserved, Device dev
   guarded([&] {
     if (Checker* checker = Checker::get()) {
       checker->announce_failure(asked > 0 ? asked : static_cast<uint64_t>(bytes),
-                                checker->stream.name_id(kName), "torch.OutOfMemoryError",
+                                checker->stream.name_id(kTensorsName), "torch.OutOfMemoryError",
                                 Memory::kTensor);
     }
   });
@@ -111,7 +111,7 @@ bool hook(const Library& library) {
          resolve(library, kStreamHandle, torch.stream_handle) &&
          rebind(kFailure, reinterpret_cast<void*>(report_failure), kLibrary) > 0 &&
          rebind(kUsage, reinterpret_cast<void*>(report_usage), kLibrary) > 0 &&
-         overwrite(&methods[kAllocateSlot], reinterpret_cast<void*>(allocate));
+         overwrite(&methods[kAllocateSlot], reinterpret_cast<void*>(allocate_tensor));
 }
 
 }  // namespace

@@ -18,8 +18,6 @@ constexpr uint64_t kLentGuardBytes = 64 << 10;
 constexpr size_t kHandlerLimit = 16;
 constexpr size_t kOpenedLimit = 16;  // past this many pages, a fault opens all of its guard
 
-uint64_t number_of(const void* pointer) { return reinterpret_cast<uint64_t>(pointer); }
-
 struct Guards {
   explicit Guards(Checker& owner) : checker(owner) {}
   static Guards* get() { return of_this_process<Guards>(Checker::get()); }

@@ -9,6 +9,8 @@
 
 namespace igt::mem {
 
+inline uint64_t number_of(const void* pointer) { return reinterpret_cast<uint64_t>(pointer); }
+
 // A fault in its pages is reported, and the page is then opened so that the kernel can go on.
 class GuardedMemory {
  public:

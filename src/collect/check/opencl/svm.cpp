@@ -5,8 +5,6 @@
 namespace igt::mem {
 namespace {
 
-uint64_t number_of(const void* pointer) { return reinterpret_cast<uint64_t>(pointer); }
-
 bool allocate_padded(Objects& objects, Object& object, size_t bytes, cl_uint alignment) {
   const ContextTraits traits = objects.traits_of(object.context);
   const uint64_t step = std::max<uint64_t>(traits.alignment, alignment);
