@@ -12,7 +12,7 @@ NumberFact::Value NumberFact::read(const std::string* text) {
 }
 
 template <char Separator>
-typename ListFact<Separator>::Value ListFact<Separator>::read(const std::string* text) {
+auto ListFact<Separator>::read(const std::string* text) -> Value {
   return text != nullptr ? split(*text, Separator) : Value();
 }
 

@@ -52,4 +52,5 @@ inline constexpr Coding kCodingOf<Id<Table>> = Table;
 }  // namespace igt
 
 template <igt::Coding Table>
+// NOLINTNEXTLINE(bugprone-std-namespace-modification): it is for a type of igt's own
 struct std::hash<igt::Id<Table>> : std::hash<uint32_t> {};

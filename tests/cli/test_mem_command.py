@@ -37,7 +37,7 @@ def test_each_leak_check(igt, cases):
     assert "no leaks" not in run.stderr
     assert unchecked(run.report, "--leak-check is no")
     summary = igt.mem("-q", cases, "leak_svm").stderr
-    assert "500B leaked from 1 stack" in summary
+    assert "500B leaked from 1 call site" in summary
     assert "main at" not in summary
     assert "main at" in igt.mem("-q", "--leak-check=full", cases, "leak_svm").stderr
 

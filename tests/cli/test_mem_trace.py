@@ -109,3 +109,29 @@ def test_a_stored_trace_still_opens(igt):
     report = igt.report(ROOT / "tests" / "data" / "format-1-mem.igt")
     assert [each["kind"] for each in report["errors"]] == ["out_of_bounds_write"]
     assert report["verdict"] == "errors" and report["peaks"][0]["bytes"] > 0
+
+
+def test_one_traces_options_do_not_clear_anothers_errors(igt, check):
+    (igt.folder / "known.txt").write_text("out_of_bounds_write *\n")
+    check("write_into_zone", "leak_buffers", options=["--leak-check=full"], trace="full.igt")
+    check("leak_buffers", options=["--leak-check=no"], trace="no.igt")
+    hiding = ["--leak-check=full", "--suppressions=known.txt"]
+    check("write_into_zone", options=hiding, trace="hidden.igt")
+    for other in ("no.igt", "hidden.igt"):
+        assert "Report each on its own" in igt.refusal("report", other, "full.igt")
+
+
+def test_trace_with_no_verdict_gives_none_to_the_sum(igt, check):
+    assert igt.mem("-o", "clean.igt", *steps("alpha=2")).report["verdict"] == "clean"
+    check("write_into_zone", options=["--kernel", "no_such_kernel"], trace="unmatched.igt")
+    igt.mem("-o", "idle.igt", "true")
+    for other in ("unmatched.igt", "idle.igt"):
+        assert igt.report("clean.igt", other)["verdict"] == "none"
+
+
+def test_error_is_timed_inside_its_process(igt, check):
+    check("release_twice")
+    [error] = igt.query("run.igt", "SELECT start_ns FROM memory_errors")
+    [life] = igt.query("run.igt", "SELECT min(start_ns) a, max(start_ns) b FROM memory_events")
+    assert life["a"] < error["start_ns"] < life["b"]
+    assert "do not apply" in igt.run("report", "--top=1", "run.igt").stdout

@@ -31,7 +31,15 @@ test("idle time agrees with looking at each nanosecond, and leaves out pauses an
     fc.property(items, items, items, span, span, (a, b, pauses, { from, to }, all) => {
       const start = Math.min(all.from, ...[...a, ...b].map((each) => each.start));
       const end = Math.max(all.to, start + 1, ...[...a, ...b].map((each) => each.end));
-      const lane = { kind: "kernel", device: 1, process: 0, link_space: 0, count: 0, start, end } as const;
+      const lane = {
+        kind: "kernel",
+        device: 1,
+        process: 0,
+        link_space: 0,
+        count: 0,
+        start,
+        end,
+      } as const;
       const isIdle = (ns: number) =>
         start <= ns &&
         ns < end &&

@@ -166,7 +166,7 @@ Table iteration_text(const Iterations& found, bool names_file, size_t most_outli
       "", title,
       {{{"", "Number"}, [](Row row) { return row.number; }},
        {{"", "Time", Style::kDuration}, [](Row row) { return row.duration_ns(); }},
-       {{"", "Is", Style::kText},
+       {{"", "Relative", Style::kText},
         [usual_ns, typical = found.typical.number](Row row) {
           return row.number == typical
                      ? "typical"

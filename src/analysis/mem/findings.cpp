@@ -11,6 +11,8 @@ void add_once(std::vector<std::string>& lines, std::string line) {
 }
 
 void MemFindings::merge(const MemFindings& other) {
+  is_judged_alike &=
+      other.is_judged_alike && leak_check == other.leak_check && suppressions == other.suppressions;
   const auto append = [](auto& list, const auto& more) {
     list.insert(list.end(), more.begin(), more.end());
   };
@@ -20,12 +22,12 @@ void MemFindings::merge(const MemFindings& other) {
   append(failures, other.failures);
   for (const auto count : {&MemFindings::allocations, &MemFindings::frees, &MemFindings::processes,
                            &MemFindings::launches_checked, &MemFindings::launches_passed_over,
-                           &MemFindings::launches_unchecked, &MemFindings::files})
+                           &MemFindings::launches_unchecked, &MemFindings::files,
+                           &MemFindings::unmatched_files, &MemFindings::idle_files})
     add_to(this->*count, other.*count);
   leaks_known &= other.leaks_known;
   for (const std::string& line : other.unchecked) add_once(unchecked, line);
   for (const std::string& line : other.doubts) add_once(doubts, line);
-  suppressions.insert(other.suppressions.begin(), other.suppressions.end());
 }
 
 }  // namespace igt

@@ -53,6 +53,9 @@ struct SuppressionRule {
   bool operator<(const SuppressionRule& other) const {
     return std::tie(kind, pattern) < std::tie(other.kind, other.pattern);
   }
+  bool operator==(const SuppressionRule& other) const {
+    return kind == other.kind && pattern == other.pattern;
+  }
 };
 
 struct MemFindings {
@@ -66,7 +69,11 @@ struct MemFindings {
   std::vector<std::string> unchecked;
   std::vector<std::string> doubts;  // why errors may have gone unseen
   std::set<SuppressionRule> suppressions;
+  std::string leak_check;
   int64_t files = 0;
+  // Those in which nothing was checked: --kernel matched none, or the program did nothing.
+  int64_t unmatched_files = 0, idle_files = 0;
+  bool is_judged_alike = true;  // all have the same leak check and suppressions
 
   // Adds those of another trace.
   void merge(const MemFindings& other);

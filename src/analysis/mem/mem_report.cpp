@@ -179,7 +179,10 @@ std::vector<std::string> unchecked_of(const MemCheck& run) {
 
 // It takes the place of the other analyses' tables, which are empty.
 void replace_report(Report& report, const ReportInput& input) {
-  if (input.summary.facts[fact::kMemoryCheck]) report = make_mem_report(MemCheck(input.summary));
+  if (!input.summary.facts[fact::kMemoryCheck]) return;
+  report = make_mem_report(MemCheck(input.summary));
+  if (input.options.top > 0 || input.options.summary.kernels)
+    report.warnings.emplace_back("--top and --kernel do not apply here: every finding is listed");
 }
 
 }  // namespace
@@ -201,8 +204,9 @@ Report make_mem_report(const MemCheck& check) {
 
   Report report;
   report.schema = "igt.mem/1";
-  report.banner = {"Checked " + shell_join(command) +
-                   (method.empty() ? "" : " (--check " + method + ")")};
+  report.banner = {
+      "Checked " + shell_join(command) + (method.empty() ? "" : " (--check " + method + ")") +
+      (findings.files > 1 ? " and " + count_of(findings.files - 1, "more trace") : "")};
   report.fields = {
       {"verdict", MemVerdict::kWords[check.verdict.kind]},
       {"no_verdict_because",

@@ -61,7 +61,7 @@ std::string position_of(const MemoryError& fault) {
       fmt::format("{} of {}{}", in_bytes(allocation.bytes), term_for(allocation.memory).words,
                   allocation.freed != 0 ? ", already freed" : "");
   const auto offset = offset_of(fault);
-  if (!offset) return "It concerns " + what + ".";
+  if (!offset) return "The allocation is " + what + ".";
   const auto from_start = static_cast<uint64_t>(*offset);
   if (*offset < 0)
     return fmt::format("It starts {} before the start of {}.", in_bytes(-from_start), what);
@@ -73,7 +73,7 @@ std::string position_of(const MemoryError& fault) {
   const uint64_t room = allocation.bytes - from_start;
   return fmt::format(
       "It is at offset {} of {}{}.", from_start, what,
-      fault.bytes > room ? ", and ends " + in_bytes(fault.bytes - room) + " too late" : "");
+      fault.bytes > room ? ", and ends " + in_bytes(fault.bytes - room) + " past the end" : "");
 }
 
 std::string cause_of(const MemError& error) {
@@ -173,8 +173,8 @@ void add_usage(const MemFindings& findings, std::vector<Table>& tables) {
   for (const FailedAllocation& failure : findings.failures) {
     Lines lines;
     add_stack(by_call("Asked for", failure.stack), failure.stack, lines);
-    lines.push_back(fmt::format("The process held {} of {} then.", rounded(failure.held.bytes),
-                                failure.held.device));
+    lines.push_back(fmt::format("At that time the process had {} allocated in {}.",
+                                rounded(failure.held.bytes), failure.held.device));
     add_holders(failure.held.holders, kHoldersShown, lines);
     tables.push_back(
         make_lines(fmt::format("Failed allocation of {}: {} ({})", rounded(failure.bytes),
@@ -207,7 +207,7 @@ Table summary(const MemCheck& run) {
   if (errors > 0) parts.push_back(count_of(errors, "error"));
   if (!triaged.leaks.empty()) {
     parts.push_back(fmt::format("{} leaked from {}", rounded(bytes_in(triaged.leaks)),
-                                count_of(static_cast<int64_t>(triaged.leaks.size()), "stack")));
+                                count_of(static_cast<int64_t>(triaged.leaks.size()), "call site")));
   } else if (leak_check != LeakCheck::kNo && findings.leaks_known && verdict.doubts.empty()) {
     parts.emplace_back("no leaks");
   }

@@ -144,6 +144,7 @@ void MemTotals::add_to(Summary& summary, NameCopies& names, bool /*is_repeat*/) 
   MemFindings& findings = summary.results.of<MemFindings>();
   Describer describer(catalog_, names, sites_);
   findings.files = 1;
+  findings.leak_check = catalog_.fact(fact::kLeakCheckOption);
   findings.allocations = allocations_;
   findings.frees = frees_;
   findings.processes = static_cast<int64_t>(catalog_.processes().size());
@@ -153,6 +154,12 @@ void MemTotals::add_to(Summary& summary, NameCopies& names, bool /*is_repeat*/) 
     igt::add_to(findings.launches_checked, each.checked_launches);
     igt::add_to(findings.launches_passed_over, each.skipped_launches);
     igt::add_to(findings.launches_unchecked, each.unchecked_launches);
+  }
+  if (findings.launches_checked == 0 && !catalog_.fact(fact::kKernelOption).empty()) {
+    findings.unmatched_files = 1;
+  } else if (findings.launches_checked == 0 && allocations_ == 0 && refusals_.empty() &&
+             errors_.empty()) {
+    findings.idle_files = 1;
   }
   if (has_left_out_ || ledger_.has_left_out())
     findings.doubts.emplace_back("There are more faults or live allocations than igt keeps");

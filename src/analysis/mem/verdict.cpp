@@ -62,11 +62,9 @@ std::vector<std::string> doubts_of(const MemCheck& check) {
         "Overruns inside the pool of XLA or TensorFlow go unseen. Set "
         "XLA_PYTHON_CLIENT_ALLOCATOR=cuda_async, or TF_GPU_ALLOCATOR=cuda_malloc_async");
   }
-  if (findings.launches_checked > 0) return doubts;
-  if (!check.summary.facts[fact::kKernelOption].empty()) {
+  if (findings.unmatched_files > 0) {
     doubts.emplace_back("--kernel matched no kernel that ran, so none was checked");
-  } else if (doubts.empty() && findings.allocations == 0 && findings.failures.empty() &&
-             findings.errors.empty()) {
+  } else if (doubts.empty() && findings.idle_files > 0) {
     doubts.emplace_back(
         "The program allocated no device memory and launched no kernel, so nothing was checked. "
         "'igt doctor' says which devices there are");
@@ -78,6 +76,10 @@ const MemFindings& findings_in(const Summary& summary) {
   const auto* findings = summary.results.find<MemFindings>();
   if (findings == nullptr || findings->files != summary.files)
     throw Error("traces of igt mem cannot be added to profiles", "Report each kind on its own.");
+  if (!findings->is_judged_alike) {
+    throw Error("these traces of igt mem differ in --leak-check or in their suppressions",
+                "Report each on its own.");
+  }
   return *findings;
 }
 

@@ -120,7 +120,7 @@ Fields<Item> rank_fields(const Summary& summary, const std::set<uint32_t>& slow)
       unless_zero("span_ns", &RankStats::span_ns),
       {{"recordings", ""}, [](Item item) { return item->second.recordings; }},
       {{"complete", ""}, [](Item item) { return item->second.is_whole; }},
-      {{"", "Is", Style::kText},
+      {{"", "Note", Style::kText},
        [=](Item item) {
          return unless_empty(!item->second.is_whole         ? "cut"
                              : slow.count(item->first) != 0 ? "slow"

@@ -44,14 +44,18 @@ struct Rule {
                                              const std::optional<Verdict>&);
   using FromTotals = std::vector<Advice> (*)(const ReportInput&);
 
-  constexpr explicit Rule(const char* own_name) : name(own_name) {}
+  constexpr explicit Rule(const char* own_name) noexcept : name(own_name) {}
 
-  constexpr Rule on_timeline(const TimelinePattern& found) const {
+  constexpr Rule on_timeline(const TimelinePattern& found) const noexcept {
     return with(&Rule::pattern, &found);
   }
-  constexpr Rule on_counters(Tip text) const { return with(&Rule::tip, text); }
-  constexpr Rule after_counters(FollowUp advise) const { return with(&Rule::follow_up, advise); }
-  constexpr Rule on_totals(FromTotals advise) const { return with(&Rule::from_totals, advise); }
+  constexpr Rule on_counters(Tip text) const noexcept { return with(&Rule::tip, text); }
+  constexpr Rule after_counters(FollowUp advise) const noexcept {
+    return with(&Rule::follow_up, advise);
+  }
+  constexpr Rule on_totals(FromTotals advise) const noexcept {
+    return with(&Rule::from_totals, advise);
+  }
 
   const char* name;
   const TimelinePattern* pattern = nullptr;
@@ -61,7 +65,7 @@ struct Rule {
 
  private:
   template <class Member>
-  constexpr Rule with(Member Rule::* member, Member value) const {
+  constexpr Rule with(Member Rule::* member, Member value) const noexcept {
     Rule rule = *this;
     rule.*member = value;
     return rule;

@@ -127,7 +127,7 @@ std::optional<Failure> FailureFinder::failure_of(const Process& process) const {
   } else if (const auto stalled = catalog_.fact(fact::kGpuStalledNs.of(process.pid));
              stalled && !ended_as_meant(process, catalog_)) {
     failure.kind = Failure::kHang;
-    failure.stalled_ns = *stalled;
+    failure.stalled_ns = stalled;
   } else {
     return std::nullopt;
   }

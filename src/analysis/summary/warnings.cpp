@@ -17,7 +17,7 @@ constexpr size_t kLongestFunctionName = 128;
 
 std::string why_nothing_was_recorded(const Summary& summary) {
   if (summary.facts[fact::kMemoryCheck])
-    return "A trace of igt mem has allocations and findings, and no times";
+    return "A trace of igt mem has allocations and findings, and no kernel times";
   if (!summary.facts[fact::kNarrowed].empty())
     return "There is no GPU activity in the part that was chosen";
   if (!summary.facts[fact::kSource].empty()) return "The file holds no GPU activity";

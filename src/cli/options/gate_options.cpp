@@ -41,12 +41,13 @@ void add_gate_options(CommandLine& line, GateOptions& options) {
                 options.thresholds.emplace_back(text.substr(0, equals),
                                                 parse_percent(text.substr(equals + 1)));
               });
-  line.option("--min-share", "PCT", "Pass what takes less of all kernel time (default: 1)",
+  line.option("--min-share", "PCT", "Ignore kernels under PCT of all kernel time\n(default: 1)",
               [&](const std::string& text) { options.min_share_pct = parse_percent(text); });
   line.option("--warmup", "N",
               "Leave out the first N launches of each kernel and\nshape (default: 1)",
               [&](const std::string& text) { options.warmup = parse_integer(text, 0, INT32_MAX); });
-  line.option("--gate", "LIST", "What can fail: kernels (default), transfers, ranges",
+  line.option("--gate", "LIST",
+              "Which regressions fail the run: kernels (default),\ntransfers, ranges",
               [&options, given = false](const std::string& text) mutable {
                 if (!std::exchange(given, true)) options.gated.clear();
                 for (const std::string& word : split(text, ',')) {

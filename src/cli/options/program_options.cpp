@@ -20,7 +20,8 @@ void add_following_options(CommandLine& line, bool& wait_for_all, OpenClHook& op
   line.option(
       "--wait", "main|all", "End with the program (default), or with its last\ndescendant",
       [&](const std::string& text) { wait_for_all = parse_choice(text, {"main", "all"}) == 1; });
-  line.option("--opencl-hook", "auto|layer|preload", "The last is for a loader that has no layers",
+  line.option("--opencl-hook", "auto|layer|preload",
+              "How to intercept OpenCL; use preload where the ICD\nloader has no layers",
               [&](const std::string& text) {
                 opencl_hook =
                     static_cast<OpenClHook>(parse_choice(text, {"auto", "layer", "preload"}));

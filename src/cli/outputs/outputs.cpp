@@ -65,8 +65,8 @@ void add_report_options(CommandLine& line, ReportOptions& options) {
   line.flag("--nvtx", options.summary.range_tree, "Group work under the ranges that launched it");
   line.flag("--ops", options.operators, "Group a PyTorch program's work by operator");
   line.flag("--explain", options.explain,
-            "Print the longest gaps, the critical path and the\nslow iterations too, at any size "
-            "of trace");
+            "Print the longest gaps, the critical path and the\nslow iterations too, even past "
+            "500,000 launches");
 }
 
 Outputs::Outputs(OutputOptions options, Mode mode, pid_t pid,

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 #include "base/clock.h"
 #include "base/process.h"
+#include "base/strings.h"
 #include "base/units.h"
 #include "build_info.h"
 #include "cli/outputs/outputs.h"

@@ -17,7 +17,7 @@ class Unrecorded {
   Unrecorded();
   Unrecorded(const Unrecorded&) = delete;
   Unrecorded& operator=(const Unrecorded&) = delete;
-  ~Unrecorded();
+  ~Unrecorded();  // NOLINT(performance-trivially-destructible): each tool defines its own
 };
 
 // Null where there is no driver, or it lacks the symbol.

@@ -51,7 +51,7 @@ extern const HookingTool kHookingTool;
 // It needs no constructor to run, since a program may look functions up before any has.
 class HookedFunction {
  public:
-  constexpr explicit HookedFunction(const char* symbol) : symbol_(symbol) {}
+  constexpr explicit HookedFunction(const char* symbol) noexcept : symbol_(symbol) {}
 
   // Its `real` is null where the driver lacks the function.
   DriverCall call();

@@ -3,8 +3,8 @@
 
 #include <type_traits>
 
-#include "collect/debug/object_list.h"
 #include "base/process_memory.h"
+#include "collect/debug/object_list.h"
 
 namespace igt::debug {
 
@@ -55,7 +55,6 @@ Declaration parse_declaration(std::string_view text, Layout layout, size_t offse
 
 // For a scalar type of a kernel's parameter, by its name in C++ or OpenCL C. kOther for the rest.
 Scalar scalar_named(std::string_view type);
-
 
 // Nothing where it cannot be read.
 std::optional<std::string> bytes_at(uint64_t address, size_t count);

@@ -46,7 +46,7 @@ struct Object : LiveObject<Object> {
   bool is_memory() const { return kind <= kSvm; }
   template <class Handle>
   Handle as() const {
-    return reinterpret_cast<Handle>(key);
+    return reinterpret_cast<Handle>(key);  // NOLINT(performance-no-int-to-ptr)
   }  // NOLINT(performance-no-int-to-ptr)
 };
 

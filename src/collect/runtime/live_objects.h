@@ -11,7 +11,7 @@ namespace igt {
 // An object lives while the program has a reference to it, or one of its parts lives. `Object`
 // derives from this, and adds what its owner knows.
 template <class Object>
-struct LiveObject {
+struct LiveObject {   // NOLINT(bugprone-crtp-constructor-accessibility): it is an aggregate
   uint64_t key = 0;   // its handle, or its first address
   uint64_t span = 0;  // of addresses; 0 for a handle
   std::shared_ptr<Object> parent;

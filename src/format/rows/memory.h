@@ -171,7 +171,7 @@ struct AllocationFacts {
   uint8_t freed = 0;
 };
 
-// One fault, however often it happened. Its time is when igt first heard of it.
+// One fault, however often it happened. Its time is when the checker first found it.
 struct MemoryError {
   static constexpr uint16_t kKind = 14;
   static constexpr RowRole kRole = RowRole::kFinding;

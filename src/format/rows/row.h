@@ -2,7 +2,8 @@
 // files: add new ones, and never change or reuse one. See docs/file-format.md.
 //
 // A row is a struct with kKind, kRole, kTable (its name in SQL and in exports, or null) and
-// columns(). It may have is_possible(), for what it must satisfy beyond sound times, and lacks(),
+// columns(). Its kKind is one that no row in this folder has. Unless it is state, it has start_ns.
+// It may have is_possible(), for what it must satisfy beyond sound times, and lacks(),
 // for the columns that it has no measurement of.
 #pragma once
 

@@ -129,7 +129,7 @@ void CheckDecoder::on_error(ByteReader record) {
         fmt::format("igt keeps only the first {} different faults of a process", kErrorLimit),
         true);
   places_[key] = errors_.size();
-  error.start_ns = now_ns();
+  if (!sender_.is_plausible(error.start_ns)) error.start_ns = sender_.time_ns;
   error.process = sender_.process;
   error.kernel = text_id(readable_name(kernel));
   error.call = error.instruction_function = error.gpu_error = error.assertion =

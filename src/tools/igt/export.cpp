@@ -31,7 +31,7 @@ Examples:
   igt export --weight wall report1.igt -o host.folded
   igt export --iteration 5 --format=csv report1.igt
 
-Cost: it grows with the events, in flat memory.
+Cost: time grows with the events, and memory does not.
 The figures are in docs/performance.md.
 
 Exit status: 0 fine; 2 bad usage or input.)";
@@ -104,7 +104,7 @@ int run_export(const std::vector<std::string>& words) {
   line.direct_option("-o,--output", "FILE", "Write FILE; may be repeated",
                      [&](const std::string& name) { names.push_back(name); });
   line.direct_option("--format", "perfetto|json|sqlite|csv|html|folded|igt",
-                     "For standard output, or another extension",
+                     "The format, where no extension gives it",
                      [&](const std::string& name) { chosen = target_named(name); });
   std::optional<StackWeight> weight;
   line.direct_option("--weight", "gpu|cpu|wall",

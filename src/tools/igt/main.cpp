@@ -28,7 +28,7 @@ constexpr std::array<Subcommand, 14> kSubcommands{{
     {"attach", "Record a program that is running already", nullptr, "prof"},
     {"ctl", "Start, pause or dump a recording from outside", nullptr, "prof"},
     {"debug", "Stop a program at its calls, kernels and errors", nullptr, "prof"},
-    {"report", "Print the same from saved traces, igt's or another tool's", run_report},
+    {"report", "Print a report from saved traces, igt's or another tool's", run_report},
     {"view", "Open the timeline in a browser", run_view},
     {"diff", "Compare two runs, and fail a build that got slower", run_diff},
     {"query", "Ask traces a question in SQL", run_query},
@@ -36,7 +36,7 @@ constexpr std::array<Subcommand, 14> kSubcommands{{
     {"mem", "Run a program and find its bad accesses and leaks of device memory", nullptr},
     {"kern", "Read a kernel binary, and catch a bad launch before it runs", nullptr},
     {"power", "Record power, temperature, clocks and throttling", nullptr},
-    {"nvprof", "Take nvprof's options, and print its layout", nullptr, "prof"},
+    {"nvprof", "Profile with nvprof's options and output format", nullptr, "prof"},
     {"doctor", "Say what works on this machine, and how to fix the rest", run_doctor},
 }};
 

@@ -12,9 +12,9 @@ namespace igt {
 namespace {
 
 constexpr const char* kReportFooter =
-    R"(A file is igt's own trace, PyTorch's or other Chrome-format JSON, an nvprof
-database, an nsys SQLite export, or a JSON report of igt's. Several are added
-up: as the ranks of a job where they are that, or else as separate runs.
+    R"(A file is a trace of igt prof or igt mem, PyTorch's or other Chrome-format JSON,
+an nvprof database, an nsys SQLite export, or a JSON report of igt prof. Several
+are added up: as ranks if they come from one job, or else as separate runs.
 
 Examples:
   igt report report1.igt
@@ -27,9 +27,9 @@ Examples:
   igt report --events -o events.csv report1.igt
   igt report --curves -o curves.csv report1.igt
 
-Cost: it grows with the trace, in flat memory. Another tool's trace is converted
-first. In a large one, idle time and advice need --explain, which takes longer.
-The figures are in docs/performance.md.
+Cost: time grows with the trace, and memory does not. Another tool's trace is
+converted first. In a large one, idle time and advice need --explain, which
+takes longer. The figures are in docs/performance.md.
 
 Exit status: 0, also for a trace that is incomplete; 2 bad usage or input.)";
 

@@ -98,15 +98,16 @@ void add_launch_options(CommandLine& line, KernOptions& options, Launch& launch)
                      [&](const std::string& text) { add_targets(text, options.query.devices); });
   line.direct_option("--block", "X[,Y[,Z]]", "Check a launch with this many threads in a block",
                      [&](const std::string& text) { set_once(launch.block, parse_dims(text)); });
-  line.direct_option("--grid", "X[,Y[,Z]]", "Its blocks",
+  line.direct_option("--grid", "X[,Y[,Z]]", "The grid's size, in blocks",
                      [&](const std::string& text) { set_once(launch.grid, parse_dims(text)); });
-  line.direct_option("--cluster", "X[,Y[,Z]]", "Its blocks in a cluster",
+  line.direct_option("--cluster", "X[,Y[,Z]]", "The cluster's size, in blocks",
                      [&](const std::string& text) { set_once(launch.cluster, parse_dims(text)); });
-  line.direct_option("--dynamic-shared", "BYTES", "Its dynamic shared memory, such as 4096 or 64K",
+  line.direct_option("--dynamic-shared", "BYTES", "Dynamic shared memory, such as 4096 or 64K",
                      [&](const std::string& text) {
                        set_once(launch.dynamic_shared_bytes, parse_shared_bytes(text));
                      });
-  line.flag("--shared-opt-in", launch.shared_opt_in, "The program opts in to over 48 KiB of that");
+  line.flag("--shared-opt-in", launch.shared_opt_in,
+            "The program opts in to over 48 KiB of dynamic\nshared memory");
   line.direct_option("--launches", "FILE",
                      "Check the launches of a TOML file or a trace; may\nbe repeated",
                      [&](const std::string& path) { options.launch_files.push_back(path); });

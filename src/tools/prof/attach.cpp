@@ -23,7 +23,7 @@ Examples:
   igt attach 4242 --duration 5          record five seconds
   igt attach 4242 --duration 5 --cpu    and name the line that starves the GPU
   igt attach 4242 --live                watch its kernels, as with top
-  igt attach 4242 --keep-last 30s       stay, for 'igt ctl 4242 dump'
+  igt attach 4242 --keep-last 30s       stay attached, for 'igt ctl 4242 dump'
 
 Overhead: that of 'igt prof --mode trace' while attached, and none afterwards.
 Counters and ranges need a program that igt starts.

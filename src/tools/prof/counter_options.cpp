@@ -75,9 +75,9 @@ void add_selection_options(CommandLine& line, CounterChoices& choices, CounterSe
   line.option("--range", "NAME", "Measure launches inside ranges of that name or glob",
               [&](const std::string& text) { choices.range = text; });
   line.option("--replay", join({kReplays.begin(), kReplays.end()}, "|"),
-              "auto (default): spread the passes over a kernel's\n"
-              "repeats, and replay its first launch; kernel: replay\n"
-              "each; application: run once for each pass; none",
+              "auto (default): replay a kernel's first launch, then\n"
+              "read one pass at each launch; kernel: replay each;\n"
+              "application: run once for each pass; none",
               [&](const std::string& text) {
                 settings.replay =
                     static_cast<Replay>(parse_choice(text, {kReplays.begin(), kReplays.end()}));
@@ -205,7 +205,8 @@ void add_counter_options(CommandLine& line, ProfOptions& options) {
   add_selection_options(line, choices, settings);
   line.flag("--source", settings.source, "Sample which source lines warps wait at, and why");
   line.flag("--require-metrics", choices.required, "Exit with 1 where metrics could not be read");
-  line.option("--unavailable-metrics", "LIST", "Do without these, or all, with no warning",
+  line.option("--unavailable-metrics", "LIST",
+              "Do not warn where these metrics, or 'all', are\nunavailable",
               [&](const std::string& text) { add_metric_names(text, choices.unavailable); });
 }
 

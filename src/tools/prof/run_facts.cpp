@@ -50,11 +50,11 @@ void state_facts(const ProfOptions& options, const std::vector<std::string>& com
   if (!options.trace.empty()) recording.state(fact::kTraceOption, options.trace);
   if (recorder.collect.only_marked) recording.state(fact::kInjectOption, true);
   if (recorder.delay_ns > 0) recording.state(fact::kDelayNs, recorder.delay_ns);
-  if (recorder.duration_ns && !attaches) recording.state(fact::kDurationNs, *recorder.duration_ns);
+  if (recorder.duration_ns && !attaches) recording.state(fact::kDurationNs, recorder.duration_ns);
   if (recorder.collect.stacks) recording.state(fact::kStacksOption, true);
   if (options.report.operators) recording.state(fact::kOpsOption, true);
   if (recorder.sample_interval_ns)
-    recording.state(fact::kCpuIntervalNs, *recorder.sample_interval_ns);
+    recording.state(fact::kCpuIntervalNs, recorder.sample_interval_ns);
   if (options.keep) recording.state(fact::kKeepLastOption, options.keep_text);
   if (geteuid() == 0 && !environment_value("SUDO_UID").empty())
     recording.state(fact::kUnderSudo, true);

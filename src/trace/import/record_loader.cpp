@@ -123,8 +123,8 @@ void RecordLoader::end_record() {
   } else if (!name.empty()) {
     ++records_;
     const RecordTable* table = find_record_table(name);
-    AllRows::for_each([&](auto kind) {
-      if (table != nullptr && table->kind == kind.kKind) load<decltype(kind)>(*table);
+    AllRows::for_each([&](const auto& kind) {
+      if (table != nullptr && table->kind == kind.kKind) load<std::decay_t<decltype(kind)>>(*table);
     });
   }
   cells_.clear();

@@ -31,7 +31,9 @@ export function AdviceCard({ doc, update }: PageProps) {
       title="Advice"
       note={advice.length > 1 && "by saving, then what counters suggest; savings overlap"}
     >
-      {advice.length === 0 && <p class="muted">igt found none of the patterns that it looks for.</p>}
+      {advice.length === 0 && (
+        <p class="muted">igt found none of the patterns that it looks for.</p>
+      )}
       <ol class="advice">
         {advice.map((each) => {
           const evidence = evidenceOf(doc, each);

@@ -15,8 +15,8 @@ export function TimelinePage(props: PageProps & { sideBySide?: boolean }) {
         if (trace.layout.lanes.length === 0) {
           return (
             <Empty>
-              This trace has no events: the program made no GPU call that was recorded.
-              igt doctor says what can be recorded on a machine.
+              This trace has no events: the program made no GPU call that was recorded. igt doctor
+              says what can be recorded on a machine.
             </Empty>
           );
         }

@@ -31,7 +31,7 @@ FreeRaces::Suspects FreeRaces::users_of(uint64_t address, std::optional<CUstream
     const Allocation* found = registry->at(address);
     // The free of any other memory waits for the device.
     if (found == nullptr || found->died != 0 ||
-        !(stream || found->memory == Memory::kPooled || found->is_graphs_own)) {
+        (!stream && found->memory != Memory::kPooled && !found->is_graphs_own)) {
       return suspects;
     }
     suspects.allocation = *found;

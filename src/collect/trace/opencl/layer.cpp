@@ -18,7 +18,7 @@ thread_local CurrentCall* current_call = nullptr;
 
 namespace {
 
-cl_icd_dispatch inner;
+cl_icd_dispatch inner_table;
 cl_icd_dispatch outer;
 
 struct FunctionInfo {
@@ -165,18 +165,20 @@ Result timed_call(size_t index, Result (*function)(Argument...), Argument... arg
 template <auto Member, size_t Index>
 void time_calls() {
   if (next.*Member == nullptr) return;
-  outer.*Member = [](auto... arguments) { return timed_call(Index, inner.*Member, arguments...); };
+  outer.*Member = [](auto... arguments) {
+    return timed_call(Index, inner_table.*Member, arguments...);
+  };
 }
 
 }  // namespace
 
 const cl_icd_dispatch* make_layer() {
-  inner = outer = next;
-  hook_queues(inner);
-  hook_commands(inner);
-  hook_object_state(inner);
-  debug::observe_objects(inner);
-  hook_objects(inner);
+  inner_table = outer = next;
+  hook_queues(inner_table);
+  hook_commands(inner_table);
+  hook_object_state(inner_table);
+  debug::observe_objects(inner_table);
+  hook_objects(inner_table);
 #define IGT_TIME(name, parameters, category) time_calls<&cl_icd_dispatch::name, name##_index>();
   IGT_OPENCL_FUNCTIONS(IGT_TIME)
   return debug::in_front_of(outer);

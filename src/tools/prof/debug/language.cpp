@@ -33,7 +33,7 @@ constexpr Syntax kSyntax[] = {
     {"delete d", "[N...]", 0, kAny, "Remove those breakpoints, or all"},
     {"disable", "[N...]", 0, kAny, "Turn those breakpoints off, or all"},
     {"enable", "[N...]", 0, kAny, "Turn them on again"},
-    {"ignore", "N COUNT", 2, 2, "Pass breakpoint N the next COUNT times"},
+    {"ignore", "N COUNT", 2, 2, "Skip breakpoint N the next COUNT times"},
     {"run r", "", 0, 0, "Start the program"},
     {"continue c", "[all]", 0, 0, "Go on to the next stop",
      "Where other threads have stopped meanwhile, the next of them is shown. 'continue all'\n"
@@ -48,7 +48,7 @@ constexpr Syntax kSyntax[] = {
     {"bt backtrace where", "[COUNT]", 0, 1, "Show the host's stack"},
     {"info i", "TOPIC", 0, 0, "Breakpoints, allocations, streams, modules or threads",
      "Allocations, streams and modules are those alive in the stopped thread's process.\n"},
-    {"thread t", "N", 1, 1, "Turn to another stopped thread"},
+    {"thread t", "N", 1, 1, "Switch to another stopped thread"},
     {"help h ?", "[COMMAND]", 0, 0, "Show this list, or more on a command"},
     {"quit q detach exit", "", 0, 0, "Stop debugging, and let the program run on"},
     {"kill", "", 0, 0, "End the program with SIGKILL"},

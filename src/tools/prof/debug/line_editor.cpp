@@ -83,7 +83,8 @@ std::optional<std::string> LineEditor::take_line() {
     int count = 0;
     const char* text = el_gets(state_->editor.get(), &count);
     // What follows the count is left over from earlier lines.
-    std::string line = text != nullptr && count > 0 ? std::string(text, static_cast<size_t>(count)) : "";
+    std::string line =
+        text != nullptr && count > 0 ? std::string(text, static_cast<size_t>(count)) : "";
     has_ended_ = (ready.revents & (POLLHUP | POLLERR)) != 0 || line == "\x04";
     if (!has_ended_ && !ends_with(line, "\n")) continue;
     discard_line();

@@ -46,7 +46,7 @@ std::optional<Options> parse_options(const std::vector<std::string>& words) {
                     "Stop a " + api_titles() + " program at its calls, kernels and errors.",
                     "Commands:\n" + help_text() + kFooter});
   add_target_option(line, prof.command);
-  line.direct_option("-e,--execute", "COMMAND", "Carry out COMMAND; may be repeated",
+  line.direct_option("-e,--execute", "COMMAND", "Run COMMAND; may be repeated",
                      [&](const std::string& text) { options.commands.push_back(text); });
   line.direct_option("-x,--script", "FILE",
                      "Then carry out those in FILE; may be repeated. '-'\nis standard input",

@@ -190,7 +190,7 @@ std::optional<Options> parse_options(const std::vector<std::string>& words) {
   RunChoices run;
   bool summary = false, nvtx = false;
   CommandLine line(
-      {"nvprof", "PROGRAM [ARGS...]", "Take nvprof's options, and print its layout.", kFooter});
+      {"nvprof", "PROGRAM [ARGS...]", "Profile with nvprof's options and output format.", kFooter});
   add_run_options(line, run, options);
   line.direct_flag("--nvtx", nvtx, "Print time by NVTX range, which is the default");
   line.direct_flag("-s,--print-summary", summary,

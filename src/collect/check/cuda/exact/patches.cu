@@ -312,8 +312,8 @@ __device__ __forceinline__ void judge_zones(Access& access) {
   const GraphNode* const node = node_of(access);
   access.near_launch = node != nullptr ? node->moment : 0;
 #pragma unroll 1
-  while (low > 0 && zones[--low].begin + GraphZone::kLongest > access.address) {
-    const GraphZone& zone = zones[low];
+  while (low > 0 && zones[low - 1].begin + GraphZone::kLongest > access.address) {
+    const GraphZone& zone = zones[--low];
     if (zone.begin + zone.bytes <= access.address || holds_used_bytes(0, zone.begin, access))
       continue;
     if (access.near_launch == 0) table_of(access).links.mailbox->has_undecided = 1;
