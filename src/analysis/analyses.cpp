@@ -4,6 +4,9 @@
 // clang-format off
 #define IGT_ANALYSES(X) \
   X(kFailureAnalysis) \
+  X(kSteadyAnalysis) \
+  X(kAdviceAnalysis) \
+  X(kStepWorkAnalysis) \
   X(kWorkAnalysis) \
   X(kCallAnalysis) \
   X(kRangeAnalysis) \
@@ -15,7 +18,7 @@
   X(kExplanationAnalysis) \
   X(kEnergyAnalysis) \
   X(kCounterAnalysis) \
-  X(kAdviceAnalysis) \
+  X(kSectionAnalysis) \
   X(kMemoryCheckAnalysis)
 // clang-format on
 

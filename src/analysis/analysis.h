@@ -45,11 +45,19 @@ std::unique_ptr<Totals> make_totals(const Catalog& catalog, const SummaryOptions
   return std::make_unique<Kind>(catalog, options);
 }
 
+struct SteadyState;
+
 struct ReportInput {
   const Summary& summary;
   const ReportOptions& options;
   const Explanation* explanation;             // null where none was asked for
   const std::vector<KernelProfile>& kernels;  // by time; empty where no counters were read
+
+  const SteadyState* steady() const;  // null where none was found
+  bool is_of_model() const;           // it has one, with the kernels of PyTorch, JAX or TensorFlow
+
+  // For a table that a small program's report needs, and a model's can do without.
+  Table::Place main_unless_model() const { return is_of_model() ? Table::kMinor : Table::kMain; }
 };
 
 struct Analysis {

@@ -78,6 +78,15 @@ using TableRow = std::vector<Value>;
 using RowVisitor = std::function<void(const TableRow&)>;
 
 struct Table {
+  // Its claim to room in a text that must be short, from the strongest down.
+  enum Place : uint8_t {
+    kLead,   // the answer, or a failure
+    kAsked,  // an option asked for it
+    kMain,
+    kMinor,
+    kOnlyInFull
+  };
+
   std::string key;    // empty: only in text
   std::string title;  // empty: not in text
   std::vector<Column> columns;
@@ -89,7 +98,14 @@ struct Table {
   bool is_advice = false;  // --quiet drops it from text
   // Only in JSON: a long list inside the row of that number.
   std::function<Table(size_t row)> inner = {};
+  Place place = kAsked;
+  size_t lead_rows = SIZE_MAX;  // how many such a text shows of a kLead
 };
+
+inline Table with_place(Table table, Table::Place place) {
+  table.place = place;
+  return table;
+}
 
 // One verdict of a gate.
 struct GateCheck {
@@ -105,6 +121,8 @@ struct Report {
   std::vector<std::string> warnings;
   std::vector<GateCheck> checks = {};  // only in JUnit's format
   bool is_one_table = false;           // CSV then holds its last table, and nothing else
+  size_t most_lines = 0;               // of its text; 0 for any number
+  std::string footer = {};             // only in text
 };
 
 // A column, with how to get its value from an item.

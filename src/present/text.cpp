@@ -7,6 +7,7 @@
 #include "base/strings.h"
 #include "base/unicode.h"
 #include "base/units.h"
+#include "present/brief.h"
 #include "present/render.h"
 #include "present/shorten.h"
 
@@ -188,6 +189,8 @@ void render_warnings(const Report& report, const TextOptions& options, const Sin
 }
 
 void render_text(const Report& report, const TextOptions& options, const Sink& sink) {
+  if (const auto brief = report.most_lines > 0 ? cut_to_fit(report, options) : std::nullopt)
+    return render_text(*brief, options, sink);
   bool first = true;
   const auto begin_block = [&] { sink(std::exchange(first, false) ? "" : "\n"); };
   if (options.banner && !report.banner.empty()) {
@@ -211,7 +214,8 @@ void render_text(const Report& report, const TextOptions& options, const Sink& s
       sink(styled(fmt::format("  … and {} more", table.rows_left_out), "2", options) + "\n");
     }
   }
-  if (!report.warnings.empty()) begin_block();
+  if (!report.warnings.empty() || !report.footer.empty()) begin_block();
+  if (!report.footer.empty()) sink(styled(report.footer, "2", options) + "\n");
   render_warnings(report, options, sink);
 }
 

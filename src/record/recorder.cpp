@@ -89,7 +89,7 @@ Recorder::Recorder(Recording& recording, Signals& signals, const RecorderOptions
       exporter_(std::move(exporter)),
       counters_(recording, options.counters),
       devices_(recording) {
-  if (options.sample_interval_ns) sampler_.emplace(recording, frames_, *options.sample_interval_ns);
+  if (options.sampling) sampler_.emplace(recording, frames_, *options.sampling);
 }
 
 std::unique_ptr<RingSink> Recorder::make_sink(Process process) {

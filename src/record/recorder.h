@@ -20,7 +20,7 @@ struct RecorderOptions {
   std::optional<int64_t> duration_ns;
   bool wait_for_all = false;
   bool starts_paused = false;
-  std::optional<int64_t> sample_interval_ns;  // of the host
+  std::optional<Sampling> sampling;  // of the host
 };
 
 // Turns what the processes of a program send into a recording.

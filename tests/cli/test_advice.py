@@ -99,7 +99,7 @@ def test_advice_is_ranked_by_its_saving(igt):
         made.call("cuModuleLoadData", 2000)
     report = igt.report(made.save(igt.folder / "t.json"))
     assert rules_in(report) == ["compile-in-loop", "alloc-in-loop"]
-    assert "compile-in-loop, saves about 38" in igt.run("report", "t.json").stdout
+    assert "compile-in-loop, saves about 1.9" in igt.run("report", "t.json").stdout
     assert "saves" not in igt.run("report", "--quiet", "t.json").stdout
 
 

@@ -160,8 +160,11 @@ def test_step_with_no_work_is_not_typical(explain):
 
 
 def test_iteration_is_named_by_a_kernel_of_an_unnamed_namespace(igt):
-    text = igt.run("report", shared_trace("nsys-2gpu.sqlite")).stdout
-    assert "iterations of process 111, each from elementwise_kernel_with_index" in text
+    program = Program()
+    for name in ["void <unnamed>::fill<int>(T1 *)", "add"] * 5:
+        program.launch(name, 10)
+    text = igt.run("report", program.save(igt.folder / "t.json")).stdout
+    assert "5 iterations, each from fill\n" in text
 
 
 def training(marked=False, slow=7):

@@ -143,4 +143,4 @@ def test_what_was_not_recorded_is_refused(igt):
     trace = igt.prof(*steps("alpha=1")).trace
     assert "--stacks" in igt.refusal("export", trace, "--format=folded")
     assert "--cpu" in igt.refusal("export", trace, "--format=folded", "--weight=wall")
-    assert igt.run("prof", "--cpu-rate=0", "true").returncode == 125
+    assert igt.run("prof", "--cpu-rate=-1", "true").returncode == 125

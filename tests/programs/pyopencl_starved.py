@@ -1,6 +1,8 @@
-"""A PyOpenCL loop with a slow loader, which prints its pid and never ends."""
+"""A PyOpenCL loop with a slow loader, which prints its pid and by default never ends."""
 
+import itertools
 import os
+import sys
 import time
 
 import pyopencl as cl
@@ -17,6 +19,6 @@ fill = cl.Program(context, "kernel void fill(global int* data) { *data = 1; }").
 buffer = cl.Buffer(context, cl.mem_flags.READ_WRITE, 4)
 fill(queue, (1,), None, buffer).wait()
 print(os.getpid(), flush=True)
-while True:
+for _ in range(int(sys.argv[1])) if sys.argv[1:] else itertools.count():
     load()
     fill(queue, (1,), None, buffer).wait()

@@ -34,7 +34,7 @@ TEST(Advice, a_steady_kernel_that_sampling_explains_needs_no_second_run) {
 
 TEST(Advice, the_command_for_an_estimate_has_an_expression_that_finds_the_kernel) {
   for (const auto& [name, expression] : std::map<std::string, std::string>{
-           {"void at::native::reduce<512, at::Sum<float> >(float*)", "reduce"},
+           {"void my::ops::reduce<512, my::Sum<float> >(float*)", "reduce"},
            {"void (anonymous namespace)::softmax<float>(float*)", "softmax"},
            {"triton.fused$add", "'triton.*fused.*add'"}}) {
     CounterTrace trace("poll");

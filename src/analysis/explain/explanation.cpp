@@ -16,6 +16,11 @@ void keep_longest(std::vector<Gap>& gaps) {
   if (gaps.size() > kGapsKept) gaps.erase(gaps.begin() + kGapsKept, gaps.end());
 }
 
+void merge_findings(Findings& findings, const Findings& more) {
+  findings.resize(std::max(findings.size(), more.size()));
+  for (size_t i = 0; i < more.size(); ++i) findings[i].merge(more[i]);
+}
+
 class Explainer {
  public:
   Explainer(Trace& trace, const Summary& summary)
@@ -29,9 +34,11 @@ class Explainer {
       find_dependencies(slice);
       const HostRanges ranges(slice);
       host_.load(slice);
-      iterations_.add(slice, blame_gaps(slice, ranges));
+      slice.host = &host_;
+      const std::vector<IdleCause> causes = blame_gaps(slice, ranges);
+      iterations_.add(slice, causes);
       follow_path(slice, ranges);
-      if (applies_rules && knows_idle_) apply_rules(slice, result_.findings);
+      if (applies_rules && knows_idle_) judge(slice, causes);
     });
     for (const auto& [device, split] : splits) devices_[device].split = split;
   }
@@ -47,6 +54,9 @@ class Explainer {
       result_.critical_path[{static_cast<PathPart>(key >> 32), name}].merge(time);
     }
     result_.host_in_gaps = host_.totals();
+    result_.steady = steady_.result();
+    if (!result_.steady) std::swap(result_.findings, result_.findings_outside);
+    result_.judged_ns = result_.steady ? result_.steady->iterations.time_ns : result_.span_ns;
     if (auto found = iterations_.result()) {
       found->file = trace_.name();
       result_.iterations.push_back(std::move(*found));
@@ -78,7 +88,6 @@ class Explainer {
       const GapBlame blame = blame_for_gap(slice, static_cast<Index>(i));
       causes[i] = blame.cause;
       devices_[op.device].idle[static_cast<size_t>(blame.cause)].merge({1, gap_ns, gap_ns});
-      host_.count(slice, op, blame.cause == IdleCause::kHostLate);
       auto& longest = result_.longest_gaps;
       if (longest.size() == kGapsKept && gap_ns <= longest.back().duration_ns) continue;
       const Step* call = blame.step != kNoIndex ? &slice.steps[blame.step] : nullptr;
@@ -89,6 +98,44 @@ class Explainer {
       keep_longest(longest);
     }
     return causes;
+  }
+
+  static void apply_rules_to(Slice& slice, int64_t from_ns, int64_t to_ns, bool is_steady,
+                             Findings& findings) {
+    if (slice.ops.empty() || from_ns > slice.ops.back().start_ns ||
+        to_ns <= slice.ops.front().start_ns)
+      return;
+    std::optional<Slice> part;
+    if (slice.ops.front().start_ns < from_ns || slice.ops.back().start_ns >= to_ns)
+      find_dependencies(part.emplace(part_of(slice, from_ns, to_ns)));
+    (part ? *part : slice).is_steady = is_steady;
+    apply_rules(part ? *part : slice, findings);
+  }
+
+  // The rules look at the steady state, or at the whole of a run that has none. What a framework
+  // does outside it is its own business, but another program's loop may be only a part of its job.
+  void judge(Slice& slice, const std::vector<IdleCause>& causes) {
+    const Stretches steady = steady_.find(slice, iterations_);
+    steady_.add_totals(slice, steady, causes);
+    has_steady_state_ |= !steady.empty();
+    for (const auto& [from_ns, to_ns] : steady)
+      apply_rules_to(slice, from_ns, to_ns, true, result_.findings);
+    if (steady.empty()) {
+      apply_rules(slice, result_.findings_outside);
+    } else if (slice.framework == Framework::kNone) {
+      apply_rules_to(slice, INT64_MIN, steady_.loop().first, false, result_.findings_outside);
+      apply_rules_to(slice, steady_.loop().second, INT64_MAX, false, result_.findings_outside);
+    }
+    slice.is_steady = false;
+    for (size_t i = 0; i < causes.size(); ++i) {
+      const Op& op = slice.ops[i];
+      const auto holds_it = [&](const auto& part) {
+        return op.start_ns > part.first && op.start_ns <= part.second;
+      };
+      const bool counts = !has_steady_state_ || std::any_of(steady.begin(), steady.end(), holds_it);
+      if (op.idle_before_ns > 0)
+        host_.count(slice, op, counts && causes[i] == IdleCause::kHostLate);
+    }
   }
 
   void follow_path(const Slice& slice, const HostRanges& ranges) {
@@ -109,6 +156,8 @@ class Explainer {
   const Catalog& catalog_;
   IterationFinder iterations_;
   HostActivity host_{trace_};
+  SteadyFinder steady_{catalog_};
+  bool has_steady_state_ = false;
   const bool knows_idle_;
   std::map<uint32_t, DeviceTime> devices_;
   std::unordered_map<uint64_t, CountedTime> links_;  // by part and name
@@ -131,8 +180,10 @@ void Explanation::merge(const Explanation& other) {
   for (const auto& [place, line] : other.host_in_gaps) host_in_gaps[place].merge(line);
   for (const auto& [key, time] : other.critical_path) critical_path[key].merge(time);
   iterations.insert(iterations.end(), other.iterations.begin(), other.iterations.end());
-  findings.resize(std::max(findings.size(), other.findings.size()));
-  for (size_t i = 0; i < other.findings.size(); ++i) findings[i].merge(other.findings[i]);
+  if (other.steady) (steady ? *steady : steady.emplace()).merge(*other.steady);
+  add_to(judged_ns, other.judged_ns);
+  merge_findings(findings, other.findings);
+  merge_findings(findings_outside, other.findings_outside);
 }
 
 Explanation too_large_to_explain() {

@@ -4,6 +4,7 @@
 #include "analysis/explain/critical_path.h"
 #include "analysis/explain/host_activity.h"
 #include "analysis/explain/iterations.h"
+#include "analysis/explain/steady_state.h"
 #include "analysis/rules/rules.h"
 #include "analysis/summary/summary_report.h"
 
@@ -51,7 +52,10 @@ struct Explanation {
   IdleByLine host_in_gaps;
   std::map<std::pair<PathPart, std::string>, CountedTime> critical_path;
   std::vector<Iterations> iterations;  // of each file that has some
-  Findings findings;
+  std::optional<SteadyState> steady;
+  Findings findings;          // in the steady state, where there is one
+  Findings findings_outside;  // before and after the loop of a program that is no model
+  int64_t judged_ns = 0;      // the length of what the rules looked at
 
   std::vector<Advice> users_advice;
   std::vector<Section> sections;
@@ -69,12 +73,11 @@ Explanation too_large_to_explain();
 void select_iterations(Trace& trace, int64_t first, int64_t last, Narrowing& narrowing);
 
 // These four are of the host's samples.
-void add_idle_host_tables(Report& report, const Explanation& explanation, size_t top);
+void add_idle_host_tables(Report& report, const Explanation& explanation, size_t top,
+                          Table::Place place);
 HostSample::State state_of(const IdleAtLine& line);
 Value main_line_fields(const IdleByLine& lines);
 std::string main_line_text(const IdleByLine& lines);
-
-void add_sections(Report& report, const std::vector<Section>& sections);
 
 // For text. Numbers keep their digits, and each column is aligned by the kind of its first value.
 Table plain_text_table(std::string title, const std::vector<std::string>& columns,

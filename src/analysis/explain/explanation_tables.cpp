@@ -3,7 +3,6 @@
 #include "analysis/analysis.h"
 #include "analysis/explain/explanation.h"
 #include "analysis/summary/summary_tables.h"
-#include "base/cpp_names.h"
 #include "base/unicode.h"
 #include "base/units.h"
 
@@ -135,7 +134,8 @@ void add_path_tables(Report& report, const Explanation& explanation, const Repor
       make_table("critical_path", "", fields, items, options.top > 0 ? options.top : kLinksInData));
   if (!options.explain) return;
   report.tables.push_back(
-      make_table("", "Critical path", fields, items, options.top > 0 ? options.top : kLinksInText));
+      make_table("", "Critical path", fields, items,
+                 options.top_or_all() > 0 ? options.top_or_all() : kLinksInText));
 }
 
 Object fields_of(const Iteration& each) {
@@ -153,7 +153,7 @@ Table iteration_text(const Iterations& found, bool names_file, size_t most_outli
       fmt::format("{}{}{}, {}", count_of(found.count, "iteration"),
                   found.process ? " of " + owner_of_iterations(*found.process) : "",
                   names_file ? " in " + found.file : "",
-                  found.range.empty() ? "each from " + elide(plain_name(found.first_kernel), 50, 15)
+                  found.range.empty() ? "each from " + elide(brief_name(found.first_kernel), 50, 15)
                                       : "marked by '" + found.range + "'");
   std::vector<Iteration> items{found.typical};
   items.insert(items.end(), found.outliers.begin(), found.outliers.end());
@@ -187,8 +187,8 @@ void add_iteration_tables(Report& report, const Explanation& explanation, bool n
                           bool in_full) {
   using Row = const Iterations&;
   for (Row found : explanation.iterations) {
-    report.tables.push_back(
-        iteration_text(found, names_files, in_full ? found.outliers.size() : 3));
+    report.tables.push_back(with_place(
+        iteration_text(found, names_files, in_full ? found.outliers.size() : 3), Table::kMinor));
   }
   const auto outliers_of = [](Row row) {
     Array outliers;
@@ -228,10 +228,13 @@ void add_explanation_tables(Report& report, const ReportInput& input) {
     report.banner.push_back("Idle time is not explained: " + reason);
   }
   if (!explanation.absent_because.empty()) return;
-  report.tables.push_back(split_table(explanation, no_idle.empty()));
+  // These are of the whole run.
+  const Table::Place place = input.steady() != nullptr ? Table::kOnlyInFull : Table::kMinor;
+  report.tables.push_back(with_place(split_table(explanation, no_idle.empty()), place));
   if (!no_idle.empty()) return;
-  report.tables.push_back(idle_table(explanation));
-  add_idle_host_tables(report, explanation, options.top);
+  report.tables.push_back(with_place(idle_table(explanation), place));
+  add_idle_host_tables(report, explanation, options.top_or_all(),
+                       summary.facts[fact::kCpuIntervalNs] ? Table::kAsked : place);
   report.tables.push_back(gap_table(explanation, options.explain, summary.files > 1));
   add_path_tables(report, explanation, options);
   add_iteration_tables(report, explanation, summary.files > 1, options.explain);

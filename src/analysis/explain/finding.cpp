@@ -1,4 +1,5 @@
 #include "analysis/explain/finding.h"
+#include "analysis/explain/host_activity.h"
 
 namespace igt {
 namespace {
@@ -28,11 +29,23 @@ void Finding::merge(const Finding& other) {
   add_to(saving_ns, other.saving_ns);
   is_plain |= other.is_plain;
   api = std::max(api, other.api);
+  framework = std::max(framework, other.framework);
   figure = std::max(figure, other.figure);
   first_ns = std::min(first_ns, other.first_ns);
   last_ns = std::max(last_ns, other.last_ns);
   for (const auto& [name, each_ns] : other.names) add_to(names[name], each_ns);
   for (const auto& [name, each_ns] : other.ranges) add_to(ranges[name], each_ns);
+  for (const auto& [name, each_ns] : other.lines) add_to(lines[name], each_ns);
+}
+
+void Evidence::add(const Step& step, int64_t time_ns) {
+  add(step.start_ns, step.end_ns(), time_ns, step.name, step.scope);
+  slice_.host->add_lines(thread_of(step), step.start_ns, step.end_ns(), lines_);
+}
+
+void Evidence::add_before(const Step& step, int64_t time_ns) {
+  add(step.start_ns - time_ns, step.start_ns, time_ns, 0, 0);
+  slice_.host->add_lines(thread_of(step), step.start_ns - time_ns, step.start_ns, lines_);
 }
 
 void Evidence::add(int64_t start_ns, int64_t end_ns, int64_t time_ns, NameId name, ScopeId scope) {
@@ -49,7 +62,11 @@ Finding Evidence::conclude(int64_t saving_ns) {
   const Catalog& catalog = *slice_.catalog;
   finding.saving_ns = saving_ns;
   if (!slice_.ops.empty()) finding.api = slice_.ops.front().api;
-  finding.names = main_ones(names_, [&](uint32_t id) { return catalog.name(id); });
+  finding.framework = slice_.framework;
+  const auto name_of = [&](uint32_t id) { return catalog.name(id); };
+  for (const auto& [frame, time_ns] : lines_)
+    add_to(finding.lines[place_of(*frame, name_of).shown()], time_ns);
+  finding.names = main_ones(names_, name_of);
   finding.ranges = main_ones(scopes_, [&](uint32_t id) {
     const Scope* scope = catalog.find_scope(id);
     return scope != nullptr ? catalog.name(scope->name) : "";

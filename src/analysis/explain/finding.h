@@ -15,9 +15,10 @@ struct Finding {
   int64_t saving_ns = 0;
   bool is_plain = false;  // so clear a pattern that it is named however little it costs
   Api api = Api::kNone;
-  int64_t figure = 0;                            // the rule's own
-  int64_t first_ns = INT64_MAX, last_ns = 0;     // from the start of the first run
-  std::map<std::string, int64_t> names, ranges;  // the main ones, with their time
+  Framework framework = Framework::kNone;
+  int64_t figure = 0;                                   // the rule's own
+  int64_t first_ns = INT64_MAX, last_ns = 0;            // from the start of the first run
+  std::map<std::string, int64_t> names, ranges, lines;  // the main ones, with their time
 
   void merge(const Finding& other);
 };
@@ -27,9 +28,9 @@ class Evidence {
  public:
   explicit Evidence(const Slice& slice) : slice_(slice) {}
 
-  void add(const Step& step, int64_t time_ns) {
-    add(step.start_ns, step.end_ns(), time_ns, step.name, step.scope);
-  }
+  void add(const Step& step, int64_t time_ns);
+  // The host's own code, in the time before a call.
+  void add_before(const Step& step, int64_t time_ns);
   void add(const Op& op) {
     add(op.start_ns, op.end_ns(), op.duration_ns, op.name, op.scope);
     if (!op.is_kernel()) add_to(finding.bytes, op.size);
@@ -45,6 +46,7 @@ class Evidence {
 
   const Slice& slice_;
   std::unordered_map<uint32_t, int64_t> names_, scopes_;
+  std::unordered_map<const Frame*, int64_t> lines_;
 };
 
 // As if the call were not made.

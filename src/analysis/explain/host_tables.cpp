@@ -12,9 +12,9 @@ namespace {
 
 constexpr size_t kLinesInText = 5, kLinesInData = 100;
 
-using Item = Entry<IdleByLine>;
+using Line = Entry<IdleByLine>;
 
-std::vector<Item> by_idle_time(const IdleByLine& lines) {
+std::vector<Line> by_idle_time(const IdleByLine& lines) {
   return sorted_by(lines, [](const IdleAtLine& line) { return line.idle_ns; });
 }
 
@@ -39,28 +39,30 @@ std::string main_line_text(const IdleByLine& lines) {
   return lines.empty() ? "" : elide(by_idle_time(lines)[0]->first.shown(), 40, 24);
 }
 
-void add_idle_host_tables(Report& report, const Explanation& explanation, size_t top) {
+void add_idle_host_tables(Report& report, const Explanation& explanation, size_t top,
+                          Table::Place place) {
   if (explanation.host_in_gaps.empty()) return;
   int64_t idle_ns = 0;
   for (const auto& [device, time] : explanation.devices) add_to(idle_ns, time.split.idle_ns());
-  const Fields<Item> fields =
-      place_fields<Item>([](Item item) -> auto& { return item->first; }) +
-      Fields<Item>{
+  const Fields<Line> fields =
+      place_fields<Line>([](Line item) -> auto& { return item->first; }) +
+      Fields<Line>{
           {{"idle_pct", "Idle(%)", Style::kPercent},
-           [=](Item item) { return percent_of(item->second.idle_ns, idle_ns); }},
-          {{"idle_ns", "Time", Style::kDuration}, [](Item item) { return item->second.idle_ns; }},
-          {{"waiting_ns", ""}, [](Item item) { return item->second.waiting_ns; }},
+           [=](Line item) { return percent_of(item->second.idle_ns, idle_ns); }},
+          {{"idle_ns", "Time", Style::kDuration}, [](Line item) { return item->second.idle_ns; }},
+          {{"waiting_ns", ""}, [](Line item) { return item->second.waiting_ns; }},
           {{"state", "State", Style::kText},
-           [](Item item) { return word_for(state_of(item->second)); }},
-          {{"mostly_in", ""}, [](Item item) { return main_name_in(item->second.inside); }},
+           [](Line item) { return word_for(state_of(item->second)); }},
+          {{"mostly_in", ""}, [](Line item) { return main_name_in(item->second.inside); }},
           {{"", "Mostly in", Style::kText, true},
-           [](Item item) { return elide(main_name_in(item->second.inside), 32, 10); }},
-          {{"", "Line", Style::kName}, [](Item item) { return item->first.shown(); }}};
+           [](Line item) { return elide(main_name_in(item->second.inside), 32, 10); }},
+          {{"", "Line", Style::kName}, [](Line item) { return item->first.shown(); }}};
   const auto items = by_idle_time(explanation.host_in_gaps);
   report.tables.push_back(
       make_table("host_in_gaps", "", fields, items, top > 0 ? top : kLinesInData));
   report.tables.push_back(make_table("", "What the host did while the device was idle", fields,
                                      items, top > 0 ? top : kLinesInText));
+  report.tables.back().place = place;
 }
 
 }  // namespace igt

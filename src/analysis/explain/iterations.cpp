@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/strings.h"
 #include "base/units.h"
 #include "format/range_names.h"
 
@@ -26,6 +27,12 @@ bool sounds_like_a_step(const std::string& name) {
              });
 }
 
+// 'ProfilerStep#6' or 'step[DECODE]' is one step even where it comes once. 'steps' may be a loop.
+bool is_surely_a_step(const std::string& name) {
+  const std::string word = lower_case(name.substr(0, name.find_first_of(" #[(0123456789")));
+  return word.size() < name.size() && (word == "step" || word == "profilerstep");
+}
+
 int64_t working_processes_in_a_run(const Summary& summary) {
   const int64_t working =
       std::count_if(summary.processes.begin(), summary.processes.end(),
@@ -38,6 +45,7 @@ int64_t working_processes_in_a_run(const Summary& summary) {
 std::optional<IterationMarker> marker_of_iterations(const Summary& summary) {
   struct Ranges {
     int64_t kernels = 0, count = 0, names = 0;
+    bool may_be_single = false;
   };
   std::map<std::pair<Label, bool>, Ranges> groups;
   for (const auto& [label, stats] : summary.ranges) {
@@ -48,6 +56,7 @@ std::optional<IterationMarker> marker_of_iterations(const Summary& summary) {
       add_to(group.kernels, stats.launched.kernels);
       add_to(group.count, stats.time.count);
       ++group.names;
+      group.may_be_single |= is_surely_a_step(label.name);
     }
   }
   int64_t kernels = 0;
@@ -59,7 +68,8 @@ std::optional<IterationMarker> marker_of_iterations(const Summary& summary) {
   for (const auto& [key, group] : groups) {
     // A few numbers that each come often, as in 'step 1' and 'step 2', name the parts of a round.
     if (key.second && group.count / processes / group.names > group.names) continue;
-    if (group.count <= processes || std::pair(group.kernels, group.count) <= most) continue;
+    if (group.count <= processes && !group.may_be_single) continue;
+    if (std::pair(group.kernels, group.count) <= most) continue;
     most = {group.kernels, group.count};
     best = {key.first, key.second};
   }
@@ -75,23 +85,37 @@ struct Sequence {
   std::vector<const Op*> ops;
   std::vector<uint32_t> names;
   std::vector<size_t> places, uploads;
-  std::vector<int64_t> pauses;
+  std::vector<ItemHint> hints;
 
   Sequence(const Slice& slice, uint32_t process, std::array<uint32_t, 2> device_and_stream) {
     size_t run = 0;
+    ItemHint next;
     for (const Op& op : slice.ops) {
       if (op.process != process ||
           device_and_stream != std::array<uint32_t, 2>{op.device, op.stream})
         continue;
       if (op.is_kernel()) {
-        pauses.push_back(places.empty() ? 0 : op.start_ns - ops[places.back()]->end_ns());
+        next.pause_ns = places.empty() ? 0 : op.start_ns - ops[places.back()]->end_ns();
+        next.is_of_layer = op.kernel.multiplies();
+        next.is_of_step |= op.kernel.is_once_a_step;
+        hints.push_back(std::exchange(next, {}));
         names.push_back(op.name);
         places.push_back(ops.size());
         uploads.push_back(run);
       }
+      next.follows_upload |= op.is_upload();
+      next.is_of_step |= op.is_upload() || op.hands_data_to_host();
       run = prepares_input(op) ? run + 1 : 0;
       ops.push_back(&op);
     }
+  }
+
+  // Most of the kernels came from one launch of a graph.
+  bool is_one_graph() const {
+    const Index middle = ops[places[places.size() / 2]]->step;
+    const auto has_it = [&](const Op* op) { return op->step == middle; };
+    return middle != kNoIndex &&
+           2 * static_cast<size_t>(std::count_if(ops.begin(), ops.end(), has_it)) > places.size();
   }
 
   bool has_at(size_t i, const std::vector<uint32_t>& anchor) const {
@@ -158,13 +182,16 @@ void IterationFinder::begin(int64_t start_ns, int64_t launch_ns, int64_t end_ns)
   if (count_ == 0) first_process_ = catalog_.find_process(process_.value_or(0));
   if (++count_ <= static_cast<int64_t>(kIterationsKept)) {
     kept_.push_back({count_, start_ns, end_ns, launch_ns, launch_ns});
+    kept_.back().run = run_;
   }
 }
 
 void IterationFinder::learn_pattern(const Slice& slice) {
   Sequence sequence(slice, process_.value_or(0), device_and_stream_);
   sequence.names.resize(std::min(sequence.names.size(), kKernelsSearched));
-  pattern_ = find_repetition(sequence.names, sequence.pauses);
+  sequence.hints.resize(sequence.names.size());
+  pattern_ = find_repetition(sequence.names, sequence.hints);
+  if (pattern_ && pattern_->is_layer && sequence.is_one_graph()) pattern_.reset();
   std::vector<int64_t> uploads;
   for (size_t i = 0; pattern_ && i < sequence.names.size(); ++i) {
     if (sequence.has_at(i, pattern_->anchor))
@@ -223,6 +250,7 @@ void IterationFinder::add(const Slice& slice, const std::vector<IdleCause>& caus
     own->kernels += op.is_kernel() ? 1 : 0;
     own->last_launch_ns = std::max(own->last_launch_ns, slice.launch_ns(op));
     add_to(own->gpu_ns, op.duration_ns);
+    own->work_end_ns = std::max(own->work_end_ns, op.end_ns());
     // The gap before a round's first work is part of the round before.
     if (op.start_ns <= own->start_ns && own != kept_.begin() &&
         std::prev(own)->end_ns == own->start_ns)
@@ -233,14 +261,50 @@ void IterationFinder::add(const Slice& slice, const std::vector<IdleCause>& caus
   }
 }
 
+// A host may run ahead, so a marked one lasts until its work ends, and only then can the next
+// begin.
+Iteration IterationFinder::with_its_work(size_t index) const {
+  Iteration each = kept_[index];
+  if (!marker_) return each;
+  each.end_ns = std::max(each.end_ns, each.work_end_ns);
+  if (index > 0)
+    each.start_ns = std::clamp(kept_[index - 1].work_end_ns, each.start_ns, each.end_ns);
+  return each;
+}
+
+std::vector<Iteration> IterationFinder::rounds_in(const Slice& slice) const {
+  std::vector<Iteration> rounds;
+  if (slice.ops.empty()) return rounds;
+  int64_t end_ns = 0;
+  for (const Op& op : slice.ops) end_ns = std::max(end_ns, op.end_ns());
+  const int64_t resumed_ns = catalog_.resumed_ns(slice.ops.back().start_ns);
+  for (size_t i = kept_.size(); i-- > 0 && kept_[i].run == slice.run;) {
+    Iteration each = with_its_work(i);
+    // A profiler often stops just inside a step.
+    if (rounds.empty() && each.gpu_ns == 0) continue;
+    const bool goes_on = !slice.ends_run && i + 1 == kept_.size() && count_ == each.number;
+    each.end_ns = !rounds.empty() ? rounds.back().start_ns : goes_on ? end_ns : each.end_ns;
+    if (each.start_ns < resumed_ns ||
+        (!slice.starts_run && each.end_ns <= slice.ops.front().start_ns))
+      break;
+    each.start_ns = std::min(each.start_ns, each.end_ns);
+    rounds.push_back(each);
+  }
+  std::reverse(rounds.begin(), rounds.end());
+  return rounds;
+}
+
 std::optional<Iterations> IterationFinder::result() const {
-  if (kept_.size() < 2) return std::nullopt;
+  if (kept_.size() < (marker_ ? 1 : 2)) return std::nullopt;
+  std::vector<Iteration> all;
+  all.reserve(kept_.size());
+  for (size_t i = 0; i < kept_.size(); ++i) all.push_back(with_its_work(i));
   std::vector<const Iteration*> by_time;
   by_time.reserve(kept_.size());
   // A profiler often stops just inside a step, which is then no measure for the others.
   const auto has_work = [](const Iteration& each) { return each.kernels > 0 || each.gpu_ns > 0; };
   const bool any_has_work = std::any_of(kept_.begin(), kept_.end(), has_work);
-  for (const Iteration& each : kept_) {
+  for (const Iteration& each : all) {
     if (has_work(each) || !any_has_work) by_time.push_back(&each);
   }
   std::stable_sort(by_time.begin(), by_time.end(),
@@ -255,7 +319,7 @@ std::optional<Iterations> IterationFinder::result() const {
   found.first_kernel = pattern_ ? catalog_.name(pattern_->anchor.front()) : "";
   if (has_several_ && first_process_ != nullptr) found.process = *first_process_;
   found.count = count_;
-  std::transform(kept_.begin(), kept_.end(), std::back_inserter(found.all), from_origin);
+  std::transform(all.begin(), all.end(), std::back_inserter(found.all), from_origin);
   found.measured = static_cast<int64_t>(kept_.size());
   found.typical = from_origin(*by_time[by_time.size() / 2]);
   found.longest_ns = by_time.front()->duration_ns();

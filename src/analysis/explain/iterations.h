@@ -12,6 +12,8 @@ struct Iteration {
   int64_t start_ns = 0, end_ns = 0;
   int64_t launch_ns = 0, last_launch_ns = 0;  // of its first and last work
   int64_t kernels = 0, gpu_ns = 0;
+  int64_t work_end_ns = 0;
+  uint16_t run = 0;
   int64_t longest_gap_ns = 0;
   IdleCause gap_cause = IdleCause::kUnknown;
 
@@ -48,6 +50,10 @@ class IterationFinder {
   // `causes` has one for each op.
   void add(const Slice& slice, const std::vector<IdleCause>& causes);
 
+  // Those of the slice's run that overlap it. Each lasts until the next begins.
+  std::vector<Iteration> rounds_in(const Slice& slice) const;
+  std::optional<uint32_t> process() const { return process_; }
+
   std::optional<Iterations> result() const;
 
   // Narrows to those from `first` to `last`. Throws where there are no such.
@@ -60,6 +66,7 @@ class IterationFinder {
   void learn_pattern(const Slice& slice);
   void follow_pattern(const Slice& slice);
   void end_pattern();
+  Iteration with_its_work(size_t index) const;
 
   const Catalog& catalog_;
   std::optional<IterationMarker> marker_;

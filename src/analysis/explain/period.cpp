@@ -1,11 +1,12 @@
 #include "analysis/explain/period.h"
 
 #include <algorithm>
+#include <map>
 
 namespace igt {
 namespace {
 
-constexpr size_t kFewestPeriods = 3;
+constexpr size_t kFewestPeriods = 3, kFewestInLayer = 4;
 
 // A model's layers repeat too, and a little less evenly than its steps. An epoch is as even as its
 // steps, and of two so close the shorter is wanted.
@@ -19,6 +20,8 @@ using Items = std::vector<uint32_t>;
 struct Candidate {
   size_t first, last, anchor_length, length;
   double coverage;
+  size_t rounds;
+  bool is_layer = false;
 };
 
 bool is_near(size_t length, size_t usual) {
@@ -87,12 +90,36 @@ std::optional<Candidate> judge(const std::vector<size_t>& places, size_t anchor_
     ++rounds;
   }
   if (rounds < kFewestPeriods || usual < anchor_length) return std::nullopt;
-  return Candidate{first, last, anchor_length, usual,
-                   std::min(1.0, static_cast<double>(covered) / static_cast<double>(total))};
+  return Candidate{first,
+                   last,
+                   anchor_length,
+                   usual,
+                   std::min(1.0, static_cast<double>(covered) / static_cast<double>(total)),
+                   rounds};
+}
+
+bool has_input(const std::vector<ItemHint>& hints, const Candidate& loop) {
+  return !hints.empty() && hints[loop.first].follows_upload && hints[loop.last].follows_upload;
+}
+
+// A layer has several kernels, multiplies matrices, and has none of what a step does once.
+void mark_layers(const std::vector<ItemHint>& hints, std::vector<Candidate>& candidates) {
+  std::vector<std::pair<size_t, size_t>> sums{{0, 0}};
+  for (const ItemHint& each : hints) {
+    sums.emplace_back(sums.back().first + (each.is_of_layer ? 1 : 0),
+                      sums.back().second + (each.is_of_step ? 1 : 0));
+  }
+  for (size_t i = 0; i < candidates.size() && !hints.empty(); ++i) {
+    Candidate& each = candidates[i];
+    const size_t products = sums[each.last].first - sums[each.first].first;
+    const size_t of_step = sums[each.last].second - sums[each.first].second;
+    each.is_layer = each.length >= kFewestInLayer && products >= each.rounds - 1 &&
+                    2 * of_step < each.rounds - 1;
+  }
 }
 
 // The shortest of the loops that account for about the most, with each anchor that it has.
-std::vector<Candidate> best_candidates(const Items& sequence) {
+std::vector<Candidate> best_candidates(const Items& sequence, const std::vector<ItemHint>& hints) {
   const Recurrence recurrence(sequence);
   std::vector<Candidate> candidates;
   double best = 0;
@@ -108,10 +135,21 @@ std::vector<Candidate> best_candidates(const Items& sequence) {
     candidates.erase(std::remove_if(candidates.begin(), candidates.end(), unwanted),
                      candidates.end());
   };
+  // Seen from its input, a first round that also sets things up is no round, and costs coverage.
+  std::vector<Candidate> fed;
+  std::copy_if(
+      candidates.begin(), candidates.end(), std::back_inserter(fed),
+      [&](const Candidate& each) { return has_input(hints, each) && each.coverage >= 0.6 * best; });
   drop([&](const Candidate& each) { return best < 0.5 || each.coverage < kAsGood * best; });
+  mark_layers(hints, candidates);
+  const auto is_layer = [](const Candidate& each) { return each.is_layer; };
+  if (!std::all_of(candidates.begin(), candidates.end(), is_layer)) drop(is_layer);
   size_t shortest = SIZE_MAX;
   for (const Candidate& each : candidates) shortest = std::min(shortest, each.length);
   drop([&](const Candidate& each) { return !is_near(each.length, shortest); });
+  std::copy_if(fed.begin(), fed.end(), std::back_inserter(candidates), [&](const Candidate& each) {
+    return !candidates.empty() && is_near(each.length, shortest) && each.coverage < kAsGood * best;
+  });
   return candidates;
 }
 
@@ -121,24 +159,55 @@ bool ends_with_a_whole_round(const Items& sequence, const Candidate& loop) {
   return std::equal(round - static_cast<ptrdiff_t>(loop.length), round, round);
 }
 
+// A benchmark often runs a model just twice, to warm up and to measure. Only a long round of many
+// different items, with little before it, shows that this is no chance.
+std::optional<Repetition> find_second_pass(const Items& sequence) {
+  constexpr size_t kFewestDifferent = 8;
+  const size_t size = sequence.size();
+  for (size_t length = size / 2; length >= kFewestDifferent && 20 * length >= 9 * size; --length) {
+    const auto second = sequence.end() - static_cast<ptrdiff_t>(length);
+    if (!std::equal(second, sequence.end(), second - static_cast<ptrdiff_t>(length))) continue;
+    std::map<uint32_t, int> counts;
+    std::for_each(second, sequence.end(), [&](uint32_t item) { ++counts[item]; });
+    const auto is_single = [](const auto& entry) { return entry.second == 1; };
+    if (counts.size() < kFewestDifferent || std::none_of(counts.begin(), counts.end(), is_single))
+      break;
+    return Repetition{{second, second + static_cast<ptrdiff_t>(std::min<size_t>(length, 16))},
+                      length};
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Repetition> find_repetition(const Items& sequence,
-                                          const std::vector<int64_t>& pauses) {
-  std::vector<Candidate> candidates = best_candidates(sequence);
+                                          const std::vector<ItemHint>& hints) {
+  std::vector<Candidate> candidates = best_candidates(sequence, hints);
+  const auto is_doubtful = [](const Candidate& each) {
+    return each.is_layer || (each.coverage < 0.9 && each.rounds < 10);
+  };
+  if (std::all_of(candidates.begin(), candidates.end(), is_doubtful)) {
+    if (auto twice = find_second_pass(sequence)) return twice;
+  }
   if (candidates.empty()) return std::nullopt;
   // Any item of a round would do as an anchor. The first to appear is where the loop begins.
   std::stable_sort(candidates.begin(), candidates.end(),
                    [](const Candidate& a, const Candidate& b) { return a.first < b.first; });
   const Candidate* chosen = &candidates.front();
   for (const Candidate& each : candidates) {
-    if (pauses.empty() || each.first > candidates.front().first + kMostShift) break;
-    if (each.last > chosen->last && pauses[each.last] / 2 > pauses[chosen->last] &&
+    if (hints.empty() || each.first > candidates.front().first + kMostShift) break;
+    if (each.last > chosen->last && hints[each.last].pause_ns / 2 > hints[chosen->last].pause_ns &&
         ends_with_a_whole_round(sequence, each))
       chosen = &each;
   }
+  // Unless the first round differs from the rest. A step still starts where its input arrives.
+  const auto fed = std::find_if(candidates.begin(), candidates.end(),
+                                [&](const Candidate& each) { return has_input(hints, each); });
+  if (!has_input(hints, *chosen) && fed != candidates.end()) chosen = &*fed;
   const auto start = sequence.begin() + static_cast<ptrdiff_t>(chosen->first);
-  return Repetition{{start, start + static_cast<ptrdiff_t>(chosen->anchor_length)}, chosen->length};
+  return Repetition{{start, start + static_cast<ptrdiff_t>(chosen->anchor_length)},
+                    chosen->length,
+                    chosen->is_layer};
 }
 
 }  // namespace igt

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "analysis/analysis.h"
 #include "analysis/explain/explanation.h"
 
 namespace igt {
@@ -29,8 +30,11 @@ Table plain_text_table(std::string title, const std::vector<std::string>& column
   return table;
 }
 
-void add_sections(Report& report, const std::vector<Section>& sections) {
-  if (sections.empty()) return;
+namespace {
+
+void add_sections(Report& report, const ReportInput& input) {
+  if (input.explanation == nullptr || input.explanation->sections.empty()) return;
+  const std::vector<Section>& sections = input.explanation->sections;
   const auto object_of = [](const Section& section, const TableRow& row) {
     Object cells;
     for (size_t i = 0; i < row.size(); ++i) cells.emplace_back(section.columns[i], row[i]);
@@ -62,5 +66,9 @@ void add_sections(Report& report, const std::vector<Section>& sections) {
         }}},
       std::move(all)));
 }
+
+}  // namespace
+
+extern const Analysis kSectionAnalysis{add_sections};
 
 }  // namespace igt

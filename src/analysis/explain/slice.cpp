@@ -25,6 +25,13 @@ int64_t blocks_of(const Shape& shape) {
   return static_cast<int64_t>(std::min(blocks, 1e18));
 }
 
+void give_steps_their_ops(Slice& slice) {
+  for (Step& step : slice.steps) step.op = kNoIndex;
+  for (auto i = static_cast<Index>(slice.ops.size()); i-- > 0;) {
+    if (slice.ops[i].step != kNoIndex) slice.steps[slice.ops[i].step].op = i;
+  }
+}
+
 class Collector {
  public:
   Collector(const Catalog& catalog, const std::function<void(Slice&)>& visit) : visit_(visit) {
@@ -76,7 +83,8 @@ class Collector {
         std::tie(work.duration_ns, work.name, work.scope, work.process, work.device, work.stream);
     std::tie(op.api, op.kind, op.direction) = std::tie(work.api, work.kind, work.direction);
     op.step = kNoIndex;
-    op.use = !kernel ? Use::kCopy : communicates(work.name) ? Use::kCommunication : Use::kCompute;
+    std::tie(op.use, op.kernel) = kernel ? kind_of(work.name) : Kind(Use::kCopy, {});
+    slice_.framework = std::max(slice_.framework, op.kernel.framework);
     op.pageable = work.source == MemoryKind::kPageable || work.target == MemoryKind::kPageable;
     op.in_graph = work.graph != 0;
     if (work.kind == WorkKind::kMigration) return slice_.migrations.push_back(op);
@@ -102,10 +110,14 @@ class Collector {
   std::map<uint32_t, TimeSplit> take_splits() { return std::move(splits_); }
 
  private:
-  bool communicates(NameId kernel) {
-    const auto [known, is_new] = collectives_.try_emplace(kernel);
-    if (is_new) known->second = is_collective(slice_.catalog->name(kernel));
-    return known->second;
+  using Kind = std::pair<Use, KernelKind>;
+
+  Kind kind_of(NameId kernel) {
+    const auto [known, is_new] = kinds_.try_emplace(kernel);
+    if (!is_new) return known->second;
+    const std::string name = slice_.catalog->name(kernel);
+    return known->second = {is_collective(name) ? Use::kCommunication : Use::kCompute,
+                            kind_of_kernel(name)};
   }
 
   void link_launches() {
@@ -139,9 +151,7 @@ class Collector {
   void hand_over(bool ends_run) {
     link_launches();
     undo_skew();
-    for (auto i = static_cast<Index>(slice_.ops.size()); i-- > 0;) {
-      if (slice_.ops[i].step != kNoIndex) slice_.steps[slice_.ops[i].step].op = i;
-    }
+    give_steps_their_ops(slice_);
     slice_.ends_run = ends_run;
     slice_.run = run_;
     visit_(slice_);
@@ -163,13 +173,37 @@ class Collector {
   std::vector<uint64_t> op_keys_;
   std::unordered_map<uint64_t, Index> last_in_thread_;
   std::unordered_map<uint32_t, CallTraits> call_traits_;
-  std::unordered_map<uint32_t, bool> collectives_;
+  std::unordered_map<uint32_t, Kind> kinds_;
   std::map<std::array<uint32_t, 4>, uint32_t> lanes_;
   std::map<uint32_t, TimeSplitter> splitters_;
   std::map<uint32_t, TimeSplit> splits_;
 };
 
 }  // namespace
+
+Slice part_of(const Slice& whole, int64_t from_ns, int64_t to_ns) {
+  Slice part;
+  std::tie(part.catalog, part.run, part.framework, part.host) =
+      std::tie(whole.catalog, whole.run, whole.framework, whole.host);
+  const auto copy = [&](const auto& rows, auto& kept, int64_t first_ns) {
+    const auto first = first_from(rows, first_ns);
+    kept.assign(first, std::max(first, first_from(rows, to_ns)));
+    return static_cast<Index>(first - rows.begin());
+  };
+  copy(whole.ops, part.ops, from_ns);
+  copy(whole.migrations, part.migrations, from_ns);
+  for (const Op& op : part.ops) from_ns = std::min(from_ns, whole.launch_ns(op));
+  const Index skipped = copy(whole.steps, part.steps, from_ns);
+  copy(whole.ranges, part.ranges, from_ns);
+  for (Op& op : part.ops) {
+    const bool has_step =
+        op.step != kNoIndex && op.step - skipped < static_cast<Index>(part.steps.size());
+    op.step = has_step ? op.step - skipped : kNoIndex;
+    op.idle_before_ns = std::min(op.idle_before_ns, op.start_ns - from_ns);
+  }
+  give_steps_their_ops(part);
+  return part;
+}
 
 std::map<uint32_t, TimeSplit> for_each_slice(Trace& trace,
                                              const std::function<void(Slice&)>& visit) {

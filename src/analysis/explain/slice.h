@@ -6,9 +6,12 @@
 #include <vector>
 
 #include "analysis/explain/time_split.h"
+#include "gpu/library_kernels.h"
 #include "trace/trace.h"
 
 namespace igt {
+
+class HostActivity;
 
 using Index = int32_t;
 constexpr Index kNoIndex = -1;
@@ -50,10 +53,12 @@ struct Op {
   Direction direction;
   Use use;
   bool pageable, in_graph;
+  KernelKind kernel;
 
   int64_t end_ns() const { return start_ns + duration_ns; }
   bool is_kernel() const { return kind == WorkKind::kKernel; }
   bool is_copy() const { return kind == WorkKind::kCopy; }
+  bool is_upload() const { return is_copy() && direction == Direction::kHostToDevice; }
   bool hands_data_to_host() const {
     return direction == Direction::kDeviceToHost || kind == WorkKind::kMap;
   }
@@ -91,7 +96,10 @@ struct Slice {
   std::vector<Op> migrations;
   std::vector<Range> ranges;                 // without the marks
   bool starts_run = true, ends_run = false;  // a pause ends one too
+  bool is_steady = false;                    // all of it is in the steady state
   uint16_t run = 0;
+  Framework framework = Framework::kNone;  // whose kernels it has
+  HostActivity* host = nullptr;            // for the rules
 
   Timing timing;
   int64_t launch_lag_ns = 0;  // usually, from a call to its work on an idle stream
@@ -108,8 +116,18 @@ struct Slice {
 std::map<uint32_t, TimeSplit> for_each_slice(Trace& trace,
                                              const std::function<void(Slice&)>& visit);
 
+// The work that starts in that stretch, with the calls from its first launch on. It has no timing.
+Slice part_of(const Slice& whole, int64_t from_ns, int64_t to_ns);
+
 // Works out `timing` and the lags.
 void find_dependencies(Slice& slice);
+
+// The first of a slice's rows that starts at that time or later.
+template <class Row>
+auto first_from(const std::vector<Row>& rows, int64_t time_ns) {
+  return std::partition_point(rows.begin(), rows.end(),
+                              [&](const Row& row) { return row.start_ns < time_ns; });
+}
 
 // One number for the process and thread of a call, a step or a range.
 template <class Row>

@@ -3,12 +3,27 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <vector>
 
 #include "base/saturate.h"
 
 namespace igt {
 
 enum class Use : uint8_t { kCompute, kCommunication, kCopy };
+
+// Each has its start and its end.
+using Stretches = std::vector<std::pair<int64_t, int64_t>>;
+
+// In order, with no overlap.
+inline Stretches union_of(Stretches all) {
+  std::sort(all.begin(), all.end());
+  Stretches joined;
+  for (const auto& each : all) {
+    if (joined.empty() || each.first > joined.back().second) joined.push_back(each);
+    joined.back().second = std::max(joined.back().second, each.second);
+  }
+  return joined;
+}
 
 // A device's time, by the set of things that it was doing at once.
 struct TimeSplit {

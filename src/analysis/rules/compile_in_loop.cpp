@@ -15,6 +15,8 @@ Finding find_compile_in_loop(const Slice& slice) {
   for_each_interlude(slice, [&](const Interlude& interlude) {
     const Op* next = slice.op_of(slice.steps[interlude.next_launch]);
     if (next == nullptr || first_launches[next->name] == interlude.next_launch) return;
+    if (slice.framework != Framework::kNone && time_before_builds(slice, interlude) >= kLongThinkNs)
+      return;  // that is recompiling
     const size_t before = steps.size();
     std::copy_if(interlude.steps.begin(), interlude.steps.end(), std::back_inserter(steps),
                  [&](Index i) { return slice.steps[i].category == Category::kBuild; });

@@ -14,11 +14,13 @@ constexpr int kLeastStarvingPct = 10;
 std::vector<Advice> starving_advice(const ReportInput& input) {
   if (input.explanation == nullptr) return {};
   const Explanation& explanation = *input.explanation;
+  // Without a loop, only one who asked for samples wants to hear of the program's start.
+  if (input.steady() == nullptr && !input.summary.facts[fact::kCpuIntervalNs]) return {};
   std::vector<Advice> advice;
   for (const auto* item :
        sorted_by(explanation.host_in_gaps, [](const IdleAtLine& line) { return line.idle_ns; })) {
     const auto& [place, line] = *item;
-    if (line.late_ns <= explanation.span_ns / 100 * kLeastStarvingPct || place.ownership() == 0)
+    if (line.late_ns <= explanation.judged_ns / 100 * kLeastStarvingPct || place.ownership() == 0)
       continue;
     const std::string inside = main_name_in(line.inside);
     Object evidence = fields_of(place);
@@ -30,10 +32,7 @@ std::vector<Advice> starving_advice(const ReportInput& input) {
                      state_of(line) == HostSample::kWaiting ? "waits" : "computes", place.shown(),
                      inside == place.brief() ? "" : ", mostly in " + inside),
          std::move(evidence), "",
-         std::string("Make that line faster, or do its work ahead, while the device is busy.") +
-             (place.kind == Frame::kPython
-                  ? " If it loads data, give the loader more workers, or cache what it reads."
-                  : ""),
+         "Make that line faster, run it less often, or do its work while the device is busy.",
          std::nullopt, line.late_ns});
   }
   return advice;

@@ -32,6 +32,22 @@ void for_each_interlude(const Slice& slice, Visit visit) {
   }
 }
 
+// The host's own time before a call, from which on it is more than the loop around the calls.
+constexpr int64_t kLongThinkNs = 1'000'000;
+
+// `visit(step, think_ns)` for each such time, up to the interlude's next launch.
+template <class Visit>
+void for_each_pause(const Slice& slice, const Interlude& interlude, Visit visit) {
+  const auto look = [&](Index i) {
+    if (slice.timing.steps[i].think_ns >= kLongThinkNs) visit(i, slice.timing.steps[i].think_ns);
+  };
+  std::for_each(interlude.steps.begin(), interlude.steps.end(), look);
+  look(interlude.next_launch);
+}
+
+// The host's time before that interlude's builds, in which a compiler ran if it is long.
+int64_t time_before_builds(const Slice& slice, const Interlude& interlude);
+
 int64_t launches_in(const Slice& slice);
 
 // What leaving out those calls, and the work that they launched, would save.

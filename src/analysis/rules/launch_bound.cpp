@@ -33,6 +33,7 @@ Finding find_launch_bound(const Slice& slice) {
   if (std::count_if(slice.ops.begin(), slice.ops.end(), starves) < kFewestLaunches) return {};
   Evidence evidence(slice);
   Timing changed = slice.timing;
+  int64_t most_ns = 0;
   for (size_t i = 0; i < slice.ops.size(); ++i) {
     const Op& op = slice.ops[i];
     if (!is_batchable(op)) continue;
@@ -47,9 +48,11 @@ Finding find_launch_bound(const Slice& slice) {
     for (int64_t& lag_ns : changed.ops[i].lag_ns)
       lag_ns = std::min(lag_ns, fused ? 0 : kLagInGraphNs);
     if (fused) changed.ops[i].duration_ns -= std::min(op.duration_ns, kEmptyKernelNs);
+    add_to(most_ns, op.idle_before_ns + op.duration_ns - changed.ops[i].duration_ns);
   }
   evidence.finding.figure /= std::max<int64_t>(evidence.finding.count, 1);
-  return evidence.conclude(changed);
+  // The host would also get to its other work sooner, but that is for another rule to claim.
+  return evidence.conclude(std::min(most_ns, saving_ns_of(slice, changed)));
 }
 
 constexpr TimelinePattern kLaunchBound{

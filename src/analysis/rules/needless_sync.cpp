@@ -65,10 +65,9 @@ Finding find_read_backs(const Slice& slice) {
 }
 
 constexpr TimelinePattern kReadBack{
-    find_read_backs, 5, nullptr,
+    find_read_backs, 10, nullptr,
     "The host stops {rounds} times{where} to read a few bytes, and launches nothing meanwhile.",
-    "Keep such values on the device, and read them once or every so many steps. In PyTorch, look "
-    "for .item(), print and 'if' on a tensor."};
+    "Keep such values on the device, and read them once or every so many steps."};
 
 }  // namespace
 

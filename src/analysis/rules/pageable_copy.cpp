@@ -43,7 +43,7 @@ constexpr TimelinePattern kPageableCopy{
     find_pageable_copies, 5, "pinned_bytes_per_second",
     "{count} copies{where} move {bytes} through pageable memory at {rate}; pinned memory should "
     "reach {figure_rate}.",
-    "Allocate the host's buffers with cudaMallocHost; in PyTorch, use pin_memory."};
+    "Allocate the host's buffers with cudaMallocHost."};
 
 }  // namespace
 

@@ -11,10 +11,10 @@ namespace igt {
 // A pattern on the timeline, whose saving a what-if simulation gives.
 struct TimelinePattern {
   Finding (*find)(const Slice&);
-  int least_saving_pct;  // of the run, unless the pattern is plain
+  int least_saving_pct;  // of the steady state, unless the pattern is plain
   const char* figure;    // what its own figure is, where it has one
   const char* message;   // rules.cpp has the {fields} that it may use
-  const char* fix;       // api_wording.cpp has those of APIs with other terms
+  const char* fix;       // api_wording.cpp has those of APIs and frameworks
 };
 
 // A kernel whose counters were read. A metric with no value is NaN here, so every comparison with
@@ -75,7 +75,7 @@ struct Rule {
 // A kernel's tips come in this order, so the likeliest causes are first.
 const std::vector<const Rule*>& all_rules();
 
-// The fix of a rule that has a pattern, in the terms of that API.
-const char* fix_for(const Rule& rule, Api api);
+// The fix of a rule that has a pattern, in the terms of the finding's framework or API.
+const char* fix_for(const Rule& rule, const Finding& found);
 
 }  // namespace igt

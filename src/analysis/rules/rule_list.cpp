@@ -14,6 +14,12 @@
   X(kSmallGridRule) \
   X(kUnifiedMemoryThrashRule) \
   X(kCompileInLoopRule) \
+  X(kRecompilingRule) \
+  X(kDataLoaderRule) \
+  X(kLayoutConversionRule) \
+  X(kNoTensorCoresRule) \
+  X(kUnfusedOptimizerRule) \
+  X(kUnfusedElementwiseRule) \
   X(kShortLaunchRule) \
   X(kLoadLayoutRule) \
   X(kStoreLayoutRule) \

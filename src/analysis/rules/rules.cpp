@@ -1,10 +1,10 @@
 #include "analysis/rules/rules.h"
 #include <fmt/core.h>
+#include <set>
 #include "analysis/counters/counter_report.h"
 #include "analysis/explain/explanation.h"
 #include "analysis/rules/rule.h"
 #include "base/clock.h"
-#include "base/cpp_names.h"
 #include "base/units.h"
 
 namespace igt {
@@ -29,11 +29,13 @@ Advice advice_on(const Rule& rule, const Finding& found) {
   const auto count = static_cast<double>(found.count), bytes = static_cast<double>(found.bytes),
              time_ns = static_cast<double>(found.time_ns),
              figure = static_cast<double>(found.figure);
-  const std::string plain = plain_name(name);
+  const std::string line = main_one(found.lines, 0);
   const std::string message =
       fmt::format(fmt::runtime(rule.pattern->message), fmt::arg("count", found.count),
-                  fmt::arg("rounds", found.rounds), fmt::arg("name", plain.empty() ? name : plain),
-                  fmt::arg("where", range.empty() ? "" : " in '" + range + "'"),
+                  fmt::arg("rounds", found.rounds), fmt::arg("name", brief_name(name)),
+                  fmt::arg("where", !line.empty()   ? " at " + line
+                                    : range.empty() ? ""
+                                                    : " in '" + range + "'"),
                   fmt::arg("time", format_duration(time_ns)),
                   fmt::arg("mean_time", format_duration(time_ns / count)),
                   fmt::arg("bytes", format_bytes(bytes)),
@@ -44,32 +46,56 @@ Advice advice_on(const Rule& rule, const Finding& found) {
   Object evidence{
       {"count", found.count},         {"rounds", value_if(found.rounds > 0, found.rounds)},
       {"time_ns", found.time_ns},     {"bytes", value_if(found.bytes > 0, found.bytes)},
-      {"range", unless_empty(range)}, {"from_ns", found.first_ns},
-      {"to_ns", found.last_ns}};
+      {"range", unless_empty(range)}, {"line", unless_empty(line)},
+      {"from_ns", found.first_ns},    {"to_ns", found.last_ns}};
   if (rule.pattern->figure != nullptr) evidence.emplace_back(rule.pattern->figure, found.figure);
-  return {rule.name,      name, message, std::move(evidence), "", fix_for(rule, found.api),
-          found.saving_ns};
+  return {rule.name, name, message, std::move(evidence), "", fix_for(rule, found), found.saving_ns};
 }
 
-// For the patterns that matter in a run of that length.
-void add_timeline_advice(const Summary& summary, const Explanation& explanation,
-                         std::vector<Advice>& advice) {
-  if (!explanation.absent_because.empty() || !summary.why_idle_is_unknown().empty()) return;
-  for (size_t i = 0; i < explanation.findings.size(); ++i) {
-    const Finding& found = explanation.findings[i];
-    if (found.count == 0) continue;
-    const Rule& rule = *all_rules()[i];
-    const int64_t least_ns =
-        std::max(kLeastSavingNs, explanation.span_ns / 100 * rule.pattern->least_saving_pct);
-    if (!found.is_plain && found.saving_ns < least_ns) continue;
-    advice.push_back(advice_on(rule, found));
-    // Each rank would save its part at the same time.
-    if (summary.is_one_job()) advice.back().saving_ns = found.saving_ns / summary.files;
+// Each rank would save its part at the same time.
+int64_t ranks_of(const Summary& summary) { return summary.is_one_job() ? summary.files : 1; }
+
+// Nothing where the pattern does not matter in a run of that length.
+std::optional<Advice> advice_if_it_matters(const Summary& summary, const Findings& findings,
+                                           size_t index, int64_t length_ns) {
+  if (index >= findings.size() || findings[index].count == 0) return std::nullopt;
+  const Finding& found = findings[index];
+  const Rule& rule = *all_rules()[index];
+  const int64_t least_ns =
+      std::max(kLeastSavingNs, length_ns / 100 * rule.pattern->least_saving_pct);
+  // A framework has patterns of its own, which matter only by their cost.
+  const bool is_plain = found.is_plain && found.framework == Framework::kNone;
+  if (!is_plain && found.saving_ns < least_ns) return std::nullopt;
+  Advice advice = advice_on(rule, found);
+  advice.saving_ns = found.saving_ns / ranks_of(summary);
+  return advice;
+}
+
+void add_timeline_advice(const ReportInput& input, std::vector<Advice>& advice) {
+  const Explanation& explanation = *input.explanation;
+  if (!explanation.absent_because.empty() || !input.summary.why_idle_is_unknown().empty()) return;
+  for (size_t i = 0; i < all_rules().size(); ++i) {
+    auto found =
+        advice_if_it_matters(input.summary, explanation.findings, i, explanation.judged_ns);
+    if (!found && !input.is_of_model()) {
+      found =
+          advice_if_it_matters(input.summary, explanation.findings_outside, i, explanation.span_ns);
+      if (found) found->is_outside_loop = true;
+    }
+    if (found) advice.push_back(std::move(*found));
   }
 }
 
-void advise_on(const Summary& summary, const KernelProfile& kernel, bool has_pages,
-               std::vector<Advice>& advice) {
+// In the steady state, where there is one.
+int64_t judged_ns_of(const ReportInput& input, const KernelProfile& kernel) {
+  const SteadyState* steady = input.steady();
+  if (steady == nullptr) return total_ns_of(*kernel.stats);
+  const auto own = steady->work.find(*kernel.name);
+  return own != steady->work.end() ? own->second.time_ns : 0;
+}
+
+void advise_on(const ReportInput& input, const KernelProfile& kernel, std::vector<Advice>& advice) {
+  const Summary& summary = input.summary;
   const auto verdict = verdict_on(kernel);
   if (verdict && !verdict->tips.empty()) {
     const Verdict::Tip& tip = verdict->tips.front();
@@ -80,10 +106,11 @@ void advise_on(const Summary& summary, const KernelProfile& kernel, bool has_pag
                        {"compute_pct", tidy(verdict->compute.percent)},
                        {"memory_pct", tidy(verdict->memory.percent)}},
                       ""});
-    advice.back().in_text = !has_pages;
+    advice.back().in_text = !input.options.pages;
+    advice.back().kernel_ns = judged_ns_of(input, kernel) / ranks_of(summary);
     const double busiest_pct = std::max(verdict->compute.percent, verdict->memory.percent);
     if (busiest_pct < kReachablePct && verdict->bound != Verdict::Bound::kUnknown) {
-      advice.back().max_saving_ns = std::llround(static_cast<double>(total_ns_of(*kernel.stats)) *
+      advice.back().max_saving_ns = std::llround(static_cast<double>(advice.back().kernel_ns) *
                                                  (1 - std::max(0.0, busiest_pct) / kReachablePct));
     }
   }
@@ -98,14 +125,35 @@ void advise_on(const Summary& summary, const KernelProfile& kernel, bool has_pag
 
 // With --pages, the verdicts are left to the kernels' details.
 void add_kernel_advice(const ReportInput& input, std::vector<Advice>& advice) {
-  double all_ns = 0;
-  for (const KernelProfile& kernel : input.kernels)
-    all_ns += static_cast<double>(total_ns_of(*kernel.stats));
-  for (size_t i = 0; i < std::min(input.kernels.size(), kKernelsAdvised); ++i) {
-    if (static_cast<double>(total_ns_of(*input.kernels[i].stats)) < kShareThatMatters * all_ns)
-      break;
-    advise_on(input.summary, input.kernels[i], input.options.pages, advice);
+  int64_t all_ns = 0;
+  std::vector<std::pair<int64_t, const KernelProfile*>> kernels;
+  for (const KernelProfile& kernel : input.kernels) {
+    add_to(all_ns, judged_ns_of(input, kernel));
+    if (!kind_of_kernel(*kernel.name).is_library)
+      kernels.emplace_back(judged_ns_of(input, kernel), &kernel);
   }
+  std::stable_sort(kernels.begin(), kernels.end(),
+                   [](const auto& a, const auto& b) { return a.first > b.first; });
+  for (size_t i = 0; i < std::min(kernels.size(), kKernelsAdvised); ++i) {
+    if (static_cast<double>(kernels[i].first) < kShareThatMatters * static_cast<double>(all_ns))
+      break;
+    advise_on(input, *kernels[i].second, advice);
+  }
+}
+
+// A line that holds up the device is named once, by the rule that knows what the host does there.
+void drop_repeats(std::vector<Advice>& advice) {
+  std::set<std::string> explained;
+  for (const Advice& each : advice) {
+    for (const auto& [key, value] : each.evidence) {
+      const auto* line = std::get_if<std::string>(&value.data);
+      if (each.name.empty() && key == "line" && line != nullptr) explained.insert(*line);
+    }
+  }
+  const auto repeats = [&](const Advice& each) {
+    return !each.saving_ns && explained.count(each.name) != 0;
+  };
+  advice.erase(std::remove_if(advice.begin(), advice.end(), repeats), advice.end());
 }
 
 void add_advice_tables(Report& report, const ReportInput& input) {
@@ -119,11 +167,11 @@ void add_advice_tables(Report& report, const ReportInput& input) {
     }
   }
   if (const Explanation* explanation = input.explanation) {
-    add_sections(report, explanation->sections);
-    add_timeline_advice(input.summary, *explanation, advice);
+    add_timeline_advice(input, advice);
     advice.insert(advice.end(), explanation->users_advice.begin(), explanation->users_advice.end());
   }
-  add_advice(report, std::move(advice));
+  drop_repeats(advice);
+  add_advice(report, std::move(advice), input.steady(), ranks_of(input.summary));
 }
 
 }  // namespace
@@ -139,6 +187,7 @@ void apply_rules(const Slice& slice, Findings& findings) {
 }
 
 void add_tips(const KernelProfile& kernel, Verdict& verdict) {
+  if (kind_of_kernel(*kernel.name).is_library) return;  // its user cannot change it
   for (const Rule* rule : all_rules()) {
     std::string text = rule->tip != nullptr ? rule->tip({kernel, verdict}) : "";
     if (!text.empty()) verdict.tips.push_back({rule->name, std::move(text)});

@@ -37,7 +37,7 @@ Finding find_small_grids(const Slice& slice) {
   for (size_t i = 0; i < ops.size(); ++i) {
     const Op& op = ops[i];
     if (op.use != Use::kCompute || op.size == 0 || op.duration_ns < kLeastGridKernelNs ||
-        has_company[i])
+        has_company[i] || op.kernel.is_library)
       continue;
     const Device* device = slice.catalog->find_device(op.device);
     const int64_t units = device != nullptr ? device->limits.multiprocessors : 0;

@@ -6,7 +6,10 @@ namespace igt {
 namespace {
 
 constexpr int64_t kTinyBytes = 64 << 10, kFewestTiny = 32;
-constexpr size_t kShortestRun = 8;
+constexpr size_t kShortestRun = 2;
+
+// Shorter runs are often a call's separate arguments, and are named only where they cost much.
+constexpr int64_t kLongRun = 8, kLeastPctOfShortRuns = 10;
 
 // Tiny copies that follow each other on a stream, in one direction.
 std::vector<std::vector<Index>> runs_of_tiny_copies(const Slice& slice) {
@@ -52,7 +55,11 @@ Finding find_tiny_copies(const Slice& slice) {
   if (evidence.finding.count < kFewestTiny) return {};
   evidence.finding.rounds = static_cast<int64_t>(runs.size());
   evidence.finding.is_plain = 10 * alike >= 9 * evidence.finding.count;  // the pieces of one buffer
-  return evidence.conclude(changed);
+  Finding found = evidence.conclude(changed);
+  if (found.count >= kLongRun * found.rounds) return found;
+  found.is_plain = false;
+  const int64_t span_ns = slice.ops.back().end_ns() - slice.ops.front().start_ns;
+  return found.saving_ns >= span_ns / 100 * kLeastPctOfShortRuns ? found : Finding();
 }
 
 constexpr TimelinePattern kTinyCopies{

@@ -238,8 +238,11 @@ void add_stack_tables(Report& report, const ReportInput& input) {
                   wants_operators);
   }
   if (!groups.lines.empty())
-    add_launching_lines(report, by_weight(std::move(groups.lines)), gpu_ns, options.top);
-  if (!groups.host.empty()) add_host_time(report, by_weight(std::move(groups.host)), options.top);
+    add_launching_lines(report, by_weight(std::move(groups.lines)), gpu_ns, options.top_or_all());
+  if (!groups.host.empty()) {
+    add_host_time(report, by_weight(std::move(groups.host)), options.top_or_all());
+    if (!summary.facts[fact::kCpuIntervalNs]) report.tables.back().place = Table::kOnlyInFull;
+  }
   if (!root.children.empty()) report.tables.push_back(tree_table(root));
 }
 

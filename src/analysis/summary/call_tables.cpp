@@ -82,7 +82,8 @@ namespace {
 
 void add_call_tables(Report& report, const ReportInput& input) {
   const Summary& summary = input.summary;
-  report.tables.push_back(api_table(summary, input.options.top));
+  report.tables.push_back(
+      with_place(api_table(summary, input.options.top), input.main_unless_model()));
   report.tables.push_back(failed_call_table(summary));
   report.tables.push_back(failed_launch_table(summary));
 }

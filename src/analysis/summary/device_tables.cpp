@@ -56,7 +56,7 @@ Table device_table(const Summary& summary) {
 
 void add_device_table(Report& report, const ReportInput& input) {
   const Summary& summary = input.summary;
-  report.tables.push_back(device_table(summary));
+  report.tables.push_back(with_place(device_table(summary), Table::kMain));
   // A job of many GPUs has its table of ranks instead.
   if (summary.job.ranks.size() > 1 && summary.devices.size() > kProcessesInText)
     report.tables.back().title.clear();
@@ -87,7 +87,8 @@ void add_process_tables(Report& report, const ReportInput& input) {
   if (items.size() > std::max<size_t>(1, summary.runs.size()) || summary.files > 1) {
     report.tables.push_back(
         make_table("", "Processes", fields, items,
-                   input.options.top > 0 ? input.options.top : kProcessesInText));
+                   input.options.top_or_all() > 0 ? input.options.top_or_all() : kProcessesInText));
+    report.tables.back().place = Table::kMinor;
   }
 }
 

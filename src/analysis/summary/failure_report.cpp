@@ -89,6 +89,7 @@ void add_failure(Report& report, const ReportInput& input) {
   report.fields.insert(report.fields.begin(), {"failure", std::move(fields)});
   report.tables.push_back(make_lines(title_of(failure, why_unnamed.empty()),
                                      lines_of(summary, why_unnamed), Style::kName));
+  report.tables.back().place = Table::kLead;
 }
 
 }  // namespace

@@ -130,9 +130,10 @@ void add_tree_tables(Report& report, const Summary& summary, size_t top) {
 void add_range_tables(Report& report, const ReportInput& input) {
   const Summary& summary = input.summary;
   report.tables.push_back(
-      range_table(summary, input.options.top, !input.options.summary.range_tree));
+      with_place(range_table(summary, input.options.top, !input.options.summary.range_tree),
+                 input.main_unless_model()));
   if (input.options.summary.range_tree) add_tree_tables(report, summary, input.options.top);
-  report.tables.push_back(mark_table(summary, input.options.top));
+  report.tables.push_back(with_place(mark_table(summary, input.options.top), Table::kMinor));
 }
 
 }  // namespace

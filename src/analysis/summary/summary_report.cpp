@@ -12,6 +12,8 @@
 namespace igt {
 namespace {
 
+constexpr size_t kLinesOfBriefText = 60;
+
 bool is_complete(const Summary& summary) {
   return summary.complete() && missing_ranks(summary).empty();
 }
@@ -173,6 +175,9 @@ Report make_summary_report(const Summary& summary, const ReportOptions& options,
     each->add_tables(report, {summary, options, explanation, profiles});
 
   if (summary.facts[fact::kMemoryCheck]) return report;
+  const bool is_long =
+      options.all || options.explain || options.pages || options.summary.range_tree;
+  report.most_lines = is_long ? 0 : kLinesOfBriefText;
   const auto& kernels = options.summary.kernels;
   if (const std::string filter = summary.facts[fact::kKernelFilter]; !filter.empty())
     report.banner.push_back("Only the kernels that match " + filter);

@@ -78,14 +78,18 @@ void add_work_tables(Report& report, const ReportInput& input) {
       {{"measured_calls", ""}, [](Item item) { return unless_zero(item->second.measured.count); }},
       {{"replayed_calls", ""}, [](Item item) { return unless_zero(item->second.replayed); }}};
   auto& tables = report.tables;
-  tables.push_back(make_table("", "GPU activities", common, all, input.options.top));
+  const bool has_step_table = input.is_of_model() && !input.options.summary.kernels;
+  tables.push_back(with_place(make_table("", "GPU activities", common, all, input.options.top),
+                              has_step_table ? Table::kOnlyInFull : Table::kMain));
   tables.push_back(make_table("kernels", "",
                               common + launch + measuring + kernel_counter_fields(summary), kernels,
                               input.options.top));
   tables.push_back(
       make_table("transfers", "", common + transfer_fields(), transfers, input.options.top));
-  tables.push_back(direction_table(summary, WorkKind::kCopy, "copies", "Copies"));
-  tables.push_back(direction_table(summary, WorkKind::kMigration, "migrations", "Migrations"));
+  tables.push_back(with_place(direction_table(summary, WorkKind::kCopy, "copies", "Copies"),
+                              has_step_table ? Table::kOnlyInFull : Table::kMinor));
+  tables.push_back(with_place(
+      direction_table(summary, WorkKind::kMigration, "migrations", "Migrations"), Table::kMain));
 }
 
 }  // namespace

@@ -9,6 +9,15 @@
 #include "present/html.h"
 
 namespace igt {
+namespace {
+
+constexpr const char* kTopHelp = "Keep the N largest rows of each list; 0 keeps all";
+
+size_t parse_top(const std::string& text) {
+  return static_cast<size_t>(parse_integer(text, 0, INT32_MAX));
+}
+
+}  // namespace
 
 std::optional<Format> OutputOptions::format_of(const std::string& name) const {
   const std::string suffix = extension(name);
@@ -51,14 +60,15 @@ void add_output_options(CommandLine& line, OutputOptions& options) {
 }
 
 void add_top_option(CommandLine& line, size_t& top) {
-  line.option("--top", "N", "Keep the N largest rows of each list; 0 keeps all",
-              [&](const std::string& text) {
-                top = static_cast<size_t>(parse_integer(text, 0, INT32_MAX));
-              });
+  line.option("--top", "N", kTopHelp, [&](const std::string& text) { top = parse_top(text); });
 }
 
 void add_report_options(CommandLine& line, ReportOptions& options) {
-  add_top_option(line, options.top);
+  line.option("--top", "N", kTopHelp, [&](const std::string& text) {
+    options.top = parse_top(text);
+    options.all = true;
+  });
+  line.flag("--all", options.all, "Print every table and row, not just what fits in\n60 lines");
   line.option("--kernel", "REGEX", "Report only the kernels whose names match",
               [&](const std::string& text) { options.summary.kernels.emplace(text); });
   line.flag("--pages", options.pages, "Print each kernel's details: metrics and advice");

@@ -20,14 +20,13 @@ constexpr size_t kThreadCap = 256;  // each takes up to three descriptors
 
 class HostSampler::Worker {
  public:
-  Worker(HostSampler& sampler, int64_t interval_ns)
-      : sampler_(sampler), interval_ns_(interval_ns) {}
+  Worker(HostSampler& sampler, Sampling sampling) : sampler_(sampler), sampling_(sampling) {}
 
   void run() {
     prctl(PR_SET_TIMERSLACK, 1);
     Period scans(kScanIntervalNs), cuts(kFlushIntervalNs);
     for (int64_t due_ns = now_ns(); !sampler_.ending_;) {
-      take_samples_until(due_ns);
+      sampling_.only_python ? sleep_until(due_ns) : take_samples_until(due_ns);
       const int64_t time_ns = now_ns();
       const bool scans_now = scans.due(time_ns), cuts_now = cuts.due(time_ns);
       for (auto each = threads_.begin(); each != threads_.end();) {
@@ -37,11 +36,21 @@ class HostSampler::Worker {
         each = is_there ? std::next(each) : threads_.erase(each);
       }
       exchange(scans_now);
-      due_ns = std::max(due_ns + (threads_.empty() ? 5 * kMillisecond : interval_ns_), time_ns);
+      const bool awaits_threads = threads_.empty() && !sampling_.only_python;
+      due_ns =
+          std::max(due_ns + (awaits_threads ? 5 * kMillisecond : sampling_.interval_ns), time_ns);
     }
   }
 
  private:
+  // The interval is long, and the end of a run must not wait for it.
+  void sleep_until(int64_t due_ns) {
+    std::unique_lock lock(sampler_.mutex_);
+    sampler_.changed_.wait_for(lock, std::chrono::nanoseconds(due_ns - now_ns()), [&] {
+      return sampler_.ending_ || sampler_.shared_.asked != sampler_.shared_.followed;
+    });
+  }
+
   void take_samples_until(int64_t due_ns) {
     std::vector<pollfd> watched;
     for (const auto& [id, thread] : threads_)
@@ -58,6 +67,7 @@ class HostSampler::Worker {
   }
 
   void note_refusals(const SampledThread& thread) {
+    if (sampling_.only_python) return;  // nobody asked for those
     if (const int code = thread.reading_error()) {
       notes_.insert("Some threads are not sampled: " + errno_text(code) + ". " +
                     (code == EMFILE ? "Raise 'ulimit -n'" : ptrace_advice()));
@@ -73,18 +83,20 @@ class HostSampler::Worker {
   void find_threads(uint32_t id, pid_t pid) {
     const auto [entry, is_new] = processes_.try_emplace(id, pid, images_, codes_);
     SampledProcess& process = entry->second;
-    if (is_new && process.has_unreadable_python())
+    if (is_new && !sampling_.only_python && process.has_unreadable_python())
       notes_.insert(std::string("Samples have no Python frames: igt reads ") + kPythonsRead);
     process.find_python_threads();
     for (const pid_t thread : threads_of(pid)) {
       if (threads_.count({id, thread}) != 0) continue;
+      if (sampling_.only_python && !process.runs_python(static_cast<uint32_t>(thread))) continue;
       const auto name = read_file(fmt::format("/proc/{}/task/{}/comm", pid, thread));
       if (starts_with(name.value_or(""), "igt-")) continue;
       if (threads_.size() == kThreadCap) {
-        notes_.insert(fmt::format("Only the first {} threads are sampled", kThreadCap));
+        if (!sampling_.only_python)
+          notes_.insert(fmt::format("Only the first {} threads are sampled", kThreadCap));
         return;
       }
-      threads_.try_emplace({id, thread}, process, id, pid, thread, interval_ns_);
+      threads_.try_emplace({id, thread}, process, id, pid, thread, sampling_);
     }
   }
 
@@ -119,7 +131,7 @@ class HostSampler::Worker {
   }
 
   HostSampler& sampler_;
-  const int64_t interval_ns_;
+  const Sampling sampling_;
   CodeFiles images_;
   CodeIds codes_;
   std::map<uint32_t, SampledProcess> processes_;
@@ -128,20 +140,25 @@ class HostSampler::Worker {
   std::set<std::string> notes_;
 };
 
-HostSampler::HostSampler(Recording& recording, FrameIds& frames, int64_t interval_ns)
+HostSampler::HostSampler(Recording& recording, FrameIds& frames, Sampling sampling)
     : recording_(recording),
       frames_(frames),
-      thread_([this, interval_ns] { Worker(*this, interval_ns).run(); }) {}
+      thread_([this, sampling] { Worker(*this, sampling).run(); }) {}
 
 HostSampler::~HostSampler() {
+  std::unique_lock lock(mutex_);
   ending_ = true;
+  lock.unlock();
+  changed_.notify_one();
   thread_.join();
 }
 
 void HostSampler::watch(std::map<uint32_t, pid_t> processes) {
   const std::lock_guard lock(mutex_);
-  if (processes != shared_.wanted) ++shared_.asked;
+  if (processes == shared_.wanted) return;
+  ++shared_.asked;
   shared_.wanted = std::move(processes);
+  changed_.notify_one();
 }
 
 void HostSampler::rest() {

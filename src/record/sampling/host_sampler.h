@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <mutex>
 #include <set>
 #include <thread>
@@ -15,7 +16,7 @@ namespace igt {
 // since a large library takes a while to read.
 class HostSampler {
  public:
-  HostSampler(Recording& recording, FrameIds& frames, int64_t interval_ns);
+  HostSampler(Recording& recording, FrameIds& frames, Sampling sampling);
   HostSampler(const HostSampler&) = delete;
   HostSampler& operator=(const HostSampler&) = delete;
   ~HostSampler();
@@ -47,6 +48,7 @@ class HostSampler {
   StackTable table_{frames_.symbols};
   std::unordered_map<std::string, uint32_t> stacks_;
   std::mutex mutex_;
+  std::condition_variable changed_;
   Shared shared_;
   std::atomic<bool> ending_ = false;
   std::thread thread_;

@@ -33,6 +33,7 @@ class SampledProcess {
 
   // Call when threads may have come or gone.
   void find_python_threads();
+  bool runs_python(uint32_t thread) const { return python_states_.count(thread) != 0; }
 
   bool has_unreadable_python() const { return runtime_ != 0 && !python_; }
 

@@ -42,13 +42,14 @@ bool are_same(const std::vector<RawFrame>& a, const std::vector<RawFrame>& b) {
 }  // namespace
 
 SampledThread::SampledThread(SampledProcess& process, uint32_t process_id, pid_t pid, pid_t thread,
-                             int64_t interval_ns)
+                             Sampling sampling)
     : process_(process),
       pid_(pid),
       thread_(thread),
-      interval_ns_(interval_ns),
+      interval_ns_(sampling.interval_ns),
+      only_python_(sampling.only_python),
       schedule_(open_in_proc(pid, thread, "schedstat")),
-      beat_(interval_ns) {
+      beat_(sampling.interval_ns) {
   system_call_ = open_in_proc(pid, thread, "syscall");
   if (!system_call_ && errno != ENOENT && errno != ESRCH) reading_error_ = errno;
   current_.row = {now_ns(), 0, process_id, static_cast<uint32_t>(thread), 0, HostSample::kRunning};
@@ -60,8 +61,7 @@ void SampledThread::take_sample() {
     sample_due_ns_ = time_ns < seek_until_ns_ ? time_ns + kSeekIntervalNs : INT64_MAX;
   if (!event_ || !event_->take(sample)) return;
   const bool is_fresh = now_ns() - sample.time_ns < kFreshNs;
-  std::vector<RawFrame> python;
-  process_.add_python(static_cast<uint32_t>(thread_), python);  // first, since it is not a copy
+  const std::vector<RawFrame> python = python_frames();  // first, since it is not a copy
   beat_.count(sample.time_ns, !python.empty());
   sample_due_ns_ = beat_.next_written_ns();
   latest_.clear();
@@ -112,9 +112,13 @@ std::vector<RawFrame> SampledThread::running_frames(int64_t time_ns) {
   const int64_t ran_ns = std::strtoll(last_schedule_.c_str(), nullptr, 10);
   if (std::exchange(ran_ns_, ran_ns) != ran_ns || ran_ns == 0) ++uses_of_latest_;
   if (!latest_.empty() && (!event_ || uses_of_latest_ <= kMostUsesOfSample)) return latest_;
-  std::vector<RawFrame> python;
-  process_.add_python(static_cast<uint32_t>(thread_), python);
-  return python;
+  return python_frames();
+}
+
+std::vector<RawFrame> SampledThread::python_frames() {
+  std::vector<RawFrame> frames;
+  process_.add_python(static_cast<uint32_t>(thread_), frames);
+  return frames;
 }
 
 void SampledThread::cut(std::vector<RawSample>& ended) {
@@ -156,14 +160,15 @@ bool SampledThread::look(int64_t time_ns, std::vector<RawSample>& ended) {
   }
   const size_t last = call.rfind(' ');
   if (last == std::string::npos) {
-    reach(time_ns, HostSample::kRunning, running_frames(time_ns), ended);
+    reach(time_ns, HostSample::kRunning, only_python_ ? python_frames() : running_frames(time_ns),
+          ended);
     return true;
   }
   const Registers registers{std::strtoull(&call[last], nullptr, 16),
                             std::strtoull(&call[call.rfind(' ', last - 1) + 1], nullptr, 16)};
   if (registers.pc == 0) return false;  // it has exited
   std::vector<RawFrame> frames;
-  process_.add_native(registers, {}, frames);
+  if (!only_python_) process_.add_native(registers, {}, frames);
   process_.add_python(static_cast<uint32_t>(thread_), frames);
   // Had it woken meanwhile, those would be a mix of two stacks.
   const bool stayed = read_again(schedule_) == schedule;

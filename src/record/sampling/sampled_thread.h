@@ -12,12 +12,18 @@ struct RawSample {
   std::vector<RawFrame> frames;
 };
 
+struct Sampling {
+  int64_t interval_ns;
+  // Only the threads of Python, and only its frames. That just reads memory, so it is always safe.
+  bool only_python;
+};
+
 // Follows one thread by the wall clock. Whether it runs or waits is looked up at each interval. A
 // thread that waits is unwound where it sleeps, and one that runs from the kernel's latest sample.
 class SampledThread {
  public:
   SampledThread(SampledProcess& process, uint32_t process_id, pid_t pid, pid_t thread,
-                int64_t interval_ns);
+                Sampling sampling);
 
   // False where the thread is gone. A stretch that has ended goes to `ended`.
   bool look(int64_t time_ns, std::vector<RawSample>& ended);
@@ -38,6 +44,7 @@ class SampledThread {
  private:
   void open_event();
   std::vector<RawFrame> running_frames(int64_t time_ns);
+  std::vector<RawFrame> python_frames();
   bool moves_bulk_data(int64_t time_ns);
   void reach(int64_t time_ns, HostSample::State state, std::vector<RawFrame> frames,
              std::vector<RawSample>& ended);
@@ -45,6 +52,7 @@ class SampledThread {
   SampledProcess& process_;
   const pid_t pid_, thread_;
   const int64_t interval_ns_;
+  const bool only_python_;
   Fd system_call_, schedule_;  // its files in /proc
   std::string last_schedule_;
   std::unique_ptr<PerfEvent> event_;

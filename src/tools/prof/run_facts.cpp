@@ -53,8 +53,8 @@ void state_facts(const ProfOptions& options, const std::vector<std::string>& com
   if (recorder.duration_ns && !attaches) recording.state(fact::kDurationNs, recorder.duration_ns);
   if (recorder.collect.stacks) recording.state(fact::kStacksOption, true);
   if (options.report.operators) recording.state(fact::kOpsOption, true);
-  if (recorder.sample_interval_ns)
-    recording.state(fact::kCpuIntervalNs, recorder.sample_interval_ns);
+  if (recorder.sampling && !recorder.sampling->only_python)
+    recording.state(fact::kCpuIntervalNs, recorder.sampling->interval_ns);
   if (options.keep) recording.state(fact::kKeepLastOption, options.keep_text);
   if (geteuid() == 0 && !environment_value("SUDO_UID").empty())
     recording.state(fact::kUnderSudo, true);

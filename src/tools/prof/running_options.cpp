@@ -6,7 +6,7 @@
 namespace igt {
 namespace {
 
-constexpr int64_t kUsualRate = 1000, kHighestRate = 10'000;
+constexpr int64_t kUnaskedRate = 50, kUsualRate = 1000, kHighestRate = 10'000;
 constexpr int64_t kLeastKeptBytes = 1 << 20, kMostKeptBytes = int64_t{64} << 30;
 
 // "30m" is a time, and "30M" a size.
@@ -39,8 +39,10 @@ void add_running_options(CommandLine& line, ProfOptions& options) {
             "Sample the host's threads, running or waiting, and\nsay what they did while the GPU "
             "was idle");
   line.option(
-      "--cpu-rate", "HZ", "Samples a second for --cpu (default: 1000)",
-      [&](const std::string& text) { options.sample_rate = parse_integer(text, 1, kHighestRate); });
+      "--cpu-rate", "HZ",
+      "Samples a second for --cpu (default: 1000). 0 also\nturns off the slow sampling of Python's "
+      "lines",
+      [&](const std::string& text) { options.sample_rate = parse_integer(text, 0, kHighestRate); });
   line.flag("--live", options.live, "Show the busiest kernels each second, as top does");
   line.flag("--start-paused", options.recorder.starts_paused,
             "Record nothing until 'igt ctl PID start'");
@@ -59,8 +61,11 @@ void resolve_running_options(const CommandLine& line, ProfOptions& options) {
   RecorderOptions& recorder = options.recorder;
   options.power |= line.was_typed("power-device");
   recorder.collect.stacks |= options.report.operators;
-  if (options.samples_host || line.was_typed("cpu-rate"))
-    recorder.sample_interval_ns = kSecond / options.sample_rate.value_or(kUsualRate);
+  const bool is_asked = options.samples_host || line.was_typed("cpu-rate");
+  if (options.sample_rate != 0) {
+    const int64_t rate = is_asked ? options.sample_rate.value_or(kUsualRate) : kUnaskedRate;
+    recorder.sampling = {kSecond / rate, !is_asked};
+  }
   if (!options.slow_limits.empty() && !options.keep)
     throw Error("--dump-slow writes what --keep-last holds", "Add one, such as --keep-last 30s.");
   if ((options.keep || recorder.starts_paused) && options.repeat > 1) {
