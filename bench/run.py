@@ -12,6 +12,7 @@ import accuracy
 import advice_savings
 import counter_cost
 import explaining
+import first_advice
 import gate
 import kern_reading
 import mem_cost
@@ -50,6 +51,8 @@ BENCHMARKS: dict[str, tuple[Callable[[Setup], Iterable[Figure]], str | None]] = 
     "opencl-scale": (scale.opencl_scale, "opencl"),
     "torch-resting": (running.torch_resting, "cuda"),
     "torch-stacks": (running.torch_stacks, "cuda"),
+    "torch-ops": (running.torch_operators, "cuda"),
+    "first-advice": (first_advice.first_advice, "cuda"),
     "torch-cpu": (running.torch_cpu, "cuda"),
     "attach-cuda": (running.cuda_cycles, "cuda"),
     "attach-opencl": (running.opencl_cycles, "opencl"),

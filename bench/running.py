@@ -70,18 +70,26 @@ def torch_resting(setup: Setup) -> list[Figure]:
     ]
 
 
-def torch_stacks(setup: Setup) -> list[Figure]:
+def against_profiler(setup: Setup, option: str, words: list[str], name: str, most: float) -> Figure:
     step = torch_command()
     contestants: Contestants = {
         "alone": (no_tool, step),
-        "igt": (prof_with(setup, "--stacks"), step),
-        "torch.profiler": (no_tool, [*step, "profiled"]),
+        "igt": (prof_with(setup, option), step),
+        "torch.profiler": (no_tool, [*step, "profiled", *words]),
     }
     timings = compare(contestants, setup.runs, Schedule(6, 4, 5))
 
     value, interval = paired_ratio(added_ns(timings, "igt"), added_ns(timings, "torch.profiler"))
-    name = "PyTorch step, time added by --stacks / by torch.profiler with stacks"
-    return [Figure(name, value, None, 0.5, interval, describe(timings, "ms", 1e6), timings.ns)]
+    name = f"PyTorch step, time added by {option} / by torch.profiler with {name}"
+    return Figure(name, value, None, most, interval, describe(timings, "ms", 1e6), timings.ns)
+
+
+def torch_stacks(setup: Setup) -> list[Figure]:
+    return [against_profiler(setup, "--stacks", [], "stacks", 0.5)]
+
+
+def torch_operators(setup: Setup) -> list[Figure]:
+    return [against_profiler(setup, "--ops", ["shapes"], "shapes, stacks and memory", 0.333)]
 
 
 def torch_cpu(setup: Setup) -> list[Figure]:

@@ -1,7 +1,8 @@
 """A launch-bound PyTorch training step: a small Transformer, with AdamW.
 
-Usage: torch_step.py [profiled] FOLDER, as bench/turns.py runs it. With the first word, each turn
-runs under torch.profiler with stacks; starting and stopping that are not timed.
+Usage: torch_step.py [profiled [shapes]] FOLDER, as bench/turns.py runs it. With the first word,
+each turn runs under torch.profiler with stacks, and with the second with shapes and memory too.
+Starting and stopping that are not timed.
 """
 
 import contextlib
@@ -35,7 +36,8 @@ def make_step() -> Callable[[], None]:
 
 
 if __name__ == "__main__":
-    profiler = functools.partial(torch.profiler.profile, with_stack=True)
+    more = dict.fromkeys(("record_shapes", "profile_memory"), "shapes" in sys.argv)
+    profiler = functools.partial(torch.profiler.profile, with_stack=True, **more)
     around: Callable[[], contextlib.AbstractContextManager[object]] = contextlib.nullcontext
     if "profiled" in sys.argv:
         around = profiler

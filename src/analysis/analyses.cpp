@@ -6,6 +6,8 @@
   X(kFailureAnalysis) \
   X(kSteadyAnalysis) \
   X(kAdviceAnalysis) \
+  X(kOperationAnalysis) \
+  X(kTensorAnalysis) \
   X(kStepWorkAnalysis) \
   X(kWorkAnalysis) \
   X(kCallAnalysis) \

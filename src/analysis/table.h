@@ -56,6 +56,7 @@ enum class Style {
   kInstant,  // a time from the start, to the microsecond
   kBytes,
   kRate,
+  kFlops,  // a second
   kPercent,
   kEnergy,
   kPower,
@@ -122,7 +123,8 @@ struct Report {
   std::vector<GateCheck> checks = {};  // only in JUnit's format
   bool is_one_table = false;           // CSV then holds its last table, and nothing else
   size_t most_lines = 0;               // of its text; 0 for any number
-  std::string footer = {};             // only in text
+  std::function<bool(const std::string&)> is_kernel = {};  // such a text rewords their names
+  std::string footer = {};                                 // only in text
 };
 
 // A column, with how to get its value from an item.

@@ -91,6 +91,10 @@ std::string format_rate(double bytes_per_second) {
   return scaled(bytes_per_second, 1000, std::array{"B/s", "kB/s", "MB/s", "GB/s", "TB/s"});
 }
 
+std::string format_flops(double per_second) {
+  return scaled(per_second, 1000, std::array{"", "k", "M", "G", "T", "P"});
+}
+
 std::string count_of(int64_t count, std::string_view singular, std::string_view plural) {
   if (count == 1) return fmt::format("1 {}", singular);
   if (plural.empty()) return fmt::format("{} {}s", count, singular);

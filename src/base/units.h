@@ -21,6 +21,7 @@ std::string format_bytes(double bytes);
 std::string format_energy(double joules);
 std::string format_power(double watts);
 std::string format_rate(double bytes_per_second);
+std::string format_flops(double per_second);  // "612.0T"
 
 // "1 kernel", "2 kernels"
 std::string count_of(int64_t count, std::string_view singular, std::string_view plural = {});

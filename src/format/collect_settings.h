@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cstdint>
-#include "format/collect_settings.h"
 
 namespace igt {
 
@@ -42,8 +41,9 @@ struct CollectSettings {
   bool all_work = true;
   bool default_calls = true;
   bool all_calls = false;
-  bool stacks = false;    // take the host's stack at each launch; for igt mem, with Python's frames
-  bool debugged = false;  // igt debug
+  bool stacks = false;  // take the host's stack at each launch; for igt mem, with Python's frames
+  bool operators = false;                  // follow PyTorch's operators, modules and tensors
+  bool debugged = false;                   // igt debug
   std::array<char, 2048> call_patterns{};  // globs, with commas between
 };
 

@@ -40,6 +40,8 @@ enum class Message : uint16_t {
   kMemoryError,
   kUnchecked,
   kActivity,
+  kOperation,
+  kGraphNode,
 };
 
 // Text: the name.
@@ -108,6 +110,20 @@ struct CodeMessage {
 // Text: the next piece of a cubin.
 struct ImageMessage {
   uint32_t id = 0;
+};
+
+// A frame of an operation. Text: its name, and for an operator a zero byte and its inputs.
+struct OperationMessage {
+  static constexpr uint32_t kIdLimit = 1 << 18;
+  uint32_t id = 0, parent = 0;
+  Frame::Kind kind = Frame::kOperator;
+};
+
+// A node of a graph was made, by a thread that was in that operation, or as a copy of another.
+struct GraphNodeMessage {
+  uint64_t node = 0, original = 0;
+  uint32_t thread = 0, operation = 0;
+  uint8_t opens = 0;
 };
 
 struct RawFrame {

@@ -8,6 +8,8 @@
 namespace igt {
 namespace {
 
+constexpr std::string_view kBuildInName = " [build ";
+
 constexpr size_t kLongestNameRead = 1000;
 
 // `marks` have spaces between them. One that starts with '^' must start the name.
@@ -149,8 +151,8 @@ std::string telling_part(std::string_view name, const Origin& origin) {
     const std::string inner = is_generic ? operation_inside(name) : "", type = type_inside(name);
     return (inner.empty() ? function : inner) + (type.empty() ? "" : " (" + type + ")");
   }
-  const size_t open = name.find('<'), close = name.find(">(");
-  if (open >= close || close == std::string_view::npos) return function;
+  const size_t open = name.find('<'), close = std::min(name.find(">("), name.size());
+  if (open >= close) return function;
   const std::string arguments(name.substr(open + 1, close - open - 1));
   // CUTLASS's kernels are all one template, of the type that says what they do.
   if (has_mark(function, "^Kernel ^device_kernel")) return plain_name(arguments);
@@ -180,7 +182,12 @@ KernelKind kind_of_kernel(std::string_view name) {
       has_mark(name,
                "sgemm scudnn _f32f32_f32f32_f32_ dgrad_engine<float wgrad_alg0_engine<float "
                "wgrad_alg1_engine<float");
-  kind.is_channels_first = has_mark(name, "bn_bw_1C11_kernel bn_fw_tr_1C11_kernel");
+  kind.is_channels_first =
+      has_mark(name,
+               "bn_bw_1C11_kernel bn_fw_tr_1C11_kernel batch_norm_backward_kernel< "
+               "batch_norm_collect_statistics_kernel<");
+  kind.checks_a_trial = has_mark(name, "RedzoneAllocator xla_fp_comparison");
+  kind.is_of_autotuner = kind.checks_a_trial || has_mark(name, "RepeatBufferKernel DelayKernel");
   kind.is_once_a_step =
       kind.job == KernelJob::kOptimizer ||
       has_mark(name, "loss indexSelect embedding gather_kernel ArgMax multinomial");
@@ -196,13 +203,15 @@ std::string display_name(const std::string& name) {
   // These have short names, which say more than igt could.
   if (origin == nullptr || has_mark(origin->name, "XLA Inductor CuPy")) return name;
   const Purpose* purpose = purpose_of(bare);
-  const size_t build = name.rfind(" [build ");
+  const size_t build = name.rfind(kBuildInName);
   return origin->name + (purpose != nullptr ? " " + std::string(purpose->words) : "") + ": " +
          telling_part(bare.substr(0, build), *origin) +
          (build != std::string::npos ? name.substr(build) : "");
 }
 
 std::string brief_name(const std::string& name) {
+  if (const size_t build = name.rfind(kBuildInName); build != std::string::npos)
+    return brief_name(name.substr(0, build));
   const std::string shown = display_name(name);
   if (shown != name) return shown.substr(0, shown.find('<')).substr(shown.find(": ") + 2, 60);
   const std::string plain = starts_with(name, "[") ? "" : plain_name(name);

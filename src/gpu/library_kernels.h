@@ -31,6 +31,8 @@ struct KernelKind {
   bool is_library : 1;          // the user did not write it, and cannot change it
   bool lacks_tensor_cores : 1;  // it multiplies matrices in single precision, without them
   bool is_channels_first : 1;   // a kernel for NCHW that has a faster twin for NHWC
+  bool is_of_autotuner : 1;     // XLA's autotuner runs it around its candidates
+  bool checks_a_trial : 1;      // and this one just after a candidate
   bool is_once_a_step : 1;      // of a loss, an embedding, sampling or an optimizer
 
   bool multiplies() const {

@@ -32,8 +32,8 @@ void Linker::add(const Call& call, bool starts_work) {
   } else if (slot.correlation != 0 && may_get_work(slot)) {
     keep_longer(slot, call.start_ns);
   }
-  slot = {call.start_ns, call.correlation, space,      call.process,
-          call.scope,    call.stack,       call.flags, !starts_work};
+  slot = {call.start_ns, call.correlation, space,      call.process, call.scope,
+          call.stack,    call.operation,   call.opens, call.flags,   !starts_work};
   if (slot.owes_work()) ++unclaimed_;
 }
 
@@ -71,10 +71,15 @@ const Linker::Launch* Linker::link(Work& work) {
   claimed_ = *launch;
   if (launch->owes_work()) --unclaimed_;
   launch->claimed = true;
+  launch->opens = 0;
   if (older != older_.end() && !may_get_work(*launch)) older_.erase(older);
   work.process = claimed_.process;
   work.scope = claimed_.scope;
   work.stack = claimed_.stack;
+  if (work.operation == 0) {
+    work.operation = claimed_.operation;
+    work.opens = claimed_.opens;
+  }
   return &claimed_;
 }
 

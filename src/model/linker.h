@@ -21,7 +21,8 @@ class Linker {
     uint32_t correlation, space;
     ProcessId process;
     ScopeId scope;
-    FrameId stack;
+    FrameId stack, operation;
+    uint8_t opens;
     uint8_t flags;  // the Call's
     bool claimed;
 
@@ -35,8 +36,8 @@ class Linker {
   // With `starts_work` false, it is forgotten as soon as it is no longer recent.
   void add(const Call& call, bool starts_work = true);
 
-  // Gives the work the process, the scope and the stack of its call, which it returns as it was
-  // before. Null where that is not known. Good until the next call.
+  // Gives the work the process, the scope, the stack and the operation of its call, which it
+  // returns as it was before. Null where that is not known. Good until the next call.
   const Launch* link(Work& work);
 
   // A recent call, which stays unclaimed. It must match in nothing but its API.

@@ -12,6 +12,11 @@ namespace {
 constexpr size_t kPushedCap = 4096;
 constexpr size_t kStartedCap = 1 << 16;
 
+// Some releases of NCCL never pop these, and the first would then own all of the program's work.
+bool is_left_open(std::string_view domain, std::string_view name) {
+  return domain == "NCCL" && (starts_with(name, "ncclCommInit") || name == "ncclCommFinalize");
+}
+
 }  // namespace
 
 NameId RangeTracker::label_id(std::string_view text) {
@@ -23,15 +28,11 @@ void RangeTracker::on_event(const RangeMessage& event, std::string_view domain,
   const uint32_t domain_id = label_id(domain);
   const auto name_id = [&] { return label_id(name.empty() ? "(unnamed)" : name); };
   switch (event.action) {
-    case RangeAction::kPush: push(event, domain_id, name_id()); break;
-    case RangeAction::kPop:
-      // Each domain nests on its own.
-      close_if_open(nesting_.pop(event.thread,
-                                 [&](const Open& each) {
-                                   return each.key == event.id && each.row.domain == domain_id;
-                                 }),
-                    event);
+    case RangeAction::kPush:
+      is_left_open(domain, name) ? push_apart(event, domain_id, name_id())
+                                 : push(event, domain_id, name_id());
       break;
+    case RangeAction::kPop: pop(event, domain_id); break;
     case RangeAction::kStart: start(event, domain_id, name_id()); break;
     case RangeAction::kEnd: {
       const auto id = started_ids_.extract(event.id);
@@ -73,6 +74,32 @@ void RangeTracker::push(const RangeMessage& event, NameId domain, NameId name) {
     close(nesting_.pop_outermost(event.thread), event.time_ns, nullptr);
 }
 
+// Each domain nests on its own.
+void RangeTracker::pop(const RangeMessage& event, NameId domain) {
+  const auto matches = [&](const Open& each) {
+    return each.key == event.id && each.row.domain == domain;
+  };
+  std::optional<Open> range = nesting_.pop(event.thread, matches);
+  if (const auto own = apart_.find(event.thread);
+      !range && own != apart_.end() && matches(own->second))
+    range = apart_.extract(own).mapped();
+  close_if_open(range, event);
+}
+
+void RangeTracker::push_apart(const RangeMessage& event, NameId domain, NameId name) {
+  if (const auto earlier = apart_.extract(event.thread)) add_as_mark(earlier.mapped());
+  Open range = open(event, domain, name);
+  range.row.scope = nesting_.scope_of(event.thread);
+  apart_.size() < kPushedCap ? void(apart_.emplace(event.thread, range)) : add_as_mark(range);
+}
+
+void RangeTracker::add_as_mark(const Open& range) {
+  Range mark = range.row;
+  mark.end_thread = mark.thread;
+  mark.flags = Range::kMark;
+  if (range.collecting) recording_.add(mark);
+}
+
 void RangeTracker::start(const RangeMessage& event, NameId domain, NameId name) {
   nesting_.start(open(event, domain, name));
   started_ids_[event.id] = last_id_;
@@ -107,6 +134,7 @@ void RangeTracker::close(const Open& range, int64_t time_ns, const RangeMessage*
 void RangeTracker::finish(int64_t time_ns) {
   nesting_.for_each([&](const Open& range) { close(range, time_ns, nullptr); });
   nesting_.clear();
+  for (const auto& [thread, range] : std::exchange(apart_, {})) add_as_mark(range);
 }
 
 void RangeTracker::append_open_ranges(std::vector<OpenRange>& ranges) const {

@@ -17,6 +17,8 @@ class RangeTracker {
   // The scope of a call that is being recorded.
   ScopeId on_call(const Call& call);
 
+  ScopeId scope_of(uint32_t thread) { return nesting_.scope_of(thread); }
+
   // Ends the ranges that the program left open.
   void finish(int64_t time_ns);
 
@@ -29,6 +31,9 @@ class RangeTracker {
   Open open(const RangeMessage& event, NameId domain, NameId name);
   void push(const RangeMessage& event, NameId domain, NameId name);
   void start(const RangeMessage& event, NameId domain, NameId name);
+  void pop(const RangeMessage& event, NameId domain);
+  void push_apart(const RangeMessage& event, NameId domain, NameId name);
+  void add_as_mark(const Open& range);
   void close_if_open(const std::optional<Open>& range, const RangeMessage& event);
   void close(const Open& range, int64_t time_ns, const RangeMessage* event);
   bool was_collected(const Open& range) const;
@@ -37,6 +42,7 @@ class RangeTracker {
   const ProcessId process_;
   RangeNesting nesting_;
   std::unordered_map<uint64_t, uint64_t> started_ids_;  // from NVTX's id
+  std::unordered_map<uint32_t, Open> apart_;            // by thread: a range that is in no scope
   uint64_t last_id_ = 0;
   uint64_t calls_ = 0;
 };

@@ -72,8 +72,8 @@ ScopeId Recording::new_scope(ScopeId parent, NameId name, NameId domain) {
 bool Recording::has_spare_frames() const { return frame_ids_.size() < kFrameCap / 2; }
 
 FrameId Recording::frame_id(Frame frame) {
-  const std::array<uint64_t, 7> key{frame.parent,  frame.name, frame.file,  frame.line,
-                                    frame.library, frame.kind, frame.offset};
+  const std::array<uint64_t, 8> key{frame.parent,  frame.name, frame.file,   frame.line,
+                                    frame.library, frame.kind, frame.offset, frame.inputs};
   if (const auto known = frame_ids_.find(key); known != frame_ids_.end()) return known->second;
   if (frame_ids_.size() >= kFrameCap || frame_depths_[frame.parent] == Frame::kDepthLimit) {
     count(LossStat::kStacksOverCap);

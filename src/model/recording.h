@@ -114,7 +114,7 @@ class Recording {
   uint32_t last_name_ = kOtherName;
   std::unordered_map<uint64_t, uint32_t> scope_ids_;
   uint32_t last_scope_ = 0;
-  std::map<std::array<uint64_t, 7>, FrameId> frame_ids_;
+  std::map<std::array<uint64_t, 8>, FrameId> frame_ids_;
   std::vector<uint16_t> frame_depths_{0};  // by id
   bool ends_segment_ = false;
   std::array<int64_t, kLossStatCount> counts_{};

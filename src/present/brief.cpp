@@ -91,7 +91,8 @@ class Cutter {
         auto* name = std::get_if<std::string>(&row[i].data);
         if (name == nullptr) continue;
         const size_t indent = std::min(name->find_first_not_of(' '), name->size());
-        *name = name->substr(0, indent) + display_name(name->substr(indent));
+        if (whole_.is_kernel(name->substr(indent)))
+          *name = name->substr(0, indent) + display_name(name->substr(indent));
         if (options_.width == 0) *name = shorten_name(*name, kLongestNameInPipe);
       }
     }

@@ -26,6 +26,7 @@ std::string number_text(double number, Style style) {
     case Style::kInstant: return fmt::format("{:.6f}s", number / 1e9);
     case Style::kBytes: return format_bytes(number);
     case Style::kRate: return format_rate(number);
+    case Style::kFlops: return format_flops(number);
     case Style::kPercent: return fmt::format("{:.2f}%", number);
     case Style::kEnergy: return format_energy(number);
     case Style::kPower: return format_power(number);

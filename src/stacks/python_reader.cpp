@@ -19,19 +19,20 @@ struct PythonReader::Layout {
   uint16_t previous, code, instruction, owner;
   uint16_t name, file, first_line, line_table, bytecode;
   uint16_t ascii_text, wide_text;
+  uint16_t locals;
 };
 
 namespace {
 
 constexpr PythonReader::Layout kLayouts[] = {
-    {8, 40, 8, 176, 24, -1, 24, 32, 104, 0, 112, 104, 40, 120, 0, 48, 72},
-    {9, 40, 8, 176, 24, -1, 24, 32, 104, 0, 112, 104, 40, 120, 0, 48, 72},
-    {10, 40, 8, 176, 24, -1, 24, 32, 96, 0, 112, 104, 40, 120, 0, 48, 72},
-    {11, 48, 16, 160, 56, 8, 48, 32, 56, 69, 128, 112, 72, 136, 184, 48, 72},
-    {12, 48, 72, 144, 56, 0, 8, 0, 56, 70, 128, 112, 68, 136, 192, 40, 56},
-    {13, 640, 7344, 160, 72, -1, 8, 0, 56, 70, 128, 112, 68, 136, 200, 40, 56},
-    {14, 816, 7344, 160, 72, -1, 8, 0, 56, 74, 128, 112, 68, 136, 208, 40, 56},
-    {15, 944, 7336, 184, 72, -1, 8, 0, 56, 74, 128, 112, 68, 136, 208, 40, 56}};
+    {8, 40, 8, 176, 24, -1, 24, 32, 104, 0, 112, 104, 40, 120, 0, 48, 72, 360},
+    {9, 40, 8, 176, 24, -1, 24, 32, 104, 0, 112, 104, 40, 120, 0, 48, 72, 360},
+    {10, 40, 8, 176, 24, -1, 24, 32, 96, 0, 112, 104, 40, 120, 0, 48, 72, 352},
+    {11, 48, 16, 160, 56, 8, 48, 32, 56, 69, 128, 112, 72, 136, 184, 48, 72, 72},
+    {12, 48, 72, 144, 56, 0, 8, 0, 56, 70, 128, 112, 68, 136, 192, 40, 56, 72},
+    {13, 640, 7344, 160, 72, -1, 8, 0, 56, 70, 128, 112, 68, 136, 200, 40, 56, 72},
+    {14, 816, 7344, 160, 72, -1, 8, 0, 56, 74, 128, 112, 68, 136, 208, 40, 56, 80},
+    {15, 944, 7336, 184, 72, -1, 8, 0, 56, 74, 128, 112, 68, 136, 208, 40, 56, 80}};
 
 constexpr uint64_t kNextThread = 8, kLength = 16, kTextState = 32, kBytesData = 32;
 constexpr uint8_t kFirstOwnerOfNoCode = 3;  // the interpreter's own frames, where C calls it
@@ -119,7 +120,7 @@ void PythonReader::walk(const ProcessMemory& memory, uint64_t state, ReadFrame r
   std::array<char, 136> code{};
   for (size_t steps = 0; steps < 2 * kDepthLimit && places.size() < kDepthLimit; ++steps) {
     if (!read_frame(frame, bytes.data(), frame_bytes)) return;
-    frame = field<uint64_t>(bytes, at.previous);
+    const uint64_t own = std::exchange(frame, field<uint64_t>(bytes, at.previous));
     if (at.owner != 0 && field<uint8_t>(bytes, at.owner) >= kFirstOwnerOfNoCode) continue;
     const uint64_t address = field<uint64_t>(bytes, at.code) & ~uint64_t{7};  // tagged from 3.14
     const int64_t offset =
@@ -129,14 +130,14 @@ void PythonReader::walk(const ProcessMemory& memory, uint64_t state, ReadFrame r
     const auto same = std::find_if(known.begin(), known.end(),
                                    [&](const PythonPlace& each) { return each.code == address; });
     if (same != known.end()) {
-      places.push_back({address, same->identity, offset});
+      places.push_back({address, same->identity, offset, own});
       continue;
     }
     if (!memory.read(address, code.data(), code.size())) return;
     const uint64_t texts =
         mix(field<uint64_t>(code, at.name), field<uint64_t>(code, at.file) << 16);
     places.push_back(
-        {address, mix(mix(texts, address), field<uint32_t>(code, at.first_line)), offset});
+        {address, mix(mix(texts, address), field<uint32_t>(code, at.first_line)), offset, own});
   }
 }
 
@@ -195,6 +196,10 @@ std::optional<PythonFrame> PythonReader::describe(const ProcessMemory& memory,
                        python_line_delta(at.minor, table, place.byte_offset);
   return PythonFrame{std::move(*function), std::move(*file),
                      static_cast<uint32_t>(std::max<int64_t>(line, 0))};
+}
+
+uint64_t PythonReader::first_argument(const PythonPlace& place) const {
+  return ProcessMemory::unchecked().get(place.frame + layout_->locals) & ~uint64_t{7};
 }
 
 std::map<uint32_t, uint64_t> PythonReader::thread_states(const ProcessMemory& memory,

@@ -18,6 +18,7 @@ constexpr const char* kPythonsRead = "CPython 3.8 to 3.15, with the GIL";
 struct PythonPlace {
   uint64_t code, identity;
   int64_t byte_offset;  // in the bytecode; negative before the first instruction
+  uint64_t frame = 0;
 };
 
 struct PythonFrame {
@@ -42,6 +43,9 @@ class PythonReader {
 
   // Nothing where it is no code object any more.
   std::optional<PythonFrame> describe(const ProcessMemory& memory, const PythonPlace& place) const;
+
+  // The address of the frame's first argument, such as `self`. It must be the caller's own frame.
+  uint64_t first_argument(const PythonPlace& place) const;
 
   // The main interpreter's PyThreadStates by thread id. `runtime` is the address of _PyRuntime.
   std::map<uint32_t, uint64_t> thread_states(const ProcessMemory& memory, uint64_t runtime) const;

@@ -242,3 +242,37 @@ def test_terminal_gets_sixty_lines_too(igt, in_terminal, columns):
     terminal = in_terminal("report", many_kernels(igt), columns=columns, rows=100)
     lines = terminal.final_text().splitlines()
     assert (len(lines) <= 60, "Steady state" in lines) == (True, True)
+
+
+def test_layers_are_no_steps_where_only_a_plain_kernel_ends_each_step(explain):
+    def each_step(p):
+        for name in [GEMM, ADD, "rotate", "activate"] * 20 + ["head"]:
+            p.launch(name, 10)
+
+    [found] = explain(model(each_step, steps=30))["iterations"]
+    assert found["typical"]["kernels"] == 81
+
+
+def test_launches_between_a_frameworks_own_calls_are_launch_bound(explain):
+    def dispatch(program):
+        for name in (GEMM, ADD, GEMM, LOSS):
+            program.think(20)
+            program.call("cuCtxSetCurrent", 1)
+            program.call("cuStreamWaitEvent", 1)
+            program.launch(name, 3)
+            program.call("cuLaunchHostFunc", 4)
+
+    assert rules_in(explain(model(dispatch, 300)))[0] == "launch-bound"
+
+
+def test_trials_of_an_autotuner_and_new_builds_do_not_hide_the_step(explain):
+    program = Program()
+    for number in range(2, 14):
+        for trial in range(number * 7 % 5):
+            program.launch(f"input_reduce_fusion [build {100 + trial}]", 10)
+            program.launch("stream_executor::gpu::RedzoneAllocatorKernelImpl", 10)
+        for name in ("wrapped_broadcast", "triton_softmax", "input_reduce_fusion"):
+            program.launch(f"{name} [build {number}]", 1000)
+    report = explain(program)
+    assert report["iterations"][0]["count"] == 12
+    assert "triton_softmax (" in report["steady"]["message"]

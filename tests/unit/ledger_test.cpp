@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "analysis/mem/growth.h"
 #include "analysis/mem/verdict.h"
 #include "analysis/summary/summarizer.h"
 #include "base/clock.h"
@@ -63,6 +64,31 @@ TEST(MemLedger, what_went_with_its_context_is_a_leak_and_holds_nothing) {
   ledger.add(ended(made, MemoryAction::kAbandon));
   EXPECT_EQ(ledger.now(made).bytes, 0);
   EXPECT_EQ(by_stack(ledger.left(1)), (BytesByStack{{5, 100}}));
+}
+
+TEST(GrowthWatch, names_what_each_step_keeps_and_neither_weights_nor_activations) {
+  for_all([] {
+    MemoryLedger ledger(MemoryLedger::Sums::kByProcess, 10'000);
+    GrowthWatch watch;
+    uint64_t id = 0;
+    const auto allocate = [&](int64_t bytes, uint32_t site) {
+      const MemoryEvent made = allocation(++id, bytes, site);
+      ledger.add(made);
+      watch.add(made, ledger);
+      return made;
+    };
+    const int64_t layers = any_between(1, 20), kept_bytes = any_between(0, 1) * any_between(1, 999);
+    for (int64_t i = 0; i < layers; ++i) allocate(4096, 1);
+    for (int64_t step = any_between(20, 60); step > 0; --step) {
+      std::vector<MemoryEvent> activations;
+      for (int64_t i = 0; i < layers; ++i) activations.push_back(allocate(1000, 2));
+      if (kept_bytes != 0) allocate(kept_bytes, 3);
+      for (const MemoryEvent& each : activations) ledger.add(ended(each));
+    }
+    const std::vector<GrowthWatch::Growth> found = watch.result();
+    HOLDS(found.size() == (kept_bytes != 0 ? 1U : 0U));
+    for (const auto& each : found) HOLDS(each.site == 3 && each.bytes_per_allocation == kept_bytes);
+  });
 }
 
 // A faulty program may overwrite the ring.

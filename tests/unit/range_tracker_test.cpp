@@ -51,6 +51,16 @@ TEST_F(Ranges, pushed_ranges_nest_and_hold_only_their_own_thread) {
   EXPECT_EQ(ended(), "forward:10 训练:30");
 }
 
+TEST_F(Ranges, the_range_that_nccl_leaves_open_holds_no_work) {
+  push(1, "ncclCommInitRankConfig", "NCCL");
+  push(1, "step");
+  EXPECT_EQ(launch(1), "step");
+  pop(1);
+  EXPECT_EQ(launch(1), "");
+  pop(1, "NCCL");
+  EXPECT_EQ(ended(), "step:10 ncclCommInitRankConfig:30");
+}
+
 TEST_F(Ranges, a_pop_without_a_push_is_counted_and_closes_nothing) {
   push(1, "step");
   pop(2);

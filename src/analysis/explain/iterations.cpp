@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "base/units.h"
+#include "format/build_names.h"
 #include "format/range_names.h"
 
 namespace igt {
@@ -80,34 +81,50 @@ bool prepares_input(const Op& op) {
   return op.direction == Direction::kHostToDevice || op.kind == WorkKind::kMemset;
 }
 
-// One stream's kernels, and for each how many uploads came just before it.
+// One stream's kernels without an autotuner's trials, and for each how many uploads came just
+// before it.
 struct Sequence {
   std::vector<const Op*> ops;
   std::vector<uint32_t> names;
   std::vector<size_t> places, uploads;
   std::vector<ItemHint> hints;
 
-  Sequence(const Slice& slice, uint32_t process, std::array<uint32_t, 2> device_and_stream) {
+  Sequence(const Slice& slice, uint32_t process, std::array<uint32_t, 2> device_and_stream,
+           FirstBuilds& builds) {
     size_t run = 0;
     ItemHint next;
+    bool may_be_trial = false;  // the last kernel
     for (const Op& op : slice.ops) {
       if (op.process != process ||
           device_and_stream != std::array<uint32_t, 2>{op.device, op.stream})
         continue;
+      if (op.kernel.is_of_autotuner) {
+        if (std::exchange(may_be_trial, false) && op.kernel.checks_a_trial) drop_last_kernel();
+        continue;
+      }
+      may_be_trial |= op.is_kernel();
       if (op.is_kernel()) {
         next.pause_ns = places.empty() ? 0 : op.start_ns - ops[places.back()]->end_ns();
         next.is_of_layer = op.kernel.multiplies();
         next.is_of_step |= op.kernel.is_once_a_step;
         hints.push_back(std::exchange(next, {}));
-        names.push_back(op.name);
+        names.push_back(builds.first_of(op.name));
         places.push_back(ops.size());
         uploads.push_back(run);
       }
-      next.follows_upload |= op.is_upload();
-      next.is_of_step |= op.is_upload() || op.hands_data_to_host();
+      const bool brings_input = op.is_upload() && !op.is_scalar();
+      next.follows_upload |= brings_input;
+      next.is_of_step |= brings_input || op.hands_data_to_host();
       run = prepares_input(op) ? run + 1 : 0;
       ops.push_back(&op);
     }
+  }
+
+  void drop_last_kernel() {
+    names.pop_back();
+    places.pop_back();
+    uploads.pop_back();
+    hints.pop_back();
   }
 
   // Most of the kernels came from one launch of a graph.
@@ -126,6 +143,14 @@ struct Sequence {
 
 }  // namespace
 
+NameId FirstBuilds::first_of(NameId build) {
+  const auto [known, is_new] = by_build_.try_emplace(build);
+  if (is_new)
+    known->second =
+        by_kernel_.try_emplace(without_build(catalog_.name(build)), build).first->second;
+  return known->second;
+}
+
 std::string owner_of_iterations(const Process& process) {
   return process.ranks != 0 ? fmt::format("rank {}", process.rank)
                             : fmt::format("process {}", process.pid);
@@ -133,6 +158,7 @@ std::string owner_of_iterations(const Process& process) {
 
 IterationFinder::IterationFinder(const Catalog& catalog, const Summary& summary)
     : catalog_(catalog),
+      builds_(catalog),
       marker_(marker_of_iterations(summary)),
       has_several_(working_processes_in_a_run(summary) > 1) {
   for (const ProcessStats& each : summary.processes)
@@ -187,7 +213,7 @@ void IterationFinder::begin(int64_t start_ns, int64_t launch_ns, int64_t end_ns)
 }
 
 void IterationFinder::learn_pattern(const Slice& slice) {
-  Sequence sequence(slice, process_.value_or(0), device_and_stream_);
+  Sequence sequence(slice, process_.value_or(0), device_and_stream_, builds_);
   sequence.names.resize(std::min(sequence.names.size(), kKernelsSearched));
   sequence.hints.resize(sequence.names.size());
   pattern_ = find_repetition(sequence.names, sequence.hints);
@@ -201,7 +227,7 @@ void IterationFinder::learn_pattern(const Slice& slice) {
 }
 
 void IterationFinder::follow_pattern(const Slice& slice) {
-  const Sequence sequence(slice, process_.value_or(0), device_and_stream_);
+  const Sequence sequence(slice, process_.value_or(0), device_and_stream_, builds_);
   for (size_t i = 0; i < sequence.names.size(); ++i) {
     const size_t place = sequence.places[i];
     if ((!is_open_ || 2 * kernels_in_open_ >= pattern_->length) &&

@@ -42,6 +42,18 @@ struct IterationMarker {
   bool numbered = false;  // a number follows the name, another each time
 };
 
+// A program that compiles for each shape runs another build of the same kernel in each step.
+class FirstBuilds {
+ public:
+  explicit FirstBuilds(const Catalog& catalog) : catalog_(catalog) {}
+  NameId first_of(NameId build);
+
+ private:
+  const Catalog& catalog_;
+  std::unordered_map<NameId, NameId> by_build_;
+  std::unordered_map<std::string, NameId> by_kernel_;
+};
+
 // Follows one process in each run, since those of several overlap.
 class IterationFinder {
  public:
@@ -69,6 +81,7 @@ class IterationFinder {
   Iteration with_its_work(size_t index) const;
 
   const Catalog& catalog_;
+  FirstBuilds builds_;
   std::optional<IterationMarker> marker_;
   std::unordered_map<uint64_t, bool> has_label_;
   std::map<uint32_t, int64_t> kernels_;  // by process

@@ -10,7 +10,7 @@ constexpr size_t kFewestPeriods = 3, kFewestInLayer = 4;
 
 // A model's layers repeat too, and a little less evenly than its steps. An epoch is as even as its
 // steps, and of two so close the shorter is wanted.
-constexpr double kAsGood = 0.97;
+constexpr double kAsGood = 0.97, kAsGoodForLayers = 0.995;
 
 // How much of what precedes a loop can pass for the end of its round.
 constexpr size_t kMostShift = 3;
@@ -144,6 +144,10 @@ std::vector<Candidate> best_candidates(const Items& sequence, const std::vector<
   mark_layers(hints, candidates);
   const auto is_layer = [](const Candidate& each) { return each.is_layer; };
   if (!std::all_of(candidates.begin(), candidates.end(), is_layer)) drop(is_layer);
+  // Where nothing marks a step, the loop that leaves the least over is taken for one.
+  drop([&](const Candidate& each) {
+    return each.is_layer && each.coverage < kAsGoodForLayers * best;
+  });
   size_t shortest = SIZE_MAX;
   for (const Candidate& each : candidates) shortest = std::min(shortest, each.length);
   drop([&](const Candidate& each) { return !is_near(each.length, shortest); });

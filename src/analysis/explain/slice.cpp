@@ -82,6 +82,7 @@ class Collector {
     std::tie(op.duration_ns, op.name, op.scope, op.process, op.device, op.stream) =
         std::tie(work.duration_ns, work.name, work.scope, work.process, work.device, work.stream);
     std::tie(op.api, op.kind, op.direction) = std::tie(work.api, work.kind, work.direction);
+    std::tie(op.operation, op.opens) = std::tie(work.operation, work.opens);
     op.step = kNoIndex;
     std::tie(op.use, op.kernel) = kernel ? kind_of(work.name) : Kind(Use::kCopy, {});
     slice_.framework = std::max(slice_.framework, op.kernel.framework);

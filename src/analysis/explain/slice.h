@@ -43,6 +43,7 @@ struct Op {
   int64_t size;            // a transfer's bytes, or a kernel's blocks; 0 where it is not known
   NameId name;
   ScopeId scope;
+  FrameId operation;
   ProcessId process;
   DeviceId device;
   uint32_t stream;
@@ -53,12 +54,14 @@ struct Op {
   Direction direction;
   Use use;
   bool pageable, in_graph;
+  uint8_t opens;
   KernelKind kernel;
 
   int64_t end_ns() const { return start_ns + duration_ns; }
   bool is_kernel() const { return kind == WorkKind::kKernel; }
   bool is_copy() const { return kind == WorkKind::kCopy; }
   bool is_upload() const { return is_copy() && direction == Direction::kHostToDevice; }
+  bool is_scalar() const { return size != 0 && size <= 16; }
   bool hands_data_to_host() const {
     return direction == Direction::kDeviceToHost || kind == WorkKind::kMap;
   }

@@ -4,7 +4,7 @@
 namespace igt {
 namespace {
 
-// So few iterations that take so many times as long are a checkpoint or the like, and not the rule.
+// So few iterations that take so many times as long as all others are a checkpoint or the like.
 constexpr size_t kMostInterruptions = 2;
 constexpr int64_t kInterruptionFactor = 3;
 
@@ -15,6 +15,18 @@ int64_t quantile_from(const std::vector<Iteration>& rounds, size_t first, double
   std::vector<int64_t> times;
   for (size_t i = first; i < rounds.size(); ++i) times.push_back(rounds[i].duration_ns());
   return quantile_of(times, share);
+}
+
+// Any that take longer than this are interruptions.
+int64_t longest_usual_ns(const std::vector<Iteration>& rounds, size_t first) {
+  std::vector<int64_t> times;
+  for (size_t i = first; i < rounds.size(); ++i) times.push_back(rounds[i].duration_ns());
+  std::sort(times.rbegin(), times.rend());
+  for (size_t count = kMostInterruptions; count > 0; --count) {
+    if (2 * count < times.size() && times[count - 1] / kInterruptionFactor > times[count])
+      return times[count];
+  }
+  return INT64_MAX;
 }
 
 // Whether each iteration loads code, allocates, or runs a kernel for the first time.
@@ -52,6 +64,7 @@ void SteadyState::merge(const SteadyState& other) {
                           &SteadyState::interruptions})
     (this->*part).merge(other.*part);
   split.merge(other.split);
+  effort.merge(other.effort);
   for (size_t i = 0; i < idle_ns.size(); ++i) add_to(idle_ns[i], other.idle_ns[i]);
   for (size_t i = 0; i < job_ns.size(); ++i) add_to(job_ns[i], other.job_ns[i]);
   for (const auto& [name, time] : other.work) work[name].merge(time);
@@ -111,17 +124,14 @@ Stretches SteadyFinder::find(const Slice& slice, const IterationFinder& iteratio
   if (!is_warm_) add_start_up(slice, rounds, first);
   is_warm_ |= !rounds.empty();
 
-  const int64_t longest_ns = kInterruptionFactor * quantile_from(rounds, first, 0.5);
-  const auto is_long = [&](const Iteration& each) { return each.duration_ns() > longest_ns; };
-  const auto long_ones = static_cast<size_t>(
-      std::count_if(rounds.begin() + static_cast<ptrdiff_t>(first), rounds.end(), is_long));
+  const int64_t longest_ns = longest_usual_ns(rounds, first);
   Stretches steady;
   for (size_t i = first; i < rounds.size(); ++i) {
     const Iteration& each = rounds[i];
     const int64_t from_ns = std::clamp(covered_ns_, each.start_ns, each.end_ns);
     const TimedCount part{each.number > counted_number_ ? 1 : 0, each.end_ns - from_ns};
     counted_number_ = std::max(counted_number_, each.number);
-    if (long_ones <= kMostInterruptions && is_long(each)) {
+    if (each.duration_ns() > longest_ns) {
       totals_.interruptions.merge(part);
       continue;
     }
@@ -187,6 +197,8 @@ void SteadyFinder::add_totals(const Slice& slice, const Stretches& steady,
       splitter.add(op.use, std::max(op.start_ns, from_ns), std::min(op.end_ns(), to_ns));
       if (op.start_ns < from_ns) continue;
       work_[op.name].merge({1, op.duration_ns});
+      if (op.operation != 0)
+        totals_.effort.merge(operations_[op.operation].effort_of(1, op.duration_ns, op.opens));
       if (op.use == Use::kCompute)
         add_to(totals_.job_ns[static_cast<size_t>(op.kernel.job)], op.duration_ns);
     }

@@ -5,6 +5,7 @@
 
 #include "analysis/explain/host_activity.h"
 #include "analysis/explain/iterations.h"
+#include "analysis/operators/operations.h"
 
 namespace igt {
 
@@ -27,6 +28,7 @@ struct SteadyState {
   std::array<int64_t, kIdleCauseCount> idle_ns{};
   std::array<int64_t, static_cast<size_t>(KernelJob::kLast) + 1> job_ns{};
   std::map<std::string, TimedCount> work;
+  Effort effort;  // of the work whose operators are known
   Framework framework = Framework::kNone;
 
   // What it leaves out.
@@ -67,6 +69,7 @@ class SteadyFinder {
   void add_unlike(const Slice& slice);
 
   const Catalog& catalog_;
+  KnownOperations operations_{catalog_};
   SteadyState totals_;
   std::unordered_map<uint32_t, TimedCount> work_;
   std::vector<Iteration> steady_rounds_;  // that began in this slice

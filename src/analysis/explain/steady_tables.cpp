@@ -3,6 +3,7 @@
 
 #include "analysis/analysis.h"
 #include "analysis/explain/explanation.h"
+#include "analysis/operators/operator_totals.h"
 #include "analysis/summary/summary_tables.h"
 #include "base/strings.h"
 #include "base/units.h"
@@ -98,7 +99,17 @@ std::string left_out(const SteadyState& steady, int64_t ranks) {
                              : "");
 }
 
-Table lead_text(const SteadyState& steady, const Bound& bound, int64_t ranks) {
+double flops_per_second(const SteadyState& steady) {
+  return steady.effort.flops() * 1e9 / static_cast<double>(steady.iterations.time_ns);
+}
+
+// The share of the card's peak that the model's arithmetic uses.
+Value mfu_pct(const SteadyState& steady, const PeakRates* card) {
+  if (card == nullptr || steady.effort.flops() <= 0) return {};
+  return percent_of(steady.effort.least_ns(*card), static_cast<double>(steady.iterations.time_ns));
+}
+
+Table lead_text(const SteadyState& steady, const Bound& bound, int64_t ranks, const Value& mfu) {
   const int64_t alike = steady.iterations.count - steady.unlike.count;
   std::vector<std::string> lines{
       fmt::format("A step takes {}{}, and the GPU is busy for {:.0f}% of it.",
@@ -106,6 +117,12 @@ Table lead_text(const SteadyState& steady, const Bound& bound, int64_t ranks) {
                   alike > 1 ? fmt::format(" (the mean of {})", alike) : "",
                   100 * share_of(steady.busy_ns(), steady)),
       bound.sentence};
+  if (steady.effort.flops() > 0) {
+    const auto* percent = std::get_if<double>(&mfu.data);
+    lines[0] += fmt::format(
+        " It reaches {}FLOP/s{}.", format_flops(flops_per_second(steady)),
+        percent != nullptr ? fmt::format(", {:.2g}% of the card's peak (MFU)", *percent) : "");
+  }
   if (steady.unlike.count > 0) {
     lines.push_back(fmt::format("Other kernels run in {} of {}, as in a prefill or an evaluation.",
                                 count_of(steady.unlike.count, "more step"),
@@ -138,6 +155,9 @@ void add_steady_answer(Report& report, const ReportInput& input) {
   if (steady == nullptr) return;
   const Bound bound = bound_of(*steady);
   const int64_t ranks = input.summary.is_one_job() ? input.summary.files : 1;
+  const double flops = steady->effort.flops();
+  const Value mfu = mfu_pct(*steady, card_of(input.summary));
+  const auto count = static_cast<double>(steady->iterations.count);
   const auto some = [](const TimedCount& part) {
     return value_if(part.count > 0, Object{{"iterations", part.count}, {"time_ns", part.time_ns}});
   };
@@ -145,6 +165,11 @@ void add_steady_answer(Report& report, const ReportInput& input) {
                 {"time_ns", steady->iterations.time_ns},
                 {"iteration_ns", steady->iteration_ns()},
                 {"busy_pct", percent_of(steady->busy_ns(), steady->iterations.time_ns)},
+                {"flops_per_iteration", value_if(flops > 0, std::round(flops / count))},
+                {"bytes_per_iteration",
+                 value_if(steady->effort.bytes > 0, std::round(steady->effort.bytes / count))},
+                {"flops_per_second", value_if(flops > 0, std::round(flops_per_second(*steady)))},
+                {"mfu_pct", mfu},
                 {"bound_by", bound.word},
                 {"message", bound.sentence},
                 {"unlike", some(steady->unlike)},
@@ -153,7 +178,7 @@ void add_steady_answer(Report& report, const ReportInput& input) {
                 {"start_up_ns", steady->start_up_ns},
                 {"compile_ns", steady->compile_ns}};
   report.fields.emplace_back("steady", std::move(fields));
-  report.tables.push_back(lead_text(*steady, bound, ranks));
+  report.tables.push_back(lead_text(*steady, bound, ranks, mfu));
 }
 
 // A model's tables of the whole run are mostly of its start.

@@ -19,6 +19,7 @@ void MemFindings::merge(const MemFindings& other) {
   append(errors, other.errors);
   append(left, other.left);
   append(peaks, other.peaks);
+  append(growth, other.growth);
   append(failures, other.failures);
   for (const auto count : {&MemFindings::allocations, &MemFindings::frees, &MemFindings::processes,
                            &MemFindings::launches_checked, &MemFindings::launches_passed_over,

@@ -31,6 +31,11 @@ struct Holding {
   bool is_pool = false;  // a custom allocator hands out parts of it
 };
 
+// A place in a loop whose memory piles up. Its count is of all its allocations.
+struct GrowingHolding : Holding {
+  int64_t bytes_per_iteration = 0;
+};
+
 // What one process held on one device at some moment.
 struct Snapshot {
   std::string device;
@@ -62,6 +67,7 @@ struct MemFindings {
   std::vector<MemError> errors;
   std::vector<Holding> left;  // at the end of each process
   std::vector<Snapshot> peaks;
+  std::vector<GrowingHolding> growth;
   std::vector<FailedAllocation> failures;
   int64_t allocations = 0, frees = 0, processes = 0;
   int64_t launches_checked = 0, launches_passed_over = 0, launches_unchecked = 0;

@@ -56,6 +56,13 @@ MemoryLedger::Account& MemoryLedger::change(const Block& block, int sign) {
   return account;
 }
 
+int64_t MemoryLedger::bytes_of_site(const MemoryEvent& event) const {
+  const auto place = places_.find(place_of(event));
+  if (place == places_.end()) return 0;
+  const auto account = place->second.accounts.find({event.site, event.memory});
+  return account != place->second.accounts.end() ? account->second.now.bytes : 0;
+}
+
 void MemoryLedger::allocate(const MemoryEvent& event, uint64_t key) {
   if (live_.size() == capacity_) return void(has_left_out_ = true);
   const Block block{place_of(event), event.context, event.site,           std::max(event.count, 1U),

@@ -46,6 +46,7 @@ class MemoryLedger {
 
   // At the place of that event.
   Usage now(const MemoryEvent& event) const;
+  int64_t bytes_of_site(const MemoryEvent& event) const;
   std::vector<Usage> peaks() const;
 
   // What the process never freed.

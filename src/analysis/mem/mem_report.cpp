@@ -65,7 +65,7 @@ Field<Item> json_field(const char* key, Get get) {
 // The innermost place that has a line and is in no toolkit's or system's header, so that CSV has
 // one.
 template <class Item, class StackOf>
-Fields<Item> place_fields(StackOf stack_of) {
+Fields<Item> stack_place_fields(StackOf stack_of) {
   const auto place = [stack_of](const Item& item) {
     for (const SourceFrame& frame : stack_of(item).frames) {
       if (frame.line != 0 && !is_in_system_header(frame)) return frame;
@@ -114,7 +114,7 @@ Fields<MemError> error_fields() {
       json_field<E>("traps", [](const E& e) { return frames_if_any(e.traps); }),
       json_field<E>("host_stack", [](const E& e) { return frames_if_any(e.host); }),
       json_field<E>("allocation", allocation_of)};
-  return what + place_fields<E>([](const E& e) -> const Stack& {
+  return what + stack_place_fields<E>([](const E& e) -> const Stack& {
            return e.device.frames.empty() ? e.host : e.device;
          }) +
          where;
@@ -126,7 +126,7 @@ Fields<Holding> holding_fields() {
                    field<H>("count", [](const H& h) { return h.count; }),
                    field<H>("memory", [](const H& h) { return term_for(h.memory).key; }),
                    field<H>("call", [](const H& h) { return unless_empty(h.stack.call); })} +
-         place_fields<H>([](const H& h) -> const Stack& { return h.stack; }) +
+         stack_place_fields<H>([](const H& h) -> const Stack& { return h.stack; }) +
          Fields<H>{json_field<H>("stack", [](const H& h) { return frames_of(h.stack); })};
 }
 
@@ -160,7 +160,7 @@ Fields<FailedAllocation> failure_fields() {
                    field<F>("held_bytes", [](const F& f) { return f.held.bytes; }),
                    json_field<F>("stack", [](const F& f) { return frames_of(f.stack); }),
                    json_field<F>("holders", [](const F& f) { return holders_of(f.held); })} +
-         place_fields<F>([](const F& f) -> const Stack& { return f.stack; });
+         stack_place_fields<F>([](const F& f) -> const Stack& { return f.stack; });
 }
 
 std::vector<std::string> unchecked_of(const MemCheck& run) {
@@ -235,6 +235,14 @@ Report make_mem_report(const MemCheck& check) {
   report.tables.push_back(make_table("errors", "", error_fields(), triaged.errors));
   report.tables.push_back(make_table("leaks", "", holding_fields(), triaged.leaks));
   report.tables.push_back(make_table("cached", "", holding_fields(), triaged.cached));
+  using G = GrowingHolding;
+  report.tables.push_back(make_table(
+      "memory_growth", "",
+      Fields<G>{field<G>("bytes_per_iteration", [](const G& g) { return g.bytes_per_iteration; }),
+                field<G>("bytes", [](const G& g) { return g.bytes; })} +
+          stack_place_fields<G>([](const G& g) -> const Stack& { return g.stack; }) +
+          Fields<G>{json_field<G>("stack", [](const G& g) { return frames_of(g.stack); })},
+      findings.growth));
   report.tables.push_back(make_table("peaks", "", peak_fields(), findings.peaks));
   report.tables.push_back(
       make_table("failed_allocations", "", failure_fields(), findings.failures));

@@ -246,6 +246,14 @@ std::vector<Table> mem_text(const MemCheck& run, const std::vector<std::string>&
   for (size_t i = 0; i < std::min(triaged.errors.size(), kEntriesShown); ++i) {
     tables.push_back(error_paragraph(triaged.errors[i]));
   }
+  for (size_t i = 0; i < std::min(run.findings.growth.size(), kHoldersShown); ++i) {
+    const GrowingHolding& growing = run.findings.growth[i];
+    Lines lines;
+    add_holders({growing}, 1, lines);
+    tables.push_back(make_lines(
+        "Memory grows by " + rounded(growing.bytes_per_iteration) + " each time this line runs",
+        lines));
+  }
   add_leaks(triaged, run.leak_check, tables);
   tables.push_back(summary(run));
   return tables;

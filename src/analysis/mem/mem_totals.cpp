@@ -105,6 +105,9 @@ void MemTotals::add(const MemoryEvent& event) {
   if (catalog_.find_process(event.process) == nullptr) return void(has_left_out_ = true);
   ledger_.add(event);
   if (event.action == MemoryAction::kAllocate) allocations_ += event.count;
+  // A pool grows because its blocks do. Other memory that piles up is found as a leak.
+  if (event.action == MemoryAction::kAllocate && is_block(event.memory))
+    growth_.add(event, ledger_);
   if (event.action == MemoryAction::kFree) ++frees_;
   if (event.action != MemoryAction::kFail) return;
   const auto known = std::find_if(refusals_.begin(), refusals_.end(), [&](const Refusal& each) {
@@ -175,6 +178,11 @@ void MemTotals::add_to(Summary& summary, NameCopies& names, bool /*is_repeat*/) 
     findings.failures.push_back({first.bytes, count, names(first.error),
                                  describer.stack_at(first.process, first.site),
                                  describer.snapshot(held)});
+  }
+  for (const GrowthWatch::Growth& each : growth_.result()) {
+    findings.growth.push_back({{each.memory, each.held_bytes, each.allocations,
+                                describer.stack_at(each.process, each.site)},
+                               each.bytes_per_allocation});
   }
   for (const MemoryLedger::Usage& peak : ledger_.peaks()) {
     if (peak.bytes > 0) findings.peaks.push_back(describer.snapshot(with_largest_holders(peak)));

@@ -2,6 +2,7 @@
 
 #include "analysis/analysis.h"
 #include "analysis/mem/findings.h"
+#include "analysis/mem/growth.h"
 #include "analysis/mem/ledger.h"
 
 namespace igt {
@@ -30,6 +31,7 @@ class MemTotals final : public Totals {
 
   const Catalog& catalog_;
   MemoryLedger ledger_{MemoryLedger::Sums::kByProcess, 1 << 23};
+  GrowthWatch growth_;
   std::vector<Refusal> refusals_;
   std::vector<AllocationSite> sites_;
   std::vector<MemoryError> errors_;

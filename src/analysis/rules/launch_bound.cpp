@@ -17,14 +17,32 @@ constexpr int64_t kLagInGraphNs = 500;
 // About what a kernel that does nothing takes. Fused kernels pay it once.
 constexpr int64_t kEmptyKernelNs = 2 * kMicrosecond;
 
+// What a framework does around each launch: it sets the context, orders streams, uploads scalars.
+bool is_part_of_dispatch(const Slice& slice, const Step& step) {
+  const Op* op = slice.op_of(step);
+  if (op != nullptr) return step.traits.is_async && op->is_upload() && op->is_scalar();
+  return step.category == Category::kSwitchDevice || step.category == Category::kLaunch ||
+         (step.category == Category::kWait && !step.traits.holds_host);
+}
+
+// The launch before this one, if the host did nothing between them but dispatch.
+Index launch_just_before(const Slice& slice, Index launch) {
+  for (Index step = launch;;) {
+    const StepTiming& timing = slice.timing.steps[step];
+    if (timing.after == kNoIndex || timing.think_ns > kDispatchNs ||
+        slice.steps[step].duration_ns >= kDispatchNs)
+      return kNoIndex;
+    step = timing.after;
+    if (!is_part_of_dispatch(slice, slice.steps[step]))
+      return slice.steps[step].category == Category::kLaunch ? step : kNoIndex;
+  }
+}
+
 Finding find_launch_bound(const Slice& slice) {
   const auto is_batchable = [&](const Op& op) {
-    if (!op.is_kernel() || op.in_graph || op.step == kNoIndex) return false;
-    const StepTiming& timing = slice.timing.steps[op.step];
-    if (timing.after == kNoIndex || timing.think_ns > kDispatchNs) return false;
-    const Step& step = slice.steps[op.step];
-    return &slice.ops[step.op] == &op && step.duration_ns < kDispatchNs &&
-           slice.steps[timing.after].category == Category::kLaunch;
+    return op.is_kernel() && !op.in_graph && op.step != kNoIndex &&
+           slice.op_of(slice.steps[op.step]) == &op &&
+           launch_just_before(slice, op.step) != kNoIndex;
   };
   const auto starves = [&](const Op& op) {
     return op.duration_ns < kShortKernelNs && op.idle_before_ns > op.duration_ns / 4 &&
@@ -41,8 +59,11 @@ Finding find_launch_bound(const Slice& slice) {
       evidence.add(op);
       add_to(evidence.finding.figure, op.idle_before_ns);
     }
-    remove_step(changed.steps[op.step]);
-    changed.steps[op.step].think_ns = 0;
+    const Index earlier = launch_just_before(slice, op.step);
+    for (Index step = op.step; step != earlier; step = changed.steps[step].after) {
+      remove_step(changed.steps[step]);
+      changed.steps[step].think_ns = 0;
+    }
     // Without graphs the fix is to fuse, and fused kernels have nothing between them.
     const bool fused = !has_feature(op.api, ApiTraits::kGraphs);
     for (int64_t& lag_ns : changed.ops[i].lag_ns)

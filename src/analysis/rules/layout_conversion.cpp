@@ -6,8 +6,8 @@ namespace {
 
 constexpr int64_t kFewestConversions = 6, kLeastConvertingPct = 3;
 
-// cuDNN's batch norm for NCHW gives a channel to each block. That for NHWC runs at about the
-// memory's speed, which on an H200 takes this much of the time.
+// A batch norm for NCHW gives a channel to each block. One for NHWC runs at about the memory's
+// speed, which on an H100 or H200 takes this much of the time.
 constexpr int64_t kChannelsLastPct = 30;
 
 Finding find_layout_conversions(const Slice& slice) {

@@ -28,7 +28,10 @@ Finding find_unfused_chains(const Slice& slice) {
       longest_ns = std::max(longest_ns, slice.ops[i].duration_ns);
       long_ones += slice.ops[i].duration_ns >= kLeastChainKernelNs ? 1 : 0;
     }
-    if (long_ones < kFewestInChain) continue;
+    const Index before = slice.timing.ops[run.front()].after[OpTiming::kQueue];
+    const bool is_in_optimizer =
+        before != kNoIndex && slice.ops[before].kernel.job == KernelJob::kOptimizer;
+    if (long_ones < kFewestInChain || is_in_optimizer) continue;
     for (const Index i : run) evidence.add(slice.ops[i]);
     ++evidence.finding.rounds;
     if (!changed) changed = slice.timing;

@@ -5,9 +5,9 @@ namespace igt {
 
 namespace {
 
-// One kernel for each operation of Adam reads and writes 18 values for a parameter. A fused one
+// One kernel for each operation of Adam reads and writes 20 values for a parameter. A fused one
 // needs 7.
-constexpr int64_t kUnfusedAccesses = 18, kFusedAccesses = 7;
+constexpr int64_t kUnfusedAccesses = 20, kFusedAccesses = 7;
 constexpr int64_t kFewestOfOptimizer = 3;
 constexpr int64_t kEmptyLaunchNs = 1500;
 

@@ -1,6 +1,7 @@
 #include <queue>
 
 #include "analysis/analysis.h"
+#include "analysis/operators/operator_totals.h"
 #include "analysis/rules/advice.h"
 #include "analysis/stacks/stack_report.h"
 #include "analysis/summary/summary_tables.h"
@@ -11,6 +12,8 @@ namespace igt {
 namespace {
 
 constexpr size_t kRowsInText = 10, kKernelsInText = 3, kNodesInData = 5000;
+
+constexpr const char* kLinesTitle = "GPU time by launching line";
 
 // The stacks that share a line or an operator.
 struct Group {
@@ -106,8 +109,8 @@ void add_launching_lines(Report& report, const std::vector<Group>& rows, int64_t
                               const std::string name = main_end_of(row), plain = plain_name(name);
                               return elide(plain.empty() ? name : plain, 32, 10);
                             }}};
-  add_table(report, "launch_sites", "GPU time by launching line",
-            own_line_fields() + gpu_fields(whole_ns) + work, rows, top);
+  add_table(report, "launch_sites", kLinesTitle, own_line_fields() + gpu_fields(whole_ns) + work,
+            rows, top);
 }
 
 void add_host_time(Report& report, const std::vector<Group>& rows, size_t top) {
@@ -226,7 +229,10 @@ void add_stack_tables(Report& report, const ReportInput& input) {
   const StackNode& root = summary.stacks;
   Grouper groups(root);
   const bool wants_operators = options.operators || summary.facts[fact::kOpsOption];
-  if (wants_operators && groups.operators.empty()) {
+  // The native frames show operators too, where PyTorch did not report them itself.
+  const auto* reported = summary.results.find<OperationStats>();
+  if (reported != nullptr && !reported->operators.empty()) groups.operators.clear();
+  if (wants_operators && groups.operators.empty() && reported == nullptr) {
     report.warnings.emplace_back(
         root.total.launches > 0 || summary.launches() == 0
             ? "--ops has nothing to group by: no PyTorch operator launched any work"
@@ -239,6 +245,8 @@ void add_stack_tables(Report& report, const ReportInput& input) {
   }
   if (!groups.lines.empty())
     add_launching_lines(report, by_weight(std::move(groups.lines)), gpu_ns, options.top_or_all());
+  if (reported != nullptr && !report.tables.empty() && report.tables.back().title == kLinesTitle)
+    report.tables.back().place = Table::kMinor;
   if (!groups.host.empty()) {
     add_host_time(report, by_weight(std::move(groups.host)), options.top_or_all());
     if (!summary.facts[fact::kCpuIntervalNs]) report.tables.back().place = Table::kOnlyInFull;

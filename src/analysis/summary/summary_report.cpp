@@ -178,6 +178,9 @@ Report make_summary_report(const Summary& summary, const ReportOptions& options,
   const bool is_long =
       options.all || options.explain || options.pages || options.summary.range_tree;
   report.most_lines = is_long ? 0 : kLinesOfBriefText;
+  report.is_kernel = [&summary](const std::string& name) {
+    return summary.work.count({WorkKind::kKernel, Direction::kNone, name}) != 0;
+  };
   const auto& kernels = options.summary.kernels;
   if (const std::string filter = summary.facts[fact::kKernelFilter]; !filter.empty())
     report.banner.push_back("Only the kernels that match " + filter);

@@ -73,7 +73,8 @@ void add_report_options(CommandLine& line, ReportOptions& options) {
               [&](const std::string& text) { options.summary.kernels.emplace(text); });
   line.flag("--pages", options.pages, "Print each kernel's details: metrics and advice");
   line.flag("--nvtx", options.summary.range_tree, "Group work under the ranges that launched it");
-  line.flag("--ops", options.operators, "Group a PyTorch program's work by operator");
+  line.flag("--ops", options.operators,
+            "Time, FLOP/s and memory of a PyTorch or JAX program,\nby module and by operator");
   line.flag("--explain", options.explain,
             "Print the longest gaps, the critical path and the\nslow iterations too, even past "
             "500,000 launches");

@@ -38,8 +38,7 @@ Checker::Checker(Stream& owner)
 }
 
 void Checker::announce(Allocation& allocation, uint32_t device) {
-  // Python's frames tell a framework's own memory from the program's.
-  allocation.stack = stacks.here(!is_block(allocation.memory));
+  allocation.stack = stacks.here(true);
   if (!can_leak(allocation.memory)) return;
   allocation.id = ++last_id_;
   allocation.holder = device;
@@ -67,7 +66,7 @@ void Checker::announce_sum(Memory memory, uint64_t bytes, uint32_t count, uint32
 void Checker::announce_failure(uint64_t bytes, uint32_t device, std::string_view error,
                                Memory memory) {
   MemoryEvent event =
-      event_of({0, bytes, 0, 0, memory, stacks.here(), 0, device}, MemoryAction::kFail);
+      event_of({0, bytes, 0, 0, memory, stacks.here(true), 0, device}, MemoryAction::kFail);
   event.error = stream.name_id(error);
   stream.ring.write(Message::kMemoryEvent, event);
 }

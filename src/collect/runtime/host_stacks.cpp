@@ -1,12 +1,11 @@
 #include "collect/runtime/host_stacks.h"
 
-#include <dlfcn.h>
-
 #include <memory>
 
 #include "base/bytes.h"
 #include "base/process.h"
 #include "base/strings.h"
+#include "collect/runtime/interpreter.h"
 #include "collect/runtime/unwinding.h"
 #include "stacks/autograd.h"
 
@@ -14,43 +13,6 @@ namespace igt {
 namespace {
 
 constexpr size_t kShortDepth = 32;
-
-// The interpreter that this process runs, where it is one that igt can read.
-class Interpreter {
- public:
-  Interpreter() {
-    auto* version = find<const char*()>("Py_GetVersion");
-    const std::string text = version != nullptr ? version() : "";
-    if (starts_with(text, "3.") && !contains(text, "free-threading") && is_running_ != nullptr &&
-        own_state_ != nullptr) {
-      reader = PythonReader::of_version(static_cast<int>(std::strtol(&text[2], nullptr, 10)));
-    }
-    is_unknown = !text.empty() && !reader;
-    dlerror();  // or the program would find igt's failures there
-  }
-
-  // 0 for a thread that has run no Python, and for all once the interpreter frees their states.
-  uint64_t own_state() const {
-    return reader && is_running_() != 0 ? reinterpret_cast<uint64_t>(own_state_()) : 0;
-  }
-
-  std::optional<PythonReader> reader;
-  bool is_unknown = false;
-
- private:
-  template <class Function>
-  static Function* find(const char* name) {
-    return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
-  }
-
-  int (*const is_running_)() = find<int()>("Py_IsInitialized");
-  void* (*const own_state_)() = find<void*()>("PyGILState_GetThisThreadState");
-};
-
-const Interpreter& interpreter() {
-  static const Interpreter found;
-  return found;
-}
 
 bool is_autograd_thread() {
   thread_local const bool is = is_autograd_thread_name(own_thread_name());
@@ -180,11 +142,22 @@ __attribute__((noinline)) uint32_t HostStacks::here(bool with_python) {
     native = add_native(unwound.addresses);
     if (native != 0 && !slots.empty()) memo_.add(frame, slots, native);
   }
+  if (native == 0 && whole_) ring_.count(LossStat::kStacksOverCap);
+  return native != 0 ? with_places(native, python) : 0;
+}
+
+uint32_t HostStacks::python_here() {
+  const Interpreter& python = interpreter();
+  const std::lock_guard lock(mutex_);
+  return with_places(0, &python);
+}
+
+uint32_t HostStacks::with_places(uint32_t native, const Interpreter* python) {
   places_.clear();
   const ProcessMemory memory = python != nullptr ? read_python() : ProcessMemory::unchecked();
   const uint64_t key = hash_of(places_, native);
   if (const auto known = by_places_.find(key); known != by_places_.end()) return known->second;
-  if (native == 0 || by_places_.size() >= StackMessage::kIdLimit) {
+  if (by_places_.size() >= StackMessage::kIdLimit) {
     if (whole_) ring_.count(LossStat::kStacksOverCap);
     return 0;
   }
@@ -192,7 +165,7 @@ __attribute__((noinline)) uint32_t HostStacks::here(bool with_python) {
     ring_.write(Message::kNote, NoteMessage{}, "Stacks have no Python frames: igt reads ",
                 kPythonsRead);
   }
-  std::vector<RawFrame> frames = natives_[native - 1];
+  std::vector<RawFrame> frames = native != 0 ? natives_[native - 1] : std::vector<RawFrame>();
   for (const PythonPlace& place : places_) {
     const auto found = python->reader->describe(memory, place);
     if (!found) continue;

@@ -12,6 +12,8 @@
 
 namespace igt {
 
+class Interpreter;
+
 // Gives stacks ids, and sends each the first time. Symbols are igt's job, outside the program.
 // An id is 0 where there are too many, or the ring is full.
 class HostStacks {
@@ -23,6 +25,9 @@ class HostStacks {
   // own, which get the Python frames of the thread that waits for it. With `with_python`, even a
   // short stack has Python's frames.
   uint32_t here(bool with_python = false);
+
+  // Only Python's frames of it.
+  uint32_t python_here();
 
   // The id of a cubin, in which igt looks up the lines of code on the GPU.
   uint32_t send_image(std::string_view cubin);
@@ -38,6 +43,7 @@ class HostStacks {
  private:
   // These need the lock.
   uint32_t add_native(const std::vector<uint64_t>& addresses);
+  uint32_t with_places(uint32_t native, const Interpreter* python);
   ProcessMemory read_python();
   uint32_t known_code(CodeMessage::Kind kind, const std::string& name, uint32_t image = 0);
   bool send_codes();

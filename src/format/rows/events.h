@@ -83,6 +83,7 @@ struct Work {
     kReplayed = 128,      // and ran it several times for that
     kOutsideWindow = 256  // only in the ring: it ran while collection was off
   };
+  static constexpr uint8_t kOpensOwn = 128;
   int64_t start_ns = 0, duration_ns = 0;
   int64_t bytes = 0;
   uint64_t graph_node = 0;
@@ -96,6 +97,12 @@ struct Work {
   uint32_t graph = 0;
   uint32_t static_shared_bytes = 0, local_bytes = 0;
   FrameId stack{};  // the innermost frame of the host at that call
+  // What a framework was doing: a phase, a model, a module's path in it, and nested operators. Any
+  // of them may be missing.
+  FrameId operation{};
+  // It is the first work of that many of the innermost operators, plus kOpensOwn where it is the
+  // first that the innermost launched itself.
+  uint8_t opens = 0;
   uint16_t registers = 0;
   Api api = Api::kNone;
   WorkKind kind = WorkKind::kKernel;
@@ -140,6 +147,8 @@ struct Work {
     IGT_COLUMN(21, local_bytes);
     shape_columns(22, visit);
     IGT_COLUMN(29, stack);
+    IGT_COLUMN(30, operation);
+    IGT_OPTIONAL(31, opens);
   }
 };
 
@@ -168,7 +177,9 @@ struct Call {
   Category category = Category::kOther;
   uint8_t flags = 0;
   uint8_t measured = 0;  // igt read counters during it, so its duration is not the program's
-  FrameId stack{};       // only in the ring, for the work that it launched
+  // These are only in the ring, for the work that it launched.
+  FrameId stack{}, operation{};
+  uint8_t opens = 0;
 
   template <class Visit>
   static void columns(Visit visit) {

@@ -52,7 +52,7 @@ enum class MemoryAction : uint8_t {
   kFree,
   kDestroyContext,  // frees what the context still held
   kEndProcess,      // frees what the process still held
-  // Only igt mem records these.
+  // Only igt mem records these, apart from a tensor that was refused.
   kAbandon,  // it went with its context, and the program never freed it
   kPool,     // it stays, as the cache of an allocator whose blocks are known
   kFail,     // the allocation was refused
@@ -74,15 +74,18 @@ struct MemoryEvent {
   uint32_t context = 0, correlation = 0;
   MemoryAction action = MemoryAction::kAllocate;
   MemoryKind kind = MemoryKind::kUnknown;
-  // The rest is igt mem's.
-  Memory memory = Memory::kNone;
+  Memory memory = Memory::kNone;  // under igt prof, kTensor or nothing
+  // These are igt mem's.
   uint32_t site = 0;        // that of an AllocationSite
   uint64_t allocation = 0;  // unique in its process, since blocks share addresses with their pools
   uint32_t count = 0;       // more than 1 for kernels' own allocations, which come summed
   NameId allocator{};       // of a block, which has no device
   NameId error{};
+  // These are of a tensor under igt prof.
+  FrameId stack{}, operation{};
+  int64_t reserved_bytes = 0;  // all that its allocator has from the driver
 
-  bool is_possible() const { return bytes >= 0 && device <= kLastDeviceId; }
+  bool is_possible() const { return bytes >= 0 && reserved_bytes >= 0 && device <= kLastDeviceId; }
 
   template <class Visit>
   static void columns(Visit visit) {
@@ -101,6 +104,9 @@ struct MemoryEvent {
     IGT_OPTIONAL(13, count);
     IGT_COLUMN(14, allocator);
     IGT_COLUMN(15, error);
+    IGT_COLUMN(16, stack);
+    IGT_COLUMN(17, operation);
+    IGT_VISIT(18, reserved_bytes, "reserved_bytes", true, Coding::kDelta);
   }
 };
 

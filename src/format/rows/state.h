@@ -268,7 +268,9 @@ struct Frame {
     kNative,
     kPython,
     kOperator,  // one of PyTorch's
-    kApiCall    // the function of a GPU API that its parent called
+    kApiCall,   // the function of a GPU API that its parent called
+    kPhase,     // these two and operators make up a Work's operation
+    kModule
   };
   FrameId id{}, parent{};
   NameId name{}, file{};
@@ -276,6 +278,7 @@ struct Frame {
   NameId library{};
   Kind kind = kNative;
   uint64_t offset = 0;  // in the library; only igt mem stores it
+  NameId inputs{};      // of an operator, as format/operator_inputs.h writes them
 
   bool is_possible() const { return parent < id && id < kIdLimit; }
 
@@ -289,9 +292,12 @@ struct Frame {
     IGT_COLUMN(6, library);
     IGT_COLUMN(7, kind);
     IGT_OPTIONAL(8, offset);
+    IGT_COLUMN(9, inputs);
   }
 };
-inline Words words_of(Frame::Kind /*type*/) { return {"native", "python", "operator", "api_call"}; }
+inline Words words_of(Frame::Kind /*type*/) {
+  return {"native", "python", "operator", "api_call", "phase", "module"};
+}
 
 // A stretch in which the program ran and nothing that it launched was recorded.
 struct Pause {

@@ -9,7 +9,8 @@ StreamDecoder::StreamDecoder(Recording& recording, DeviceRegistry& devices, Coun
                              int64_t earliest_ns)
     : sender_(recording, devices, frames, process, earliest_ns),
       ranges_(recording, process),
-      work_(sender_, ranges_, counters, builds),
+      operations_(sender_, ranges_),
+      work_(sender_, ranges_, operations_, counters, builds),
       counters_(sender_, counters, work_) {
   if (recording.catalog().fact(fact::kMemoryCheck)) check_.emplace(sender_);
 }
@@ -42,6 +43,8 @@ void StreamDecoder::dispatch(Message type, ByteReader record) {
     case Message::kCode: return sender_.stacks.on_code(record);
     case Message::kImage: return sender_.stacks.on_image(record);
     case Message::kStack: return sender_.stacks.on_stack(record);
+    case Message::kOperation: return operations_.on_operation(record);
+    case Message::kGraphNode: return operations_.on_graph_node(record.read<GraphNodeMessage>());
     case Message::kMemoryError: return check().on_error(record);
     case Message::kUnchecked: return check().on_unchecked(record);
     case Message::kActivity: return check().on_activity(record.read<ActivityMessage>());
@@ -69,6 +72,8 @@ void StreamDecoder::dispatch(Message type, ByteReader record) {
 
 void StreamDecoder::on_memory_event(MemoryEvent event) {
   allocated_ = true;
+  if (!check_ && event.memory == Memory::kTensor) return operations_.on_tensor(event);
+  event.stack = event.operation = 0;
   if (check_) return check_->on_memory_event(event);
   sender_.accept_times(event.start_ns, 0);
   // Host memory has no device, whatever the driver puts there.
@@ -89,6 +94,7 @@ void StreamDecoder::finish(int64_t ended_ns) {
   for (const auto& [stream, work] : work_.stall.take_unfinished())
     on_message(Message::kWork, bytes_of(work));
   work_.finish();
+  operations_.finish();
   int64_t end_ns = sender_.last_event_ns();
   if (sender_.is_plausible(ended_ns)) end_ns = std::max(end_ns, ended_ns);
   ranges_.finish(end_ns);

@@ -38,6 +38,7 @@ class StreamDecoder {
 
   Sender sender_;
   RangeTracker ranges_;
+  OperationDecoder operations_;
   WorkDecoder work_;
   CounterDecoder counters_;
   std::optional<CheckDecoder> check_;  // in a recording of igt mem

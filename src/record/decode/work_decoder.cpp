@@ -19,6 +19,7 @@ void WorkDecoder::on_call(Call call) {
   call.error = sender_.name(call.error);
   if (call.stack != 0) call.stack = sender_.stack(call.stack);
   call.scope = ranges_.on_call(call);
+  call.operation = operations_.operation(call.operation, call.scope);
   if (call.category == Category::kLaunch || call.category == Category::kCopy) {
     linker_.add(call);
   }
@@ -36,7 +37,9 @@ void WorkDecoder::on_work(Work work) {
   if (has_feature(work.api, ApiTraits::kKernelBuilds) && work.kind == WorkKind::kKernel)
     builds_.identify(work);
   work.scope = 0;
-  work.stack = 0;
+  work.stack = work.operation = 0;
+  work.opens = 0;
+  if (work.graph != 0) operations_.add_captured(work);
   work.flags &= ~(Work::kMeasured | Work::kReplayed);
   // Zero is a driver's way to say "no time", even where the device's clock began a moment ago.
   if (!work.timed() || work.start_ns == 0 || !is_valid(work) ||

@@ -5,6 +5,7 @@
 #include "model/linker.h"
 #include "model/range_tracker.h"
 #include "model/stall_watch.h"
+#include "record/decode/operation_decoder.h"
 #include "record/decode/sender.h"
 
 namespace igt {
@@ -12,8 +13,13 @@ namespace igt {
 // Turns one process's calls, and the work that they launched, into linked rows.
 class WorkDecoder {
  public:
-  WorkDecoder(Sender& sender, RangeTracker& ranges, CounterHub& counters, KernelBuilds& builds)
-      : sender_(sender), ranges_(ranges), counters_(counters), builds_(builds) {}
+  WorkDecoder(Sender& sender, RangeTracker& ranges, OperationDecoder& operations,
+              CounterHub& counters, KernelBuilds& builds)
+      : sender_(sender),
+        ranges_(ranges),
+        operations_(operations),
+        counters_(counters),
+        builds_(builds) {}
 
   void on_call(Call call);
   void on_work(Work work);
@@ -42,6 +48,7 @@ class WorkDecoder {
 
   Sender& sender_;
   RangeTracker& ranges_;
+  OperationDecoder& operations_;
   CounterHub& counters_;
   KernelBuilds& builds_;
   Linker linker_;

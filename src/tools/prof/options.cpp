@@ -25,7 +25,7 @@ Examples:
   igt prof --baseline main.igt ./app     fail if a kernel got 10% slower
   igt prof --trace gpu,'cudaMem*' ./app  all GPU work, and only those calls
   igt prof --cpu --stacks python a.py    the lines that launch, and that stall
-  igt prof --ops python train.py         group kernels by PyTorch operator
+  igt prof --ops python train.py         time, FLOP/s and memory by module
   igt prof --keep-last 30s ./server      hold the recent past, for igt ctl
   igt prof --remote me@jetson ./app      run it there, and get the trace here
   mpirun -n 8 igt prof -o run-%r.igt app a trace for each rank

@@ -60,6 +60,7 @@ void add_running_options(CommandLine& line, ProfOptions& options) {
 void resolve_running_options(const CommandLine& line, ProfOptions& options) {
   RecorderOptions& recorder = options.recorder;
   options.power |= line.was_typed("power-device");
+  recorder.collect.operators = options.report.operators;
   recorder.collect.stacks |= options.report.operators;
   const bool is_asked = options.samples_host || line.was_typed("cpu-rate");
   if (options.sample_rate != 0) {

@@ -151,6 +151,9 @@ void ImportedTrace::write_linked(Links links) {
       Range range = ranges.pop();
       const bool is_started = (range.flags & kStartedRange) != 0;
       range.flags &= static_cast<uint8_t>(~kStartedRange);
+      if (range.flags >= ImportedOperations::kRecordedRange) replay.operations.open(range);
+      if ((range.flags & ImportedOperations::kModuleRange) != 0) continue;
+      range.flags &= static_cast<uint8_t>(~ImportedOperations::kRecordedRange);
       write(replay.open(range, is_started));
     } else {
       const Call call = replay.place(calls.pop());

@@ -54,8 +54,20 @@ std::optional<int64_t> number_after(std::string_view text, std::string_view key)
 void ChromeEvent::parse_argument(JsonScanner& json, std::string_view key) {
   if (key == "grid"sv) return parse_sizes(json, grid);
   if (key == "block"sv) return parse_sizes(json, block);
+  const char* before = json.position();
   const JsonToken value = json.value();
-  if (key == "correlation"sv || key == "correlation_id"sv) {
+  const std::string_view whole(before, static_cast<size_t>(json.position() - before));
+  if (key == "Input Dims"sv || key == "Input dims"sv) {
+    input_dims = whole;
+  } else if (key == "Input type"sv) {
+    input_types = whole;
+  } else if (key == "Concrete Inputs"sv) {
+    concrete_inputs = whole;
+  } else if (key == "Sequence number"sv) {
+    sequence = value;
+  } else if (key == "Collective name"sv) {
+    collective = value;
+  } else if (key == "correlation"sv || key == "correlation_id"sv) {
     correlation = value;
   } else if (key == "device"sv || key == "device_id"sv) {
     device = value;

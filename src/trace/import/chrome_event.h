@@ -13,12 +13,20 @@ struct ChromeEvent {
   JsonToken operation, parent;  // only ONNX Runtime names these
   JsonToken details;            // TensorFlow's and JAX's, as "key:value key:value"
   char details_of = 0;          // 'k'ernel, memc'p'y or mem's'et
+  // PyTorch's, of an operator. The first three are whole arrays.
+  std::string_view input_dims, input_types, concrete_inputs;
+  JsonToken sequence, collective;
   bool is_rocprofs = false;
   std::array<uint32_t, 3> grid{}, block{};
   std::string_view arguments;  // the whole object
 
   // Anything but an object gives an event with no phase.
   void parse(JsonScanner& json);
+
+  // For one of its arrays.
+  JsonScanner scanner_of(std::string_view array) const {
+    return {&array.front(), text_end_, repaired_};
+  }
 
   // `visit(key, token)` for each argument.
   template <class Visit>

@@ -7,6 +7,7 @@
 #include "base/unicode.h"
 #include "base/units.h"
 #include "gpu/cuda_functions.h"
+#include "trace/import/imported_operations.h"
 
 namespace igt {
 namespace {
@@ -134,8 +135,13 @@ std::optional<ChromeLayout::Place> ChromeLayout::by_category(const ChromeEvent& 
   const std::string_view category = event.category.raw;
   if (category == "cpu_op"sv || category == "Operator"sv || category == "user_annotation"sv) {
     has_operators_ = true;
-    return Place{Role::kRange};
+    const bool is_pytorchs =
+        category != "user_annotation"sv || starts_with(event.name.raw, "Optimizer.");
+    return Place{Role::kRange, {}, 0,
+                 nullptr,      {}, is_pytorchs ? ImportedOperations::kRecordedRange : uint8_t{0}};
   }
+  if (category == "python_function"sv && starts_with(event.name.raw, kModulePrefix))
+    return Place{Role::kRange, {}, 0, nullptr, {}, ImportedOperations::kModuleRange};
   if (ends_with(category, "_runtime") || ends_with(category, "_driver") || category == "Runtime"sv)
     return Place{Role::kCall};
   const auto on_stream = [&](Role role) {

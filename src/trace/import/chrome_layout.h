@@ -14,6 +14,8 @@ class ChromeLayout {
  public:
   enum class Role : uint8_t { kKernel, kCopy, kMemset, kCall, kRange, kIgnored };
 
+  static constexpr std::string_view kModulePrefix = "nn.Module: ";
+
   struct Place {
     Role role = Role::kIgnored;
     std::optional<uint32_t> device = {};  // of work, where the file numbers it
@@ -21,6 +23,7 @@ class ChromeLayout {
     const char* function = nullptr;  // for a call that XLA names after the work that it launched
     // In layouts with no calls, work has the tag of the latest range that has it too.
     std::string_view tag = {};
+    uint8_t range_flags = 0;  // those of ImportedOperations
   };
 
   explicit ChromeLayout(ImportedTrace& trace) : trace_(trace) {}
@@ -32,6 +35,7 @@ class ChromeLayout {
   void finish();
 
   std::string process_name(uint32_t pid) const;
+  bool is_from_xla() const { return is_from_xla_; }
   bool is_from_pytorch() const { return has_operators_; }
 
  private:

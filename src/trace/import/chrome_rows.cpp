@@ -1,8 +1,12 @@
 #include "trace/import/chrome_rows.h"
 
+#include "base/numbers.h"
 #include "base/strings.h"
+#include "format/operator_inputs.h"
 #include "format/words.h"
+#include "trace/import/chrome_inputs.h"
 #include "trace/import/foreign.h"
+#include "trace/import/imported_operations.h"
 
 namespace igt {
 namespace {
@@ -40,6 +44,12 @@ Direction direction_named(std::string_view name) {
   const auto place = [](char c) { return c == 'A' ? 'D' : c == 'M' ? 'H' : c; };
   return parse_word<Direction>(std::string{place(name[0]), 't', 'o', place(name[second])})
       .value_or(Direction::kNone);
+}
+
+uint64_t hash_of_texts(std::initializer_list<std::string_view> texts) {
+  uint64_t hash = 0;
+  for (const std::string_view text : texts) hash = mix(hash, std::hash<std::string_view>()(text));
+  return hash;
 }
 
 std::string track_of(const ChromeEvent& event, bool is_async) {
@@ -90,6 +100,32 @@ uint32_t ChromeRows::process_of(const ChromeEvent& event) {
   return numbered_process(trace_, number_in(event.pid)).id;
 }
 
+void ChromeRows::describe_operation(const ChromeEvent& event, Range& range) {
+  if (range.flags == ImportedOperations::kModuleRange) {
+    range.name = operations_.text_id(event.name.text().substr(ChromeLayout::kModulePrefix.size()));
+    return;
+  }
+  NameId inputs = 0;
+  if (event.collective) {
+    Range collective = range;
+    collective.name = operations_.text_id(std::string(kCollectivePrefix) + event.collective.text());
+    collective.id =
+        ImportedOperations::details(operations_.text_id(collective_inputs_of(event)), {});
+    collective.flags |= ImportedOperations::kModuleRange;
+    if (event.phase.raw == "X"sv) add(collective, event.duration.scaled(3).value_or(-1));
+  } else if (!event.input_dims.empty()) {
+    if (inputs_.size() == kTagCap) inputs_.clear();
+    const std::string_view numbers =
+        numbers_wanted(event.name.raw).empty() ? "" : event.concrete_inputs;
+    const auto [known, is_new] =
+        inputs_.try_emplace(hash_of_texts({event.input_dims, event.input_types, numbers}));
+    if (is_new) known->second = operations_.text_id(inputs_of(event));
+    inputs = known->second;
+  }
+  range.id =
+      ImportedOperations::details(inputs, event.sequence ? event.sequence.integer() : std::nullopt);
+}
+
 // Returns its correlation, or 0 where no range has that tag.
 uint32_t ChromeRows::launch_in_range(std::string_view tag) {
   const auto range = tagged_.find(std::hash<std::string_view>()(tag));
@@ -117,6 +153,13 @@ Work ChromeRows::work_of(const ChromeEvent& event, const ChromeLayout::Place& pl
   work.stream = place.stream;
   work.correlation = place.tag.empty() ? number_in(event.correlation) : launch_in_range(place.tag);
   work.graph = number_in(event.graph);
+  if (layout_.is_from_xla() && contains(event.label.raw, "jit(")) {
+    if (jax_names_.size() == kTagCap) jax_names_.clear();
+    const auto [known, is_new] =
+        jax_names_.try_emplace(hash_of_texts({event.label.raw, event.name.raw}));
+    if (is_new) known->second = operations_.of_jax_name(event.label.text(), event.name.text());
+    work.operation = known->second;
+  }
   if (role != Role::kKernel) {
     work.kind = role == Role::kCopy ? WorkKind::kCopy : WorkKind::kMemset;
     std::tie(work.direction, work.source, work.target) =
@@ -158,6 +201,8 @@ ChromeRows::Row ChromeRows::row_of(const ChromeEvent& event, int64_t start_ns) {
     range.name = named(role, event.name).name;
     range.process = process_of(event);
     range.thread = number_in(event.tid);
+    range.flags = place.range_flags;
+    if (range.flags != 0) describe_operation(event, range);
     if (tagged_.size() == kTagCap) tagged_.clear();
     if (!place.tag.empty()) tagged_[std::hash<std::string_view>()(place.tag)] = range;
     return range;
@@ -243,6 +288,7 @@ void ChromeRows::add(const ChromeEvent& event) {
   }
   Row row = row_of(event, time_ns);
   if (auto* mark = std::get_if<Range>(&row)) {
+    if (mark->flags == ImportedOperations::kModuleRange) return;
     mark->flags = Range::kMark;
     add(row, 0);
   }

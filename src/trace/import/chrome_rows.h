@@ -3,6 +3,7 @@
 #include <map>
 #include <variant>
 
+#include "model/operation_ids.h"
 #include "trace/import/chrome_layout.h"
 
 namespace igt {
@@ -40,6 +41,7 @@ class ChromeRows {
   Named named(Role role, const JsonToken& name);
   Row row_of(const ChromeEvent& event, int64_t start_ns);
   Work work_of(const ChromeEvent& event, const ChromeLayout::Place& place);
+  void describe_operation(const ChromeEvent& event, Range& range);
   uint32_t launch_in_range(std::string_view tag);
   uint32_t process_of(const ChromeEvent& event);
   void add(Row row, int64_t duration_ns);
@@ -56,6 +58,9 @@ class ChromeRows {
   std::map<std::string, std::vector<Row>> begun_;
   size_t begun_count_ = 0;
   std::unordered_map<size_t, Range> tagged_;  // by the tag's hash
+  OperationIds operations_{trace_.recording()};
+  std::unordered_map<uint64_t, NameId> inputs_;  // by the hash of their text in the file
+  std::unordered_map<uint64_t, FrameId> jax_names_;
   uint32_t implied_launches_ = 0;
   Api api_ = Api::kNone;
 };

@@ -12,7 +12,8 @@ constexpr size_t kThreadLimit = 1 << 16, kRecentCalls = 1 << 20;
 
 ImportReplay::ImportReplay(Recording& recording, const std::deque<Process>& processes,
                            bool by_process)
-    : recording_(recording),
+    : operations(recording),
+      recording_(recording),
       processes_(processes),
       linker_(by_process ? Linker::Match::kProcess : Linker::Match::kNothing, kRecentCalls),
       lost_(recording.catalog()) {
@@ -79,6 +80,7 @@ Call ImportReplay::place(Call call) {
   const uint32_t thread = counted_thread(call.process, call.thread);
   call.scope = nesting_at(call.process, thread, call.start_ns).scope_of(thread);
   Call launch = call;
+  operations.add_to(launch);
   launch.flags = lost_.on_call(call);
   linker_.add(launch, launch.flags != 0);
   return call;

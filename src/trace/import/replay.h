@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/range_nesting.h"
+#include "trace/import/imported_operations.h"
 #include "trace/import/lost_launches.h"
 
 namespace igt {
@@ -21,6 +22,8 @@ class ImportReplay {
   std::optional<int64_t> link(Work& work);
 
   LostLaunches::Lost finish();
+
+  ImportedOperations operations;
 
  private:
   uint32_t counted_thread(ProcessId process, uint32_t thread);

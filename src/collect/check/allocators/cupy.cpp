@@ -6,6 +6,7 @@
 #include "collect/check/allocators/allocators.h"
 #include "collect/check/checker.h"
 #include "collect/check/embedded.h"
+#include "collect/runtime/interpreter.h"
 
 IGT_EMBED_FILE(igt_cupy_pool);
 
@@ -35,17 +36,12 @@ void give_up() {
   });
 }
 
-template <class Function>
-Function* python(const char* name) {
-  return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
-}
-
 // In a namespace of its own, which is kept. The program never hears of an exception.
 bool run(const std::string& source) {
-  auto* const new_dictionary = python<void*()>("PyDict_New");
+  auto* const new_dictionary = python_function<void*()>("PyDict_New");
   auto* const run_string =
-      python<void*(const char*, int, void*, void*, void*)>("PyRun_StringFlags");
-  auto* const clear_error = python<void()>("PyErr_Clear");
+      python_function<void*(const char*, int, void*, void*, void*)>("PyRun_StringFlags");
+  auto* const clear_error = python_function<void()>("PyErr_Clear");
   if (new_dictionary == nullptr || run_string == nullptr || clear_error == nullptr) return false;
   void* const names = new_dictionary();
   const bool ran =

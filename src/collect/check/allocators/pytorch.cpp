@@ -10,25 +10,23 @@
 #include "collect/check/allocators/allocators.h"
 #include "collect/check/checker.h"
 #include "collect/runtime/rebind.h"
+#include "collect/runtime/torch_allocator.h"
 
 namespace igt::mem {
 namespace {
 
-constexpr const char* kLibrary = "libc10_cuda.so";
+using torch_allocator::kFailure, torch_allocator::kLibrary, torch_allocator::kUsage,
+    torch_allocator::TorchDevice;
+
 constexpr const char* kTensorsName = "PyTorch tensors";
 constexpr const char* kAllocator = "_ZN3c104cuda20CUDACachingAllocator9allocatorE";
-constexpr const char* kUsage = "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE";
-constexpr const char* kFailure = "_ZN3c1027reportOutOfMemoryToProfilerElmmNS_6DeviceE";
 constexpr const char* kCurrentStream = "_ZN3c104cuda20getCurrentCUDAStreamEa";
 constexpr const char* kStreamHandle = "_ZNK3c104cuda10CUDAStream6streamEv";
 constexpr size_t kAllocateSlot = 2;  // after the two destructors
 
 // Stand-ins for PyTorch's types, which are passed and returned in the same way.
-struct Device {
-  int8_t type, index;
-};
 struct TorchStream {
-  Device device;
+  TorchDevice device;
   int64_t id;
 };
 struct DataPointer {
@@ -37,8 +35,8 @@ struct DataPointer {
 
 struct Torch {
   DataPointer (*allocate)(void* allocator, size_t bytes);
-  void (*report_usage)(void* address, int64_t change, size_t allocated, size_t reserved, Device);
-  void (*report_failure)(int64_t bytes, size_t allocated, size_t reserved, Device);
+  torch_allocator::Usage* report_usage;
+  torch_allocator::Failure* report_failure;
   TorchStream (*current_stream)(int8_t device);
   void* (*stream_handle)(const TorchStream*);
   uint32_t red_zone;
@@ -60,7 +58,8 @@ DataPointer allocate_tensor(void* allocator, size_t bytes) {
   return torch.allocate(allocator, bytes + torch.red_zone);
 }
 
-void report_usage(void* address, int64_t change, size_t allocated, size_t reserved, Device device) {
+void report_usage(void* address, int64_t change, size_t allocated, size_t reserved,
+                  TorchDevice device) {
   torch.report_usage(address, change, allocated, reserved, device);
   if (change < 0) return remove_block(reinterpret_cast<uint64_t>(address), nullptr);
   const auto [bytes, stream] = std::exchange(request, {});
@@ -78,7 +77,7 @@ void report_usage(void* address, int64_t change, size_t allocated, size_t reserv
   add_block(tensor, kTensorsName);
 }
 
-void report_failure(int64_t bytes, size_t allocated, size_t reserved, Device device) {
+void report_failure(int64_t bytes, size_t allocated, size_t reserved, TorchDevice device) {
   torch.report_failure(bytes, allocated, reserved, device);
   const size_t asked = std::exchange(request, {}).bytes;
   in_allocator = false;

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include "base/strings.h"
+#include "collect/trace/pytorch/operations.h"
 #include "format/gpu_errors.h"
 
 namespace igt {
@@ -323,7 +324,7 @@ void Calls::record(Function& function, bool from_runtime, const CUpti_CallbackDa
     cupti_.cuptiGetStreamIdEx(data.context, *static_cast<const CUstream*>(data.functionParams),
                               function.per_thread_stream ? 1 : 0, &call.stream);
   }
-  if (links_work && is_open && stream_.settings.stacks) call.stack = stream_.stacks.here();
+  if (links_work && is_open) add_host_context(stream_, call);
   stream_.ring.write(Message::kCall, call);
 }
 

@@ -28,6 +28,7 @@ Cupti::Cupti(const Library& library) {
   IGT_CUPTI_FUNCTIONS(IGT_RESOLVE)
 #undef IGT_RESOLVE
   graph_id = library.find<CUptiResult(CUgraphExec, uint32_t*)>("cuptiGetGraphExecId");
+  node_id = library.find<CUptiResult(CUgraphNode, uint64_t*)>("cuptiGetGraphNodeId");
   cuptiGetVersion(&version);
 }
 

@@ -40,6 +40,7 @@ struct Cupti {
 
   // It came with CUDA 12.3.
   CUptiResult (*graph_id)(CUgraphExec, uint32_t*) = nullptr;
+  CUptiResult (*node_id)(CUgraphNode, uint64_t*) = nullptr;
   uint32_t version = 0;
 
   // Throws where one is missing.

@@ -3,7 +3,9 @@
 #include <pthread.h>
 
 #include "collect/trace/cuda/graph_launchers.h"
+#include "collect/trace/cuda/tensors.h"
 #include "collect/trace/mpi.h"
+#include "collect/trace/pytorch/operations.h"
 #include "format/collect_settings.h"
 #include "gpu/drivers/cuda_files.h"
 
@@ -31,6 +33,9 @@ bool CudaTracer::can_shut_down() const {
 
 void CudaTracer::start_with_driver() {
   follow_rank(stream_);
+  follow_pytorch(stream_);
+  follow_tensors(stream_);
+  follows_tensors_ = true;
   const bool paused = !stream_.gate.is_wanted();
   stream_.gate.hold(paused);
   if (!paused || !can_shut_down()) try_to_start(false);
@@ -103,6 +108,11 @@ void CudaTracer::enable_callbacks() {
   if (stream_.settings.counters.source) {
     cupti_.cuptiEnableCallback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE,
                                CUPTI_CBID_RESOURCE_MODULE_LOADED);
+  }
+  for (const auto id :
+       {CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED}) {
+    if (stream_.settings.operators)
+      cupti_.cuptiEnableCallback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE, id);
   }
 #if CUPTI_API_VERSION >= 22
   cupti_.cuptiEnableCallback(1, subscriber_, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
@@ -189,6 +199,8 @@ void CudaTracer::flush(bool last) {
     activity_.flush(last || calls_->has_stopped());
     activity_.follow_up(last);
   }
+  if (!last) follow_pytorch(stream_);
+  if (!last && follows_tensors_) follow_tensors(stream_);
   if (!last) follow_recorder();
   if (counters_) counters_->flush(last);
   if (last && activity_.left_work_untimed() && !calls_->has_stopped()) look_for_stop();
@@ -232,6 +244,21 @@ void CudaTracer::enable_migrations() {
   }
 }
 
+// Instantiating a graph copies its nodes, and the copies' ids are those of its work.
+void CudaTracer::on_graph_node(const CUpti_GraphData& graph, bool is_copy) {
+  GraphNodeMessage message;
+  if (cupti_.node_id == nullptr || cupti_.node_id(graph.node, &message.node) != CUPTI_SUCCESS)
+    return;
+  if (is_copy) {
+    if (cupti_.node_id(graph.originalNode, &message.original) != CUPTI_SUCCESS) return;
+  } else {
+    const Operation operation = operation_of_launch(stream_);
+    std::tie(message.operation, message.opens) = std::tie(operation.id, operation.opens);
+    message.thread = stream_.thread_id();
+  }
+  stream_.ring.write(Message::kGraphNode, message);
+}
+
 void CudaTracer::on_resource(CUpti_CallbackId id, const CUpti_ResourceData* data) {
   uint32_t number = 0;
   if (id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) {
@@ -251,6 +278,10 @@ void CudaTracer::on_resource(CUpti_CallbackId id, const CUpti_ResourceData* data
   } else if (id == CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED) {
     activity_.on_instantiated(
         static_cast<const CUpti_GraphData*>(data->resourceDescriptor)->graphExec);
+  } else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED ||
+             id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED) {
+    on_graph_node(*static_cast<const CUpti_GraphData*>(data->resourceDescriptor),
+                  id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED);
   } else if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) {
     calls_->on_unload();
   } else if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {

@@ -43,6 +43,7 @@ class CudaTracer final : public Backend {
                                    const void* data);
   void on_own_call(const CUpti_CallbackData& data);
   void on_resource(CUpti_CallbackId id, const CUpti_ResourceData* data);
+  void on_graph_node(const CUpti_GraphData& graph, bool is_copy);
   void enable_migrations();
 
   const Library library_;
@@ -66,6 +67,7 @@ class CudaTracer final : public Backend {
     bool shuts_down = false;
     uint32_t correlation = 0;
   } own_call_;
+  std::atomic<bool> follows_tensors_ = false;  // not after attaching, which missed the earlier ones
 };
 
 // Tells the recorder that this process's CUDA work is not traced, and why.

@@ -11,6 +11,7 @@
 #include "collect/debug/opencl_objects.h"
 #include "collect/runtime/per_process.h"
 #include "collect/trace/opencl/tracer.h"
+#include "collect/trace/pytorch/operations.h"
 
 namespace igt::opencl {
 
@@ -103,7 +104,7 @@ class Timing {
     call.result = result;
     call.error = result != CL_SUCCESS ? stream.name_id(error_name(result)) : 0;
     call.flags = flags_ | (call_.command ? Call::kExpectsWork : 0);
-    if (call_.command && stream.settings.stacks) call.stack = stream.stacks.here();
+    if (call_.command) add_host_context(stream, call);
     stream.ring.write(Message::kCall, call);
 
     if (auto& launch = call_.failed_launch) {
@@ -122,6 +123,7 @@ class Timing {
       if (command->work.name == 0) command->work.name = call.name;
       if (!tracer_->flushing && !tracer_->flushing.exchange(true)) {
         follow_rank(stream);
+        follow_pytorch(stream);
         stream.add_backend(Api::kOpenCl, tracer_->pending);
       }
       tracer_->pending.add(*command);

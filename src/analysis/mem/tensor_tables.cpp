@@ -1,0 +1,165 @@
+#include <fmt/core.h>
+
+#include "analysis/explain/explanation.h"
+#include "analysis/mem/tensor_totals.h"
+#include "analysis/stacks/stack_report.h"
+#include "analysis/summary/summary_tables.h"
+#include "base/units.h"
+
+namespace igt {
+namespace {
+
+constexpr size_t kTensorHoldersInData = 100, kTensorHoldersNamed = 3;
+
+std::string size_text(int64_t bytes) { return format_bytes(static_cast<double>(bytes)); }
+
+std::string line_text(const TensorHolder& holder) {
+  return holder.line.name.empty() ? "(no Python line)" : holder.line.shown();
+}
+
+std::string module_text(const TensorHolder& holder) {
+  return holder.module.empty() ? "(no module)" : holder.module;
+}
+
+// The largest first.
+std::vector<TensorHolder> grouped(const TensorSnapshot& snapshot,
+                                  std::string (*name_of)(const TensorHolder&)) {
+  std::map<std::string, TensorHolder> groups;
+  for (const TensorHolder& each : snapshot.holders) {
+    const auto [group, is_new] = groups.try_emplace(name_of(each), each);
+    if (is_new) continue;
+    add_to(group->second.bytes, each.bytes);
+    add_to(group->second.count, each.count);
+  }
+  std::vector<TensorHolder> sorted;
+  for (const auto* each : sorted_by(groups, [](const TensorHolder& own) { return own.bytes; }))
+    sorted.push_back(each->second);
+  return sorted;
+}
+
+Object snapshot_fields(const TensorSnapshot& snapshot) {
+  const auto list = [&](std::string (*name_of)(const TensorHolder&)) {
+    Array all;
+    for (const TensorHolder& each : grouped(snapshot, name_of)) {
+      if (all.size() == kTensorHoldersInData) break;
+      Object fields = name_of == line_text ? fields_of(each.line) : Object();
+      fields.insert(fields.begin(),
+                    {{"name", name_of(each)}, {"bytes", each.bytes}, {"tensors", each.count}});
+      all.emplace_back(std::move(fields));
+    }
+    return all;
+  };
+  return {{"name", snapshot.device},
+          {"pid", snapshot.pid},
+          {"start_ns", snapshot.time_ns},
+          {"bytes", snapshot.bytes},
+          {"reserved_bytes", snapshot.reserved_bytes},
+          {"lines", list(line_text)},
+          {"modules", list(module_text)}};
+}
+
+Value stack_fields(const TensorHolder& holder) {
+  Array frames;
+  for (const StackPlace& place : holder.stack) frames.emplace_back(fields_of(place));
+  return frames;
+}
+
+void add_refusal(Report& report, const Summary& summary, const TensorRefusal& refusal,
+                 int64_t count) {
+  const TensorSnapshot& held = refusal.held;
+  const int64_t cached_bytes = std::max<int64_t>(held.reserved_bytes - held.bytes, 0);
+  Object fields = snapshot_fields(held);
+  fields.insert(fields.end(), {{"requested_bytes", refusal.asker.bytes},
+                               {"cached_bytes", cached_bytes},
+                               {"count", count},
+                               {"stack", stack_fields(refusal.asker)}});
+  report.fields.emplace_back("out_of_memory", std::move(fields));
+  // A program may catch it and go on, as cuDNN's search for an algorithm does.
+  const bool ended_it = !summary.failure && summary.exit_status().value_or(0) != 0;
+  if (ended_it) {
+    report.fields.insert(report.fields.begin(),
+                         {"failure", Object{{"kind", "out_of_memory"},
+                                            {"pid", held.pid},
+                                            {"launched_from", fields_of(refusal.asker.line)},
+                                            {"stack", stack_fields(refusal.asker)}}});
+  }
+  std::vector<std::string> lines{fmt::format(
+      "Tensors held {}. The allocator had {} more, free but in pieces too small for it.",
+      size_text(held.bytes), size_text(cached_bytes))};
+  for (const TensorHolder& each : grouped(held, line_text)) {
+    if (lines.size() <= kTensorHoldersNamed)
+      lines.push_back(fmt::format("{} at {}", size_text(each.bytes), line_text(each)));
+  }
+  Table table = make_lines(fmt::format("Out of memory: {} asked for {}", line_text(refusal.asker),
+                                       size_text(refusal.asker.bytes)),
+                           std::move(lines));
+  report.tables.insert(ended_it ? report.tables.begin() : report.tables.end(),
+                       with_place(std::move(table), ended_it ? Table::kLead : Table::kMinor));
+}
+
+void add_growth(Report& report, const ReportInput& input, const TensorStats& stats) {
+  const Explanation* explanation = input.explanation;
+  // A line may run several times in an iteration, or in only some of them.
+  const double iterations = explanation != nullptr && explanation->iterations.size() == 1
+                                ? static_cast<double>(explanation->iterations[0].count)
+                                : 0;
+  const auto bytes_of = [=](const TensorGrowth& growth) {
+    const double runs = iterations > 0 ? static_cast<double>(growth.holder.count) / iterations : 1;
+    return saturating_round(static_cast<double>(growth.bytes_per_allocation) *
+                            (runs >= 0.75 ? std::round(runs) : runs));
+  };
+  using Row = const TensorGrowth&;
+  report.tables.push_back(make_table(
+      "memory_growth", "Memory that grows",
+      place_fields<TensorGrowth>([](Row row) -> auto& { return row.holder.line; }) +
+          Fields<TensorGrowth>{
+              {{"bytes_per_iteration", "A step", Style::kBytes}, bytes_of},
+              {{"bytes", "In the end", Style::kBytes}, [](Row row) { return row.holder.bytes; }},
+              {{"module", "Module", Style::kText, true},
+               [](Row row) { return unless_empty(row.holder.module); }},
+              {{"stack", "", Style::kText, false, true},
+               [](Row row) { return stack_fields(row.holder); }},
+              {{"", "Line", Style::kName}, [](Row row) { return line_text(row.holder); }}},
+      stats.growth));
+}
+
+void add_peak_text(Report& report, const TensorSnapshot& peak, size_t top) {
+  using Row = const TensorHolder&;
+  const auto add = [&](const std::string& title, const char* heading, std::string (*name_of)(Row),
+                       Table::Place place) {
+    report.tables.push_back(
+        with_place(make_table<TensorHolder>(
+                       "", title,
+                       {{{"", "Share", Style::kPercent},
+                         [all = peak.bytes](Row row) { return percent_of(row.bytes, all); }},
+                        {{"", "Size", Style::kBytes}, [](Row row) { return row.bytes; }},
+                        {{"", "Tensors"}, [](Row row) { return row.count; }},
+                        {{"", heading, Style::kName}, name_of}},
+                       grouped(peak, name_of), top),
+                   place));
+  };
+  add(fmt::format("Tensors at their peak of {}, with {} reserved", size_text(peak.bytes),
+                  size_text(peak.reserved_bytes)),
+      "Line", line_text, Table::kMain);
+  add("The same by module", "Module", module_text, Table::kMinor);
+}
+
+void add_tensor_tables(Report& report, const ReportInput& input) {
+  const auto* stats = input.summary.results.find<TensorStats>();
+  if (stats == nullptr || !input.summary.why_memory_is_unknown().empty()) return;
+  if (stats->refusal) add_refusal(report, input.summary, *stats->refusal, stats->refusals);
+  add_growth(report, input, *stats);
+  Array peaks;
+  for (const TensorSnapshot& each : stats->peaks) peaks.emplace_back(snapshot_fields(each));
+  report.fields.emplace_back("tensor_peaks", std::move(peaks));
+  const auto highest =
+      std::max_element(stats->peaks.begin(), stats->peaks.end(),
+                       [](const auto& a, const auto& b) { return a.bytes < b.bytes; });
+  if (highest != stats->peaks.end()) add_peak_text(report, *highest, input.options.top);
+}
+
+}  // namespace
+
+extern const Analysis kTensorAnalysis{add_tensor_tables, make_totals<TensorTotals>};
+
+}  // namespace igt
