@@ -1,7 +1,7 @@
 """Where a device has no counters, the trace goes on, and the report says why and what to do."""
 
 import pytest
-from harness import calls, steps, warned
+from harness import calls, program, steps, warned
 
 CAUSE = "OpenCL offers no hardware counters"
 
@@ -69,3 +69,17 @@ def test_failing_program_keeps_its_own_status(igt):
 def test_view_with_nothing_to_show_says_so(igt, option):
     trace = igt.prof(*steps("alpha=1")).trace
     assert warned(igt.report(option, trace), f"{option} has nothing to show")
+
+
+def test_samples_that_the_collector_sends_become_a_kernels_metrics(igt):
+    profile = igt.prof(program("sampled_kernel"))
+    for report in (profile.report, igt.report(profile.trace)):
+        [kernel] = report["kernels"]
+        assert kernel["metrics"]["bytes"]["value"] == kernel["total_ns"]
+
+
+def test_driver_that_delivers_no_samples_is_named_as_the_cause(igt):
+    report = igt.prof(program("sampled_kernel"), "none").report
+    [absence] = report["counters"]["absent"]
+    assert "delivered no samples" in absence["cause"]
+    assert report["kernels"][0]["metrics_absent_because"] == absence["cause"]

@@ -244,13 +244,16 @@ def test_terminal_gets_sixty_lines_too(igt, in_terminal, columns):
     assert (len(lines) <= 60, "Steady state" in lines) == (True, True)
 
 
-def test_layers_are_no_steps_where_only_a_plain_kernel_ends_each_step(explain):
+@pytest.mark.parametrize(("others", "layers"), [(2, 20), (11, 12), (30, 4)])
+def test_layers_are_no_steps_where_only_a_plain_kernel_ends_each_step(explain, others, layers):
+    layer = [GEMM, ADD, *(f"part_{chr(65 + i)}" for i in range(others))]
+
     def each_step(p):
-        for name in [GEMM, ADD, "rotate", "activate"] * 20 + ["head"]:
+        for name in [*layer * layers, "head"]:
             p.launch(name, 10)
 
     [found] = explain(model(each_step, steps=30))["iterations"]
-    assert found["typical"]["kernels"] == 81
+    assert found["typical"]["kernels"] == len(layer) * layers + 1
 
 
 def test_launches_between_a_frameworks_own_calls_are_launch_bound(explain):

@@ -26,7 +26,8 @@ def test_attach_names_the_line_that_starves_the_gpu(igt, running, workers, mark)
     line = report["host_in_gaps"][0]
     assert (line["file"], line["line"]) == (str(SOURCE), line_of(SOURCE, mark))
     assert (line["state"], line["idle_pct"] > 50) == ("waiting", True)
-    assert line["name"] in {row.get("name") for row in report["advice"]}
+    first = report["advice"][0]
+    assert (first["rule"], first["evidence"]["line"]) == ("data-loader", line["name"])
     launching = {row["line"] for row in report["launch_sites"]}
     assert {line_of(SOURCE, "# forward"), line_of(SOURCE, "# backward")} <= launching
     assert process.poll() is None

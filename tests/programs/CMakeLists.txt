@@ -3,6 +3,12 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)  # the build folder may be copied to a mach
 add_executable(api_user api_user.c)
 target_link_libraries(api_user PRIVATE igt-api)
 
+if(BUILD_PROF)
+  add_executable(sampled_kernel sampled_kernel.cpp)
+  target_link_libraries(sampled_kernel PRIVATE igt_collect_runtime ${CMAKE_DL_LIBS})
+  target_link_options(sampled_kernel PRIVATE LINKER:--gc-sections)  # it is no OpenCL layer
+endif()
+
 add_library(stand_in_nvml SHARED stand_in_nvml.cpp)
 set_target_properties(stand_in_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
                       CXX_VISIBILITY_PRESET default

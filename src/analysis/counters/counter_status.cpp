@@ -71,6 +71,9 @@ std::string why_no_metrics(const Summary& summary, const KernelProfile& kernel) 
   const std::string mode = summary.facts[fact::kMode];
   if (mode == "poll") {
     if (kernel.counters != nullptr) return kTooShortToSample;
+    for (const AbsenceOn& each : summary.absences) {
+      if (each.metric.empty() && summary.kernel_counters.empty()) return each.cause;
+    }
     if (summary.facts[fact::kCounterIntervalNs] >= kUnbrokenIntervalNs) {
       return "no sampling window covered it";
     }
@@ -96,8 +99,8 @@ std::string shortfall_of(const Summary& summary) {
   for (const auto& [sentence, absence] : sentences_of(summary)) {
     if (absence->metric.empty() || (!named.empty() && named != "all")) return sentence;
   }
-  if (std::string why = why_nothing_was_read(summary); !why.empty()) return why;
-  return has_any_value(summary) ? "" : "No kernel has metrics";
+  if (const std::string why = why_nothing_was_read(summary); !why.empty()) return why + ".";
+  return has_any_value(summary) ? "" : "No kernel has metrics.";
 }
 
 void add_counter_status(Report& report, const Summary& summary) {

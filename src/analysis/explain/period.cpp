@@ -21,6 +21,7 @@ struct Candidate {
   size_t first, last, anchor_length, length;
   double coverage;
   size_t rounds;
+  double even_coverage;  // by the rounds of just the usual length
   bool is_layer = false;
 };
 
@@ -80,22 +81,21 @@ std::optional<Candidate> judge(const std::vector<size_t>& places, size_t anchor_
   const auto middle = lengths.begin() + static_cast<ptrdiff_t>(lengths.size() / 2);
   std::nth_element(lengths.begin(), middle, lengths.end());
   const size_t usual = *middle;
-  size_t first = total, last = 0, covered = usual, rounds = 1;
+  size_t first = total, last = 0, covered = usual, evenly = usual, rounds = 1;
   for (size_t i = 1; i < places.size(); ++i) {
     const size_t length = places[i] - places[i - 1];
     if (!is_near(length, usual) || !recurrence.comes_again(places[i - 1], length)) continue;
     first = std::min(first, places[i - 1]);
     last = places[i];
     covered += length;
+    evenly += length == usual ? length : 0;
     ++rounds;
   }
   if (rounds < kFewestPeriods || usual < anchor_length) return std::nullopt;
-  return Candidate{first,
-                   last,
-                   anchor_length,
-                   usual,
-                   std::min(1.0, static_cast<double>(covered) / static_cast<double>(total)),
-                   rounds};
+  const auto share = [&](size_t items) {
+    return std::min(1.0, static_cast<double>(items) / static_cast<double>(total));
+  };
+  return Candidate{first, last, anchor_length, usual, share(covered), rounds, share(evenly)};
 }
 
 bool has_input(const std::vector<ItemHint>& hints, const Candidate& loop) {
@@ -145,8 +145,10 @@ std::vector<Candidate> best_candidates(const Items& sequence, const std::vector<
   const auto is_layer = [](const Candidate& each) { return each.is_layer; };
   if (!std::all_of(candidates.begin(), candidates.end(), is_layer)) drop(is_layer);
   // Where nothing marks a step, the loop that leaves the least over is taken for one.
+  double evenest = 0;
+  for (const Candidate& each : candidates) evenest = std::max(evenest, each.even_coverage);
   drop([&](const Candidate& each) {
-    return each.is_layer && each.coverage < kAsGoodForLayers * best;
+    return each.is_layer && each.even_coverage < kAsGoodForLayers * evenest;
   });
   size_t shortest = SIZE_MAX;
   for (const Candidate& each : candidates) shortest = std::min(shortest, each.length);

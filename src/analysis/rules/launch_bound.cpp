@@ -63,6 +63,8 @@ Finding find_launch_bound(const Slice& slice) {
     for (Index step = op.step; step != earlier; step = changed.steps[step].after) {
       remove_step(changed.steps[step]);
       changed.steps[step].think_ns = 0;
+      const Op* upload = step != op.step ? slice.op_of(slice.steps[step]) : nullptr;
+      if (upload != nullptr) add_to(most_ns, upload->idle_before_ns);
     }
     // Without graphs the fix is to fuse, and fused kernels have nothing between them.
     const bool fused = !has_feature(op.api, ApiTraits::kGraphs);

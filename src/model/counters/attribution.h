@@ -1,4 +1,4 @@
-// Gives the counts of sampled samples to the work that ran in them.
+// Gives the counts of samples to the work that ran in them.
 #pragma once
 
 #include <cstdint>

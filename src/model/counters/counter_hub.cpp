@@ -116,6 +116,10 @@ void CounterHub::advance(int64_t time_ns, bool hurry) {
 void CounterHub::finish() {
   for (auto& [id, each] : devices_) {
     if (each.sampled) each.sampled->finish();
+    if (each.sampled && each.sampled->lacks_samples()) {
+      recording_.add(Absence{id, "", "kernels ran, and the driver delivered no samples",
+                             "Try --mode inject.", static_cast<uint8_t>(options_.asked)});
+    }
     if (each.exact) each.exact->settle(ExactLedger::Which::kAll);
     if (each.exact && options_.forgets) each.exact.emplace(readings_, each.plan);
   }

@@ -23,6 +23,7 @@ SampledDevice::SampledDevice(Recording& recording, Readings& readings, const Dev
       values_(kLaunchVariables + plan.recipes.counters().size()) {}
 
 void SampledDevice::add(const SampleMessage& sample, const std::vector<double>& counters) {
+  has_samples_ = true;
   if (sample.start_ns < window_.newest_ns()) return;
   fill_launch_variables({}, {}, static_cast<double>(sample.duration_ns), 1, values_.data());
   std::copy(counters.begin(), counters.end(), values_.begin() + kLaunchVariables);
@@ -40,6 +41,7 @@ void SampledDevice::add(const SampleMessage& sample, const std::vector<double>& 
 
 void SampledDevice::add(const Work& work, bool kept) {
   if (!work.timed()) return;
+  has_kernels_ |= kept && work.kind == WorkKind::kKernel;
   waiting_.push_back({{work.start_ns, work.start_ns + work.duration_ns, work.name + 1},
                       kept && work.kind == WorkKind::kKernel ? work.name : NameId(),
                       work.scope,

@@ -24,13 +24,14 @@ class SampledDevice {
   void settle(int64_t until_ns);
   void finish();
 
+  bool lacks_samples() const { return has_kernels_ && !has_samples_; }
   int64_t newest_sample_ns() const { return window_.newest_ns(); }
 
  private:
   struct Waiting {
     Span span;
-    NameId kernel;
-    ScopeId scope;  // the kernel is 0 where no reading is wanted
+    NameId kernel;  // 0 where no reading is wanted
+    ScopeId scope;
     Shape shape;
     uint32_t static_shared_bytes;
     uint16_t registers;
@@ -44,6 +45,7 @@ class SampledDevice {
   Curves curves_;
   std::vector<Waiting> waiting_;
   std::vector<double> values_, counts_;
+  bool has_kernels_ = false, has_samples_ = false;
 };
 
 }  // namespace igt
