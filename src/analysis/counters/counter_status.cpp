@@ -99,8 +99,8 @@ std::string shortfall_of(const Summary& summary) {
   for (const auto& [sentence, absence] : sentences_of(summary)) {
     if (absence->metric.empty() || (!named.empty() && named != "all")) return sentence;
   }
-  if (const std::string why = why_nothing_was_read(summary); !why.empty()) return why + ".";
-  return has_any_value(summary) ? "" : "No kernel has metrics.";
+  if (std::string why = why_nothing_was_read(summary); !why.empty()) return why;
+  return has_any_value(summary) ? "" : "No kernel has metrics";
 }
 
 void add_counter_status(Report& report, const Summary& summary) {

@@ -1,5 +1,6 @@
 // What a session prints and writes, from its summary and from its trace.
 #include "analysis/counters/counter_report.h"
+#include "base/strings.h"
 #include "cli/outputs/trace_page.h"
 #include "cli/terminal/console.h"
 #include "tools/prof/session.h"
@@ -77,7 +78,8 @@ bool Session::meets_requirement(const Summary& summary) const {
   const std::string shortfall = applies ? shortfall_of(summary) : "";
   if (!shortfall.empty()) {
     print_error(Error("--require-metrics is not met",
-                      shortfall + " Times alone pass only without --require-metrics."));
+                      shortfall + (ends_with(shortfall, ".") ? "" : ".") +
+                          " Times alone pass only without --require-metrics."));
   }
   return shortfall.empty();
 }
