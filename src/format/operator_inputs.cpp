@@ -11,20 +11,20 @@ namespace {
 constexpr size_t kLongestInputs = 4096;
 
 constexpr ElementType kElementTypes[] = {
-    {0, "u8", 1, {"unsigned char", "Byte"}},
-    {1, "i8", 1, {"signed char", "Char"}},
-    {2, "i16", 2, {"short int", "Short"}},
-    {3, "i32", 4, {"int", "Int"}},
-    {4, "i64", 8, {"long int", "Long"}},
-    {5, "f16", 2, {"c10::Half", "Half"}},
-    {6, "f32", 4, {"float", "Float"}},
-    {7, "f64", 8, {"double", "Double"}},
-    {9, "c64", 8, {"c10::complex<float>", "ComplexFloat"}},
-    {10, "c128", 16, {"c10::complex<double>", "ComplexDouble"}},
-    {11, "bool", 1, {"bool", "Bool"}},
-    {15, "bf16", 2, {"c10::BFloat16", "BFloat16"}},
-    {23, "f8e5", 1, {"c10::Float8_e5m2", "Float8_e5m2"}},
-    {24, "f8e4", 1, {"c10::Float8_e4m3fn", "Float8_e4m3fn"}}};
+    {0, 1, "u8", {"unsigned char", "Byte"}},
+    {1, 1, "i8", {"signed char", "Char"}},
+    {2, 2, "i16", {"short int", "Short"}},
+    {3, 4, "i32", {"int", "Int"}},
+    {4, 8, "i64", {"long int", "Long"}},
+    {5, 2, "f16", {"c10::Half", "Half"}},
+    {6, 4, "f32", {"float", "Float"}},
+    {7, 8, "f64", {"double", "Double"}},
+    {9, 8, "c64", {"c10::complex<float>", "ComplexFloat"}},
+    {10, 16, "c128", {"c10::complex<double>", "ComplexDouble"}},
+    {11, 1, "bool", {"bool", "Bool"}},
+    {15, 2, "bf16", {"c10::BFloat16", "BFloat16"}},
+    {23, 1, "f8e5", {"c10::Float8_e5m2", "Float8_e5m2"}},
+    {24, 1, "f8e4", {"c10::Float8_e4m3fn", "Float8_e4m3fn"}}};
 
 template <class Test>
 const ElementType* find_element_type(Test test) {

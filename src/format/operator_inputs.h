@@ -12,8 +12,8 @@ namespace igt {
 
 struct ElementType {
   int number;  // PyTorch's ScalarType
-  const char* word;
   int bytes;
+  const char* word;
   std::array<const char*, 2> other_names;  // in torch.profiler's traces
 };
 

@@ -304,7 +304,8 @@ std::vector<Iteration> IterationFinder::rounds_in(const Slice& slice) const {
   int64_t end_ns = 0;
   for (const Op& op : slice.ops) end_ns = std::max(end_ns, op.end_ns());
   const int64_t resumed_ns = catalog_.resumed_ns(slice.ops.back().start_ns);
-  for (size_t i = kept_.size(); i-- > 0 && kept_[i].run == slice.run;) {
+  for (size_t i = kept_.size(); i-- > 0;) {
+    if (kept_[i].run != slice.run) break;
     Iteration each = with_its_work(i);
     // A profiler often stops just inside a step.
     if (rounds.empty() && each.gpu_ns == 0) continue;
