@@ -4,11 +4,10 @@
 
 #include "base/cpp_names.h"
 #include "base/strings.h"
+#include "gpu/build_names.h"
 
 namespace igt {
 namespace {
-
-constexpr std::string_view kBuildInName = " [build ";
 
 constexpr size_t kLongestNameRead = 1000;
 
@@ -81,12 +80,13 @@ constexpr Purpose kPurposes[] = {
     {KernelJob::kElementwise, "elementwise", "elementwise_kernel"},
     {KernelJob::kReduction, "reduction", "::reduce_kernel< softmax_warp_ SoftMax"}};
 
-std::string_view without_result(std::string_view name) {
+// Without its result type and the number of its build.
+std::string_view bare_name(std::string_view name) {
   for (const std::string_view result :
        {"void ", "std::enable_if<!(false), void>::type ", "std::enable_if<true, void>::type "}) {
     if (starts_with(name, result)) name.remove_prefix(result.size());
   }
-  return name.substr(0, kLongestNameRead);
+  return name.substr(0, std::min(name.rfind(kBuildMark), kLongestNameRead));
 }
 
 // XLA names a kernel after what it fused, with a number where there are several.
@@ -169,7 +169,7 @@ const char* phrase_for(KernelJob job) {
 }
 
 KernelKind kind_of_kernel(std::string_view name) {
-  name = without_result(name);
+  name = bare_name(name);
   KernelKind kind{};
   const Origin* origin = origin_of(name);
   if (origin == nullptr) return kind;
@@ -195,7 +195,7 @@ KernelKind kind_of_kernel(std::string_view name) {
 }
 
 std::string display_name(const std::string& name) {
-  const std::string_view bare = without_result(name);
+  const std::string_view bare = bare_name(name);
   // Numba puts a hash of its options, and the types of the arguments, after the function's name.
   if (const size_t tags = bare.find("[abi:v"); tags != std::string_view::npos)
     return "Numba: " + plain_name(std::string(bare.substr(0, tags)));
@@ -203,19 +203,16 @@ std::string display_name(const std::string& name) {
   // These have short names, which say more than igt could.
   if (origin == nullptr || has_mark(origin->name, "XLA Inductor CuPy")) return name;
   const Purpose* purpose = purpose_of(bare);
-  const size_t build = name.rfind(kBuildInName);
+  const size_t build = name.rfind(kBuildMark);
   return origin->name + (purpose != nullptr ? " " + std::string(purpose->words) : "") + ": " +
-         telling_part(bare.substr(0, build), *origin) +
-         (build != std::string::npos ? name.substr(build) : "");
+         telling_part(bare, *origin) + (build != std::string::npos ? name.substr(build) : "");
 }
 
 std::string brief_name(const std::string& name) {
-  if (const size_t build = name.rfind(kBuildInName); build != std::string::npos)
-    return brief_name(name.substr(0, build));
-  const std::string shown = display_name(name);
-  if (shown != name) return shown.substr(0, shown.find('<')).substr(shown.find(": ") + 2, 60);
-  const std::string plain = starts_with(name, "[") ? "" : plain_name(name);
-  return plain.empty() ? name : plain;
+  const std::string kernel = without_build(name), shown = display_name(kernel);
+  if (shown != kernel) return shown.substr(0, shown.find('<')).substr(shown.find(": ") + 2, 60);
+  const std::string plain = starts_with(kernel, "[") ? "" : plain_name(kernel);
+  return plain.empty() ? kernel : plain;
 }
 
 }  // namespace igt

@@ -1,6 +1,6 @@
 #include "model/kernel_builds.h"
 
-#include "format/build_names.h"
+#include "gpu/build_names.h"
 
 namespace igt {
 namespace {

@@ -4,7 +4,8 @@ import sys
 
 import pytest
 from harness import PROGRAMS, ROOT, rules_in, shared_trace
-from made_up import Program
+from harness import program as built
+from made_up import DEVICE, Program
 
 GEMM = "nvjet_sm90_tst_128x128_64x6_2x1_v_bz_TNT"
 SGEMM = "ampere_sgemm_128x64_nn"
@@ -279,3 +280,29 @@ def test_trials_of_an_autotuner_and_new_builds_do_not_hide_the_step(explain):
     report = explain(program)
     assert report["iterations"][0]["count"] == 12
     assert "triton_softmax (" in report["steady"]["message"]
+
+
+def test_later_build_of_a_librarys_kernel_is_still_the_librarys(explain):
+    def advice_on(name):
+        return rules_in(explain(model(lambda p: p.launch(name, 1000, blocks=2))))
+
+    assert advice_on("my_kernel [build 2]") == ["small-grid"]
+    assert advice_on("input_reduce_fusion [build 2]") == []
+
+
+@pytest.mark.parametrize(
+    ("card", "has_them"),
+    [("Tesla T4", True), ("NVIDIA GeForce RTX 2080", True), ("Quadro RTX 4000", True),
+     ("NVIDIA GeForce GTX 1660", False), ("NVIDIA T600", False), ("Quadro T1000", False)],
+)  # fmt: skip
+def test_tensor_cores_are_advised_only_on_a_card_that_has_them(igt, card, has_them):
+    device = DEVICE | {"name": card, "computeMajor": 7, "computeMinor": 5}
+    trace = model(lambda p: no_tensor_cores(p, True)).save(igt.folder / "t.json", device=device)
+    assert ("no-tensor-cores" in rules_in(igt.report(trace))) == has_them
+
+
+@pytest.mark.parametrize(("words", "kind"), [((), "out_of_memory"), (("survives",), None)])
+def test_refusal_that_the_program_survived_is_not_its_failure(igt, words, kind):
+    report = igt.prof("--ops", built("refused_tensor"), *words, status=1).report
+    assert report["out_of_memory"]["requested_bytes"] == 1 << 30
+    assert report.get("failure", {}).get("kind") == kind

@@ -4,9 +4,11 @@ add_executable(api_user api_user.c)
 target_link_libraries(api_user PRIVATE igt-api)
 
 if(BUILD_PROF)
-  add_executable(sampled_kernel sampled_kernel.cpp)
-  target_link_libraries(sampled_kernel PRIVATE igt_collect_runtime ${CMAKE_DL_LIBS})
-  target_link_options(sampled_kernel PRIVATE LINKER:--gc-sections)  # it is no OpenCL layer
+  foreach(name sampled_kernel refused_tensor)
+    add_executable(${name} ${name}.cpp)
+    target_link_libraries(${name} PRIVATE igt_collect_runtime ${CMAKE_DL_LIBS})
+    target_link_options(${name} PRIVATE LINKER:--gc-sections)  # it is no OpenCL layer
+  endforeach()
 endif()
 
 add_library(stand_in_nvml SHARED stand_in_nvml.cpp)

@@ -8,8 +8,8 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "base/units.h"
-#include "format/build_names.h"
 #include "format/range_names.h"
+#include "gpu/build_names.h"
 
 namespace igt {
 namespace {

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "base/units.h"
-#include "format/build_names.h"
 #include "format/launch_facts.h"
+#include "gpu/build_names.h"
 
 namespace igt {
 namespace {

@@ -75,7 +75,8 @@ void add_refusal(Report& report, const Summary& summary, const TensorRefusal& re
                                {"stack", stack_fields(refusal.asker)}});
   report.fields.emplace_back("out_of_memory", std::move(fields));
   // A program may catch it and go on, as cuDNN's search for an algorithm does.
-  const bool ended_it = !summary.failure && summary.exit_status().value_or(0) != 0;
+  const bool ended_it =
+      !refusal.was_survived && !summary.failure && summary.exit_status().value_or(0) != 0;
   if (ended_it) {
     report.fields.insert(report.fields.begin(),
                          {"failure", Object{{"kind", "out_of_memory"},

@@ -40,6 +40,8 @@ void TensorTotals::add(MemoryEvent event) {
   event.allocator = 0;
   if (event.action == MemoryAction::kFail && ++refusals_ <= kRefusalsDescribed)
     refusal_ = {event, ledger_.now(event)};
+  if (event.action == MemoryAction::kFail) starved_ = event.process;
+  if (event.action == MemoryAction::kAllocate && starved_ == event.process) starved_.reset();
   if (event.action != MemoryAction::kAllocate && event.action != MemoryAction::kFree) return;
   ledger_.add(event);
   Level& level = levels_[{event.process, 0, event.device}];
@@ -93,7 +95,7 @@ void TensorTotals::add_to(Summary& summary, NameCopies& names, bool /*is_repeat*
   if (refusal_) {
     const auto& [event, held] = *refusal_;
     stats.refusal = {with_stack(event.site, event.bytes, 1),
-                     snapshot(held, event.reserved_bytes, names)};
+                     snapshot(held, event.reserved_bytes, names), !starved_};
   }
 }
 

@@ -29,6 +29,7 @@ struct TensorGrowth {
 struct TensorRefusal {
   TensorHolder asker;
   TensorSnapshot held;
+  bool was_survived = false;  // its process got another tensor afterwards
 };
 
 struct TensorStats {
@@ -65,6 +66,7 @@ class TensorTotals final : public Totals {
   std::map<MemoryLedger::Place, Level> levels_;
   std::optional<std::pair<MemoryEvent, MemoryLedger::Usage>> refusal_;
   int64_t refusals_ = 0;
+  std::optional<ProcessId> starved_;  // it has had no tensor since the last refusal
 };
 
 }  // namespace igt

@@ -7,7 +7,7 @@
 #include "base/process.h"
 #include "base/strings.h"
 #include "base/units.h"
-#include "format/build_names.h"
+#include "gpu/build_names.h"
 
 namespace igt {
 

@@ -1,5 +1,6 @@
 #include "analysis/rules/rule.h"
 #include "base/clock.h"
+#include "base/pattern.h"
 
 namespace igt {
 
@@ -13,6 +14,8 @@ constexpr int64_t kFixedCostNs = 8 * kMicrosecond;
 int64_t gain_on(const Slice& slice, const Op& op) {
   const Device* device = slice.catalog->find_device(op.device);
   const uint32_t capability = device != nullptr ? device->capability : 0;
+  // These Turing cards were made without them.
+  if (capability == 75 && matches_any("*GTX?16* *MX?50* *T[0-9][0-9]0*", device->name)) return 1;
   return capability >= 80 ? 6 : capability >= 70 ? 3 : 1;
 }
 

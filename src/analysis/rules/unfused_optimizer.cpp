@@ -55,7 +55,9 @@ constexpr TimelinePattern kUnfusedOptimizer{
     find_unfused_optimizer, 10, "kernels_per_update",
     "The optimizer takes {figure} kernels for each update, and passes over the parameters several "
     "times.",
-    "Make it with fused=True, as in torch.optim.AdamW(parameters, fused=True)."};
+    "Make it with fused=True, as in torch.optim.AdamW(parameters, fused=True). Where it has no "
+    "such "
+    "option, give its step to torch.compile."};
 
 }  // namespace
 
