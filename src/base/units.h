@@ -18,6 +18,7 @@ int64_t parse_bytes(std::string_view text);
 std::string format_duration(double ns);
 inline std::string format_duration(int64_t ns) { return format_duration(static_cast<double>(ns)); }
 std::string format_bytes(double bytes);
+inline std::string format_bytes(int64_t bytes) { return format_bytes(static_cast<double>(bytes)); }
 std::string format_energy(double joules);
 std::string format_power(double watts);
 std::string format_rate(double bytes_per_second);

@@ -132,8 +132,8 @@ TEST(Units, rounding_up_moves_to_the_next_unit) {
   EXPECT_EQ(format_duration(999.0), "999ns");
   EXPECT_EQ(format_duration(9'999.9), "10.00us");
   EXPECT_EQ(format_duration(999'990.0), "1.000ms");
-  EXPECT_EQ(format_bytes(1023), "1023B");
-  EXPECT_EQ(format_bytes(1024 * 1024 - 1), "1.000MiB");
+  EXPECT_EQ(format_bytes(int64_t{1023}), "1023B");
+  EXPECT_EQ(format_bytes(int64_t{1024 * 1024 - 1}), "1.000MiB");
   EXPECT_EQ(format_rate(25.5e9), "25.50GB/s");
 }
 

@@ -78,13 +78,7 @@ void HostActivity::find_jobs(const Slice& slice) {
 
 int64_t HostActivity::time_at(HostJob job, uint64_t thread, int64_t from_ns, int64_t to_ns) const {
   const auto own = jobs_.find({job, thread});
-  if (own == jobs_.end()) return 0;
-  int64_t time_ns = 0;
-  auto each = std::partition_point(own->second.begin(), own->second.end(),
-                                   [&](const auto& one) { return one.second <= from_ns; });
-  for (; each != own->second.end() && each->first < to_ns; ++each)
-    time_ns += std::min(each->second, to_ns) - std::max(each->first, from_ns);
-  return time_ns;
+  return own != jobs_.end() ? overlap_ns(from_ns, to_ns, own->second) : 0;
 }
 
 Stretches HostActivity::stretches_at(HostJob job) const {

@@ -50,13 +50,6 @@ std::vector<bool> find_setting_up(const Slice& slice, const std::vector<Iteratio
   return sets_up;
 }
 
-int64_t overlap_ns(int64_t from_ns, int64_t to_ns, const Stretches& stretches) {
-  int64_t sum_ns = 0;
-  for (const auto& [start_ns, end_ns] : stretches)
-    sum_ns += std::max<int64_t>(0, std::min(to_ns, end_ns) - std::max(from_ns, start_ns));
-  return sum_ns;
-}
-
 }  // namespace
 
 void SteadyState::merge(const SteadyState& other) {

@@ -154,7 +154,7 @@ void add_steady_answer(Report& report, const ReportInput& input) {
   const SteadyState* steady = input.steady();
   if (steady == nullptr) return;
   const Bound bound = bound_of(*steady);
-  const int64_t ranks = input.summary.is_one_job() ? input.summary.files : 1;
+  const int64_t ranks = input.summary.files_side_by_side();
   const double flops = steady->effort.flops();
   const Value mfu = mfu_pct(*steady, card_of(input.summary));
   const auto count = static_cast<double>(steady->iterations.count);

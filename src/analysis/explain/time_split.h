@@ -25,6 +25,16 @@ inline Stretches union_of(Stretches all) {
   return joined;
 }
 
+// How much of that stretch lies in a union of others.
+inline int64_t overlap_ns(int64_t from_ns, int64_t to_ns, const Stretches& joined) {
+  int64_t sum_ns = 0;
+  auto each = std::partition_point(joined.begin(), joined.end(),
+                                   [&](const auto& one) { return one.second <= from_ns; });
+  for (; each != joined.end() && each->first < to_ns; ++each)
+    sum_ns += std::max<int64_t>(0, std::min(each->second, to_ns) - std::max(each->first, from_ns));
+  return sum_ns;
+}
+
 // A device's time, by the set of things that it was doing at once.
 struct TimeSplit {
   std::array<int64_t, 8> by_set{};  // a bit for each Use

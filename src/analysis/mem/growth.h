@@ -19,7 +19,7 @@ class GrowthWatch {
   // After the ledger has had that allocation.
   void add(const MemoryEvent& allocation, const MemoryLedger& ledger);
 
-  // The fastest first.
+  // Those that hold the most come first.
   std::vector<Growth> result() const;
 
  private:

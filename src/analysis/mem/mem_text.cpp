@@ -21,7 +21,6 @@ constexpr size_t kLongestFunction = 160;
 using Lines = std::vector<std::string>;
 
 std::string in_bytes(uint64_t bytes) { return count_of(static_cast<int64_t>(bytes), "byte"); }
-std::string rounded(int64_t bytes) { return format_bytes(static_cast<double>(bytes)); }
 
 std::string line_for(SourceFrame frame) {
   frame.function = without_parameters(frame.function);
@@ -134,7 +133,8 @@ Table error_paragraph(const MemError& error) {
 }
 
 std::string amount_of(const Holding& holding) {
-  return fmt::format("{} in {}", rounded(holding.bytes), count_of(holding.count, "allocation"));
+  return fmt::format("{} in {}", format_bytes(holding.bytes),
+                     count_of(holding.count, "allocation"));
 }
 
 // Two frames, since the first is often a wrapper that every allocation goes through.
@@ -174,10 +174,10 @@ void add_usage(const MemFindings& findings, std::vector<Table>& tables) {
     Lines lines;
     add_stack(by_call("Asked for", failure.stack), failure.stack, lines);
     lines.push_back(fmt::format("At that time the process had {} allocated in {}.",
-                                rounded(failure.held.bytes), failure.held.device));
+                                format_bytes(failure.held.bytes), failure.held.device));
     add_holders(failure.held.holders, kHoldersShown, lines);
     tables.push_back(
-        make_lines(fmt::format("Failed allocation of {}: {} ({})", rounded(failure.bytes),
+        make_lines(fmt::format("Failed allocation of {}: {} ({})", format_bytes(failure.bytes),
                                failure.error, count_of(failure.count, "time")),
                    lines));
   }
@@ -190,7 +190,7 @@ void add_usage(const MemFindings& findings, std::vector<Table>& tables) {
     add_holders(peak.holders, kHoldersShown, lines);
     const std::string process = findings.processes > 1 ? fmt::format(", process {}", peak.pid) : "";
     tables.push_back(make_lines(
-        fmt::format("Peak of {}: {}{}", rounded(peak.bytes), peak.device, process), lines));
+        fmt::format("Peak of {}: {}{}", format_bytes(peak.bytes), peak.device, process), lines));
     tables.back().is_advice = true;
   }
 }
@@ -206,7 +206,7 @@ Table summary(const MemCheck& run) {
   if (verdict.kind == MemVerdict::kClean) parts.emplace_back("No errors");
   if (errors > 0) parts.push_back(count_of(errors, "error"));
   if (!triaged.leaks.empty()) {
-    parts.push_back(fmt::format("{} leaked from {}", rounded(bytes_in(triaged.leaks)),
+    parts.push_back(fmt::format("{} leaked from {}", format_bytes(bytes_in(triaged.leaks)),
                                 count_of(static_cast<int64_t>(triaged.leaks.size()), "call site")));
   } else if (leak_check != LeakCheck::kNo && findings.leaks_known && verdict.doubts.empty()) {
     parts.emplace_back("no leaks");
@@ -221,7 +221,7 @@ Table summary(const MemCheck& run) {
                               count_of(findings.processes, "process", "processes")));
   if (!triaged.cached.empty()) {
     lines.push_back(fmt::format("Frameworks, libraries and pools still held {}, which is no leak.",
-                                rounded(bytes_in(triaged.cached))));
+                                format_bytes(bytes_in(triaged.cached))));
   }
   if (triaged.suppressed > 0) {
     lines.push_back("Suppressed " + count_of(triaged.suppressed, "finding") + ".");
@@ -250,9 +250,9 @@ std::vector<Table> mem_text(const MemCheck& run, const std::vector<std::string>&
     const GrowingHolding& growing = run.findings.growth[i];
     Lines lines;
     add_holders({growing}, 1, lines);
-    tables.push_back(make_lines(
-        "Memory grows by " + rounded(growing.bytes_per_iteration) + " each time this line runs",
-        lines));
+    tables.push_back(make_lines("Memory grows by " + format_bytes(growing.bytes_per_iteration) +
+                                    " each time this line runs",
+                                lines));
   }
   add_leaks(triaged, run.leak_check, tables);
   tables.push_back(summary(run));

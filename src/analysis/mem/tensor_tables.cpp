@@ -11,8 +11,6 @@ namespace {
 
 constexpr size_t kTensorHoldersInData = 100, kTensorHoldersNamed = 3;
 
-std::string size_text(int64_t bytes) { return format_bytes(static_cast<double>(bytes)); }
-
 std::string line_text(const TensorHolder& holder) {
   return holder.line.name.empty() ? "(no Python line)" : holder.line.shown();
 }
@@ -86,13 +84,13 @@ void add_refusal(Report& report, const Summary& summary, const TensorRefusal& re
   }
   std::vector<std::string> lines{fmt::format(
       "Tensors held {}. The allocator had {} more, free but in pieces too small for it.",
-      size_text(held.bytes), size_text(cached_bytes))};
+      format_bytes(held.bytes), format_bytes(cached_bytes))};
   for (const TensorHolder& each : grouped(held, line_text)) {
     if (lines.size() <= kTensorHoldersNamed)
-      lines.push_back(fmt::format("{} at {}", size_text(each.bytes), line_text(each)));
+      lines.push_back(fmt::format("{} at {}", format_bytes(each.bytes), line_text(each)));
   }
   Table table = make_lines(fmt::format("Out of memory: {} asked for {}", line_text(refusal.asker),
-                                       size_text(refusal.asker.bytes)),
+                                       format_bytes(refusal.asker.bytes)),
                            std::move(lines));
   report.tables.insert(ended_it ? report.tables.begin() : report.tables.end(),
                        with_place(std::move(table), ended_it ? Table::kLead : Table::kMinor));
@@ -139,8 +137,8 @@ void add_peak_text(Report& report, const TensorSnapshot& peak, size_t top) {
                        grouped(peak, name_of), top),
                    place));
   };
-  add(fmt::format("Tensors at their peak of {}, with {} reserved", size_text(peak.bytes),
-                  size_text(peak.reserved_bytes)),
+  add(fmt::format("Tensors at their peak of {}, with {} reserved", format_bytes(peak.bytes),
+                  format_bytes(peak.reserved_bytes)),
       "Line", line_text, Table::kMain);
   add("The same by module", "Module", module_text, Table::kMinor);
 }

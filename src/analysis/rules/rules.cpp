@@ -52,9 +52,6 @@ Advice advice_on(const Rule& rule, const Finding& found) {
   return {rule.name, name, message, std::move(evidence), "", fix_for(rule, found), found.saving_ns};
 }
 
-// Each rank would save its part at the same time.
-int64_t ranks_of(const Summary& summary) { return summary.is_one_job() ? summary.files : 1; }
-
 // Nothing where the pattern does not matter in a run of that length.
 std::optional<Advice> advice_if_it_matters(const Summary& summary, const Findings& findings,
                                            size_t index, int64_t length_ns) {
@@ -67,7 +64,7 @@ std::optional<Advice> advice_if_it_matters(const Summary& summary, const Finding
   const bool is_plain = found.is_plain && found.framework == Framework::kNone;
   if (!is_plain && found.saving_ns < least_ns) return std::nullopt;
   Advice advice = advice_on(rule, found);
-  advice.saving_ns = found.saving_ns / ranks_of(summary);
+  advice.saving_ns = found.saving_ns / summary.files_side_by_side();
   return advice;
 }
 
@@ -107,7 +104,7 @@ void advise_on(const ReportInput& input, const KernelProfile& kernel, std::vecto
                        {"memory_pct", tidy(verdict->memory.percent)}},
                       ""});
     advice.back().in_text = !input.options.pages;
-    advice.back().kernel_ns = judged_ns_of(input, kernel) / ranks_of(summary);
+    advice.back().kernel_ns = judged_ns_of(input, kernel) / summary.files_side_by_side();
     const double busiest_pct = std::max(verdict->compute.percent, verdict->memory.percent);
     if (busiest_pct < kReachablePct && verdict->bound != Verdict::Bound::kUnknown) {
       advice.back().max_saving_ns = std::llround(static_cast<double>(advice.back().kernel_ns) *
@@ -171,7 +168,7 @@ void add_advice_tables(Report& report, const ReportInput& input) {
     advice.insert(advice.end(), explanation->users_advice.begin(), explanation->users_advice.end());
   }
   drop_repeats(advice);
-  add_advice(report, std::move(advice), input.steady(), ranks_of(input.summary));
+  add_advice(report, std::move(advice), input.steady(), input.summary.files_side_by_side());
 }
 
 }  // namespace

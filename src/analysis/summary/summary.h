@@ -245,6 +245,8 @@ struct Summary : Activity {
   int64_t launches() const;  // of every kind of work
   // Its files are the ranks of a job, which ran side by side.
   bool is_one_job() const { return !job.ranks.empty() && job.has_each_once(); }
+  // How many of its files ran at the same time, and so would each save their part at once.
+  int64_t files_side_by_side() const { return is_one_job() ? files : 1; }
   bool complete() const;
   bool devices_exact() const;
 };

@@ -47,7 +47,7 @@ struct Object : LiveObject<Object> {
   template <class Handle>
   Handle as() const {
     return reinterpret_cast<Handle>(key);  // NOLINT(performance-no-int-to-ptr)
-  }  // NOLINT(performance-no-int-to-ptr)
+  }
 };
 
 // No lock is held while these are called.

@@ -23,8 +23,6 @@ struct ModuleName {
 // code, so torch.compile sees nothing of it.
 class ModuleNames {
  public:
-  explicit ModuleNames(Stream& /*owner*/) {}
-
   // The innermost, or null. It stays valid. A module that is new is named only with `may_take_gil`.
   const ModuleName* current(bool may_take_gil);
 

@@ -45,7 +45,7 @@ thread_local OpenFunctions open_functions;
 // Gives the frames of operations ids, and sends each the first time.
 class Operations {
  public:
-  explicit Operations(Stream& stream) : modules(stream), stream_(stream) {}
+  explicit Operations(Stream& stream) : stream_(stream) {}
 
   // 0 where there are too many, or the ring is full.
   uint32_t id_of(Context context, const OpenFunctions& open, size_t depth) {
