@@ -176,7 +176,7 @@ def torch_command(script: str = "bench/workloads/torch_step.py") -> list[str]:
 def torch_step(setup: Setup) -> list[Figure]:
     timings = against_nsys(setup, torch_command(), 30, 2)
     detail = describe(timings, f"ms a step of {timings.launches:.0f} kernels", 1e6)
-    return added_time("PyTorch step", timings, 0.5, detail)
+    return added_time("PyTorch step", timings, 0.4, detail)
 
 
 def cuda_loop(setup: Setup) -> list[Figure]:

@@ -34,6 +34,13 @@ function(igt_export_only target script)
   set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${script}")
 endfunction()
 
+# The source file `user` gets the bytes of the file at `path`: see runtime/embedded.h.
+function(igt_embedded_file target path user)
+  target_sources(${target} PRIVATE ${user})
+  set_source_files_properties(${user} PROPERTIES OBJECT_DEPENDS "${path}"
+                              COMPILE_DEFINITIONS "IGT_EMBEDDED=\"${path}\"")
+endfunction()
+
 igt_list_errors("${IGT_OPENCL_INCLUDE}/CL/cl.h" "^#define (CL_[A-Z_]+) +(-[0-9]+) *$"
                 opencl_errors.inc)
 
@@ -72,6 +79,8 @@ igt_injected_library(igt-collect prof ${tracer})
 target_link_libraries(igt-collect PRIVATE igt_collect_runtime)
 target_link_options(igt-collect PRIVATE LINKER:-Bsymbolic)
 igt_export_only(igt-collect trace/exports.map)
+igt_embedded_file(igt-collect "${CMAKE_CURRENT_SOURCE_DIR}/trace/pytorch/compiled_layers.py"
+                  trace/pytorch/compiled_layers.cpp)
 
 if(IGT_HAS_CUDA)
   igt_list_errors("${IGT_CUDA_INCLUDE}/driver_types.h" "^ +(cudaError[A-Za-z]+) += +([0-9]+)"

@@ -25,6 +25,7 @@ struct Origin {
   const char* name;
   Framework framework;
   const char* marks;
+  const char* loose_marks = "";  // that a user may well put in the name of a function
 };
 
 // The first that fits counts.
@@ -38,14 +39,14 @@ constexpr Origin kOrigins[] = {
      "stream_executor:: xla::gpu:: ^gemm_fusion ^triton_gemm_ ^triton_softmax"},
     {"TensorFlow", Framework::kTensorFlow, "tensorflow:: Eigen::internal::EigenMetaKernel"},
     {"cuDNN", Framework::kNone,
-     "cudnn _xmma_fprop _xmma_dgrad _xmma_wgrad ^implicit_convolve_ ^explicit_convolve_ "
+     "_xmma_fprop _xmma_dgrad _xmma_wgrad ^implicit_convolve_ ^explicit_convolve_ "
      "^precomputed_convolve_ ^convolve_common_engine ^wgrad_alg ^dgrad_engine< ^dgrad2d_ "
      "^winograd_nonfused:: ^nchwToNhwcKernel< ^nhwcToNchwKernel< ^tensorTransformGeneric< "
-     "^nchwAddPaddingKernel< ^nhwcAddPaddingKernel< ^flip_filter< ^fft2d_ ^DSE::"},
-    {"cuBLAS", Framework::kNone,
-     "cublas ^nvjet_ _xmma_gemm ^maxwell_ ^volta_ ^turing_ ^ampere_ ^hopper_ ^gemmSN_ ^gemmk1_ "
-     "^magma_"},
-    {"CUTLASS", Framework::kNone, "^cutlass:: ^cutlass_ ^cutlass3x_ ^_ZN7cutlass"},
+     "^nchwAddPaddingKernel< ^nhwcAddPaddingKernel< ^flip_filter< ^fft2d_ ^DSE::",
+     "cudnn"},
+    {"cuBLAS", Framework::kNone, "^nvjet_ _xmma_gemm ^gemmSN_ ^gemmk1_ ^magma_",
+     "cublas ^maxwell_ ^volta_ ^turing_ ^ampere_ ^hopper_"},
+    {"CUTLASS", Framework::kNone, "^cutlass:: ^cutlass3x_ ^_ZN7cutlass", "^cutlass_"},
     {"FlashAttention", Framework::kNone, "^flash::flash_ ^flash_fwd_kernel< ^flash_bwd_"},
     {"NCCL", Framework::kNone, "^ncclKernel ^ncclDevKernel ^rccl"},
     {"cuFFT", Framework::kNone, "^regular_fft< ^vector_fft< ^regular_fft_ ^vector_fft_"},
@@ -97,9 +98,17 @@ bool is_xla_fusion(std::string_view name) {
           (ends_with(name, "_fusion") && has_mark(name, "^loop_ ^input_")));
 }
 
+// Where a library has its name in that of a kernel, the kernel has C linkage, and so no parameters.
+std::string_view without_own_name(std::string_view name) {
+  const size_t end = name.find_first_of("(<");
+  return end == std::string_view::npos || contains(name.substr(0, end), "::") ? name
+                                                                              : name.substr(end);
+}
+
 const Origin* origin_of(std::string_view name) {
   for (const Origin& each : kOrigins) {
-    if (has_mark(name, each.marks) || (each.framework == Framework::kXla && is_xla_fusion(name)))
+    if (has_mark(name, each.marks) || has_mark(without_own_name(name), each.loose_marks) ||
+        (each.framework == Framework::kXla && is_xla_fusion(name)))
       return &each;
   }
   return nullptr;

@@ -209,3 +209,31 @@ def test_compiling_subclasses_and_pytorchs_own_profiler_are_left_alone(igt, pyto
     profile = igt.prof("--ops", "--quiet", *pytorch("compiled"))
     assert (alone.returncode, profile.stdout) == (0, alone.stdout)
     assert len(json.loads(alone.stdout)["graphs"]) == 1
+
+
+def test_modules_tell_a_step_from_its_equal_layers(igt):
+    p = Traced()
+    kernels = ["nvjet_sm90_tst_128x128_64x6_2x1_v_bz_TNT", "add", "rotate", "activate"]
+    for number in range(10 * 6):
+        p.module(
+            f"Block_{number % 6}",
+            lambda: p.inside("cpu_op", "my::block", lambda: [p.launch(k, 10) for k in kernels]),
+        )
+    [found] = igt.report(p.save(igt.folder / "t.json"))["iterations"]
+    assert (found["count"], found["typical"]["kernels"]) == (10, 6 * 4)
+
+
+@unsanitized("the interpreter brings its own C++ runtime")
+def test_compiled_region_has_its_layers_with_a_cold_cache_and_a_warm_one(igt, pytorch):
+    igt.env["TORCHINDUCTOR_CACHE_DIR"] = str(igt.folder / "inductor")
+    outputs = set()
+    for _ in range(2):
+        profile = igt.prof("--ops", "--quiet", *pytorch("inductor"))
+        outputs.add(profile.stdout)
+        rows = [row for row in profile.report["modules"] if "forward_ns" in row]
+        launches = {(row["model"], row["name"]): row["launches"] for row in rows}
+        # Forward and backward; the second model is compiled layer by layer, and shares its code.
+        for model in ("Stack", "Stack#2"):
+            for layer in ("0.first", "0.second", "1.first", "1.second"):
+                assert launches[model, layer] == 2, (model, layer)
+    assert outputs == {igt.bare(*pytorch("inductor")).stdout}

@@ -160,6 +160,10 @@ def test_kernel_of_a_library_is_not_the_users_to_change(explain):
         return rules_in(explain(model(lambda p: p.launch(name, 1000, blocks=10))))
 
     assert (rules_for("my_gemm"), rules_for(GEMM)) == (["small-grid"], [])
+    for own in ("like_cublas(float*)", "void cudnn_rival<4>(int)", "hopper_gemm(__half const*)"):
+        assert rules_for(own) == ["small-grid"], own
+    for theirs in (SGEMM, TO_NHWC, "void dot_kernel<cublasDotParams<float> >(int)", "cudnn_x_1"):
+        assert not {"small-grid"} & set(rules_for(theirs)), theirs
 
 
 def test_long_gap_has_its_python_line_with_no_flag(igt):
@@ -306,3 +310,24 @@ def test_refusal_that_the_program_survived_is_not_its_failure(igt, words, kind):
     report = igt.prof("--ops", built("refused_tensor"), *words, status=1).report
     assert report["out_of_memory"]["requested_bytes"] == 1 << 30
     assert report.get("failure", {}).get("kind") == kind
+
+
+@pytest.mark.parametrize("layers", [2, 12, 80])
+def test_wait_ends_a_step_of_equal_layers(explain, layers):
+    def each_step(p):
+        for name in [GEMM, ADD, "rotate", GEMM, "activate"] * layers:
+            p.launch(name, 10)
+        p.wait()
+
+    [found] = explain(model(each_step))["iterations"]
+    assert (found["count"], found["typical"]["kernels"]) == (20, 5 * layers)
+
+
+def test_rare_wait_does_not_join_the_steps_of_a_whole_model(explain):
+    def twenty_steps(p):
+        for name in ["stem", *[GEMM, ADD] * 30, "head"] * 20:
+            p.launch(name, 10)
+        p.wait()
+
+    [found] = explain(model(twenty_steps, steps=5))["iterations"]
+    assert found["count"] == 100

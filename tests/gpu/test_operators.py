@@ -61,6 +61,14 @@ def test_compiled_model_gives_the_same_results_and_has_its_products_counted(igt)
     assert profile.report["modules"][0]["flops"] == STEPS * 2 * 2 * 4096 * 512 * 2048
 
 
+def test_compiled_model_has_its_layers_forward_and_backward(igt):
+    modules = by_name(igt.prof("--ops", *SCRIPT, "compiled_training").report["modules"])
+    product = 2 * 32 * 256 * 512 * 2048
+    for layer in range(3):
+        mlp = modules[f"layers.{layer}.mlp"]
+        assert (mlp["flops"], mlp["backward_ns"] > 0) == (STEPS * 2 * 3 * product, True), layer
+
+
 @pytest.mark.parametrize("tool", ["prof", "mem"])
 def test_line_whose_tensors_pile_up_is_named(igt, tool):
     option = "--ops" if tool == "prof" else "--check=guard"

@@ -97,5 +97,46 @@ def compiled():
     return {"graphs": graphs, "sums": sums, "events": len(profile.events())}
 
 
+def inductor():
+    @torch.library.custom_op("test::scale", mutates_args=())
+    def scale(x: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
+        kernel(queue, (1,), None, buffer)
+        return x * weight
+
+    scale.register_fake(lambda x, weight: torch.empty_like(x))
+    scale.register_autograd(
+        lambda saved, gradient: (scale(gradient, *saved.saved_tensors), None),
+        setup_context=lambda ctx, inputs, output: ctx.save_for_backward(inputs[1]),
+    )
+
+    class Scale(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.register_buffer("weight", torch.full([8], 1.5))
+
+        def forward(self, x):
+            return scale(x, self.weight)
+
+    class Layer(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.first, self.second = Scale(), Scale()
+
+        def forward(self, x):
+            return self.second(self.first(x))
+
+    class Stack(nn.Sequential):
+        def forward(self, x):
+            return self[1](self[0](x))
+
+    whole, by_layer = torch.compile(Stack(Layer(), Layer())), Stack(Layer(), Layer())
+    for layer in by_layer:
+        layer.compile()
+    x = torch.ones(8, requires_grad=True)
+    for model in (whole, by_layer):
+        model(x).sum().backward()
+    return {"gradient": x.grad.tolist(), "graphs": torch._dynamo.utils.counters["stats"]}
+
+
 print(json.dumps(globals()[sys.argv[1]](), sort_keys=True))
 queue.finish()

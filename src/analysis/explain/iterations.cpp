@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/numbers.h"
 #include "base/strings.h"
 #include "base/units.h"
 #include "format/range_names.h"
@@ -17,6 +18,7 @@ namespace {
 constexpr size_t kIterationsKept = 1 << 20, kOutliersKept = 10;
 constexpr size_t kKernelsSearched = 1 << 17;
 constexpr int kMostAttempts = 3;
+constexpr size_t kMostLayers = 128, kMostProductsInLayer = 16;
 
 bool sounds_like_a_step(const std::string& name) {
   const auto patterns = {"*step*", "*iter*", "*batch*", "*frame*"};
@@ -81,6 +83,16 @@ bool prepares_input(const Op& op) {
   return op.direction == Direction::kHostToDevice || op.kind == WorkKind::kMemset;
 }
 
+// A graph's launch begins a pass through a model, and so does the first launch after a wait.
+bool begins_a_pass(const Slice& slice, const Op& before, const Op& op) {
+  if (before.step == kNoIndex || op.step <= before.step) return false;
+  return op.in_graph || std::any_of(slice.steps.begin() + before.step,
+                                    slice.steps.begin() + op.step, [&](const Step& step) {
+                                      return step.category == Category::kWait &&
+                                             step.traits.holds_host && step.process == op.process;
+                                    });
+}
+
 // One stream's kernels without an autotuner's trials, and for each how many uploads came just
 // before it.
 struct Sequence {
@@ -118,6 +130,24 @@ struct Sequence {
       run = prepares_input(op) ? run + 1 : 0;
       ops.push_back(&op);
     }
+  }
+
+  // Equal layers differ only in their modules, and in what the host did before them.
+  void tell_layers_apart(const Slice& slice, KnownOperations& operations) {
+    for (size_t i = 0; i < names.size(); ++i) {
+      const Op& op = *ops[places[i]];
+      const bool begins = i == 0 || begins_a_pass(slice, *ops[places[i - 1]], op);
+      hints[i].is_of_step |= begins;
+      const KnownOperation& where = operations[op.operation];
+      names[i] = static_cast<uint32_t>(mix(mix(mix(names[i], where.model), where.path), begins));
+    }
+  }
+
+  // Its rounds have no more matrix products than a layer has.
+  bool is_small(const Repetition& loop) const {
+    const auto products = std::count_if(hints.begin(), hints.end(),
+                                        [](const ItemHint& each) { return each.is_of_layer; });
+    return static_cast<size_t>(products) * loop.length <= kMostProductsInLayer * hints.size();
   }
 
   void drop_last_kernel() {
@@ -159,6 +189,7 @@ std::string owner_of_iterations(const Process& process) {
 IterationFinder::IterationFinder(const Catalog& catalog, const Summary& summary)
     : catalog_(catalog),
       builds_(catalog),
+      operations_(catalog),
       marker_(marker_of_iterations(summary)),
       has_several_(working_processes_in_a_run(summary) > 1) {
   for (const ProcessStats& each : summary.processes)
@@ -218,6 +249,14 @@ void IterationFinder::learn_pattern(const Slice& slice) {
   sequence.hints.resize(sequence.names.size());
   pattern_ = find_repetition(sequence.names, sequence.hints);
   if (pattern_ && pattern_->is_layer && sequence.is_one_graph()) pattern_.reset();
+  if (pattern_ && pattern_->is_layer && sequence.is_small(*pattern_)) {
+    Sequence apart = sequence;
+    apart.tell_layers_apart(slice, operations_);
+    const auto pass = find_repetition(apart.names, apart.hints);
+    has_equal_layers_ = pass && pass->length >= 2 * pattern_->length &&
+                        pass->length <= kMostLayers * pattern_->length;
+    if (has_equal_layers_) std::tie(pattern_, sequence) = std::tie(pass, apart);
+  }
   std::vector<int64_t> uploads;
   for (size_t i = 0; pattern_ && i < sequence.names.size(); ++i) {
     if (sequence.has_at(i, pattern_->anchor))
@@ -227,7 +266,8 @@ void IterationFinder::learn_pattern(const Slice& slice) {
 }
 
 void IterationFinder::follow_pattern(const Slice& slice) {
-  const Sequence sequence(slice, process_.value_or(0), device_and_stream_, builds_);
+  Sequence sequence(slice, process_.value_or(0), device_and_stream_, builds_);
+  if (has_equal_layers_) sequence.tell_layers_apart(slice, operations_);
   for (size_t i = 0; i < sequence.names.size(); ++i) {
     const size_t place = sequence.places[i];
     if ((!is_open_ || 2 * kernels_in_open_ >= pattern_->length) &&
@@ -235,6 +275,7 @@ void IterationFinder::follow_pattern(const Slice& slice) {
       const Op& first = *sequence.ops[place - std::min(uploads_, sequence.uploads[i])];
       if (is_open_ && kept_.back().number == count_) kept_.back().end_ns = first.start_ns;
       begin(first.start_ns, slice.launch_ns(first), INT64_MAX);
+      if (count_ == 1) first_kernel_ = builds_.first_of(sequence.ops[place]->name);
       is_open_ = true;
       kernels_in_open_ = 0;
     }
@@ -343,7 +384,7 @@ std::optional<Iterations> IterationFinder::result() const {
   };
   Iterations found;
   found.range = marker_ ? marker_->label.shown() : "";
-  found.first_kernel = pattern_ ? catalog_.name(pattern_->anchor.front()) : "";
+  found.first_kernel = pattern_ ? catalog_.name(first_kernel_) : "";
   if (has_several_ && first_process_ != nullptr) found.process = *first_process_;
   found.count = count_;
   std::transform(all.begin(), all.end(), std::back_inserter(found.all), from_origin);

@@ -2,6 +2,7 @@
 
 #include "analysis/explain/gaps.h"
 #include "analysis/explain/period.h"
+#include "analysis/operators/operations.h"
 #include "analysis/summary/summary.h"
 #include "trace/narrow.h"
 
@@ -82,6 +83,7 @@ class IterationFinder {
 
   const Catalog& catalog_;
   FirstBuilds builds_;
+  KnownOperations operations_;
   std::optional<IterationMarker> marker_;
   std::unordered_map<uint64_t, bool> has_label_;
   std::map<uint32_t, int64_t> kernels_;  // by process
@@ -91,6 +93,8 @@ class IterationFinder {
   uint16_t run_ = 0;
 
   std::optional<Repetition> pattern_;
+  bool has_equal_layers_ = false;
+  NameId first_kernel_{};
   std::array<uint32_t, 2> device_and_stream_{};
   size_t uploads_ = 0;  // that come just before a round's first kernel, and belong to it
   int attempts_ = 0;

@@ -24,12 +24,6 @@ if(NOT IGT_HAS_NVCC)
   return()
 endif()
 
-function(igt_embedded_file path user)
-  target_sources(igt-mem-checker PRIVATE ${user})
-  set_source_files_properties(${user} PROPERTIES OBJECT_DEPENDS "${path}"
-                              COMPILE_DEFINITIONS "IGT_EMBEDDED=\"${path}\"")
-endfunction()
-
 # Compiles GPU code for every major architecture into NAME.fatbin, which `user` then embeds.
 function(igt_embedded_gpu_code name user)
   get_filename_component(stem ${name} NAME)
@@ -41,12 +35,12 @@ function(igt_embedded_gpu_code name user)
     COMMAND "${IGT_NVCC}" -std=c++17 --fatbin -arch=all-major -Wno-deprecated-gpu-targets
             "-I${PROJECT_SOURCE_DIR}/src" ${ARGN} "${source}" -o "${fatbin}")
   target_sources(igt-mem-checker PRIVATE "${fatbin}")
-  igt_embedded_file("${fatbin}" ${user})
+  igt_embedded_file(igt-mem-checker "${fatbin}" ${user})
 endfunction()
 
 igt_sources(cuda cuda EXCEPT cuda/not_built cuda/exact/)
 target_sources(igt-mem-checker PRIVATE ${cuda})
-igt_embedded_file("${CMAKE_CURRENT_SOURCE_DIR}/allocators/cupy_pool.py" allocators/cupy.cpp)
+igt_embedded_file(igt-mem-checker "${CMAKE_CURRENT_SOURCE_DIR}/allocators/cupy_pool.py" allocators/cupy.cpp)
 target_link_libraries(igt-mem-checker PRIVATE igt_cuda_hooks)
 igt_embedded_gpu_code(cuda/guard/zone_kernels cuda/guard/zone_marks.cpp)
 

@@ -15,6 +15,21 @@ Function* python_function(const char* name) {
   return found;
 }
 
+// With the GIL, in a namespace of its own, which is kept. The program never hears of an exception.
+inline bool run_python(const std::string& source) {
+  constexpr int kFileInput = 257;  // Python's Py_file_input
+  auto* const new_dictionary = python_function<void*()>("PyDict_New");
+  auto* const run_string =
+      python_function<void*(const char*, int, void*, void*, void*)>("PyRun_StringFlags");
+  auto* const clear_error = python_function<void()>("PyErr_Clear");
+  if (new_dictionary == nullptr || run_string == nullptr || clear_error == nullptr) return false;
+  void* const names = new_dictionary();
+  const bool ran =
+      names != nullptr && run_string(source.c_str(), kFileInput, names, names, nullptr) != nullptr;
+  if (!ran) clear_error();
+  return ran;
+}
+
 // The interpreter that this process runs, where it is one that igt can read.
 class Interpreter {
  public:

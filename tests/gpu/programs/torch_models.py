@@ -76,6 +76,13 @@ def compiled():
     return [float(fast(y).sum()) for _ in range(STEPS)]
 
 
+def compiled_training():
+    net, x = net_and_input()
+    fast = torch.compile(net)
+    for _ in range(STEPS):
+        fast(x).sum().backward()
+
+
 def leak():
     model = nn.Sequential(*(nn.Linear(1024, 1024) for _ in range(12))).cuda()
     history = []

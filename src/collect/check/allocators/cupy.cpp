@@ -5,15 +5,13 @@
 #include "base/strings.h"
 #include "collect/check/allocators/allocators.h"
 #include "collect/check/checker.h"
-#include "collect/check/embedded.h"
+#include "collect/runtime/embedded.h"
 #include "collect/runtime/interpreter.h"
 
 IGT_EMBED_FILE(igt_cupy_pool);
 
 namespace igt::mem {
 namespace {
-
-constexpr int kFileInput = 257;  // Python's Py_file_input
 
 void add(uint64_t address, uint64_t bytes, uint64_t all_bytes, void* stream) {
   Allocation array{address, bytes};
@@ -36,20 +34,6 @@ void give_up() {
   });
 }
 
-// In a namespace of its own, which is kept. The program never hears of an exception.
-bool run(const std::string& source) {
-  auto* const new_dictionary = python_function<void*()>("PyDict_New");
-  auto* const run_string =
-      python_function<void*(const char*, int, void*, void*, void*)>("PyRun_StringFlags");
-  auto* const clear_error = python_function<void()>("PyErr_Clear");
-  if (new_dictionary == nullptr || run_string == nullptr || clear_error == nullptr) return false;
-  void* const names = new_dictionary();
-  const bool ran =
-      names != nullptr && run_string(source.c_str(), kFileInput, names, names, nullptr) != nullptr;
-  if (!ran) clear_error();
-  return ran;
-}
-
 }  // namespace
 
 void on_python_extension(void* entry) {
@@ -63,9 +47,9 @@ void on_python_extension(void* entry) {
     const Checker* checker = Checker::get();
     if (checker == nullptr) return;
     const auto number = [](auto* function) { return reinterpret_cast<uint64_t>(function); };
-    if (!run(fmt::format("{}\ninstall({}, {}, {}, {})", igt_cupy_pool,
-                         checker->settings.red_zone_bytes, number(add), number(remove),
-                         number(give_up)))) {
+    if (!run_python(fmt::format("{}\ninstall({}, {}, {}, {})", igt_cupy_pool,
+                                checker->settings.red_zone_bytes, number(add), number(remove),
+                                number(give_up)))) {
       give_up();
     }
   });

@@ -1,6 +1,8 @@
 #include "collect/trace/pytorch/module_names.h"
 
+#include "base/numbers.h"
 #include "collect/runtime/interpreter.h"
+#include "collect/trace/pytorch/compiled_layers.h"
 
 namespace igt {
 namespace {
@@ -92,15 +94,40 @@ ModuleName child_name(const ModuleName& parent, const std::string& name) {
 
 }  // namespace
 
-bool ModuleNames::is_module_call(const PythonPlace& place) {
-  if (call_identity_ != 0) return place.identity == call_identity_;
-  if (other_identities_.size() == kCodesKept) other_identities_.clear();
-  if (!other_identities_.insert(place.identity).second) return false;
-  const auto frame = interpreter().reader->describe(ProcessMemory::unchecked(), place);
-  if (frame && ends_with(frame->function, "_wrapped_call_impl") &&
-      ends_with(frame->file, "nn/modules/module.py"))
-    call_identity_ = place.identity;
-  return call_identity_ != 0;
+ModuleNames::Code ModuleNames::kind_of(const PythonPlace& place) {
+  auto& [identity, kind] = recent_codes_[place.identity % recent_codes_.size()];
+  if (std::exchange(identity, place.identity) == place.identity) return kind;
+  if (codes_.size() == kCodesKept) codes_.clear();
+  const auto [known, is_new] = codes_.try_emplace(place.identity, Code::kOther);
+  const auto frame =
+      is_new ? interpreter().reader->describe(ProcessMemory::unchecked(), place) : std::nullopt;
+  if (!frame) return kind = known->second;
+  if (ends_with(frame->function, "_wrapped_call_impl") &&
+      ends_with(frame->file, "nn/modules/module.py")) {
+    known->second = Code::kModuleCall;
+  } else if (ends_with(frame->file, "_dynamo/symbolic_convert.py")) {
+    known->second = Code::kCompiler;
+  } else if (is_compiled_file(frame->file)) {
+    known->second = Code::kCompiled;
+  }
+  return kind = known->second;
+}
+
+const ModuleName* ModuleNames::layer_of(const PythonPlace& compiled, const ModuleName* called) {
+  const uint64_t learnt = compiled_lines_learnt();
+  if (std::exchange(lines_learnt_, learnt) != learnt) layers_.clear();
+  const uint64_t key =
+      mix(mix(compiled.identity, static_cast<uint64_t>(compiled.byte_offset)), address_of(called));
+  const auto [known, is_new] = layers_.try_emplace(key, called);
+  const auto frame =
+      is_new ? interpreter().reader->describe(ProcessMemory::unchecked(), compiled) : std::nullopt;
+  const auto layer = frame ? layer_at(*frame) : std::nullopt;
+  if (layer && !layer->model.empty()) {
+    known->second = &*names_.insert({layer->model, layer->path}).first;
+  } else if (layer && !layer->path.empty() && called != nullptr) {
+    known->second = &*names_.insert(child_name(*called, layer->path)).first;
+  }
+  return known->second;
 }
 
 const ModuleName* ModuleNames::name_of(uint64_t module) const {
@@ -111,29 +138,40 @@ const ModuleName* ModuleNames::name_of(uint64_t module) const {
   return lives ? known->second.name : nullptr;
 }
 
-const ModuleName* ModuleNames::current(bool may_take_gil) {
+CurrentModule ModuleNames::current(bool may_take_gil, const ModuleName* outer) {
   const Interpreter& python = interpreter();
   const uint64_t state = python.own_state();
-  if (state == 0 || !python.reader) return nullptr;
+  if (state == 0 || !python.reader) return {};
   std::vector<uint64_t> modules;  // the innermost first
-  {
-    const std::lock_guard lock(mutex_);
-    python.reader->walk(ProcessMemory::unchecked(), state, places_);
-    const ModuleName* innermost = nullptr;
-    bool has_new = false;
-    for (const PythonPlace& place : places_) {
-      const uint64_t module = is_module_call(place) ? python.reader->first_argument(place) : 0;
-      if (module == 0) continue;
-      modules.push_back(module);
-      const ModuleName* name = name_of(module);
-      has_new |= name == nullptr;
-      if (innermost == nullptr) innermost = name;
-    }
-    if (!has_new || !may_take_gil || names_.size() >= kModuleNamesKept) return innermost;
+  std::optional<PythonPlace> compiled;
+  const ModuleName* called = nullptr;
+  bool has_new = false, meets_compiler = false;
+  std::unique_lock lock(mutex_);
+  python.reader->walk(ProcessMemory::unchecked(), state, places_);
+  for (const PythonPlace& place : places_) {
+    const Code code = kind_of(place);
+    meets_compiler |= code == Code::kCompiler && !follows_compiler_;
+    if (code == Code::kCompiled && !compiled && modules.empty()) compiled = place;
+    const uint64_t module = code == Code::kModuleCall ? python.reader->first_argument(place) : 0;
+    if (module == 0) continue;
+    modules.push_back(module);
+    const ModuleName* name = name_of(module);
+    has_new |= name == nullptr && names_.size() < kModuleNamesKept;
+    if (called == nullptr) called = name;
   }
-  if (!python_api().is_whole()) return nullptr;
-  const WithGil gil;
-  return learn(modules);
+  if ((has_new || meets_compiler) && may_take_gil && python_api().is_whole()) {
+    follows_compiler_ |= meets_compiler;
+    lock.unlock();
+    {
+      const WithGil gil;
+      if (meets_compiler) follow_compiler();
+      called = learn(modules);
+    }
+    lock.lock();
+  }
+  if (!compiled) return {called, called};
+  if (called == nullptr) called = outer;
+  return {called, layer_of(*compiled, called)};
 }
 
 // One that is in no tree, as where forward() makes it, is named by its class.

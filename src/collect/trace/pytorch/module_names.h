@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <mutex>
 #include <set>
 #include <string>
@@ -19,12 +20,18 @@ struct ModuleName {
   }
 };
 
-// Tells from Python's frames which nn.Module a thread is in. It adds no hook and runs no Python
-// code, so torch.compile sees nothing of it.
+struct CurrentModule {
+  const ModuleName* called = nullptr;     // the innermost that has a frame
+  const ModuleName* innermost = nullptr;  // that, or a layer of it in compiled code
+};
+
+// Tells from Python's frames which nn.Module a thread is in. It adds no hook to any, so
+// torch.compile sees nothing of it.
 class ModuleNames {
  public:
-  // The innermost, or null. It stays valid. A module that is new is named only with `may_take_gil`.
-  const ModuleName* current(bool may_take_gil);
+  // The names stay valid. A module that is new is named only with `may_take_gil`. A backward pass
+  // has no frames of modules, and is in `outer`.
+  CurrentModule current(bool may_take_gil, const ModuleName* outer);
 
  private:
   struct Known {
@@ -32,8 +39,11 @@ class ModuleNames {
     const ModuleName* name;
   };
 
+  enum class Code : uint8_t { kOther, kModuleCall, kCompiler, kCompiled };
+
   // These need the lock.
-  bool is_module_call(const PythonPlace& place);
+  Code kind_of(const PythonPlace& place);
+  const ModuleName* layer_of(const PythonPlace& compiled, const ModuleName* called);
   const ModuleName* name_of(uint64_t module) const;
 
   // These need the GIL, and take the lock.
@@ -44,8 +54,11 @@ class ModuleNames {
 
   std::mutex mutex_;
   std::vector<PythonPlace> places_;
-  uint64_t call_identity_ = 0;  // that of the code through which every module is called
-  std::set<uint64_t> other_identities_;
+  std::unordered_map<uint64_t, Code> codes_;  // by their identities
+  std::array<std::pair<uint64_t, Code>, 1021> recent_codes_{};
+  std::unordered_map<uint64_t, const ModuleName*> layers_;
+  uint64_t lines_learnt_ = 0;
+  bool follows_compiler_ = false;
   std::unordered_map<uint64_t, Known> modules_;
   size_t forget_at_ = 0;
   std::set<ModuleName> names_;

@@ -17,6 +17,7 @@ constexpr const char* kTorchLibrary = "libtorch_cpu.so";
 struct Context {
   Phase phase;
   const ModuleName* module;
+  const ModuleName* called = module;  // as in CurrentModule
 };
 
 struct OpenFunction {
@@ -118,9 +119,10 @@ class Operations {
 
 Operations* operations_here() { return of_this_process<Operations>(Stream::if_connected()); }
 
-Context with_module(Context outer, const ModuleName* module) {
-  if (module == nullptr) return outer;
-  return {outer.phase == Phase::kOther ? Phase::kForward : outer.phase, module};
+Context with_module(Context outer, ModuleNames& modules, bool may_take_gil) {
+  const CurrentModule now = modules.current(may_take_gil, outer.called);
+  if (now.innermost == nullptr) return outer;
+  return {outer.phase == Phase::kOther ? Phase::kForward : outer.phase, now.innermost, now.called};
 }
 
 // Python calls no module from inside one of ATen's own operators.
@@ -134,7 +136,7 @@ Context context_of(Operations& operations, OpenFunctions& open, RecordedRole rol
   if (role.phase != Phase::kOther) context.phase = role.phase;
   // Naming can set off Python's garbage collector, and so other operators.
   if ((open.top() == nullptr || !open.top()->is_aten) && !std::exchange(open.is_naming, true)) {
-    guarded([&] { context = with_module(context, operations.modules.current(true)); });
+    guarded([&] { context = with_module(context, operations.modules, true); });
     open.is_naming = false;
   }
   if (sequence >= 0 && context.phase != Phase::kBackward)
@@ -177,8 +179,7 @@ void end_function(const void* record) {
 Context current_context(Operations& operations) {
   const OpenFunction* top = open_functions.top();
   const Context outer = top != nullptr ? top->context : Context{Phase::kOther, nullptr};
-  return top != nullptr && top->is_aten ? outer
-                                        : with_module(outer, operations.modules.current(false));
+  return top != nullptr && top->is_aten ? outer : with_module(outer, operations.modules, false);
 }
 
 // A thread of igt's own has none of the program's dispatch modes, and can wait for PyTorch to load.

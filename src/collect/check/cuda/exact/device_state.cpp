@@ -1,6 +1,6 @@
 #include "collect/check/cuda/exact/device_state.h"
 
-#include "collect/check/embedded.h"
+#include "collect/runtime/embedded.h"
 
 IGT_EMBED_FILE(igt_patches);
 

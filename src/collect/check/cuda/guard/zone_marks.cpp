@@ -6,8 +6,8 @@
 
 #include "base/clock.h"
 #include "collect/check/cuda/mapped_pages.h"
-#include "collect/check/embedded.h"
 #include "collect/check/marks.h"
+#include "collect/runtime/embedded.h"
 
 IGT_EMBED_FILE(igt_zone_kernels);
 
