@@ -331,3 +331,12 @@ def test_rare_wait_does_not_join_the_steps_of_a_whole_model(explain):
 
     [found] = explain(model(twenty_steps, steps=5))["iterations"]
     assert found["count"] == 100
+
+
+def test_programs_own_switches_of_device_are_no_part_of_a_launch(explain):
+    def switch_and_launch(program):
+        for _ in range(20):
+            program.call("cudaSetDevice", 1)
+        program.launch("tiny", 1)
+
+    assert rules_in(explain(model(switch_and_launch, steps=2000))) == ["set-device-in-loop"]

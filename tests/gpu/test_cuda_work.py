@@ -140,7 +140,11 @@ def test_each_graph_node_appears_by_name_linked_to_its_launch(igt, cases):
 
 def test_graph_kernels_by_the_million_keep_memory_flat(igt, cases):
     profile = igt.prof("--trace", "gpu", cases, "graph-flood", 20)
-    assert whole(profile)["totals"]["kernels"] == 20_000_000
+    report = profile.report
+    assert (report["complete"], report["losses"]) == (True, {})
+    assert report["totals"]["kernels"] == 20_000_000
+    # Over so long a run on a shared GPU, the driver's clock drifts by more than a launch takes.
+    assert [each for each in own_warnings(report) if "work_before_launch" not in each] == []
     resident = [int(pages) * os.sysconf("SC_PAGESIZE") for pages in profile.stdout.split()]
     assert max(resident) - resident[1] < 32 * MIB  # held back, the records would take 4 GB
 

@@ -21,7 +21,8 @@ constexpr int64_t kEmptyKernelNs = 2 * kMicrosecond;
 bool is_part_of_dispatch(const Slice& slice, const Step& step) {
   const Op* op = slice.op_of(step);
   if (op != nullptr) return step.traits.is_async && op->is_upload() && op->is_scalar();
-  return step.category == Category::kSwitchDevice || step.category == Category::kLaunch ||
+  if (step.category == Category::kSwitchDevice) return slice.framework != Framework::kNone;
+  return step.category == Category::kLaunch ||
          (step.category == Category::kWait && !step.traits.holds_host);
 }
 
