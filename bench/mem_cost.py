@@ -3,15 +3,24 @@
 import json
 import shutil
 import statistics
+import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from figures import Figure, paired_ratio
 from turns import Run, Setup, Tool, Unavailable, no_tool, require_modules
 
 KERNELS = ["streaming", "strided", "stencil", "matrix"]
+# The checks were designed on those four, and on none of the rest.
+CUDA_KERNELS = [*KERNELS, "transpose", "histogram", "n-body", "sparse product", "list walk"]
+CUDA_KERNELS += ["tree search", "wmma", "CUB sort", "CUB scan", "CUB reduce"]
+COMPILED_KERNELS = ["Triton matmul", "Triton attention", "Triton layer norm", "Inductor gate"]
+COMPILED_KERNELS += ["Inductor softmax", "CuPy hypot", "CuPy max", "CuPy take"]
+WORKLOADS = Path(__file__).parent / "workloads"
 KERNEL_STEP = 1_000_000  # as in workloads/kernel_turns.h
 LIVE_ALLOCATIONS = [10, 10_000]
 TURN_NS = 30_000_000
@@ -39,17 +48,35 @@ def finish(name: str, run: Run) -> None:
         check = name.split()[0]
         if report["run"].get("check", check) != check or not report["totals"]["launches"]:
             raise RuntimeError(f"{name} did not check the kernels: {report}")
+        others = [each for each in report["kernels"] if each["check"] != "inline"]
+        if (run.folder / "results").exists() and name == "exact":
+            # PyTorch's own kernels only make the inputs.
+            others = [each for each in others if "at::" not in each["name"]]
+            if others:
+                raise RuntimeError(f"some kernels got no inline checks: {others}")
 
 
 @contextmanager
-def side_by_side(tools: dict[str, Tool], workload: Sequence[str]) -> Iterator[dict[str, Run]]:
+def started_together(
+    commands: Mapping[str, Sequence[str]], tools: Mapping[str, Tool]
+) -> Iterator[dict[str, Run]]:
     with ExitStack() as stack:
-        runs = {name: stack.enter_context(Run(tool, workload)) for name, tool in tools.items()}
+        runs = {name: stack.enter_context(Run(tools[name], commands[name])) for name in commands}
         yield runs
         for run in runs.values():
             run.stop()
         for name, run in runs.items():
             finish(name, run)
+
+
+@contextmanager
+def side_by_side(
+    commands: Mapping[str, Sequence[str]], tools: Mapping[str, Tool]
+) -> Iterator[dict[str, Run]]:
+    with started_together(commands, tools) as runs:
+        for run in runs.values():
+            run.answer()
+        yield runs
 
 
 def take_turns(runs: dict[str, Run], turns: int, base: int = 0) -> Times:
@@ -76,62 +103,113 @@ def ratio_figure(name: str, times: Times, top: str, bottom: str) -> Figure:
     return Figure(name, value, interval=interval, detail=means(times), samples=times)
 
 
-def cuda_figures(live: int, all_times: dict[str, Times]) -> list[Figure]:
-    exact, guard = [], []
-    for workload, times in all_times.items():
-        where = f"{workload}, {live} allocations"
-        exact.append(
-            ratio_figure(f"compute-sanitizer / exact: {where}", times, "sanitizer", "exact")
-        )
-        exact[-1].at_least = 1
-        guard.append(ratio_figure(f"guard / native: {where}", times, "guard", "native"))
-        guard[-1].at_most = 1.1 if workload in KERNELS else None
-    mean = statistics.geometric_mean(figure.value for figure in exact)
-    name = f"compute-sanitizer / exact: geometric mean, {live} allocations"
-    return [*exact, Figure(name, mean, at_least=3), *guard]
+def sanitizer(_: Path) -> list[str]:
+    return [peer("compute-sanitizer"), "--tool=memcheck", "--error-exitcode=1"]
 
 
-def cuda_kernels(setup: Setup) -> list[Figure]:
-    sanitizer = [peer("compute-sanitizer"), "--tool=memcheck", "--error-exitcode=1"]
+def time_kernels(setup: Setup, runs: dict[str, Run], names: Sequence[str]) -> dict[str, Times]:
+    return {name: take_turns(runs, setup.runs, i * KERNEL_STEP) for i, name in enumerate(names)}
+
+
+def differing(runs: dict[str, Run], names: Sequence[str]) -> list[str]:
+    """The kernels whose results under igt are not the native ones, bit for bit."""
+    native, exact = ((runs[each].folder / "results").read_text() for each in ("native", "exact"))
+    return [name for name, a, b in zip(names, native.split(), exact.split(), strict=True) if a != b]
+
+
+def ratios(all_times: dict[str, Times], top: str, bottom: str, where: str) -> list[Figure]:
+    return [
+        ratio_figure(f"{top} / {bottom}: {name}{where}", times, top, bottom)
+        for name, times in all_times.items()
+        if top in times
+    ]
+
+
+def mean_of(figures: Sequence[Figure], where: str) -> Figure:
+    name = f"{figures[0].name.split(':')[0]}: geometric mean of {len(figures)}{where}"
+    return Figure(name, statistics.geometric_mean(each.value for each in figures))
+
+
+def kernel_figures(all_times: dict[str, Times], where: str) -> Iterator[Figure]:
+    slowdowns = ratios(all_times, "exact", "native", where)
+    yield from (replace(each, at_most=5) for each in slowdowns)
+    yield replace(mean_of(slowdowns, where), at_most=2)
+    for other, target in (("sanitizer", 20), ("compiled-in sanitizer", 3)):
+        yield replace(mean_of(ratios(all_times, other, "exact", where), where), at_least=target)
+    yield replace(mean_of(ratios(all_times, "guard", "native", where), where), at_most=1.1)
+    without_ptx = ratios(all_times, "sanitizer", "exact --no-inline", where)
+    yield from (replace(each, at_least=1) for each in without_ptx)
+
+
+def cuda_kernels(setup: Setup) -> Iterator[Figure]:
+    require_modules("torch", "triton", "cupy")
     tools: dict[str, Tool] = {
         "native": no_tool,
         "guard": igt_mem(setup, "--check=guard"),
         "exact": igt_mem(setup),
-        "exact --no-shared": igt_mem(setup, "--no-shared"),
-        "sanitizer": lambda _: sanitizer,
+        "exact --no-inline": igt_mem(setup, "--no-inline"),
+        "sanitizer": sanitizer,
     }
-    require_modules("torch")
-    torch_step = str(Path(__file__).parent / "workloads" / "torch_live_step.py")
-    times: dict[int, dict[str, Times]] = {live: {} for live in LIVE_ALLOCATIONS}
-    for workload, names in (
-        ([setup.path("bench/cuda_kernels")], KERNELS),
-        ([sys.executable, torch_step], ["PyTorch step"]),
-    ):
-        with ExitStack() as stack:
-            started = {
-                live: stack.enter_context(side_by_side(tools, [*workload, str(live)]))
-                for live in times
-            }
-            for run in (run for runs in started.values() for run in runs.values()):
-                run.answer()
-            for live, runs in started.items():
-                for i, name in enumerate(names):
-                    times[live][name] = take_turns(runs, setup.runs, i * KERNEL_STEP)
-                    print(
-                        f"{name}, {live}: {means(times[live][name])}", file=sys.stderr, flush=True
-                    )
-    return [figure for live, each in times.items() for figure in cuda_figures(live, each)]
+    with ExitStack() as stack:
+        # The toolkit that compiles the checks in must be that of compute-sanitizer.
+        built = stack.enter_context(tempfile.TemporaryDirectory()) + "/kernels"
+        nvcc = [peer("nvcc"), "-O2", "-arch=native", "-Xptxas=-sanitize=memcheck", "-o", built]
+        building = stack.enter_context(subprocess.Popen([*nvcc, WORKLOADS / "cuda_kernels.cu"]))
+        script = [sys.executable, str(WORKLOADS / "compiled_kernels.py")]
+        with side_by_side(dict.fromkeys(tools, script), tools) as runs:
+            compiled = time_kernels(setup, runs, COMPILED_KERNELS) if not building.wait() else {}
+            changed = differing(runs, COMPILED_KERNELS)
+        if not compiled:
+            raise RuntimeError("nvcc failed")
+        for live in LIVE_ALLOCATIONS:
+            commands = dict.fromkeys(tools, [setup.path("bench/cuda_kernels"), str(live)])
+            commands["compiled-in sanitizer"] = [built, str(live)]
+            with side_by_side(commands, tools | {"compiled-in sanitizer": sanitizer}) as runs:
+                times = time_kernels(setup, runs, CUDA_KERNELS)
+                changed += differing(runs, CUDA_KERNELS)
+            yield from kernel_figures(times | compiled, f", {live} allocations")
+    yield Figure("kernels whose results changed", len(changed), at_most=0, detail=str(changed))
+
+
+def model_steps(setup: Setup) -> Iterator[Figure]:
+    require_modules("timm", "flax", "optax")
+    native_and_inline: dict[str, Tool] = {
+        "native": no_tool,
+        "inline": igt_mem(setup, "--check=inline"),
+    }
+    of_each_access = {"exact": igt_mem(setup), "sanitizer": sanitizer}
+    steps = {
+        "ResNet-50": (["model_steps.py", "resnet"], native_and_inline, 1.5),
+        "flax": (["model_steps.py", "flax"], native_and_inline, 3),
+        "launch-bound": (["torch_live_step.py", "10000"], native_and_inline | of_each_access, None),
+    }
+    with ExitStack() as stack:
+        started = {
+            name: stack.enter_context(
+                started_together(
+                    dict.fromkeys(tools, [sys.executable, str(WORKLOADS / script), word]), tools
+                )
+            )
+            for name, ((script, word), tools, _) in steps.items()
+        }
+        for run in (run for runs in started.values() for run in runs.values()):
+            run.answer()
+        for name, runs in started.items():
+            times = {f"{name} step": take_turns(runs, setup.runs)}
+            yield replace(ratios(times, "inline", "native", "")[0], at_most=steps[name][2])
+            yield from (replace(f, at_least=1) for f in ratios(times, "sanitizer", "exact", ""))
 
 
 def opencl_kernels(setup: Setup) -> list[Figure]:
     workload = [setup.path("bench/opencl_kernels")]
     oclgrind = [peer("oclgrind")]
     figures = []
-    with side_by_side(
-        {"native": no_tool, "igt": igt_mem(setup), "Oclgrind": lambda _: oclgrind}, workload
-    ) as runs:
-        for run in runs.values():
-            run.answer()
+    tools: dict[str, Tool] = {
+        "native": no_tool,
+        "igt": igt_mem(setup),
+        "Oclgrind": lambda _: oclgrind,
+    }
+    with side_by_side(dict.fromkeys(tools, workload), tools) as runs:
         for i, kernel in enumerate(KERNELS):
             for name, turns in (("igt", setup.runs), ("Oclgrind", SLOW_TURNS)):
                 times = take_turns(

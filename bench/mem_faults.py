@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -12,12 +13,14 @@ from mem_cost import peer
 from turns import PATIENCE_SECONDS, Setup
 
 PROGRAMS = Path(__file__).parent.parent / "tests" / "gpu" / "programs"
-CHECKERS = ["exact", "guard", "compute-sanitizer"]
+SOURCES = ["mem_faults.cu", "mem_inline_faults.cu"]
+PEERS = ["compute-sanitizer", "compiled-in"]
+CHECKERS = ["exact", "inline", "guard", *PEERS]
 
 # compute-sanitizer at its best. Without padding it misses an overrun into a neighbour.
 PEER_OPTIONS = ["--padding=4096", "--track-stream-ordered-races=all", "--report-api-errors=no"]
 
-READS = re.compile(r"read_|vector_|async_copy|block_freed|dynamic_shared|unmapped")
+READS = re.compile(r"read_|walk_|vector_|async_copy|block_freed|dynamic_shared|unmapped")
 
 
 def right_answers(fault: str) -> tuple[set[str], str]:
@@ -36,21 +39,32 @@ def right_answers(fault: str) -> tuple[set[str], str]:
 
 
 def faults_of_kernels() -> list[str]:
-    names = re.findall(r"^(?:KERNEL_)?CASE\((\w+)", (PROGRAMS / "mem_faults.cu").read_text(), re.M)
-    return [name for name in names if "leak" not in name]
+    text = "".join((PROGRAMS / source).read_text() for source in SOURCES)
+    names = re.findall(r"^(?:KERNEL_)?CASE\((\w+)", text, re.M)
+    # The last would hang the other checkers.
+    return [name for name in names if "leak" not in name and name != "read_without_end"]
 
 
-def finds(setup: Setup, checker: str, fault: str) -> bool:
-    command = [setup.path("tests/cuda_mem_cases"), fault]
-    if checker == "compute-sanitizer":
-        command = [peer(checker), *PEER_OPTIONS, *command]
+def build_with_checks(setup: Setup, output: str) -> None:
+    root = PROGRAMS.parents[2]
+    nvcc = [peer("nvcc"), "-O2", "-arch=native", "-Xptxas=-sanitize=memcheck", "-o", output]
+    nvcc += [f"-I{root}/include", f"-I{root}/tests/programs", "--threads=0"]
+    sources = [str(PROGRAMS / each) for each in SOURCES]
+    subprocess.run([*nvcc, *sources, setup.path("lib/libigt-api.a")], check=True)
+
+
+def finds(setup: Setup, with_checks: str, checker: str, fault: str) -> bool:
+    cases = with_checks if checker == "compiled-in" else setup.path("tests/cuda_mem_cases")
+    command = [cases, fault]
+    if checker in PEERS:
+        command = [peer("compute-sanitizer"), *PEER_OPTIONS, *command]
     else:
         command = [setup.path("bin/igt"), "mem", "--format=json", "--check", checker, *command]
     done = subprocess.run(
         command, capture_output=True, text=True, timeout=PATIENCE_SECONDS, check=False
     )
     kinds, words = right_answers(fault)
-    if checker == "compute-sanitizer":
+    if checker in PEERS:
         return re.search(words, done.stdout) is not None
     return any(error["kind"] in kinds for error in json.loads(done.stdout)["errors"])
 
@@ -59,14 +73,18 @@ def seeded_faults(setup: Setup) -> list[Figure]:
     peer("compute-sanitizer")
     faults = faults_of_kernels()
     jobs = [(checker, fault) for fault in faults for checker in CHECKERS]
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        found = dict(zip(jobs, pool.map(lambda job: finds(setup, *job), jobs), strict=True))
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
+        build_with_checks(setup, f"{folder}/cases")
+        answers = pool.map(lambda job: finds(setup, f"{folder}/cases", *job), jobs)
+        found = dict(zip(jobs, answers, strict=True))
     rows = [["fault", *CHECKERS]]
     rows += [
         [fault, *("yes" if found[each, fault] else "no" for each in CHECKERS)] for fault in faults
     ]
     rows += [["found", *(str(sum(found[each, fault] for fault in faults)) for each in CHECKERS)]]
     table = "\n        ".join("".join(f"{cell:24}" for cell in row).rstrip() for row in rows)
-    missed = sum(found["compute-sanitizer", each] and not found["exact", each] for each in faults)
+    missed = sum(
+        any(found[one, each] for one in PEERS) and not found["exact", each] for each in faults
+    )
     name = f"of {len(faults)} seeded faults, those that compute-sanitizer finds and exact misses"
     return [Figure(name, missed, at_most=0, detail=table)]

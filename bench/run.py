@@ -17,6 +17,7 @@ import gate
 import kern_reading
 import mem_cost
 import mem_faults
+import mem_start
 import overhead
 import packaging_size
 import power_cost
@@ -37,6 +38,9 @@ BENCHMARKS: dict[str, tuple[Callable[[Setup], Iterable[Figure]], str | None]] = 
     "exact-cost": (counter_cost.exact_cost, "cuda"),
     "counter-accuracy": (accuracy.counter_accuracy, "cuda"),
     "mem-kernels": (mem_cost.cuda_kernels, "cuda"),
+    "mem-models": (mem_cost.model_steps, "cuda"),
+    "mem-start": (mem_start.warm_start, "cuda"),
+    "mem-suite": (mem_start.kernel_suite, "cuda"),
     "mem-faults": (mem_faults.seeded_faults, "cuda"),
     "mem-opencl": (mem_cost.opencl_kernels, "opencl"),
     "kern-agreement": (kern_reading.agreement, None),

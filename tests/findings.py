@@ -37,3 +37,8 @@ def places(stack):
 
 def unchecked(report, text):
     return [line for line in report["unchecked"] if text in line]
+
+
+def methods(report):
+    """How each kernel was checked, by its name without parameters."""
+    return {each["name"].split("(")[0]: each["check"] for each in report["kernels"]}

@@ -1,6 +1,7 @@
 """Runs the real igt binary, and checks each JSON report against its published schema."""
 
 import functools
+import importlib.util
 import json
 import os
 import subprocess
@@ -30,6 +31,11 @@ def program(name):
     if not path.exists():
         pytest.skip(f"{name} is not in this build")
     return path
+
+
+def needs(*modules):
+    missing = [name for name in modules if not importlib.util.find_spec(name)]
+    return pytest.mark.skipif(bool(missing), reason=f"needs {missing}")
 
 
 def shared_trace(name):
@@ -143,6 +149,7 @@ class Igt:
         self.folder = folder
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(("IGT_", "SUDO_"))}
         self.env["XDG_CONFIG_HOME"] = str(folder / "config")
+        self.env["XDG_CACHE_HOME"] = f"{folder}-cache"
         self.outputs = set()
 
     def _fresh(self, *names):

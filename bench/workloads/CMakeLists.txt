@@ -17,7 +17,8 @@ if(IGT_HAS_CUDART)
   add_executable(cuda_loop)
   igt_cuda_source(cuda_loop cuda_loop.cu)
   add_executable(cuda_kernels)
-  igt_cuda_source(cuda_kernels cuda_kernels.cu -gencode=arch=compute_90,code=sm_90)
+  igt_cuda_source(cuda_kernels cuda_kernels.cu
+                  -gencode=arch=compute_90,code=compute_90 -gencode=arch=compute_90,code=sm_90)
 endif()
 
 if(BUILD_KERN AND IGT_HAS_CUDA AND EXISTS "${IGT_CUDA_INCLUDE}/cuda_occupancy.h")

@@ -10,6 +10,7 @@
 #include <cstdlib>
 
 #include "base/error.h"
+#include "base/strings.h"
 
 namespace igt {
 
@@ -78,6 +79,11 @@ bool path_exists(const std::string& path) { return access(path.c_str(), F_OK) ==
 bool is_regular_file(const std::string& path) {
   struct stat info{};
   return stat(path.c_str(), &info) == 0 && S_ISREG(info.st_mode);
+}
+
+std::string cache_folder(const std::string& kind) {
+  const std::string cache = environment_value("XDG_CACHE_HOME");
+  return (cache.empty() ? environment_value("HOME") + "/.cache" : cache) + "/igt/" + kind;
 }
 
 std::string parent_folder(const std::string& path) {

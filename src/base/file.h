@@ -60,6 +60,8 @@ std::optional<std::string> read_file(const std::string& path);
 
 bool path_exists(const std::string& path);
 bool is_regular_file(const std::string& path);
+// Where igt keeps things of that kind for this user. It may not exist.
+std::string cache_folder(const std::string& kind);
 std::string parent_folder(const std::string& path);
 std::string file_name(const std::string& path);
 

@@ -23,11 +23,11 @@ struct CounterSettings {
   int64_t run_start_ns = 0, from_ns = 0, to_ns = INT64_MAX;
 };
 
-enum class Check : uint8_t { kExact, kGuard };
+enum class Check : uint8_t { kExact, kInline, kGuard };
 
 struct MemSettings {
   Check check = Check::kExact;
-  bool skips_shared = false;
+  bool skips_shared = false, skips_inline = false;
   uint32_t red_zone_bytes = 512;
   uint64_t quarantine_bytes = uint64_t{256} << 20;
 };

@@ -145,7 +145,7 @@ constexpr Number kAlignmentErrorNs{"aligned.error_ns"};
 
 // Of igt mem.
 constexpr Flag kMemoryCheck{"mem"};
-constexpr Text kCheck{"check"};  // "exact" or "guard", where there is that choice
+constexpr Text kCheck{"check"};  // "exact", "inline" or "guard", where there is that choice
 constexpr Text kLeakCheckOption{"option.leak_check"}, kKernelOption{"option.kernel"};
 constexpr FactFamily<FlagFact> kAllocatorSeen{"allocator."};
 

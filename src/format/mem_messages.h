@@ -17,6 +17,12 @@ struct UncheckedMessage {
   uint8_t withholds_verdict = 0;
 };
 
+// More launches for a KernelCoverage. Text: the kernel's symbol, a zero byte and the reason.
+struct CoverageMessage {
+  int64_t launches = 0;
+  CheckMethod method = CheckMethod::kInline;
+};
+
 // Launches since the last such message, as CheckedProcess counts them.
 struct ActivityMessage {
   int64_t checked = 0, skipped = 0, unchecked = 0;

@@ -36,9 +36,10 @@ enum class Message : uint16_t {
   kFunction,
   kUnfinished,  // the first Work of a stream that is still to finish, in case no more is heard
   kImage,
-  // These three are in mem_messages.h.
+  // These four are in mem_messages.h.
   kMemoryError,
   kUnchecked,
+  kCoverage,
   kActivity,
   kOperation,
   kGraphNode,
@@ -100,8 +101,9 @@ struct NoteMessage {};
 // Text: the path of a host library, the symbol of a function on the GPU, or a Python function and
 // its file with a zero byte between.
 struct CodeMessage {
-  // The third is a library that PoCL made.
-  enum Kind : uint8_t { kHost, kDevice, kPoclKernel, kPython };
+  // The third is a library that PoCL made. The offset of a frame in kPtx is a line of the PTX. That
+  // is its image, or else is in a section of that, whose name follows the symbol and a zero byte.
+  enum Kind : uint8_t { kHost, kDevice, kPoclKernel, kPython, kPtx };
   uint32_t id = 0;
   uint32_t image = 0;  // the cubin, where it has line information
   Kind kind = kHost;

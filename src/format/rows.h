@@ -33,7 +33,7 @@ using AllRows =
     RowList<Name, Fact, Note, Tally, End, Run, Process, Device, Scope, Absence, Frame, Pause,
             ClockPair, Segment, Work, Call, Range, OpenRange, MemoryEvent, FailedLaunch, CurvePoint,
             Reading, Stall, EnergyShare, ClockedLaunches, HostSample, AllocationSite, MemoryError,
-            CheckedProcess, Unchecked, Suppression>;
+            CheckedProcess, Unchecked, Suppression, KernelCoverage>;
 
 // Rows of one kind, in no particular order: the content of a chunk.
 using Rows = AllRows::Tables;

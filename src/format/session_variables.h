@@ -23,6 +23,9 @@ constexpr const char* kRangeVariable = "IGT_SESSION_RANGE";
 // Those of igt mem, which has kKernelVariable too. Allocators have a line each.
 constexpr const char* kSanitizerVariable = "IGT_SESSION_SANITIZER";
 constexpr const char* kAllocatorsVariable = "IGT_SESSION_ALLOCATORS";
+// Set where kernels are to be rewritten: the folder that keeps them, or else something that is no
+// path.
+constexpr const char* kRewritingVariable = "IGT_SESSION_REWRITING";
 constexpr const char* kDumpsVariable = "IGT_SESSION_DUMPS";  // a folder for GPU core dumps
 
 }  // namespace igt

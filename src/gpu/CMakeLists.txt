@@ -1,13 +1,26 @@
+set(apart kernels/ containers/ ptx/)
 if(IGT_HAS_COUNTERS)
-  igt_layer(gpu . EXCEPT kernels/ metrics/nvidia/not_built)
+  igt_layer(gpu . EXCEPT ${apart} metrics/nvidia/not_built)
   target_link_libraries(igt_gpu PRIVATE dep::cuda_headers)
 else()
-  igt_layer(gpu . EXCEPT kernels/ "metrics/nvidia/(counter_config|nvidia_chip|profiler_api)")
+  igt_layer(gpu . EXCEPT ${apart} "metrics/nvidia/(counter_config|nvidia_chip|profiler_api)")
 endif()
 target_link_libraries(igt_gpu PUBLIC igt_base)
 
+# The passes are apart, since most programs only read.
+add_library(igt_ptx_reader STATIC ptx/reader.cpp)
+target_link_libraries(igt_ptx_reader PUBLIC igt_base)
+if(BUILD_MEM)
+  igt_layer(ptx ptx EXCEPT ptx/reader)
+  target_link_libraries(igt_ptx PUBLIC igt_ptx_reader)
+endif()
+
+if(BUILD_KERN OR BUILD_MEM)
+  igt_layer(containers containers)
+  target_link_libraries(igt_containers PUBLIC igt_gpu igt_ptx_reader
+                        PRIVATE dep::lz4 dep::zlib dep::zstd)
+endif()
 if(BUILD_KERN)
   igt_layer(kernels kernels)
-  target_link_libraries(igt_kernels PUBLIC igt_gpu
-                        PRIVATE dep::lz4 dep::msgpack dep::rapidjson dep::zlib dep::zstd)
+  target_link_libraries(igt_kernels PUBLIC igt_containers PRIVATE dep::msgpack dep::rapidjson)
 endif()

@@ -26,8 +26,7 @@ constexpr const char* kInputEnd = "stdin.end";
 JobFolder::JobFolder(const std::string& id, bool exists) {
   if (id.empty() || id.find_first_not_of("0123456789abcdef") != std::string::npos)
     throw Error("that is no job");
-  const std::string cache = environment_value("XDG_CACHE_HOME");
-  path_ = (cache.empty() ? environment_value("HOME") + "/.cache" : cache) + "/igt/jobs/" + id + "/";
+  path_ = cache_folder("jobs") + "/" + id + "/";
   if (exists && !has_started()) throw Error("the job's folder " + path_ + " is gone");
   std::error_code failure;
   std::filesystem::create_directories(path_, failure);

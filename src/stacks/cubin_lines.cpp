@@ -9,6 +9,7 @@ namespace igt {
 namespace {
 
 constexpr uint32_t kAbsolute64 = 2;  // NVIDIA's R_CUDA_64
+constexpr std::string_view kPtxLines = ".nv_debug_line_sass";
 constexpr size_t kDeepestInlining = 64;
 
 // Each function's section starts at address 0. These addresses keep them apart.
@@ -22,7 +23,7 @@ void place_functions(std::string& image, const std::vector<ElfImage::Symbol>& sy
     const Elf64_Shdr section = elf.section(i);
     if (section.sh_type != SHT_REL && section.sh_type != SHT_RELA) continue;
     const Elf64_Shdr target = elf.section(section.sh_info);
-    if (elf.name_of(target) != ".debug_line") continue;
+    if (elf.name_of(target) != ".debug_line" && elf.name_of(target) != kPtxLines) continue;
     const std::string_view table = elf.content_of(target);
     for (ByteReader reader(elf.content_of(section)); !reader.rest().empty();) {
       const auto entry = reader.read<Elf64_Rel>();
@@ -53,6 +54,8 @@ CubinLines::CubinLines(std::string image) : image_(std::move(image)) {
     if (const auto names = elf.find_section(".debug_str")) names_ = elf.content_of(*names);
     const auto lines = elf.find_section(".debug_line");
     if (lines) table_ = run_line_programs(elf.content_of(*lines));
+    if (const auto of_ptx = elf.find_section(kPtxLines))
+      ptx_table_ = run_line_programs(elf.content_of(*of_ptx));
   } catch (const std::exception&) {
     return;
   }
@@ -64,11 +67,30 @@ CubinLines::CubinLines(std::string image) : image_(std::move(image)) {
 }
 
 std::vector<SourceFrame> CubinLines::frames_at(const std::string& symbol, uint64_t offset) const {
-  std::string_view function = symbol;
   uint64_t address = 0;
   for (const ElfImage::Symbol& each : symbols_) {
     if (each.type == STT_FUNC && each.name == symbol) address = place_in_cubin(each) + offset;
   }
+  return frames_at_address(symbol, address);
+}
+
+std::vector<SourceFrame> CubinLines::frames_at_ptx(const std::string& symbol,
+                                                   const std::string& section,
+                                                   uint64_t line) const {
+  std::pair<uint64_t, uint64_t> nearest{UINT64_MAX, 0};  // its distance and its address
+  for (const LineTable::Row& row : ptx_table_.rows) {
+    // Only a cubin that was linked from several names them.
+    const bool is_elsewhere = row.file < ptx_table_.files.size() && ptx_table_.files.size() > 1 &&
+                              !ends_with(ptx_table_.files[row.file], section);
+    if (row.line != 0 && !is_elsewhere)
+      nearest =
+          std::min(nearest, {row.line > line ? row.line - line : line - row.line, row.address});
+  }
+  return frames_at_address(symbol, nearest.second);
+}
+
+std::vector<SourceFrame> CubinLines::frames_at_address(std::string_view function,
+                                                       uint64_t address) const {
   uint64_t start = 0;
   for (const ElfImage::Symbol& each : symbols_) {
     const uint64_t begin = place_in_cubin(each);

@@ -18,11 +18,18 @@ class CubinLines {
   // those that it was inlined into. With no line information it is the function alone.
   std::vector<SourceFrame> frames_at(const std::string& symbol, uint64_t offset) const;
 
+  // The same for a line of the PTX that it holds in that section, or else for the nearest line that
+  // has machine code.
+  std::vector<SourceFrame> frames_at_ptx(const std::string& symbol, const std::string& section,
+                                         uint64_t line) const;
+
  private:
+  std::vector<SourceFrame> frames_at_address(std::string_view function, uint64_t address) const;
+
   std::string image_;
   std::string_view names_;
   std::vector<ElfImage::Symbol> symbols_;
-  LineTable table_;
+  LineTable table_, ptx_table_;
   std::vector<const LineTable::Row*> by_address_;
 };
 

@@ -74,7 +74,7 @@ def test_suppressions(igt, cases, text, kinds_left, leaks_left):
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        (["--check", "fast"], "not one of: exact, guard"),
+        (["--check", "fast"], "not one of: exact, inline, guard"),
         (["--leak-check", "yes"], "not one of: no, summary, full"),
         (["--kernel", "("], "--kernel"),
         (["--error-exitcode", "256"], "from 0 to 255"),

@@ -108,5 +108,5 @@ def test_correct_programs(check):
 def test_exact_falls_back_and_says_so(igt, check):
     (igt.folder / "libsanitizer-public.so").write_text("no library")
     report = check("free_twice", options=["--sanitizer", igt.folder])
-    assert (report["run"]["check"], len(report["errors"])) == ("guard", 1)
-    assert warned(report, "--check guard instead of exact")
+    assert (report["run"]["check"], len(report["errors"])) == ("inline", 1)
+    assert warned(report, "--check inline instead of exact")

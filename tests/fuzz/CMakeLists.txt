@@ -16,9 +16,16 @@ if(BUILD_KERN)
   list(APPEND targets Binary Launches)
   target_sources(igt_fuzz_targets PRIVATE kern_targets.cpp)
   target_link_libraries(igt_fuzz_targets PRIVATE igt_kern_tool)
-  target_compile_definitions(igt_fuzz_targets PUBLIC
-                             KERNELS="${PROJECT_SOURCE_DIR}/tests/data/kernels")
+  target_compile_definitions(igt_fuzz_targets PUBLIC HAS_KERN)
 endif()
+if(BUILD_MEM)
+  list(APPEND targets Ptx)
+  target_sources(igt_fuzz_targets PRIVATE ptx_target.cpp)
+  target_link_libraries(igt_fuzz_targets PRIVATE igt_ptx igt_containers)
+  target_compile_definitions(igt_fuzz_targets PUBLIC HAS_MEM)
+endif()
+target_compile_definitions(igt_fuzz_targets PRIVATE
+                           KERNELS="${PROJECT_SOURCE_DIR}/tests/data/kernels")
 
 if(IGT_LIBFUZZER)
   foreach(target ${targets})

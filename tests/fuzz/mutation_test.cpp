@@ -56,7 +56,13 @@ TEST(Mutation, any_cells_in_a_database_give_valid_reports) {
   EXPECT_GT(inputs_that_gave_events(kDatabase), kInputs / 2);
 }
 
-#ifdef KERNELS
+#ifdef HAS_MEM
+TEST(Mutation, changed_ptx_is_rewritten_or_refused) {
+  EXPECT_GT(inputs_that_gave_events(kPtx), kInputs / 20);
+}
+#endif
+
+#ifdef HAS_KERN
 TEST(Mutation, changed_binaries_give_kernels_or_an_error) {
   EXPECT_GT(inputs_that_gave_events(kBinary), kInputs / 20);
 }

@@ -34,4 +34,7 @@ extern const Target kBinary;
 // The text that igt kern reads: a file of launches, Triton's JSON and nvdisasm's listing.
 extern const Target kLaunches;
 
+// PTX, or an image that holds some, whose kernels are given bounds checks.
+extern const Target kPtx;
+
 }  // namespace igt::fuzz

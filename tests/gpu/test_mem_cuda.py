@@ -13,7 +13,8 @@ from harness import BUILD, Igt, program
 PROGRAMS = Path(__file__).parent / "programs"
 READ, WRITE, LATE = "out_of_bounds_read", "out_of_bounds_write", "use_after_free"
 COPY, MISALIGNED = "out_of_bounds_copy", "misaligned_access"
-CHECKS = ["exact", "guard"]
+CHECKS = ["exact", "no-inline", "inline", "guard"]
+OF_EACH_ACCESS = CHECKS[:3]
 
 # Each with its kind, its offset, its allocation's size, and the comment on its line.
 SEEN_BY_BOTH = {
@@ -63,14 +64,14 @@ OF_THE_HOST = {
 }
 # These may stop the GPU, so each has a process to itself.
 STOPPING = {
-    ("exact", "misaligned"): (MISALIGNED, 2, 4000, "get"),
-    ("exact", "shared_misaligned"): (MISALIGNED, 2, 100, "get_dynamic"),
-    ("exact", "shared_far"): (WRITE, 400_000, 112, "put_shared"),
-    ("exact", "write_null"): (WRITE, None, None, "put"),
-    ("exact", "read_far"): (READ, 1 << 31, 4000, "get"),
-    ("exact", "mapping_after"): (WRITE, 2 << 20, 2 << 20, "put"),
-    ("exact", "unmapped"): (LATE, 8, 2 << 20, "get"),
-    ("exact", "heap_freed_twice"): ("double_free", 0, 100, "free"),
+    ("no-inline", "misaligned"): (MISALIGNED, 2, 4000, "get"),
+    ("no-inline", "shared_misaligned"): (MISALIGNED, 2, 100, "get_dynamic"),
+    ("no-inline", "shared_far"): (WRITE, 400_000, 112, "put_shared"),
+    ("no-inline", "write_null"): (WRITE, None, None, "put"),
+    ("no-inline", "read_far"): (READ, 1 << 31, 4000, "get"),
+    ("no-inline", "mapping_after"): (WRITE, 2 << 20, 2 << 20, "put"),
+    ("no-inline", "unmapped"): (LATE, 8, 2 << 20, "get"),
+    ("no-inline", "heap_freed_twice"): ("double_free", 0, 100, "free"),
     ("guard", "read_from_page"): (READ, None, 4096, "get"),
     ("guard", "write_into_page"): (WRITE, None, 4096, "put"),
     ("guard", "read_freed"): (LATE, None, 4000, "get"),
@@ -93,6 +94,10 @@ CORRECT = [
 together = pytest.mark.xdist_group
 
 
+def options_for(check):
+    return ["--no-inline"] if check == "no-inline" else ["--check", check]
+
+
 def line_of(comment):
     return line_with(PROGRAMS / "mem_faults.cu", f"// {comment}\n")
 
@@ -102,14 +107,20 @@ def cases():
     return program("cuda_mem_cases")
 
 
+def is_seen(check, case):
+    """Only the Sanitizer API follows malloc in kernels."""
+    return check != "inline" or not case.startswith("heap_")
+
+
 @functools.cache
 def run_all(folder, check):
-    faults = SEEN_BY_EXACT if check == "exact" else SEEN_BY_BOTH
+    faults = SEEN_BY_BOTH if check == "guard" else SEEN_BY_EXACT
+    faults = [each for each in faults if is_seen(check, each)]
     others = ["many_threads", "heap_leak", "leak_each_kind", "ask_too_much", "leak_into_reset"]
     (folder / check).mkdir()
-    command = ["--check", check, program("cuda_mem_cases"), *faults, *OF_THE_HOST, *others]
+    command = [*options_for(check), program("cuda_mem_cases"), *faults, *OF_THE_HOST, *others]
     report = Igt(folder / check).mem(*command, status=1).report
-    assert report["run"]["check"] == check
+    assert report["run"]["check"] == check.replace("no-inline", "exact")
     return report
 
 
@@ -119,23 +130,30 @@ def all_faults(tmp_path_factory):
 
 
 @pytest.mark.quick
-@together("exact")
-@pytest.mark.parametrize("case", SEEN_BY_EXACT)
-def test_exact_finds(all_faults, case):
-    [error] = of_case(all_faults("exact")["errors"], case)
+@pytest.mark.parametrize(
+    ("check", "case"),
+    [
+        pytest.param(check, case, marks=together(check))
+        for check in OF_EACH_ACCESS
+        for case in SEEN_BY_EXACT
+        if is_seen(check, case)
+    ],
+)
+def test_a_check_of_each_access_finds(all_faults, check, case):
+    [error] = of_case(all_faults(check)["errors"], case)
     assert brief(error) == SEEN_BY_EXACT[case][:3]
     assert line_of(SEEN_BY_EXACT[case][3]) in places(error["device_stack"])
     assert (error["found_by"], error["block"], error["thread"]) == ("patch", [0, 0, 0], [0, 0, 0])
 
 
-@together("exact")
-def test_exact_says_all_of_a_fault(all_faults):
-    errors = all_faults("exact")["errors"]
+@pytest.mark.parametrize("check", [pytest.param(each, marks=together(each)) for each in CHECKS[:2]])
+def test_exact_says_all_of_a_fault(all_faults, check):
+    errors = all_faults(check)["errors"]
     [error] = of_case(errors, "many_threads")
     assert (error["count"], error["count_is_minimum"], error["size_bytes"]) == (24, False, 4)
     assert (error["kernel"], error["block"]) == ("void put<int>(int*, long)", [3, 0, 0])
     assert error["offset_bytes"] == 4 * (768 + error["thread"][0])
-    assert error["instruction_offset"] % 16 == 0
+    assert error["ptx_line"] > 0 if check == "exact" else error["instruction_offset"] % 16 == 0
     [error] = of_case(errors, "in_called_function")
     assert places(error["device_stack"]) == [
         line_of(each) for each in ("inlined", "called", "caller")
@@ -191,7 +209,7 @@ def test_leaks_and_a_failure(all_faults, check):
         for leak in report["leaks"]
         if leak["memory"] == "kernel_heap"
     ]
-    assert in_kernels == ([(300, 3)] if check == "exact" else [])
+    assert in_kernels == ([(300, 3)] if report["run"]["check"] == "exact" else [])
     assert len(report["leaks"]) == 8 + len(in_kernels)
     [failure] = report["failed_allocations"]
     assert (failure["bytes"], failure["error"]) == (1 << 42, "CUDA_ERROR_OUT_OF_MEMORY")
@@ -199,12 +217,27 @@ def test_leaks_and_a_failure(all_faults, check):
 
 @pytest.mark.parametrize(("check", "case"), STOPPING)
 def test_a_fault_that_stops_the_gpu(igt, cases, check, case):
-    run = igt.mem("--check", check, "--core-dump", cases, case, status=1)
+    run = igt.mem(*options_for(check), "--core-dump", cases, case, status=1)
     [error] = run.report["errors"]
     assert brief(error) == STOPPING[check, case][:3], run.stderr
     assert line_of(STOPPING[check, case][3]) in places(error["device_stack"])
     assert run.report["leaks"] == []
     assert "cudaError" in run.stdout
+
+
+@pytest.mark.quick
+def test_inline_checks_skip_what_would_stop_the_gpu(igt, cases):
+    faults = {
+        case: fault
+        for (check, case), fault in STOPPING.items()
+        if check == "no-inline" and is_seen("inline", case)
+    }
+    run = igt.mem(cases, *faults, status=1)
+    assert run.stdout == "cudaSuccess\n" * len(faults)
+    for case, fault in faults.items():
+        [error] = of_case(run.report["errors"], case)
+        assert (brief(error), error["skipped"]) == (fault[:3], True)
+        assert line_of(fault[3]) in places(error["device_stack"])
 
 
 @pytest.mark.parametrize(
@@ -226,15 +259,16 @@ def test_guard_pages_need_no_core_dump(igt, cases, case, kernel):
 def test_a_correct_program_is_unchanged(igt, cases, check):
     bare = igt.bare(cases, *CORRECT)
     assert bare.returncode == 0, bare.stderr
-    run = igt.mem("--check", check, "--leak-check=full", cases, *CORRECT, status=0)
+    run = igt.mem(*options_for(check), "--leak-check=full", cases, *CORRECT, status=0)
     assert run.stdout == bare.stdout
     assert len(unchecked(run.report, "such as IPC")) == 1
     assert run.report["totals"]["processes"] == 2
 
 
-def test_threads_that_fault_apart_come_together_again(igt, cases):
+@pytest.mark.parametrize("check", CHECKS[:2])
+def test_threads_that_fault_apart_come_together_again(igt, cases, check):
     reads = 64 * sum((thread + i) % 3 == 0 for thread in range(256) for i in range(thread % 5))
-    run = igt.mem(cases, "read_in_branches", status=1)
+    run = igt.mem(*options_for(check), cases, "read_in_branches", status=1)
     assert run.stdout == f"cudaSuccess\n{reads}\n"
     assert [(error["kind"], error["count"]) for error in run.report["errors"]] == [(READ, reads)]
 
@@ -244,8 +278,9 @@ def test_guard_finds_a_copy_of_one_red_zone_over_another(igt, cases):
     assert (error["kind"], error["offset_bytes"] // 4) == (WRITE, 1000)
 
 
-def test_no_shared_leaves_out_only_that(igt, cases):
-    report = igt.mem("--no-shared", cases, "shared_after", "read_after").report
+@pytest.mark.parametrize("check", CHECKS[:2])
+def test_no_shared_leaves_out_only_that(igt, cases, check):
+    report = igt.mem(*options_for(check), "--no-shared", cases, "shared_after", "read_after").report
     assert [error["kernel"] for error in report["errors"]] == ["get(int const*, long)"]
     assert unchecked(report, "--no-shared")
 
@@ -258,7 +293,7 @@ def test_kernel_narrows_the_check(igt, cases):
 @pytest.mark.parametrize("check", CHECKS)
 def test_the_demo_is_clean(igt, check):
     demo = ["--target", "gaussian_demo", "--leak-check=full", "--", "--size", 512]
-    report = igt.mem("--check", check, *demo, status=0).report
+    report = igt.mem(*options_for(check), *demo, status=0).report
     assert (report["totals"]["launches"], report["totals"]["allocations"]) == (50, 6)
     assert (
         line_with(DEMO / "cuda_device.cu", "cudaMalloc")
@@ -277,8 +312,7 @@ def test_pytorch(igt, check):
     """cuBLAS, cuFFT, Triton and a training step are clean, and only the overrun is found."""
     script = PROGRAMS / "torch_mem_cases.py"
     run = igt.mem(
-        "--check",
-        check,
+        *options_for(check),
         "--leak-check=full",
         sys.executable,
         script,

@@ -1,18 +1,17 @@
 """igt mem calls a CUDA program clean only where it checked all of it."""
 
-import importlib.util
 import shutil
 import sys
 from pathlib import Path
 
 import pytest
 from findings import brief, line_with, of_case, places
-from harness import program
+from harness import needs, program
 
 PROGRAMS = Path(__file__).parent / "programs"
 POOLS = (sys.executable, PROGRAMS / "pool_cases.py")
 WRITE, COPY, LATE = "out_of_bounds_write", "out_of_bounds_copy", "use_after_free"
-CHECKS = ["exact", "guard"]
+CHECKS = ["exact", "inline", "guard"]
 
 OF_CALLS = {
     "node_copies_too_much": (COPY, 0, 4000),
@@ -39,11 +38,6 @@ int main(int, char** words) {
   parent<<<1, 1>>>(data, std::atoi(words[1]));
   return cudaFree(data);
 }"""
-
-
-def needs(*modules):
-    missing = [name for name in modules if not importlib.util.find_spec(name)]
-    return pytest.mark.skipif(bool(missing), reason=f"needs {missing}")
 
 
 def line_of(comment):

@@ -112,3 +112,10 @@ if(IGT_NVTX_INCLUDE)
   target_include_directories(nvtx_cases SYSTEM PRIVATE "${IGT_NVTX_INCLUDE}")
   target_include_directories(opencl_mem_cases SYSTEM PRIVATE "${IGT_NVTX_INCLUDE}")
 endif()
+
+if(BUILD_MEM AND IGT_HAS_NVCC)
+  add_executable(ptx_tool ptx_tool.cpp)
+  target_link_libraries(ptx_tool PRIVATE igt_ptx)
+  target_compile_definitions(ptx_tool PRIVATE
+                             RUNTIME="${PROJECT_BINARY_DIR}/src/collect/check/runtime.ptx")
+endif()

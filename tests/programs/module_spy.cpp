@@ -30,7 +30,7 @@ void after_load(const igt::ModuleLoad& load, void* /*handle*/) {
 
 }  // namespace spy
 
-const igt::HookingTool igt::kHookingTool{nullptr, spy::before_load, spy::after_load, nullptr,
-                                         nullptr};
+const igt::HookingTool igt::kHookingTool{nullptr, spy::before_load, spy::after_load,
+                                         nullptr, nullptr,          nullptr};
 
 igt::HookTable igt::hooks_of_tool() { return spy::table(); }

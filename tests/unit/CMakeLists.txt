@@ -21,8 +21,11 @@ if(BUILD_PROF)
   target_link_libraries(unit_tests PRIVATE igt_prof_tool)
 endif()
 if(BUILD_MEM)
-  target_sources(unit_tests PRIVATE blame_test.cpp ledger_test.cpp range_table_test.cpp)
-  target_link_libraries(unit_tests PRIVATE igt_mem_logic)
+  target_sources(unit_tests PRIVATE blame_test.cpp ledger_test.cpp range_table_test.cpp
+                 pointer_bounds_test.cpp ptx_choice_test.cpp)
+  target_link_libraries(unit_tests PRIVATE igt_mem_logic igt_containers)
+  set_source_files_properties(ptx_choice_test.cpp PROPERTIES COMPILE_DEFINITIONS
+                              "KERNELS=\"${PROJECT_SOURCE_DIR}/tests/data/kernels\"")
 endif()
 if(BUILD_KERN)
   target_sources(unit_tests PRIVATE ptx_test.cpp tuning_test.cpp)

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "analysis/vocabulary.h"
-#include "gpu/kernels/member.h"
+#include "gpu/containers/member.h"
 
 namespace igt {
 namespace {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/strings.h"
-#include "gpu/kernels/member.h"
+#include "gpu/containers/member.h"
 
 namespace igt {
 namespace {

@@ -26,6 +26,7 @@ void MemFindings::merge(const MemFindings& other) {
                            &MemFindings::launches_unchecked, &MemFindings::files,
                            &MemFindings::unmatched_files, &MemFindings::idle_files})
     add_to(this->*count, other.*count);
+  for (const auto& [kernel, launches] : other.kernels) add_to(kernels[kernel], launches);
   leaks_known &= other.leaks_known;
   for (const std::string& line : other.unchecked) add_once(unchecked, line);
   for (const std::string& line : other.doubts) add_once(doubts, line);

@@ -1,6 +1,7 @@
 // What a run of igt mem found, in all of its processes.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -52,6 +53,15 @@ struct FailedAllocation {
   Snapshot held;  // at the first
 };
 
+struct CoveredKernel {
+  CheckMethod method;
+  std::string name, reason;
+
+  bool operator<(const CoveredKernel& other) const {
+    return std::tie(method, reason, name) < std::tie(other.method, other.reason, other.name);
+  }
+};
+
 struct SuppressionRule {
   std::string kind, pattern;
 
@@ -69,6 +79,7 @@ struct MemFindings {
   std::vector<Snapshot> peaks;
   std::vector<GrowingHolding> growth;
   std::vector<FailedAllocation> failures;
+  std::map<CoveredKernel, int64_t> kernels;  // each with its launches
   int64_t allocations = 0, frees = 0, processes = 0;
   int64_t launches_checked = 0, launches_passed_over = 0, launches_unchecked = 0;
   bool leaks_known = true;  // of every process

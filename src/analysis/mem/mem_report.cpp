@@ -7,6 +7,7 @@
 #include "base/process.h"
 #include "base/strings.h"
 #include "base/units.h"
+#include "format/words.h"
 
 namespace igt {
 namespace {
@@ -108,6 +109,10 @@ Fields<MemError> error_fields() {
       field<E>("instruction_offset", [](const E& e) { return e.instruction_offset; }),
       json_field<E>("instruction_function",
                     [](const E& e) { return unless_empty(e.instruction_function); }),
+      json_field<E>("ptx_line",
+                    [](const E& e) { return value_if(e.first.ptx_line != 0, e.first.ptx_line); }),
+      json_field<E>("skipped",
+                    [](const E& e) { return value_if(has(e, MemoryError::kSkipped), true); }),
       field<E>("block", [](const E& e) { return index_of(e, e.first.block); }),
       field<E>("thread", [](const E& e) { return index_of(e, e.first.thread); }),
       json_field<E>("device_stack", [](const E& e) { return frames_if_any(e.device); }),
@@ -161,6 +166,22 @@ Fields<FailedAllocation> failure_fields() {
                    json_field<F>("stack", [](const F& f) { return frames_of(f.stack); }),
                    json_field<F>("holders", [](const F& f) { return holders_of(f.held); })} +
          stack_place_fields<F>([](const F& f) -> const Stack& { return f.stack; });
+}
+
+Table kernel_table(const MemFindings& findings) {
+  using K = std::pair<CoveredKernel, int64_t>;
+  const auto reason_if = [](const K& k, bool is_inline) {
+    return (k.first.method == CheckMethod::kInline) == is_inline ? unless_empty(k.first.reason)
+                                                                 : Value();
+  };
+  return make_table(
+      "kernels", "",
+      Fields<K>{field<K>("name", [](const K& k) { return k.first.name; }),
+                field<K>("check", [](const K& k) { return word_of(k.first.method); }),
+                field<K>("launches", [](const K& k) { return k.second; }),
+                field<K>("not_inline_because", [=](const K& k) { return reason_if(k, false); }),
+                field<K>("unchecked_instructions", [=](const K& k) { return reason_if(k, true); })},
+      std::vector<K>(findings.kernels.begin(), findings.kernels.end()));
 }
 
 std::vector<std::string> unchecked_of(const MemCheck& run) {
@@ -246,6 +267,7 @@ Report make_mem_report(const MemCheck& check) {
   report.tables.push_back(make_table("peaks", "", peak_fields(), findings.peaks));
   report.tables.push_back(
       make_table("failed_allocations", "", failure_fields(), findings.failures));
+  report.tables.push_back(kernel_table(findings));
   report.warnings = check.summary.notes;
   return report;
 }

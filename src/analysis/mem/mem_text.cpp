@@ -5,8 +5,10 @@
 
 #include "analysis/mem/mem_report.h"
 #include "analysis/mem/mem_words.h"
+#include "base/saturate.h"
 #include "base/strings.h"
 #include "base/units.h"
+#include "gpu/library_kernels.h"
 #include "stacks/installed_code.h"
 
 namespace igt {
@@ -115,13 +117,15 @@ Table error_paragraph(const MemError& error) {
     how += fmt::format(", first in block ({}) thread ({})", join_integers(fault.block, ","),
                        join_integers(fault.thread, ","));
   }
-  lines.push_back(how + ".");
-  add_stack(error.instruction_offset
-                ? fmt::format("At instruction {:#x}", *error.instruction_offset)
-                : "At",
-            error.device, lines);
-  if (!error.device.frames.empty() && error.device.frames[0].line == 0) {
-    lines.emplace_back(error.instruction_offset || !error.gpu_error.empty()
+  lines.push_back(how + ((fault.flags & MemoryError::kSkipped) != 0 ? ", and skipped." : "."));
+  const bool lacks_line = !error.device.frames.empty() && error.device.frames[0].line == 0;
+  add_stack(
+      error.instruction_offset ? fmt::format("At instruction {:#x}", *error.instruction_offset)
+      : lacks_line && fault.ptx_line != 0 ? fmt::format("At line {} of the PTX", fault.ptx_line)
+                                          : "At",
+      error.device, lines);
+  if (lacks_line) {
+    lines.emplace_back(error.instruction_offset || fault.ptx_line != 0 || !error.gpu_error.empty()
                            ? "  (for the line, build with nvcc -lineinfo)"
                            : "  (for the line, set POCL_EXTRA_BUILD_FLAGS='-g -cl-opt-disable')");
   }
@@ -195,6 +199,38 @@ void add_usage(const MemFindings& findings, std::vector<Table>& tables) {
   }
 }
 
+// A line for each method and reason, with the kernel that was launched most.
+Table coverage(const MemFindings& findings) {
+  constexpr size_t kReasonsShown = 8, kLongestName = 60;
+  struct Group {
+    int64_t kernels = 0, launches = 0;
+    std::pair<int64_t, std::string> most;
+  };
+  std::map<std::pair<CheckMethod, std::string>, Group> groups;
+  for (const auto& [kernel, launches] : findings.kernels) {
+    Group& group =
+        groups[{kernel.method, kernel.method == CheckMethod::kInline ? "" : kernel.reason}];
+    ++group.kernels;
+    add_to(group.launches, launches);
+    group.most = std::max(group.most, {launches, kernel.name});
+  }
+  constexpr std::array kHow{"Inline", "By the Sanitizer API", "Only by red zones"};
+  Lines lines;
+  for (const auto& [key, group] : groups) {
+    if (lines.size() == kReasonsShown) {
+      lines.emplace_back("JSON has the rest.");
+      break;
+    }
+    lines.push_back(fmt::format("{}{}: {} of {}{}{}.", kHow.at(static_cast<size_t>(key.first)),
+                                key.second.empty() ? "" : ", where " + key.second,
+                                count_of(group.launches, "launch", "launches"),
+                                group.kernels > 1 ? count_of(group.kernels, "kernel") : "",
+                                group.kernels > 1 ? ", such as " : "",
+                                brief_name(group.most.second).substr(0, kLongestName)));
+  }
+  return make_lines("How kernels were checked", lines);
+}
+
 Table summary(const MemCheck& run) {
   const MemFindings& findings = run.findings;
   const Triaged& triaged = run.triaged;
@@ -239,6 +275,8 @@ std::vector<Table> mem_text(const MemCheck& run, const std::vector<std::string>&
   const Triaged& triaged = run.triaged;
   std::vector<Table> tables;
   add_usage(run.findings, tables);
+  tables.push_back(coverage(run.findings));
+  tables.back().is_advice = true;
   Lines sentences;
   for (const std::string& line : unchecked) sentences.push_back(line + ".");
   tables.push_back(make_lines("Not checked", sentences));

@@ -97,6 +97,7 @@ void MemTotals::add(const Rows& rows) {
   keep(rows, errors_, kErrorsKept);
   keep(rows, sites_, kRowsKept);
   keep(rows, processes_, kRowsKept);
+  keep(rows, coverage_, kRowsKept);
   keep(rows, unchecked_, kRowsKept);
   keep(rows, suppressions_, kRowsKept);
 }
@@ -157,6 +158,11 @@ void MemTotals::add_to(Summary& summary, NameCopies& names, bool /*is_repeat*/) 
     igt::add_to(findings.launches_checked, each.checked_launches);
     igt::add_to(findings.launches_passed_over, each.skipped_launches);
     igt::add_to(findings.launches_unchecked, each.unchecked_launches);
+  }
+  for (const KernelCoverage& each : coverage_) {
+    if (each.method <= CheckMethod::kLast)
+      igt::add_to(findings.kernels[{each.method, names(each.kernel), names(each.reason)}],
+                  each.launches);
   }
   if (findings.launches_checked == 0 && !catalog_.fact(fact::kKernelOption).empty()) {
     findings.unmatched_files = 1;

@@ -36,6 +36,7 @@ class MemTotals final : public Totals {
   std::vector<AllocationSite> sites_;
   std::vector<MemoryError> errors_;
   std::vector<CheckedProcess> processes_;
+  std::vector<KernelCoverage> coverage_;
   std::vector<Unchecked> unchecked_;
   std::vector<Suppression> suppressions_;
   int64_t allocations_ = 0, frees_ = 0;

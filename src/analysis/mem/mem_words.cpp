@@ -39,7 +39,8 @@ constexpr std::array kMemories{"memory",
                                "mapped memory",
                                "a device variable",
                                "memory from elsewhere",
-                               "shared memory"};
+                               "shared memory",
+                               "local memory"};
 
 constexpr std::array kMeans{
     "a check of the call", "a check of the access",  "a red zone",

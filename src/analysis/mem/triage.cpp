@@ -60,7 +60,7 @@ std::string key_of(const MemError& error) {
   const bool has_line = !error.device.frames.empty() && error.device.frames[0].line != 0;
   return term_for(error.first.kind).key + error.kernel + error.call + side_of(error) +
          key_of(error.device.frames.empty() ? error.host : error.device) + key_of(error.allocated) +
-         std::to_string(has_line ? 0 : error.instruction_offset.value_or(0));
+         std::to_string(has_line ? 0 : error.instruction_offset.value_or(error.first.ptx_line));
 }
 
 void merge(MemError& into, const MemError& more) {

@@ -1,5 +1,5 @@
 # The part that needs no driver, which the tests link too.
-add_library(igt_mem_logic STATIC blame.cpp range_table.cpp registry.cpp)
+add_library(igt_mem_logic STATIC blame.cpp pointer_bounds.cpp range_table.cpp registry.cpp)
 target_link_libraries(igt_mem_logic PUBLIC igt_format)
 
 igt_sources(opencl opencl)
@@ -24,31 +24,33 @@ if(NOT IGT_HAS_NVCC)
   return()
 endif()
 
-# Compiles GPU code for every major architecture into NAME.fatbin, which `user` then embeds.
-function(igt_embedded_gpu_code name user)
+# Compiles NAME.cu into a file with that extension, which `user` then embeds.
+function(igt_embedded_gpu_code name extension user)
   get_filename_component(stem ${name} NAME)
-  set(fatbin "${CMAKE_CURRENT_BINARY_DIR}/${stem}.fatbin")
+  set(output "${CMAKE_CURRENT_BINARY_DIR}/${stem}.${extension}")
   set(source "${CMAKE_CURRENT_SOURCE_DIR}/${name}.cu")
-  add_custom_command(OUTPUT "${fatbin}" VERBATIM
-    DEPENDS "${source}" cuda/exact/device_layout.h cuda/guard/zone_layout.h marks.h
-            range_layout.h
-    COMMAND "${IGT_NVCC}" -std=c++17 --fatbin -arch=all-major -Wno-deprecated-gpu-targets
-            "-I${PROJECT_SOURCE_DIR}/src" ${ARGN} "${source}" -o "${fatbin}")
-  target_sources(igt-mem-checker PRIVATE "${fatbin}")
-  igt_embedded_file(igt-mem-checker "${fatbin}" ${user})
+  file(GLOB_RECURSE layouts "${PROJECT_SOURCE_DIR}/src/*_layout.h")
+  add_custom_command(OUTPUT "${output}" VERBATIM
+    DEPENDS "${source}" ${layouts} cuda/faults/publishing.h marks.h
+    COMMAND "${IGT_NVCC}" -std=c++17 --${extension} -Wno-deprecated-gpu-targets
+            "-I${PROJECT_SOURCE_DIR}/src" ${ARGN} "${source}" -o "${output}")
+  target_sources(igt-mem-checker PRIVATE "${output}")
+  igt_embedded_file(igt-mem-checker "${output}" ${user})
 endfunction()
 
 igt_sources(cuda cuda EXCEPT cuda/not_built cuda/exact/)
 target_sources(igt-mem-checker PRIVATE ${cuda})
 igt_embedded_file(igt-mem-checker "${CMAKE_CURRENT_SOURCE_DIR}/allocators/cupy_pool.py" allocators/cupy.cpp)
-target_link_libraries(igt-mem-checker PRIVATE igt_cuda_hooks)
-igt_embedded_gpu_code(cuda/guard/zone_kernels cuda/guard/zone_marks.cpp)
+target_link_libraries(igt-mem-checker PRIVATE igt_cuda_hooks igt_ptx igt_containers dep::xxhash)
+igt_embedded_gpu_code(cuda/guard/zone_kernels fatbin cuda/guard/zone_marks.cpp -arch=all-major)
+igt_embedded_gpu_code(cuda/inline/runtime ptx cuda/inline/rewriting.cpp -arch=sm_75 -rdc=true)
 
 if(IGT_HAS_SANITIZER)
-  target_sources(igt-mem-checker PRIVATE cuda/exact/exact_check.cpp cuda/exact/fault_reader.cpp
+  target_sources(igt-mem-checker PRIVATE cuda/exact/exact_check.cpp
                  cuda/exact/modules.cpp)
   target_include_directories(igt-mem-checker SYSTEM PRIVATE "${IGT_SANITIZER_INCLUDE}")
-  igt_embedded_gpu_code(cuda/exact/patches cuda/exact/device_state.cpp --compile-as-tools-patch)
+  igt_embedded_gpu_code(cuda/exact/patches fatbin cuda/exact/device_state.cpp -arch=all-major
+                        --compile-as-tools-patch)
 else()
   target_sources(igt-mem-checker PRIVATE cuda/exact/not_built.cpp)
 endif()

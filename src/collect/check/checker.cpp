@@ -135,8 +135,8 @@ bool Checker::selects(const std::string& kernel_symbol) const {
   return !kernels_ || kernels_->found_in(readable_name(kernel_symbol));
 }
 
-void Checker::count_launch(bool checked) {
-  stream.ring.write(Message::kActivity, ActivityMessage{checked ? 1 : 0, checked ? 0 : 1});
+void Checker::count_launch(bool checked, int64_t count) {
+  stream.ring.write(Message::kActivity, ActivityMessage{checked ? count : 0, checked ? 0 : count});
 }
 
 void Checker::count_unchecked_launches(int64_t count) {

@@ -62,7 +62,7 @@ class Checker {
   void withhold_verdict(const std::string& why);
 
   bool selects(const std::string& kernel_symbol) const;
-  void count_launch(bool checked);
+  void count_launch(bool checked, int64_t count = 1);
   void count_unchecked_launches(int64_t count);
 
   Stream& stream;

@@ -46,6 +46,9 @@ __device__
     }
   }
   uint32_t slot = directory[low].leaf * kLeafSlots;
+#ifdef __CUDACC__
+#pragma unroll 1
+#endif
   for (uint32_t step = kLeafSlots / 2; step > 0; step /= 2) {
     if (ranges[slot + step].begin - 1 < address) slot += step;  // an empty one begins last
   }

@@ -120,6 +120,7 @@ Allocation& Registry::add(Allocation allocation) {
     return added;
   }
   live_outers_.insert(added.base());
+  if (added.memory <= Memory::kMapping) owned_.add({added.base(), added.limit()});
   if (overlapping(blocks_, range.begin, range.end).empty()) {
     fine_.add(range);
     coarse_.add(range);
@@ -131,6 +132,7 @@ Allocation& Registry::add(Allocation allocation) {
 }
 
 void Registry::free(Allocation& allocation, uint32_t freed_by, bool keep, MemoryAction how) {
+  ++frees_;
   allocation.died = now_;
   allocation.freed_by = freed_by;
   if (!is_block(allocation.memory)) {
@@ -153,6 +155,7 @@ void Registry::free_blocks(uint64_t begin, uint64_t end, uint32_t freed_by) {
 
 void Registry::drop(const Allocation& freed) {
   history_.push_back(freed);
+  if (!is_block(freed.memory)) owned_.remove(freed.base());
   layer_of(freed).erase(freed.base());
   if (history_.size() <= kHistoryLimit) return;
   forgotten_ = std::max(forgotten_, history_.front().died);

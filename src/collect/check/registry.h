@@ -82,6 +82,12 @@ class Registry {
   const RangeTable& fine() const { return fine_; }
   const RangeTable& coarse() const { return coarse_; }
 
+  // The outer ones that igt saw being made, with their padding, until they are dropped.
+  const RangeTable& owned() const { return owned_; }
+
+  // It changes when any allocation ends.
+  uint64_t frees() const { return frees_; }
+
  private:
   using Layer = std::map<uint64_t, Allocation>;  // by base
 
@@ -96,7 +102,8 @@ class Registry {
   Layer outers_, blocks_;
   std::set<uint64_t> live_outers_;
   std::deque<Allocation> history_;
-  RangeTable fine_, coarse_;
+  RangeTable fine_, coarse_, owned_;
+  uint64_t frees_ = 0;
   std::vector<std::pair<GraphZone, AllocationFacts>> past_zones_;
   int captures_ = 0;
   Moment moment_ = 1;

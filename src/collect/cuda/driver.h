@@ -47,6 +47,7 @@ class DriverFunction<CUresult(Argument...)> {
 
 struct Driver {
   IGT_DRIVER(error_name, cuGetErrorName);
+  IGT_DRIVER(version, cuDriverGetVersion);
   IGT_DRIVER(device_name, cuDeviceGetName);
   IGT_DRIVER(device_bytes, cuDeviceTotalMem_v2);
   IGT_DRIVER(current_context, cuCtxGetCurrent);
@@ -92,6 +93,21 @@ struct Driver {
   IGT_DRIVER(kernel_function, cuKernelGetFunction);
   IGT_DRIVER(launch, cuLaunchKernel);
   IGT_DRIVER(destroy_graph, cuGraphDestroy);
+  IGT_DRIVER(device_attribute, cuDeviceGetAttribute);
+  IGT_DRIVER(id_of_stream, cuStreamGetId);
+  IGT_DRIVER(stream_wait, cuStreamWaitEvent);
+  IGT_DRIVER(load_module_with, cuModuleLoadDataEx);
+  IGT_DRIVER(unload_module, cuModuleUnload);
+  IGT_DRIVER(function_module, cuFuncGetModule);
+  IGT_DRIVER(set_function_attribute, cuFuncSetAttribute);
+  IGT_DRIVER(library_kernel, cuLibraryGetKernel);
+  IGT_DRIVER(library_managed, cuLibraryGetManaged);
+  IGT_DRIVER(graph_nodes, cuGraphGetNodes);
+  IGT_DRIVER(node_type, cuGraphNodeGetType);
+  IGT_DRIVER(node_graph, cuGraphChildGraphNodeGetGraph);
+  IGT_DRIVER(node_kernel, cuGraphKernelNodeGetParams_v2);
+  IGT_DRIVER(set_node_kernel, cuGraphKernelNodeSetParams_v2);
+  IGT_DRIVER(node_attribute, cuGraphKernelNodeGetAttribute);
   DriverFunction<CUresult(CUstream, CUstreamCaptureStatus*, cuuint64_t*, CUgraph*,
                           const CUgraphNode**, size_t*)>
       capture_info{"cuStreamGetCaptureInfo_v2"};

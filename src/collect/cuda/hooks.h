@@ -45,6 +45,8 @@ struct HookingTool {
   void (*after_load)(const ModuleLoad& load, void* handle);  // where it succeeded
   void (*before_unload)(void* handle);
   void (*on_python_extension)(void* entry);  // that Python has just looked up
+  // For a function of NVRTC or nvJitLink that is being looked up. It returns that, or another.
+  void* (*in_place_of_compiler)(void* function);
 };
 extern const HookingTool kHookingTool;
 

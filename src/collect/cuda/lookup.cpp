@@ -35,12 +35,24 @@ __attribute__((noinline)) void* look_up_extension(void* library, const char* sym
   return entry;
 }
 
+__attribute__((noinline)) void* look_up_compiler(void* library, const char* symbol) {
+  void* const found = real_dlsym(library, symbol);
+  return found != nullptr ? kHookingTool.in_place_of_compiler(found) : nullptr;
+}
+
 bool has_prefix(const char* symbol, const char* prefix) {
   while (*prefix != '\0' && *symbol == *prefix) ++symbol, ++prefix;
   return *prefix == '\0';
 }
 
-Lookup lookup_for(const void* library, const char* symbol) {
+Lookup lookup_for(void* library, const char* symbol) {
+  const bool is_compiler = has_prefix(symbol, "nvrtcCompile") ||
+                           has_prefix(symbol, "nvJitLinkCreate") ||
+                           has_prefix(symbol, "__nvJitLinkCreate");
+  // What only the caller's own scope has is left to the caller.
+  if (is_compiler && kHookingTool.in_place_of_compiler != nullptr && library != RTLD_NEXT &&
+      (library != RTLD_DEFAULT || real_dlsym(library, symbol) != nullptr))
+    return look_up_compiler;
   if (library == RTLD_NEXT || library == RTLD_DEFAULT) return next_dlsym();
   if (has_prefix(symbol, "cu") && symbol[2] >= 'A' && symbol[2] <= 'Z') return look_up_and_hook;
   return has_prefix(symbol, "PyInit_") ? look_up_extension : next_dlsym();

@@ -23,4 +23,8 @@ struct NextProgram {
   bool is_missing() const;
 };
 
+// A tool that is built with the shim may define it: one more argument for a program that is being
+// spawned, or null.
+__attribute__((weak, visibility("hidden"))) const char* word_to_add(char* const* words);
+
 }  // namespace igt::shim

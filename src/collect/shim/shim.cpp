@@ -10,6 +10,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdarg>
 #include <cstdio>
@@ -107,6 +109,21 @@ int around_exec(const NextProgram& next, char* const* variables, Exec exec) {
 NextProgram spawned(NextProgram next, const posix_spawn_file_actions_t* actions) {
   return actions != nullptr && next.path[0] != '/' && next.is_missing() ? NextProgram{nullptr}
                                                                         : next;
+}
+
+// Calls `start` with the words, and one more where the tool wants it.
+template <class Start>
+int with_added_word(char* const* words, Start start) {
+  constexpr size_t kMostWords = 256;
+  const char* added = igt::shim::word_to_add != nullptr && words != nullptr
+                          ? igt::shim::word_to_add(words)
+                          : nullptr;
+  size_t count = 0;
+  while (added != nullptr && words[count] != nullptr) ++count;
+  if (added == nullptr || count + 2 > kMostWords) return start(words);
+  std::array<char*, kMostWords> longer{};
+  *std::copy_n(words, count, longer.begin()) = const_cast<char*>(added);
+  return start(longer.data());
 }
 
 void put_quoted(const char* text, FILE* out) {
@@ -232,7 +249,8 @@ IGT_EXPORT int posix_spawn(pid_t* pid, const char* path, const posix_spawn_file_
                            const posix_spawnattr_t* options, char* const* words,
                            char* const* variables) {
   return with_shim(spawned({path}, actions), variables, [&](auto all) {
-    return libc.posix_spawn(pid, path, actions, options, words, all);
+    return with_added_word(
+        words, [&](auto more) { return libc.posix_spawn(pid, path, actions, options, more, all); });
   });
 }
 
@@ -240,7 +258,9 @@ IGT_EXPORT int posix_spawnp(pid_t* pid, const char* file, const posix_spawn_file
                             const posix_spawnattr_t* options, char* const* words,
                             char* const* variables) {
   return with_shim(spawned({file, true}, actions), variables, [&](auto all) {
-    return libc.posix_spawnp(pid, file, actions, options, words, all);
+    return with_added_word(words, [&](auto more) {
+      return libc.posix_spawnp(pid, file, actions, options, more, all);
+    });
   });
 }
 

@@ -30,12 +30,13 @@ enum class Memory : uint8_t {
   kVariable,
   kForeign,
   kShared,
-  kLast = kShared
+  kLocal,
+  kLast = kLocal
 };
 inline Words words_of(Memory /*type*/) {
   return {nullptr,  "device",  "pitched",  "managed", "pooled",     "array",       "physical",
           "buffer", "image",   "svm",      "pinned",  "sub_buffer", "kernel_heap", "block",
-          "tensor", "mapping", "variable", "foreign", "shared"};
+          "tensor", "mapping", "variable", "foreign", "shared",     "local"};
 }
 
 constexpr bool can_leak(Memory memory) { return memory <= Memory::kTensor; }
@@ -190,7 +191,8 @@ struct MemoryError {
     kWrites = 8,
     kReads = 16,
     kFatal = 32,  // the GPU stopped, so the program could no longer free anything
-    kHasInstruction = 64
+    kHasInstruction = 64,
+    kSkipped = 128
   };
   FaultKind kind = FaultKind::kAccess;
   FoundBy found_by = FoundBy::kCall;
@@ -205,6 +207,7 @@ struct MemoryError {
   NameId kernel{}, call{};
   NameId instruction_function{};  // with the offset, the place in the kernel's machine code
   uint64_t instruction_offset = 0;
+  uint32_t ptx_line = 0;  // in its stead, where the check was inline
   // These are of a fault that stopped the GPU.
   NameId gpu_error{}, assertion{};
   NameId other_suspects{};  // kernels, a line each
@@ -244,6 +247,7 @@ struct MemoryError {
     IGT_COLUMN(28, assertion);
     IGT_COLUMN(29, other_suspects);
     IGT_COLUMN(30, traps);
+    IGT_OPTIONAL(31, ptx_line);
   }
 
   bool lacks(std::string_view column) const {
@@ -278,6 +282,33 @@ struct CheckedProcess {
     IGT_COLUMN(4, skipped_launches);
     IGT_COLUMN(5, unchecked_launches);
     IGT_COLUMN(6, gpu_stopped);
+  }
+};
+
+enum class CheckMethod : uint8_t { kInline, kSanitizer, kRedZones, kLast = kRedZones };
+inline Words words_of(CheckMethod /*type*/) { return {"inline", "sanitizer", "red_zones"}; }
+
+// The launches of one kernel that got one kind of check.
+struct KernelCoverage {
+  static constexpr uint16_t kKind = 18;
+  static constexpr RowRole kRole = RowRole::kFinding;
+  static constexpr const char* kTable = "checked_kernels";
+  int64_t start_ns = 0, launches = 0;
+  ProcessId process{};
+  NameId kernel{};
+  NameId reason{};  // why it was not inline, or else the instructions that were left unchecked
+  CheckMethod method = CheckMethod::kInline;
+
+  bool is_possible() const { return launches >= 0; }
+
+  template <class Visit>
+  static void columns(Visit visit) {
+    IGT_DELTA(1, start_ns);
+    IGT_COLUMN(2, process);
+    IGT_COLUMN(3, kernel);
+    IGT_COLUMN(4, method);
+    IGT_COLUMN(5, launches);
+    IGT_COLUMN(6, reason);
   }
 };
 

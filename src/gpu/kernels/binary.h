@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "gpu/containers/member.h"
 #include "gpu/kernels/kernel.h"
-#include "gpu/kernels/member.h"
 
 namespace igt {
 

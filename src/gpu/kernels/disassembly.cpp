@@ -8,8 +8,8 @@
 #include "base/mapped_file.h"
 #include "base/process.h"
 #include "base/strings.h"
+#include "gpu/containers/unpack.h"
 #include "gpu/drivers/cuda_files.h"
-#include "gpu/kernels/unpack.h"
 
 namespace igt {
 namespace {

@@ -8,11 +8,11 @@
 #include "base/demangle.h"
 #include "base/process.h"
 #include "base/strings.h"
+#include "gpu/containers/containers.h"
+#include "gpu/containers/unpack.h"
 #include "gpu/kernels/amd_code_object.h"
-#include "gpu/kernels/containers.h"
 #include "gpu/kernels/cubin.h"
 #include "gpu/kernels/ptx.h"
-#include "gpu/kernels/unpack.h"
 
 namespace igt {
 namespace {

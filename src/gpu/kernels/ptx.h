@@ -6,8 +6,6 @@
 
 namespace igt {
 
-bool looks_like_ptx(std::string_view text);
-
 // What the kernels declare. Registers, stack and spills are settled only when PTX is compiled.
 // Throws a DamageError.
 ParsedKernels kernels_of_ptx(std::string_view text);

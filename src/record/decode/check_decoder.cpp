@@ -14,7 +14,7 @@
 namespace igt {
 namespace {
 
-constexpr size_t kLineLimit = 100, kErrorLimit = 10'000;
+constexpr size_t kLineLimit = 100, kErrorLimit = 10'000, kKernelLimit = 100'000;
 
 // "FILE:LINE: FUNCTION: block: [0,0,0], thread: [0,0,0] Assertion `…` failed."
 // Returns what was asserted.
@@ -91,6 +91,14 @@ void CheckDecoder::on_activity(const ActivityMessage& message) {
   used_gpu_ = true;
 }
 
+void CheckDecoder::on_coverage(ByteReader record) {
+  const auto message = record.read<CoverageMessage>();
+  require_possible(message.launches >= 0 && message.method <= CheckMethod::kLast);
+  decltype(coverage_)::key_type key{record.rest(), message.method};
+  if (coverage_.size() >= kKernelLimit && coverage_.count(key) == 0) key.first = "(other)";
+  add_to(coverage_[key], message.launches);
+}
+
 void CheckDecoder::say_once(std::string_view text, bool withholds_verdict) {
   // Notes must not crowd out a reason for no verdict.
   if (said_.size() >= (withholds_verdict ? 2 : 1) * kLineLimit) return;
@@ -135,6 +143,7 @@ void CheckDecoder::on_error(ByteReader record) {
   error.call = error.instruction_function = error.gpu_error = error.assertion =
       error.other_suspects = 0;
   error.traps = 0;
+  error.ptx_line = sender_.stacks.ptx_line_of(error.device_stack);
   error.found_by == FoundBy::kHardware ? describe_stop(error, record.rest())
                                        : describe(error, record.rest());
   for (FrameId* stack : {&error.host_stack, &error.allocation.stack, &error.allocation.freed_by})
@@ -186,6 +195,12 @@ int64_t CheckDecoder::finish(int64_t end_ns) {
   Recording& recording = sender_.recording;
   end_ns = std::max(end_ns, last_ns_ + 1);
   for (const MemoryError& error : errors_) recording.add(error);
+  for (const auto& [key, launches] : coverage_) {
+    std::vector<std::string> texts = split(key.first, '\0');
+    texts.resize(2);
+    recording.add(KernelCoverage{end_ns, launches, sender_.process,
+                                 text_id(readable_name(texts[0])), text_id(texts[1]), key.second});
+  }
   // The sites of leaks and failures come first, in case the recording runs out of frames.
   for (const bool is_needed : {true, false}) {
     for (const auto& [site, unfreed] : sites_) {

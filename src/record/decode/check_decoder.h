@@ -15,6 +15,7 @@ class CheckDecoder {
   void on_memory_event(MemoryEvent event);
   void on_error(ByteReader record);
   void on_unchecked(ByteReader record);
+  void on_coverage(ByteReader record);
   void on_activity(const ActivityMessage& message);
 
   bool used_gpu() const { return used_gpu_; }
@@ -36,6 +37,7 @@ class CheckDecoder {
       places_;  // in errors_
   std::map<uint32_t, int64_t>
       sites_;  // each with how many of its allocations failed or were never freed
+  std::map<std::pair<std::string, CheckMethod>, int64_t> coverage_;  // by the text of its message
   std::set<NameId> said_;
   int64_t last_ns_ = 0;
   bool used_gpu_ = false;

@@ -42,10 +42,18 @@ std::vector<SourceFrame> StackTable::frames_at(const RawFrame& frame) {
   const auto known = codes_.find(frame.code);
   if (known == codes_.end()) return {};
   const Code& code = known->second;
-  if (code.message.kind == CodeMessage::kDevice) {
+  const bool is_ptx = code.message.kind == CodeMessage::kPtx;
+  if (is_ptx || code.message.kind == CodeMessage::kDevice) {
     Image& image = images_[code.message.image];
+    auto texts = split(code.name, '\0');
+    texts.resize(2);
+    if (is_ptx && texts[1].empty()) {
+      if (!image.ptx_lines) image.ptx_lines = std::make_unique<PtxLines>(image.bytes);
+      return image.ptx_lines->frames_at(texts[0], frame.offset);
+    }
     if (!image.lines) image.lines = std::make_unique<CubinLines>(std::move(image.bytes));
-    return image.lines->frames_at(code.name, frame.offset);
+    return is_ptx ? image.lines->frames_at_ptx(texts[0], texts[1], frame.offset)
+                  : image.lines->frames_at(code.name, frame.offset);
   }
   if (code.message.kind == CodeMessage::kPython) {
     auto texts = split(code.name, '\0');
@@ -71,7 +79,7 @@ Stack StackTable::resolve(uint32_t id) {
   const auto known = stacks_.find(id);
   if (known == stacks_.end()) return stack;
   stack.frames = frames_of(known->second);
-  if (!instruction_of(id)) drop_api_frames(stack);
+  if (!instruction_of(id) && ptx_line_of(id) == 0) drop_api_frames(stack);
   return stack;
 }
 
@@ -83,13 +91,22 @@ std::vector<std::vector<SourceFrame>> StackTable::each_instruction_of(uint32_t i
   return all;
 }
 
-std::optional<std::pair<std::string, uint64_t>> StackTable::instruction_of(uint32_t id) const {
+const StackTable::Code* StackTable::innermost_of(uint32_t id, CodeMessage::Kind kind) const {
   const auto stack = stacks_.find(id);
-  if (stack == stacks_.end() || stack->second.empty()) return std::nullopt;
+  if (stack == stacks_.end() || stack->second.empty()) return nullptr;
   const auto code = codes_.find(stack->second[0].code);
-  if (code == codes_.end() || code->second.message.kind != CodeMessage::kDevice)
-    return std::nullopt;
-  return std::pair(code->second.name, stack->second[0].offset);
+  return code != codes_.end() && code->second.message.kind == kind ? &code->second : nullptr;
+}
+
+std::optional<std::pair<std::string, uint64_t>> StackTable::instruction_of(uint32_t id) const {
+  const Code* code = innermost_of(id, CodeMessage::kDevice);
+  if (code == nullptr) return std::nullopt;
+  return std::pair(code->name, stacks_.at(id)[0].offset);
+}
+
+uint32_t StackTable::ptx_line_of(uint32_t id) const {
+  const bool is_ptx = innermost_of(id, CodeMessage::kPtx) != nullptr;
+  return is_ptx ? static_cast<uint32_t>(stacks_.at(id)[0].offset) : 0;
 }
 
 }  // namespace igt

@@ -6,6 +6,7 @@
 #include "format/messages.h"
 #include "stacks/cubin_lines.h"
 #include "stacks/host_symbols.h"
+#include "stacks/ptx_lines.h"
 
 namespace igt {
 
@@ -32,6 +33,9 @@ class StackTable {
   // Where the innermost frame is on the GPU: its function, and the offset in that.
   std::optional<std::pair<std::string, uint64_t>> instruction_of(uint32_t id) const;
 
+  // The same where that was checked inline: its line in the PTX. Otherwise 0.
+  uint32_t ptx_line_of(uint32_t id) const;
+
   // For a list of instructions, and not of callers: the frames of each.
   std::vector<std::vector<SourceFrame>> each_instruction_of(uint32_t id);
 
@@ -43,7 +47,10 @@ class StackTable {
   struct Image {
     std::string bytes;
     std::unique_ptr<CubinLines> lines;
+    std::unique_ptr<PtxLines> ptx_lines;
   };
+
+  const Code* innermost_of(uint32_t id, CodeMessage::Kind kind) const;
 
   HostSymbols& symbols_;
   std::unordered_map<uint32_t, Code> codes_;

@@ -47,6 +47,7 @@ void StreamDecoder::dispatch(Message type, ByteReader record) {
     case Message::kGraphNode: return operations_.on_graph_node(record.read<GraphNodeMessage>());
     case Message::kMemoryError: return check().on_error(record);
     case Message::kUnchecked: return check().on_unchecked(record);
+    case Message::kCoverage: return check().on_coverage(record);
     case Message::kActivity: return check().on_activity(record.read<ActivityMessage>());
     case Message::kRange: {
       const auto event = record.read<RangeMessage>();

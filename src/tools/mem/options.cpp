@@ -25,7 +25,7 @@ constexpr const char* kFooter =
 Examples:
   igt mem ./app --its-flag                 check every access, and sum up leaks
   igt mem --leak-check=full gaussian_demo  list each leak, and fail on any
-  igt mem --check guard pytest             a cheaper and coarser check
+  igt mem --check inline pytest            fast; libraries get only red zones
   igt mem --kernel 'blur.*' ./app          check only those kernels
   igt mem --stacks python train.py         name Python's lines too
   igt mem -o mem.json ./app                write JSON too
@@ -33,8 +33,8 @@ Examples:
 
 Build with -g, and with nvcc -lineinfo, to get source lines.
 
-Cost: --check exact slows CUDA kernels many times, the most with much shared
-memory. --check guard costs time only for each launch and allocation.
+Cost: kernels that have PTX get inline checks, at near full speed. Under exact,
+the others, such as PyTorch's and cuBLAS's, are slowed many times.
 The figures are in docs/performance.md.
 
 Exit status: the program's own, or 128 + its signal; 1 (--error-exitcode) where
@@ -58,15 +58,16 @@ void add_suppressions(const std::string& path, MemOptions& options) {
 
 void add_checking_options(CommandLine& line, MemOptions& options) {
   MemSettings& settings = options.settings;
-  line.option("--check", "exact|guard",
-              "For CUDA: check every access (default), or use guard\npages and red zones at near "
-              "full speed",
-              [&](const std::string& text) {
-                settings.check = static_cast<Check>(parse_choice(text, {"exact", "guard"}));
-              });
-  line.flag(
-      "--no-shared", settings.skips_shared,
-      "Leave CUDA's shared memory out of the exact check,\nwhich makes tiled kernels far faster");
+  line.option(
+      "--check", "exact|inline|guard",
+      "For CUDA: check every access (default); do so only\nin kernels that have PTX; or use "
+      "guard pages",
+      [&](const std::string& text) {
+        settings.check = static_cast<Check>(parse_choice(text, {"exact", "inline", "guard"}));
+      });
+  line.flag("--no-inline", settings.skips_inline,
+            "Under exact, rewrite no kernel: leave them all to\nNVIDIA's Sanitizer API");
+  line.flag("--no-shared", settings.skips_shared, "Do not check accesses to CUDA's shared memory");
   line.flag("--core-dump", options.core_dump,
             "Under guard, get a fault's line from the driver's\ncore dump. The driver can then "
             "hang at a fault");
@@ -128,6 +129,8 @@ std::optional<MemOptions> parse_mem_options(const std::vector<std::string>& word
   if (!operands) return std::nullopt;
   options.remote.settings = line.given();
   options.command.insert(options.command.end(), operands->begin(), operands->end());
+  if (options.settings.skips_inline && options.settings.check == Check::kInline)
+    throw Error("--no-inline and --check inline exclude each other", "Leave one of them out.");
   require_program(options.command, "mem");
   return options;
 }

@@ -1,7 +1,10 @@
 #include "tools/mem/session.h"
 
+#include <filesystem>
+
 #include "analysis/mem/mem_report.h"
 #include "analysis/summary/summarizer.h"
+#include "base/file.h"
 #include "base/process.h"
 #include "base/strings.h"
 #include "build_info.h"
@@ -20,6 +23,7 @@ namespace {
 using Variables = std::map<std::string, std::string>;
 
 constexpr const char* kXlaAllocator = "XLA_PYTHON_CLIENT_ALLOCATOR";
+constexpr const char* kTritonLines = "TRITON_DISABLE_LINE_INFO";
 
 // Empty where the check is not to be exact, or cannot be.
 std::string sanitizer_for(const MemOptions& options) {
@@ -29,6 +33,21 @@ std::string sanitizer_for(const MemOptions& options) {
                 std::string(kSanitizerAdvice) + ".");
   }
   return options.settings.check == Check::kExact && kHasExactCheck ? path.value_or("") : "";
+}
+
+// What a framework has cached may lack its PTX, so it compiles again, into a cache that is igt's.
+void ask_for_ptx(Variables& variables) {
+  const std::string folder = cache_folder("kernels");
+  std::error_code failure;
+  std::filesystem::create_directories(folder, failure);
+  if (!failure) std::filesystem::permissions(folder, std::filesystem::perms::owner_all, failure);
+  const bool is_usable = !failure && folder[0] == '/';
+  variables[kRewritingVariable] = is_usable ? folder : "uncached";
+  variables[is_usable ? "CUPY_CACHE_DIR" : "CUPY_CACHE_IN_MEMORY"] =
+      is_usable ? folder + "/cupy" : "1";
+  if (is_usable) variables["NUMBA_CACHE_DIR"] = folder + "/numba";
+  variables["JAX_ENABLE_COMPILATION_CACHE"] = "false";
+  if (!environment_value(kTritonLines).empty()) variables[kTritonLines] = "0";
 }
 
 void state_options(const MemOptions& options, Recording& recording) {
@@ -85,6 +104,8 @@ int run_mem_session(const MemOptions& options) {
                       {kSanitizerVariable, sanitizer_for(options)}};
   // XLA's own pool hides its buffers. With this one, the driver hands out each.
   if (environment_value(kXlaAllocator).empty()) variables[kXlaAllocator] = "cuda_async";
+  if (kHasCudaChecker && options.settings.check != Check::kGuard && !options.settings.skips_inline)
+    ask_for_ptx(variables);
   int status = 0;
   {
     DumpFolder dumps;

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/strings.h"
 #include "gpu/binary/memory_instruction.h"
+#include "gpu/containers/ptx_choice.h"
 #include "stacks/cubin_lines.h"
 
 namespace igt {
@@ -45,6 +46,19 @@ class Cubin : public testing::TestWithParam<Architecture> {
  protected:
   std::string cubin = read_file(std::string(CUBINS) + GetParam().name).value_or("");
 };
+
+#ifdef HAS_CONTAINERS
+TEST_P(Cubin, it_holds_its_ptx_and_the_source_of_each_line_of_that) {
+  const ChosenPtx chosen = choose_ptx(cubin, {}, 90);
+  ASSERT_EQ(chosen.parts.size(), 1);
+  const std::string before = chosen.parts[0].text.substr(0, chosen.parts[0].text.find("st.global"));
+  const auto frames = CubinLines(cubin).frames_at_ptx(
+      "convert", chosen.parts[0].section, std::count(before.begin(), before.end(), '\n') + 1);
+  ASSERT_EQ(frames.size(), 2);
+  EXPECT_EQ(frames[0].line, line_of("stores"));
+  EXPECT_EQ(frames[1].line, line_of("calls"));
+}
+#endif
 
 TEST_P(Cubin, each_access_has_its_kind_its_parameter_and_its_lines) {
   const std::vector<Access> accesses = accesses_in(cubin);

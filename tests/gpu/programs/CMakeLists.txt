@@ -37,6 +37,10 @@ if(IGT_HAS_CUDART)
   endforeach()
   target_sources(cuda_logic_tests PRIVATE ../logic/core_dump_test.cpp ../logic/cubin_test.cpp)
   target_link_libraries(cuda_logic_tests PRIVATE igt_gpu)
+  if(TARGET igt_containers)
+    target_link_libraries(cuda_logic_tests PRIVATE igt_containers)
+    target_compile_definitions(cuda_logic_tests PRIVATE HAS_CONTAINERS)
+  endif()
   set_source_files_properties(../logic/cubin_test.cpp PROPERTIES
                               COMPILE_DEFINITIONS "SOURCE=\"${accesses}\";CUBINS=\"${cubins}\"")
 
@@ -50,7 +54,7 @@ if(IGT_HAS_CUDART)
 
   add_executable(cuda_mem_cases)
   foreach(source mem_faults.cu mem_host_faults.cu mem_call_faults.cu mem_stops.cu mem_correct.cu
-          mem_orders.cu)
+          mem_orders.cu mem_inline_faults.cu mem_inline_correct.cu)
     igt_cuda_source(cuda_mem_cases ${source} "-I${PROJECT_SOURCE_DIR}/tests/programs"
                     -Xcompiler=-fno-optimize-sibling-calls
                     -gencode=arch=compute_90,code=compute_90 -gencode=arch=compute_90,code=sm_90)

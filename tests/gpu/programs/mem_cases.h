@@ -22,6 +22,12 @@ inline void wait_and_free(void* data) {
   cudaFree(data);
 }
 
+#define KERNEL_CASE(name, ...) \
+  CASE(name) {                 \
+    __VA_ARGS__;               \
+    wait_and_free(nullptr);    \
+  }
+
 // 2 MiB of the virtual memory API, with nothing after it.
 struct Mapping {
   static constexpr size_t kBytes = 2 << 20;

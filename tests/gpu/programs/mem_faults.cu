@@ -248,12 +248,6 @@ CASE(block_freed) {
   wait_and_free(pool);
 }
 
-#define KERNEL_CASE(name, ...) \
-  CASE(name) {                 \
-    __VA_ARGS__;               \
-    wait_and_free(nullptr);    \
-  }
-
 // clang-format off
 KERNEL_CASE(shared_after, put_shared<<<1, 1>>>(28))
 KERNEL_CASE(generic_shared_after, put_either<<<1, 1>>>(nullptr, 28))

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "collect/check/allocators/allocators.h"
 #include "collect/check/cuda/assertions.h"
+#include "collect/check/cuda/inline/compilers.h"
 #include "collect/check/cuda/stop_report.h"
 #include "format/collect_settings.h"
 #include "format/gpu_errors.h"
@@ -44,8 +45,17 @@ std::unique_ptr<KernelCheck> CudaChecker::start_check() {
     exact = start_exact_check(checker, launches, graphs,
                               [this](CUcontext context) { context_ended(context); });
   }
-  checker.stream.state(fact::kCheck, exact ? "exact" : "guard");
-  return exact ? std::move(exact) : start_guard_check(checker, launches);
+  const bool rewrites = wants_ptx();
+  const char* const name = exact ? "exact" : rewrites ? "inline" : "guard";
+  checker.stream.state(fact::kCheck, name);
+  if (checker.settings.check == Check::kExact && !exact)
+    checker.stream.note(std::string("It ran --check ") + name + " instead of exact");
+  auto rest = exact ? std::move(exact) : start_guard_check(checker, launches, !rewrites);
+  if (!rewrites) return rest;
+  auto both = std::make_unique<InlineCheck>(checker, launches, progress, std::move(rest));
+  inline_check = both.get();
+  inline_graphs = std::make_unique<InlineGraphs>(checker, launches, *both);
+  return both;
 }
 
 void CudaChecker::start() {
@@ -125,6 +135,7 @@ void CudaChecker::notice_context() {
 }
 
 void CudaChecker::context_ended(CUcontext context, bool is_replaced) {
+  check->context_ended(context);
   heap.sweep(context, is_replaced);
   launches.forget_kernels();
   progress.forget(context);

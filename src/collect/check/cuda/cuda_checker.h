@@ -3,6 +3,7 @@
 #include "collect/check/cuda/free_races.h"
 #include "collect/check/cuda/handles.h"
 #include "collect/check/cuda/heap.h"
+#include "collect/check/cuda/inline/inline_graphs.h"
 #include "gpu/cuda_functions.h"
 
 namespace igt::mem {
@@ -35,6 +36,9 @@ class CudaChecker final : public Backend {
   Progress progress;
   Graphs graphs{checker};
   FreeRaces free_races{checker, progress};
+  // These two are there where kernels are rewritten. The first is then `check`.
+  InlineCheck* inline_check = nullptr;
+  std::unique_ptr<InlineGraphs> inline_graphs;
   const std::unique_ptr<KernelCheck> check;
   Heap heap;
   Handles handles{checker};

@@ -38,9 +38,9 @@ void Graphs::check_arguments(const Launch& launch, uint64_t capture) {
   }
 }
 
-void Graphs::on_captured_launch(const Launch& launch, CUstream stream) {
+CUgraphNode Graphs::on_captured_launch(const Launch& launch, CUstream stream) {
   const CaptureState state(stream);
-  if (state.graph == nullptr) return;
+  if (state.graph == nullptr) return nullptr;
   check_arguments(launch, state.id);
   const Moment moment = checker_.registry()->capture_launch();
   const std::lock_guard lock(mutex_);
@@ -50,6 +50,7 @@ void Graphs::on_captured_launch(const Launch& launch, CUstream stream) {
   if (capture->only_stream != stream) capture->only_stream = nullptr;
   capture->places[state.last_node] = capture->kernels.size();
   capture->kernels.emplace_back(moment, launch.kernel);
+  return state.last_node;
 }
 
 void Graphs::on_captured_allocation(Allocation allocation, CUstream stream) {

@@ -13,7 +13,7 @@ class Graphs {
   explicit Graphs(Checker& checker) : checker_(checker) {}
 
   // Right after the program's calls on a stream that is being captured.
-  void on_captured_launch(const Launch& launch, CUstream stream);
+  CUgraphNode on_captured_launch(const Launch& launch, CUstream stream);  // its node, or null
   void on_captured_allocation(Allocation allocation, CUstream stream);
   void on_captured_free(uint64_t address, CUstream stream);
 

@@ -109,9 +109,9 @@ CUresult Heap::allocate(Allocation& allocation, const Take& take) {
   if (result != CUDA_SUCCESS || allocation.address == 0 || allocation.bytes == 0) return result;
   allocation.context = driver().context();
   allocation.context_id = driver().context_id();
-  if (check_.wants_guard_pages()) {
+  {
     const OwnCalls own;
-    add_guard_page(allocation, take);
+    if (check_.wants_guard_pages()) add_guard_page(allocation, take);
     check_.prepare(allocation);
   }
   checker_.announce(allocation, device_name());

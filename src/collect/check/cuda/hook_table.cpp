@@ -1,6 +1,7 @@
 // The functions of the driver that the checker hooks.
 #include "collect/check/allocators/allocators.h"
 #include "collect/check/cuda/hooks.h"
+#include "collect/check/cuda/inline/compilers.h"
 
 // Each with its count of parameters and its hook.
 // Functions that take a stream come twice, for the two meanings of the null stream.
@@ -23,6 +24,8 @@
 #undef cuDevicePrimaryCtxReset
 #undef cuGraphAddNode
 #undef cuGraphExecUpdate
+#undef cuGraphExecKernelNodeSetParams
+#undef cuGraphInstantiate
 #undef cuMemAdvise
 #undef cuMemPrefetchAsync
 #undef cuMemcpyBatchAsync
@@ -127,7 +130,17 @@
   X(cuGraphAddNode, 5, IGT_TOUCHES(added<AnyNode>)) \
   X(cuGraphAddNode_v2, 6, IGT_TOUCHES(described<AnyNode, void*, void*, void*, void*, Word>)) \
   X(cuGraphNodeSetParams, 2, IGT_TOUCHES(changed<AnyNode>)) \
-  X(cuGraphExecNodeSetParams, 3, IGT_TOUCHES(updated<AnyNode>)) \
+  X(cuGraphExecNodeSetParams, 3, set_any_node) \
+  X(cuGraphExecKernelNodeSetParams, 3, set_node_kernel) \
+  X(cuGraphExecKernelNodeSetParams_v2, 3, set_node_kernel) \
+  X(cuGraphExecChildGraphNodeSetParams, 3, set_child_graph) \
+  X(cuGraphInstantiate, 5, instantiate) \
+  X(cuGraphInstantiate_v2, 5, instantiate) \
+  X(cuGraphInstantiateWithFlags, 3, instantiate_flagged) \
+  IGT_QUEUED(X, cuGraphInstantiateWithParams, 3, instantiate_with) \
+  X(cuFuncSetAttribute, 3, set_attribute<void*, int, int>) \
+  X(cuKernelSetAttribute, 4, set_attribute<int, int, void*, int>) \
+  X(cuLinkAddData_v2, 8, add_to_link) \
   IGT_QUEUED(X, cuLaunchKernel, 11, launch) \
   IGT_QUEUED(X, cuLaunchCooperativeKernel, 10, launch_together) \
   IGT_QUEUED(X, cuLaunchKernelEx, 4, launch_with) \
@@ -184,17 +197,28 @@ void after_init() {
   if (!in_hook) CudaChecker::start();
 }
 
-void before_unload(void* /*handle*/) {
-  if (CudaChecker* cuda = in_hook ? nullptr : CudaChecker::if_started())
-    cuda->launches.forget_kernels();
+void after_load(const ModuleLoad& load, void* handle) {
+  CudaChecker* cuda = CudaChecker::if_started();
+  if (cuda != nullptr && cuda->inline_check != nullptr)
+    guarded([&] { cuda->inline_check->kernels.images.add(load, handle); });
+}
+
+void before_unload(void* handle) {
+  CudaChecker* cuda = in_hook ? nullptr : CudaChecker::if_started();
+  if (cuda == nullptr) return;
+  cuda->launches.forget_kernels();
+  in_hook = true;
+  if (cuda->inline_check != nullptr) guarded([&] { cuda->inline_check->before_unload(handle); });
+  in_hook = false;
 }
 
 }  // namespace igt::mem::hooks
 
 namespace igt {
 
-const HookingTool kHookingTool{mem::hooks::after_init, nullptr, nullptr, mem::hooks::before_unload,
-                               mem::on_python_extension};
+const HookingTool kHookingTool{mem::hooks::after_init,   nullptr,
+                               mem::hooks::after_load,   mem::hooks::before_unload,
+                               mem::on_python_extension, mem::in_place_of_compiler};
 
 HookTable hooks_of_tool() { return mem::hooks::table(); }
 

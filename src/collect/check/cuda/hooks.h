@@ -96,6 +96,29 @@ struct Touching<Describe, Rest...> {
   }
 };
 
+// inline_hooks.cpp
+CUresult instantiate(const Call& call, CUgraphExec* out, CUgraph graph, void* node, void* log,
+                     size_t log_bytes);
+CUresult instantiate_flagged(const Call& call, CUgraphExec* out, CUgraph graph, uint64_t flags);
+CUresult instantiate_with(const Call& call, CUgraphExec* out, CUgraph graph,
+                          CUDA_GRAPH_INSTANTIATE_PARAMS* how);
+CUresult update_from(const Call& call, CUgraphExec runnable, CUgraph graph, bool is_whole,
+                     const Run& run);
+CUresult set_child_graph(const Call& call, CUgraphExec runnable, CUgraphNode node, CUgraph graph);
+CUresult set_node_kernel(const Call& call, CUgraphExec runnable, CUgraphNode node,
+                         const void* given);
+CUresult set_any_node(const Call& call, CUgraphExec runnable, CUgraphNode node, AnyNode* given);
+CUresult add_to_link(const Call& call, CUlinkState link, CUjitInputType type, void* data,
+                     size_t bytes, const char* name, unsigned count, CUjit_option* options,
+                     void** values);
+
+template <class... Argument>
+CUresult set_attribute(const Call& call, Argument... arguments) {
+  const CUresult result = call(arguments...);
+  if (call.cuda.inline_check != nullptr) call.cuda.inline_check->kernels.attributes_changed();
+  return result;
+}
+
 // launch_hooks.cpp
 using Count = unsigned;
 CUresult launch(const Call& call, CUfunction function, Count x, Count y, Count z, Count block_x,
@@ -121,7 +144,7 @@ CUresult end_capture(const Call& call, CUstream stream, CUgraph* graph);
 template <class... Rest>
 CUresult update_graph(const Call& call, CUgraphExec runnable, CUgraph graph, Rest... rest) {
   call.cuda.graphs.forget(runnable);
-  return call(runnable, graph, rest...);
+  return update_from(call, runnable, graph, true, [&] { return call(runnable, graph, rest...); });
 }
 
 CUresult destroy_graph(const Call& call, CUgraph graph);

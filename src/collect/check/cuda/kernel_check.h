@@ -21,12 +21,18 @@ class KernelCheck {
   virtual CUresult launch(Launch& launch, CUstream stream,
                           const std::function<CUresult()>& run) = 0;
 
+  // Before a launch that it is not to check.
+  virtual void learn_variables() {}
+
   // Padded memory, in the current context, that the program has not been given yet.
   virtual void prepare(Allocation& /*allocation*/) {}
 
   // Memory that no kernel is using, and that is about to be freed. With `stays`, it is kept from
   // reuse.
   virtual void before_free(const Allocation& /*allocation*/, bool /*stays*/) {}
+
+  // It may be called from the driver, so it must not call that.
+  virtual void context_ended(CUcontext /*context*/) {}
 
   // A context, or with null the process, may be about to end.
   virtual void before_end(CUcontext /*context*/) {}
@@ -55,13 +61,18 @@ std::unique_ptr<KernelCheck> start_exact_check(
     Checker& checker, Launches& launches, Graphs& graphs,
     const std::function<void(CUcontext)>& on_context_end);
 
-std::unique_ptr<KernelCheck> start_guard_check(Checker& checker, Launches& launches);
+// Without guard pages it has only red zones.
+std::unique_ptr<KernelCheck> start_guard_check(Checker& checker, Launches& launches,
+                                               bool has_pages);
 
 // Set in igt's hooks and callbacks. The driver and NVIDIA's tools may call hooked functions too.
 extern thread_local bool in_hook;
 
 // Set while igt itself has the driver allocate or free something that it will track, or own.
 extern thread_local bool in_tracked_call;
+
+// Set while igt loads a kernel that has inline checks.
+extern thread_local bool is_loading_rewritten;
 
 class TrackedCall {
  public:

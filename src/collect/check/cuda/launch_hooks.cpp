@@ -30,28 +30,41 @@ void follow_graph_pools(Checker& checker, Launch& launch, bool is_captured) {
   }
 }
 
-CUresult launch_checked(CudaChecker& cuda, Launch launch, CUstream stream, const Run& run) {
+// `check(launch)` makes the launch.
+template <class Check>
+CUresult launch_checked(CudaChecker& cuda, Launch launch, CUstream stream, Check check) {
   cuda.progress.prepare();
-  const CUresult result = cuda.check->launch(launch, stream, run);
+  const CUresult result = check(launch);
   if (result == CUDA_SUCCESS) cuda.progress.follow(std::move(launch), stream);
   return result;
 }
 
-CUresult launch_kernel(const Call& call, CUfunction function, Count shared, CUstream stream,
-                       void** parameters, void** extra, const Run& run) {
+CUresult launch_kernel(const Call& call, Count shared, CUstream given, const KernelCall& kernel) {
   CudaChecker& cuda = call.cuda;
-  Launch launch = cuda.launches.describe(function, parameters, extra);
+  CUstream stream = call.named(given);
+  const Run run = [&] { return kernel.run(kernel.function, kernel.parameters, kernel.extra); };
+  Launch launch = cuda.launches.describe(kernel.function, kernel.parameters, kernel.extra);
   launch.dynamic_shared_bytes = shared;
-  const bool is_captured = driver().is_capturing(call.named(stream));
+  const bool is_captured = driver().is_capturing(stream);
   follow_graph_pools(cuda.checker, launch, is_captured);
   if (!launch.kernel) return run();
   if (is_captured) {
     const CUresult result = run();
-    if (result == CUDA_SUCCESS) cuda.graphs.on_captured_launch(launch, call.named(stream));
+    CUgraphNode node =
+        result == CUDA_SUCCESS ? cuda.graphs.on_captured_launch(launch, stream) : nullptr;
+    if (node != nullptr && cuda.inline_graphs) cuda.inline_graphs->on_captured_launch(launch, node);
     return result;
   }
-  cuda.free_races.before_launch(launch, call.named(stream));
-  return launch_checked(cuda, std::move(launch), call.named(stream), run);
+  cuda.free_races.before_launch(launch, stream);
+  return launch_checked(cuda, std::move(launch), stream, [&](Launch& own) {
+    return cuda.inline_check != nullptr ? cuda.inline_check->launch_kernel(own, stream, kernel)
+                                        : cuda.check->launch(own, stream, run);
+  });
+}
+
+LaunchShape shape_of(Count x, Count y, Count z, Count block_x, Count block_y, Count block_z,
+                     bool is_cooperative) {
+  return {uint64_t{x} * y * z, block_x * block_y * block_z, is_cooperative};
 }
 
 // `has_ended()` is asked after the program's call.
@@ -75,25 +88,40 @@ bool is_active(CUdevice device) {
 CUresult launch(const Call& call, CUfunction function, Count x, Count y, Count z, Count block_x,
                 Count block_y, Count block_z, Count shared, CUstream stream, void** parameters,
                 void** extra) {
-  return launch_kernel(call, function, shared, stream, parameters, extra, [&] {
-    return call(function, x, y, z, block_x, block_y, block_z, shared, stream, parameters, extra);
-  });
+  return launch_kernel(
+      call, shared, stream,
+      {function, parameters, extra, shape_of(x, y, z, block_x, block_y, block_z, false),
+       [&](CUfunction own, void** list, void** more) {
+         return call(own, x, y, z, block_x, block_y, block_z, shared, stream, list, more);
+       }});
 }
 
 CUresult launch_together(const Call& call, CUfunction function, Count x, Count y, Count z,
                          Count block_x, Count block_y, Count block_z, Count shared, CUstream stream,
                          void** parameters) {
-  return launch_kernel(call, function, shared, stream, parameters, nullptr, [&] {
-    return call(function, x, y, z, block_x, block_y, block_z, shared, stream, parameters);
-  });
+  return launch_kernel(
+      call, shared, stream,
+      {function, parameters, nullptr, shape_of(x, y, z, block_x, block_y, block_z, true),
+       [&](CUfunction own, void** list, void** /*more*/) {
+         return call(own, x, y, z, block_x, block_y, block_z, shared, stream, list);
+       }});
 }
 
 CUresult launch_with(const Call& call, const CUlaunchConfig* config, CUfunction function,
                      void** parameters, void** extra) {
-  const Run run = [&] { return call(config, function, parameters, extra); };
-  if (config == nullptr) return run();
-  return launch_kernel(call, function, config->sharedMemBytes, config->hStream, parameters, extra,
-                       run);
+  if (config == nullptr) return call(config, function, parameters, extra);
+  const bool is_cooperative =
+      config->attrs != nullptr && std::any_of(config->attrs, config->attrs + config->numAttrs,
+                                              [](const CUlaunchAttribute& each) {
+                                                return each.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE &&
+                                                       each.value.cooperative != 0;
+                                              });
+  return launch_kernel(
+      call, config->sharedMemBytes, config->hStream,
+      {function, parameters, extra,
+       shape_of(config->gridDimX, config->gridDimY, config->gridDimZ, config->blockDimX,
+                config->blockDimY, config->blockDimZ, is_cooperative),
+       [&](CUfunction own, void** list, void** more) { return call(config, own, list, more); }});
 }
 
 CUresult launch_graph(const Call& call, CUgraphExec graph, CUstream stream) {
@@ -102,7 +130,11 @@ CUresult launch_graph(const Call& call, CUgraphExec graph, CUstream stream) {
   Launch launch = call.cuda.launches.describe(nullptr, nullptr, nullptr);
   launch.whole_pools = true;
   Graphs::device_of_launch = call.cuda.heap.device_name();
-  return launch_checked(call.cuda, std::move(launch), call.named(stream), run);
+  CudaChecker& cuda = call.cuda;
+  return launch_checked(cuda, std::move(launch), call.named(stream), [&](Launch& own) {
+    return cuda.inline_graphs ? cuda.inline_graphs->launch(graph, own, call.named(stream), run)
+                              : cuda.check->launch(own, call.named(stream), run);
+  });
 }
 
 CUresult end_capture(const Call& call, CUstream stream, CUgraph* graph) {
@@ -118,6 +150,7 @@ CUresult destroy_graph(const Call& call, CUgraph graph) {
 }
 
 CUresult destroy_runnable_graph(const Call& call, CUgraphExec runnable) {
+  if (call.cuda.inline_graphs) call.cuda.inline_graphs->forget(runnable);
   const CUresult result = call(runnable);
   call.cuda.graphs.destroy_unneeded();
   return result;

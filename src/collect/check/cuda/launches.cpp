@@ -22,19 +22,18 @@ void add_pointers(const void* data, size_t offset, size_t bytes, Launch& launch)
   }
 }
 
-// The other way to pass parameters: as one buffer, in a list of keys and values.
-void add_pointers_of_list(void** list, Launch& launch) {
-  const void* buffer = nullptr;
+}  // namespace
+
+std::string_view buffer_of_list(void** list) {
+  const char* buffer = nullptr;
   const size_t* bytes = nullptr;
   for (; *list != nullptr; list += 2) {
     const auto key = reinterpret_cast<uintptr_t>(list[0]);
-    if (key == CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT) buffer = list[1];
+    if (key == CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT) buffer = static_cast<const char*>(list[1]);
     if (key == CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT) bytes = static_cast<size_t*>(list[1]);
   }
-  if (bytes != nullptr) add_pointers(buffer, 0, *bytes, launch);
+  return buffer != nullptr && bytes != nullptr ? std::string_view(buffer, *bytes) : "";
 }
-
-}  // namespace
 
 void report_use_after_free(Checker& checker, const Launch& launch, uint64_t pointer,
                            const AllocationFacts& freed) {
@@ -65,6 +64,7 @@ std::shared_ptr<const Kernel> Launches::kernel_of(CUfunction function) {
   driver().function_name(&name, function);
   if (name == nullptr) return kernel;
   kernel->symbol = name;
+  kernel->function = function;
   kernel->selected = checker_.selects(name);
   if (parameters) kernel->parameters = std::move(*parameters);
   const std::lock_guard lock(mutex_);
@@ -77,7 +77,8 @@ Launch Launches::describe(CUfunction function, void** parameters, void** extra) 
   launch.made_at = checker_.registry()->now();
   if (function == nullptr) return launch;
   launch.kernel = kernel_of(function);
-  if (extra != nullptr) add_pointers_of_list(extra, launch);
+  const std::string_view buffer = extra != nullptr ? buffer_of_list(extra) : "";
+  add_pointers(buffer.data(), 0, buffer.size(), launch);
   for (size_t i = 0; parameters != nullptr && i < launch.kernel->parameters.size(); ++i) {
     const auto [offset, bytes] = launch.kernel->parameters[i];
     add_pointers(parameters[i], offset, bytes, launch);

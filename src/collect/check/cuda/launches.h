@@ -11,6 +11,7 @@ struct Kernel {
   std::string symbol;
   bool selected = true;  // by --kernel
   std::vector<KernelParameter> parameters;
+  CUfunction function = nullptr;  // in its context, where the driver has named it
 };
 
 // What stands for the kernel where only its graph is known.
@@ -19,6 +20,7 @@ constexpr const char* kWholeGraph = "(a graph)";
 struct KernelRun {
   std::shared_ptr<const Kernel> kernel;
   std::shared_ptr<const void> code;
+  uint32_t rewritten = 0;  // its number, where it has inline checks
 };
 
 struct Launch {
@@ -37,6 +39,9 @@ struct Launch {
 
   std::string symbol() const { return kernel ? kernel->symbol : ""; }
 };
+
+// The other way to pass parameters: as one buffer, in a list of keys and values.
+std::string_view buffer_of_list(void** list);
 
 // For a kernel that was given a pointer to memory that is gone before it ends.
 void report_use_after_free(Checker& checker, const Launch& launch, uint64_t pointer,
@@ -65,9 +70,9 @@ class Launches {
   // Of that kernel, or with no symbol of any.
   std::optional<Launch> latest(const std::string& symbol);
 
- private:
   std::shared_ptr<const Kernel> kernel_of(CUfunction function);
 
+ private:
   Checker& checker_;
   std::mutex mutex_;
   std::map<std::pair<CUcontext, CUfunction>, std::shared_ptr<const Kernel>> kernels_;

@@ -44,6 +44,8 @@ struct AnyNode {
     Copy copy;
     CUDA_MEMSET_NODE_PARAMS fill;
     CUDA_BATCH_MEM_OP_NODE_PARAMS values;
+    CUDA_KERNEL_NODE_PARAMS_v2 kernel;
+    std::array<int64_t, 30> all;
   };
 };
 
@@ -53,6 +55,8 @@ static_assert(BatchOperand::kArray == CU_MEMCPY_OPERAND_TYPE_ARRAY &&
               offsetof(BatchCopy, extent) == offsetof(CUDA_MEMCPY3D_BATCH_OP, extent));
 static_assert(sizeof(Decompression) == sizeof(CUmemDecompressParams) &&
               offsetof(Decompression, to) == offsetof(CUmemDecompressParams, dst));
+static_assert(sizeof(AnyNode) == sizeof(CUgraphNodeParams) &&
+              offsetof(AnyNode, kernel.kern) == offsetof(CUgraphNodeParams, kernel.kern));
 static_assert(offsetof(AnyNode, copy.box) == offsetof(CUgraphNodeParams, memcpy.copyParams) &&
               offsetof(AnyNode, fill.height) == offsetof(CUgraphNodeParams, memset.height) &&
               offsetof(AnyNode, values.paramArray) ==

@@ -1,49 +1,10 @@
 // What the exact check's patches and the host share.
 #pragma once
 
+#include "collect/check/cuda/faults/fault_layout.h"
 #include "collect/check/range_layout.h"
 
 namespace igt::mem {
-
-constexpr uint32_t kCallsKept = 7;
-constexpr uint32_t kFaultSlots = 4096;
-constexpr uint32_t kExactCountLimit = 1 << 14;  // past it, the host hears of every 1024th
-constexpr uint32_t kMallocSites = 64;
-
-// The low halves of two addresses. The target may be an offset from the kernel's start.
-struct CallRecord {
-  uint32_t pc, target;
-};
-
-struct DeviceFault {
-  enum Kind : uint32_t { kGlobal, kShared, kHeap, kHeapFree };
-  enum Flag : uint32_t { kWrites = 1, kMisaligned = 2, kFreed = 4, kOutside = 8, kInZone = 16 };
-
-  uint32_t sequence;  // its number from 1, written last
-  uint32_t count;
-  uint32_t launch, kind, flags, bytes;
-  uint64_t pc, address;
-  uint32_t block[3], thread[3];
-  // The shared memory or the heap block that it was meant for, and where that was allocated.
-  uint64_t near_address, near_bytes, near_pc;
-  uint32_t near_launch;  // with kInZone, the moment of the node's capture
-  CallRecord calls[kCallsKept];
-};
-
-// What one call of malloc in a kernel has allocated and not yet freed.
-struct MallocSite {
-  unsigned long long pc, bytes;
-  uint32_t launch, count;
-};
-
-// In host memory, which outlives a kernel that is stopped.
-struct Mailbox {
-  uint32_t published;  // the highest sequence
-  uint32_t heap_is_full;
-  uint32_t has_undecided;  // a node of an unknown moment has touched what is a zone at some time
-  MallocSite mallocs[kMallocSites];
-  DeviceFault faults[kFaultSlots];
-};
 
 struct HeapBlock {
   unsigned long long address;  // 0 where the slot is free
@@ -71,14 +32,6 @@ struct ContextState {
   ThreadCalls threads[kThreadSlots];
 };
 
-// An instruction that has faulted in a launch.
-struct Site {
-  unsigned long long key;
-  unsigned long long
-      written;  // the launch, then the sequence of its DeviceFault once that is whole
-  uint32_t count;
-};
-
 // What a graph's kernel cannot be told by its word. It finds this by its %gridid.
 struct GraphNode {
   uint64_t grid;
@@ -88,7 +41,6 @@ struct GraphNode {
 
 constexpr uint32_t kNodeSlots = 1 << 15;
 constexpr uint32_t kHintSlots = 8192;
-constexpr uint32_t kSiteSlots = 1024;
 
 // One for a stream, which brings it up to date in order with its kernels. It has memory only for
 // as many ranges as it needs.
@@ -117,7 +69,7 @@ struct alignas(16) Table {
 constexpr uint32_t kTableAlignmentBits = 21;
 constexpr uint32_t kSharedEndBits = 18;
 constexpr uint64_t kMayBeAnothers = uint64_t{1} << kSharedEndBits;
-constexpr uint32_t kLaunchShift = kSharedEndBits + 1, kLaunchBits = 17;
+constexpr uint32_t kLaunchShift = kSharedEndBits + 1;
 constexpr uint32_t kTableShift = kLaunchShift + kLaunchBits;
 
 }  // namespace igt::mem

@@ -3,7 +3,8 @@
 
 #include "base/strings.h"
 #include "collect/check/cuda/exact/device_state.h"
-#include "collect/check/cuda/exact/fault_reader.h"
+#include "collect/check/cuda/exact/modules.h"
+#include "collect/check/cuda/faults/fault_reader.h"
 #include "collect/check/cuda/kernel_check.h"
 #include "format/session_variables.h"
 #include "gpu/drivers/sanitizer_search.h"
@@ -34,7 +35,11 @@ struct SymbolCopy {
   size_t bytes;
 };
 
-class ExactCheck final : public KernelCheck {
+const KernelCode* code_of(const Launch& launch) {
+  return static_cast<const KernelCode*>(launch.code.get());
+}
+
+class ExactCheck final : public KernelCheck, FaultPlaces {
  public:
   ExactCheck(Checker& checker, Launches& launches, Graphs& graphs, const std::string& library,
              std::function<void(CUcontext)> on_context_end)
@@ -76,6 +81,8 @@ class ExactCheck final : public KernelCheck {
     launch.tick = kNow;
     return result;
   }
+
+  void learn_variables() override { modules_.add_variables(); }
 
   CUresult collect() override {
     modules_.add_variables();
@@ -119,11 +126,32 @@ class ExactCheck final : public KernelCheck {
  private:
   struct Context {
     Context(ExactCheck& owner, CUcontext handle)
-        : state(owner.checker_, owner.api_, handle),
-          reader(owner.checker_, owner.launches_, owner.modules_) {}
+        : state(owner.checker_, owner.api_, handle), reader(owner.checker_, owner) {}
     DeviceState state;
     FaultReader reader;
   };
+
+  // In a graph, the id may be that of a later node.
+  std::optional<Launch> launch_at(uint32_t id, uint64_t pc) {
+    auto named = launches_.find(id);
+    for (auto each = named; each && each->is_node; each = launches_.find(--id)) {
+      if (pc - code_of(*each)->start < code_of(*each)->bytes) return each;
+    }
+    return named;
+  }
+
+  std::optional<Source> source_of(uint32_t id, uint64_t pc) override {
+    const auto launch = launch_at(id, pc);
+    if (!launch || !launch->code) return std::nullopt;
+    const KernelCode& code = *code_of(*launch);
+    return Source{*launch, !code.module || code.module->has_unnamed_data,
+                  code.module && code.module->launches_kernels, code.shared_end.has_value()};
+  }
+
+  uint32_t stack_at(uint32_t id, uint64_t pc, const CallRecord* calls) override {
+    const auto launch = launch_at(id, pc);
+    return launch && launch->code ? modules_.stack_at(*code_of(*launch), pc, calls) : 0;
+  }
 
   std::shared_ptr<Context> context_of(CUcontext handle) {
     const std::lock_guard lock(contexts_mutex_);
@@ -256,6 +284,7 @@ class ExactCheck final : public KernelCheck {
                        graphs_.moment_of(of_graph->graphExec, of_graph->node, kernel_nodes++,
                                          code->kernel->symbol)};
     }
+    if (code->module && code->module->is_rewritten) return;
     Launch launch = hooked_launch != nullptr ? *hooked_launch : Launch();
     if (hooked_launch == nullptr) launch.stack = checker_.stacks.here();
     // The driver may run a kernel of its own within the program's launch.
@@ -296,8 +325,10 @@ class ExactCheck final : public KernelCheck {
       checker_.count_unchecked_launches(1);
     if (word != 0 && !said_.exchange(true)) {
       checker_.unchecked(
-          "Local and constant memory, textures and surfaces, tensor-map copies, the operands of "
-          "warpgroup MMA, and overruns from one shared array or device variable into the next");
+          "In kernels that the Sanitizer API checks: local and constant memory, textures, "
+          "surfaces, "
+          "tensor-map copies, the operands of warpgroup MMA, and a jump into another allocation "
+          "or shared array");
       checker_.unchecked(kPoolsNote);
     }
   }
@@ -344,7 +375,7 @@ std::unique_ptr<KernelCheck> start_exact_check(
     if (failure.empty()) return check;
     problem = library + " could not be used: " + failure;
   }
-  checker.stream.note("igt ran --check guard instead of exact, since " + problem);
+  checker.stream.note("igt could not run --check exact, since " + problem);
   return nullptr;
 }
 

@@ -135,8 +135,10 @@ void Modules::loaded(const Sanitizer_ResourceModuleData& data) {
   const auto module = std::make_shared<ModuleCode>();
   module->handle = data.module;
   module->context = data.context;
+  module->is_rewritten = is_loading_rewritten;
   try {
-    read_cubin({data.pCubin, data.pCubin != nullptr ? data.cubinSize : 0}, *module);
+    if (!module->is_rewritten)
+      read_cubin({data.pCubin, data.pCubin != nullptr ? data.cubinSize : 0}, *module);
   } catch (const Error&) {
     module->sections.clear();
     module->has_unnamed_data = true;
@@ -146,7 +148,7 @@ void Modules::loaded(const Sanitizer_ResourceModuleData& data) {
       module->sections.empty() ||
       std::any_of(module->sections.begin(), module->sections.end(),
                   [&](const auto& each) { return checker_.selects(each.first); });
-  module->is_patched = is_wanted && patch(*module);
+  module->is_patched = is_wanted && !module->is_rewritten && patch(*module);
   const std::lock_guard lock(mutex_);
   modules_[data.module] = module;
   if (!module->variables.empty()) without_variables_.push_back(module);
@@ -184,7 +186,7 @@ std::shared_ptr<const KernelCode> Modules::kernel_of(const Sanitizer_LaunchData&
       code->module = module->second;
   }
   const std::string symbol = launch.functionName != nullptr ? launch.functionName : "";
-  code->kernel = std::make_shared<Kernel>(Kernel{symbol, checker_.selects(symbol), {}});
+  code->kernel = std::make_shared<Kernel>(Kernel{symbol, checker_.selects(symbol), {}, nullptr});
   api_.function_place(launch.module, symbol.c_str(), &code->start, &code->bytes);
   if (code->module && code->module->sections.count(symbol) > 0)
     code->shared_end = code->module->sections.at(symbol).shared_end;

@@ -27,7 +27,7 @@ struct ModuleCode {
   std::map<std::string, Section> sections;
   std::vector<std::string> variables;
   std::string cubin;  // only where it has line information
-  bool is_patched = false;
+  bool is_patched = false, is_rewritten = false;
   bool launches_kernels = false;  // and so writes their arguments into the driver's memory
   std::atomic<bool> has_unnamed_data = false;  // such as string literals, whose addresses igt lacks
   std::atomic<bool> is_unloaded = false;

@@ -7,7 +7,7 @@ std::unique_ptr<KernelCheck> start_exact_check(
     Checker& checker, Launches& /*launches*/, Graphs& /*graphs*/,
     const std::function<void(CUcontext)>& /*on_context_end*/) {
   checker.stream.note(
-      "This igt was built without compute-sanitizer's headers, so it ran --check guard instead of "
+      "This igt was built without compute-sanitizer's headers, so it cannot run --check "
       "exact. Run 'scripts/install-deps --cuda', and build it again");
   return nullptr;
 }

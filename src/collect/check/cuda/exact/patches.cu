@@ -2,6 +2,7 @@
 // program behaves as it would have. No patch calls a function, which would cost every
 // access more registers to save.
 #include "collect/check/cuda/exact/device_layout.h"
+#include "collect/check/cuda/faults/publishing.h"
 
 using namespace igt::mem;
 
@@ -20,8 +21,6 @@ constexpr uint32_t kSharedStart = 0x400, kSharedOfSystem = 0x300, kSharedMask = 
 constexpr uint32_t kSharedStart = 0, kSharedOfSystem = 0, kSharedMask = 0xFFFFFFFF;
 #endif
 
-constexpr uint32_t kProbeLimit = 128;
-constexpr uint32_t kPatience = 1 << 20;
 constexpr uint64_t kHeapMargin = 256;
 constexpr uint32_t kSmallestClass = 8, kClassStep = 4;
 
@@ -39,15 +38,6 @@ __device__ uint32_t shared_end_of(Word word) {
 // For an access through a generic pointer, the Sanitizer API may call the patch for shared memory
 // right after the one for global memory. The word's low half is then the first one's result.
 __device__ bool is_stray(Word word) { return static_cast<uint32_t>(word) == kGoOn; }
-
-__device__ uint32_t scatter(uint64_t value) {
-  return static_cast<uint32_t>(value * 0x9E3779B97F4A7C15 >> 40);
-}
-
-template <class Value>
-__device__ Value fresh(const Value& value) {
-  return *static_cast<const volatile Value*>(&value);
-}
 
 __device__ bool holds(uint64_t begin, uint64_t end, uint64_t address, uint32_t bytes) {
   return address >= begin && address < end && bytes <= end - address;
@@ -90,82 +80,26 @@ using Access = volatile Suspect;
 
 __device__ Table& table_of(const Access& access) { return *table_of(access.word); }
 
-// Null where this launch has too many. Those of earlier launches are taken over.
-__device__ Site* claim_site(const Access& access, bool& is_first) {
-  const Word key = Word{launch_of(access.word)} << (64 - kLaunchBits) |
-                   access.pc << kLaunchBits >> (kLaunchBits + 4);
+struct Log {
+  __device__ static uint32_t launch(const Access& access) { return launch_of(access.word); }
+  __device__ static Site* sites(const Access& access) { return table_of(access).sites; }
+  __device__ static uint32_t& claimed(const Access& access) {
+    return table_of(access).links.context->faults_claimed;
+  }
+  __device__ static Mailbox& mailbox(const Access& access) {
+    return *table_of(access).links.mailbox;
+  }
+
+  __device__ static void add_calls(const Access& access, volatile DeviceFault& fault) {
+    const ThreadCalls& calls = calls_of(table_of(access));
+    const bool is_own = calls.owner == thread_tag(access.word);
 #pragma unroll 1
-  for (uint32_t i = 0; i < kProbeLimit; ++i) {
-    Site& site = table_of(access).sites[(scatter(access.pc) + i) % kSiteSlots];
-    Word seen = fresh(site.key);
-    if (seen == 0 || (seen ^ key) >> (64 - kLaunchBits) != 0) {
-      const Word found = atomicCAS(&site.key, seen, key);
-      is_first = found == seen;
-      seen = is_first ? key : found;
+    for (uint32_t i = 0; i < kCallsKept; ++i) {
+      fault.calls[i].pc = is_own ? calls.calls[i].pc : 0;
+      fault.calls[i].target = is_own ? calls.calls[i].target : 0;
     }
-    if (seen == key) return &site;
   }
-  return nullptr;
-}
-
-__device__ void publish(const Access& access, Site& site) {
-  const uint32_t sequence = atomicAdd(&table_of(access).links.context->faults_claimed, 1) + 1;
-  volatile DeviceFault& fault =
-      table_of(access).links.mailbox->faults[(sequence - 1) % kFaultSlots];
-  fault.sequence = 0;
-  fault.count = 1;
-  fault.launch = launch_of(access.word);
-  fault.kind = access.kind;
-  fault.flags = access.flags;
-  fault.bytes = max(access.bytes, access.alignment);
-  fault.pc = access.pc;
-  fault.address = access.address;
-  fault.block[0] = blockIdx.x;
-  fault.block[1] = blockIdx.y;
-  fault.block[2] = blockIdx.z;
-  fault.thread[0] = threadIdx.x;
-  fault.thread[1] = threadIdx.y;
-  fault.thread[2] = threadIdx.z;
-  fault.near_address = access.near_address;
-  fault.near_bytes = access.near_bytes;
-  fault.near_pc = access.near_pc;
-  fault.near_launch = access.near_launch;
-  const ThreadCalls& calls = calls_of(table_of(access));
-  const bool is_own = calls.owner == thread_tag(access.word);
-#pragma unroll 1
-  for (uint32_t i = 0; i < kCallsKept; ++i) {
-    fault.calls[i].pc = is_own ? calls.calls[i].pc : 0;
-    fault.calls[i].target = is_own ? calls.calls[i].target : 0;
-  }
-  __threadfence_system();
-  fault.sequence = sequence;
-  atomicMax(&table_of(access).links.mailbox->published, sequence);
-  atomicExch(&site.count, 1);
-  __threadfence_system();
-  atomicExch(&site.written, Word{launch_of(access.word)} << 32 | sequence);
-}
-
-__device__ __forceinline__ void report(const Access& access) {
-  if ((access.flags & ~DeviceFault::kWrites) == 0) return;
-  bool is_first = false;
-  Site* const site = claim_site(access, is_first);
-  if (site == nullptr) return;
-  if (is_first) publish(access, *site);
-  // The access may stop the GPU, so none goes ahead until the host has been told.
-  Word written = 0;
-  bool is_written = false;
-#pragma unroll 1
-  for (uint32_t i = 0; i < kPatience && !is_written; ++i) {
-    written = fresh(site->written);
-    is_written = written != 0 && written >> 32 == launch_of(access.word);
-  }
-  if (is_first || !is_written) return;
-  const uint32_t count = atomicAdd(&site->count, 1) + 1;
-  if (count <= kExactCountLimit + 1 || count % 1024 == 0) {
-    DeviceFault* const faults = table_of(access).links.mailbox->faults;
-    atomicMax(&faults[(static_cast<uint32_t>(written) - 1) % kFaultSlots].count, count);
-  }
-}
+};
 
 // ---- The heap of malloc in kernels --------------------------------------------------------------
 
@@ -338,7 +272,7 @@ __device__ __forceinline__ void look_at_global(Access& access) {
       hint_for(table_of(access), access.pc) = slot;
     }
   }
-  report(access);
+  report<Log>(access);
 }
 
 __device__ __forceinline__ void check_global(Word word, uint64_t pc, uint64_t address,
@@ -379,7 +313,7 @@ __device__ __forceinline__ void look_at_shared(Access& access) {
   if (access.address > kSharedMask / 2) access.address -= uint64_t{kSharedMask} + 1;
   access.near_address = kSharedStart;
   access.near_bytes = end > kSharedStart ? end - kSharedStart : 0;
-  report(access);
+  report<Log>(access);
 }
 
 __device__ __forceinline__ void check_shared(Word word, uint64_t pc, uint32_t offset,
@@ -495,7 +429,7 @@ IGT_PATCH igt_free(Word word, uint64_t pc, uint64_t address) {
     count_at_site(*table->links.mailbox, access.near_pc, 0, -1, access.near_bytes);
   } else if (fresh(state_of(access).heap_is_full) == 0) {
     access.flags = is_start ? DeviceFault::kFreed : DeviceFault::kOutside;
-    report(access);
+    report<Log>(access);
   }
   return kGoOn;
 }

@@ -20,12 +20,13 @@ constexpr int64_t kDumpPatienceNs = 5 * kSecond;
 
 class GuardCheck final : public KernelCheck {
  public:
-  GuardCheck(Checker& checker, Launches& launches) : checker_(checker), launches_(launches) {
+  GuardCheck(Checker& checker, Launches& launches, bool has_pages)
+      : checker_(checker), launches_(launches), has_pages_(has_pages) {
     const std::string folder = environment_value(kDumpsVariable);
     if (!folder.empty()) dump_path_ = folder + "/" + std::to_string(checker.stream.pid);
   }
 
-  bool wants_guard_pages() const override { return true; }
+  bool wants_guard_pages() const override { return has_pages_; }
 
   void prepare(Allocation& allocation) override {
     if (allocation.memory == Memory::kPooled) {
@@ -122,13 +123,18 @@ class GuardCheck final : public KernelCheck {
 
   void say_what_is_unseen() {
     if (said_.exchange(true)) return;
+    checker_.unchecked(kPoolsNote);
+    if (!has_pages_) {
+      return checker_.unchecked(
+          "In kernels that have only red zones, all but writes just past the end of what they "
+          "were given, and those too in a graph's tensors. --check exact covers them");
+    }
     checker_.unchecked(
         "With --check guard: reads that stop short of a guard page, which is up to 511 bytes after "
         "an allocation; reads before one; reads around tensors and managed, pitched or "
         "stream-ordered memory; in graphs, writes around tensors and stream-ordered memory too; "
         "pinned memory; device variables; registered blocks; shared and local memory; and malloc "
         "in kernels");
-    checker_.unchecked(kPoolsNote);
   }
 
   std::vector<ZoneMarks*> all_marks() {
@@ -246,6 +252,7 @@ class GuardCheck final : public KernelCheck {
 
   Checker& checker_;
   Launches& launches_;
+  const bool has_pages_;
   std::string dump_path_;
   std::atomic<bool> said_ = false;
   std::atomic<uint32_t> graphs_launched_ = 0;
@@ -257,8 +264,9 @@ class GuardCheck final : public KernelCheck {
 
 }  // namespace
 
-std::unique_ptr<KernelCheck> start_guard_check(Checker& checker, Launches& launches) {
-  return std::make_unique<GuardCheck>(checker, launches);
+std::unique_ptr<KernelCheck> start_guard_check(Checker& checker, Launches& launches,
+                                               bool has_pages) {
+  return std::make_unique<GuardCheck>(checker, launches, has_pages);
 }
 
 }  // namespace igt::mem

@@ -1,4 +1,4 @@
-#include "collect/check/cuda/exact/fault_reader.h"
+#include "collect/check/cuda/faults/fault_reader.h"
 
 #include <sys/uio.h>
 
@@ -15,7 +15,16 @@ constexpr const char* kDoubtNote =
 
 bool has(const DeviceFault& fault, DeviceFault::Flag flag) { return (fault.flags & flag) != 0; }
 
-// Some systems let kernels use any memory of the process.
+// Host memory that is registered, and managed variables, have no red zone.
+std::optional<Range> drivers_range_before(uint64_t address) {
+  for (const uint64_t back : {1, 16, 64, 256}) {
+    if (const auto range = drivers_range_at(address - back)) return range;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
 bool host_can_read(uint64_t address) {
   char byte = 0;
   const iovec to{&byte, 1};
@@ -35,36 +44,37 @@ std::optional<Range> drivers_range_at(uint64_t address) {
   return Range{begin, begin + bytes};
 }
 
-// Host memory that is registered, and managed variables, have no red zone.
-std::optional<Range> drivers_range_before(uint64_t address) {
-  for (const uint64_t back : {1, 16, 64, 256}) {
-    if (const auto range = drivers_range_at(address - back)) return range;
-  }
-  return std::nullopt;
+// A graph's kernel has the bounds of a block that its pool has long taken back.
+AllocationFacts FaultReader::allocation_with_bounds(const DeviceFault& fault, Tick tick) {
+  const auto registry = checker_.registry();
+  const Allocation* same = nullptr;
+  registry->for_each([&](const Allocation& each) {
+    if (each.address == fault.near_address && each.bytes == fault.near_bytes && each.born <= tick &&
+        (same == nullptr || (!same->is_live_at(tick) && each.is_live_at(tick))))
+      same = &each;
+  });
+  if (same != nullptr) return same->facts_at(0);
+  const uint64_t last = fault.near_address + std::max<uint64_t>(fault.near_bytes, 1) - 1;
+  const auto nearest =
+      target_of(*registry, std::clamp(fault.address, fault.near_address, last), tick);
+  if (nearest && (fault.near_bytes == 0 || nearest->is_live_at(tick)))
+    return nearest->facts_at(tick);
+  return {fault.near_address,
+          fault.near_bytes,
+          0,
+          0,
+          fault.near_bytes > 0 ? Memory::kForeign : Memory::kNone,
+          0};
 }
 
-const KernelCode* code_of(const Launch& launch) {
-  return static_cast<const KernelCode*>(launch.code.get());
-}
-
-// In a graph, the id may be that of a later node.
-std::optional<Launch> launch_at(Launches& launches, uint32_t id, uint64_t pc) {
-  auto named = launches.find(id);
-  for (auto each = named; each && each->is_node; each = launches.find(--id)) {
-    if (pc - code_of(*each)->start < code_of(*each)->bytes) return each;
-  }
-  return named;
-}
-
-}  // namespace
-
-uint32_t FaultReader::stack_at(uint32_t launch, uint64_t pc, const CallRecord* calls) {
-  const auto found = launch_at(launches_, launch, pc);
-  return found && found->code ? modules_.stack_at(*code_of(*found), pc, calls) : 0;
-}
-
-FaultReader::Verdict FaultReader::judge_global(const DeviceFault& fault, const Launch& launch,
+FaultReader::Verdict FaultReader::judge_global(const DeviceFault& fault,
+                                               const FaultPlaces::Source& source,
                                                bool may_ask_driver, MemoryError& message) {
+  const Launch& launch = source.launch;
+  if (has(fault, DeviceFault::kHasBounds)) {
+    message.allocation = allocation_with_bounds(fault, launch.tick);
+    return Verdict::kFault;
+  }
   if (has(fault, DeviceFault::kInZone)) {
     message.allocation = checker_.registry()
                              ->overrun_in_graph(fault.address, fault.bytes, fault.near_launch)
@@ -92,9 +102,7 @@ FaultReader::Verdict FaultReader::judge_global(const DeviceFault& fault, const L
       near.memory != Memory::kNone &&
       (fault.address / kPageBytes == near.address / kPageBytes ||
        fault.address / kPageBytes == (near.address + near.bytes) / kPageBytes);
-  const KernelCode* code = code_of(launch);
-  const bool may_be_literal = !has(fault, DeviceFault::kWrites) &&
-                              (code == nullptr || !code->module || code->module->has_unnamed_data);
+  const bool may_be_literal = !has(fault, DeviceFault::kWrites) && source.has_unnamed_data;
   const bool beside_variable =
       near.memory == Memory::kVariable && fault.address - near.address < near.bytes + sizeof(Range);
   if (beside_variable && !may_be_literal) return Verdict::kFault;
@@ -112,42 +120,52 @@ FaultReader::Verdict FaultReader::judge_global(const DeviceFault& fault, const L
     return Verdict::kFault;
   }
   const bool is_slack = in_same_page && can_leak(near.memory);
-  const bool may_be_argument = code != nullptr && code->module && code->module->launches_kernels;
-  return (has(fault, DeviceFault::kWrites) && !may_be_argument) || is_slack ? Verdict::kFault
-                                                                            : Verdict::kDoubtful;
+  return (has(fault, DeviceFault::kWrites) && !source.launches_kernels) || is_slack
+             ? Verdict::kFault
+             : Verdict::kDoubtful;
 }
 
 FaultReader::Finding FaultReader::judge(const DeviceFault& fault, bool may_ask_driver) {
   Finding finding;
   finding.sequence = fault.sequence;
-  const auto launch = launch_at(launches_, fault.launch, fault.pc);
-  if (!launch) {
+  auto source = places_.source_of(fault.launch, fault.pc);
+  if (!source) {
     checker_.withhold_verdict(
         "igt read of some accesses over 65,000 launches too late to judge them");
     return finding;
   }
+  Launch* const launch = &source->launch;
   if (launch->kernel && !launch->kernel->selected) return finding;
   MemoryError& message = finding.message;
   finding.kernel = launch->symbol();
   finding.tick = launch->tick;
   finding.verdict = Verdict::kFault;
   if (fault.kind == DeviceFault::kGlobal) {
-    finding.verdict = judge_global(fault, *launch, may_ask_driver, message);
+    if (fault.near_address != 0) launch->arguments = {fault.near_address};
+    finding.verdict = judge_global(fault, *source, may_ask_driver, message);
+    // The program has not run as it would have, whatever the host makes of the address.
+    if (has(fault, DeviceFault::kSkipped)) finding.verdict = Verdict::kFault;
     if (finding.verdict == Verdict::kNoFault) return finding;
-  } else if (fault.kind == DeviceFault::kShared) {
-    if (!code_of(*launch)->shared_end) finding.verdict = Verdict::kNoFault;
-    message.allocation = {fault.near_address, fault.near_bytes, 0, 0, Memory::kShared, 0};
+  } else if (fault.kind == DeviceFault::kShared || fault.kind == DeviceFault::kLocal) {
+    if (!source->has_known_shared) finding.verdict = Verdict::kNoFault;
+    message.allocation = {fault.near_address,
+                          fault.near_bytes,
+                          0,
+                          0,
+                          fault.kind == DeviceFault::kShared ? Memory::kShared : Memory::kLocal,
+                          0};
   } else if (fault.near_address != 0) {
     message.allocation = {fault.near_address,
                           fault.near_bytes,
-                          stack_at(fault.near_launch, fault.near_pc, nullptr),
+                          places_.stack_at(fault.near_launch, fault.near_pc, nullptr),
                           0,
                           Memory::kKernelHeap,
                           has(fault, DeviceFault::kFreed)};
   }
   const bool writes = has(fault, DeviceFault::kWrites);
   message.found_by = FoundBy::kPatch;
-  message.flags = MemoryError::kHasAddress | MemoryError::kHasThread;
+  message.flags = MemoryError::kHasAddress | MemoryError::kHasThread |
+                  (has(fault, DeviceFault::kSkipped) ? MemoryError::kSkipped : 0);
   if (fault.kind == DeviceFault::kHeapFree) {
     message.kind =
         has(fault, DeviceFault::kFreed) ? FaultKind::kDoubleFree : FaultKind::kInvalidFree;
@@ -161,7 +179,7 @@ FaultReader::Finding FaultReader::judge(const DeviceFault& fault, bool may_ask_d
   message.address = fault.address;
   message.bytes = fault.bytes;
   message.host_stack = launch->stack;
-  message.device_stack = stack_at(fault.launch, fault.pc, fault.calls);
+  message.device_stack = places_.stack_at(fault.launch, fault.pc, fault.calls);
   std::copy_n(fault.block, 3, message.block.begin());
   std::copy_n(fault.thread, 3, message.thread.begin());
   return finding;
@@ -177,6 +195,11 @@ bool FaultReader::read(const Mailbox& mailbox, bool may_ask_driver) {
     checker_.withhold_verdict(
         "A graph that was updated or put together from others reuses a pool's memory, and igt "
         "cannot tell which blocks its kernels were given");
+  }
+  if (__atomic_load_n(&mailbox.was_stuck, __ATOMIC_RELAXED) != 0) {
+    checker_.withhold_verdict(
+        "igt stopped a kernel that had repeated a skipped access for 10 seconds, since it may have "
+        "been waiting for the result");
   }
   if (published == 0) return false;
   findings_.resize(kFaultSlots);
@@ -224,7 +247,7 @@ void FaultReader::finish(const Mailbox& mailbox) {
   for (const MallocSite& site : mailbox.mallocs) {
     if (site.count > 0)
       checker_.announce_sum(Memory::kKernelHeap, site.bytes, site.count,
-                            stack_at(site.launch, site.pc, nullptr));
+                            places_.stack_at(site.launch, site.pc, nullptr));
   }
 }
 

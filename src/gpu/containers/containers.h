@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "gpu/kernels/member.h"
+#include "gpu/containers/member.h"
 
 namespace igt {
 

@@ -1,4 +1,4 @@
-#include "gpu/kernels/unpack.h"
+#include "gpu/containers/unpack.h"
 
 #include <fmt/core.h>
 #include <lz4.h>

@@ -1,11 +1,11 @@
-#include "gpu/kernels/member.h"
+#include "gpu/containers/member.h"
 
 #include <ar.h>
 
 #include "base/strings.h"
 #include "gpu/binary/elf_image.h"
-#include "gpu/kernels/containers.h"
-#include "gpu/kernels/ptx.h"
+#include "gpu/containers/containers.h"
+#include "gpu/ptx/reader.h"
 
 namespace igt {
 namespace {
@@ -133,7 +133,7 @@ bool has_section_table(std::string_view elf) {
 }
 
 FileKind find_outside_archive(std::string_view bytes, MemberSink& sink) {
-  if (is_gpu_elf(bytes) || looks_like_ptx(bytes)) {
+  if (is_gpu_elf(bytes) || ptx::looks_like_ptx(bytes)) {
     Member member;
     if (!is_gpu_elf(bytes)) member.kind = Member::Kind::kPtx;
     sink.found(member, bytes, bytes);

@@ -2,7 +2,7 @@
 #include <zstd.h>
 
 #include "base/strings.h"
-#include "gpu/kernels/containers.h"
+#include "gpu/containers/containers.h"
 
 namespace igt {
 

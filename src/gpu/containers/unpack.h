@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "gpu/kernels/member.h"
+#include "gpu/containers/member.h"
 
 struct ZSTD_DCtx_s;
 

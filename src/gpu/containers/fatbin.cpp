@@ -1,4 +1,4 @@
-#include "gpu/kernels/containers.h"
+#include "gpu/containers/containers.h"
 
 namespace igt {
 namespace {
@@ -58,6 +58,7 @@ size_t read_fatbin(std::string_view bytes, MemberSink& sink) {
     member.kind = kind_of(entry);
     member.packing = has(kZstd) ? Packing::kZstd : has(kLz4) ? Packing::kLz4 : Packing::kPlain;
     member.suffix = has(kArchitectureSpecific) ? 'a' : has(kFamilySpecific) ? 'f' : '\0';
+    member.sm = entry.sm;
     member.unpacked_bytes = entry.unpacked_bytes;
     sink.attempt([&] {
       sink.found(member,

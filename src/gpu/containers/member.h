@@ -24,7 +24,8 @@ struct Member {
 
   Kind kind = Kind::kElf;
   Packing packing = Packing::kPlain;
-  char suffix = 0;  // of its target, where the container states one
+  char suffix = 0;  // these two of its target, where the container states one
+  uint32_t sm = 0;
   uint64_t offset = 0, bytes = 0;
   uint64_t unpacked_bytes = 0;
   uint64_t container = 0;  // the offset of its fatbin

@@ -3,7 +3,7 @@
 #include <charconv>
 
 #include "base/strings.h"
-#include "gpu/kernels/containers.h"
+#include "gpu/containers/containers.h"
 
 namespace igt {
 namespace {

@@ -1,0 +1,212 @@
+#include "collect/check/cuda/inline/inline_check.h"
+
+#include <chrono>
+
+namespace igt::mem {
+
+static_assert(kLaunchBits == Launches::kIdBits);
+
+uint64_t id_of_stream(CUstream stream) {
+  unsigned long long id = 0;
+  return driver().id_of_stream(stream, &id) == CUDA_SUCCESS ? id + 1 : 0;
+}
+
+InlineCheck::InlineCheck(Checker& checker, Launches& launches, Progress& progress,
+                         std::unique_ptr<KernelCheck> rest)
+    : kernels(checker, progress),
+      coverage(checker),
+      checker_(checker),
+      launches_(launches),
+      rest_(std::move(rest)) {}
+
+DeviceLog& InlineCheck::log() {
+  CUcontext handle = driver().context();
+  const auto known = [&] {
+    const std::lock_guard lock(contexts_mutex_);
+    const auto found = contexts_.find(handle);
+    return found != contexts_.end() ? found->second.get() : nullptr;
+  };
+  if (Context* context = known()) return context->log;
+  const std::lock_guard making(making_);
+  if (Context* context = known()) return context->log;
+  const auto made = std::make_shared<Context>(*this);
+  const std::lock_guard lock(contexts_mutex_);
+  return (contexts_[handle] = made)->log;
+}
+
+std::vector<std::shared_ptr<InlineCheck::Context>> InlineCheck::all_contexts() {
+  std::vector<std::shared_ptr<Context>> all;
+  const std::lock_guard lock(contexts_mutex_);
+  for (const auto& entry : contexts_) {
+    if (entry.second->log.address() != 0) all.push_back(entry.second);
+  }
+  return all;
+}
+
+// Only the Sanitizer API follows the blocks of malloc in kernels.
+std::string InlineCheck::why_not_here(const RewrittenKernel& kernel) {
+  if (!kernel.code) return kernel.why_not;
+  if (kernel.code->uses_heap && !sees_nodes())
+    checker_.unchecked("The blocks of malloc in kernels, which only --check exact follows");
+  if (!sees_nodes()) return {};
+  if (kernel.code->uses_heap) return has_heap_ = true, "it calls malloc or free";
+  return has_heap_ && kernel.code->looks_up ? "it may use what another kernel got from malloc" : "";
+}
+
+void InlineCheck::give_up(Plan& plan, const std::string& why) {
+  plan.arguments.reset();
+  plan.entry = &coverage.entry(
+      *plan.kernel->kernel, sees_nodes() ? CheckMethod::kSanitizer : CheckMethod::kRedZones, why);
+}
+
+InlineCheck::Plan InlineCheck::plan(const std::shared_ptr<const Kernel>& kernel,
+                                    const KernelCall& call, bool whole_pools,
+                                    const CapturedBounds& captured) {
+  const DeviceLog& own_log = log();
+  Plan made;
+  made.kernel = kernels.find(kernel, own_log);
+  std::string why = why_not_here(*made.kernel);
+  if (why.empty() && own_log.address() == 0) why = "the GPU had no room for igt's tables";
+  if (why.empty() && in_allocator) why = "an allocator launched it";
+  if (why.empty())
+    why = (made.build = kernels.build_for(*made.kernel, call.shape, own_log)).failure;
+  if (why.empty()) made.arguments = Arguments::copy(*kernel, call.parameters, call.extra);
+  if (!made.arguments) return give_up(made, why.empty() ? "it lacks arguments" : why), made;
+  rest_->learn_variables();
+  made.arguments->add_bounds(checker_, *made.kernel, own_log, rules(whole_pools), captured);
+  made.check = {own_log.address(),    0, 0, 0, made.kernel->number, made.build.shared_start,
+                made.build.shared_end};
+  made.entry = &coverage.entry(*kernel, CheckMethod::kInline, made.kernel->unchecked);
+  if (made.build.is_new) {
+    checker_.unchecked(kPoolsNote);
+    for (const std::string& name : made.kernel->code->unchecked)
+      checker_.unchecked("In kernels with inline checks, the accesses of " + name);
+    if (checker_.settings.skips_shared)
+      checker_.unchecked("Accesses to shared memory, since --no-shared was given");
+  }
+  return made;
+}
+
+CUresult InlineCheck::launch_planned(Plan& plan, Launch& launch, CUstream stream,
+                                     const KernelCall& call) {
+  std::shared_ptr<DeviceTables> tables;
+  std::unique_lock<std::mutex> lock;
+  if (plan.needs_tables()) {
+    tables = log().tables_for(id_of_stream(stream));
+    lock = std::unique_lock(tables->mutex);
+    if (!tables->update(checker_, launch.whole_pools, stream)) return CUDA_ERROR_OUT_OF_MEMORY;
+    plan.check.tables = tables->address();
+  }
+  launches_.add(launch);
+  plan.check.launch = Launches::id_of(launch.tick);
+  const CUresult result =
+      call.run(plan.build.function, plan.arguments->pointers(plan.check), nullptr);
+  if (tables) tables->after_use(stream);
+  return result;
+}
+
+CUresult InlineCheck::launch_kernel(Launch& launch, CUstream stream, const KernelCall& call) {
+  const auto as_it_is = [&] { return call.run(call.function, call.parameters, call.extra); };
+  if (!launch.kernel->selected || driver().context() == nullptr)
+    return rest_->launch(launch, stream, as_it_is);
+  Plan made;
+  {
+    const OwnCalls own;
+    const TrackedCall tracked;
+    made = plan(launch.kernel, call, launch.whole_pools);
+    const CUresult result =
+        made.arguments ? launch_planned(made, launch, stream, call) : CUDA_SUCCESS;
+    // The program's own kernel then gives the error, if it is to have one.
+    if (result != CUDA_SUCCESS)
+      give_up(made, "its launch with checks failed with " + driver().name_of(result));
+  }
+  if (made.arguments) {
+    launch.runs = {{launch.kernel, nullptr, made.kernel->number}};
+    checker_.count_launch(true);
+  } else if (const CUresult result = rest_->launch(launch, stream, as_it_is)) {
+    return result;
+  }
+  coverage.count(*made.entry);
+  return CUDA_SUCCESS;
+}
+
+std::optional<FaultPlaces::Source> InlineCheck::source_of(uint32_t launch, uint64_t pc) {
+  const auto kernel = kernels.by_number(static_cast<uint32_t>(pc >> kKernelShift));
+  auto made = launches_.find(launch);
+  if (!kernel || !made) return std::nullopt;
+  made->kernel = kernel->kernel;
+  return Source{*made};
+}
+
+uint32_t InlineCheck::stack_at(uint32_t /*launch*/, uint64_t pc, const CallRecord* calls) {
+  const auto kernel = kernels.by_number(static_cast<uint32_t>(pc >> kKernelShift));
+  if (!kernel) return 0;
+  const std::vector<ptx::Site>& all = kernel->code->sites;
+  std::vector<ptx::Site> sites;
+  uint64_t site = pc % (uint64_t{1} << kKernelShift) >> kSiteShift;
+  for (size_t i = 0; site != 0 && site < all.size(); ++i) {
+    sites.push_back(all[site]);
+    site = calls != nullptr && i < kCallsKept ? calls[i].pc : 0;
+  }
+  return kernels.stack_of(*kernel, sites);
+}
+
+uint32_t InlineCheck::stack_of_traps(const KernelRun& run) {
+  const auto kernel = kernels.by_number(run.rewritten);
+  if (!kernel) return rest_->stack_of_traps(run);
+  const std::lock_guard lock(reading_);
+  return kernel->code->traps.empty() ? 0 : kernels.stack_of(*kernel, kernel->code->traps);
+}
+
+void InlineCheck::read_faults() {
+  const std::lock_guard lock(reading_);
+  for (const auto& context : all_contexts()) {
+    context->reader.read(*context->log.mailbox(), true);
+  }
+}
+
+CUresult InlineCheck::collect() {
+  coverage.send();
+  read_faults();
+  return rest_->collect();
+}
+
+void InlineCheck::gpu_went_on() {
+  rest_->gpu_went_on();
+  const std::lock_guard lock(reading_);
+  for (const auto& context : all_contexts()) context->reader.drop_doubts();
+}
+
+bool InlineCheck::explain_stop(bool of_memory) {
+  {
+    const std::lock_guard lock(reading_);
+    for (const auto& context : all_contexts()) {
+      if ((of_memory && context->reader.report_doubts()) || context->log.mailbox()->was_stuck != 0)
+        return true;
+    }
+  }
+  return rest_->explain_stop(of_memory);
+}
+
+void InlineCheck::before_end(CUcontext context) {
+  rest_->before_end(context);
+  collect();
+  if (context == nullptr) gpu_went_on();
+}
+
+void InlineCheck::before_unload(void* handle) {
+  kernels.unload(handle, [&] { read_faults(); });
+}
+
+void InlineCheck::context_ended(CUcontext handle) {
+  // The thread that is reading may be waiting for the driver, which is waiting for this one.
+  const std::unique_lock reading(reading_, std::chrono::seconds(2));
+  std::unique_lock lock(contexts_mutex_);
+  const auto context = contexts_.extract(handle);
+  lock.unlock();
+  if (reading && context && context.mapped()->log.address() != 0)
+    context.mapped()->reader.read(*context.mapped()->log.mailbox(), false);
+  kernels.context_ended(handle);
+}
+
+}  // namespace igt::mem

@@ -1,0 +1,90 @@
+#pragma once
+
+#include "collect/check/cuda/faults/fault_reader.h"
+#include "collect/check/cuda/inline/arguments.h"
+#include "collect/check/cuda/inline/coverage.h"
+#include "collect/check/cuda/kernel_check.h"
+
+namespace igt::mem {
+
+// The program's launch of a kernel, which `run` makes with that function and those arguments.
+struct KernelCall {
+  CUfunction function;
+  void **parameters, **extra;
+  LaunchShape shape;
+  std::function<CUresult(CUfunction, void**, void**)> run;
+};
+
+// Launches each kernel that has PTX with checks written into it, and leaves the others to `rest`.
+class InlineCheck final : public KernelCheck, FaultPlaces {
+ public:
+  // What is launched for one of the program's kernels.
+  struct Plan {
+    std::shared_ptr<RewrittenKernel> kernel;
+    RewrittenKernel::Build build;
+    std::optional<Arguments> arguments;  // nothing where the program's own is launched
+    ptx::CheckArguments check{};
+    Coverage::Entry* entry = nullptr;
+
+    bool needs_tables() const { return kernel->code->looks_up || arguments->has_unknown_bounds; }
+  };
+
+  InlineCheck(Checker& checker, Launches& launches, Progress& progress,
+              std::unique_ptr<KernelCheck> rest);
+
+  CUresult launch_kernel(Launch& launch, CUstream stream, const KernelCall& call);
+
+  // These are for the current context.
+  DeviceLog& log();
+  Plan plan(const std::shared_ptr<const Kernel>& kernel, const KernelCall& call, bool whole_pools,
+            const CapturedBounds& captured = {});
+  void give_up(Plan& plan, const std::string& why);
+  PoolRules rules(bool whole_pools) const { return {whole_pools, sees_nodes()}; }
+
+  void before_unload(void* handle);
+
+  bool sees_nodes() const override { return rest_->sees_nodes(); }
+  CUresult launch(Launch& launch, CUstream stream, const std::function<CUresult()>& run) override {
+    return rest_->launch(launch, stream, run);
+  }
+  void prepare(Allocation& allocation) override { rest_->prepare(allocation); }
+  void before_free(const Allocation& allocation, bool stays) override {
+    rest_->before_free(allocation, stays);
+  }
+  void context_ended(CUcontext context) override;
+  void before_end(CUcontext context) override;
+  CUresult collect() override;
+  void gpu_went_on() override;
+  bool explain_stop(bool of_memory) override;
+  uint32_t stack_of_traps(const KernelRun& run) override;
+
+  RewrittenKernels kernels;
+  Coverage coverage;
+
+ private:
+  struct Context {
+    explicit Context(InlineCheck& owner) : reader(owner.checker_, owner) {}
+    DeviceLog log;
+    FaultReader reader;
+  };
+
+  std::optional<Source> source_of(uint32_t launch, uint64_t pc) override;
+  uint32_t stack_at(uint32_t launch, uint64_t pc, const CallRecord* calls) override;
+  std::vector<std::shared_ptr<Context>> all_contexts();
+  std::string why_not_here(const RewrittenKernel& kernel);
+  CUresult launch_planned(Plan& plan, Launch& launch, CUstream stream, const KernelCall& call);
+  void read_faults();
+
+  Checker& checker_;
+  Launches& launches_;
+  const std::unique_ptr<KernelCheck> rest_;
+  std::atomic<bool> has_heap_ = false;
+  std::mutex making_, contexts_mutex_;  // only the first is held over calls of the driver
+  std::map<CUcontext, std::shared_ptr<Context>> contexts_;
+  std::timed_mutex reading_;
+};
+
+// 0 where the driver does not know the stream.
+uint64_t id_of_stream(CUstream stream);
+
+}  // namespace igt::mem

@@ -1,0 +1,208 @@
+// The functions that a kernel with inline checks calls: see gpu/ptx/check_layout.h. Their PTX joins
+// each such kernel's, and their registers count toward its own, so they keep little in registers.
+#include "collect/check/cuda/faults/publishing.h"
+#include "collect/check/cuda/inline/device_layout.h"
+
+using namespace igt::mem;
+using igt::ptx::Bounds;
+using igt::ptx::CheckArguments;
+using igt::ptx::Test;
+
+extern "C" __device__ uint32_t igt_is_shared(uint64_t address);
+
+// NOLINTBEGIN(performance-no-int-to-ptr)
+namespace {
+
+constexpr int64_t kHighestAddress = int64_t{1} << 57;
+constexpr int64_t kReachOfStack = 512 << 10;
+constexpr int64_t kOffsetInBlock = 0xFFFFFF;
+constexpr uint32_t kStuckCount = 1 << 20, kStuckSeconds = 12;
+
+struct Suspect : igt::ptx::Request {
+  uint64_t pc, near_address, near_bytes, near_pc;
+  uint32_t alignment, kind, flags, near_launch;
+  int64_t next;  // to look up
+};
+static_assert(sizeof(Suspect) <= igt::ptx::kRequestBytes);
+using Access = volatile Suspect;
+
+#define IGT_INLINE __device__ __forceinline__
+
+IGT_INLINE Access& access_at(uint32_t place) {
+  return *static_cast<Access*>(__cvta_local_to_generic(place));
+}
+
+template <class Value>
+IGT_INLINE Value* global_at(uint64_t address) {
+  return static_cast<Value*>(__cvta_global_to_generic(address));
+}
+
+IGT_INLINE const CheckArguments& arguments_of(const Access& access) {
+  return *reinterpret_cast<const CheckArguments*>(access.arguments);
+}
+
+IGT_INLINE Test test_of(const Access& access) {
+  const uint64_t word = access.test;
+  Test test;
+  memcpy(&test, &word, sizeof test);
+  return test;
+}
+
+IGT_INLINE const igt::ptx::GraphState* graph_of(const Access& access) {
+  return global_at<igt::ptx::GraphState>(arguments_of(access).graph);
+}
+
+IGT_INLINE const InlineTables* tables_of(const Access& access) {
+  return global_at<InlineTables>(arguments_of(access).tables);
+}
+
+struct Log {
+  IGT_INLINE static InlineLog& of(const Access& access) {
+    return *global_at<InlineLog>(arguments_of(access).log);
+  }
+  IGT_INLINE static uint32_t launch(const Access& access) { return access.near_launch; }
+  IGT_INLINE static Site* sites(const Access& access) { return of(access).sites; }
+  IGT_INLINE static uint32_t& claimed(const Access& access) { return of(access).faults_claimed; }
+  IGT_INLINE static Mailbox& mailbox(const Access& access) {
+    return *global_at<Mailbox>(of(access).mailbox);
+  }
+
+  IGT_INLINE static void add_calls(const Access& access, volatile DeviceFault& fault) {
+#pragma unroll 1
+    for (uint32_t i = 0; i < kCallsKept; ++i) {
+      const uint32_t shift = i * igt::ptx::kCallerBits;
+      fault.calls[i].pc = shift < 64 ? static_cast<uint16_t>(access.callers >> shift) : 0;
+    }
+  }
+};
+
+// The range that has the address, or ends at it.
+IGT_INLINE Bounds range_at(const InlineTables::Copy& table, int64_t address) {
+  const Range* const ranges = global_at<Range>(table.ranges);
+  const Range range = ranges[slot_for(global_at<DirectoryEntry>(table.directory), ranges, address)];
+  const Bounds bounds{static_cast<int64_t>(range.begin),
+                      static_cast<int64_t>(range.end & ~kHasZones)};
+  return bounds.low <= address && address <= bounds.high ? bounds : Bounds{};
+}
+
+IGT_INLINE void take_shared_window(Access& access, int64_t start) {
+  uint32_t dynamic_bytes;
+  asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(dynamic_bytes));
+  access.low = start;
+  access.high = start + arguments_of(access).shared_end + dynamic_bytes;
+}
+
+IGT_INLINE bool is_inside(const Access& access) {
+  return access.address >= access.low && access.address <= access.high - access.bytes;
+}
+
+IGT_INLINE void find_bounds(Access& access) {
+  if (igt_is_shared(access.address) != 0)
+    return take_shared_window(access, access.address & ~kOffsetInBlock);
+  const auto* const pointer = reinterpret_cast<const void*>(access.address);
+  const bool is_own = __isLocal(pointer) != 0 || __isGridConstant(pointer) != 0;
+  access.low = is_own ? access.address - kReachOfStack : 0;
+  access.high = is_own ? access.address + kReachOfStack : 0;
+  if (is_own || arguments_of(access).tables == 0) return;
+  // Ranges with nothing between them, such as the mappings of one reservation, count as one.
+#pragma unroll 1
+  for (access.next = access.root;;) {
+    const Bounds found = range_at(tables_of(access)->valid, access.next);
+    if (found.high == 0) {
+      if (access.high != 0 || access.next == access.address) return;
+      access.next = access.address;
+      continue;
+    }
+    if (access.high == 0) access.low = access.high = found.low;
+    if (found.low == access.high) {
+      access.high = found.high;
+    } else if (found.high == access.low) {
+      access.low = found.low;
+    } else {
+      return;
+    }
+    if (is_inside(access) || found.low == found.high) return;
+    access.next = access.address < access.low ? access.low - 1 : access.high;
+  }
+}
+
+// Whether its bounds must be looked up.
+IGT_INLINE bool take_given_bounds(Access& access) {
+  const Test::Kind kind = test_of(access).kind;
+  access.kind = kind == Test::kLocal                                   ? DeviceFault::kLocal
+                : kind == Test::kShared || kind == Test::kSharedWindow ? DeviceFault::kShared
+                                                                       : DeviceFault::kGlobal;
+  if (kind == Test::kDynamic) return true;
+  if (kind == Test::kSharedWindow) {
+    take_shared_window(access, 0);
+  } else if (kind == Test::kArgument) {
+    const auto* const all = reinterpret_cast<const Bounds*>(&arguments_of(access) + 1);
+    access.root = access.low = all[test_of(access).origin].low;
+    access.high = all[test_of(access).origin].high;
+    return access.high == 0 || (arguments_of(access).graph != 0 && graph_of(access)->is_stale != 0);
+  } else {
+    access.low = access.root;
+    access.high = access.root + access.root_bytes;
+  }
+  return false;
+}
+
+IGT_INLINE bool should_skip(const Access& access) {
+  if (test_of(access).has_happened) return false;
+  if ((access.flags & DeviceFault::kMisaligned) != 0) return true;
+  // What only ends outside is still in the same page, and its other bytes are of use.
+  if (access.address >= access.low && access.address < access.high)
+    return access.bytes > access.alignment ||
+           (test_of(access).writes && !test_of(access).is_atomic);
+  // Memory that igt has no record of may be the program's all the same.
+  return access.high != 0 || access.address >= kHighestAddress ||
+         access.address < static_cast<int64_t>(Log::of(access).lowest_address) ||
+         (arguments_of(access).tables != 0 &&
+          range_at(tables_of(access)->owned, access.address).high > access.address);
+}
+
+IGT_INLINE void describe(Access& access) {
+  if (test_of(access).writes) access.flags |= DeviceFault::kWrites;
+  if (should_skip(access)) access.flags |= DeviceFault::kSkipped;
+  if (access.high != 0 || access.kind != DeviceFault::kGlobal)
+    access.flags |= DeviceFault::kHasBounds;
+  if (test_of(access).kind == Test::kSharedWindow ||
+      (access.kind == DeviceFault::kGlobal && igt_is_shared(access.address) != 0)) {
+    access.kind = DeviceFault::kShared;
+    access.low += arguments_of(access).shared_start;
+  }
+  access.near_address = access.high != 0 ? access.low : access.root;
+  access.near_bytes = access.high > access.low ? access.high - access.low : 0;
+  access.near_launch =
+      arguments_of(access).graph != 0 ? graph_of(access)->launch : arguments_of(access).launch;
+  access.pc = uint64_t{arguments_of(access).kernel} << kKernelShift | uint64_t{test_of(access).site}
+                                                                          << kSiteShift;
+}
+
+}  // namespace
+
+extern "C" __device__ __noinline__ void igt_find_bounds(uint32_t place) {
+  access_at(place).bytes = 1;
+  find_bounds(access_at(place));
+}
+
+extern "C" __device__ __noinline__ uint32_t igt_judge(uint32_t place) {
+  Access& access = access_at(place);
+  if (take_given_bounds(access)) find_bounds(access);
+  access.alignment = test_of(access).alignment;
+  const bool is_aligned = (access.address & (access.alignment - 1)) == 0;
+  if (is_aligned && is_inside(access)) return 0;
+  access.flags = is_aligned ? DeviceFault::kOutside : DeviceFault::kMisaligned;
+  describe(access);
+  const Site* const site = report<Log>(access);
+  if ((access.flags & DeviceFault::kSkipped) == 0) return 0;
+  // A loop may wait for what a skipped access will never give.
+  if (site != nullptr && fresh(site->count) > kStuckCount &&
+      seconds_now() - fresh(site->first_second) >= kStuckSeconds) {
+    Log::mailbox(access).was_stuck = 1;
+    __threadfence_system();
+    __trap();
+  }
+  return 1;
+}
+// NOLINTEND(performance-no-int-to-ptr)

@@ -1,0 +1,65 @@
+// What a kernel with bounds checks, the functions that it calls when one fails, and the host share.
+#pragma once
+
+#include <cstdint>
+
+namespace igt::ptx {
+
+// `high` is 0 where they are not known.
+struct Bounds {
+  int64_t low, high;
+};
+
+// Of a graph, whose kernels have their arguments from long before.
+struct GraphState {
+  uint32_t launch;
+  uint32_t is_stale;  // memory that their bounds describe has been freed
+};
+
+// The parameter that is added to a kernel. The Bounds of each of its origins follow.
+struct CheckArguments {
+  uint64_t log, tables;  // only for the called functions
+  uint64_t graph;        // the address of a GraphState, or 0
+  uint32_t launch, kernel;
+  uint32_t shared_start, shared_end;  // of its static shared memory
+};
+
+constexpr uint32_t kMostOrigins = 128;
+constexpr uint32_t kSiteBits = 24, kCallerBits = 16;
+
+// One access, as a constant.
+struct Test {
+  enum Kind : uint8_t { kArgument, kDynamic, kVariable, kShared, kSharedWindow, kLocal };
+
+  uint32_t site : kSiteBits;
+  uint32_t origin : 8;  // for kArgument
+  Kind kind;
+  uint8_t alignment;
+  bool writes : 1, is_atomic : 1;
+  bool has_happened : 1;  // so it is too late to skip it
+  uint8_t unused;
+};
+static_assert(sizeof(Test) == sizeof(uint64_t));
+
+// ptxas adds a called function's registers to its caller's, and does not know that these calls are
+// rare. So what they are given, and all that they keep, is in local memory.
+struct Request {
+  uint64_t arguments;  // the generic address of the CheckArguments
+  uint64_t callers;    // the sites of the latest calls, the innermost in its lowest bits
+  uint64_t test;
+  int64_t address, root;  // a variable starts at `root`
+  uint32_t bytes, root_bytes;
+  int64_t low, high;
+};
+constexpr uint32_t kRequestBytes = 128;  // the rest is for the function
+
+// The kernel calls two functions, which must be given with it. Each takes the local address of a
+// Request, in 32 bits.
+//
+// - igt_find_bounds sets `low` and `high` to those of the allocation that `root` points into, or
+//   else of the one that has `address`.
+// - igt_judge reports the access if it is bad, and returns 1 if it is to be skipped.
+//
+// They may call `uint32_t igt_is_shared(address)`, which knows of clusters where the target does.
+
+}  // namespace igt::ptx

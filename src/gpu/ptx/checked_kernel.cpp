@@ -1,0 +1,139 @@
+#include "gpu/ptx/checked_kernel.h"
+
+#include <fmt/core.h>
+
+#include "base/bytes.h"
+#include "gpu/ptx/check_layout.h"
+#include "gpu/ptx/passes.h"
+
+namespace igt::ptx {
+namespace {
+
+void describe(const Program& program, CheckedKernel& kernel) {
+  for (const Function& function : program.functions) {
+    for (const Statement& each : function.body) {
+      const std::string_view name = each.name();
+      if (name == "trap") {
+        kernel.traps.push_back(
+            {function.unit, each.line, static_cast<uint32_t>(kernel.functions.size())});
+      }
+      kernel.sets_registers |= name == "setmaxnreg";
+      const bool sees_others = each.has("volatile") || each.has("acquire") || each.has("relaxed") ||
+                               each.has("cv") || each.has("cg");
+      kernel.may_wait |= !each.has("shared") && (name == "atom" || (name == "ld" && sees_others));
+    }
+    kernel.functions.emplace_back(function.source->name);
+  }
+  for (const auto& [name, symbol] : program.symbols) {
+    if (symbol.is_dynamic)
+      kernel.dynamic_shared_alignment =
+          std::max({kernel.dynamic_shared_alignment, symbol.alignment, 16U});
+  }
+  for (const auto& [name, declaration] : program.externs)
+    kernel.uses_heap |= name != "vprintf" && name != "__assertfail";
+}
+
+std::string functions_of(std::string_view module) {
+  std::string text;
+  Reader reader(module);
+  while (const auto each = reader.next()) {
+    if (each->kind == Declaration::kFunction && !each->is_extern)
+      text.append(each->text.substr(static_cast<size_t>(each->word.data() - each->text.data()))) +=
+          '\n';
+  }
+  return text;
+}
+
+// Only from PTX 8.1 on may a kernel have over 4 KiB of them.
+bool has_many_parameters(const Function& kernel, const BoundsChecks& checks) {
+  uint64_t bytes = sizeof(CheckArguments) + checks.origins.size() * sizeof(Bounds) + 8;
+  for (const Variable& each : kernel.source->variables)
+    bytes += uint64_t{each.bytes} + each.alignment;
+  return bytes > 4096;
+}
+
+struct Storing {
+  template <class Value>
+  void operator()(const Value& value) {
+    if constexpr (std::is_trivially_copyable_v<Value>) {
+      bytes += bytes_of(value);
+    } else {
+      (*this)(value.size());
+      if constexpr (std::is_same_v<Value, std::string>) return void(bytes += value);
+      for (const auto& each : value) (*this)(each);
+    }
+  }
+
+  std::string bytes;
+};
+
+struct Restoring {
+  template <class Value>
+  void operator()(Value& value) {
+    if constexpr (std::is_trivially_copyable_v<Value>) {
+      value = reader.read<Value>();
+    } else if constexpr (std::is_same_v<Value, std::string>) {
+      value = reader.take(reader.read<size_t>());
+    } else {
+      for (auto left = reader.read<size_t>(); left > 0; --left) {
+        typename Value::value_type each;
+        (*this)(each);
+        value.insert(value.end(), std::move(each));
+      }
+    }
+  }
+
+  ByteReader reader;
+};
+
+template <class Kernel, class Visit>
+void for_each_field(Kernel& kernel, Visit& visit) {
+  std::apply([&](auto&... field) { (visit(field), ...); },
+             std::tie(kernel.origins, kernel.sites, kernel.unchecked, kernel.looks_up,
+                      kernel.functions, kernel.variables, kernel.traps,
+                      kernel.dynamic_shared_alignment, kernel.may_wait, kernel.sets_registers,
+                      kernel.uses_heap, kernel.version.first, kernel.version.second, kernel.ptx));
+}
+
+}  // namespace
+
+std::string CheckedKernel::ptx_for(uint32_t registers, Version newest) const {
+  const auto [major, minor] = std::min(version, newest);
+  std::string text = fmt::format(".version {}.{}", major, minor) + ptx;
+  return text.replace(text.rfind(kRegistersMark), kRegistersMark.size(),
+                      fmt::format(".maxnreg {}", registers));
+}
+
+std::optional<CheckedKernel> check_kernel(const std::vector<Unit>& units, std::string_view kernel,
+                                          const CheckOptions& options) {
+  std::optional<Program> program = link_kernel(units, kernel);
+  if (!program) return std::nullopt;
+  CheckedKernel checked;
+  describe(*program, checked);
+  if (!options.may_fuse || units[program->functions[0].unit].is_for_debugging)
+    forbid_fusing(*program);
+  static_cast<BoundsChecks&>(checked) = add_bounds_checks(*program, options.checks_shared);
+  checked.variables = borrow_variables(*program);
+  unlimit_registers(*program);
+  if (has_many_parameters(program->functions[0], checked))
+    program->version = std::max(program->version, {8, 1});
+  checked.ptx = print(*program, functions_of(options.runtime));
+  checked.ptx.erase(0, checked.ptx.find('\n'));
+  checked.version = program->version;
+  return checked;
+}
+
+std::string stored(const CheckedKernel& kernel) {
+  Storing storing;
+  for_each_field(kernel, storing);
+  return std::move(storing.bytes);
+}
+
+CheckedKernel restored(std::string_view bytes) {
+  CheckedKernel kernel;
+  Restoring restoring{ByteReader(bytes)};
+  for_each_field(kernel, restoring);
+  return kernel;
+}
+
+}  // namespace igt::ptx

@@ -1,0 +1,85 @@
+// Runs the PTX engine on files, for the tests.
+//
+//   ptx_tool reprint FILE
+//   ptx_tool link|check FILE... -- FOLDER   writes FOLDER/N.ptx for the Nth kernel, and prints
+//                                           a line of JSON for each
+#include <fmt/core.h>
+
+#include <deque>
+#include <fstream>
+
+#include "base/file.h"
+#include "base/strings.h"
+#include "gpu/ptx/checked_kernel.h"
+#include "gpu/ptx/passes.h"
+
+namespace {
+
+using namespace igt;
+
+constexpr uint32_t kRegisters = 255;
+
+std::string text_of(const std::string& path) {
+  const auto text = read_file(path);
+  if (!text) throw errno_error(path);
+  return *text;
+}
+
+std::string origins_of(const ptx::CheckedKernel& kernel) {
+  std::vector<std::string> origins;
+  for (const auto& terms : kernel.origins) {
+    std::string& text = origins.emplace_back();
+    for (const ptx::Term& term : terms)
+      text += fmt::format("{}{}.{}", term.times > 0 ? '+' : '-', term.parameter, term.offset);
+  }
+  return join(origins, " ");
+}
+
+void rewrite(const std::string& pass, const std::vector<ptx::Unit>& units, std::string_view name,
+             const std::string& output) {
+  if (pass == "link") {
+    ptx::Program program = ptx::link_kernel(units, name).value();
+    ptx::borrow_variables(program);
+    std::ofstream(output) << print(program);
+    return fmt::print("{{\"name\": \"{}\"}}\n", name);
+  }
+  static const std::string kRuntime = text_of(RUNTIME);
+  const ptx::CheckedKernel kernel =
+      ptx::restored(ptx::stored(ptx::check_kernel(units, name, {true, true, kRuntime}).value()));
+  std::ofstream(output) << kernel.ptx_for(kRegisters, kernel.version);
+  fmt::print(
+      "{{\"name\": \"{}\", \"origins\": \"{}\", \"looks_up\": {}, \"sites\": {}, \"unchecked\": "
+      "\"{}\", \"variables\": \"{}\"}}\n",
+      name, origins_of(kernel), kernel.looks_up, kernel.sites.size() - 1,
+      join({kernel.unchecked.begin(), kernel.unchecked.end()}, ", "), join(kernel.variables, " "));
+}
+
+void run(const std::vector<std::string>& words) {
+  if (words.at(0) == "reprint") return fmt::print("{}", ptx::reprint(text_of(words.at(1))));
+  std::deque<std::string> texts;
+  std::vector<ptx::Unit> units;
+  for (size_t i = 1; words.at(i) != "--"; ++i)
+    units.emplace_back(texts.emplace_back(text_of(words[i])));
+  size_t count = 0;
+  for (const std::string& text : texts) {
+    ptx::Reader reader(text);
+    while (const auto each = reader.next()) {
+      if (each->kind != ptx::Declaration::kKernel || each->body.empty()) continue;
+      try {
+        rewrite(words[0], units, each->name, fmt::format("{}/{}.ptx", words.back(), count++));
+      } catch (const ptx::Unsupported& error) {
+        fmt::print("{{\"name\": \"{}\", \"unsupported\": \"{}\"}}\n", each->name, error.what());
+      }
+    }
+  }
+}
+
+}  // namespace
+
+int main(int count, char** words) try {
+  run({words + 1, words + count});
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "ptx_tool: %s\n", error.what());
+  return 1;
+}
