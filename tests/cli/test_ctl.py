@@ -158,7 +158,8 @@ def test_another_user_is_kept_out(igt, serving, as_nobody):
     )
     done = igt.bare(sys.executable, "-c", by_hand, user="nobody", cwd="/")
     assert done.returncode == 0 or "Errno 104" in done.stderr or "Errno 32" in done.stderr
-    assert igt.ctl(run.pid, "status")["recordings"][0]["state"] == "paused"
+    states = {row["igt_pid"]: row["state"] for row in igt.ctl("list")["recordings"]}
+    assert states[run.pid] == "paused"
 
 
 def test_keep_last_holds_the_recent_past_and_nothing_on_disk(igt, serving):

@@ -19,7 +19,7 @@ LIBRARIES = ["cublas", "cublasLt", "curand", "cusolver", "cusparse"]
 OWN = ["tests/cuda_mem_cases", "bench/cuda_kernels", "bin/gaussian_demo"]
 # Of each library, only so many modules of at most that size.
 SAMPLED, SAMPLED_BYTES = 3, 100_000
-KNOWN_REFUSALS = re.compile("through a pointer|launches kernels|which has no PTX")
+KNOWN_REFUSALS = re.compile("through a pointer|launches kernels|which has no PTX|recursive")
 
 HEADER = ".version 8.0\n.target sm_90\n.address_size 64\n"
 KERNEL = """.visible .entry kernel(.param .u64 a, .param .u64 b, .param .align 8 .b8 c[16]) {{
@@ -30,6 +30,8 @@ mov.u32 %r1, %tid.x; mul.wide.u32 %i, %r1, 4; setp.eq.u32 %q, %r1, 0;
 {}
 ret;
 }}"""
+
+TO_OTHER = "{ .reg .b64 %d; sub.s64 %d, %b, %a; shr.s64 %d, %d, 2; shl.b64 %c, %d, 2; }"
 
 
 @functools.cache
@@ -151,6 +153,7 @@ def checked(tmp_path):
         ("selp.b64 %p, %a, %b, %q;", ""),
         ("mov.b64 %p, %a; @%q mov.b64 %p, %b;", ""),
         ("xor.b64 %p, %a, %b;", ""),
+        (f"{TO_OTHER} cvta.to.global.u64 %p, %a; add.s64 %p, %p, %c;", ""),
     ],
 )
 def test_an_address_has_the_bounds_of_what_it_came_from(checked, body, origins):
@@ -162,6 +165,20 @@ def test_an_address_has_the_bounds_of_what_it_came_from(checked, body, origins):
 @pytest.mark.parametrize(("offset", "sites"), [(0, 0), (60, 0), (64, 1), (-4, 1), (2, 1)])
 def test_only_an_access_that_is_surely_right_needs_no_check(checked, offset, sites):
     assert checked(f"st.shared.u32 [tile+{offset}], %r1;")["sites"] == sites
+
+
+def test_the_barrier_that_the_driver_gives_a_grid_is_not_the_programs_memory(checked):
+    kernel = checked(
+        """mov.u32 %r2, %envreg2; mov.u32 %r3, %envreg1; mov.b64 %p, {%r2, %r3};
+        atom.add.u32 %r2, [%p+4], 1; st.global.u32 [%a], %r2;"""
+    )
+    assert (kernel["origins"], kernel["sites"]) == ("+0.0", 1)
+
+
+def test_a_recursive_kernel_is_left_alone_since_its_stack_could_overflow(tmp_path):
+    shutil.copy(KERNELS / "cuda13.ptx", tmp_path)
+    kernels = rewritten(tmp_path / "cuda13.ptx", "check")
+    assert [each["name"] for each in kernels if "unsupported" in each] == ["recursive"]
 
 
 def test_an_unknown_instruction_stays_and_is_listed_if_it_may_touch_memory(checked):

@@ -138,6 +138,7 @@ def test_each_graph_node_appears_by_name_linked_to_its_launch(igt, cases):
     assert len({kernel["correlation"] for kernel in kernels}) == 5
 
 
+@pytest.mark.alone
 def test_graph_kernels_by_the_million_keep_memory_flat(igt, cases):
     profile = igt.prof("--trace", "gpu", cases, "graph-flood", 20)
     report = profile.report

@@ -1,6 +1,7 @@
 """The checks that igt mem writes into a kernel's PTX."""
 
 import functools
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -116,7 +117,7 @@ def test_a_correct_program_sees_no_difference(igt, cases, check, other):
         run = igt.mem("--check", check, cases, *CORRECT, status=0)
         assert run.stdout == bare.stdout
         others = {name: how for name, how in methods(run.report).items() if how != "inline"}
-        assert others == {"call_by_pointer": other}
+        assert others == {"call_by_pointer": other, "recurse": other}
     assert "through a pointer" in run.stderr
 
 
@@ -171,7 +172,9 @@ def test_the_ptx_of_a_framework_is_found_though_it_has_cached_the_kernel(igt, ca
     bare = igt.bare(sys.executable, COMPILED, case, check=True)
     run = igt.mem(sys.executable, COMPILED, case, status=0)
     assert run.stdout == bare.stdout
-    assert {how for name, how in methods(run.report).items() if "at::" not in name} == {"inline"}
+    # These come ready-made with PyTorch and CuPy.
+    compiled = {k: v for k, v in methods(run.report).items() if not re.search("at::|cub::", k)}
+    assert set(compiled.values()) == {"inline"}, run.report["kernels"]
     files = [each for each in (igt.folder / "own").rglob("*") if each.is_file()]
     assert not [each for each in files if b"igt_judge" in each.read_bytes()]
     if kind:

@@ -176,9 +176,12 @@ def test_what_a_graph_allocates_counts_toward_the_peak(igt):
     assert peak["bytes"] == 256 << 20
 
 
-def test_each_kernel_of_a_graph_is_held_to_its_own_shared_memory(igt, cases):
-    [error] = igt.mem(cases, "overrun_of_shared_memory_in_graph", status=1).report["errors"]
-    assert (brief(error), error["count"]) == ((WRITE, 144, 128), 1)
+# Only an inline check tells the static array from the second launch's dynamic memory after it.
+@pytest.mark.parametrize(("options", "count"), [(["--no-inline"], 1), ([], 2)])
+def test_each_kernel_of_a_graph_is_held_to_its_own_shared_memory(igt, cases, options, count):
+    run = igt.mem(*options, cases, "overrun_of_shared_memory_in_graph", status=1)
+    [error] = run.report["errors"]
+    assert (brief(error), error["count"]) == ((WRITE, 144, 128), count)
 
 
 def test_a_copy_that_the_runtime_refuses_is_found(igt, cases):

@@ -63,6 +63,7 @@ struct Driver {
   IGT_DRIVER(retain_primary, cuDevicePrimaryCtxRetain);
   IGT_DRIVER(release_primary, cuDevicePrimaryCtxRelease_v2);
   IGT_DRIVER(allocate, cuMemAlloc_v2);
+  IGT_DRIVER(fill, cuMemsetD8Async);
   IGT_DRIVER(free, cuMemFree_v2);
   IGT_DRIVER(free_on_stream, cuMemFreeAsync);
   IGT_DRIVER(current_pool, cuDeviceGetMemPool);

@@ -56,7 +56,7 @@ class FunctionPass {
   // Nothing where it needs none, or can have none.
   std::optional<Check> check_for(const Statement& statement, Access access, const Origin& origin) {
     if (access.space == Space::kShared && !checks_shared_) return std::nullopt;
-    if (origin.kind == Origin::kParameters) return std::nullopt;
+    if (origin.kind == Origin::kExempt) return std::nullopt;
     if (function_.registers.type_of(access.count) == ".pred") {
       access.unless = std::exchange(access.count, "");
       access.bytes = access.most_bytes;

@@ -16,9 +16,19 @@ struct GraphState {
   uint32_t is_stale;  // memory that their bounds describe has been freed
 };
 
+// What igt_find_bounds found lately, filed twice by the pointer that it was asked about: large
+// allocations by their pages, and small ones, which share a page, by the KiB.
+struct FoundBounds {
+  static constexpr uint32_t kSlots = 8192;
+  static constexpr uint32_t kLevels = 2, kFinestShift = 10, kShiftOfLevel = 11;
+
+  Bounds slots[kLevels][kSlots];  // the finest first
+};
+
 // The parameter that is added to a kernel. The Bounds of each of its origins follow.
 struct CheckArguments {
   uint64_t log, tables;  // only for the called functions
+  uint64_t found;        // the address of the FoundBounds, where the kernel looks any up
   uint64_t graph;        // the address of a GraphState, or 0
   uint32_t launch, kernel;
   uint32_t shared_start, shared_end;  // of its static shared memory

@@ -17,6 +17,7 @@ void describe(const Program& program, CheckedKernel& kernel) {
         kernel.traps.push_back(
             {function.unit, each.line, static_cast<uint32_t>(kernel.functions.size())});
       }
+      if (name == "alloca") throw Unsupported("it allocates on its stack");
       kernel.sets_registers |= name == "setmaxnreg";
       const bool sees_others = each.has("volatile") || each.has("acquire") || each.has("relaxed") ||
                                each.has("cv") || each.has("cg");
@@ -31,6 +32,27 @@ void describe(const Program& program, CheckedKernel& kernel) {
   }
   for (const auto& [name, declaration] : program.externs)
     kernel.uses_heap |= name != "vprintf" && name != "__assertfail";
+}
+
+// The checks make each frame larger, and a stack whose depth the driver cannot tell would overflow.
+void refuse_recursion(const Program& program) {
+  std::map<const Function*, std::vector<const Function*>> callees;
+  std::map<const Function*, size_t> callers;
+  for (const Function& function : program.functions) {
+    for (const Statement& each : function.body) {
+      const Function* callee = each.name() == "call"
+                                   ? program.find_function(each.operands[callee_place(each)])
+                                   : nullptr;
+      if (callee != nullptr) ++callers[callees[&function].emplace_back(callee)];
+    }
+  }
+  std::vector<const Function*> ordered{program.functions.data()};
+  for (size_t i = 0; i < ordered.size(); ++i) {
+    for (const Function* callee : callees[ordered[i]]) {
+      if (--callers[callee] == 0) ordered.push_back(callee);
+    }
+  }
+  if (ordered.size() != program.functions.size()) throw Unsupported("it is recursive");
 }
 
 std::string functions_of(std::string_view module) {
@@ -88,11 +110,12 @@ struct Restoring {
 
 template <class Kernel, class Visit>
 void for_each_field(Kernel& kernel, Visit& visit) {
-  std::apply([&](auto&... field) { (visit(field), ...); },
-             std::tie(kernel.origins, kernel.sites, kernel.unchecked, kernel.looks_up,
-                      kernel.functions, kernel.variables, kernel.traps,
-                      kernel.dynamic_shared_alignment, kernel.may_wait, kernel.sets_registers,
-                      kernel.uses_heap, kernel.version.first, kernel.version.second, kernel.ptx));
+  std::apply(
+      [&](auto&... field) { (visit(field), ...); },
+      std::tie(kernel.origins, kernel.sites, kernel.unchecked, kernel.looks_up, kernel.functions,
+               kernel.variables, kernel.traps, kernel.dynamic_shared_alignment, kernel.may_wait,
+               kernel.sets_registers, kernel.uses_heap, kernel.needs_standard_calls,
+               kernel.version.first, kernel.version.second, kernel.ptx));
 }
 
 }  // namespace
@@ -100,6 +123,8 @@ void for_each_field(Kernel& kernel, Visit& visit) {
 std::string CheckedKernel::ptx_for(uint32_t registers, Version newest) const {
   const auto [major, minor] = std::min(version, newest);
   std::string text = fmt::format(".version {}.{}", major, minor) + ptx;
+  if (needs_standard_calls)
+    text += ".visible .global .u64 igt_addresses[2] = {igt_judge, igt_find_bounds};\n";
   return text.replace(text.rfind(kRegistersMark), kRegistersMark.size(),
                       fmt::format(".maxnreg {}", registers));
 }
@@ -108,6 +133,7 @@ std::optional<CheckedKernel> check_kernel(const std::vector<Unit>& units, std::s
                                           const CheckOptions& options) {
   std::optional<Program> program = link_kernel(units, kernel);
   if (!program) return std::nullopt;
+  refuse_recursion(*program);
   CheckedKernel checked;
   describe(*program, checked);
   if (!options.may_fuse || units[program->functions[0].unit].is_for_debugging)

@@ -20,6 +20,9 @@ struct CheckedKernel : BoundsChecks {
   bool may_wait = false;        // for another block, so it may need all of them to run at once
   bool sets_registers = false;  // as it runs, so it must start with as many as it was built for
   bool uses_heap = false;
+  // ptxas lets a function that it sees all calls of share its callers' registers, and then now and
+  // again fails to allocate them. With this, it does not.
+  bool needs_standard_calls = false;
 
   // For a launch that leaves it that many, and a compiler that knows PTX up to that version.
   std::string ptx_for(uint32_t registers, Version newest) const;

@@ -100,7 +100,7 @@ class GuardWriter {
     function_.declarations += fmt::format(
         ".local .align 8 .b8 igt_request[{}];\n.reg .pred %igt_stale;\n", kRequestBytes);
     if (function_.is_kernel()) {
-      const std::string graph = argument_at(offsetof(CheckArguments, graph));
+      const std::string graph = field_of_arguments(".b64", offsetof(CheckArguments, graph));
       const std::string is_node = made(".pred", "setp.ne.u64", graph, 0);
       add("@{0} ld.global.nc.b32 {1}, [{2}+{3}]; setp.ne.u32 %igt_stale, {1}, 0;", is_node,
           made(".b32", "mov.b32", 0), graph, offsetof(GraphState, is_stale));
@@ -110,8 +110,11 @@ class GuardWriter {
     for (const Limits& cache : caches_) add("mov.b64 {}, 1; mov.b64 {}, 0;", cache.low, cache.high);
   }
 
-  std::string argument_at(size_t offset) {
-    return made(".b64", "ld.param.b64", fmt::format("[{}+{}]", kArgumentsParameter, offset));
+  // A field of the CheckArguments, in any function.
+  std::string field_of_arguments(const std::string& type, size_t offset) {
+    const bool is_kernel = function_.is_kernel();
+    const std::string all = is_kernel ? kArgumentsParameter : arguments_address(function_, *out_);
+    return made(type, (is_kernel ? "ld.param" : "ld") + type, fmt::format("[{}+{}]", all, offset));
   }
 
   // A register, a variable or a number, as an address of that access's space.
@@ -193,10 +196,24 @@ class GuardWriter {
     const Limits& cache = caches_[place % kCaches];
     if (std::exchange(cached_roots_[place % kCaches], ready.root) == ready.root) return cache;
     const std::string root = address_of(ready.root, ready), miss = label(), back = label();
-    const std::string is_low = made(".pred", "setp.lt.s64", root, cache.low);
-    add("@{} bra {}; {}:", made(".pred", "setp.gt.or.s64", root, cache.high, is_low), miss, back);
+    const auto is_outside = [&] {
+      return made(".pred", "setp.gt.or.s64", root, cache.high,
+                  made(".pred", "setp.lt.s64", root, cache.low));
+    };
+    add("@{} bra {}; {}:", is_outside(), miss, back);
     Statements* const here = std::exchange(out_, &look_ups_);
     add("{}:", miss);
+    const std::string found = field_of_arguments(".b64", offsetof(CheckArguments, found));
+    for (uint32_t level = FoundBounds::kLevels; level-- > 0;) {
+      const std::string part = integer(
+          false, "shr.u", root, FoundBounds::kFinestShift + level * FoundBounds::kShiftOfLevel);
+      const std::string slot =
+          integer(true, "and.b", made(".b32", "cvt.u32.u64", part), FoundBounds::kSlots - 1);
+      add("ld.global.v2.b64 {{{}, {}}}, [{}+{}];", cache.low, cache.high,
+          made(".b64", "mad.wide.u32", slot, sizeof(Bounds), found),
+          level * sizeof FoundBounds::slots[0]);
+      add("@!{} bra {};", is_outside(), back);
+    }
     store_context();
     store(offsetof(Request, root), root);
     store(offsetof(Request, address), integer(false, "add.s", base, ready.address.offset));
@@ -212,17 +229,12 @@ class GuardWriter {
     const Check& check = *ready.check;
     if (check.test.kind == Test::kDynamic) return looked_up(ready, base);
     if (check.test.kind == Test::kSharedWindow) {
-      const std::string end =
-          made(".b32", function_.is_kernel() ? "ld.param.b32" : "ld.b32",
-               fmt::format("[{}+{}]",
-                           function_.is_kernel() ? kArgumentsParameter
-                                                 : arguments_address(function_, *out_),
-                           offsetof(CheckArguments, shared_end)));
+      const std::string end = field_of_arguments(".b32", offsetof(CheckArguments, shared_end));
       return {"0", integer(true, "add.u", end, made(".b32", "mov.u32", "%dynamic_smem_size"))};
     }
     if (check.test.kind == Test::kArgument) {
       const size_t at = sizeof(CheckArguments) + check.test.origin * sizeof(Bounds);
-      return {argument_at(at), argument_at(at + sizeof(int64_t))};
+      return {field_of_arguments(".b64", at), field_of_arguments(".b64", at + sizeof(int64_t))};
     }
     const std::string low = masked(address_of(check.symbol, ready), ready);
     return {low,

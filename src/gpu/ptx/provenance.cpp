@@ -48,6 +48,10 @@ Provenance::Provenance(const Program& program, const Function& function)
   for (size_t i = 0, block = 0; i < body.size(); ++i) {
     block += body[i].kind == StatementKind::kLabel || is_branch(body[i]) ? 1 : 0;
     blocks_.push_back(block);
+    if (body[i].name() == "cvta" && body[i].has("to"))
+      used_as_pointers_.insert(body[i].operands.back());
+    for (const Access& access : memory_use_of(body[i]).accesses)
+      used_as_pointers_.insert(access.address.base);
     if (!has_result(body[i])) continue;
     for (const std::string& name : results_of(body[i])) definitions_[name].push_back(i);
     for_each_input(body[i], [&](std::string_view name) { users[std::string(name)].push_back(i); });
@@ -124,8 +128,10 @@ bool Provenance::join(Value& known, const Value& other) {
   } else {
     both.kind = Value::kDynamic;
   }
+  both.is_drivers = known.is_drivers || other.is_drivers;
   const auto key = [](const Value& value) {
-    return std::tie(value.kind, value.is_pointer, value.is_difference, value.offset);
+    return std::tie(value.kind, value.is_pointer, value.is_difference, value.offset,
+                    value.is_drivers);
   };
   const bool has_changed = key(both) != key(known);
   known = std::move(both);
@@ -186,13 +192,31 @@ Provenance::Value Provenance::parameter_word(const Statement& load, size_t lane)
   return {Value::kDynamic};
 }
 
+Provenance::Value Provenance::loaded(const Statement& load, size_t lane) const {
+  if (bits_of_type(load.last_modifier()) != 64) return {Value::kNumber};
+  const bool is_argument = load.name() == "ld" && load.has("param") && function_.is_kernel() &&
+                           load.operands.size() == 2 && !contains(load.operands[0], "_,");
+  Value value = is_argument ? parameter_word(load, lane) : Value{Value::kDynamic};
+  if (value.kind == Value::kUnset || used_as_pointers_.count(results_of(load).at(lane)) == 0)
+    return value;
+  value.is_pointer = true;
+  if (!value.parts.empty()) value.parts[0].is_pointer = true;
+  return value;
+}
+
 Provenance::Step Provenance::step_of(const Statement& statement, size_t lane) const {
+  if (!is_pure(statement) || statement.name() == "ld") return {loaded(statement, lane)};
+  Step step = computed(statement);
+  for_each_input(statement, [&](std::string_view name) {
+    const auto known = values_.find(std::string(name));
+    step.value.is_drivers |=
+        starts_with(name, "%envreg") || (known != values_.end() && known->second.is_drivers);
+  });
+  return step;
+}
+
+Provenance::Step Provenance::computed(const Statement& statement) const {
   const std::string_view name = statement.name();
-  const bool is_wide = bits_of_type(statement.last_modifier()) == 64;
-  if (name == "ld" && is_wide && statement.has("param") && function_.is_kernel() &&
-      statement.operands.size() == 2 && !contains(statement.operands[0], "_,"))
-    return {parameter_word(statement, lane)};
-  if (!is_pure(statement) || name == "ld") return {{is_wide ? Value::kDynamic : Value::kNumber}};
   bool has_unset = false, has_difference = false;
   for (size_t i = 1; i < statement.operands.size(); ++i) {
     const Value value = value_of(statement.operands[i]);
@@ -259,6 +283,7 @@ Provenance::Step Provenance::arithmetic(const Statement& statement) const {
 
 Origin Provenance::origin_of(const std::string& operand) const {
   const Value value = value_of(operand);
+  if (value.is_drivers) return {Origin::kExempt};
   Origin origin;
   int symbols = 0;
   for (const Part& part : value.parts) {
@@ -269,7 +294,7 @@ Origin Provenance::origin_of(const std::string& operand) const {
   }
   if (value.kind != Value::kSum || symbols > 1) return {};
   if (symbols == 0) return {Origin::kArguments, origin.terms};
-  return {program_.find_symbol(origin.symbol) != nullptr ? Origin::kSymbol : Origin::kParameters,
+  return {program_.find_symbol(origin.symbol) != nullptr ? Origin::kSymbol : Origin::kExempt,
           {},
           origin.symbol,
           value.offset};

@@ -1,6 +1,8 @@
 // Which argument or variable each address of a function is computed from.
 #pragma once
 
+#include <unordered_set>
+
 #include "gpu/ptx/instructions.h"
 #include "gpu/ptx/program.h"
 
@@ -21,8 +23,8 @@ struct Origin {
   enum Kind : uint8_t {
     kArguments,
     kSymbol,
-    kParameters,  // it points at a parameter itself
-    kDynamic      // only the running kernel knows
+    kExempt,  // it points at a parameter itself, or where the driver said
+    kDynamic  // only the running kernel knows
   };
 
   Kind kind = kDynamic;
@@ -65,6 +67,7 @@ class Provenance {
     bool is_difference = false;  // of pointers, so adding it may lead to another allocation
     std::vector<Part> parts = {};
     std::optional<int64_t> offset = {};
+    bool is_drivers = false;  // it comes from an %envreg, as the barrier of a whole grid does
 
     bool is_plain() const { return kind <= kNumber; }
   };
@@ -80,6 +83,8 @@ class Provenance {
   Value value_of(const std::string& operand) const;
   Value parameter_word(const Statement& load, size_t lane) const;
   Step step_of(const Statement& statement, size_t lane) const;
+  Value loaded(const Statement& load, size_t lane) const;
+  Step computed(const Statement& statement) const;
   Step arithmetic(const Statement& statement) const;
   std::string root_source(const Statement& definition, size_t operand) const;
   bool keeps_root_of_source(size_t definition, const std::string& source) const;
@@ -88,6 +93,7 @@ class Provenance {
   const Function& function_;
   std::unordered_map<std::string, Value> values_;
   std::unordered_map<std::string, std::vector<size_t>> definitions_;
+  std::unordered_set<std::string> used_as_pointers_;
   std::vector<size_t> blocks_;  // of each statement
   std::vector<bool> is_in_loop_;
 };

@@ -47,6 +47,11 @@ void ask_for_ptx(Variables& variables) {
       is_usable ? folder + "/cupy" : "1";
   if (is_usable) variables["NUMBA_CACHE_DIR"] = folder + "/numba";
   variables["JAX_ENABLE_COMPILATION_CACHE"] = "false";
+  // Each of the hundreds of kernels that XLA would try costs a compilation, and the checks would
+  // distort its choice.
+  if (const std::string flags = environment_value("XLA_FLAGS");
+      !contains(flags, "autotune") && (flags.empty() || starts_with(flags, "-")))
+    variables["XLA_FLAGS"] = "--xla_gpu_autotune_level=0 " + flags;
   if (!environment_value(kTritonLines).empty()) variables[kTritonLines] = "0";
 }
 

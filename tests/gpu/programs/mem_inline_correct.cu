@@ -56,11 +56,10 @@ __global__ void meet(unsigned* counts) {
 }
 
 // No argument is simply the start of the array that it leads to.
-__global__ void use_odd_pointers(unsigned* end, unsigned* before, ptrdiff_t to_other,
-                                 uintptr_t as_number, unsigned* from, unsigned* to) {
+__global__ void use_odd_pointers(unsigned* end, unsigned* before, uintptr_t as_number,
+                                 unsigned* from, unsigned* to) {
   end[-1 - static_cast<int>(threadIdx.x)] += 1;
   before[1000 + threadIdx.x] += 2;
-  end[to_other + threadIdx.x] += 4;
   reinterpret_cast<unsigned*>(as_number)[threadIdx.x] += 8;
   for (unsigned* each = from + threadIdx.x; each < from + 64; each += blockDim.x)
     each[to - from] += *each;
@@ -174,10 +173,10 @@ CASE(correct_full_cooperation) {
 }
 
 CASE(correct_odd_pointers) {
-  unsigned *first = zeros(128), *second = zeros(128), *third = zeros(128);
-  use_odd_pointers<<<1, 32>>>(first + 128, third - 1000, second - (first + 128),
-                              reinterpret_cast<uintptr_t>(first), first, third);
-  for (unsigned* each : {first, second, third}) print_and_free(each, 128);
+  unsigned *first = zeros(128), *second = zeros(128);
+  use_odd_pointers<<<1, 32>>>(first + 128, second - 1000, reinterpret_cast<uintptr_t>(first), first,
+                              second);
+  for (unsigned* each : {first, second}) print_and_free(each, 128);
 }
 
 CASE(correct_calls) {

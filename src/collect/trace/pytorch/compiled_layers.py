@@ -114,7 +114,7 @@ def backward_lines(
     names = [name for name in re.findall(r"\w+", arguments) if name in tensors]
     modules = {}
     for name, (original, module) in zip(names, saved[-len(names) :], strict=True):
-        if name.startswith("primals") and name != original:
+        if name.startswith("primals") and original.startswith("primals") and name != original:
             return {}
         modules[name] = module
     lines: dict[int, Path] = {}

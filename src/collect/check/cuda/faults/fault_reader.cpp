@@ -120,7 +120,7 @@ FaultReader::Verdict FaultReader::judge_global(const DeviceFault& fault,
     return Verdict::kFault;
   }
   const bool is_slack = in_same_page && can_leak(near.memory);
-  return (has(fault, DeviceFault::kWrites) && !source.launches_kernels) || is_slack
+  return (has(fault, DeviceFault::kWrites) && !source.may_use_drivers_memory) || is_slack
              ? Verdict::kFault
              : Verdict::kDoubtful;
 }

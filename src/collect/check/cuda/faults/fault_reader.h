@@ -10,8 +10,8 @@ class FaultPlaces {
  public:
   struct Source {
     Launch launch;
-    bool has_unnamed_data = true;   // such as string literals, whose addresses igt lacks
-    bool launches_kernels = false;  // and so writes their arguments into the driver's memory
+    bool has_unnamed_data = true;         // such as string literals, whose addresses igt lacks
+    bool may_use_drivers_memory = false;  // unknown to igt, as to launch kernels or meet the grid
     bool has_known_shared = true;
   };
 

@@ -63,11 +63,23 @@ bool DeviceTables::update(Checker& checker, const RangeTable& (Registry::*table)
 }
 
 bool DeviceTables::update(Checker& checker, bool whole_pools, CUstream stream) {
-  if (std::exchange(has_whole_pools_, whole_pools) != whole_pools) valid_.version = 0;
-  return header_ != 0 &&
-         update(checker, whole_pools ? &Registry::coarse : &Registry::fine, valid_,
-                offsetof(InlineTables, valid), stream) &&
-         update(checker, &Registry::owned, owned_, offsetof(InlineTables, owned), stream);
+  if (std::exchange(has_whole_pools_, whole_pools) != whole_pools)
+    valid_.version = found_as_of_ = 0;
+  if (!update(checker, whole_pools ? &Registry::coarse : &Registry::fine, valid_,
+              offsetof(InlineTables, valid), stream) ||
+      !update(checker, &Registry::owned, owned_, offsetof(InlineTables, owned), stream))
+    return false;
+  if (found_ == 0 || found_as_of_ == valid_.version) return true;
+  if (driver().fill(found_, 0, sizeof(ptx::FoundBounds), stream) != CUDA_SUCCESS) return false;
+  found_as_of_ = valid_.version;
+  return true;
+}
+
+bool DeviceTables::serve(ptx::CheckArguments& check, bool looks_up) {
+  if (looks_up && found_ == 0) driver().allocate(&found_, sizeof(ptx::FoundBounds));
+  check.tables = header_;
+  check.found = found_;
+  return header_ != 0 && (found_ != 0 || !looks_up);
 }
 
 bool DeviceTables::set_graph_state(ptx::GraphState state, CUstream stream) {

@@ -20,12 +20,14 @@ class DeviceTables {
   bool update(Checker& checker, bool whole_pools, CUstream stream);
   bool set_graph_state(ptx::GraphState state, CUstream stream);
 
+  // Gives the launch its addresses. False where there is no room.
+  bool serve(ptx::CheckArguments& check, bool looks_up);
+
   // Around each launch that reads it.
   void before_use(CUstream stream, uint64_t stream_id);
   void after_use(CUstream stream);
 
   bool is_idle() const { return driver().query_event(last_use_) == CUDA_SUCCESS; }
-  uint64_t address() const { return header_; }  // of its InlineTables; 0 where it could not be made
   uint64_t graph_state() const { return header_ + sizeof(InlineTables); }
 
   std::mutex mutex;  // from an update to the launch, so that no other thread's comes between
@@ -40,7 +42,8 @@ class DeviceTables {
   bool update(Checker& checker, const RangeTable& (Registry::*table)() const, Copy& copy,
               size_t place, CUstream stream) const;
 
-  CUdeviceptr header_ = 0;
+  CUdeviceptr header_ = 0, found_ = 0;  // its InlineTables and FoundBounds
+  uint64_t found_as_of_ = 0;            // a version of the valid ranges
   CUevent last_use_ = nullptr;
   uint64_t last_stream_ = 0;
   Copy valid_, owned_;

@@ -46,11 +46,11 @@ std::vector<std::shared_ptr<InlineCheck::Context>> InlineCheck::all_contexts() {
 // Only the Sanitizer API follows the blocks of malloc in kernels.
 std::string InlineCheck::why_not_here(const RewrittenKernel& kernel) {
   if (!kernel.code) return kernel.why_not;
-  if (kernel.code->uses_heap && !sees_nodes())
+  if (!kernel.code->uses_heap) return {};
+  has_heap_ = true;
+  if (!sees_nodes())
     checker_.unchecked("The blocks of malloc in kernels, which only --check exact follows");
-  if (!sees_nodes()) return {};
-  if (kernel.code->uses_heap) return has_heap_ = true, "it calls malloc or free";
-  return has_heap_ && kernel.code->looks_up ? "it may use what another kernel got from malloc" : "";
+  return "it calls malloc or free";
 }
 
 void InlineCheck::give_up(Plan& plan, const std::string& why) {
@@ -74,8 +74,12 @@ InlineCheck::Plan InlineCheck::plan(const std::shared_ptr<const Kernel>& kernel,
   if (!made.arguments) return give_up(made, why.empty() ? "it lacks arguments" : why), made;
   rest_->learn_variables();
   made.arguments->add_bounds(checker_, *made.kernel, own_log, rules(whole_pools), captured);
-  made.check = {own_log.address(),    0, 0, 0, made.kernel->number, made.build.shared_start,
-                made.build.shared_end};
+  if (has_heap_ && made.needs_tables())
+    return give_up(made, "it may use what another kernel got from malloc"), made;
+  made.check.log = own_log.address();
+  made.check.kernel = made.kernel->number;
+  made.check.shared_start = made.build.shared_start;
+  made.check.shared_end = made.build.shared_end;
   made.entry = &coverage.entry(*kernel, CheckMethod::kInline, made.kernel->unchecked);
   if (made.build.is_new) {
     checker_.unchecked(kPoolsNote);
@@ -94,8 +98,9 @@ CUresult InlineCheck::launch_planned(Plan& plan, Launch& launch, CUstream stream
   if (plan.needs_tables()) {
     tables = log().tables_for(id_of_stream(stream));
     lock = std::unique_lock(tables->mutex);
-    if (!tables->update(checker_, launch.whole_pools, stream)) return CUDA_ERROR_OUT_OF_MEMORY;
-    plan.check.tables = tables->address();
+    if (!tables->serve(plan.check, plan.kernel->code->looks_up) ||
+        !tables->update(checker_, launch.whole_pools, stream))
+      return CUDA_ERROR_OUT_OF_MEMORY;
   }
   launches_.add(launch);
   plan.check.launch = Launches::id_of(launch.tick);
@@ -135,7 +140,9 @@ std::optional<FaultPlaces::Source> InlineCheck::source_of(uint32_t launch, uint6
   auto made = launches_.find(launch);
   if (!kernel || !made) return std::nullopt;
   made->kernel = kernel->kernel;
-  return Source{*made};
+  Source source{*made};
+  source.may_use_drivers_memory = true;
+  return source;
 }
 
 uint32_t InlineCheck::stack_at(uint32_t /*launch*/, uint64_t pc, const CallRecord* calls) {

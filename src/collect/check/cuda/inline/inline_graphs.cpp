@@ -122,9 +122,9 @@ std::optional<InlineCheck::Plan> InlineGraphs::plan_for(Runnable& runnable, CUgr
       described, {function, kernel.kernelParams, kernel.extra, shape, nullptr}, true, captured);
   if (!plan.arguments) return plan;
   if (!runnable.tables) runnable.tables = check_.log().tables_for(0);
-  plan.check.tables = runnable.tables->address();
   plan.check.graph = runnable.tables->graph_state();
-  if (plan.check.tables == 0) check_.give_up(plan, "the GPU had no room for igt's tables");
+  if (!runnable.tables->serve(plan.check, plan.kernel->code->looks_up))
+    check_.give_up(plan, "the GPU had no room for igt's tables");
   if (has_attribute(node, kDeviceUpdatable)) check_.give_up(plan, "kernels may update its node");
   return plan;
 }

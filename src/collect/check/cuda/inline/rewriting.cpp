@@ -66,6 +66,14 @@ std::optional<ptx::CheckedKernel> kept_at(const std::string& path) {
   return ptx::restored(content);
 }
 
+// Empty where there is no cache.
+std::string path_for(const PtxSource& source, const std::string& symbol, bool checks_shared) {
+  static const std::string kFolder = environment_value(kRewritingVariable), kBuild = own_build();
+  const std::string key = fmt::format("{} {} {} {} {}", kBuild, source.hash, symbol, checks_shared,
+                                      source.chosen.may_fuse);
+  return starts_with(kFolder, "/") ? kFolder + "/" + hash_of(key) + kEnding : "";
+}
+
 }  // namespace
 
 std::string hash_of(std::string_view bytes) {
@@ -74,18 +82,19 @@ std::string hash_of(std::string_view bytes) {
 
 std::optional<ptx::CheckedKernel> rewrite(PtxSource& source, const std::string& symbol,
                                           bool checks_shared) {
-  static const std::string kFolder = environment_value(kRewritingVariable), kBuild = own_build();
-  const bool has_cache = starts_with(kFolder, "/");
-  const std::string key = fmt::format("{} {} {} {} {}", kBuild, source.hash, symbol, checks_shared,
-                                      source.chosen.may_fuse);
-  const std::string path = kFolder + "/" + hash_of(key) + kEnding;
-  if (auto kept = has_cache ? kept_at(path) : std::nullopt) return kept;
+  if (auto kept = kept_at(path_for(source, symbol, checks_shared))) return kept;
   for (size_t i = source.units.size(); i < source.chosen.parts.size(); ++i)
     source.units.emplace_back(source.chosen.parts[i].text);
   auto kernel = ptx::check_kernel(source.units, symbol,
                                   {checks_shared, source.chosen.may_fuse, igt_inline_runtime});
-  if (kernel && has_cache) keep(path, ptx::stored(*kernel));
+  if (kernel) remember(source, symbol, checks_shared, *kernel);
   return kernel;
+}
+
+void remember(const PtxSource& source, const std::string& symbol, bool checks_shared,
+              const ptx::CheckedKernel& kernel) {
+  if (const std::string path = path_for(source, symbol, checks_shared); !path.empty())
+    keep(path, ptx::stored(kernel));
 }
 
 }  // namespace igt::mem

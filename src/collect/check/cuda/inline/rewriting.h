@@ -12,4 +12,8 @@ std::string hash_of(std::string_view bytes);
 std::optional<ptx::CheckedKernel> rewrite(PtxSource& source, const std::string& symbol,
                                           bool checks_shared);
 
+// The next rewrite() of that kernel gives this.
+void remember(const PtxSource& source, const std::string& symbol, bool checks_shared,
+              const ptx::CheckedKernel& kernel);
+
 }  // namespace igt::mem

@@ -10,7 +10,7 @@ namespace {
 
 constexpr int64_t kLoadPatienceNs = 3 * kSecond;
 constexpr uint32_t kRegistersOfSm = 1 << 16, kThreadsOfSm = 2048, kRegisterStep = 8;
-constexpr uint32_t kRegistersOfChecks = 24;
+constexpr uint32_t kRegistersOfChecks = 24, kRegistersOfLookUps = 16;
 
 int attribute_of(CUfunction function, CUfunction_attribute which) {
   int value = 0;
@@ -29,8 +29,8 @@ uint32_t registers_for(const RewrittenKernel& kernel, const LaunchShape& shape,
       shape.blocks > processors &&
       (shape.is_cooperative ||
        (kernel.code->may_wait && shape.blocks <= processors * kThreadsOfSm / shape.threads));
-  const uint64_t wanted =
-      may_need_all ? std::max(own, 32U) : std::max(own, 16U) + kRegistersOfChecks;
+  const uint32_t more = kRegistersOfChecks + (kernel.code->looks_up ? kRegistersOfLookUps : 0);
+  const uint64_t wanted = may_need_all ? std::max(own, 32U) : std::max(own, 16U) + more;
   // Each quarter of an SM has its own registers, and whole warps.
   const uint64_t fitting =
       kRegistersOfSm / round_up(shape.threads, 128) / kRegisterStep * kRegisterStep;
@@ -208,6 +208,12 @@ RewrittenKernel::Build RewrittenKernels::build_for(RewrittenKernel& kernel,
     }
     is_loading_rewritten = true;
     made.failure = load(kernel, registers, log, made);
+    if (contains(made.failure, "Register allocation failed") &&
+        !std::exchange(kernel.code->needs_standard_calls, true)) {
+      remember(*kernel.image.source, kernel.kernel->symbol, !checker_.settings.skips_shared,
+               *kernel.code);
+      made.failure = load(kernel, registers, log, made);
+    }
     is_loading_rewritten = false;
   }
   if (made.function != nullptr) copy_attributes(kernel.kernel->function, made.function);

@@ -6,6 +6,7 @@
 using namespace igt::mem;
 using igt::ptx::Bounds;
 using igt::ptx::CheckArguments;
+using igt::ptx::FoundBounds;
 using igt::ptx::Test;
 
 extern "C" __device__ uint32_t igt_is_shared(uint64_t address);
@@ -96,20 +97,21 @@ IGT_INLINE bool is_inside(const Access& access) {
   return access.address >= access.low && access.address <= access.high - access.bytes;
 }
 
-IGT_INLINE void find_bounds(Access& access) {
+// False where the address is in the block's or the thread's own memory.
+IGT_INLINE bool find_bounds(Access& access) {
   if (igt_is_shared(access.address) != 0)
-    return take_shared_window(access, access.address & ~kOffsetInBlock);
+    return take_shared_window(access, access.address & ~kOffsetInBlock), false;
   const auto* const pointer = reinterpret_cast<const void*>(access.address);
   const bool is_own = __isLocal(pointer) != 0 || __isGridConstant(pointer) != 0;
   access.low = is_own ? access.address - kReachOfStack : 0;
   access.high = is_own ? access.address + kReachOfStack : 0;
-  if (is_own || arguments_of(access).tables == 0) return;
+  if (is_own || arguments_of(access).tables == 0) return false;
   // Ranges with nothing between them, such as the mappings of one reservation, count as one.
 #pragma unroll 1
   for (access.next = access.root;;) {
     const Bounds found = range_at(tables_of(access)->valid, access.next);
     if (found.high == 0) {
-      if (access.high != 0 || access.next == access.address) return;
+      if (access.high != 0 || access.next == access.address) return true;
       access.next = access.address;
       continue;
     }
@@ -119,9 +121,9 @@ IGT_INLINE void find_bounds(Access& access) {
     } else if (found.high == access.low) {
       access.low = found.low;
     } else {
-      return;
+      return true;
     }
-    if (is_inside(access) || found.low == found.high) return;
+    if (is_inside(access) || found.low == found.high) return true;
     access.next = access.address < access.low ? access.low - 1 : access.high;
   }
 }
@@ -182,8 +184,17 @@ IGT_INLINE void describe(Access& access) {
 }  // namespace
 
 extern "C" __device__ __noinline__ void igt_find_bounds(uint32_t place) {
-  access_at(place).bytes = 1;
-  find_bounds(access_at(place));
+  Access& access = access_at(place);
+  access.bytes = 1;
+  if (!find_bounds(access) || access.root < access.low || access.root > access.high) return;
+#pragma unroll 1
+  for (uint32_t level = 0; level < FoundBounds::kLevels; ++level) {
+    const auto part = static_cast<uint32_t>(
+        access.root >> (FoundBounds::kFinestShift + level * FoundBounds::kShiftOfLevel));
+    Bounds* const slot = &global_at<FoundBounds>(arguments_of(access).found)
+                              ->slots[level][part % FoundBounds::kSlots];
+    *reinterpret_cast<longlong2*>(slot) = {access.low, access.high};  // in one store
+  }
 }
 
 extern "C" __device__ __noinline__ uint32_t igt_judge(uint32_t place) {
