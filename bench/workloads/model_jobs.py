@@ -136,7 +136,7 @@ def deep_stem_layout(slow: bool) -> Step:
 
 
 def squeeze_layout(slow: bool) -> Step:
-    return classifier("seresnet34", 192, channels_last=not slow)
+    return classifier("seresnet34", 384, channels_last=not slow)
 
 
 def inline_augmentation(slow: bool) -> Step:
@@ -150,7 +150,7 @@ def inline_augmentation(slow: bool) -> Step:
 
 
 def vit_fp32(slow: bool) -> Step:
-    return classifier("vit_base_patch32_224", 192, half=not slow)
+    return classifier("vit_base_patch32_224", 384, half=not slow)
 
 
 def looping_adam(slow: bool) -> Step:

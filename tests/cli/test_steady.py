@@ -273,6 +273,16 @@ def test_launches_between_a_frameworks_own_calls_are_launch_bound(explain):
     assert rules_in(explain(model(dispatch, 300)))[0] == "launch-bound"
 
 
+def test_the_whole_dispatch_of_a_slow_host_is_launch_bound(explain):
+    def dispatch(program):
+        for name, think in ((GEMM, 50), (ADD, 40), (GEMM, 150), (LOSS, 50)):
+            program.think(think)
+            program.launch(name, 3)
+
+    report = explain(model(dispatch, 300))
+    assert report["advice"][0]["iteration_saving_ns"] > 0.85 * report["steady"]["iteration_ns"]
+
+
 def test_trials_of_an_autotuner_and_new_builds_do_not_hide_the_step(explain):
     program = Program()
     for number in range(2, 14):

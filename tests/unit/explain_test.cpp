@@ -147,6 +147,18 @@ TEST(Repetition, a_loop_is_found_between_a_start_and_an_end_of_other_kernels) {
   });
 }
 
+TEST(Repetition, a_kernel_of_both_passes_does_not_halve_the_step) {
+  std::vector<uint32_t> sequence;
+  for (int step = 0; step < 16; ++step) {
+    for (const auto& [first, layers] : {std::pair(10U, 20), std::pair(20U, 19)}) {
+      sequence.insert(sequence.end(), {1, first + 5});
+      for (int i = 0; i < layers; ++i)
+        sequence.insert(sequence.end(), {first, first + 1, first + 2});
+    }
+  }
+  EXPECT_EQ(find_repetition(sequence).value_or(Repetition()).length, 4U + 3 * 39);
+}
+
 TEST(Repetition, kernels_that_each_run_once_have_none) {
   std::vector<uint32_t> sequence(500);
   std::iota(sequence.begin(), sequence.end(), 1);

@@ -118,6 +118,15 @@ void mark_layers(const std::vector<ItemHint>& hints, std::vector<Candidate>& can
   }
 }
 
+// An anchor that comes twice in a step, as in its forward and its backward pass, cuts it into parts
+// that may be about as long as each other. They are far less even than the steps.
+bool is_part_of(const Candidate& part, const Candidate& whole) {
+  constexpr size_t kMostParts = 3;
+  return !is_near(part.length, whole.length) && part.length < whole.length &&
+         10 * whole.length <= 11 * kMostParts * part.length &&
+         part.even_coverage < 0.75 * whole.even_coverage;
+}
+
 // The shortest of the loops that account for about the most, with each anchor that it has.
 std::vector<Candidate> best_candidates(const Items& sequence, const std::vector<ItemHint>& hints) {
   const Recurrence recurrence(sequence);
@@ -145,10 +154,13 @@ std::vector<Candidate> best_candidates(const Items& sequence, const std::vector<
   const auto is_layer = [](const Candidate& each) { return each.is_layer; };
   if (!std::all_of(candidates.begin(), candidates.end(), is_layer)) drop(is_layer);
   // Where nothing marks a step, the loop that leaves the least over is taken for one.
-  double evenest = 0;
-  for (const Candidate& each : candidates) evenest = std::max(evenest, each.even_coverage);
+  if (candidates.empty()) return {};
+  const Candidate evenest = *std::max_element(
+      candidates.begin(), candidates.end(),
+      [](const Candidate& a, const Candidate& b) { return a.even_coverage < b.even_coverage; });
   drop([&](const Candidate& each) {
-    return each.is_layer && each.even_coverage < kAsGoodForLayers * evenest;
+    return each.is_layer ? each.even_coverage < kAsGoodForLayers * evenest.even_coverage
+                         : !has_input(hints, each) && is_part_of(each, evenest);
   });
   size_t shortest = SIZE_MAX;
   for (const Candidate& each : candidates) shortest = std::min(shortest, each.length);

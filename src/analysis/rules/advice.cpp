@@ -23,7 +23,12 @@ class Savings {
     const auto worth_ns = advice.worth_ns();
     if (steady_ == nullptr || advice.is_users || advice.is_outside_loop || !worth_ns)
       return std::nullopt;
-    return *worth_ns / iterations_;
+    const int64_t each_ns = *worth_ns / iterations_;
+    if (steady_->unlike.count == 0) return each_ns;
+    // The step that the report states leaves out those with other kernels.
+    return static_cast<int64_t>(
+        static_cast<double>(each_ns) * step_ns() /
+        static_cast<double>(std::max<int64_t>(steady_->iterations.mean_ns(), 1)));
   }
 
   std::string text(const Advice& advice) const {
@@ -31,13 +36,15 @@ class Savings {
     if (!each_ns)
       return format_duration(advice.worth_ns().value_or(0)) +
              (advice.is_outside_loop ? " outside the loop" : "");
-    return fmt::format(
-        "{} a step ({:.0f}%)", format_duration(*each_ns),
-        100.0 * static_cast<double>(*each_ns) /
-            static_cast<double>(std::max<int64_t>(steady_->iterations.mean_ns(), 1)));
+    return fmt::format("{} a step ({:.0f}%)", format_duration(*each_ns),
+                       100.0 * static_cast<double>(*each_ns) / step_ns());
   }
 
  private:
+  double step_ns() const {
+    return static_cast<double>(std::max<int64_t>(steady_->iteration_ns(), 1));
+  }
+
   const SteadyState* steady_;
   int64_t iterations_;
 };

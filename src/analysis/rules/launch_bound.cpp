@@ -1,5 +1,6 @@
 #include "analysis/rules/rule.h"
 #include "base/clock.h"
+#include "base/numbers.h"
 
 namespace igt {
 
@@ -8,30 +9,40 @@ namespace {
 constexpr int64_t kFewestLaunches = 500;
 constexpr int64_t kShortKernelNs = 50 * kMicrosecond;
 
-// Up to this, the host's time before a launch is taken for that of a loop or a framework's
-// dispatch.
-constexpr int64_t kDispatchNs = 100 * kMicrosecond;
-
 constexpr int64_t kLagInGraphNs = 500;
 
 // About what a kernel that does nothing takes. Fused kernels pay it once.
 constexpr int64_t kEmptyKernelNs = 2 * kMicrosecond;
 
-// What a framework does around each launch: it sets the context, orders streams, uploads scalars.
+// Up to this, the host's time before a launch is taken for that of a loop or a framework's
+// dispatch. That is slower on a slow host.
+int64_t longest_dispatch_ns(const Slice& slice) {
+  std::vector<int64_t> times_ns;
+  for (size_t i = 0; i < slice.steps.size(); ++i) {
+    if (slice.steps[i].category == Category::kLaunch)
+      times_ns.push_back(slice.timing.steps[i].think_ns);
+  }
+  return 5 * std::clamp(quantile_of(times_ns, 0.5), 20 * kMicrosecond, 60 * kMicrosecond);
+}
+
+// What a framework does around each launch: it sets the context, orders streams, uploads scalars
+// and clears workspaces.
 bool is_part_of_dispatch(const Slice& slice, const Step& step) {
   const Op* op = slice.op_of(step);
-  if (op != nullptr) return step.traits.is_async && op->is_upload() && op->is_scalar();
+  if (op != nullptr)
+    return step.traits.is_async &&
+           (op->kind == WorkKind::kMemset || (op->is_upload() && op->is_scalar()));
   if (step.category == Category::kSwitchDevice) return slice.framework != Framework::kNone;
   return step.category == Category::kLaunch ||
          (step.category == Category::kWait && !step.traits.holds_host);
 }
 
 // The launch before this one, if the host did nothing between them but dispatch.
-Index launch_just_before(const Slice& slice, Index launch) {
+Index launch_just_before(const Slice& slice, Index launch, int64_t dispatch_ns) {
   for (Index step = launch;;) {
     const StepTiming& timing = slice.timing.steps[step];
-    if (timing.after == kNoIndex || timing.think_ns > kDispatchNs ||
-        slice.steps[step].duration_ns >= kDispatchNs)
+    if (timing.after == kNoIndex || timing.think_ns > dispatch_ns ||
+        slice.steps[step].duration_ns >= dispatch_ns)
       return kNoIndex;
     step = timing.after;
     if (!is_part_of_dispatch(slice, slice.steps[step]))
@@ -40,10 +51,11 @@ Index launch_just_before(const Slice& slice, Index launch) {
 }
 
 Finding find_launch_bound(const Slice& slice) {
+  const int64_t dispatch_ns = longest_dispatch_ns(slice);
   const auto is_batchable = [&](const Op& op) {
     return op.is_kernel() && !op.in_graph && op.step != kNoIndex &&
            slice.op_of(slice.steps[op.step]) == &op &&
-           launch_just_before(slice, op.step) != kNoIndex;
+           launch_just_before(slice, op.step, dispatch_ns) != kNoIndex;
   };
   const auto starves = [&](const Op& op) {
     return op.duration_ns < kShortKernelNs && op.idle_before_ns > op.duration_ns / 4 &&
@@ -60,7 +72,7 @@ Finding find_launch_bound(const Slice& slice) {
       evidence.add(op);
       add_to(evidence.finding.figure, op.idle_before_ns);
     }
-    const Index earlier = launch_just_before(slice, op.step);
+    const Index earlier = launch_just_before(slice, op.step, dispatch_ns);
     for (Index step = op.step; step != earlier; step = changed.steps[step].after) {
       remove_step(changed.steps[step]);
       changed.steps[step].think_ns = 0;
