@@ -127,7 +127,7 @@ def two_builds():
 
 def pinning():
     """One thread pins memory while another loads kernels, and both hold the driver for long."""
-    images = torch.utils.data.TensorDataset(torch.zeros(1, 3, 224, 224).expand(1024, -1, -1, -1))
+    images = torch.utils.data.TensorDataset(torch.zeros(1, 3, 224, 224).expand(8192, -1, -1, -1))
     layers = [torch.nn.Conv2d(3, 64, 7, 2), torch.nn.BatchNorm2d(64), torch.nn.Conv2d(64, 64, 3)]
     model = torch.nn.Sequential(*layers).cuda()
     for (batch,) in torch.utils.data.DataLoader(images, 128, num_workers=4, pin_memory=True):

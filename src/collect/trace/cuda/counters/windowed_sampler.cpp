@@ -124,6 +124,11 @@ void WindowedSampler::wait_for_work(Lock& lock) {
   }
 }
 
+// One overflow can spoil several reads in a row.
+void WindowedSampler::count_loss() {
+  if (!std::exchange(is_losing_, true)) stream_.ring.count(LossStat::kSamplesLost);
+}
+
 void WindowedSampler::read(int64_t span_ns) {
   const int64_t cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
   const int64_t middle_ns = read_until_ns_ + span_ns / 2;
@@ -141,7 +146,8 @@ void WindowedSampler::read(int64_t span_ns) {
                                          static_cast<uint8_t>(busy)},
                            bytes_of_values(values));
       });
-  if (!has_all && interval_ns_ >= kUnbrokenIntervalNs) stream_.ring.count(LossStat::kSamplesLost);
+  if (has_all) is_losing_ = false;
+  if (!has_all && interval_ns_ >= kUnbrokenIntervalNs) count_loss();
   if (!running_) budget_.spend(read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns);
 }
 
@@ -163,7 +169,7 @@ void WindowedSampler::poll(Lock& lock) {
     read_until_ns_ = end_ns;
   } catch (const Error&) {
     // The hardware's buffer overflowed, as when the process was stopped. Only a new one works.
-    stream_.ring.count(LossStat::kSamplesLost);
+    count_loss();
     budget_.spend(PollBudget::kFullNs);
     lock.lock();
     running_ = is_sampling_ = false;

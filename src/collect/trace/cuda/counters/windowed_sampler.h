@@ -57,6 +57,7 @@ class WindowedSampler {
   void wait_for_work(Lock& lock);
   void poll(Lock& lock);
   void read(int64_t span_ns);
+  void count_loss();
   bool sleep_until(Lock& lock, int64_t time_ns);
 
   const ProfilerApi api_;
@@ -76,7 +77,8 @@ class WindowedSampler {
   bool running_ = false, finishing_ = false, finished_ = false;
   int64_t read_until_ns_ = 0;
   size_t window_samples_ = 0;
-  bool was_busy_ = false;  // in the second half of the samples last read
+  bool is_losing_ = false;  // since the last read that had every sample
+  bool was_busy_ = false;   // in the second half of the samples last read
 };
 
 }  // namespace igt
