@@ -25,8 +25,6 @@ def looked_up(table: torch.Tensor, tokens: torch.Tensor) -> torch.Tensor:
 
 def make_kernels() -> list[Callable[[], Any]]:
     torch.manual_seed(1)
-    # So that each process picks the same launch configuration, and rounds alike.
-    torch._inductor.config.deterministic = True
     torch._inductor.config.compile_threads = 1
     x, y = torch.randn(2, 8000, 8000, device="cuda")
     a, b = torch.randn(2, 4096, 4096, device="cuda", dtype=torch.float16)
@@ -34,7 +32,10 @@ def make_kernels() -> list[Callable[[], Any]]:
     tokens = torch.randint(len(x), (8000,), device="cuda")
     places = cp.asarray(torch.randint(x.numel(), (1 << 23,), device="cuda"))
     grid, other = cp.asarray(x), cp.asarray(y)
-    compiled_gate, compiled_look_up = torch.compile(gated), torch.compile(looked_up)
+    # So that each process picks the same launch configuration, and rounds alike.
+    compiled_gate, compiled_look_up = (
+        torch.compile(each, options={"deterministic": True}) for each in (gated, looked_up)
+    )
     return [
         lambda: matmul(a, b),
         lambda: attention(q, k, v),

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from findings import brief, line_with, methods, of_case, places
+from findings import brief, functions, line_with, methods, of_case, places
 from harness import Igt, needs, program
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -180,4 +180,5 @@ def test_the_ptx_of_a_framework_is_found_though_it_has_cached_the_kernel(igt, ca
     if kind:
         [error] = igt.mem(sys.executable, COMPILED, case, "overrun", status=1).report["errors"]
         assert error["kind"] == kind
+        assert case in functions(error["host_stack"])
         assert not has_line or line_with(COMPILED, f"# {case}\n") in places(error["device_stack"])

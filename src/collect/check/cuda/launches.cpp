@@ -73,7 +73,7 @@ std::shared_ptr<const Kernel> Launches::kernel_of(CUfunction function) {
 
 Launch Launches::describe(CUfunction function, void** parameters, void** extra) {
   Launch launch;
-  launch.stack = checker_.stacks.here();
+  launch.stack = checker_.stacks.here(true);
   launch.made_at = checker_.registry()->now();
   if (function == nullptr) return launch;
   launch.kernel = kernel_of(function);

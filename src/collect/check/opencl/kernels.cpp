@@ -125,7 +125,7 @@ KernelLaunch launch_of(Objects& objects, cl_kernel kernel) {
         opencl::query_text(next.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
   KernelLaunch launch{
       kernel,
-      {known->name, objects.checker.stacks.here(), objects.checker.selects(known->name)},
+      {known->name, objects.checker.stacks.here(true), objects.checker.selects(known->name)},
       {}};
   for (const auto& [index, argument] : known->arguments) {
     if (argument.target || argument.is_unknown)
