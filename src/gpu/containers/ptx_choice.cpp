@@ -28,6 +28,7 @@ class Candidates final : public MemberSink {
                                           : ptx_runs_on(target, device_))
       members_.push_back(member);
   }
+  // NOLINTNEXTLINE(bugprone-exception-copy-constructor-throws)
   void damaged(const DamageError& error) override { throw error; }
   void enter_object(std::string_view /*name*/) override {}
   void passed(size_t /*bytes*/) override {}

@@ -47,10 +47,11 @@ bool Statement::has(std::string_view modifier) const {
 
 Statements statements_in(std::string_view body, uint32_t first_line) {
   Statements statements;
-  const char* counted_to = body.data();
+  const auto* counted_to = body.begin();
   for_each_statement(body, [&](const StatementText& text) {
     if (first_line != 0)
-      first_line += std::count(std::exchange(counted_to, text.word.data()), text.word.data(), '\n');
+      first_line +=
+          std::count(std::exchange(counted_to, text.word.begin()), text.word.begin(), '\n');
     statements.emplace_back(statement_of(text)).line = first_line;
   });
   return statements;

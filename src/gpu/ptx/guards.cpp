@@ -124,7 +124,7 @@ class GuardWriter {
     if (bits == (is_narrow ? 32 : 64)) return operand;
     if (bits != 0) return is_narrow ? made(".b32", "cvt.u32.u64", operand) : widened(operand);
     const Symbol* symbol = program_.find_symbol(operand);
-    const std::string value = integer(is_narrow, "mov.u", operand);
+    std::string value = integer(is_narrow, "mov.u", operand);
     if (symbol == nullptr || is_narrow || symbol->space <= Symbol::kConstant) return value;
     return integer(false, symbol->space == Symbol::kShared ? "cvta.shared.u" : "cvta.local.u",
                    value);

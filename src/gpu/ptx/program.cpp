@@ -30,6 +30,7 @@ class Linker {
 
   Program link(uint32_t unit, const Declaration& kernel) {
     add_function(unit, kernel, std::string(kernel.name));
+    // NOLINTNEXTLINE(modernize-loop-convert): reading one adds those that it calls.
     for (size_t i = 0; i < program_.functions.size(); ++i) {
       Function function = std::move(program_.functions[i]);
       read(function);

@@ -139,20 +139,20 @@ bool Provenance::join(Value& known, const Value& other) {
 }
 
 Provenance::Step Provenance::added(const Value& left, const Value& right, int sign) {
+  const bool is_known = left.kind != Value::kDynamic && right.kind != Value::kDynamic;
+  const auto carries = [&](const Value& pointer, const Value& other) {
+    return other.is_plain() || (!is_known && pointer.is_pointer && !pointer.is_difference &&
+                                !other.is_pointer && !other.is_difference);
+  };
   Step step{left, 1};
-  if (right.is_plain()) {
+  if (carries(left, right)) {
     step.value.kind = std::max(left.kind, Value::kNumber);
-  } else if (left.is_plain() && sign > 0) {
+  } else if (carries(right, left) && sign > 0) {
     step = {right, 2};
-  } else if (left.kind != Value::kDynamic && right.kind != Value::kDynamic) {
+  } else if (is_known) {
     std::vector<Part> parts = left.parts;
     for (const Part& part : right.parts) parts.emplace_back(part).times *= sign;
     step = {sum_of(parts), 0};
-  } else if (left.is_pointer && !left.is_difference && !right.is_pointer && !right.is_difference) {
-    step.carrier = 1;
-  } else if (right.is_pointer && !right.is_difference && !left.is_pointer && !left.is_difference &&
-             sign > 0) {
-    step = {right, 2};
   } else {
     const bool subtracts_pointer = sign < 0 && right.is_pointer;
     const bool is_pointer = !subtracts_pointer && (left.is_pointer || right.is_pointer);

@@ -182,7 +182,7 @@ void Reader::read_function(Declaration& function, const OnStatement& on_statemen
   for (int depth = 0; depth > 0 || contains("().", name.substr(0, 1));
        name = tokens_.need("a function's heading"))
     depth += name == "(" ? 1 : name == ")" ? -1 : 0;
-  function.rest = between(start, name.data());
+  function.rest = between(start, name.begin());
   if (tokens_.take('(')) {
     for (start = tokens_.place(); !tokens_.take(')'); tokens_.take(',')) {
       const std::string_view space = tokens_.need("a list of parameters");
@@ -195,12 +195,12 @@ void Reader::read_function(Declaration& function, const OnStatement& on_statemen
   for (; word != "{" && word != ";"; word = tokens_.need("a function's heading")) {
     if (word == ".pragma") tokens_.rest_of_statement();
   }
-  function.directives = between(start, word.data());
+  function.directives = between(start, word.begin());
   if (word == ";") return;
   read_body(tokens_, [&](const StatementText& statement) {
     if (on_statement) on_statement(function, statement);
   });
-  function.body = between(word.data(), tokens_.place());
+  function.body = between(word.begin(), tokens_.place());
 }
 
 void for_each_statement(std::string_view body,

@@ -60,6 +60,7 @@ __global__ void use_odd_pointers(unsigned* end, unsigned* before, uintptr_t as_n
                                  unsigned* from, unsigned* to) {
   end[-1 - static_cast<int>(threadIdx.x)] += 1;
   before[1000 + threadIdx.x] += 2;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
   reinterpret_cast<unsigned*>(as_number)[threadIdx.x] += 8;
   for (unsigned* each = from + threadIdx.x; each < from + 64; each += blockDim.x)
     each[to - from] += *each;

@@ -17,8 +17,10 @@ constexpr const char* kTorchLibrary = "libtorch_cpu.so";
 struct Context {
   Phase phase;
   const ModuleName* module;
-  const ModuleName* called = module;  // as in CurrentModule
+  const ModuleName* called;  // as in CurrentModule
 };
+
+constexpr Context kNoContext{Phase::kOther, nullptr, nullptr};
 
 struct OpenFunction {
   const void* record;
@@ -128,11 +130,12 @@ Context with_module(Context outer, ModuleNames& modules, bool may_take_gil) {
 // Python calls no module from inside one of ATen's own operators.
 Context context_of(Operations& operations, OpenFunctions& open, RecordedRole role,
                    int64_t sequence) {
-  Context context = open.top() != nullptr ? open.top()->context : Context{Phase::kOther, nullptr};
-  if (role.phase == Phase::kBackward)
-    return {role.phase, sequence >= 0
-                            ? operations.module_of(sequence).load(std::memory_order_relaxed)
-                            : nullptr};
+  Context context = open.top() != nullptr ? open.top()->context : kNoContext;
+  if (role.phase == Phase::kBackward) {
+    const ModuleName* module =
+        sequence >= 0 ? operations.module_of(sequence).load(std::memory_order_relaxed) : nullptr;
+    return {role.phase, module, module};
+  }
   if (role.phase != Phase::kOther) context.phase = role.phase;
   // Naming can set off Python's garbage collector, and so other operators.
   if ((open.top() == nullptr || !open.top()->is_aten) && !std::exchange(open.is_naming, true)) {
@@ -178,7 +181,7 @@ void end_function(const void* record) {
 
 Context current_context(Operations& operations) {
   const OpenFunction* top = open_functions.top();
-  const Context outer = top != nullptr ? top->context : Context{Phase::kOther, nullptr};
+  const Context outer = top != nullptr ? top->context : kNoContext;
   return top != nullptr && top->is_aten ? outer : with_module(outer, operations.modules, false);
 }
 

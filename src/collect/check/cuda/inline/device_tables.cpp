@@ -133,7 +133,8 @@ std::shared_ptr<DeviceTables> DeviceLog::tables_for(uint64_t stream_id) {
   });
   for (auto each = tables_.end();
        found == tables_.end() && tables_.size() >= kTablesKept && each != tables_.begin();) {
-    if ((--each)->second.use_count() == 1 && each->second->is_idle()) found = each;
+    --each;
+    if (each->second.use_count() == 1 && each->second->is_idle()) found = each;
   }
   if (found == tables_.end()) found = tables_.emplace(found, 0, std::make_shared<DeviceTables>());
   found->first = stream_id;

@@ -12,7 +12,7 @@ namespace {
 
 // As nvcc hands a fatbin to the runtime.
 struct Wrapper {
-  static constexpr std::string_view kMagic = "\xB1\x43\x62\x46";
+  static constexpr const char* kMagic = "\xB1\x43\x62\x46";
   static constexpr int kOfLinked = 2;
 
   int magic, version;
@@ -21,8 +21,7 @@ struct Wrapper {
 };
 
 std::vector<const void*> starts_in(const void* source) {
-  if (std::strncmp(static_cast<const char*>(source), Wrapper::kMagic.data(), 4) != 0)
-    return {source};
+  if (std::strncmp(static_cast<const char*>(source), Wrapper::kMagic, 4) != 0) return {source};
   const auto& wrapper = *static_cast<const Wrapper*>(source);
   std::vector<const void*> starts{wrapper.fatbin};
   for (const auto* each = wrapper.version == Wrapper::kOfLinked ? wrapper.linked_from : nullptr;

@@ -51,7 +51,7 @@ class InlineCheck final : public KernelCheck, FaultPlaces {
   void before_free(const Allocation& allocation, bool stays) override {
     rest_->before_free(allocation, stays);
   }
-  void context_ended(CUcontext context) override;
+  void context_ended(CUcontext handle) override;
   void before_end(CUcontext context) override;
   CUresult collect() override;
   void gpu_went_on() override;

@@ -18,10 +18,10 @@ class InlineGraphs {
 
   // Each `run` is the program's call.
   CUresult instantiate(CUgraphExec* out, CUgraph graph, const Run& run);
-  CUresult update(CUgraphExec runnable, CUgraph graph, bool is_whole, const Run& run);
-  CUresult set_kernel(CUgraphExec runnable, CUgraphNode node, const KernelNode& kernel,
+  CUresult update(CUgraphExec handle, CUgraph graph, bool is_whole, const Run& run);
+  CUresult set_kernel(CUgraphExec handle, CUgraphNode node, const KernelNode& kernel,
                       const std::function<CUresult(const KernelNode&)>& run);
-  CUresult launch(CUgraphExec runnable, Launch& launch, CUstream stream, const Run& run);
+  CUresult launch(CUgraphExec handle, Launch& launch, CUstream stream, const Run& run);
   void forget(CUgraphExec runnable);
 
  private:

@@ -52,8 +52,9 @@ void keep(const std::string& path, const std::string& content) {
   std::call_once(trimmed, trim_cache, parent_folder(path));
   std::string draft = path + "XXXXXX";
   const Fd file(mkostemp(draft.data(), O_CLOEXEC));
-  if (file && !(write_all(file.get(), hash_of(content) + content) &&
-                rename(draft.c_str(), path.c_str()) == 0))
+  if (!file) return;
+  if (!write_all(file.get(), hash_of(content) + content) ||
+      rename(draft.c_str(), path.c_str()) != 0)
     unlink(draft.c_str());
 }
 
