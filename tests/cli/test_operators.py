@@ -237,3 +237,16 @@ def test_compiled_region_has_its_layers_with_a_cold_cache_and_a_warm_one(igt, py
             for layer in ("0.first", "0.second", "1.first", "1.second"):
                 assert launches[model, layer] == 2, (model, layer)
     assert outputs == {igt.bare(*pytorch("inductor")).stdout}
+
+
+def test_the_brief_text_leaves_out_the_operators_of_the_start(igt):
+    p = Traced()
+    p.operator("aten::fill_", [[4096]], [50_000])
+    for _ in range(10):
+        p.inside("user_annotation", "step", lambda: p.operator("aten::gelu", [[4096]], [20, 20]))
+        p.wait()
+    trace = p.save(igt.folder / "t.json")
+    for more, has_start in (([], False), (["--all"], True)):
+        text = igt.run("report", "--ops", *more, trace).stdout
+        table = text.partition("GPU time by operator")[2].partition("\n\n")[0]
+        assert ("aten::gelu" in table, "aten::fill_" in table) == (True, has_start)

@@ -273,6 +273,15 @@ def test_launches_between_a_frameworks_own_calls_are_launch_bound(explain):
     assert rules_in(explain(model(dispatch, 300)))[0] == "launch-bound"
 
 
+def test_much_batch_norm_in_nchw_is_reason_enough_to_change_the_layout(explain):
+    def each_step(p):
+        p.launch(TO_NHWC, 20)
+        p.launch("void at::native::batch_norm_backward_kernel<float>", 3000)
+        step(p)
+
+    assert rules_in(explain(model(each_step)))[0] == "layout-conversion"
+
+
 def test_the_whole_dispatch_of_a_slow_host_is_launch_bound(explain):
     def dispatch(program):
         for name, think in ((GEMM, 50), (ADD, 40), (GEMM, 150), (LOSS, 50)):

@@ -58,6 +58,7 @@ void SteadyState::merge(const SteadyState& other) {
     (this->*part).merge(other.*part);
   split.merge(other.split);
   effort.merge(other.effort);
+  operations.merge(other.operations);
   for (size_t i = 0; i < idle_ns.size(); ++i) add_to(idle_ns[i], other.idle_ns[i]);
   for (size_t i = 0; i < job_ns.size(); ++i) add_to(job_ns[i], other.job_ns[i]);
   for (const auto& [name, time] : other.work) work[name].merge(time);
@@ -190,8 +191,10 @@ void SteadyFinder::add_totals(const Slice& slice, const Stretches& steady,
       splitter.add(op.use, std::max(op.start_ns, from_ns), std::min(op.end_ns(), to_ns));
       if (op.start_ns < from_ns) continue;
       work_[op.name].merge({1, op.duration_ns});
-      if (op.operation != 0)
+      if (op.operation != 0) {
         totals_.effort.merge(operations_[op.operation].effort_of(1, op.duration_ns, op.opens));
+        operation_times_.add(op.operation, op.name, op.opens, op.duration_ns);
+      }
       if (op.use == Use::kCompute)
         add_to(totals_.job_ns[static_cast<size_t>(op.kernel.job)], op.duration_ns);
     }
@@ -206,6 +209,7 @@ std::optional<SteadyState> SteadyFinder::result() const {
   SteadyState state = totals_;
   NameCopies names(catalog_);
   for (const auto& [name, time] : work_) state.work[names(name)].merge(time);
+  operation_times_.add_to(state.operations, names);
   return state;
 }
 

@@ -5,7 +5,7 @@
 
 #include "analysis/explain/host_activity.h"
 #include "analysis/explain/iterations.h"
-#include "analysis/operators/operations.h"
+#include "analysis/operators/operator_totals.h"
 
 namespace igt {
 
@@ -29,6 +29,7 @@ struct SteadyState {
   std::array<int64_t, static_cast<size_t>(KernelJob::kLast) + 1> job_ns{};
   std::map<std::string, TimedCount> work;
   Effort effort;  // of the work whose operators are known
+  OperationStats operations;
   Framework framework = Framework::kNone;
 
   // What it leaves out.
@@ -70,6 +71,7 @@ class SteadyFinder {
 
   const Catalog& catalog_;
   KnownOperations operations_{catalog_};
+  OperationTimes operation_times_{catalog_};
   SteadyState totals_;
   std::unordered_map<uint32_t, TimedCount> work_;
   std::vector<Iteration> steady_rounds_;  // that began in this slice

@@ -1,6 +1,7 @@
 // GPU time by phase, module, operator and shape, with how far each is from the card's limits.
 #include <fmt/core.h>
 
+#include "analysis/explain/steady_state.h"
 #include "analysis/operators/operator_totals.h"
 #include "analysis/summary/summary_tables.h"
 #include "base/units.h"
@@ -13,9 +14,13 @@ struct Context {
   const PeakRates* card;
   int64_t all_ns;
   size_t top;
-  bool in_text;
+  bool in_json, in_text;
+  const char* scope = "";
 
-  const char* title(const char* text) const { return in_text ? text : ""; }
+  std::string title(const char* text) const { return in_text ? std::string(text) + scope : ""; }
+  void add_json(Report& report, Table table) const {
+    if (in_json) report.tables.push_back(std::move(table));
+  }
 };
 
 Value per_second(double amount, int64_t time_ns) {
@@ -82,21 +87,22 @@ void add_phases(Report& report, const Context& context) {
       items.insert(i == 0 ? items.end() : items.begin(), {kPhaseWords.at(i), own});
   }
   const auto effort = [](const Item& item) -> auto& { return item.second; };
-  report.tables.push_back(
-      make_table("phases", "",
-                 Fields<Item>{{{"name", ""}, [](const Item& item) { return item.first; }}} +
-                     Fields<Item>{share_fields<Item>(context, effort)[0],
-                                  share_fields<Item>(context, effort)[1]} +
-                     rate_fields<Item>(context.card, effort),
-                 items));
+  context.add_json(
+      report, make_table("phases", "",
+                         Fields<Item>{{{"name", ""}, [](const Item& item) { return item.first; }}} +
+                             Fields<Item>{share_fields<Item>(context, effort)[0],
+                                          share_fields<Item>(context, effort)[1]} +
+                             rate_fields<Item>(context.card, effort),
+                         items));
   const int64_t uncounted_ns =
       std::max<int64_t>(context.all_ns - std::max(all.flops_ns, all.bytes_ns), 0);
-  report.fields.emplace_back(
-      "counted",
-      Object{{"flops_time_pct", percent_of(all.flops_ns, context.all_ns)},
-             {"uncounted_time_pct", percent_of(uncounted_ns, context.all_ns)},
-             {"peak_absent_because",
-              value_if(context.card == nullptr, "igt has no peak rates for this device")}});
+  if (context.in_json)
+    report.fields.emplace_back(
+        "counted",
+        Object{{"flops_time_pct", percent_of(all.flops_ns, context.all_ns)},
+               {"uncounted_time_pct", percent_of(uncounted_ns, context.all_ns)},
+               {"peak_absent_because",
+                value_if(context.card == nullptr, "igt has no peak rates for this device")}});
   if (!context.in_text || context.all_ns <= 0) return;
   const auto share = [&](int64_t time_ns) {
     return 100.0 * static_cast<double>(time_ns) / static_cast<double>(context.all_ns);
@@ -106,7 +112,7 @@ void add_phases(Report& report, const Context& context) {
     parts.push_back(fmt::format("{} {:.0f}%", name, share(own.gpu_ns)));
   report.tables.push_back(with_place(
       make_lines(
-          "GPU time by phase",
+          context.title("GPU time by phase"),
           {fmt::format(
               "{}. FLOPs are counted for {:.0f}% of it, and neither FLOPs nor bytes for {:.0f}%.",
               join(parts, ", "), share(all.flops_ns), share(uncounted_ns))}),
@@ -152,10 +158,10 @@ void add_modules(Report& report, const Context& context, bool in_full) {
   };
   const auto& modules = context.stats.modules;
   if (modules.empty()) return;
-  report.tables.push_back(make_table("modules", "", fields, by_time(modules), context.top));
+  context.add_json(report, make_table("modules", "", fields, by_time(modules), context.top));
   if (!context.in_text) return;
   if (in_full)
-    return report.tables.push_back(make_table("", "GPU time by module", fields,
+    return report.tables.push_back(make_table("", context.title("GPU time by module"), fields,
                                               std::vector<Item>(modules.begin(), modules.end())));
   std::map<ModuleKey, ModuleStats> alike;
   for (const auto& [key, stats] : modules)
@@ -168,7 +174,7 @@ void add_modules(Report& report, const Context& context, bool in_full) {
     each = repeats ? alike.erase(each) : std::next(each);
   }
   report.tables.push_back(
-      make_table("", "GPU time by module", fields, by_time(alike), context.top));
+      make_table("", context.title("GPU time by module"), fields, by_time(alike), context.top));
 }
 
 struct Shaped {
@@ -242,9 +248,10 @@ void add_operators(Report& report, const Context& context) {
   const Fields<Item> details{{{"work", "", Style::kText, false, true}, work_of},
                              {{"shapes", "", Style::kText, false, true}, shapes}};
   if (items.empty()) return;
-  report.tables.push_back(make_table("operators", "", fields + details, items, context.top));
+  context.add_json(report, make_table("operators", "", fields + details, items, context.top));
   if (!context.in_text) return;
-  report.tables.push_back(make_table("", "GPU time by operator", fields, items, context.top));
+  report.tables.push_back(
+      make_table("", context.title("GPU time by operator"), fields, items, context.top));
   std::vector<Shaped> all;
   for (Item item : items) {
     const std::vector<Shaped> own = shapes_of(item->first, item->second);
@@ -253,8 +260,8 @@ void add_operators(Report& report, const Context& context) {
   std::stable_sort(all.begin(), all.end(), [](const Shaped& a, const Shaped& b) {
     return a.effort->gpu_ns > b.effort->gpu_ns;
   });
-  report.tables.push_back(
-      make_table("", "GPU time by shape", shape_fields(context), std::move(all), context.top));
+  report.tables.push_back(make_table("", context.title("GPU time by shape"), shape_fields(context),
+                                     std::move(all), context.top));
 }
 
 // As nccl-tests defines it: what each link carries, so that it compares with the links' speed.
@@ -309,12 +316,27 @@ void add_operation_tables(Report& report, const ReportInput& input) {
   const auto* stats = input.summary.results.find<OperationStats>();
   if (stats == nullptr) return;
   const ReportOptions& options = input.options;
-  const Context context{*stats, card_of(input.summary), total_time_ns(input.summary.work),
-                        options.top, options.operators || input.summary.facts[fact::kOpsOption]};
-  add_phases(report, context);
-  add_modules(report, context, options.all && options.top == 0);
-  add_operators(report, context);
-  add_collectives(report, context);
+  const bool in_text = options.operators || input.summary.facts[fact::kOpsOption];
+  const auto add_all = [&](const Context& context) {
+    add_phases(report, context);
+    add_modules(report, context, options.all && options.top == 0);
+    add_operators(report, context);
+  };
+  // The brief text leaves out start-up, where an autotuner's trials can outweigh the model.
+  const SteadyState* steady = input.steady();
+  const bool is_of_steady =
+      in_text && !options.all && steady != nullptr && !steady->operations.operators.empty();
+  Context whole{*stats, card_of(input.summary),  total_time_ns(input.summary.work), options.top,
+                true,   in_text && !is_of_steady};
+  add_all(whole);
+  if (is_of_steady) {
+    int64_t steady_ns = 0;
+    for (const auto& [name, time] : steady->work) add_to(steady_ns, time.time_ns);
+    add_all({steady->operations, whole.card, steady_ns, options.top, false, true,
+             ", in the steady state"});
+  }
+  whole.in_text = in_text;
+  add_collectives(report, whole);
 }
 
 }  // namespace

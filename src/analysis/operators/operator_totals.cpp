@@ -44,26 +44,21 @@ void OperationStats::merge(const OperationStats& other) {
   for (size_t i = 0; i < phases.size(); ++i) phases[i].merge(other.phases[i]);
 }
 
-size_t OperationTotals::KeyHash::operator()(const Key& key) const {
+size_t OperationTimes::KeyHash::operator()(const Key& key) const {
   return mix(uint64_t{key.operation} << 32 | key.work, key.opens);
 }
 
-void OperationTotals::add(const Rows& rows) {
-  for_each_row<Work>(rows, [&](const Work& work) {
-    if (work.operation == 0 || (work.kind == WorkKind::kKernel && !wanted_.has(work.name))) return;
-    // There are no more operations than frames, so the second key is bounded too.
-    auto* time = entry_if_room(times_, {work.operation, work.name, work.opens});
-    const FrameId known =
-        catalog_.find_frame(work.operation) != nullptr ? work.operation : FrameId();
-    if (time == nullptr) time = &times_[{known, kOtherName, work.opens}];
-    ++time->first;
-    igt::add_to(time->second, work.duration_ns);
-  });
+void OperationTimes::add(FrameId operation, NameId work, uint8_t opens, int64_t duration_ns) {
+  // There are no more operations than frames, so the second key is bounded too.
+  auto* time = entry_if_room(times_, {operation, work, opens});
+  if (time == nullptr)
+    time = &times_[{catalog_.find_frame(operation) != nullptr ? operation : FrameId(), kOtherName,
+                    opens}];
+  ++time->first;
+  igt::add_to(time->second, duration_ns);
 }
 
-void OperationTotals::add_to(Summary& summary, NameCopies& names, bool /*is_repeat*/) const {
-  if (times_.empty()) return;
-  OperationStats& stats = summary.results.of<OperationStats>();
+void OperationTimes::add_to(OperationStats& stats, NameCopies& names) const {
   KnownOperations operations(catalog_);
   std::map<std::tuple<NameId, NameId, Phase>, Effort> modules;
   for (const auto& [key, time] : times_) {
@@ -85,6 +80,17 @@ void OperationTotals::add_to(Summary& summary, NameCopies& names, bool /*is_repe
     const auto& [model, path, phase] = key;
     add_to_modules(stats, {names(model), names(path)}, phase, effort);
   }
+}
+
+void OperationTotals::add(const Rows& rows) {
+  for_each_row<Work>(rows, [&](const Work& work) {
+    if (work.operation != 0 && (work.kind != WorkKind::kKernel || wanted_.has(work.name)))
+      times_.add(work.operation, work.name, work.opens, work.duration_ns);
+  });
+}
+
+void OperationTotals::add_to(Summary& summary, NameCopies& names, bool /*is_repeat*/) const {
+  if (!times_.is_empty()) times_.add_to(summary.results.of<OperationStats>(), names);
 }
 
 const PeakRates* card_of(const Summary& summary) {

@@ -50,13 +50,14 @@ struct OperationStats {
   void merge(const OperationStats& other);
 };
 
-class OperationTotals final : public Totals {
+// Adds up work by ids, which are named at the end.
+class OperationTimes {
  public:
-  OperationTotals(const Catalog& catalog, const SummaryOptions& options)
-      : catalog_(catalog), wanted_(catalog, options) {}
+  explicit OperationTimes(const Catalog& catalog) : catalog_(catalog) {}
 
-  void add(const Rows& rows) override;
-  void add_to(Summary& summary, NameCopies& names, bool is_repeat) const override;
+  void add(FrameId operation, NameId work, uint8_t opens, int64_t duration_ns);
+  bool is_empty() const { return times_.empty(); }
+  void add_to(OperationStats& stats, NameCopies& names) const;
 
  private:
   struct Key {
@@ -73,8 +74,20 @@ class OperationTotals final : public Totals {
   };
 
   const Catalog& catalog_;
-  WantedKernels wanted_;
   std::unordered_map<Key, std::pair<int64_t, int64_t>, KeyHash> times_;  // launches, and their time
+};
+
+class OperationTotals final : public Totals {
+ public:
+  OperationTotals(const Catalog& catalog, const SummaryOptions& options)
+      : wanted_(catalog, options), times_(catalog) {}
+
+  void add(const Rows& rows) override;
+  void add_to(Summary& summary, NameCopies& names, bool is_repeat) const override;
+
+ private:
+  WantedKernels wanted_;
+  OperationTimes times_;
 };
 
 // Null where the devices that worked differ, or igt has no figures of them.

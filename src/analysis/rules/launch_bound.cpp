@@ -18,9 +18,11 @@ constexpr int64_t kEmptyKernelNs = 2 * kMicrosecond;
 // dispatch. That is slower on a slow host.
 int64_t longest_dispatch_ns(const Slice& slice) {
   std::vector<int64_t> times_ns;
-  for (size_t i = 0; i < slice.steps.size(); ++i) {
-    if (slice.steps[i].category == Category::kLaunch)
-      times_ns.push_back(slice.timing.steps[i].think_ns);
+  const Step* last = nullptr;
+  for (const Step& step : slice.steps) {
+    if (step.category != Category::kLaunch) continue;
+    if (last != nullptr) times_ns.push_back(step.start_ns - last->end_ns());
+    last = &step;
   }
   return 5 * std::clamp(quantile_of(times_ns, 0.5), 20 * kMicrosecond, 60 * kMicrosecond);
 }

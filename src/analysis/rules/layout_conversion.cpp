@@ -4,7 +4,7 @@ namespace igt {
 
 namespace {
 
-constexpr int64_t kFewestConversions = 6, kLeastConvertingPct = 3;
+constexpr int64_t kFewestConversions = 6, kLeastConvertingPct = 3, kLeastNormalisingPct = 30;
 
 // A batch norm for NCHW gives a channel to each block. One for NHWC runs at about the memory's
 // speed, which on an H100 or H200 takes this much of the time.
@@ -25,17 +25,23 @@ Finding find_layout_conversions(const Slice& slice) {
     if (op.step != kNoIndex && !op.in_graph) remove_step(changed.steps[op.step]);
   }
   // Where few convolutions convert, the rest have kernels for NCHW, and may get slower without it.
-  int64_t all_ns = 0;
-  for (const Op& op : slice.ops) add_to(all_ns, op.duration_ns);
-  return evidence.finding.time_ns >= all_ns / 100 * kLeastConvertingPct ? evidence.conclude(changed)
-                                                                        : Finding();
+  // Only much batch norm then makes up for that.
+  int64_t all_ns = 0, normalising_ns = 0;
+  for (const Op& op : slice.ops) {
+    add_to(all_ns, op.duration_ns);
+    if (op.kernel.is_channels_first) add_to(normalising_ns, op.duration_ns);
+  }
+  const bool pays = evidence.finding.time_ns >= all_ns / 100 * kLeastConvertingPct ||
+                    normalising_ns >= all_ns / 100 * kLeastNormalisingPct;
+  return pays ? evidence.conclude(changed) : Finding();
 }
 
-constexpr TimelinePattern kLayoutConversion{find_layout_conversions, 10, nullptr,
-                                            "Tensors are kept as NCHW, and the convolutions want "
-                                            "NHWC: {count} kernels only convert between "
-                                            "the two, for {time}.",
-                                            "Keep the model's tensors channels-last."};
+constexpr TimelinePattern kLayoutConversion{
+    find_layout_conversions, 10, nullptr,
+    "Tensors are kept as NCHW, and the convolutions want "
+    "NHWC: {count} kernels only convert between "
+    "the two, for {time}, and any batch norm is slower too.",
+    "Keep the model's tensors channels-last."};
 
 }  // namespace
 

@@ -19,8 +19,9 @@ constexpr int64_t kFreshNs = 200'000, kSeekIntervalNs = kFreshNs * 3 / 4;
 constexpr int64_t kStopIntervalNs = 10 * kMillisecond;
 constexpr int64_t kBulkBytes = 256 << 10, kBulkMemoryNs = 50 * kMillisecond;
 
-// A thread that has slept for long is looked at less often, by this part of its sleep.
-constexpr int64_t kSleepShare = 32, kMostIntervalsSkipped = 32;
+// A thread that has slept for long is looked at less often, by this part of its sleep. What it does
+// until the next look counts as sleep, so that must not be long.
+constexpr int64_t kSleepShare = 32, kLongestBetweenLooksNs = 32 * kMillisecond;
 
 Fd open_in_proc(pid_t pid, pid_t thread, const char* name) {
   return Fd(
@@ -147,7 +148,7 @@ bool SampledThread::look(int64_t time_ns, std::vector<RawSample>& ended) {
     current_.row.duration_ns = std::max(
         current_.row.duration_ns, time_ns - (sleeps_on ? 0 : interval_ns_) - current_.row.start_ns);
     next_look_ns_ = time_ns + std::min((time_ns - asleep_since_ns_) / kSleepShare,
-                                       kMostIntervalsSkipped * interval_ns_);
+                                       kLongestBetweenLooksNs - interval_ns_);
     if (sleeps_on) return true;
   }
   last_schedule_ = schedule;
