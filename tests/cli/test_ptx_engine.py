@@ -19,7 +19,7 @@ LIBRARIES = ["cublas", "cublasLt", "curand", "cusolver", "cusparse"]
 OWN = ["tests/cuda_mem_cases", "bench/cuda_kernels", "bin/gaussian_demo"]
 # Of each library, only so many modules of at most that size.
 SAMPLED, SAMPLED_BYTES = 3, 100_000
-KNOWN_REFUSALS = re.compile("through a pointer|launches kernels|which has no PTX|recursive")
+KNOWN_REFUSALS = re.compile("through a pointer|launches kernels|which has no PTX|recursive|2,000")
 
 HEADER = ".version 8.0\n.target sm_90\n.address_size 64\n"
 KERNEL = """.visible .entry kernel(.param .u64 a, .param .u64 b, .param .align 8 .b8 c[16]) {{
@@ -179,6 +179,10 @@ def test_a_recursive_kernel_is_left_alone_since_its_stack_could_overflow(tmp_pat
     shutil.copy(KERNELS / "cuda13.ptx", tmp_path)
     kernels = rewritten(tmp_path / "cuda13.ptx", "check")
     assert [each["name"] for each in kernels if "unsupported" in each] == ["recursive"]
+
+
+def test_a_function_with_too_many_accesses_is_refused(checked):
+    assert "2,000 accesses" in checked("st.global.u32 [%a], %r1;" * 2001)["unsupported"]
 
 
 def test_an_unknown_instruction_stays_and_is_listed_if_it_may_touch_memory(checked):

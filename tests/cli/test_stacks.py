@@ -116,15 +116,13 @@ def test_a_python_line_that_runs_has_the_native_frames_that_it_called(igt, size)
     assert in_zlib > 0.6 * sum(in_line.values()) > 0
 
 
-def test_mem_names_python_lines_when_asked(igt):
-    words = (sys.executable, SCRIPT, 1, "overflow")
-    profile = igt.mem("--stacks", *words, status=1)
+@pytest.mark.parametrize("options", [[], ["--stacks"]])
+def test_mem_names_the_python_line_of_a_launch(igt, options):
+    profile = igt.mem(*options, sys.executable, SCRIPT, 1, "overflow", status=1)
     [error] = profile.report["errors"]
     frames = [frame for frame in error["host_stack"] if frame.get("python")]
     assert (frames[0]["function"], frames[0]["line"]) == ("étape", line_of(SCRIPT, "# launches"))
     assert f"étape at {SCRIPT}:{frames[0]['line']}" in profile.stderr
-    [error] = igt.mem(*words).report["errors"]
-    assert not any(frame.get("python") for frame in error["host_stack"])
 
 
 @pytest.mark.parametrize("suffix", ["igt", "sqlite", "csv", "json"])

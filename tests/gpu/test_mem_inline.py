@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from findings import brief, functions, line_with, methods, of_case, places
+from findings import brief, functions, line_with, methods, of_case, places, unchecked
 from harness import Igt, needs, program
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -41,6 +41,8 @@ CORRECT = [
     "correct_attributes",
     "correct_full_cooperation",
     "correct_odd_pointers",
+    "correct_slabs",
+    "correct_byte_atomics",
     "correct_calls",
     "correct_threads",
     "correct_view_of_graph",
@@ -119,6 +121,19 @@ def test_a_correct_program_sees_no_difference(igt, cases, check, other):
         others = {name: how for name, how in methods(run.report).items() if how != "inline"}
         assert others == {"call_by_pointer": other, "recurse": other}
     assert "through a pointer" in run.stderr
+
+
+def test_the_sanitizer_api_allows_an_atomic_on_the_last_byte_too(igt, cases):
+    igt.mem("--no-inline", cases, "correct_byte_atomics", status=0)
+
+
+def test_a_wild_index_and_a_pointer_of_the_host_are_skipped(igt, cases):
+    run = igt.mem(cases, "far_index", "pointer_of_host", status=1)
+    errors = run.report["errors"]
+    assert "cudaError" not in run.stdout
+    assert {each["allocation"]["memory"] for each in of_case(errors, "far_index")} == {"device"}
+    # Some systems let kernels use the host's memory.
+    assert of_case(errors, "pointer_of_host") or unchecked(run.report, "ordinary memory")
 
 
 @pytest.mark.parametrize("check", ["exact", "inline"])

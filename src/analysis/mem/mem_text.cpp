@@ -24,8 +24,14 @@ using Lines = std::vector<std::string>;
 
 std::string in_bytes(uint64_t bytes) { return count_of(static_cast<int64_t>(bytes), "byte"); }
 
+constexpr std::string_view kNumbaTag = "[abi:v";
+
+std::string brief_function(const std::string& name) {
+  return without_parameters(name.substr(0, name.find(kNumbaTag)));
+}
+
 std::string line_for(SourceFrame frame) {
-  frame.function = without_parameters(frame.function);
+  frame.function = brief_function(frame.function);
   if (frame.function.size() > kLongestFunction) {
     frame.function = frame.function.substr(0, kLongestFunction) + "…";
   }
@@ -77,6 +83,16 @@ std::string position_of(const MemoryError& fault) {
       fault.bytes > room ? ", and ends " + in_bytes(fault.bytes - room) + " past the end" : "");
 }
 
+const char* how_to_get_line(const MemError& error) {
+  if (!error.instruction_offset && error.first.ptx_line == 0 && error.gpu_error.empty())
+    return "for the line, set POCL_EXTRA_BUILD_FLAGS='-g -cl-opt-disable'";
+  if (contains(error.kernel, kNumbaTag)) return "for the line, give cuda.jit lineinfo=True";
+  const auto is_of_xla = [](const SourceFrame& frame) { return contains(frame.library, "xla_"); };
+  return std::any_of(error.host.frames.begin(), error.host.frames.end(), is_of_xla)
+             ? "XLA's kernels have no lines"
+             : "for the line, build with -lineinfo";
+}
+
 std::string cause_of(const MemError& error) {
   const FaultKind kind = error.first.kind;
   if (kind != FaultKind::kAssert && kind != FaultKind::kTrap) return position_of(error.first);
@@ -96,14 +112,14 @@ Table error_paragraph(const MemError& error) {
     title +=
         (fault.found_by == FoundBy::kRedZone ? " of at least " : " of ") + in_bytes(fault.bytes);
   const std::string& actor = error.kernel.empty() ? error.call : error.kernel;
-  if (!actor.empty()) title += " in " + without_parameters(actor);
+  if (!actor.empty()) title += " in " + brief_function(actor);
 
   Lines lines{cause_of(error)};
   if (!error.other_suspects.empty()) {
     title += ", or in a kernel beside it";
     lines.emplace_back("These had not finished either:");
     for (const std::string& kernel : error.other_suspects)
-      lines.push_back("  " + without_parameters(kernel).substr(0, kLongestFunction));
+      lines.push_back("  " + brief_function(kernel).substr(0, kLongestFunction));
   }
   std::string how = fmt::format(
       "Found {}{} by {}", (fault.flags & MemoryError::kAtLeast) != 0 ? "at least " : "",
@@ -124,11 +140,7 @@ Table error_paragraph(const MemError& error) {
       : lacks_line && fault.ptx_line != 0 ? fmt::format("At line {} of the PTX", fault.ptx_line)
                                           : "At",
       error.device, lines);
-  if (lacks_line) {
-    lines.emplace_back(error.instruction_offset || fault.ptx_line != 0 || !error.gpu_error.empty()
-                           ? "  (for the line, build with nvcc -lineinfo)"
-                           : "  (for the line, set POCL_EXTRA_BUILD_FLAGS='-g -cl-opt-disable')");
-  }
+  if (lacks_line) lines.push_back(fmt::format("  ({})", how_to_get_line(error)));
   add_stack("At one of", error.traps, lines);
   add_stack(error.kernel.empty() ? "Called from" : "Launched from", error.host, lines);
   add_stack(by_call("Freed", error.freed), error.freed, lines);

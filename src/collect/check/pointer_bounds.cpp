@@ -31,7 +31,7 @@ std::optional<PointerBounds> bounds_of(Registry& registry, uint64_t pointer, Poo
   if (own == nullptr) own = ending_at(pointer);
   if (own == nullptr) return std::nullopt;
   PointerBounds bounds{own->address, own->end(), own->in_graph ? 0 : own->address,
-                       is_block(own->memory)};
+                       is_block(own->memory), pointer != own->address};
   for (const Allocation* before = ending_at(bounds.low);
        before != nullptr &&
        (pointer == bounds.low || (is_open_ended(*own) && is_open_ended(*before)));

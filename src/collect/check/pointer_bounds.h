@@ -10,6 +10,7 @@ struct PointerBounds {
   // The allocation, unless its graph may go on using it after it is freed.
   uint64_t address = 0;
   bool is_block = false;
+  bool is_interior = false;  // the pointer is not its start
 };
 
 struct PoolRules {

@@ -7,13 +7,31 @@
 namespace igt::ptx {
 namespace {
 
+// The time that ptxas takes for a function grows faster than its tests.
+constexpr size_t kMostTestsInFunction = 2000;
+
+// An atomic on 8 or 16 bits reads and swaps the word around them, and so may pass the end of its
+// array. It leaves the other bytes as they were.
+bool may_widen_atomics(const Program& program) {
+  const auto is_on_word = [](const Statement& each) {
+    return (each.name() == "atom" || each.name() == "red") && each.has("b32");
+  };
+  return std::any_of(program.functions.begin(), program.functions.end(), [&](const Function& each) {
+    return std::any_of(each.body.begin(), each.body.end(), is_on_word);
+  });
+}
+
+struct PassOptions {
+  bool checks_shared, may_widen_atomics;
+};
+
 class FunctionPass {
  public:
-  FunctionPass(Program& program, uint32_t place, bool checks_shared, BoundsChecks& checks)
+  FunctionPass(Program& program, uint32_t place, PassOptions options, BoundsChecks& checks)
       : program_(program),
         function_(program.functions[place]),
         place_(place),
-        checks_shared_(checks_shared),
+        options_(options),
         checks_(checks) {}
 
   void run() {
@@ -55,12 +73,15 @@ class FunctionPass {
 
   // Nothing where it needs none, or can have none.
   std::optional<Check> check_for(const Statement& statement, Access access, const Origin& origin) {
-    if (access.space == Space::kShared && !checks_shared_) return std::nullopt;
+    if (access.space == Space::kShared && !options_.checks_shared) return std::nullopt;
     if (origin.kind == Origin::kExempt) return std::nullopt;
     if (function_.registers.type_of(access.count) == ".pred") {
       access.unless = std::exchange(access.count, "");
       access.bytes = access.most_bytes;
     }
+    if (options_.may_widen_atomics && access.bytes == 4 &&
+        (access.is_atomic || statement.name() == "ld"))
+      access.bytes = 1;
     const std::string& base = access.address.base;
     const bool is_readable = (function_.registers.bits_of(base) >= 32 || number_in(base) ||
                               program_.find_symbol(base) != nullptr) &&
@@ -83,9 +104,12 @@ class FunctionPass {
     if (checks_.sites.size() >= 1 << kSiteBits) throw Unsupported("it has too many accesses");
     check.test.site = checks_.sites.size();
     checks_.sites.push_back({function_.unit, statement.line, place_});
+    if (++tests_ > kMostTestsInFunction)
+      throw Unsupported("it has over 2,000 accesses in one function");
     check.test.alignment = static_cast<uint8_t>(access.alignment);
     check.test.writes = access.writes;
     check.test.is_atomic = access.is_atomic;
+    check.test.is_generic = access.space == Space::kGeneric;
     return check;
   }
 
@@ -125,7 +149,8 @@ class FunctionPass {
   Program& program_;
   Function& function_;
   const uint32_t place_;
-  const bool checks_shared_;
+  const PassOptions options_;
+  size_t tests_ = 0;
   BoundsChecks& checks_;
 };
 
@@ -167,8 +192,9 @@ BoundsChecks add_bounds_checks(Program& program, bool checks_shared) {
   checks.sites.push_back({});
   const auto count = static_cast<uint32_t>(program.functions.size());
   for (uint32_t place = 0; place < count; ++place) pass_on_to_callees(program, place, checks);
+  const PassOptions options{checks_shared, may_widen_atomics(program)};
   for (uint32_t place = 0; place < count; ++place)
-    FunctionPass(program, place, checks_shared, checks).run();
+    FunctionPass(program, place, options, checks).run();
   program.functions[0].added_parameters.push_back(
       fmt::format(".param .align 8 .b8 {}[{}]", kArgumentsParameter,
                   sizeof(CheckArguments) + checks.origins.size() * sizeof(Bounds)));

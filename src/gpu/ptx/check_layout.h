@@ -25,6 +25,8 @@ struct FoundBounds {
   Bounds slots[kLevels][kSlots];  // the finest first
 };
 
+constexpr uint32_t kMostOrigins = 128;
+
 // The parameter that is added to a kernel. The Bounds of each of its origins follow.
 struct CheckArguments {
   uint64_t log, tables;  // only for the called functions
@@ -32,9 +34,10 @@ struct CheckArguments {
   uint64_t graph;        // the address of a GraphState, or 0
   uint32_t launch, kernel;
   uint32_t shared_start, shared_end;  // of its static shared memory
+  // A bit for each origin that does not point at the start of its allocation.
+  uint32_t is_interior[kMostOrigins / 32];
 };
 
-constexpr uint32_t kMostOrigins = 128;
 constexpr uint32_t kSiteBits = 24, kCallerBits = 16;
 
 // One access, as a constant.
@@ -45,7 +48,7 @@ struct Test {
   uint32_t origin : 8;  // for kArgument
   Kind kind;
   uint8_t alignment;
-  bool writes : 1, is_atomic : 1;
+  bool writes : 1, is_atomic : 1, is_generic : 1;
   bool has_happened : 1;  // so it is too late to skip it
   uint8_t unused;
 };

@@ -173,6 +173,12 @@ class GuardWriter {
     add("st.local.b{} {}, {};", bits, field(offset), value);
   }
 
+  void store_test(const Test& test) {
+    uint64_t word = 0;
+    std::memcpy(&word, &test, sizeof word);
+    store(offsetof(Request, test), std::to_string(word));
+  }
+
   // `result` is empty for a function that has none.
   void call(const char* function, const std::string& result) {
     add("{{ .param .b32 igt_place; .param .b32 igt_result; st.param.b32 [igt_place], {};"
@@ -215,6 +221,7 @@ class GuardWriter {
       add("@!{} bra {};", is_outside(), back);
     }
     store_context();
+    store_test(ready.check->test);
     store(offsetof(Request, root), root);
     store(offsetof(Request, address), integer(false, "add.s", base, ready.address.offset));
     call("igt_find_bounds", "");
@@ -324,9 +331,7 @@ class GuardWriter {
     if (!condition.empty()) add("@!{} bra {};", made(".pred", "mov.pred", condition), past);
     Test test = check.test;
     test.has_happened = has_happened;
-    uint64_t word = 0;
-    std::memcpy(&word, &test, sizeof word);
-    store(offsetof(Request, test), std::to_string(word));
+    store_test(test);
     store(offsetof(Request, address),
           wide(integer(is_narrow, "add.s", address_of(ready.address.base, ready),
                        ready.address.offset)));

@@ -33,8 +33,9 @@ Examples:
 
 Build with -g, and with nvcc -lineinfo, to get source lines.
 
-Cost: kernels that have PTX get inline checks, at near full speed. Under exact,
-the others, such as PyTorch's and cuBLAS's, are slowed many times.
+Cost: kernels that have PTX get inline checks, at near full speed once those are
+compiled, which can take seconds for each. Under exact, the others, such as
+PyTorch's and cuBLAS's, are slowed many times.
 The figures are in docs/performance.md.
 
 Exit status: the program's own, or 128 + its signal; 1 (--error-exitcode) where

@@ -1,5 +1,6 @@
 // Correct programs that rewriting their kernels could disturb. Each prints all that it can see.
 #include <cooperative_groups.h>
+#include <cuda/atomic>
 
 #include <thread>
 #include <vector>
@@ -64,6 +65,16 @@ __global__ void use_odd_pointers(unsigned* end, unsigned* before, uintptr_t as_n
   reinterpret_cast<unsigned*>(as_number)[threadIdx.x] += 8;
   for (unsigned* each = from + threadIdx.x; each < from + 64; each += blockDim.x)
     each[to - from] += *each;
+}
+
+__global__ void fill_slab(unsigned* before, unsigned first) {
+  before[first + threadIdx.x] = first + threadIdx.x;
+}
+
+__global__ void count_in_bytes(unsigned char* counts, unsigned count) {
+#if __CUDA_ARCH__ >= 700
+  cuda::atomic_ref<unsigned char, cuda::thread_scope_device>(counts[threadIdx.x % count])++;
+#endif
 }
 
 __device__ __noinline__ unsigned sum_below(const unsigned* data, int count) {
@@ -178,6 +189,19 @@ CASE(correct_odd_pointers) {
   use_odd_pointers<<<1, 32>>>(first + 128, second - 1000, reinterpret_cast<uintptr_t>(first), first,
                               second);
   for (unsigned* each : {first, second}) print_and_free(each, 128);
+}
+
+// Each slab is indexed as a part of the whole, from a pointer that lies in an earlier one.
+CASE(correct_slabs) {
+  const std::vector<unsigned*> slabs{zeros(1024), zeros(1024), zeros(1024), zeros(1024)};
+  for (size_t i = 0; i < slabs.size(); ++i) fill_slab<<<1, 1024>>>(slabs[i] - i * 1024, i * 1024);
+  for (unsigned* each : slabs) print_and_free(each, 1024);
+}
+
+CASE(correct_byte_atomics) {
+  auto* counts = filled<unsigned char>(7, [](size_t) -> unsigned char { return 0; });
+  count_in_bytes<<<1, 70>>>(counts, 7);
+  print_and_free(counts, 7);
 }
 
 CASE(correct_calls) {

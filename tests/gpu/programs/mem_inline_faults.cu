@@ -1,6 +1,8 @@
 // Faults that only bounds which follow the pointer can find, and faults in each kind of launch.
 #include <cooperative_groups.h>
 
+#include <vector>
+
 #include "mem_cases.h"
 
 __device__ int kept;
@@ -124,6 +126,19 @@ struct BuiltGraph {
 };
 
 }  // namespace
+
+// It may land in the window of shared memory.
+CASE(far_index) {
+  int* data = allocate(1000);
+  store_at<<<1, 1>>>(data, 1L << 30);
+  wait_and_free(data);
+}
+
+CASE(pointer_of_host) {
+  static std::vector<int> on_host(1 << 20);
+  store_at<<<1, 1>>>(on_host.data(), 0);
+  show(cudaDeviceSynchronize());
+}
 
 CASE(jump_to_neighbour) {
   aim_at_neighbour([](int* data, long at) { store_at<<<1, 1>>>(data, at); });

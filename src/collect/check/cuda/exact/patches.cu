@@ -213,9 +213,11 @@ __device__ Access& describe(Suspect& access, uint32_t kind, Word word, uint64_t 
   return *static_cast<Access*>(__cvta_local_to_generic(hidden));
 }
 
-// The compiler may widen a load over padding, and then says which bytes are used.
+// The compiler may widen a load over padding, and then says which bytes are used. An atomic on 8 or
+// 16 bits reads and swaps the word around them.
 __device__ bool holds_used_bytes(uint64_t begin, uint64_t end, const Access& access) {
   if (holds(begin, end, access.address, access.bytes)) return true;
+  if (access.bytes == 4 && (access.how & kIsRead) != 0) return holds(begin, end, access.address, 1);
   const auto* const mask = static_cast<const int*>(access.data);
   return access.how == kIsRead && mask != nullptr && *mask != 0 &&
          holds(begin, end, access.address, 32 - __clz(*mask));

@@ -15,14 +15,19 @@ std::optional<PointerBounds> bounds_of_stranger(Checker& checker, uint64_t point
   if (pointer < kLowestHostPointer || pointer >= kHighestAddress ||
       checker.registry()->outer_at(pointer) != nullptr)
     return std::nullopt;
-  if (const auto range = drivers_range_at(pointer)) return PointerBounds{range->begin, range->end};
-  if (log.can_read_host && host_can_read(pointer)) {
+  const auto around = [&](uint64_t low, uint64_t high, uint64_t start) {
+    return PointerBounds{low, high, 0, false, pointer != start};
+  };
+  if (const auto range = drivers_range_at(pointer))
+    return around(range->begin, range->end, range->begin);
+  if (host_can_read(pointer)) {
+    if (!log.can_read_host) return around(pointer, pointer, 0);
     checker.unchecked("Accesses through pointers to the host's ordinary memory");
     return PointerBounds{1, kHighestAddress};
   }
   const auto last = target_of(*checker.registry(), pointer, kNow);
   const bool is_gone = last && last->died != 0 && !last->is_graphs_own && last->holds(pointer, 1);
-  return is_gone ? std::optional(PointerBounds{pointer, pointer}) : std::nullopt;
+  return is_gone ? std::optional(around(pointer, pointer, last->address)) : std::nullopt;
 }
 
 }  // namespace
@@ -73,11 +78,14 @@ void Arguments::add_bounds(Checker& checker, const RewrittenKernel& kernel, cons
     const PointerBounds& bounds =
         found.emplace_back(is_clear ? net.begin()->second.second : PointerBounds());
     has_unknown_bounds |= !is_clear;
+    has_interior |= bounds.is_interior;
     added_.push_back({static_cast<int64_t>(bounds.low), static_cast<int64_t>(bounds.high)});
   }
 }
 
-void** Arguments::pointers(const ptx::CheckArguments& check) {
+void** Arguments::pointers(ptx::CheckArguments check) {
+  for (size_t i = 0; i < found.size(); ++i)
+    check.is_interior[i / 32] |= (found[i].is_interior ? 1U : 0U) << i % 32;
   whole_added_ = bytes_of(check);
   for (const ptx::Bounds& each : added_) whole_added_ += bytes_of(each);
   pointers_.clear();

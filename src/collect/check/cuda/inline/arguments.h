@@ -18,10 +18,10 @@ class Arguments {
                   PoolRules rules, const CapturedBounds& captured = {});
 
   // They are good until it is changed or moved. A kernel with no checks reads no more than its own.
-  void** pointers(const ptx::CheckArguments& check = {});
+  void** pointers(ptx::CheckArguments check = {});
 
   std::vector<PointerBounds> found;
-  bool has_unknown_bounds = false;
+  bool has_unknown_bounds = false, has_interior = false;
 
  private:
   std::vector<size_t> offsets_;

@@ -74,7 +74,7 @@ InlineCheck::Plan InlineCheck::plan(const std::shared_ptr<const Kernel>& kernel,
   if (!made.arguments) return give_up(made, why.empty() ? "it lacks arguments" : why), made;
   rest_->learn_variables();
   made.arguments->add_bounds(checker_, *made.kernel, own_log, rules(whole_pools), captured);
-  if (has_heap_ && made.needs_tables())
+  if (has_heap_ && made.looks_up())
     return give_up(made, "it may use what another kernel got from malloc"), made;
   made.check.log = own_log.address();
   made.check.kernel = made.kernel->number;

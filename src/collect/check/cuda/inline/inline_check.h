@@ -26,7 +26,8 @@ class InlineCheck final : public KernelCheck, FaultPlaces {
     ptx::CheckArguments check{};
     Coverage::Entry* entry = nullptr;
 
-    bool needs_tables() const { return kernel->code->looks_up || arguments->has_unknown_bounds; }
+    bool looks_up() const { return kernel->code->looks_up || arguments->has_unknown_bounds; }
+    bool needs_tables() const { return looks_up() || arguments->has_interior; }
   };
 
   InlineCheck(Checker& checker, Launches& launches, Progress& progress,

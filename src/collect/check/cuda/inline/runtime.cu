@@ -16,6 +16,7 @@ namespace {
 
 constexpr int64_t kHighestAddress = int64_t{1} << 57;
 constexpr int64_t kReachOfStack = 512 << 10;
+constexpr int64_t kLeastRedZone = 512;
 constexpr int64_t kOffsetInBlock = 0xFFFFFF;
 constexpr uint32_t kStuckCount = 1 << 20, kStuckSeconds = 12;
 
@@ -97,12 +98,18 @@ IGT_INLINE bool is_inside(const Access& access) {
   return access.address >= access.low && access.address <= access.high - access.bytes;
 }
 
+// A wild address in global memory may lie in the window by chance.
+IGT_INLINE bool is_in_shared(const Access& access) {
+  return test_of(access).is_generic && igt_is_shared(access.address) != 0;
+}
+
 // False where the address is in the block's or the thread's own memory.
 IGT_INLINE bool find_bounds(Access& access) {
-  if (igt_is_shared(access.address) != 0)
+  if (is_in_shared(access))
     return take_shared_window(access, access.address & ~kOffsetInBlock), false;
   const auto* const pointer = reinterpret_cast<const void*>(access.address);
-  const bool is_own = __isLocal(pointer) != 0 || __isGridConstant(pointer) != 0;
+  const bool is_own =
+      test_of(access).is_generic && (__isLocal(pointer) != 0 || __isGridConstant(pointer) != 0);
   access.low = is_own ? access.address - kReachOfStack : 0;
   access.high = is_own ? access.address + kReachOfStack : 0;
   if (is_own || arguments_of(access).tables == 0) return false;
@@ -149,6 +156,20 @@ IGT_INLINE bool take_given_bounds(Access& access) {
   return false;
 }
 
+// A program may pass `array - first_index`, which can point into any allocation by chance. So only
+// a pointer to an allocation's start is held to that one where an access lands in another.
+IGT_INLINE bool may_be_offset_into_other(const Access& access) {
+  const Test test = test_of(access);
+  const bool is_interior =
+      test.kind == Test::kArgument
+          ? (arguments_of(access).is_interior[test.origin / 32] >> test.origin % 32 & 1) != 0
+          : test.kind == Test::kDynamic && access.root != access.low;
+  if (!is_interior || access.high == 0 || arguments_of(access).tables == 0 ||
+      (access.address > access.low - kLeastRedZone && access.address < access.high + kLeastRedZone))
+    return false;
+  return range_at(tables_of(access)->valid, access.address).high >= access.address + access.bytes;
+}
+
 IGT_INLINE bool should_skip(const Access& access) {
   if (test_of(access).has_happened) return false;
   if ((access.flags & DeviceFault::kMisaligned) != 0) return true;
@@ -169,7 +190,8 @@ IGT_INLINE void describe(Access& access) {
   if (access.high != 0 || access.kind != DeviceFault::kGlobal)
     access.flags |= DeviceFault::kHasBounds;
   if (test_of(access).kind == Test::kSharedWindow ||
-      (access.kind == DeviceFault::kGlobal && igt_is_shared(access.address) != 0)) {
+      (access.kind == DeviceFault::kGlobal && is_in_shared(access) &&
+       igt_is_shared(access.low) != 0)) {
     access.kind = DeviceFault::kShared;
     access.low += arguments_of(access).shared_start;
   }
@@ -202,7 +224,7 @@ extern "C" __device__ __noinline__ uint32_t igt_judge(uint32_t place) {
   if (take_given_bounds(access)) find_bounds(access);
   access.alignment = test_of(access).alignment;
   const bool is_aligned = (access.address & (access.alignment - 1)) == 0;
-  if (is_aligned && is_inside(access)) return 0;
+  if (is_aligned && (is_inside(access) || may_be_offset_into_other(access))) return 0;
   access.flags = is_aligned ? DeviceFault::kOutside : DeviceFault::kMisaligned;
   describe(access);
   const Site* const site = report<Log>(access);
