@@ -201,7 +201,7 @@ CASE(correct_slabs) {
 CASE(correct_byte_atomics) {
   auto* counts = filled<unsigned char>(7, [](size_t) -> unsigned char { return 0; });
   count_in_bytes<<<1, 70>>>(counts, 7);
-  print_and_free(counts, 7);
+  print_and_free(counts, 1);
 }
 
 CASE(correct_calls) {
