@@ -32,6 +32,12 @@ class ProcessMemory {
         there{reinterpret_cast<void*>(address), bytes};
     return process_vm_writev(pid_, &here, 1, &there, 1, 0) == static_cast<ssize_t>(bytes);
   }
+
+  // The bytes themselves where they need no check, or else their copy in `room`. Null on failure.
+  const char* view(uint64_t address, char* room, size_t bytes) const {
+    if (pid_ == 0) return reinterpret_cast<const char*>(address);
+    return read(address, room, bytes) ? room : nullptr;
+  }
   // NOLINTEND(performance-no-int-to-ptr)
 
   bool read(uint64_t address, void* out, size_t bytes) const {

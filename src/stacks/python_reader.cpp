@@ -45,10 +45,10 @@ constexpr uint64_t kIdInPthread = 0x2d0;
 constexpr uint64_t kIdInPthread = 0xd0;
 #endif
 
-template <class Value, class Bytes>
-Value field(const Bytes& bytes, size_t offset) {
+template <class Value>
+Value field(const char* bytes, size_t offset) {
   Value value;
-  std::memcpy(&value, bytes.data() + offset, sizeof value);
+  std::memcpy(&value, bytes + offset, sizeof value);
   return value;
 }
 
@@ -116,10 +116,11 @@ void PythonReader::walk(const ProcessMemory& memory, uint64_t state, ReadFrame r
   uint64_t frame = state != 0 ? memory.get(state + at.frame) : 0;
   if (at.in_cframe >= 0 && frame != 0) frame = memory.get(frame + at.in_cframe);
   const size_t frame_bytes = at.owner != 0 ? at.owner + 1 : at.instruction + sizeof(int32_t);
-  std::array<char, 112> bytes{};
-  std::array<char, 136> code{};
+  std::array<char, 112> frame_room{};
+  std::array<char, 136> code_room{};
   for (size_t steps = 0; steps < 2 * kDepthLimit && places.size() < kDepthLimit; ++steps) {
-    if (!read_frame(frame, bytes.data(), frame_bytes)) return;
+    const char* const bytes = read_frame(frame, frame_room.data(), frame_bytes);
+    if (bytes == nullptr) return;
     const uint64_t own = std::exchange(frame, field<uint64_t>(bytes, at.previous));
     if (at.owner != 0 && field<uint8_t>(bytes, at.owner) >= kFirstOwnerOfNoCode) continue;
     const uint64_t address = field<uint64_t>(bytes, at.code) & ~uint64_t{7};  // tagged from 3.14
@@ -133,7 +134,8 @@ void PythonReader::walk(const ProcessMemory& memory, uint64_t state, ReadFrame r
       places.push_back({address, same->identity, offset, own});
       continue;
     }
-    if (!memory.read(address, code.data(), code.size())) return;
+    const char* const code = memory.view(address, code_room.data(), code_room.size());
+    if (code == nullptr) return;
     const uint64_t texts =
         mix(field<uint64_t>(code, at.name), field<uint64_t>(code, at.file) << 16);
     places.push_back(
@@ -143,7 +145,7 @@ void PythonReader::walk(const ProcessMemory& memory, uint64_t state, ReadFrame r
 
 void PythonReader::walk(const ProcessMemory& memory, uint64_t state,
                         std::vector<PythonPlace>& places) const {
-  walk(memory, state, [&](auto... where) { return memory.read(where...); }, {}, places);
+  walk(memory, state, [&](auto... where) { return memory.view(where...); }, {}, places);
 }
 
 // From 3.11 on, frames lie side by side, with some on the C stack between them in the chain.
@@ -151,13 +153,13 @@ void PythonReader::walk_again(const ProcessMemory& memory, uint64_t state,
                               std::vector<PythonPlace>& places) const {
   constexpr uint64_t kPageBytes = 4096;
   std::map<uint64_t, std::array<char, kPageBytes>> pages;
-  const auto read_frame = [&](uint64_t address, char* out, size_t bytes) {
+  const auto read_frame = [&](uint64_t address, char* room, size_t bytes) -> const char* {
     const uint64_t offset = address % kPageBytes;
-    if (layout_->minor < 11 || offset + bytes > kPageBytes) return memory.read(address, out, bytes);
+    if (layout_->minor < 11 || offset + bytes > kPageBytes)
+      return memory.view(address, room, bytes);
     const auto [page, is_new] = pages.try_emplace(address - offset);
-    if (is_new && !memory.read(page->first, page->second.data(), kPageBytes)) return false;
-    std::memcpy(out, &page->second[offset], bytes);
-    return true;
+    if (is_new && !memory.read(page->first, page->second.data(), kPageBytes)) return nullptr;
+    return &page->second[offset];
   };
   walk(memory, state, read_frame, std::exchange(places, {}), places);
 }
