@@ -124,9 +124,11 @@ void WindowedSampler::wait_for_work(Lock& lock) {
   }
 }
 
-// One overflow can spoil several reads in a row.
+// One overflow can spoil several of the reads that follow it.
 void WindowedSampler::count_loss() {
-  if (!std::exchange(is_losing_, true)) stream_.ring.count(LossStat::kSamplesLost);
+  const int64_t time_ns = now_ns();
+  if (std::exchange(same_loss_until_ns_, time_ns + 2 * kSecond) < time_ns)
+    stream_.ring.count(LossStat::kSamplesLost);
 }
 
 void WindowedSampler::read(int64_t span_ns) {
@@ -146,7 +148,6 @@ void WindowedSampler::read(int64_t span_ns) {
                                          static_cast<uint8_t>(busy)},
                            bytes_of_values(values));
       });
-  if (has_all) is_losing_ = false;
   if (!has_all && interval_ns_ >= kUnbrokenIntervalNs) count_loss();
   if (!running_) budget_.spend(read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns);
 }

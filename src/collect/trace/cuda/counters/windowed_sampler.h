@@ -77,8 +77,8 @@ class WindowedSampler {
   bool running_ = false, finishing_ = false, finished_ = false;
   int64_t read_until_ns_ = 0;
   size_t window_samples_ = 0;
-  bool is_losing_ = false;  // since the last read that had every sample
-  bool was_busy_ = false;   // in the second half of the samples last read
+  int64_t same_loss_until_ns_ = 0;
+  bool was_busy_ = false;  // in the second half of the samples last read
 };
 
 }  // namespace igt
