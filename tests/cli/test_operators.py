@@ -250,3 +250,10 @@ def test_the_brief_text_leaves_out_the_operators_of_the_start(igt):
         text = igt.run("report", "--ops", *more, trace).stdout
         table = text.partition("GPU time by operator")[2].partition("\n\n")[0]
         assert ("aten::gelu" in table, "aten::fill_" in table) == (True, has_start)
+
+
+def test_a_step_whose_convolutions_have_no_count_has_no_mfu(igt):
+    steady = igt.report(shared_trace("resnet50-2021.json.gz"))["steady"]
+    assert {"mfu_pct", "flops_per_second", "flops_absent_because"} & set(steady) == {
+        "flops_absent_because"
+    }

@@ -59,6 +59,8 @@ void SteadyState::merge(const SteadyState& other) {
   split.merge(other.split);
   effort.merge(other.effort);
   operations.merge(other.operations);
+  add_to(products_ns, other.products_ns);
+  add_to(uncounted_products_ns, other.uncounted_products_ns);
   for (size_t i = 0; i < idle_ns.size(); ++i) add_to(idle_ns[i], other.idle_ns[i]);
   for (size_t i = 0; i < job_ns.size(); ++i) add_to(job_ns[i], other.job_ns[i]);
   for (const auto& [name, time] : other.work) work[name].merge(time);
@@ -191,9 +193,15 @@ void SteadyFinder::add_totals(const Slice& slice, const Stretches& steady,
       splitter.add(op.use, std::max(op.start_ns, from_ns), std::min(op.end_ns(), to_ns));
       if (op.start_ns < from_ns) continue;
       work_[op.name].merge({1, op.duration_ns});
+      Effort effort;
       if (op.operation != 0) {
-        totals_.effort.merge(operations_[op.operation].effort_of(1, op.duration_ns, op.opens));
+        effort = operations_[op.operation].effort_of(1, op.duration_ns, op.opens);
+        totals_.effort.merge(effort);
         operation_times_.add(op.operation, op.name, op.opens, op.duration_ns);
+      }
+      if (op.kernel.multiplies()) {
+        add_to(totals_.products_ns, op.duration_ns);
+        add_to(totals_.uncounted_products_ns, op.duration_ns - effort.flops_ns);
       }
       if (op.use == Use::kCompute)
         add_to(totals_.job_ns[static_cast<size_t>(op.kernel.job)], op.duration_ns);

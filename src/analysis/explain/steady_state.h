@@ -28,7 +28,8 @@ struct SteadyState {
   std::array<int64_t, kIdleCauseCount> idle_ns{};
   std::array<int64_t, static_cast<size_t>(KernelJob::kLast) + 1> job_ns{};
   std::map<std::string, TimedCount> work;
-  Effort effort;  // of the work whose operators are known
+  Effort effort;                                       // of the work whose operators are known
+  int64_t products_ns = 0, uncounted_products_ns = 0;  // of libraries' products and convolutions
   OperationStats operations;
   Framework framework = Framework::kNone;
 
@@ -38,6 +39,9 @@ struct SteadyState {
   int64_t compile_ns = 0;  // in start-up and warm-up
 
   int64_t busy_ns() const { return split.span_ns() - split.idle_ns(); }
+
+  // A rate that leaves out much of the arithmetic would be wrong.
+  bool has_flops() const { return effort.flops() > 0 && uncounted_products_ns <= products_ns / 5; }
 
   // The mean of those that are alike.
   int64_t iteration_ns() const {

@@ -105,11 +105,12 @@ double flops_per_second(const SteadyState& steady) {
 
 // The share of the card's peak that the model's arithmetic uses.
 Value mfu_pct(const SteadyState& steady, const PeakRates* card) {
-  if (card == nullptr || steady.effort.flops() <= 0) return {};
+  if (card == nullptr || !steady.has_flops()) return {};
   return percent_of(steady.effort.least_ns(*card), static_cast<double>(steady.iterations.time_ns));
 }
 
-Table lead_text(const SteadyState& steady, const Bound& bound, int64_t ranks, const Value& mfu) {
+std::vector<std::string> lead_lines(const SteadyState& steady, const Bound& bound, int64_t ranks,
+                                    const Value& mfu) {
   const int64_t alike = steady.iterations.count - steady.unlike.count;
   std::vector<std::string> lines{
       fmt::format("A step takes {}{}, and the GPU is busy for {:.0f}% of it.",
@@ -117,7 +118,7 @@ Table lead_text(const SteadyState& steady, const Bound& bound, int64_t ranks, co
                   alike > 1 ? fmt::format(" (the mean of {})", alike) : "",
                   100 * share_of(steady.busy_ns(), steady)),
       bound.sentence};
-  if (steady.effort.flops() > 0) {
+  if (steady.has_flops()) {
     const auto* percent = std::get_if<double>(&mfu.data);
     lines[0] += fmt::format(
         " It reaches {}FLOP/s{}.", format_flops(flops_per_second(steady)),
@@ -129,9 +130,7 @@ Table lead_text(const SteadyState& steady, const Bound& bound, int64_t ranks, co
                                 format_duration(steady.unlike.mean_ns())));
   }
   if (std::string text = left_out(steady, ranks); !text.empty()) lines.push_back(std::move(text));
-  Table table = with_place(make_lines("Steady state", std::move(lines)), Table::kLead);
-  table.is_advice = true;
-  return table;
+  return lines;
 }
 
 Table step_work_table(const SteadyState& steady, size_t top) {
@@ -155,30 +154,37 @@ void add_steady_answer(Report& report, const ReportInput& input) {
   if (steady == nullptr) return;
   const Bound bound = bound_of(*steady);
   const int64_t ranks = input.summary.files_side_by_side();
-  const double flops = steady->effort.flops();
+  const double flops = steady->has_flops() ? steady->effort.flops() : 0;
   const Value mfu = mfu_pct(*steady, card_of(input.summary));
   const auto count = static_cast<double>(steady->iterations.count);
   const auto some = [](const TimedCount& part) {
     return value_if(part.count > 0, Object{{"iterations", part.count}, {"time_ns", part.time_ns}});
   };
-  Object fields{{"iterations", steady->iterations.count},
-                {"time_ns", steady->iterations.time_ns},
-                {"iteration_ns", steady->iteration_ns()},
-                {"busy_pct", percent_of(steady->busy_ns(), steady->iterations.time_ns)},
-                {"flops_per_iteration", value_if(flops > 0, std::round(flops / count))},
-                {"bytes_per_iteration",
-                 value_if(steady->effort.bytes > 0, std::round(steady->effort.bytes / count))},
-                {"flops_per_second", value_if(flops > 0, std::round(flops_per_second(*steady)))},
-                {"mfu_pct", mfu},
-                {"bound_by", bound.word},
-                {"message", bound.sentence},
-                {"unlike", some(steady->unlike)},
-                {"interruptions", some(steady->interruptions)},
-                {"warm_up", some(steady->warm_up)},
-                {"start_up_ns", steady->start_up_ns},
-                {"compile_ns", steady->compile_ns}};
+  const std::vector<std::string> lines = lead_lines(*steady, bound, ranks, mfu);
+  Object fields{
+      {"iterations", steady->iterations.count},
+      {"time_ns", steady->iterations.time_ns},
+      {"iteration_ns", steady->iteration_ns()},
+      {"busy_pct", percent_of(steady->busy_ns(), steady->iterations.time_ns)},
+      {"flops_per_iteration", value_if(flops > 0, std::round(flops / count))},
+      {"bytes_per_iteration",
+       value_if(steady->effort.bytes > 0, std::round(steady->effort.bytes / count))},
+      {"flops_per_second", value_if(flops > 0, std::round(flops_per_second(*steady)))},
+      {"mfu_pct", mfu},
+      {"flops_absent_because", value_if(steady->effort.flops() > 0 && flops == 0,
+                                        "the FLOPs of over a fifth of its matrix products and "
+                                        "convolutions could not be counted")},
+      {"bound_by", bound.word},
+      {"message", bound.sentence},
+      {"lines", Array(lines.begin(), lines.end())},
+      {"unlike", some(steady->unlike)},
+      {"interruptions", some(steady->interruptions)},
+      {"warm_up", some(steady->warm_up)},
+      {"start_up_ns", steady->start_up_ns},
+      {"compile_ns", steady->compile_ns}};
   report.fields.emplace_back("steady", std::move(fields));
-  report.tables.push_back(lead_text(*steady, bound, ranks, mfu));
+  report.tables.push_back(with_place(make_lines("Steady state", lines), Table::kLead));
+  report.tables.back().is_advice = true;
 }
 
 // A model's tables of the whole run are mostly of its start.
