@@ -1,13 +1,21 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useErrorBoundary, useMemo, useState } from "preact/hooks";
+import {
+  useEffect,
+  useErrorBoundary,
+  useLayoutEffect,
+  useMemo,
+  useRef,
+  useState,
+} from "preact/hooks";
 import { Doc } from "./data/doc";
 import type { DocumentStatus } from "./data/protocol";
 import type { Source } from "./data/source";
-import { fileName } from "./format";
+import { distinctNames, fileName } from "./format";
 import { pagesOf } from "./pages/pages";
 import { FRESH, useUrlState } from "./state";
 import { Failure, Loading, messageOf, useAsync } from "./ui/async";
 import { Help } from "./ui/keys";
+import { TableMemory } from "./ui/table_memory";
 import { useTheme } from "./ui/theme";
 
 const POLL_MS = 200;
@@ -42,7 +50,7 @@ function waitingFor(status: DocumentStatus | undefined) {
 }
 
 export function App({ source }: { source: Source }) {
-  const [state, update] = useUrlState();
+  const { state, update, note, visits } = useUrlState();
   const themeButton = useTheme();
   const { documents, error } = useStatus(source);
   const opened = useMemo(() => new Map<number, Promise<Doc>>(), []);
@@ -75,7 +83,12 @@ export function App({ source }: { source: Source }) {
   const pages = doc ? pagesOf(doc, base, documents.length > 1) : [];
   const [key, , Page] = pages.find(([each]) => each === state.page) ?? pages[0] ?? [];
   const go = (page: string) => {
-    if (page !== "compare" || baseId !== undefined) return update({ page, base: baseId });
+    if (page !== "compare" || baseId !== undefined)
+      return update({
+        page,
+        base: baseId,
+        ...(page !== key && { zoom: undefined, weight: undefined }),
+      });
     const peer = documents.findIndex((each, i) => i !== id && each.is_trace === doc?.hasTrace);
     // A page of several traces opens with their sum, which is no run to compare.
     const isSum = id === 0 && peer < 0 && documents.length > 2;
@@ -84,8 +97,9 @@ export function App({ source }: { source: Source }) {
     const later = Math.max(...pair);
     update({ ...(later === id ? {} : FRESH), page, doc: later, base: Math.min(...pair) });
   };
-  const short = documents.map((each) => fileName(each.name));
-  const names = new Set(short).size === short.length ? short : documents.map((each) => each.name);
+  const names = distinctNames(documents.map((each) => each.name));
+  const main = useRef<HTMLElement>(null);
+  useLayoutEffect(() => main.current?.scrollTo(0, state.scroll ?? 0), [visits, doc, base, key]);
   const failure = error ?? own.error ?? other.error;
   return (
     <>
@@ -130,12 +144,22 @@ export function App({ source }: { source: Source }) {
         {themeButton}
         <Help />
       </header>
-      <main key={`${id} ${key}`}>
+      <main
+        key={`${id} ${key}`}
+        ref={main}
+        onScroll={({ currentTarget }) =>
+          note({ scroll: Math.round(currentTarget.scrollTop) || undefined })
+        }
+      >
         {failure !== undefined ? (
           <Failure text={failure} />
         ) : doc && Page !== undefined && (base || baseId === undefined) ? (
           <Guarded>
-            <Page {...{ doc, base, state, update, open, explain }} />
+            <TableMemory.Provider
+              value={{ kept: state.tables, keep: (tables) => update({ tables }) }}
+            >
+              <Page {...{ doc, base, state, update, open, explain }} />
+            </TableMemory.Provider>
           </Guarded>
         ) : (
           waitingFor(documents[doc ? (baseId ?? id) : id])

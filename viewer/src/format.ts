@@ -1,4 +1,4 @@
-import { isRow } from "./data/json";
+import { isRow, type Row, textOf } from "./data/json";
 
 /** Four significant digits, in the largest unit that leaves a whole part. */
 function scaled(value: number, step: number, units: string[]): string {
@@ -57,7 +57,8 @@ export function withUnit(value: number, unit: string): string {
 const UNITS: [RegExp, string][] = [
   [/_ns$/, "ns"],
   [/bytes_per_second$/, "B/s"],
-  [/flop_per_second$/, "FLOP/s"],
+  [/flops?_per_second$/, "FLOP/s"],
+  [/^bytes_per_iteration$/, "bytes"],
   [/(^|_)bytes$/, "bytes"],
   [/_pct$/, "%"],
   [/_w$/, "W"],
@@ -110,3 +111,32 @@ export function shortName(name: string): string {
 }
 
 export const fileName = (path: string) => path.slice(path.lastIndexOf("/") + 1);
+
+/** With as many of their folders as it takes to tell them apart. */
+export function distinctNames(paths: string[]): string[] {
+  for (let parts = 1; ; parts++) {
+    const names = paths.map((path) => path.split("/").slice(-parts).join("/"));
+    if (new Set(names).size === new Set(paths).size) return names;
+  }
+}
+
+export const lowerCase = (text: string) => text.replace(/[A-Z]+/g, (part) => part.toLowerCase());
+
+/** `part` is in lower case. It may leave out namespaces, as a short name does. */
+export function hasPart(name: string, part: string): boolean {
+  const lower = lowerCase(name);
+  const bare = () => lower.replace(/(\(anonymous namespace\)|(?<!\w)\w*)::/g, "");
+  return lower.includes(part) || (lower.includes("::") && bare().includes(part));
+}
+
+/** The labels of kernels. Those that would read alike, as overloads do, have their whole names. */
+export function withLabels(kernels: Row[]): Row[] {
+  const labelOf = (row: Row) => textOf(row.label) || shortName(textOf(row.name));
+  const counts = new Map<string, number>();
+  for (const label of kernels.map(labelOf)) counts.set(label, (counts.get(label) ?? 0) + 1);
+  return kernels.map((row) =>
+    counts.get(labelOf(row)) === 1
+      ? row
+      : { ...row, label: textOf(row.name).replace(/^void /, "") },
+  );
+}

@@ -24,9 +24,20 @@ export interface State {
   weight?: string;
   frames?: string;
   zoom?: number;
+  /** A place in the advice, and one in its instances. */
+  evidence?: number[];
+  /** How far the page and the timeline's rows are scrolled. */
+  scroll?: number;
+  rows?: number;
+  /** The panels' share of the height, in percent. */
+  panels?: number;
+  /** The order, filter and length of each table, as JSON. */
+  tables?: string;
+  arch?: string;
 }
 
-export type Update = (change: Partial<State>) => void;
+/** Back undoes a jump, as it does a change of page. */
+export type Update = (change: Partial<State>, isJump?: boolean) => void;
 
 export function parseState(hash: string): State {
   const parameters = new URLSearchParams(hash.replace(/^#/, ""));
@@ -55,6 +66,12 @@ export function parseState(hash: string): State {
     weight: parameters.get("weight") ?? undefined,
     frames: parameters.get("frames") ?? undefined,
     zoom: whole("zoom")[0],
+    evidence: parameters.has("evidence") ? whole("evidence") : undefined,
+    scroll: whole("scroll")[0],
+    rows: whole("rows")[0],
+    panels: whole("panels")[0],
+    tables: parameters.get("tables") ?? undefined,
+    arch: parameters.get("arch") ?? undefined,
   };
 }
 
@@ -77,32 +94,39 @@ export function hashOf(state: State): string {
 // Safari allows only so many changes of the URL in a second.
 const URL_DELAY_MS = 150;
 
-export function useUrlState(): [State, Update] {
+export function useUrlState() {
   const [state, setState] = useState(() => parseState(location.hash));
+  const [visits, setVisits] = useState(0);
   const latest = useRef(state);
   const timer = useRef(0);
   useEffect(() => {
     const follow = () => {
       clearTimeout(timer.current);
       setState((latest.current = parseState(location.hash)));
+      setVisits((count) => count + 1);
     };
     addEventListener("hashchange", follow);
     return () => removeEventListener("hashchange", follow);
   }, []);
-  const update = useCallback<Update>((change) => {
-    const before = latest.current;
-    const after = { ...before, ...change };
-    setState((latest.current = after));
+  const keep = () => history.replaceState(null, "", hashOf(latest.current));
+  /** For what needs no new picture. */
+  const note = useCallback((change: Partial<State>) => {
+    latest.current = { ...latest.current, ...change };
     clearTimeout(timer.current);
-    const keep = (each: State) => history.replaceState(null, "", hashOf(each));
-    if (after.page !== before.page || after.doc !== before.doc || after.kernel !== before.kernel) {
-      keep(before);
-      history.pushState(null, "", hashOf(after));
-    } else {
-      timer.current = window.setTimeout(() => keep(after), URL_DELAY_MS);
-    }
+    timer.current = window.setTimeout(keep, URL_DELAY_MS);
   }, []);
-  return [state, update];
+  const update = useCallback<Update>((change, isJump) => {
+    const differs = (key: keyof State) => key in change && change[key] !== latest.current[key];
+    const leaves = differs("page") || differs("doc");
+    if (leaves || differs("kernel") || isJump) {
+      keep();
+      history.pushState(null, "");
+    }
+    note({ ...(leaves && { scroll: undefined, tables: undefined }), ...change });
+    if (leaves || isJump) keep();
+    setState(latest.current);
+  }, []);
+  return { state, update, note, visits };
 }
 
 /** What belongs to one document, and means nothing in another. */
@@ -112,4 +136,6 @@ export const FRESH: Partial<State> = {
   selected: undefined,
   toggled: undefined,
   zoom: undefined,
+  evidence: undefined,
+  rows: undefined,
 };

@@ -106,7 +106,7 @@ describe.each(h.WAYS)("%s", (way) => {
 
   test.each([
     [7, "cudaMalloc"],
-    [8, "no single call"],
+    [8, "late to launchsecond"],
   ])("a gap is put down only to a call of the process that ended it", async (pid, blamed) => {
     const events = [
       ...[call("cudaLaunchKernel", 7, 0, 5, 1), kernel("first", 10, 90, 1)],
@@ -136,7 +136,7 @@ describe.each(h.WAYS)("%s", (way) => {
     await page.keyboard.press("/");
     await page.keyboard.type("cudaGraphLaunch");
     await page.keyboard.press("Enter");
-    await page.getByText("and 413 more").waitFor();
+    await page.getByText("It launched 421 kernels and copies").waitFor();
     await page.getByRole("button", { name: "node0" }).click();
     await page.getByRole("region", { name: "Event" }).getByText("GPU 3").waitFor();
   });

@@ -165,7 +165,7 @@ describe.each(h.WAYS)("%s", (way) => {
       [STEP, "7", "running", "5 ms"],
     ]);
     expect(await cellsOf(page, "Marked interval", "Gap")).toEqual([
-      ["30 ms", "31.000 ms", LOAD, "waiting", "gemm"],
+      ["30 ms", "31.000 ms", "The host was late to launch", LOAD, "waiting", "gemm"],
     ]);
     expect(await cellsOf(page, "Marked interval", "Calls")).toHaveLength(2);
   });
@@ -174,7 +174,7 @@ describe.each(h.WAYS)("%s", (way) => {
     const backward = [...launch("backward", 45, 46, 8, 9), sample(9, 1, 45, 8, "waiting")];
     const page = await pageOf(way, made(...backward), "page=timeline&mark=20000000_46000000");
     expect(await cellsOf(page, "Marked interval", "Gap")).toEqual([
-      ["24 ms", "21.000 ms", LOAD, "waiting", "backward"],
+      ["24 ms", "21.000 ms", "The host was late to launch", LOAD, "waiting", "backward"],
     ]);
   });
 
@@ -227,9 +227,6 @@ test("the flame graph folds, switches, zooms and searches, and the URL keeps tha
   expect(await page.getByRole("tooltip").textContent()).toBe(
     `${STEP}/work/train.py:2030 ms, 75.0% of all, 2 launches`,
   );
-  expect(await cellsOf(page, "GPU time by operator", "Operator")).toEqual([
-    ["aten::mm", " 75.0%", "30 ms", "2", "gemm"],
-  ]);
 
   await press(page, "CPU time");
   await h.eventually(() => widthOf(page, "(libraries only)")).toBeCloseTo(100 / 170);

@@ -40,7 +40,7 @@ describe.each(h.WAYS)("%s", (way) => {
     expect(await marked.textContent()).toContain(`Iteration 7, ${duration(slow.duration_ns)}`);
     expect(await marked.textContent()).toContain(`Kernels (3)${duration(only.totals.kernel_ns)}`);
     expect(await marked.locator("tbody tr").first().textContent()).toMatch(
-      /^[\d.]+ s.*no single call/,
+      /^[\d.]+ s.*The host was late to launch/,
     );
 
     await page.getByRole("searchbox", { name: "Search" }).fill("ndrange");
@@ -91,8 +91,14 @@ describe.each(h.WAYS)("%s", (way) => {
       .getByRole("button")
       .click();
     await h.settled(page);
-    expect(await region(page, "Marked interval").textContent()).toMatch(
-      /Allocating and freeing \(39\d\)2\d\.\d+ ms/,
+    expect(await region(page, "Marked interval").textContent()).toContain(
+      "Allocating and freeing (1)",
+    );
+    const { advice } = igt.report(h.stored("power-polled.igt"));
+    const { from_ns, to_ns } = advice.find((each) => each.rule === "alloc-in-loop").evidence;
+    const margin = 0.15 * (to_ns - from_ns);
+    await page.goto(
+      `${page.url().split("#")[0]}#page=timeline&view=${from_ns - margin}_${to_ns + margin}`,
     );
     await page.setViewportSize({ width: 1400, height: 1400 });
     await button(page, "More counters").waitFor();
@@ -141,7 +147,7 @@ describe.each(h.WAYS)("%s", (way) => {
     await button(page, "Use as baseline").click();
     await button(page, "Kernel page").click();
     await page.getByText(`The baseline is one launch of ${shortName(kernel.name)}`).waitFor();
-    await page.getByLabel("Kernel", { exact: true }).selectOption({ index: 1 });
+    await region(page, "Kernels").locator("tbody button").nth(1).click();
     await h.eventually(() => region(page, "Time").textContent()).toMatch(/was .* -\d\d\.\d%/);
   });
 });
@@ -218,7 +224,9 @@ test.skipIf(shared.length === 0)("every page of other tools' traces opens", asyn
   const page = await igt.open((await igt.serve(...paths)).url);
   for (const label of shared) {
     await page.getByLabel("File").selectOption({ label });
-    for (const name of ["Overview", "Kernels", "Timeline"]) {
+    await h.settled(page);
+    const own = (await h.textsOf(page, "nav button")).filter((name) => name === "Model");
+    for (const name of ["Overview", "Kernels", ...own, "Timeline"]) {
       await page.locator("nav").getByText(name).click();
       await h.settled(page);
       expect(await h.textsOf(page, "[role=alert]")).toEqual([]);

@@ -90,7 +90,7 @@ Fields<SourceLine> line_fields() {
                stalls.emplace_back(entry->first, entry->second);
              return stalls;
            }},
-          {{"", "Warps wait for", Style::kProse}, [](Row row) {
+          {{"waits_for", "Warps wait for", Style::kProse}, [](Row row) {
              std::vector<std::string> parts;
              for (const auto* entry : by_samples(*row.counts)) {
                const double share = static_cast<double>(entry->second) /

@@ -7,13 +7,12 @@
 namespace igt {
 namespace {
 
-constexpr size_t kGapsKept = 10;
 constexpr size_t kLinkCap = 1 << 16, kLongestLinkName = 4096;
 
-void keep_longest(std::vector<Gap>& gaps) {
+void keep_longest(std::vector<Gap>& gaps, size_t most) {
   std::stable_sort(gaps.begin(), gaps.end(),
                    [](const Gap& a, const Gap& b) { return a.duration_ns > b.duration_ns; });
-  if (gaps.size() > kGapsKept) gaps.erase(gaps.begin() + kGapsKept, gaps.end());
+  if (gaps.size() > most) gaps.erase(gaps.begin() + static_cast<ptrdiff_t>(most), gaps.end());
 }
 
 void merge_findings(Findings& findings, const Findings& more) {
@@ -23,8 +22,9 @@ void merge_findings(Findings& findings, const Findings& more) {
 
 class Explainer {
  public:
-  Explainer(Trace& trace, const Summary& summary)
+  Explainer(Trace& trace, const Summary& summary, size_t gaps_kept)
       : trace_(trace),
+        gaps_kept_(gaps_kept),
         catalog_(trace.catalog()),
         iterations_(catalog_, summary),
         knows_idle_(summary.why_idle_is_unknown().empty()) {}
@@ -53,6 +53,7 @@ class Explainer {
           catalog_.name(static_cast<uint32_t>(key)).substr(0, kLongestLinkName);
       result_.critical_path[{static_cast<PathPart>(key >> 32), name}].merge(time);
     }
+    keep_longest(result_.longest_gaps, gaps_kept_);
     result_.host_in_gaps = host_.totals();
     result_.steady = steady_.result();
     if (!result_.steady) std::swap(result_.findings, result_.findings_outside);
@@ -89,13 +90,16 @@ class Explainer {
       causes[i] = blame.cause;
       devices_[op.device].idle[static_cast<size_t>(blame.cause)].merge({1, gap_ns, gap_ns});
       auto& longest = result_.longest_gaps;
-      if (longest.size() == kGapsKept && gap_ns <= longest.back().duration_ns) continue;
+      if (gap_ns <= gap_to_beat_ns_) continue;
       const Step* call = blame.step != kNoIndex ? &slice.steps[blame.step] : nullptr;
       longest.push_back({op.start_ns - gap_ns - catalog_.origin_ns(), gap_ns, blame.cause,
                          trace_.name(), device_key(catalog_, op.device).name,
                          call != nullptr ? catalog_.name(call->name) : "", catalog_.name(op.name),
-                         range_of_gap(slice, ranges, op, blame), host_.during(slice, op)});
-      keep_longest(longest);
+                         range_of_gap(slice, ranges, op, blame), host_.during(slice, op),
+                         op.device});
+      if (longest.size() < 2 * gaps_kept_) continue;
+      keep_longest(longest, gaps_kept_);
+      gap_to_beat_ns_ = longest.back().duration_ns;
     }
     return causes;
   }
@@ -153,6 +157,8 @@ class Explainer {
   }
 
   Trace& trace_;
+  const size_t gaps_kept_;
+  int64_t gap_to_beat_ns_ = 0;
   const Catalog& catalog_;
   IterationFinder iterations_;
   HostActivity host_{trace_};
@@ -176,7 +182,7 @@ void Explanation::merge(const Explanation& other) {
       devices[key].idle[cause].merge(time.idle[cause]);
   }
   longest_gaps.insert(longest_gaps.end(), other.longest_gaps.begin(), other.longest_gaps.end());
-  keep_longest(longest_gaps);
+  keep_longest(longest_gaps, kGapsInReport);
   for (const auto& [place, line] : other.host_in_gaps) host_in_gaps[place].merge(line);
   for (const auto& [key, time] : other.critical_path) critical_path[key].merge(time);
   iterations.insert(iterations.end(), other.iterations.begin(), other.iterations.end());
@@ -192,10 +198,10 @@ Explanation too_large_to_explain() {
   return none;
 }
 
-Explanation explain(Trace& trace, const Summary& summary, bool at_any_size) {
+Explanation explain(Trace& trace, const Summary& summary, bool at_any_size, size_t gaps_kept) {
   if (!at_any_size && summary.launches() > kLaunchesExplainedUnasked) return too_large_to_explain();
   try {
-    Explainer explainer(trace, summary);
+    Explainer explainer(trace, summary, gaps_kept);
     explainer.read(true);
     return explainer.result();
   } catch (const Error& error) {
@@ -206,7 +212,7 @@ Explanation explain(Trace& trace, const Summary& summary, bool at_any_size) {
 }
 
 void select_iterations(Trace& trace, int64_t first, int64_t last, Narrowing& narrowing) {
-  Explainer explainer(trace, summarize(trace, {}));
+  Explainer explainer(trace, summarize(trace, {}), 1);
   explainer.read(false);
   explainer.iterations().select(first, last, narrowing);
 }

@@ -14,6 +14,8 @@ namespace igt {
 // summary.
 constexpr int64_t kLaunchesExplainedUnasked = 500'000;
 
+constexpr size_t kGapsInReport = 10;
+
 struct CountedTime {
   int64_t count = 0, total_ns = 0, max_ns = 0;
 
@@ -34,6 +36,7 @@ struct Gap {
   IdleCause cause;
   std::string file, device, call, next, range;
   IdleByLine host;
+  DeviceId device_id;
 };
 
 // A table that the user's own SQL made.
@@ -64,7 +67,8 @@ struct Explanation {
 };
 
 // `summary` is that trace's. Unless `at_any_size`, a large trace is not explained.
-Explanation explain(Trace& trace, const Summary& summary, bool at_any_size);
+Explanation explain(Trace& trace, const Summary& summary, bool at_any_size,
+                    size_t gaps_kept = kGapsInReport);
 
 // With the reason, for a trace that has more launches than that.
 Explanation too_large_to_explain();
@@ -72,7 +76,8 @@ Explanation too_large_to_explain();
 // Adds iterations `first` to `last` of the trace to the narrowing. Throws where it has no such.
 void select_iterations(Trace& trace, int64_t first, int64_t last, Narrowing& narrowing);
 
-// These four are of the host's samples.
+// These five are of the host's samples.
+const IdleByLine::value_type* main_line_of(const IdleByLine& lines);  // null where there is none
 void add_idle_host_tables(Report& report, const Explanation& explanation, size_t top,
                           Table::Place place);
 HostSample::State state_of(const IdleAtLine& line);

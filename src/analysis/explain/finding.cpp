@@ -4,7 +4,14 @@
 namespace igt {
 namespace {
 
-constexpr size_t kNamesKept = 8;
+constexpr size_t kNamesKept = 8, kInstancesKept = 10;
+
+void keep_if_long(std::vector<Instance>& kept, Instance more) {
+  const auto is_longer = [](Instance a, Instance b) { return a.duration_ns > b.duration_ns; };
+  if (kept.size() == kInstancesKept && !is_longer(more, kept.back())) return;
+  kept.insert(std::upper_bound(kept.begin(), kept.end(), more, is_longer), more);
+  if (kept.size() > kInstancesKept) kept.pop_back();
+}
 
 template <class NameOf>
 std::map<std::string, int64_t> main_ones(const std::unordered_map<uint32_t, int64_t>& times,
@@ -33,6 +40,7 @@ void Finding::merge(const Finding& other) {
   figure = std::max(figure, other.figure);
   first_ns = std::min(first_ns, other.first_ns);
   last_ns = std::max(last_ns, other.last_ns);
+  for (const Instance each : other.instances) keep_if_long(instances, each);
   for (const auto& [name, each_ns] : other.names) add_to(names[name], each_ns);
   for (const auto& [name, each_ns] : other.ranges) add_to(ranges[name], each_ns);
   for (const auto& [name, each_ns] : other.lines) add_to(lines[name], each_ns);
@@ -54,6 +62,7 @@ void Evidence::add(int64_t start_ns, int64_t end_ns, int64_t time_ns, NameId nam
   add_to(finding.time_ns, time_ns);
   finding.first_ns = std::min(finding.first_ns, start_ns - origin_ns);
   finding.last_ns = std::max(finding.last_ns, end_ns - origin_ns);
+  keep_if_long(finding.instances, {start_ns - origin_ns, end_ns - start_ns});
   add_to(names_[name], time_ns);
   add_to(scopes_[scope], time_ns);
 }

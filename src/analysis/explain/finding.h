@@ -7,6 +7,11 @@
 
 namespace igt {
 
+// One place where a pattern shows. Its time is from the start of the first run.
+struct Instance {
+  int64_t start_ns, duration_ns;
+};
+
 // What one rule saw. It adds up across slices and files.
 struct Finding {
   int64_t count = 0;  // of the calls or works that show the pattern
@@ -19,6 +24,7 @@ struct Finding {
   int64_t figure = 0;                                   // the rule's own
   int64_t first_ns = INT64_MAX, last_ns = 0;            // from the start of the first run
   std::map<std::string, int64_t> names, ranges, lines;  // the main ones, with their time
+  std::vector<Instance> instances;                      // the longest, which comes first
 
   void merge(const Finding& other);
 };
@@ -31,8 +37,10 @@ class Evidence {
   void add(const Step& step, int64_t time_ns);
   // The host's own code, in the time before a call.
   void add_before(const Step& step, int64_t time_ns);
-  void add(const Op& op) {
-    add(op.start_ns, op.end_ns(), op.duration_ns, op.name, op.scope);
+  // With `with_gap`, the device's wait before it is a part of what is shown.
+  void add(const Op& op, bool with_gap = false) {
+    add(op.start_ns - (with_gap ? op.idle_before_ns : 0), op.end_ns(), op.duration_ns, op.name,
+        op.scope);
     if (!op.is_kernel()) add_to(finding.bytes, op.size);
   }
 

@@ -24,9 +24,13 @@ HostSample::State state_of(const IdleAtLine& line) {
   return line.waiting_ns > line.idle_ns / 2 ? HostSample::kWaiting : HostSample::kRunning;
 }
 
+const IdleByLine::value_type* main_line_of(const IdleByLine& lines) {
+  return lines.empty() ? nullptr : by_idle_time(lines)[0];
+}
+
 Value main_line_fields(const IdleByLine& lines) {
   if (lines.empty()) return {};
-  const auto& [place, line] = *by_idle_time(lines)[0];
+  const auto& [place, line] = *main_line_of(lines);
   Object fields = fields_of(place);
   fields.insert(fields.end(), {{"name", place.shown()},
                                {"idle_ns", line.idle_ns},
@@ -36,7 +40,7 @@ Value main_line_fields(const IdleByLine& lines) {
 }
 
 std::string main_line_text(const IdleByLine& lines) {
-  return lines.empty() ? "" : elide(by_idle_time(lines)[0]->first.shown(), 40, 24);
+  return lines.empty() ? "" : elide(main_line_of(lines)->first.shown(), 40, 24);
 }
 
 void add_idle_host_tables(Report& report, const Explanation& explanation, size_t top,

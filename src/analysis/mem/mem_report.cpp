@@ -99,6 +99,7 @@ Fields<MemError> error_fields() {
       field<E>("found_by", [](const E& e) { return term_for(e.first.found_by).key; }),
       field<E>("gpu_error", [](const E& e) { return unless_empty(e.gpu_error); }),
       field<E>("assertion", [](const E& e) { return unless_empty(e.assertion); }),
+      json_field<E>("message", [](const E& e) { return cause_of(e); }),
       json_field<E>("other_suspects",
                     [](const E& e) {
                       return value_if(!e.other_suspects.empty(),

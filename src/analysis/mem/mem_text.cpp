@@ -93,13 +93,6 @@ const char* how_to_get_line(const MemError& error) {
              : "for the line, build with -lineinfo";
 }
 
-std::string cause_of(const MemError& error) {
-  const FaultKind kind = error.first.kind;
-  if (kind != FaultKind::kAssert && kind != FaultKind::kTrap) return position_of(error.first);
-  return error.assertion.empty() ? "The error was " + error.gpu_error + "."
-                                 : "Assertion `" + error.assertion + "` failed.";
-}
-
 Table error_paragraph(const MemError& error) {
   const MemoryError& fault = error.first;
   std::string title = term_for(fault.kind).words;
@@ -282,6 +275,13 @@ Table summary(const MemCheck& run) {
 }
 
 }  // namespace
+
+std::string cause_of(const MemError& error) {
+  const FaultKind kind = error.first.kind;
+  if (kind != FaultKind::kAssert && kind != FaultKind::kTrap) return position_of(error.first);
+  return error.assertion.empty() ? "The error was " + error.gpu_error + "."
+                                 : "Assertion `" + error.assertion + "` failed.";
+}
 
 std::vector<Table> mem_text(const MemCheck& run, const std::vector<std::string>& unchecked) {
   const Triaged& triaged = run.triaged;

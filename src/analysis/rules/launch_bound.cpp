@@ -71,7 +71,7 @@ Finding find_launch_bound(const Slice& slice) {
     const Op& op = slice.ops[i];
     if (!is_batchable(op)) continue;
     if (starves(op)) {
-      evidence.add(op);
+      evidence.add(op, true);
       add_to(evidence.finding.figure, op.idle_before_ns);
     }
     const Index earlier = launch_just_before(slice, op.step, dispatch_ns);

@@ -48,6 +48,10 @@ Advice advice_on(const Rule& rule, const Finding& found) {
       {"time_ns", found.time_ns},     {"bytes", value_if(found.bytes > 0, found.bytes)},
       {"range", unless_empty(range)}, {"line", unless_empty(line)},
       {"from_ns", found.first_ns},    {"to_ns", found.last_ns}};
+  Array instances;
+  for (const Instance each : found.instances)
+    instances.emplace_back(Object{{"start_ns", each.start_ns}, {"duration_ns", each.duration_ns}});
+  evidence.emplace_back("instances", std::move(instances));
   if (rule.pattern->figure != nullptr) evidence.emplace_back(rule.pattern->figure, found.figure);
   return {rule.name, name, message, std::move(evidence), "", fix_for(rule, found), found.saving_ns};
 }

@@ -1,6 +1,7 @@
 // Kernels, transfers and copies by direction.
 #include "analysis/counters/counter_report.h"
 #include "analysis/summary/run_totals.h"
+#include "gpu/library_kernels.h"
 
 namespace igt {
 namespace {
@@ -77,13 +78,17 @@ void add_work_tables(Report& report, const ReportInput& input) {
   const Fields<Item> measuring{
       {{"measured_calls", ""}, [](Item item) { return unless_zero(item->second.measured.count); }},
       {{"replayed_calls", ""}, [](Item item) { return unless_zero(item->second.replayed); }}};
+  const Fields<Item> label{{{"label", "", Style::kText, false, true}, [](Item item) {
+                              const std::string shown = display_name(item->first.name);
+                              return value_if(shown != item->first.name, shown);
+                            }}};
   auto& tables = report.tables;
   const bool has_step_table = input.is_of_model() && !input.options.summary.kernels;
   tables.push_back(with_place(make_table("", "GPU activities", common, all, input.options.top),
                               has_step_table ? Table::kOnlyInFull : Table::kMain));
   tables.push_back(make_table("kernels", "",
-                              common + launch + measuring + kernel_counter_fields(summary), kernels,
-                              input.options.top));
+                              common + launch + measuring + kernel_counter_fields(summary) + label,
+                              kernels, input.options.top));
   tables.push_back(
       make_table("transfers", "", common + transfer_fields(), transfers, input.options.top));
   tables.push_back(with_place(direction_table(summary, WorkKind::kCopy, "copies", "Copies"),

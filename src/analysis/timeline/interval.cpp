@@ -2,7 +2,6 @@
 
 #include <queue>
 
-#include "analysis/timeline/lookups.h"
 #include "base/saturate.h"
 
 namespace igt {
@@ -23,7 +22,7 @@ class IntervalTotals {
 
   Value result() {
     std::map<uint32_t, std::vector<uint32_t>> by_device;
-    Array host;
+    Array host, at_edges;
     for (uint32_t number = 0; number < index_.lanes.size(); ++number) {
       const TimelineLane& lane = index_.lanes[number];
       if (lane.key.keeps_device_busy()) {
@@ -33,21 +32,22 @@ class IntervalTotals {
           host.emplace_back(Object{{"name", name}, {"lane", number}, {"time", time_ns}});
       } else if (lane.key.kind != LaneKind::kCurve) {
         LaneCursor cursor(lane.entries, window_);
-        while (const Datum* entry = cursor.next()) count(number, *entry);
+        while (const Datum* entry = cursor.next()) {
+          count(number, *entry);
+          if (lane.key.is_call() &&
+              (entry->start_ns < window_.from_ns || entry->end_ns() > window_.to_ns))
+            at_edges.emplace_back(Object{
+                {"name", entry->name}, {"start", entry->start_ns}, {"end", entry->end_ns()}});
+        }
       }
     }
     Array devices, gaps, names;
     for (const auto& [device, lanes] : by_device) devices.emplace_back(sweep(device, lanes));
     for (const IdleGap& gap : gaps_) {
-      const auto later = work_after(gap, by_device[gap.device]);
-      gaps.emplace_back(Object{
-          {"start", gap.start_ns},
-          {"duration", gap.end_ns - gap.start_ns},
-          {"device", gap.device},
-          {"next", gap.next},
-          {"later_work",
-           later ? Value(Object{{"start", later->start_ns}, {"lane", later->lane}}) : Value()},
-          {"call", later ? call_in(gap, index_.lanes[later->lane].key.process) : std::nullopt}});
+      gaps.emplace_back(Object{{"start", gap.start_ns},
+                               {"duration", gap.end_ns - gap.start_ns},
+                               {"device", gap.device},
+                               {"next", gap.next}});
     }
     for (const auto& [key, totals] : totals_) {
       names.emplace_back(Object{{"name", static_cast<uint32_t>(key)},
@@ -57,7 +57,11 @@ class IntervalTotals {
                                 {"min", totals.time.min_ns},
                                 {"max", totals.time.max_ns}});
     }
-    return Object{{"devices", devices}, {"gaps", gaps}, {"names", names}, {"host", host}};
+    return Object{{"devices", devices},
+                  {"gaps", gaps},
+                  {"names", names},
+                  {"host", host},
+                  {"calls_at_edges", at_edges}};
   }
 
  private:
@@ -130,35 +134,6 @@ class IntervalTotals {
     if (gaps_.size() == kGapsKept && !is_longer(gap, gaps_.back())) return;
     gaps_.insert(std::upper_bound(gaps_.begin(), gaps_.end(), gap, is_longer), gap);
     if (gaps_.size() > kGapsKept) gaps_.pop_back();
-  }
-
-  // The place of the first, which may lie past the stretch.
-  std::optional<Place> work_after(const IdleGap& gap, const std::vector<uint32_t>& lanes) const {
-    std::optional<Place> first;
-    for (const uint32_t lane : lanes) {
-      LaneCursor cursor(index_.lanes[lane].entries,
-                        {gap.end_ns, first ? first->start_ns : INT64_MAX});
-      const Datum* entry = cursor.next();
-      while (entry != nullptr && entry->start_ns < gap.end_ns) entry = cursor.next();
-      if (entry != nullptr) first = Place{entry->start_ns, lane};
-    }
-    return first;
-  }
-
-  // The name of one that fills over half of the gap, in the process whose work ended it.
-  std::optional<uint32_t> call_in(const IdleGap& gap, ProcessId process) const {
-    const int64_t middle_ns = gap.start_ns + (gap.end_ns - gap.start_ns) / 2;
-    int64_t most_ns = middle_ns - gap.start_ns;
-    std::optional<uint32_t> name;
-    for (const TimelineLane& lane : index_.lanes) {
-      if (!lane.key.is_call() || lane.key.process != process) continue;
-      for (const LodNode& call : lane.entries.nodes({middle_ns, middle_ns + 1})) {
-        const int64_t ns =
-            std::min(call.end_ns, gap.end_ns) - std::max(call.start_ns, gap.start_ns);
-        if (ns > most_ns) std::tie(most_ns, name) = std::tie(ns, call.top.name);
-      }
-    }
-    return name;
   }
 
   const TimelineIndex& index_;

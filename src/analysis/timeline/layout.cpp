@@ -65,8 +65,14 @@ class Planner {
     Lanes all(index_.lanes.size());
     std::iota(all.begin(), all.end(), 0);
     auto sides = grouped(all, [](const LaneKey& key) { return key.kind > LaneKind::kMark; });
+    const auto add_devices = [&] {
+      for (const auto& [id, lanes] : grouped(sides[true], &LaneKey::device)) add_device(id, lanes);
+    };
+    // Ranks are compared by their GPUs, which their many threads would push far down.
+    const bool is_job = ranks_in(all).size() > 1;
+    if (is_job) add_devices();
     for (const auto& [id, lanes] : grouped(sides[false], &LaneKey::process)) add_process(id, lanes);
-    for (const auto& [id, lanes] : grouped(sides[true], &LaneKey::device)) add_device(id, lanes);
+    if (!is_job) add_devices();
     return std::move(rows_);
   }
 
@@ -91,6 +97,15 @@ class Planner {
     };
     for (const auto& [kind, own] : grouped(lanes, kind_of))
       add(label_of(index_.lanes[own[0]].key), parent, Kind::kEvents, own, is_stacked);
+  }
+
+  std::set<uint32_t> ranks_in(const Lanes& lanes) const {
+    std::set<uint32_t> ranks;
+    for (const uint32_t lane : lanes) {
+      const Process* process = catalog_.find_process(index_.lanes[lane].key.process);
+      if (process != nullptr && process->ranks != 0) ranks.insert(process->rank);
+    }
+    return ranks;
   }
 
   std::string pid_of(uint32_t id) const {
@@ -124,7 +139,9 @@ class Planner {
 
   void add_device(uint32_t id, const Lanes& lanes) {
     auto parts = grouped(lanes, [](const LaneKey& key) { return key.is_work(); });
-    const int row = add(device_title(catalog_, id), -1, Kind::kGroup, parts[true]);
+    const std::set<uint32_t> ranks = ranks_in(parts[true]);
+    const std::string owner = ranks.size() == 1 ? fmt::format("Rank {}, ", *ranks.begin()) : "";
+    const int row = add(owner + device_title(catalog_, id), -1, Kind::kGroup, parts[true]);
     const bool is_shared = grouped(parts[true], &LaneKey::process).size() > 1;
     const auto context_of = [](const LaneKey& key) { return std::pair(key.process, key.context); };
     for (const auto& [context, own] : grouped(parts[true], context_of)) {

@@ -7,6 +7,14 @@ constexpr size_t kMostLinks = 100'000;
 
 bool starts_earlier(const LodNode& a, const LodNode& b) { return a.start_ns < b.start_ns; }
 
+NameSieve sieve_of(const std::vector<bool>& wanted) {
+  NameSieve sieve;
+  for (uint32_t id = 0; id < wanted.size(); ++id) {
+    if (wanted[id]) add_name(sieve, id);
+  }
+  return sieve;
+}
+
 }  // namespace
 
 std::vector<LodNode> nodes_in(const TimelineIndex& index, const std::vector<uint32_t>& lanes,
@@ -62,10 +70,7 @@ std::vector<LodNode> linked_events(const TimelineIndex& index, const LodNode& ev
 
 std::optional<LodNode> next_named(const TimelineIndex& index, const std::vector<bool>& wanted,
                                   Place from, bool backwards) {
-  NameSieve sieve;
-  for (uint32_t id = 0; id < wanted.size(); ++id) {
-    if (wanted[id]) add_name(sieve, id);
-  }
+  const NameSieve sieve = sieve_of(wanted);
   const auto comes_first = [&](Place a, Place b) { return backwards ? b < a : a < b; };
   std::optional<LodNode> best;
   const auto beats_best = [&](Place place) {
@@ -87,6 +92,19 @@ std::optional<LodNode> next_named(const TimelineIndex& index, const std::vector<
     }
   }
   return best;
+}
+
+int64_t count_named_before(const TimelineIndex& index, const std::vector<bool>& wanted,
+                           Place place) {
+  const NameSieve sieve = sieve_of(wanted);
+  int64_t count = 0;
+  for (uint32_t lane = 0; lane < index.lanes.size(); ++lane) {
+    if (index.lanes[lane].key.kind == LaneKind::kCurve) continue;
+    LaneCursor cursor(index.lanes[lane].entries, {INT64_MIN, place.start_ns + 1}, sieve);
+    while (const Datum* entry = cursor.next())
+      count += wanted[entry->name] && Place{entry->start_ns, lane} < place ? 1 : 0;
+  }
+  return count;
 }
 
 }  // namespace igt

@@ -29,4 +29,8 @@ std::vector<LodNode> linked_events(const TimelineIndex& index, const LodNode& ev
 std::optional<LodNode> next_named(const TimelineIndex& index, const std::vector<bool>& wanted,
                                   Place from, bool backwards);
 
+// How many events before the place have a name that is wanted.
+int64_t count_named_before(const TimelineIndex& index, const std::vector<bool>& wanted,
+                           Place place);
+
 }  // namespace igt

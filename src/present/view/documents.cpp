@@ -3,12 +3,13 @@
 #include <fmt/core.h>
 
 #include "analysis/summary/summarizer.h"
+#include "analysis/vocabulary.h"
 
 namespace igt {
 namespace {
 
 constexpr size_t kEventsInOnePage = 400'000;
-constexpr size_t kIterationsListed = 100'000;
+constexpr size_t kIterationsListed = 100'000, kGapsListed = 50'000;
 constexpr size_t kMostComparedInOnePage = 4;
 constexpr double kShareOfIndexing = 0.75;  // the summary takes the rest
 
@@ -17,10 +18,34 @@ std::string iterations_of(const Explanation& explanation) {
   for (const Iterations& found : explanation.iterations) {
     for (const Iteration& each : found.all) {
       if (listed.size() < kIterationsListed)
-        listed.emplace_back(Array{each.start_ns, each.duration_ns()});
+        listed.emplace_back(Array{each.start_ns, each.duration_ns(), each.kernels, each.gpu_ns,
+                                  each.longest_gap_ns, name_of(each.gap_cause)});
     }
   }
   return to_json(listed);
+}
+
+// By their starts. Each text is listed once, and a gap has its place in that list.
+std::string gaps_of(std::vector<Gap> gaps) {
+  const bool is_whole = gaps.size() < kGapsListed;
+  std::sort(gaps.begin(), gaps.end(),
+            [](const Gap& a, const Gap& b) { return a.start_ns < b.start_ns; });
+  Array texts, rows;
+  std::unordered_map<std::string, size_t> places;
+  const auto place_of = [&](const Value& text) {
+    const auto [known, is_new] = places.try_emplace(to_json(text), texts.size());
+    if (is_new) texts.emplace_back(text);
+    return known->second;
+  };
+  for (const Gap& gap : gaps) {
+    const auto* line = main_line_of(gap.host);
+    rows.emplace_back(Array{gap.start_ns, gap.duration_ns, gap.device_id,
+                            place_of(name_of(gap.cause)), place_of(gap.call), place_of(gap.range),
+                            place_of(line != nullptr ? line->first.shown() : ""),
+                            place_of(line != nullptr ? word_for(state_of(line->second)) : "")});
+  }
+  return to_json(
+      Object{{"is_whole", is_whole}, {"texts", std::move(texts)}, {"rows", std::move(rows)}});
 }
 
 }  // namespace
@@ -64,7 +89,10 @@ void Documents::prepare(const OnProgress& on_progress) {
 void Documents::explain_trace(Document& document, bool at_any_size) {
   const std::lock_guard reading(document.reading);
   Summary summary = document.summary;
-  Explanation explanation = explain(*document.trace, summary, at_any_size);
+  Explanation explanation = explain(*document.trace, summary, at_any_size, kGapsListed);
+  std::vector<Gap>& longest = explanation.longest_gaps;
+  std::string gaps = explanation.absent_because.empty() ? gaps_of(longest) : "null";
+  longest.resize(std::min(longest.size(), kGapsInReport));
   if (options_.rules != nullptr) {
     UserRules rules = options_.rules->without_traces();
     rules.load(*document.trace);
@@ -73,6 +101,7 @@ void Documents::explain_trace(Document& document, bool at_any_size) {
   std::string report = json_for_page(make_summary_report(summary, options_.report, &explanation));
   const std::lock_guard lock(mutex_);
   document.report = std::move(report);
+  document.gaps = std::move(gaps);
   document.iterations = iterations_of(explanation);
 }
 
@@ -121,9 +150,11 @@ std::optional<std::string> Documents::answer(const Question& question) {
   Document& document = ready(question, "doc");
   if (route == "diff") return comparison(ready(question, "base"), document);
   if (route == "explain" && document.trace) explain_trace(document, true);
-  if (route == "report" || route == "explain" || route == "iterations") {
+  if (route == "report" || route == "explain" || route == "iterations" || route == "gaps") {
     const std::lock_guard lock(mutex_);
-    return route == "iterations" ? document.iterations : document.report;
+    return route == "iterations" ? document.iterations
+           : route == "gaps"     ? document.gaps
+                                 : document.report;
   }
   return document.view ? document.view->answer(question) : std::nullopt;
 }
@@ -137,6 +168,7 @@ void Documents::write_page(const Sink& sink) {
     Document& document = documents_[i];
     page.add(fmt::format("report?doc={}", i), document.report);
     page.add(fmt::format("iterations?doc={}", i), document.iterations);
+    page.add(fmt::format("gaps?doc={}", i), document.gaps);
     if (document.view) document.view->embed(page, i, kEventsInOnePage / traces);
     for (size_t base = 0; base < std::min(documents_.size(), kMostComparedInOnePage); ++base) {
       if (base == i) continue;

@@ -47,7 +47,7 @@ class Documents {
     std::optional<TraceView> view;
     std::mutex reading;  // held while the trace is read through
     std::optional<Side> side;
-    std::string report, iterations = "[]";  // these two under `mutex_`
+    std::string report, iterations = "[]", gaps = "null";  // these three under `mutex_`
   };
 
   void explain_trace(Document& document, bool at_any_size);

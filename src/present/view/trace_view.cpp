@@ -10,6 +10,7 @@
 #include "analysis/timeline/lookups.h"
 #include "analysis/vocabulary.h"
 #include "base/strings.h"
+#include "present/view/name_search.h"
 
 namespace igt {
 namespace {
@@ -139,7 +140,7 @@ std::optional<std::string> TraceView::answer(const Question& question) const {
   if (route == "layout") return to_json(layout_value(index_, rows_, trace_.catalog()));
   if (route == "items") return items(question);
   if (route == "event") return event(question);
-  if (route == "find") return find(question);
+  if (route == "find" || route == "rank") return find(question);
   if (route == "interval")
     return to_json(interval_statistics(index_, question.number("from"), question.number("to")));
   if (route != "kernel") return std::nullopt;
@@ -172,14 +173,14 @@ std::string TraceView::event(const Question& question) const {
 }
 
 std::string TraceView::find(const Question& question) const {
-  const std::string part = lower_case(question.text("text"));
+  const NameSearch search(question.text("text"));
   std::vector<bool> wanted(index_.names.size());
   for (uint32_t id = 0; id < wanted.size(); ++id)
-    wanted[id] =
-        index_.names[id].events > 0 && contains(lower_case(trace_.catalog().name(id)), part);
+    wanted[id] = index_.names[id].events > 0 && search.finds(trace_.catalog().name(id));
   if (!index_.lines.empty()) wanted.resize(kFirstLine);
-  for (const HostLine& line : index_.lines) wanted.push_back(contains(lower_case(line.name), part));
+  for (const HostLine& line : index_.lines) wanted.push_back(search.finds(line.name));
   const Place from{question.number("start"), static_cast<uint32_t>(question.number("lane"))};
+  if (question.route == "rank") return std::to_string(count_named_before(index_, wanted, from));
   const auto found = next_named(index_, wanted, from, question.number("back") != 0);
   return found ? json_of({*found}) : "[]";
 }

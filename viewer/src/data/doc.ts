@@ -1,6 +1,14 @@
 import { extentOf, ItemList, pausesOf, single } from "./items";
 import { lowestOf, type Row, rowOf, rowsOf, textOf } from "./json";
-import type { DocumentStatus, Item, Layout, Span } from "./protocol";
+import type {
+  DocumentStatus,
+  IdleGap,
+  Item,
+  Layout,
+  ListedGaps,
+  ListedIteration,
+  Span,
+} from "./protocol";
 import type { EventSource, Source } from "./source";
 
 /** Iterations are drawn like events, in a lane of this number. Their `name` counts from 1. */
@@ -24,6 +32,7 @@ export class Trace {
     readonly iterationCount: number,
     /** Why what looks like idle time may not be. Empty where it is. */
     readonly idleUnknown: string,
+    readonly owner: Doc,
   ) {
     const { lanes } = layout;
     this.extent = extentOf(lanes);
@@ -48,6 +57,11 @@ export class Trace {
     return span && this.iterations.meeting(span).find(isIt);
   }
 
+  /** The iteration that holds that time. */
+  iterationOver(ns: number): Item | undefined {
+    return this.iterations.meeting({ from: ns, to: ns + 1 }).at(-1);
+  }
+
   category(id: number): string {
     return this.names.get(id)?.[3] ?? "";
   }
@@ -60,6 +74,8 @@ export class Trace {
 /** A report, with its trace where there is one. */
 export class Doc {
   private loading?: Promise<Trace>;
+  private listed?: Promise<ListedIteration[]>;
+  private gaps?: Promise<ListedGaps | null>;
 
   constructor(
     readonly source: Source,
@@ -81,9 +97,32 @@ export class Doc {
     return textOf(this.report.schema).replace(/^igt\.|\/1$/g, "");
   }
 
+  listedIterations(): Promise<ListedIteration[]> {
+    const asked = () => this.source.ask<ListedIteration[]>("iterations", { doc: this.id });
+    return (this.listed ??= asked().then((all) => all ?? []));
+  }
+
+  /** What the analysis says of each gap, or else why it says nothing. */
+  async causesOf(gaps: IdleGap[]): Promise<Row[]> {
+    const listed = await (this.gaps ??= this.source.ask<ListedGaps>("gaps", { doc: this.id }));
+    return gaps.map((gap) => {
+      if (!listed) return { cause: "unexplained" };
+      const middle = gap.start + gap.duration / 2;
+      const row = listed.rows.find(
+        ([start, time, device]) =>
+          device === gap.device && start <= middle && middle <= start + time,
+      );
+      if (!row)
+        return { cause: listed.is_whole || gap.next === undefined ? "outside" : "unlisted" };
+      const [cause, call, range, line, state] = row
+        .slice(3)
+        .map((i) => listed.texts[i] || undefined);
+      return { cause, call, range, line, state };
+    });
+  }
+
   async iterations(): Promise<ItemList> {
-    const listed = await this.source.ask<[number, number][]>("iterations", { doc: this.id });
-    const items = (listed ?? []).map(([start, time], i) =>
+    const items = (await this.listedIterations()).map(([start, time], i) =>
       single(start, time, ITERATION_LANE, i + 1),
     );
     return new ItemList(items);
@@ -99,7 +138,15 @@ export class Doc {
       ]);
       const reasons = rowsOf(this.report.devices).map((row) => textOf(row.idle_absent_because));
       const count = Number(rowsOf(this.report.iterations)[0]?.count ?? 0);
-      return new Trace(this.id, layout, events, iterations, count, reasons.find(Boolean) ?? "");
+      return new Trace(
+        this.id,
+        layout,
+        events,
+        iterations,
+        count,
+        reasons.find(Boolean) ?? "",
+        this,
+      );
     };
     return (this.loading ??= load().catch((error: unknown) => {
       this.loading = undefined;

@@ -19,7 +19,7 @@ export function fileSource(): Source | null {
   const byRoute = new Map([...parts].map((part) => [part.dataset.route, part]));
   async function ask<Answer>(route: string, parameters?: Parameters): Promise<Answer | null> {
     const part = byRoute.get(routeOf(route, parameters));
-    if (!part && (route === "kernel" || route === "diff" || route === "iterations")) return null;
+    if (!part && ["kernel", "diff", "iterations", "gaps"].includes(route)) return null;
     return (await unpack(part?.textContent ?? "").catch(() => Promise.reject(damaged()))) as Answer;
   }
   return {

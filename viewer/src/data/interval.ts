@@ -1,15 +1,5 @@
 // What src/analysis/timeline/interval.cpp does, for the events in a single file.
-import {
-  commonPart,
-  comparePlaces,
-  extentOf,
-  firstWhere,
-  isSample,
-  type ItemList,
-  placeOf,
-  processOf,
-  timeIn,
-} from "./items";
+import { commonPart, extentOf, isSample, type ItemList, timeIn } from "./items";
 import type {
   HostTime,
   IdleGap,
@@ -17,7 +7,6 @@ import type {
   Item,
   Lane,
   NameTotals,
-  Place,
   Span,
 } from "./protocol";
 
@@ -66,27 +55,6 @@ function gapsBetween(work: Item[], pauses: Item[], device: number, { from, to }:
   return gaps;
 }
 
-/** Adds the call that fills over half of the gap, where one does. */
-function withCall(gap: IdleGap, calls: ItemList[]): IdleGap {
-  let most = Math.floor(gap.duration / 2);
-  const middle = gap.start + most;
-  for (const call of calls.flatMap((list) => list.meeting({ from: middle, to: middle + 1 }))) {
-    const shared = Math.min(call.end, gap.start + gap.duration) - Math.max(call.start, gap.start);
-    if (shared > most && call.count === 1) [most, gap] = [shared, { ...gap, call: call.name }];
-  }
-  return gap;
-}
-
-function workAfter(gap: IdleGap, lists: ItemList[]): Place | undefined {
-  const end = gap.start + gap.duration;
-  return lists
-    .flatMap(
-      ({ items }) => items[firstWhere(items.length, (i) => (items[i]?.start ?? 0) >= end)] ?? [],
-    )
-    .map(placeOf)
-    .sort(comparePlaces)[0];
-}
-
 export function intervalStatistics(
   lanes: Lane[],
   all: ItemList[],
@@ -96,21 +64,14 @@ export function intervalStatistics(
   const lists = all.map((list) => list.meeting(span));
   const recorded = commonPart(span, extentOf(lanes));
   const ids = [...new Set(lanes.filter(keepsDeviceBusy).map((lane) => lane.device))];
-  const workOf = <List>(device: number, byLane: List[]) =>
-    byLane.filter((_, i) => lanes[i]?.device === device && keepsDeviceBusy(lanes[i]));
+  const workOf = (device: number) =>
+    lists.filter((_, i) => lanes[i]?.device === device && keepsDeviceBusy(lanes[i]));
   const byDevice = ids
     .sort((a, b) => a - b)
     .map((device) => {
-      const work = workOf(device, lists).flat();
+      const work = workOf(device).flat();
       return { device, gaps: gapsBetween(work, pauses.meeting(recorded), device, recorded) };
     });
-  // Only the process whose work ended a gap can have caused it.
-  const explained = (gap: IdleGap): IdleGap => {
-    const later_work = workAfter(gap, workOf(gap.device, all));
-    const process = processOf(lanes[later_work?.lane ?? -1]);
-    const calls = all.filter((_, i) => lanes[i]?.kind === "api" && processOf(lanes[i]) === process);
-    return { ...withCall(gap, calls), later_work };
-  };
   return {
     devices: byDevice.map(({ device, gaps }) => ({
       device,
@@ -120,8 +81,11 @@ export function intervalStatistics(
     gaps: byDevice
       .flatMap(({ gaps }) => gaps)
       .sort((a, b) => b.duration - a.duration)
-      .slice(0, GAPS_KEPT)
-      .map(explained),
+      .slice(0, GAPS_KEPT),
+    calls_at_edges: lists
+      .flatMap((list, lane) => (lanes[lane]?.kind === "api" ? list : []))
+      .filter(({ count, start, end }) => count === 1 && (start < span.from || end > span.to))
+      .map(({ name, start, end }) => ({ name, start, end })),
     names: totalsByName(lanes, lists, span.from),
     host: lists.flatMap((list, lane) =>
       isSample(lanes[lane]) ? timeByLine(list, lane, span) : [],

@@ -94,8 +94,6 @@ export class ItemList {
   }
 }
 
-export const processOf = (lane?: Lane) => lane?.process;
-
 /** From the trace's first event to its last. Nothing is known of the time outside it. */
 export function extentOf(lanes: Lane[]): Span {
   const from = lanes.length > 0 ? lowestOf(lanes.map((lane) => lane.start)) : 0;

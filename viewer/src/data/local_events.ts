@@ -1,6 +1,7 @@
 // What src/analysis/timeline/lookups.cpp does, for the events in a single file.
 import { intervalStatistics } from "./interval";
 import { bundled, comparePlaces, ItemList, itemsIn, pausesOf, placeOf, topOf } from "./items";
+import { sumOf } from "./json";
 import type { EmbeddedEvents, Frame, Item, Layout, Place, Span } from "./protocol";
 import { type EventSource, namesWith } from "./source";
 import { byId, withStack } from "./stacks";
@@ -78,6 +79,13 @@ export class LocalEvents implements EventSource {
       }
     });
     return best && topOf(best);
+  }
+
+  async rank(text: string, of: Place) {
+    const wanted = new Set(namesWith(this.layout, text).map(([id]) => id));
+    const counts = (item: Item) => wanted.has(item.name) && comparePlaces(placeOf(item), of) < 0;
+    const events = this.lanes.filter((_, lane) => this.layout.lanes[lane]?.kind !== "curve");
+    return sumOf(events.map((list) => list.items.filter(counts).length));
   }
 
   async interval(span: Span) {

@@ -122,10 +122,33 @@ export interface IdleGap {
   duration: number;
   device: number;
   next?: number;
-  /** The first work after it, which may lie past the interval. */
-  later_work?: Place;
-  call?: number;
 }
+
+/** The gaps that the analysis explained, by their starts. The numbers from `cause` on are places in `texts`. */
+export interface ListedGaps {
+  /** Otherwise it has only the longest. */
+  is_whole: boolean;
+  texts: string[];
+  rows: [
+    start: number,
+    duration: number,
+    device: number,
+    cause: number,
+    call: number,
+    range: number,
+    line: number,
+    state: number,
+  ][];
+}
+
+export type ListedIteration = [
+  start: number,
+  duration: number,
+  kernels: number,
+  gpu: number,
+  longestGap: number,
+  gapCause: string,
+];
 
 /** How long one thread ran or waited at one line. */
 export interface HostTime {
@@ -139,6 +162,8 @@ export interface IntervalStatistics {
   gaps: IdleGap[];
   names: NameTotals[];
   host: HostTime[];
+  /** Those that start before the interval, or end after it. */
+  calls_at_edges: { name: number; start: number; end: number }[];
 }
 
 export interface Launches {

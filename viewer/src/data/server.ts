@@ -36,6 +36,7 @@ export const server: Source = {
     async find(text, from, back) {
       return itemsIn(await ask<number[]>("find", { doc, text, ...from, back: Number(back) }))[0];
     },
+    rank: (text, of) => ask<number>("rank", { doc, text, ...of }),
     interval: (span) => ask<IntervalStatistics>("interval", { doc, ...span }),
   }),
 };

@@ -1,3 +1,4 @@
+import { hasPart, lowerCase } from "../format";
 import type { EventDetails, IntervalStatistics, Item, Layout, Place, Span } from "./protocol";
 
 export type Parameters = Record<string, string | number>;
@@ -16,6 +17,8 @@ export interface EventSource {
   items(rows: number[], span: Span, grain: number): Promise<Item[][]>;
   event(place: Place): Promise<EventDetails | null>;
   find(text: string, from: Place, back: boolean): Promise<Item | undefined>;
+  /** How many matches come before the place. */
+  rank(text: string, of: Place): Promise<number>;
   interval(span: Span): Promise<IntervalStatistics>;
 }
 
@@ -24,10 +27,12 @@ export function routeOf(route: string, parameters: Parameters = {}): string {
   return pairs.length > 0 ? `${route}?${new URLSearchParams(pairs)}` : route;
 }
 
-const lowerCase = (text: string) => text.replace(/[A-Z]+/g, (part) => part.toLowerCase());
+/** The search for just that name. */
+export const exactly = (name: string) => `"${name}"`;
 
-/** The names that a search finds, as the server does. */
+/** The names that a search finds, as src/present/view/name_search.h does. */
 export function namesWith(layout: Layout, text: string): Layout["names"] {
-  const part = lowerCase(text);
-  return layout.names.filter(([, name]) => lowerCase(name).includes(part));
+  const whole = /^"(.+)"$/s.exec(text.trim())?.[1];
+  const part = lowerCase(text.trim());
+  return layout.names.filter(([, name]) => (whole ? name === whole : hasPart(name, part)));
 }

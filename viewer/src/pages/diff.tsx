@@ -1,5 +1,6 @@
 import { listOf, type Row, rowOf, rowsOf, textOf } from "../data/json";
-import { counted, field, fileName, heading, withUnit } from "../format";
+import { counted, distinctNames, field, heading, withUnit } from "../format";
+import { FRESH } from "../state";
 import { Empty, Failure, useAsync, When } from "../ui/async";
 import { Figures, Title, Warnings } from "../ui/parts";
 import { type Column, TableCard } from "../ui/table";
@@ -35,8 +36,26 @@ const TOTAL_COLUMNS = [
   "new_calls",
 ];
 
-export function DiffReport({ report, onKernel }: { report: Row; onKernel?: (row: Row) => void }) {
-  const files = (side: unknown) => listOf(rowOf(side).files).map(textOf).map(fileName).join(", ");
+interface Props {
+  report: Row;
+  onKernel?: (row: Row) => void;
+  swap?: () => void;
+}
+
+const NEWS = ["slower", "added", "removed", "faster"];
+
+/** Regressions, additions and removals come first. */
+function byNews(rows: unknown): Row[] {
+  const rank = (row: Row) =>
+    (NEWS.indexOf(textOf(row.verdict)) + NEWS.length + 1) % (NEWS.length + 1);
+  return rowsOf(rows).sort((a, b) => rank(a) - rank(b));
+}
+
+export function DiffReport({ report, onKernel, swap }: Props) {
+  const [before = [], after = []] = [report.base, report.new].map((side) =>
+    listOf(rowOf(side).files).map(textOf),
+  );
+  const names = distinctNames([...before, ...after]);
   const options = rowOf(report.options);
   const count = (key: string) => rowsOf(report[key]).length;
   const amount = (key: string): Column => ({
@@ -54,10 +73,15 @@ export function DiffReport({ report, onKernel }: { report: Row; onKernel?: (row:
               : "No verdict"
         }
       >
-        {files(report.new)} against {files(report.base)}, with a threshold of{" "}
-        {field("_pct", options.threshold_pct)}. Only{" "}
+        {names.slice(before.length).join(", ")} against {names.slice(0, before.length).join(", ")},
+        with a threshold of {field("_pct", options.threshold_pct)}. Only{" "}
         {listOf(options.gate).map(textOf).join(" and ") || "kernels"} are counted here, and can
-        fail.
+        fail.{" "}
+        {swap && (
+          <button class="link" onClick={swap}>
+            Swap the sides
+          </button>
+        )}
       </Title>
       <Warnings report={report} />
       <Figures
@@ -75,12 +99,12 @@ export function DiffReport({ report, onKernel }: { report: Row; onKernel?: (row:
       <TableCard
         title="Kernels"
         note="the time of a launch"
-        rows={rowsOf(report.kernels)}
+        rows={byNews(report.kernels)}
         columns={COLUMNS}
         onName={onKernel}
       />
-      <TableCard title="Copies and memsets" rows={rowsOf(report.transfers)} columns={COLUMNS} />
-      <TableCard title="Ranges" rows={rowsOf(report.ranges)} columns={COLUMNS} />
+      <TableCard title="Copies and memsets" rows={byNews(report.transfers)} columns={COLUMNS} />
+      <TableCard title="Ranges" rows={byNews(report.ranges)} columns={COLUMNS} />
       <TableCard title="Launch shapes" rows={rowsOf(report.launch_changes)} />
       <TableCard
         title="Metrics"
@@ -104,7 +128,13 @@ export function ComparePage({ doc, base, update }: PageProps) {
       {(report) => {
         if (!report) return <Empty>This file does not hold that comparison. Use igt view.</Empty>;
         if (report.error !== undefined) return <Failure text={textOf(report.error)} />;
-        return <DiffReport report={report} onKernel={toKernel} />;
+        return (
+          <DiffReport
+            report={report}
+            onKernel={toKernel}
+            swap={() => update({ ...FRESH, doc: base.id, base: doc.id })}
+          />
+        );
       }}
     </When>
   );

@@ -10,7 +10,7 @@ const TITLES = new Map([
 
 /** The kernel that stopped the GPU, or never ended. */
 export function FailureCard({ failure }: { failure: Row }) {
-  if (failure.kind === undefined) return null;
+  if (failure.kind === undefined || failure.kind === "out_of_memory") return null;
   const suspects = listOf(failure.other_suspects).map(textOf).join(", ");
   return (
     <Card title={TITLES.get(textOf(failure.kind)) ?? "The run failed"}>

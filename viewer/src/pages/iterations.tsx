@@ -2,11 +2,11 @@ import { highestOf, type Row, rowOf, rowsOf, textOf } from "../data/json";
 import type { Item } from "../data/protocol";
 import { counted, duration, plain, shortName } from "../format";
 import { useAsync } from "../ui/async";
+import { causeOf } from "../ui/causes";
 import { Card } from "../ui/parts";
 import { inRuns, Plot } from "../ui/plot";
 import { type Column, Table } from "../ui/table";
 import { marking, type PageProps } from "./page";
-import { causeOf } from "./time_split";
 
 const MOST_BARS = 250;
 

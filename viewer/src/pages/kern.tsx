@@ -1,7 +1,8 @@
-import { listOf, type Row, rowOf, rowsOf, textOf } from "../data/json";
+import { listOf, rowOf, rowsOf, textOf } from "../data/json";
 import { fileName } from "../format";
 import { Figures, figuresOf, Title, Warnings } from "../ui/parts";
 import { type Column, share, TableCard } from "../ui/table";
+import type { PageProps } from "./page";
 
 const OCCUPANCY = [
   { ...share("occupancy_pct"), title: "Occupancy" },
@@ -32,7 +33,10 @@ const withTargets = (rows: unknown) =>
   }));
 const TARGETS = ["device=Architecture", "code_for=Code built for"];
 
-export function KernReport({ report }: { report: Row }) {
+export function KernReport({ doc: { report }, state, update }: PageProps) {
+  const archs = [...new Set(withTargets(report.kernels).map((row) => textOf(row.device)))];
+  const chosen = (rows: unknown) =>
+    withTargets(rows).filter((row) => !state.arch || row.device === state.arch);
   const binaries = listOf(rowOf(report.run).binaries).map(textOf).map(fileName);
   const totals = rowOf(report.totals);
   return (
@@ -41,11 +45,25 @@ export function KernReport({ report }: { report: Row }) {
         Code for {listOf(totals.archs).join(" · ") || "no architecture"}
       </Title>
       <Warnings report={report} />
+      {archs.length > 1 && (
+        <div class="actions">
+          <select
+            aria-label="Architecture"
+            value={state.arch ?? ""}
+            onChange={({ currentTarget: { value } }) => update({ arch: value || undefined })}
+          >
+            <option value="">Every architecture</option>
+            {archs.map((arch) => (
+              <option>{arch}</option>
+            ))}
+          </select>
+        </div>
+      )}
       <Figures of={figuresOf(totals, "kernels", "launches", "errors", "compared")} />
       <TableCard title="Unreadable parts" rows={rowsOf(report.errors)} />
       <TableCard
         title="Problems"
-        rows={withTargets(report.problems)}
+        rows={chosen(report.problems)}
         columns={[toned("severity"), "name", ...TARGETS, "rule", "message"]}
       />
       <TableCard
@@ -55,7 +73,7 @@ export function KernReport({ report }: { report: Row }) {
       />
       <TableCard
         title="Launches"
-        rows={withTargets(report.launches)}
+        rows={chosen(report.launches)}
         columns={[
           "name",
           toned("verdict"),
@@ -68,7 +86,7 @@ export function KernReport({ report }: { report: Row }) {
       />
       <TableCard
         title="Kernels"
-        rows={withTargets(report.kernels)}
+        rows={chosen(report.kernels)}
         first={30}
         whenEmpty="It holds none."
         columns={[

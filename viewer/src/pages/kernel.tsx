@@ -1,17 +1,26 @@
 import type { ComponentChildren } from "preact";
+import { useMemo } from "preact/hooks";
 import type { Doc } from "../data/doc";
 import { placeOf } from "../data/items";
 import { numberOf, type Row, rowOf, rowsOf, textOf } from "../data/json";
 import type { Item, Launches } from "../data/protocol";
-import { duration, field, fileName, heading, percent, shortName, withUnit } from "../format";
-import { FRESH } from "../state";
+import {
+  duration,
+  field,
+  fileName,
+  heading,
+  percent,
+  shortName,
+  withLabels,
+  withUnit,
+} from "../format";
 import { comparable } from "../timeline/event_panel";
 import { padded } from "../timeline/viewport";
 import { Empty, useAsync, When } from "../ui/async";
 import { Card, Change, changeOf, Fields, Notice, Notices, omissionsOf, Title } from "../ui/parts";
-import { type Column, share, Table } from "../ui/table";
+import { type Column, share, Table, TableCard } from "../ui/table";
 import { Histogram, OccupancyCurve, Roofline, Trend } from "./kernel_charts";
-import { type PageProps, usePinned } from "./page";
+import { finding, type PageProps, usePinned } from "./page";
 
 const TIMES = [
   "total_ns",
@@ -94,10 +103,6 @@ function SourceCard({ rows }: { rows: Row[] }) {
     place: row.file
       ? `${fileName(textOf(row.file))}:${field("line", row.line)}`
       : `+0x${Number(row.offset).toString(16)}`,
-    stalls: Object.entries(rowOf(row.stalls))
-      .sort((a, b) => Number(b[1]) - Number(a[1]))
-      .slice(0, 2)
-      .map(([reason]) => reason),
   }));
   const place: Column = {
     key: "place",
@@ -106,7 +111,10 @@ function SourceCard({ rows }: { rows: Row[] }) {
   return (
     <Card title="Hot source lines" half>
       {rows.length > 0 ? (
-        <Table rows={lines} columns={[place, share("samples_pct"), "samples", "stalls=Mostly"]} />
+        <Table
+          rows={lines}
+          columns={[place, share("samples_pct"), "samples", "waits_for=Warps wait for"]}
+        />
       ) : (
         <p class="muted">
           None were sampled. Record with igt prof --source, on a build with -lineinfo.
@@ -211,7 +219,10 @@ function KernelCards(props: PageProps & { kernel: Row }) {
           own.occupancy ? (
             <OccupancyCurve of={own.occupancy} />
           ) : (
-            <p class="muted">The trace lacks the kernel's registers or the device's limits.</p>
+            <p class="muted">
+              The trace lacks{" "}
+              {kernel.registers === undefined ? "the kernel's registers" : "the device's limits"}.
+            </p>
           ),
         )}
       </Card>
@@ -223,35 +234,38 @@ function KernelCards(props: PageProps & { kernel: Row }) {
 
 export function KernelPage(props: PageProps) {
   const { doc, state, update } = props;
-  const kernels = rowsOf(doc.report.kernels);
+  const kernels = useMemo(() => withLabels(rowsOf(doc.report.kernels)), [doc]);
   const kernel = state.kernel === undefined ? kernels[0] : kernelIn(doc, state.kernel);
   const name = textOf(kernel?.name);
-  const listed = kernels.filter((row, i) => i < 200 || row === kernel);
   if (kernels.length === 0) return <Empty>No kernel was recorded.</Empty>;
   return (
     <div class="page">
       <Notices lines={omissionsOf(doc.report)} />
-      <div class="actions">
-        <select
-          aria-label="Kernel"
-          value={name}
-          onChange={(event) => update({ kernel: event.currentTarget.value })}
-        >
-          {listed.map((row) => (
-            <option value={textOf(row.name)}>
-              {field("_ns", row.total_ns)} · {shortName(textOf(row.name)).slice(0, 90)}
-            </option>
-          ))}
-        </select>
-        {kernel && doc.hasTrace && (
-          <button onClick={() => update({ ...FRESH, page: "timeline", search: name })}>
-            Find in the timeline
-          </button>
-        )}
-      </div>
+      <TableCard
+        title="Kernels"
+        rows={kernels}
+        first={5}
+        columns={[
+          "name",
+          share("time_pct"),
+          "total_ns",
+          "calls",
+          "avg_ns=Mean",
+          "max_ns",
+          "registers",
+          "bound",
+        ]}
+        onName={(row) => update({ kernel: textOf(row.name) })}
+      />
       {kernel ? (
         <>
-          <Title text={name} />
+          <Title text={name}>
+            {doc.hasTrace && (
+              <button class="link" onClick={() => update(finding(kernel))}>
+                Find in the timeline
+              </button>
+            )}
+          </Title>
           <KernelCards {...props} kernel={kernel} />
         </>
       ) : (

@@ -175,6 +175,15 @@ export function Roofline({ analysis, base }: { analysis: Row; base: Row }) {
               class="curve"
               d={pathOf([low, own.ridge, high].map((at) => [x(at), y(roof(at))]))}
             />
+            <text x={x(high)} y={y(own.peak) + 14} text-anchor="end">
+              Compute roof, {rate(own.peak)}
+            </text>
+            <text x={x(low) + 12} y={y(roof(low)) + (y(roof(low)) > y(floor) - 14 ? 0 : 12)}>
+              Memory roof, {withUnit(own.peak / own.ridge, "B/s")}
+            </text>
+            <text class="named" x={x(own.intensity) + 9} y={y(own.rate) + 12}>
+              This kernel, {rate(own.rate)}
+            </text>
             {points.map((point) => (
               <circle
                 class={point === own ? "bar slow" : "outline"}

@@ -1,24 +1,26 @@
-import { listOf, numberOf, type Row, rowOf, rowsOf, textOf } from "../data/json";
-import { counted, field, fileName, heading } from "../format";
+import { useState } from "preact/hooks";
+import { listOf, type Row, rowOf, rowsOf, textOf } from "../data/json";
+import { counted, field, fileName, heading, lowerCase } from "../format";
 import { Card, Fields, Figures, figuresOf, Notices, Title, Warnings } from "../ui/parts";
 import { Frames, placeOf, Stack } from "../ui/stack";
-import { type Column, Table, TableCard } from "../ui/table";
+import { type Column, holds, Table, TableCard } from "../ui/table";
 
-const FACTS = ["kernel", "call", "access", "size_bytes", "block", "thread", "found_by", "pid"];
-
-const inBytes = (count: number) => counted(count, "byte");
-
-/** In whole bytes, since a fault is often only a few away from what was meant. */
-function placeIn(allocation: Row, offset?: number): string {
-  const size = Number(allocation.bytes);
-  const freed = allocation.freed ? ", already freed" : "";
-  const what = `${inBytes(size)} of ${textOf(allocation.memory)} memory${freed}`;
-  if (offset === undefined) return `It concerns ${what}.`;
-  if (offset < 0) return `It starts ${inBytes(-offset)} before the start of ${what}.`;
-  if (offset === size) return `It starts right at the end of ${what}.`;
-  if (offset > size) return `It starts ${inBytes(offset - size)} past the end of ${what}.`;
-  return `It is at offset ${offset.toLocaleString("en")} of ${what}.`;
-}
+const FACTS = [
+  "kernel",
+  "call",
+  "access",
+  "size_bytes",
+  "offset_bytes",
+  "allocation_bytes",
+  "memory",
+  "block",
+  "thread",
+  "found_by",
+  "skipped",
+  "ptx_line",
+  "other_suspects",
+  "pid",
+];
 
 function Fault({ error }: { error: Row }) {
   const allocation = rowOf(error.allocation);
@@ -28,18 +30,40 @@ function Fault({ error }: { error: Row }) {
       title={heading(textOf(error.kind).replaceAll("-", " "))}
       note={[placeOf(error), times].filter(Boolean).join(", ")}
     >
-      {allocation.bytes !== undefined && (
-        <p class="lead">{placeIn(allocation, numberOf(error.offset_bytes))}</p>
-      )}
+      <p class="lead">{textOf(error.message)}</p>
       <Fields
-        row={{ ...error, found_by: textOf(error.found_by).replaceAll("_", " ") || undefined }}
+        row={{
+          ...error,
+          allocation_bytes: allocation.bytes,
+          memory: allocation.memory,
+          found_by: textOf(error.found_by).replaceAll("_", " ") || undefined,
+        }}
         keys={FACTS}
       />
       <Stack title="On the device" of={error.device_stack} />
+      <Stack title="At one of" of={error.traps} />
       <Stack title="On the host" of={error.host_stack} />
       <Stack title="Allocated" of={allocation.stack} />
       <Stack title="Freed" of={allocation.freed_stack} />
     </Card>
+  );
+}
+
+function Faults({ errors }: { errors: Row[] }) {
+  const [text, setText] = useState("");
+  const part = lowerCase(text.trim());
+  return (
+    <>
+      {errors.length > 1 && (
+        <input
+          type="search"
+          placeholder="Filter by kernel, function or file"
+          aria-label="Filter the errors"
+          onInput={(event) => setText(event.currentTarget.value)}
+        />
+      )}
+      {errors.map((error) => holds(error, part) && <Fault error={error} />)}
+    </>
   );
 }
 
@@ -95,9 +119,7 @@ export function MemReport({ report }: { report: Row }) {
           ...figuresOf(run, "exit_status"),
         ]}
       />
-      {errors.map((error) => (
-        <Fault error={error} />
-      ))}
+      <Faults errors={errors} />
       {rowsOf(report.failed_allocations).map((failure) => (
         <Card
           title={`An allocation of ${field("bytes", failure.bytes)} failed`}
@@ -124,6 +146,17 @@ export function MemReport({ report }: { report: Row }) {
           columns={HOLDERS}
         />
       ))}
+      <TableCard
+        title="Growth"
+        note="places whose allocations pile up"
+        rows={rowsOf(report.memory_growth)}
+        columns={["bytes_per_iteration=Each time", "bytes=At the end", STACK]}
+      />
+      <TableCard
+        title="How kernels were checked"
+        rows={rowsOf(report.kernels)}
+        columns={["name", "check", "launches", "not_inline_because", "unchecked_instructions"]}
+      />
       {unchecked.length > 0 && (
         <Card title="Not checked">
           <ul>

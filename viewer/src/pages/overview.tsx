@@ -1,13 +1,14 @@
 import { useMemo } from "preact/hooks";
 import { listOf, numberOf, type Row, rowOf, rowsOf, textOf } from "../data/json";
-import { counted, field, fileName } from "../format";
+import { counted, field, fileName, withLabels } from "../format";
 import { Empty } from "../ui/async";
 import { Change, changeOf, Figures, figuresOf, Title, Warnings } from "../ui/parts";
 import { type Column, share, TableCard } from "../ui/table";
-import { AdviceCard } from "./advice";
+import { AdviceCard, SteadyCard } from "./advice";
 import { FailureCard } from "./failure";
 import { IterationsCard } from "./iterations";
-import type { PageProps } from "./page";
+import { OutOfMemoryCard } from "./memory";
+import { finding, type PageProps } from "./page";
 import { deviceLabel, TimeCards } from "./time_split";
 
 const ESTIMATED = "estimated; the more mixed, the nearer to its neighbours' power";
@@ -79,16 +80,15 @@ export function Overview(props: PageProps) {
   const tables = useMemo(() => {
     const of = (key: string) => withBaseline(rowsOf(report[key]), rowsOf(base?.report[key]));
     return {
-      kernels: of("kernels"),
+      kernels: withLabels(of("kernels")),
       transfers: of("transfers"),
       api: of("api"),
       ranges: of("ranges"),
     };
   }, [doc, base]);
   const toKernel = (row: Row) => update({ page: "kernel", kernel: textOf(row.name) });
-  const toSearch = doc.hasTrace
-    ? (row: Row) => update({ page: "timeline", search: textOf(row.name), view: undefined })
-    : undefined;
+  const toSearch = doc.hasTrace ? (row: Row) => update(finding(row)) : undefined;
+  const isEmpty = Object.values(tables).every((rows) => rows.length === 0);
   const first = ["name", share("time_pct"), AGAINST, ...TIMES];
   const devices = new Set(rowsOf(report.devices).map((row) => textOf(row.name)));
   const facts = [...devices, run.host, run.started, run.narrowed && `only ${textOf(run.narrowed)}`];
@@ -99,14 +99,14 @@ export function Overview(props: PageProps) {
       </Title>
       <FailureCard failure={rowOf(report.failure)} />
       <Warnings report={report} />
+      <OutOfMemoryCard refusal={rowOf(report.out_of_memory)} />
+      <SteadyCard steady={rowOf(report.steady)} />
+      {!isEmpty && <AdviceCard {...props} />}
       <Figures of={headlineOf(report)} />
-      {Object.values(tables).every((rows) => rows.length === 0) ? (
+      {isEmpty ? (
         <Empty>Nothing was recorded: the program made no GPU call that igt saw.</Empty>
       ) : (
-        <>
-          <TimeCards {...props} />
-          <AdviceCard {...props} />
-        </>
+        <TimeCards {...props} />
       )}
       <TableCard
         title="Regressions"

@@ -1,6 +1,8 @@
 import type { Doc } from "../data/doc";
+import { type Row, textOf } from "../data/json";
+import { exactly } from "../data/source";
 import type { Span } from "../data/protocol";
-import type { State, Update } from "../state";
+import { FRESH, type State, type Update } from "../state";
 import { padded } from "../timeline/viewport";
 import { useAsync } from "../ui/async";
 
@@ -23,8 +25,16 @@ export function marking(span: Span): Partial<State> {
     view: padded(mark, 0.15),
     selected: undefined,
     search: undefined,
+    evidence: undefined,
   };
 }
+
+/** Goes to the timeline, and lights the events of just that row's name. */
+export const finding = (row: Row): Partial<State> => ({
+  ...FRESH,
+  page: "timeline",
+  search: exactly(textOf(row.name)),
+});
 
 /** The launch that the user made the baseline, in any document. */
 export function usePinned({ state: { pinned }, open }: PageProps) {

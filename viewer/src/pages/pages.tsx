@@ -5,6 +5,8 @@ import { ComparePage, DiffReport } from "./diff";
 import { KernReport } from "./kern";
 import { KernelPage } from "./kernel";
 import { MemReport } from "./mem";
+import { MemoryPage } from "./memory";
+import { ModelPage } from "./model";
 import { Overview } from "./overview";
 import type { PageProps } from "./page";
 import { PowerReport } from "./power";
@@ -23,7 +25,7 @@ const only = (title: string, View: FunctionComponent<{ report: Row }>): Page => 
 const OTHERS = new Map([
   ["diff", only("Comparison", DiffReport)],
   ["mem", only("Memory check", MemReport)],
-  ["kern", only("Kernel binary", KernReport)],
+  ["kern", ["overview", "Kernel binary", KernReport] satisfies Page],
   ["power", only("Power", PowerReport)],
 ]);
 const TABLES = only("Tables", Tables);
@@ -31,10 +33,13 @@ const SideBySide = (props: PageProps) => <TimelinePage {...props} sideBySide />;
 
 export function pagesOf(doc: Doc, base: Doc | undefined, hasOthers: boolean): [Page, ...Page[]] {
   if (doc.kind !== "report") return [OTHERS.get(doc.kind) ?? TABLES];
+  const has = (key: string) => rowsOf(doc.report[key]).length > 0;
   const wanted: [boolean, Page][] = [
     [doc.hasTrace, ["timeline", "Timeline", TimelinePage]],
     [true, ["kernel", "Kernels", KernelPage]],
-    [rowsOf(doc.report.stacks).length > 0, ["stacks", "Stacks", StacksPage]],
+    [has("operators") || has("modules"), ["model", "Model", ModelPage]],
+    [has("tensor_peaks"), ["memory", "Memory", MemoryPage]],
+    [has("stacks"), ["stacks", "Stacks", StacksPage]],
     [hasOthers, ["compare", "Compare", ComparePage]],
     [doc.hasTrace && base?.hasTrace === true, ["both", "Side by side", SideBySide]],
   ];

@@ -1,5 +1,5 @@
 import { highestOf, listOf, numberOf, type Row, rowOf, rowsOf, textOf } from "../data/json";
-import { duration, heading, percent, unitOf, withUnit } from "../format";
+import { duration, field, heading, percent, unitOf, withUnit } from "../format";
 import { Card, Figures, figuresOf, Title, Warnings } from "../ui/parts";
 import { inRuns, pathOf, Plot } from "../ui/plot";
 import { TableCard } from "../ui/table";
@@ -106,6 +106,7 @@ export function PowerReport({ report }: { report: Row }) {
         {[run.host, run.started].map(textOf).filter(Boolean).join(" · ")}
       </Title>
       <Warnings report={report} />
+      <Figures of={[["Total energy", field("energy_j", report.energy_j)]]} />
       {rowsOf(report.devices).map((card) => (
         <>
           <h2 class="title">{`GPU ${String(card.index)}: ${textOf(card.name)}`}</h2>

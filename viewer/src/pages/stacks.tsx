@@ -4,7 +4,7 @@ import { counted, duration, percent, plain } from "../format";
 import { Flame } from "../stacks/flame";
 import { KINDS } from "../stacks/frames";
 import { flameTree, kindOf, matchesIn, timeOf, type Weight } from "../stacks/tree";
-import { Card, Name, Notices, omissionsOf } from "../ui/parts";
+import { Card, Name, Notices, omissionsOf, Switch } from "../ui/parts";
 import { type Column, named, share, TableCard } from "../ui/table";
 import type { PageProps } from "./page";
 
@@ -14,25 +14,6 @@ const WEIGHTS: [Weight, label: string, note: string][] = [
   ["cpu", "CPU time", "sampled time in which threads ran, over all threads"],
   ["wall", "Wall time", "sampled time in which threads ran or waited, over all threads"],
 ];
-
-interface SwitchProps<T> {
-  label: string;
-  choices: [T, string, ...string[]][];
-  chosen: T;
-  choose: (value: T) => void;
-}
-
-function Switch<T>({ label, choices, chosen, choose }: SwitchProps<T>) {
-  return (
-    <div class="switch" role="group" aria-label={label}>
-      {choices.map(([value, text]) => (
-        <button aria-pressed={value === chosen} onClick={() => choose(value)}>
-          {text}
-        </button>
-      ))}
-    </div>
-  );
-}
 
 function FlameCard({ doc, state, update }: PageProps) {
   const rows = useMemo(() => rowsOf(doc.report.stacks), [doc]);
@@ -120,10 +101,6 @@ function FlameCard({ doc, state, update }: PageProps) {
 export function StacksPage(props: PageProps) {
   const { doc, update } = props;
   const { report } = doc;
-  const operators = useMemo(
-    () => rowsOf(report.operators).map((row) => ({ ...row, main_work: rowsOf(row.work)[0]?.name })),
-    [doc],
-  );
   const find = (weight: Weight) => (row: Row) => {
     const isShown = (each: Row) => each.name === row.name && kindOf(each) !== "library";
     const frames = rowsOf(report.stacks).some(isShown) ? {} : { frames: "all" };
@@ -149,12 +126,6 @@ export function StacksPage(props: PageProps) {
         title="GPU time by launching line"
         rows={rowsOf(report.launch_sites)}
         columns={["name=Line", ...launched]}
-        onName={find("gpu")}
-      />
-      <TableCard
-        title="GPU time by operator"
-        rows={operators}
-        columns={["name=Operator", ...launched]}
         onName={find("gpu")}
       />
       <TableCard

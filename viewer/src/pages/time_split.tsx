@@ -1,27 +1,13 @@
 import { useState } from "preact/hooks";
 import { BLUE, GREEN, ORANGE, PINK } from "../colors";
 import { numberOf, type Row, rowOf, rowsOf, textOf } from "../data/json";
-import { duration, heading, instant, percent } from "../format";
-import { FRESH } from "../state";
+import { duration, instant, percent } from "../format";
 import { Failure, Loading, messageOf } from "../ui/async";
+import { CAUSE } from "../ui/causes";
 import { Card, Name } from "../ui/parts";
 import { type Part, Split } from "../ui/plot";
 import { type Column, named, share, Table, TableCard } from "../ui/table";
-import { marking, type PageProps } from "./page";
-
-const CAUSES = new Map([
-  ["host_late", "The host was late to launch"],
-  ["synchronisation", "A synchronisation"],
-  ["allocation", "Allocating or freeing"],
-  ["blocking_copy", "A blocking copy"],
-  ["compilation", "Building or loading code"],
-  ["other_stream", "Waiting for another stream"],
-  ["launch_latency", "Launched work took time to start"],
-  ["held_back", "Launched work was held back"],
-  ["unknown", "Unknown: its launch was not recorded"],
-]);
-
-export const causeOf = (cause: unknown) => CAUSES.get(textOf(cause)) ?? heading(textOf(cause));
+import { finding, marking, type PageProps } from "./page";
 
 /** They add up to the span: what ran beside compute is counted as compute. */
 function partsOf(row: Row): Part[] {
@@ -89,7 +75,6 @@ export function TimeCards(props: PageProps) {
         ? own
         : `${own}: ${name}`;
   };
-  const cause: Column = { key: "cause", show: (row) => causeOf(row.cause) };
   const start: Column = {
     key: "start_ns",
     show(row) {
@@ -116,7 +101,7 @@ export function TimeCards(props: PageProps) {
     title: "Host mostly at",
     show: (row) => <Name text={textOf(row.host)} />,
   };
-  const toLine = (row: Row) => update({ ...FRESH, page: "timeline", search: textOf(row.name) });
+  const toLine = (row: Row) => update(finding(row));
   const isSampled = lines.length > 0;
   return (
     <>
@@ -138,12 +123,12 @@ export function TimeCards(props: PageProps) {
       </Card>
       {causes.length > 0 && (
         <>
-          <Card title="Why it was idle" half={!isSampled}>
+          <Card title="Why it was idle">
             <Table
               rows={causes}
               columns={[
                 ...(devices.length > 1 ? [device] : []),
-                cause,
+                CAUSE,
                 share("idle_pct"),
                 "total_ns",
                 "gaps",
@@ -161,10 +146,20 @@ export function TimeCards(props: PageProps) {
             columns={["name=Line", share("idle_pct"), "idle_ns=Time", "state", named("mostly_in")]}
             onName={doc.hasTrace ? toLine : undefined}
           />
-          <Card title="Longest gaps" half={!isSampled}>
+          <Card title="Longest gaps">
             <Table
-              rows={isSampled ? gaps : gaps.slice(0, Math.max(3, causes.length))}
-              columns={[start, "duration_ns", cause, "call", host, "state", "host_ns=For"]}
+              rows={gaps}
+              first={5}
+              columns={[
+                start,
+                "duration_ns",
+                CAUSE,
+                "call",
+                named("range"),
+                host,
+                "state",
+                "host_ns=For",
+              ]}
             />
           </Card>
         </>

@@ -1,6 +1,7 @@
-import { fileName } from "../format";
+import { distinctNames } from "../format";
 import { Workspace } from "../timeline/workspace";
 import { Empty, useAsync, When } from "../ui/async";
+import { EvidenceBar } from "./advice";
 import { type PageProps, usePinned } from "./page";
 
 /** The document's timeline, over its baseline's where they are `sideBySide`. */
@@ -20,13 +21,14 @@ export function TimelinePage(props: PageProps & { sideBySide?: boolean }) {
             </Empty>
           );
         }
-        const caption = fileName(doc.status.name);
-        const below =
-          base && other
-            ? [{ trace: other, caption: `${fileName(base.status.name)} (baseline)` }]
-            : [];
+        const [caption, ofBase] = distinctNames([doc.status.name, base?.status.name ?? ""]);
+        const below = base && other ? [{ trace: other, caption: `${ofBase} (baseline)` }] : [];
         const shown = { trace, caption: other ? caption : undefined };
-        return <Workspace shown={[shown, ...below]} {...{ pinned, state, update }} />;
+        return (
+          <Workspace shown={[shown, ...below]} {...{ pinned, state, update }}>
+            <EvidenceBar {...props} />
+          </Workspace>
+        );
       }}
     </When>
   );

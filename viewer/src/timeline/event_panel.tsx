@@ -1,7 +1,7 @@
 import type { Trace } from "../data/doc";
 import { placeOf } from "../data/items";
 import { MOST_LINKS } from "../data/local_events";
-import type { Row } from "../data/json";
+import { highestOf, lowestOf, type Row } from "../data/json";
 import type { EventDetails, Item } from "../data/protocol";
 import { duration, instant, plain } from "../format";
 import type { Update } from "../state";
@@ -63,6 +63,16 @@ export function EventPanel({ trace, event, pinned, isPinned, follow, update }: P
           </button>
         )}
       </div>
+      {isCall && links.length > 1 && (
+        <p>
+          It launched {links.length === MOST_LINKS || trace.events.grain > 0 ? "at least " : ""}
+          {plain(links.length)} kernels and copies, over{" "}
+          {duration(
+            highestOf(links.map((link) => link.end)) - lowestOf(links.map((link) => link.start)),
+          )}
+          .
+        </p>
+      )}
       {links.slice(0, LINKS_LISTED).map((link) => (
         <p class="linked">
           {isCall ? "Launched" : "Launched by"}
@@ -73,12 +83,7 @@ export function EventPanel({ trace, event, pinned, isPinned, follow, update }: P
           </span>
         </p>
       ))}
-      {links.length > LINKS_LISTED && (
-        <p class="muted">
-          and {links.length === MOST_LINKS || trace.events.grain > 0 ? "at least " : ""}
-          {plain(links.length - LINKS_LISTED)} more
-        </p>
-      )}
+      {links.length > LINKS_LISTED && <p class="muted">These are the first {LINKS_LISTED}.</p>}
       <Fields
         row={{ ...row, correlation: correlation || undefined }}
         base={pinned && !isPinned ? comparable(pinned) : undefined}

@@ -1,11 +1,11 @@
 import { useMemo } from "preact/hooks";
 import type { Trace } from "../data/doc";
-import { hostInGap } from "../data/host_in_gap";
 import { commonPart, timeIn } from "../data/items";
-import { sumOf } from "../data/json";
+import { type Row, sumOf } from "../data/json";
 import type { HostTime, IntervalStatistics, NameTotals, Span } from "../data/protocol";
 import { counted, duration, instant, percent } from "../format";
 import { useAsync, When } from "../ui/async";
+import { CAUSE, causeOf } from "../ui/causes";
 import { Figures } from "../ui/parts";
 import { type Column, named, Table } from "../ui/table";
 import { lengthOf } from "./viewport";
@@ -19,28 +19,42 @@ interface Props {
 
 interface Totals extends IntervalStatistics {
   /** For each gap. */
-  lines: (HostTime | undefined)[];
+  causes: Row[];
 }
 
 const GAPS_LISTED = 5;
 // While the mark is dragged, only where it rests is worth adding up.
 const REST_MS = 120;
 
-function figuresOf(trace: Trace, { names, devices }: IntervalStatistics, mark: Span) {
+function figuresOf(
+  trace: Trace,
+  { names, devices, calls_at_edges }: IntervalStatistics,
+  mark: Span,
+) {
   const recorded = commonPart(mark, trace.extent);
   const outside = lengthOf(mark) - Math.max(0, lengthOf(recorded));
   const paused = sumOf(trace.pauses.meeting(recorded).map((pause) => timeIn(recorded, pause)));
   const length = lengthOf(mark) - outside - paused;
   const kindOf = (each: NameTotals) => trace.layout.lanes[each.lane]?.kind ?? "";
-  const total = (label: string, has: (each: NameTotals) => boolean): [string, string] => {
-    const own = names.filter(has);
-    const count = sumOf(own.map((each) => each.count));
-    if (count === 0) return [label, "none recorded"];
-    const time = duration(sumOf(own.map((each) => each.total)));
-    return [`${label} (${count.toLocaleString("en")})`, time];
+  const figure = (label: string, count: number, time: number): [string, string] =>
+    count === 0
+      ? [label, "none recorded"]
+      : [`${label} (${count.toLocaleString("en")})`, duration(time)];
+  const sums = (own: NameTotals[]) =>
+    [sumOf(own.map((each) => each.count)), sumOf(own.map((each) => each.total))] as const;
+  const total = (label: string, kind: string) =>
+    figure(label, ...sums(names.filter((each) => kindOf(each) === kind)));
+  // A call can be far longer than the interval, so only its part inside counts.
+  const calls = (label: string, category: string) => {
+    const isOne = ({ name }: { name: number }) => trace.category(name) === category;
+    let [count, time] = sums(names.filter((each) => kindOf(each) === "api" && isOne(each)));
+    for (const { start, end } of calls_at_edges.filter(isOne)) {
+      const inside = lengthOf(commonPart(mark, { from: start, to: end }));
+      count += start < mark.from && inside > 0 ? 1 : 0;
+      time += inside - (start < mark.from ? 0 : end - start);
+    }
+    return figure(label, count, time);
   };
-  const calls = (category: string) => (each: NameTotals) =>
-    kindOf(each) === "api" && trace.category(each.name) === category;
   const hasMergedCalls = names.some((each) => each.name < 0 && kindOf(each) === "api");
   const bound = trace.events.grain > 0 ? "at least " : "";
   const floor = ([label, time]: [string, string]): [string, string] => [
@@ -52,13 +66,13 @@ function figuresOf(trace: Trace, { names, devices }: IntervalStatistics, mark: S
     `${bound}${duration(each.idle)} (${percent((100 * each.idle) / length)})`,
   ]);
   return [
-    total("Kernels", (each) => kindOf(each) === "kernel"),
-    total("Copies", (each) => kindOf(each) === "copy"),
+    total("Kernels", "kernel"),
+    total("Copies", "copy"),
     ...idle,
     ["Paused", paused > 0 ? duration(paused) : ""] as [string, string],
     ["Outside the trace", outside > 0 ? duration(outside) : ""] as [string, string],
-    floor(total("Allocating and freeing", calls("allocate"))),
-    floor(total("Waiting", calls("wait"))),
+    floor(calls("Allocating and freeing", "allocate")),
+    floor(calls("Calls that wait for the GPU", "wait")),
   ];
 }
 
@@ -92,9 +106,7 @@ function Statistics({ trace, mark, show, of }: Props & { of: Totals }) {
     gap_ns: gap.duration,
     start: gap.start,
     device: of.devices.length > 1 ? trace.device(gap.device) : undefined,
-    host_was_in: nameOf(gap.call) ?? (host.length > 0 ? undefined : "no single call"),
-    host_mostly_at: nameOf(of.lines[i]?.name),
-    state: stateOf(of.lines[i]),
+    ...of.causes[i],
     next: nameOf(gap.next),
   }));
   const start: Column = {
@@ -124,8 +136,10 @@ function Statistics({ trace, mark, show, of }: Props & { of: Totals }) {
               "gap_ns",
               start,
               "device",
-              "host_was_in",
-              named("host_mostly_at"),
+              CAUSE,
+              "call",
+              named("range"),
+              { ...named("line"), title: "Host mostly at" },
               "state",
               named("next"),
             ]}
@@ -148,8 +162,24 @@ function Statistics({ trace, mark, show, of }: Props & { of: Totals }) {
 
 async function totalsIn(trace: Trace, mark: Span): Promise<Totals> {
   const statistics = await trace.events.interval(mark);
-  const lines = statistics.gaps.slice(0, GAPS_LISTED).map((gap) => hostInGap(trace, gap));
-  return { ...statistics, lines: await Promise.all(lines) };
+  return {
+    ...statistics,
+    causes: await trace.owner.causesOf(statistics.gaps.slice(0, GAPS_LISTED)),
+  };
+}
+
+/** As the overview has it: by the work that it launched, which may run later. */
+function IterationFacts({ trace, number }: { trace: Trace; number: number }) {
+  const own = useAsync(() => trace.owner.listedIterations(), [trace]).value?.[number - 1];
+  if (!own) return null;
+  const [, , kernels, gpu, gap, cause] = own;
+  return (
+    <p>
+      It launched {counted(kernels, "kernel")}, and its work takes {duration(gpu)}.
+      {gap > 0 && ` Its longest gap is ${duration(gap)}. ${causeOf(cause)}.`}{" "}
+      <span class="muted">The figures below are of what starts in its time.</span>
+    </p>
+  );
 }
 
 export function IntervalPanel(props: Props) {
@@ -171,6 +201,7 @@ export function IntervalPanel(props: Props) {
           from {instant(mark.from, 1000)}
         </button>
       </h2>
+      {iteration && <IterationFacts trace={trace} number={iteration.name} />}
       <When outcome={outcome} waiting="Adding up">
         {(statistics) => statistics && <Statistics {...props} of={statistics} />}
       </When>

@@ -1,37 +1,58 @@
 import { useMemo, useRef, useState } from "preact/hooks";
 import type { Trace } from "../data/doc";
+import { placeOf } from "../data/items";
 import { sumOf } from "../data/json";
-import type { Item, Place } from "../data/protocol";
+import type { Item } from "../data/protocol";
 import { namesWith } from "../data/source";
-import { counted } from "../format";
-import { messageOf } from "../ui/async";
+import { counted, plain } from "../format";
+import { messageOf, useAsync } from "../ui/async";
 import { useKeys } from "../ui/keys";
 
 interface Props {
-  trace: Trace;
+  /** A search goes through one after the other. */
+  traces: Trace[];
   text: string;
-  /** The next match is the first after this. */
-  from: Place;
+  selected?: { trace: Trace; item: Item };
+  /** With nothing selected, the next match is the first trace's first after this. */
+  from: number;
   onText: (text: string) => void;
-  onFound: (item: Item) => void;
+  onFound: (trace: Trace, item: Item) => void;
 }
 
-export function Search({ trace, text, from, onText, onFound }: Props) {
+export function Search({ traces, text, selected, from, onText, onFound }: Props) {
   const input = useRef<HTMLInputElement>(null);
   const [error, setError] = useState("");
-  const count = useMemo(
-    () => (text ? sumOf(namesWith(trace.layout, text).map(([, , events]) => events)) : 0),
-    [trace, text],
+  const names = useMemo(
+    () => traces.map((trace) => (text.trim() ? namesWith(trace.layout, text) : [])),
+    [...traces, text],
   );
+  const counts = names.map((own) => sumOf(own.map(([, , events]) => events)));
+  const count = sumOf(counts);
+  const current = Math.max(
+    0,
+    traces.findIndex((trace) => trace === selected?.trace),
+  );
+  const rank = useAsync(async () => {
+    const isMatch = names[current]?.some(([id]) => id === selected?.item.name);
+    if (!selected || !isMatch || selected.trace.events.grain > 0) return undefined;
+    const before = await selected.trace.events.rank(text, placeOf(selected.item));
+    return sumOf(counts.slice(0, current)) + before + 1;
+  }, [names, selected?.item]).value;
   async function step(back: boolean) {
     if (count === 0) return;
-    const farEnd = { start: back ? trace.extent.to + 1 : trace.extent.from - 1, lane: 0 };
+    const order = [...traces, ...traces, ...traces];
     try {
-      const found =
-        (await trace.events.find(text, from, back)) ??
-        (await trace.events.find(text, farEnd, back));
-      setError(found ? "" : "all merged in this file");
-      if (found) onFound(found);
+      for (let i = 0; i <= traces.length; i++) {
+        const trace = order[traces.length + current + (back ? -i : i)];
+        if (!trace) break;
+        const farEnd = { start: back ? trace.extent.to + 1 : trace.extent.from - 1, lane: 0 };
+        const here = selected ? placeOf(selected.item) : { start: from, lane: 0 };
+        const found = await trace.events.find(text, i === 0 ? here : farEnd, back);
+        if (!found) continue;
+        setError("");
+        return onFound(trace, found);
+      }
+      setError("all merged in this file");
     } catch (failure) {
       setError(messageOf(failure));
     }
@@ -40,7 +61,8 @@ export function Search({ trace, text, from, onText, onFound }: Props) {
   return (
     <div class="search" role="search">
       <span class="muted" role="status">
-        {text && counted(count, "match", "matches")} {text && error}
+        {rank !== undefined && `${plain(rank)} of `}
+        {text.trim() && counted(count, "match", "matches")} {text && error}
       </span>
       <input
         ref={input}

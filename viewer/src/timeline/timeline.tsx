@@ -24,6 +24,8 @@ export interface TimelineProps {
   selected?: EventDetails;
   search?: string;
   toggled?: number[];
+  /** How far they are scrolled. */
+  rows?: number;
   caption?: string;
   update: Update;
 }
@@ -50,12 +52,17 @@ export function Timeline(props: TimelineProps) {
   const { ref: scroller, width: wholeWidth, height } = useSize<HTMLDivElement>();
   const canvas = useRef<HTMLCanvasElement>(null);
   const [scroll, setScroll] = useState(0);
+  const reported = useRef<number>();
+  useLayoutEffect(() => {
+    if (height > 0 && props.rows !== reported.current)
+      scroller.current?.scrollTo(0, (reported.current = props.rows) ?? 0);
+  }, [props.rows, height]);
   const [hover, setHover] = useState<Hover>();
   const [version, setVersion] = useState({});
   const cache = useMemo(() => new RowCache(trace, () => setVersion({})), [trace]);
   const tracks = useMemo(() => tracksOf(trace, toggled ?? []), [trace, toggled]);
   const matches = useMemo(
-    () => (search ? new Set(namesWith(trace.layout, search).map(([id]) => id)) : undefined),
+    () => (search?.trim() ? new Set(namesWith(trace.layout, search).map(([id]) => id)) : undefined),
     [trace, search],
   );
   const labelWidth = Math.min(LABEL_WIDTH, Math.round(wholeWidth / 3));
@@ -137,7 +144,10 @@ export function Timeline(props: TimelineProps) {
       <div
         class="rows"
         ref={scroller}
-        onScroll={(event) => setScroll(event.currentTarget.scrollTop)}
+        onScroll={({ currentTarget: { scrollTop } }) => {
+          setScroll(scrollTop);
+          update({ rows: (reported.current = Math.round(scrollTop) || undefined) });
+        }}
       >
         <div
           class="labels"

@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Trace } from "../data/doc";
 import { firstWhere, placeOf } from "../data/items";
@@ -11,6 +12,7 @@ import { useKeys } from "../ui/keys";
 import { Notice } from "../ui/parts";
 import { EventPanel } from "./event_panel";
 import { IntervalPanel } from "./interval_panel";
+import { Panels } from "./panels";
 import { Search } from "./search";
 import { counterpart, Lagged } from "./lagged";
 import { confined, lengthOf, padded, revealing, shifted, zoomed } from "./viewport";
@@ -26,6 +28,7 @@ interface Props {
   pinned?: EventDetails;
   state: State;
   update: Update;
+  children?: ComponentChildren;
 }
 
 const spanOf = (item: Item): Span => ({ from: item.start, to: item.end });
@@ -63,7 +66,7 @@ function Limits({ trace }: { trace: Trace }) {
 }
 
 /** One timeline, or several that move together, with the tools and panels around them. */
-export function Workspace({ shown, pinned, state, update }: Props) {
+export function Workspace({ shown, pinned, state, update, children }: Props) {
   const main = shown[0].trace;
   const { mark, selected } = state;
   const lagOf = (trace: Trace) => counterpart(main, trace, mark).lag;
@@ -87,7 +90,8 @@ export function Workspace({ shown, pinned, state, update }: Props) {
   const inMain = (trace: Trace, span: Span) => shifted(span, -lagOf(trace));
   const eventSpan = owner && event && inMain(owner, spanOf(event.item));
 
-  const setView = (next: Span) => update({ view: confined(next, extent) });
+  const setView = (next: Span, isJump?: boolean) =>
+    update({ view: confined(next, extent) }, isJump);
   const zoom = (factor: number) => () => {
     const middle =
       eventSpan && (eventSpan.from + lengthOf(eventSpan) / 2 - view.from) / lengthOf(view);
@@ -95,7 +99,7 @@ export function Workspace({ shown, pinned, state, update }: Props) {
   };
   const pan = (share: number) => () => setView(shifted(view, share * lengthOf(view)));
   const select = (trace: Trace, item: Item, span = inMain(trace, spanOf(item))) =>
-    update({ selected: { doc: trace.doc, ...placeOf(item) }, view: revealing(view, span) });
+    update({ selected: { doc: trace.doc, ...placeOf(item) }, view: revealing(view, span) }, true);
   const follow = (link?: Item) => {
     if (!owner || !eventSpan || !link) return;
     const { from, to } = inMain(owner, spanOf(link));
@@ -109,10 +113,10 @@ export function Workspace({ shown, pinned, state, update }: Props) {
       (i) => (items[i]?.start ?? 0) >= from + (step > 0 ? 1 : 0),
     );
     const item = items[step > 0 ? place : place - 1];
-    if (item) update({ mark: spanOf(item), view: revealing(view, spanOf(item)) });
+    if (item) update({ mark: spanOf(item), view: revealing(view, spanOf(item)) }, true);
   };
   const focus = eventSpan ?? mark;
-  const fit = () => focus && setView(padded(focus, 0.15));
+  const fit = () => focus && setView(padded(focus, 0.15), true);
   const [zoomIn, zoomOut, left, right] = [zoom(0.6), zoom(1 / 0.6), pan(-0.15), pan(0.15)];
   useKeys({
     ...{ w: zoomIn, "+": zoomIn, "=": zoomIn, s: zoomOut, "-": zoomOut },
@@ -150,17 +154,15 @@ export function Workspace({ shown, pinned, state, update }: Props) {
           {duration(lengthOf(view))} shown, {counted(main.layout.events, "event")} in all
         </span>
         <Search
-          trace={main}
+          traces={shown.map(({ trace }) => trace)}
           text={state.search ?? ""}
-          from={
-            owner === main && selected
-              ? { start: selected.start, lane: selected.lane }
-              : { start: Math.floor(view.from), lane: 0 }
-          }
+          selected={owner && event && { trace: owner, item: event.item }}
+          from={Math.floor(view.from)}
           onText={(search) => update({ search })}
-          onFound={(item) => select(main, item)}
+          onFound={select}
         />
       </div>
+      {children}
       {shown.map(({ trace }) => (
         <Limits trace={trace} />
       ))}
@@ -168,11 +170,11 @@ export function Workspace({ shown, pinned, state, update }: Props) {
         <Lagged
           key={trace.doc}
           lag={lagOf(trace)}
-          ownsFolds={trace === main}
-          {...{ trace, caption, extent, view, update }}
+          {...{ trace, main, caption, extent, view, update }}
           mark={markIn(trace)}
           search={state.search}
           toggled={state.toggled}
+          rows={state.rows}
           selected={trace === owner ? event : undefined}
         />
       ))}
@@ -181,7 +183,10 @@ export function Workspace({ shown, pinned, state, update }: Props) {
           Click an event for its details. Shift and drag to mark an interval. Press ? for the keys.
         </p>
       ) : (
-        <div class="panels">
+        <Panels
+          share={state.panels ?? (shown.length > 1 ? 24 : 30)}
+          resize={(panels) => update({ panels })}
+        >
           {details.error && <Failure text={details.error} />}
           {owner && event && (
             <EventPanel trace={owner} {...{ event, pinned, isPinned, follow, update }} />
@@ -198,10 +203,10 @@ export function Workspace({ shown, pinned, state, update }: Props) {
                 key={trace.doc}
                 {...{ trace, caption }}
                 mark={markIn(trace) ?? mark}
-                show={(span) => setView(padded(inMain(trace, span), 0.15))}
+                show={(span) => setView(padded(inMain(trace, span), 0.15), true)}
               />
             ))}
-        </div>
+        </Panels>
       )}
     </div>
   );

@@ -2,6 +2,7 @@ import type { ComponentChildren } from "preact";
 import { swatchOf } from "../colors";
 import { listOf, type Row, rowOf, textOf } from "../data/json";
 import { change, counted, field, heading, shortName } from "../format";
+import { CardTitle } from "./table_memory";
 
 interface CardProps {
   title: string;
@@ -16,7 +17,7 @@ export function Card({ title, note, half, children }: CardProps) {
       <h2>
         {title} {note && <small>{note}</small>}
       </h2>
-      {children}
+      <CardTitle.Provider value={title}>{children}</CardTitle.Provider>
     </section>
   );
 }
@@ -80,12 +81,20 @@ export function Change({ now, base, judged }: { now: unknown; base: unknown; jud
 }
 
 /** Short, with the whole on hover. */
-export function Name({ text, onClick }: { text: string; onClick?: () => void }) {
+export function Name({
+  text,
+  label,
+  onClick,
+}: {
+  text: string;
+  label?: string;
+  onClick?: () => void;
+}) {
   const Tag = onClick ? "button" : "span";
   return (
     <Tag class={onClick ? "name link" : "name"} title={text} onClick={onClick}>
       <i style={{ background: swatchOf(text).fill }} />
-      {shortName(text)}
+      {label || shortName(text)}
     </Tag>
   );
 }
@@ -131,5 +140,24 @@ export function Title({ text, children }: { text: string; children?: ComponentCh
       <h1>{text}</h1>
       {children && <p class="muted">{children}</p>}
     </header>
+  );
+}
+
+interface SwitchProps<T> {
+  label: string;
+  choices: [T, string, ...string[]][];
+  chosen: T;
+  choose: (value: T) => void;
+}
+
+export function Switch<T>({ label, choices, chosen, choose }: SwitchProps<T>) {
+  return (
+    <div class="switch" role="group" aria-label={label}>
+      {choices.map(([value, text]) => (
+        <button aria-pressed={value === chosen} onClick={() => choose(value)}>
+          {text}
+        </button>
+      ))}
+    </div>
   );
 }

@@ -1,9 +1,10 @@
 import type { ComponentChildren } from "preact";
-import { useMemo, useState } from "preact/hooks";
-import { type Row, textOf } from "../data/json";
-import { field, heading, percent, plain } from "../format";
+import { useMemo } from "preact/hooks";
+import { isRow, type Row, textOf } from "../data/json";
+import { field, hasPart, heading, lowerCase, percent, plain } from "../format";
 import { Card, Name } from "./parts";
 import { Meter } from "./plot";
+import { useTableState } from "./table_memory";
 
 export interface Column {
   key: string;
@@ -38,25 +39,35 @@ export function sorted(rows: Row[], key: string, descending: boolean): Row[] {
   });
 }
 
+/** In any of its texts, such as the frames of a stack, or in a name as it is shown. */
+export function holds(value: unknown, part: string): boolean {
+  if (isRow(value) || Array.isArray(value))
+    return Object.values(value).some((each) => holds(each, part));
+  return hasPart(textOf(value), part);
+}
+
 function Cell({ row, column, onName }: { row: Row; column: Column; onName?: (row: Row) => void }) {
   const { key, show } = column;
   if (row[key] === undefined) return <span class="muted">–</span>;
   if (show) return <>{show(row)}</>;
-  if (key === "name") return <Name text={field(key, row.name)} onClick={onName?.bind(null, row)} />;
+  if (key === "name")
+    return (
+      <Name
+        text={field(key, row.name)}
+        label={textOf(row.label)}
+        onClick={onName?.bind(null, row)}
+      />
+    );
   return <>{field(key, row[key])}</>;
 }
 
 export function Table({ rows, columns, onName, first = 12 }: TableProps) {
-  const [order, setOrder] = useState<{ key: string; descending: boolean }>();
-  const [filter, setFilter] = useState("");
-  const [limit, setLimit] = useState(first);
+  const [{ order, descending, filter, limit = first }, change] = useTableState();
   const kept = useMemo(() => {
-    const part = filter.toLowerCase();
-    const has = (row: Row) =>
-      Object.values(row).some((v) => textOf(v).toLowerCase().includes(part));
-    const matching = part === "" ? rows : rows.filter(has);
-    return order ? sorted(matching, order.key, order.descending) : matching;
-  }, [rows, filter, order]);
+    const part = lowerCase(filter.trim());
+    const matching = part === "" ? rows : rows.filter((row) => holds(row, part));
+    return order ? sorted(matching, order, descending) : matching;
+  }, [rows, filter, order, descending]);
   const all: Column[] =
     columns?.map(columnOf) ?? [...new Set(rows.flatMap(Object.keys))].map((key) => ({ key }));
   const shown = all.flatMap((column) => {
@@ -65,16 +76,17 @@ export function Table({ rows, columns, onName, first = 12 }: TableProps) {
     return sample === undefined ? [] : [{ ...column, kind }];
   });
   const sortBy = (key: string, kind: string) =>
-    setOrder({ key, descending: order?.key === key ? !order.descending : kind === "number" });
-  const direction = order?.descending ? "descending" : "ascending";
+    change({ order: key, descending: order === key ? !descending : kind === "number" });
+  const direction = descending ? "descending" : "ascending";
   return (
     <div class="table">
-      {rows.length > first && (
+      {(rows.length > first || filter) && (
         <input
           type="search"
           placeholder="Filter"
           aria-label="Filter"
-          onInput={(event) => setFilter(event.currentTarget.value)}
+          value={filter}
+          onInput={(event) => change({ filter: event.currentTarget.value })}
         />
       )}
       <div class="scrolls">
@@ -82,7 +94,7 @@ export function Table({ rows, columns, onName, first = 12 }: TableProps) {
           <thead>
             <tr>
               {shown.map(({ key, title, kind }) => (
-                <th class={kind} aria-sort={order?.key === key ? direction : undefined}>
+                <th class={kind} aria-sort={order === key ? direction : undefined}>
                   <button onClick={() => sortBy(key, kind)}>{title ?? heading(key)}</button>
                 </th>
               ))}
@@ -103,7 +115,7 @@ export function Table({ rows, columns, onName, first = 12 }: TableProps) {
       </div>
       {kept.length === 0 && <p class="empty">No row matches.</p>}
       {kept.length > limit && (
-        <button class="link" onClick={() => setLimit(limit + MORE)}>
+        <button class="link" onClick={() => change({ limit: limit + MORE })}>
           Show more ({plain(kept.length - limit)} left)
         </button>
       )}

@@ -1,0 +1,190 @@
+// From the first page to a cause, on recordings from an H200 and on other tools' traces.
+import { copyFileSync, existsSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import type { Page } from "playwright-core";
+import { beforeAll, describe, expect, test } from "vitest";
+import { bytes, duration } from "../src/format";
+import * as h from "./harness";
+
+const igt = h.useIgt();
+const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
+const region = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
+const textIn = (page: Page, name: string) => region(page, name).textContent();
+const shared = (name: string) => join(h.ROOT, "..", "shared", "traces", `${name}.json.gz`);
+const RESNET = shared("resnet50-2021");
+const MODEL = h.stored("ops-gpt2.igt");
+
+beforeAll(() => {
+  const program = join(h.BUILD, "tests", "opencl_steps");
+  for (const [folder, sleep] of Object.entries({ before: 10, after: 30 })) {
+    const step = ["begin=step", "alpha=2", `sleep=${sleep}`, "spin=100000", "end"];
+    mkdirSync(join(igt.folder, folder));
+    igt.run("prof", "-o", `${folder}/run.igt`, program, ...Array(12).fill(step).flat());
+  }
+});
+
+describe.each(h.WAYS)("%s", (way) => {
+  test.skipIf(!existsSync(RESNET))("an idle GPU leads to each wait in the DataLoader", async () => {
+    const { steady, advice, iterations } = igt.report(RESNET);
+    const page = await igt.open(await igt.show(way, RESNET));
+    expect(await textIn(page, "Steady state")).toContain(steady.message);
+    expect((await h.textsOf(page, ".card h2")).slice(0, 2).join()).toMatch(/^Steady.*,Advice/);
+    expect(await textIn(page, "Longest gaps")).toContain("DataLoader");
+
+    await button(page, "Show the evidence").click();
+    const marked = () => h.inUrl(page, "mark")?.[0];
+    const { instances } = advice[0].evidence;
+    await h.eventually(async () => marked()).toBe(instances[0].start_ns);
+    await h.eventually(() => textIn(page, "Marked interval")).toMatch(/late to launch.*DataLoader/);
+    await button(page, "Next instance").click();
+    await region(page, "Evidence").getByText("2 of the 5 longest").waitFor();
+    expect(marked()).toBe(instances[1].start_ns);
+    await page.goBack();
+    await region(page, "Evidence").getByText("1 of the 5 longest").waitFor();
+
+    const { number, kernels, longest_gap_ns } = iterations[0].typical;
+    await button(page, "Overview").click();
+    await button(page, `Typical: ${number}`).click();
+    await h
+      .eventually(() => textIn(page, "Marked interval"))
+      .toMatch(new RegExp(`${kernels.toLocaleString("en")} kernels.*${duration(longest_gap_ns)}`));
+  });
+
+  test("a model's time by module, operator and shape, and who holds its memory", async () => {
+    const { modules, operators, tensor_peaks } = igt.report(MODEL);
+    const page = await igt.open(await igt.show(way, MODEL));
+    await button(page, "Model").click();
+    await page.locator(".flame").getByRole("button", { name: /^h: / }).click();
+    const rows = (name: string) => region(page, name).locator("tbody tr").allTextContents();
+    await h.eventually(async () => (await rows("Modules")).length).toBe(5);
+    const layer = modules.find((each) => each.name === "transformer.h.2");
+    expect((await rows("Modules")).find((row) => row.startsWith(layer.name))).toContain(
+      duration(layer.gpu_ns),
+    );
+
+    await button(page, "Operators").first().click();
+    await region(page, "Operators").getByRole("button", { name: operators[0].name }).click();
+    await h
+      .eventually(async () => (await rows("Operators"))[1])
+      .toContain(operators[0].shapes[0].inputs);
+    await region(page, "Its kernels").locator("tbody button").first().click();
+    await page.getByRole("heading", { name: operators[0].work[0].name }).waitFor();
+
+    await button(page, "Memory").click();
+    const [holder] = tensor_peaks[0].lines;
+    expect((await rows("Peak by line"))[0]).toMatch(bytes(holder.bytes));
+    expect((await rows("Peak by line"))[0]).toContain(holder.name);
+  });
+
+  test("a link lights only its own events, and a search counts them off", async () => {
+    const page = await igt.open(await igt.show(way, MODEL));
+    const { api } = igt.report(MODEL);
+    const { name, calls } = api.find((each) => each.name === "cudaLaunchKernel");
+    expect(api.some((each) => each.name !== name && each.name.startsWith(name))).toBe(true);
+    await region(page, "API calls").getByRole("button", { name, exact: true }).click();
+    await page.getByText(`${calls.toLocaleString("en")} matches`).waitFor();
+    for (const rank of [1, 2, 3]) {
+      await button(page, "Next match").click();
+      await page.getByText(`${rank} of ${calls.toLocaleString("en")} matches`).waitFor();
+    }
+    await page.getByLabel("Search").fill(" vectorized_elementwise_kernel<4, FillFunctor<float> ");
+    await button(page, "Next match").click();
+    await region(page, "Event").getByText("at::native::FillFunctor<float>").first().waitFor();
+  });
+});
+
+test("Back and a reload keep a table's filter and order, the scroll and the panels", async () => {
+  const page = await igt.open(await igt.show("served", MODEL));
+  const kernels = region(page, "Kernels");
+  await kernels.getByLabel("Filter").fill("gemm");
+  await kernels.getByRole("button", { name: "Calls" }).click();
+  const rows = () => kernels.locator("tbody tr").allTextContents();
+  await kernels.locator("th[aria-sort=descending]").waitFor();
+  const before = await rows();
+  await h.eventually(async () => h.inUrl(page, "scroll")?.[0]).toBeGreaterThan(300);
+  await kernels.locator("tbody button").first().click();
+  await region(page, "Launch shape").waitFor();
+  for (const go of [() => page.goBack(), () => page.reload()]) {
+    await go();
+    await region(page, "Steady state").waitFor();
+    expect(await rows()).toEqual(before);
+    await h
+      .eventually(() => page.locator("main").evaluate((main) => main.scrollTop))
+      .toBeGreaterThan(300);
+  }
+
+  await page.setViewportSize({ width: 800, height: 600 });
+  await page.getByRole("button", { name: /^Typical/ }).click();
+  await page.getByRole("separator").press("ArrowUp");
+  await page.locator(".rows").evaluate((each) => each.scrollTo(0, 40));
+  await h.eventually(async () => h.inUrl(page, "rows")).toEqual([40]);
+  await page.reload();
+  await page.locator("[role=separator][aria-valuenow='35']").waitFor();
+  await h.eventually(() => page.locator(".rows").evaluate((each) => each.scrollTop)).toBe(40);
+  for (const name of ["Overview", "Timeline", "Kernels", "Model", "Memory"]) {
+    await button(page, name).first().click();
+    await h.settled(page);
+    expect(await page.locator("main").evaluate((main) => main.scrollWidth - main.clientWidth)).toBe(
+      0,
+    );
+  }
+});
+
+test("two runs are told apart by their folders, swap sides, and mark the same iteration", async () => {
+  const page = await igt.open(await igt.show("served", "before/run.igt", "after/run.igt"));
+  await button(page, "Compare").click();
+  await page.getByText("after/run.igt against before/run.igt").waitFor();
+  await button(page, "Swap the sides").click();
+  await page.getByText("before/run.igt against after/run.igt").waitFor();
+
+  await button(page, "Side by side").click();
+  await h.settled(page);
+  const lower = page.locator(".timeline").nth(1);
+  await lower.locator(".rows").evaluate((each) => each.scrollTo(0, 0));
+  const row = await lower.locator(".label", { hasText: "Iterations" }).boundingBox();
+  const canvas = await lower.locator("canvas").boundingBox();
+  if (!row || !canvas) throw new Error("the baseline has no iterations");
+  await page.mouse.click(canvas.x + 0.85 * canvas.width, row.y + 11);
+  const numbers = async () =>
+    (await h.textsOf(page, ".panel h2")).map((text) => /Iteration (\d+)/.exec(text)?.[1]);
+  await h.eventually(async () => Number((await numbers())[1])).toBeGreaterThan(3);
+  expect((await numbers())[0]).toBe((await numbers())[1]);
+  await page.getByLabel("Search").fill('"spin"');
+  await page.getByText("24 matches").waitFor();
+});
+
+test("a kernel binary's page shows one architecture", async () => {
+  copyFileSync(h.stored("kernels/cuda13-zstd.fatbin"), join(igt.folder, "k.fatbin"));
+  igt.run("kern", "-o", "kern.html", "--binary", "k.fatbin");
+  const page = await igt.open(igt.fileUrl("kern.html"));
+  expect(await textIn(page, "Kernels")).toContain("sm_80");
+  await page.getByLabel("Architecture").selectOption("sm_100f");
+  await h.eventually(() => textIn(page, "Kernels")).not.toContain("sm_80");
+  expect(await textIn(page, "Kernels")).toContain("sm_100f");
+});
+
+test.skipIf(!existsSync(RESNET))("a job's GPUs come first, each with its rank", async () => {
+  const url = await igt.show("one file", shared("two-ranks-0"), shared("two-ranks-1"));
+  const page = await igt.open(`${url}#page=timeline`);
+  await page.setViewportSize({ width: 1400, height: 2400 });
+  await h.settled(page);
+  const groups = (await h.textsOf(page, ".label")).filter((text) => text.startsWith("Rank"));
+  expect(
+    groups.slice(0, 3).map((text) => text.replace(/, (?!process).*|(?<=process).*/, "")),
+  ).toEqual(["Rank 0", "Rank 1", "Rank 0, process"]);
+});
+
+test.skipIf(!existsSync(RESNET))("a graph's launch says how much it ran", async () => {
+  const trace = shared("vllm-graph");
+  const { events } = igt.report("--events", trace);
+  const call = events.find((each) => each.name.includes("GraphLaunch"));
+  const own = events.filter((each) => each.kind !== "api" && each.correlation === call.correlation);
+  const span = Math.max(...own.map((each) => each.start_ns + each.duration_ns)) - own[0].start_ns;
+  const page = await igt.open(
+    `${await igt.show("served", trace)}#page=timeline&search=GraphLaunch`,
+  );
+  await button(page, "Next match").click();
+  await page
+    .getByText(`It launched ${own.length} kernels and copies, over ${duration(span)}.`)
+    .waitFor();
+});
