@@ -1,4 +1,4 @@
-// Runs the real igt, and a real Chromium: the one that IGT_TEST_BROWSER names, or that on PATH.
+// Runs the real igt, and a real browser: the one that IGT_TEST_BROWSER names, or Chromium on PATH.
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { type Browser, chromium, type Page } from "playwright-core";
+import { type Browser, chromium, firefox, type Page } from "playwright-core";
 import { afterAll, afterEach, beforeAll, expect } from "vitest";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
@@ -30,7 +30,9 @@ export function useIgt() {
       "command -v chromium || command -v google-chrome || :",
     ]);
     const executablePath = process.env.IGT_TEST_BROWSER ?? String(found).trim();
-    browser = await chromium.launch({ executablePath, args: QUIET });
+    browser = executablePath.includes("firefox")
+      ? await firefox.launch({ executablePath, channel: "moz-firefox" })
+      : await chromium.launch({ executablePath, args: QUIET });
   });
   afterEach(async () => {
     await Promise.all(browser.contexts().map((context) => context.close()));
