@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import tempfile
 import time
+import urllib.request
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean, quantiles
@@ -16,7 +17,9 @@ from power_cost import peak_bytes
 from turns import Setup, Unavailable
 
 LAUNCHES = (50_000, 50_000_000)  # each is a call and a kernel
+SIZES = "100 million events / 100,000"
 INDEXING_RUNS = 3
+QUESTIONS = 200
 VIEWER = Path(__file__).resolve().parent.parent / "viewer"
 
 
@@ -55,6 +58,45 @@ def indexing(setup: Setup, trace: Path) -> Figure:
     return ratio_of("Indexing 100 million events / their summary", 5, indexes, summaries, "s")
 
 
+def ask(url: str) -> tuple[float, bytes]:
+    """The milliseconds until the whole answer is there, and the answer."""
+    start = time.perf_counter()
+    with urllib.request.urlopen(url) as response:
+        answer = response.read()
+    return 1000 * (time.perf_counter() - start), answer
+
+
+def questions_for(url: str) -> dict[str, list[str]]:
+    """Kernels from the commonest to the rarest, and intervals of any place and length."""
+    layout = json.loads(ask(f"{url}layout?doc=0")[1])
+    end = max(lane["end"] for lane in layout["lanes"])
+    kernels = sorted(
+        (each for each in layout["names"] if "kernel_" in each[1]), key=lambda k: -k[2]
+    )
+    chosen = [kernels[i * len(kernels) // QUESTIONS][0] for i in range(QUESTIONS)]
+    spans = [sorted(int(end * (i * x % 1)) for x in (0.618034, 0.414214)) for i in range(QUESTIONS)]
+    return {
+        "A kernel's page": [f"{url}kernel?doc=0&name={each}" for each in chosen],
+        "An interval": [f"{url}interval?doc=0&from={a}&to={b}" for a, b in spans],
+    }
+
+
+def slowest_of(name: str, most: float, large: list[float], small: list[float]) -> Figure:
+    slow, fast = (quantiles(each, n=20)[-1] for each in (large, small))
+    detail = f"{slow:.1f} against {fast:.1f} ms; {len(large)} each"
+    samples = {"large": large, "small": small}
+    return Figure(
+        f"{name}, 95th percentile, {SIZES}", slow / fast, None, most, None, detail, samples
+    )
+
+
+def answers(small_url: str, large_url: str) -> Iterator[Figure]:
+    small, large = questions_for(small_url), questions_for(large_url)
+    for name in small:
+        turns = [(ask(a)[0], ask(b)[0]) for a, b in zip(large[name], small[name], strict=True)]
+        yield slowest_of(name, 5, [turn[0] for turn in turns], [turn[1] for turn in turns])
+
+
 def view(setup: Setup) -> list[Figure]:
     browser = shutil.which(os.environ.get("IGT_TEST_BROWSER", "chromium"))
     runner = VIEWER / "node_modules" / ".bin" / "vite-node"
@@ -69,21 +111,16 @@ def view(setup: Setup) -> list[Figure]:
         with served(setup, traces[0]) as (first, _), served(setup, traces[1]) as (second, pid):
             command = [str(runner), "bench/measure.ts", browser, str(setup.runs), first, second]
             small, large = json.loads(subprocess.check_output(command, cwd=VIEWER))
+            figures += answers(first, second)
             server_bytes = peak_bytes(pid)
     if large["events"] < 2 * LAUNCHES[1]:
         raise RuntimeError("the index lacks events")
 
-    sizes = "100 million events / 100,000"
     for page in ("overview", "timeline"):
-        figures.append(ratio_of(f"First {page}, {sizes}", 3, large[page], small[page], "ms"))
-    slow, fast = (quantiles(each["moves"], n=20)[-1] for each in (large, small))
-    detail = f"{slow:.1f} against {fast:.1f} ms; {len(large['moves'])} moves each"
-    samples = {"large": large["moves"], "small": small["moves"]}
+        figures.append(ratio_of(f"First {page}, {SIZES}", 3, large[page], small[page], "ms"))
     return [
         *figures,
-        Figure(
-            f"Pan or zoom, 95th percentile, {sizes}", slow / fast, None, 2, None, detail, samples
-        ),
+        slowest_of("Pan or zoom", 2, large["moves"], small["moves"]),
         Figure(
             "Browser's MB at 100 million events",
             large["memory"] / 1e6,

@@ -133,8 +133,46 @@ TEST(TimelineIndex, idle_time_agrees_with_looking_at_each_nanosecond) {
       };
       idle_ns += std::none_of(made.works.begin(), made.works.end(), runs) ? 1 : 0;
     }
-    HOLDS(contains(to_json(interval_statistics(made.index, from_ns, to_ns)),
+    HOLDS(contains(to_json(Intervals(made.index).statistics(from_ns, to_ns)),
                    "\"idle\":" + std::to_string(idle_ns) + ","));
+  });
+}
+
+TEST(TimelineIndex, an_interval_from_slices_is_the_same_as_from_its_events) {
+  for_all([] {
+    TraceBuilder file;
+    file.add<Device>({{2, Api::kCuda, "second", ""}});
+    const std::array names{file.name("a"), file.name("b")};
+    const auto any_time = [] { return any_between(0, 2000); };
+    const auto any_length = [] { return any_of_width(any_index(40) == 0 ? 10 : 4); };
+    std::vector<Work> works;
+    std::vector<Call> calls;
+    std::vector<HostSample> samples;
+    // A slice begins where a lane does.
+    for (auto lane = static_cast<uint32_t>(1 + any_index(200)); lane > 0; --lane) {
+      works.push_back(kernel_at(any_time(), any_length(), names[any_index(2)]));
+      works.back().stream = lane;
+      works.back().device = static_cast<DeviceId>(1 + any_index(2));
+      if (lane % 4 != 0) continue;
+      calls.push_back({any_time(), any_length(), names[0], 1, 1, lane});
+      HostSample& sample = samples.emplace_back();
+      sample.start_ns = any_time();
+      sample.duration_ns = any_length();
+      sample.process = sample.thread = 1;
+    }
+    file.add(works);
+    file.add(calls);
+    file.add(samples);
+    file.add<Pause>({{any_time(), any_length()}, {any_time(), 100}});
+    Trace trace = trace_of(file.finish());
+    const Summary summary = summarize(trace, {});
+    const auto index = index_timeline(trace, [](double) {}, [&]() -> auto& { return summary; });
+    const Intervals plain(index), sliced(index, any_between(1, 3));
+    for (int i = 0; i < 10; ++i) {
+      const int64_t from_ns = any_time() - 500, to_ns = from_ns + any_between(1, 3000);
+      HOLDS(to_json(sliced.statistics(from_ns, to_ns)) ==
+            to_json(plain.statistics(from_ns, to_ns)));
+    }
   });
 }
 

@@ -7,6 +7,22 @@ namespace igt {
 // The totals by name of what starts in a stretch of time, each device's busy time and longest idle
 // gaps in it, and the host's time by line. viewer/src/data/interval.ts does the same for a page
 // that has no server.
-Value interval_statistics(const TimelineIndex& index, int64_t from_ns, int64_t to_ns);
+class Intervals {
+ public:
+  // The index must outlive it. An answer reads every event of its stretch.
+  explicit Intervals(const TimelineIndex& index);
+  // Adds the trace up in slices of about that many events. An answer reads only those at its ends.
+  Intervals(const TimelineIndex& index, int64_t events_in_slice);
+  ~Intervals();
+
+  Value statistics(int64_t from_ns, int64_t to_ns) const;
+
+ private:
+  class Totals;
+
+  const TimelineIndex& index_;
+  std::vector<int64_t> cuts_ns_;             // a slice lies between two
+  std::vector<std::vector<Totals>> levels_;  // the slices, and then sums of a few at a time
+};
 
 }  // namespace igt

@@ -12,6 +12,7 @@ struct Gathered {
   LodNode all;
   std::vector<LodNode> bins;
   std::vector<int64_t> histogram;
+  double log_of_lowest = 0, log_of_highest = 0;
 };
 
 size_t bin_of(double value, double lowest, double highest, size_t bins) {
@@ -31,8 +32,8 @@ void add_launch(Gathered& kernel, const LodNode& launch) {
         .merge(launch);
   }
   kernel.histogram.resize(all.top.value > all.lowest ? kHistogramBins : 1);
-  ++kernel.histogram[bin_of(std::log1p(launch.sum), std::log1p(all.lowest),
-                            std::log1p(all.top.value), kernel.histogram.size())];
+  ++kernel.histogram[bin_of(std::log1p(launch.sum), kernel.log_of_lowest, kernel.log_of_highest,
+                            kernel.histogram.size())];
 }
 
 }  // namespace
@@ -58,6 +59,10 @@ std::map<std::string, LaunchSeries> launch_series(const TimelineIndex& index,
     }
   };
   for_each_launch([](Gathered& kernel, const LodNode& launch) { kernel.all.merge(launch); });
+  for (auto& [name, kernel] : gathered) {
+    kernel.log_of_lowest = std::log1p(kernel.all.lowest);
+    kernel.log_of_highest = std::log1p(kernel.all.top.value);
+  }
   for_each_launch(add_launch);
 
   std::map<std::string, LaunchSeries> series;
@@ -67,8 +72,9 @@ std::map<std::string, LaunchSeries> launch_series(const TimelineIndex& index,
                                         std::move(kernel.histogram),
                                         std::llround(kernel.all.lowest),
                                         kernel.all.top.duration_ns};
-    std::copy_if(kernel.bins.begin(), kernel.bins.end(), std::back_inserter(own.trend),
-                 [](const LodNode& bin) { return bin.count > 0; });
+    own.trend = std::move(kernel.bins);
+    const auto is_empty = [](const LodNode& bin) { return bin.count == 0; };
+    own.trend.erase(std::remove_if(own.trend.begin(), own.trend.end(), is_empty), own.trend.end());
     std::sort(own.trend.begin(), own.trend.end(),
               [](const LodNode& a, const LodNode& b) { return a.start_ns < b.start_ns; });
   }

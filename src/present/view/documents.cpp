@@ -86,6 +86,12 @@ void Documents::prepare(const OnProgress& on_progress) {
   }
 }
 
+void Documents::look_ahead() {
+  for (Document& document : documents_) {
+    if (document.view) document.view->look_ahead();
+  }
+}
+
 void Documents::explain_trace(Document& document, bool at_any_size) {
   const std::lock_guard reading(document.reading);
   Summary summary = document.summary;

@@ -30,6 +30,9 @@ class Documents {
   using OnProgress = std::function<void(const std::string& name, double share)>;
   void prepare(const OnProgress& on_progress);
 
+  // After prepare(), for a server: see TraceView::look_ahead().
+  void look_ahead();
+
   // JSON, or nothing where there is no such route. Any thread may call it. Throws on a bad
   // question.
   std::optional<std::string> answer(const Question& question);

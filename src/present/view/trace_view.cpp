@@ -1,11 +1,12 @@
 #include "present/view/trace_view.h"
+
 #include <charconv>
+#include <future>
 
 #include <fmt/core.h>
 
 #include "analysis/event_list.h"
 #include "analysis/summary/summary_tables.h"
-#include "analysis/timeline/interval.h"
 #include "analysis/timeline/launches.h"
 #include "analysis/timeline/lookups.h"
 #include "analysis/vocabulary.h"
@@ -16,7 +17,9 @@ namespace igt {
 namespace {
 
 constexpr int64_t kMostGrains = 1 << 14;
-constexpr size_t kKernelsEmbedded = 500;
+constexpr size_t kKernelsEmbedded = 500, kKernelsKept = 5000;
+// A slice keeps totals for each name, so with this many events for each they take a byte an event.
+constexpr int64_t kLeastEventsInSlice = 1 << 16, kEventsInSlicePerName = 48;
 
 void put_number(std::string& json, int64_t number) {
   std::array<char, 24> digits;
@@ -133,7 +136,30 @@ TraceView::TraceView(const Trace& trace, const Summary& summary, TimelineIndex i
     : trace_(trace),
       summary_(summary),
       index_(std::move(index)),
-      rows_(lay_out(index_, trace.catalog())) {}
+      rows_(lay_out(index_, trace.catalog())),
+      shortcuts_(std::make_shared<Shortcuts>(Shortcuts{std::make_shared<Intervals>(index_), {}})) {}
+
+void TraceView::look_ahead() {
+  const auto names = std::count_if(index_.names.begin(), index_.names.end(),
+                                   [](const NameUse& use) { return use.events > 0; });
+  // Each cut reads a page of every lane once more.
+  const auto read_twice = static_cast<int64_t>(index_.lanes.size() * kPageEntries);
+  const int64_t events_in_slice =
+      std::max({kLeastEventsInSlice, kEventsInSlicePerName * names, read_twice});
+  if (index_.events < 2 * events_in_slice) return;
+  auto answers = std::async([&] { return kernels(largest_kernels(kKernelsKept)); });
+  Shortcuts found{std::make_shared<Intervals>(index_, events_in_slice), answers.get()};
+  std::atomic_store(&shortcuts_, std::make_shared<const Shortcuts>(std::move(found)));
+}
+
+std::set<std::string> TraceView::largest_kernels(size_t most) const {
+  std::set<std::string> largest;
+  for (const auto* each : sorted_by_time(summary_.work)) {
+    if (each->first.kind == WorkKind::kKernel && largest.size() < most)
+      largest.insert(each->first.name);
+  }
+  return largest;
+}
 
 std::optional<std::string> TraceView::answer(const Question& question) const {
   const std::string& route = question.route;
@@ -141,11 +167,19 @@ std::optional<std::string> TraceView::answer(const Question& question) const {
   if (route == "items") return items(question);
   if (route == "event") return event(question);
   if (route == "find" || route == "rank") return find(question);
-  if (route == "interval")
-    return to_json(interval_statistics(index_, question.number("from"), question.number("to")));
-  if (route != "kernel") return std::nullopt;
+  if (route == "kernel") return kernel(question);
+  if (route != "interval") return std::nullopt;
+  return to_json(std::atomic_load(&shortcuts_)
+                     ->intervals->statistics(question.number("from"), question.number("to")));
+}
+
+std::string TraceView::kernel(const Question& question) const {
   const auto id = static_cast<uint32_t>(question.choice("name", index_.names.size()));
-  const auto found = kernels({trace_.catalog().name(id)});
+  const std::string name = trace_.catalog().name(id);
+  const auto shortcuts = std::atomic_load(&shortcuts_);
+  if (const auto kept = shortcuts->kernels.find(name); kept != shortcuts->kernels.end())
+    return kept->second;
+  const auto found = kernels({name});
   return found.empty() ? "null" : found.begin()->second;
 }
 
@@ -239,12 +273,7 @@ void TraceView::embed(SinglePage& page, size_t document, size_t most_events) con
   const std::string suffix = fmt::format("?doc={}", document);
   page.add("layout" + suffix, answer({"layout"}).value_or(""));
   page.add("events" + suffix, all_events(most_events));
-  std::set<std::string> largest;
-  for (const auto* each : sorted_by_time(summary_.work)) {
-    if (each->first.kind == WorkKind::kKernel && largest.size() < kKernelsEmbedded)
-      largest.insert(each->first.name);
-  }
-  const auto answers = kernels(largest);
+  const auto answers = kernels(largest_kernels(kKernelsEmbedded));
   for (uint32_t id = 0; id < index_.names.size(); ++id) {
     const auto found =
         index_.names[id].events > 0 ? answers.find(trace_.catalog().name(id)) : answers.end();

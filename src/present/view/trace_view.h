@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/timeline/interval.h"
 #include "analysis/timeline/layout.h"
 #include "present/html.h"
 #include "present/view/question.h"
@@ -15,10 +16,21 @@ class TraceView {
   // JSON, or nothing for a route that is not one of these. Throws on a bad question.
   std::optional<std::string> answer(const Question& question) const;
 
+  // Works out what makes a kernel's page and an interval quick at any size. Questions may come
+  // meanwhile.
+  void look_ahead();
+
   // With at most about that many events: past that, those that lie close together are bundled.
   void embed(SinglePage& page, size_t document, size_t most_events) const;
 
  private:
+  struct Shortcuts {
+    std::shared_ptr<const Intervals> intervals;
+    std::map<std::string, std::string> kernels;  // their answers, by name
+  };
+
+  std::set<std::string> largest_kernels(size_t most) const;
+  std::string kernel(const Question& question) const;
   std::string items(const Question& question) const;
   std::string event(const Question& question) const;
   std::string find(const Question& question) const;
@@ -29,6 +41,7 @@ class TraceView {
   const Summary& summary_;
   const TimelineIndex index_;
   const std::vector<TimelineRow> rows_;
+  std::shared_ptr<const Shortcuts> shortcuts_;  // read and replaced atomically
 };
 
 }  // namespace igt

@@ -121,6 +121,7 @@ int run_view(const std::vector<std::string>& words) {
   if (!no_open && (!is_remote || !environment_value("BROWSER").empty()))
     open_in_browser(server.url());
   prepare_with_progress(documents, quiet);
+  documents.look_ahead();
   if (!quiet) print_notice("Serving until Ctrl-C");
   for (;;) pause();
 }

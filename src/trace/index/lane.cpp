@@ -81,6 +81,16 @@ std::vector<LodNode> Lane::nodes(const Window& window) const {
   return found;
 }
 
+size_t Lane::first_page_until(int64_t time_ns) const {
+  const auto reaches = [&](const LodNode& node) { return node.end_ns >= time_ns; };
+  size_t place = 0;
+  for (auto level = levels_.rbegin(); level != levels_.rend(); ++level) {
+    while (place < level->size() && !reaches((*level)[place])) ++place;
+    place *= kFanOut;
+  }
+  return std::min(place, pages_.size());
+}
+
 const Datum* LaneCursor::next() {
   for (;;) {
     while (place_ < entries_.size()) {

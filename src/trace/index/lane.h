@@ -24,6 +24,9 @@ class Lane {
   const std::vector<Page>& pages() const { return pages_; }
   std::vector<Datum> entries(const Page& page) const { return file_->entries(page); }
 
+  // No entry on an earlier page lasts until that time.
+  size_t first_page_until(int64_t time_ns) const;
+
   // By their start. They hold every entry that meets the window, and none that is a grain away.
   std::vector<LodNode> nodes(const Window& window) const;
 
@@ -42,7 +45,10 @@ class Lane {
 class LaneCursor {
  public:
   LaneCursor(const Lane& lane, Window window, const NameSieve& names = NameSieve().set())
-      : lane_(&lane), window_(window), names_(names) {}
+      : lane_(&lane),
+        window_(window),
+        names_(names),
+        page_(lane.first_page_until(window.from_ns)) {}
 
   // Null after the last. Good until the next call.
   const Datum* next();
@@ -51,7 +57,7 @@ class LaneCursor {
   const Lane* lane_;
   Window window_;
   NameSieve names_;
-  size_t page_ = 0, place_ = 0;
+  size_t page_, place_ = 0;
   std::vector<Datum> entries_;
 };
 
