@@ -48,7 +48,7 @@ Provenance::Provenance(const Program& program, const Function& function)
   for (size_t i = 0, block = 0; i < body.size(); ++i) {
     block += body[i].kind == StatementKind::kLabel || is_branch(body[i]) ? 1 : 0;
     blocks_.push_back(block);
-    if (body[i].name() == "cvta" && body[i].has("to"))
+    if (body[i].name() == "cvta" && body[i].has("to") && body[i].operands.size() == 2)
       used_as_pointers_.insert(body[i].operands.back());
     for (const Access& access : memory_use_of(body[i]).accesses)
       used_as_pointers_.insert(access.address.base);
