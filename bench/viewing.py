@@ -20,6 +20,7 @@ LAUNCHES = (50_000, 50_000_000)  # each is a call and a kernel
 SIZES = "100 million events / 100,000"
 INDEXING_RUNS = 3
 QUESTIONS = 200
+KEEPING_SECONDS = 600
 VIEWER = Path(__file__).resolve().parent.parent / "viewer"
 
 
@@ -28,7 +29,11 @@ def served(setup: Setup, trace: Path) -> Iterator[tuple[str, int]]:
     """The URL and the pid, once the trace is indexed."""
     command = [setup.path("bin/igt"), "view", "--no-open", str(trace)]
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        env={**os.environ, "XDG_CACHE_HOME": str(trace.with_suffix(".cache"))},
     ) as server:
         try:
             assert server.stdout is not None
@@ -46,16 +51,30 @@ def ratio_of(name: str, most: float, tops: list[float], bottoms: list[float], un
     return Figure(name, value, None, most, interval, detail, {"top": tops, "bottom": bottoms})
 
 
-def indexing(setup: Setup, trace: Path) -> Figure:
-    indexes, summaries = [], []
-    for _ in range(min(setup.runs, INDEXING_RUNS)):
+def openings(setup: Setup, trace: Path) -> tuple[list[Figure], int]:
+    """With the most bytes that a server took to index the trace and keep the index."""
+    firsts, seconds, summaries, peak = [], [], [], 0
+    cache = trace.with_suffix(".cache")
+    for _run in range(min(setup.runs, INDEXING_RUNS)):
+        shutil.rmtree(cache, ignore_errors=True)
         start = time.monotonic()
         subprocess.run([setup.path("bin/igt"), "report", trace], capture_output=True, check=True)
-        middle = time.monotonic()
+        summaries.append(time.monotonic() - start)
+        start = time.monotonic()
+        with served(setup, trace) as (_, pid):
+            firsts.append(time.monotonic() - start)
+            while not any(cache.glob("igt/views/*")):
+                if time.monotonic() - start > KEEPING_SECONDS:
+                    raise RuntimeError("the index was not kept")
+                time.sleep(0.1)
+            peak = max(peak, peak_bytes(pid))
+        start = time.monotonic()
         with served(setup, trace):
-            indexes.append(time.monotonic() - middle)
-        summaries.append(middle - start)
-    return ratio_of("Indexing 100 million events / their summary", 5, indexes, summaries, "s")
+            seconds.append(time.monotonic() - start)
+    return [
+        ratio_of("Indexing 100 million events / their summary", 5, firsts, summaries, "s"),
+        ratio_of("A second opening of 100 million events / the first", 0.1, seconds, firsts, "s"),
+    ], peak
 
 
 def ask(url: str) -> tuple[float, bytes]:
@@ -107,12 +126,12 @@ def view(setup: Setup) -> list[Figure]:
         for trace in traces:
             maker = [setup.path("bench/make_trace"), trace.stem, str(trace)]
             subprocess.run(maker, stdout=subprocess.DEVNULL, check=True)
-        figures = [indexing(setup, traces[1])]
+        figures, server_bytes = openings(setup, traces[1])
         with served(setup, traces[0]) as (first, _), served(setup, traces[1]) as (second, pid):
             command = [str(runner), "bench/measure.ts", browser, str(setup.runs), first, second]
             small, large = json.loads(subprocess.check_output(command, cwd=VIEWER))
             figures += answers(first, second)
-            server_bytes = peak_bytes(pid)
+            server_bytes = max(server_bytes, peak_bytes(pid))
     if large["events"] < 2 * LAUNCHES[1]:
         raise RuntimeError("the index lacks events")
 

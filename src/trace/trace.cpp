@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "base/strings.h"
 #include "base/units.h"
@@ -40,6 +41,9 @@ const Rows* Trace::unless_bad(const ChunkLocation& chunk,
 
 void Trace::take_chunk(const ChunkLocation& chunk, std::string_view payload) {
   const uint16_t kind = chunk.header.kind;
+  fingerprint_ = checksum_of(
+      bytes_of(std::array<uint64_t, 6>{fingerprint_, kind, chunk.header.run, chunk.header.rows,
+                                       chunk.header.sequence, chunk.header.payload_checksum}));
   if (kind == Segment::kKind) last_open_ranges_.reset();
   if (kind == OpenRange::kKind) {
     last_open_ranges_ = chunk;

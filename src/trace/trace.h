@@ -19,6 +19,8 @@ class Trace {
 
   const std::string& name() const { return name_; }
   const Catalog& catalog() const { return catalog_; }
+  // The same for files that hold the same rows in the same chunks.
+  uint64_t fingerprint() const { return fingerprint_; }
 
   // Every batch of events, in no particular order of time. This is the fast way to sums.
   void read(const std::function<void(const Rows&, uint16_t run)>& visit);
@@ -48,6 +50,7 @@ class Trace {
   std::string name_;
   FileReader file_;
   Catalog catalog_;
+  uint64_t fingerprint_ = file_.size();
   uint64_t state_bytes_ = 0;  // decoded so far, restated and refused rows included
   ChunkDecoder decoder_;
   std::vector<ChunkLocation> chunks_;

@@ -3,12 +3,15 @@
 import contextlib
 import http.client
 import json
+import os
 import signal
 import socket
+import subprocess
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
-from harness import ROOT, wait_until, write_script
+from harness import BUILD, ROOT, wait_until, write_script
 from made_up import kernel, save
 
 TRACE = ROOT / "tests" / "data" / "format-1.igt"
@@ -149,3 +152,60 @@ def test_one_file_holds_no_name_as_markup(igt):
     assert igt.run("report", "-o", "r.html", "t.json").returncode == 0
     page = (igt.folder / "r.html").read_text()
     assert ("onerror=alert" in page, "default-src 'none'" in page) == (False, True)
+
+
+def large_trace(igt, launches):
+    maker = [BUILD / "bench" / "make_trace", str(launches), igt.folder / "large.igt"]
+    subprocess.run(maker, stdout=subprocess.DEVNULL, check=True)
+    return Path(igt.env["XDG_CACHE_HOME"], "igt", "views")
+
+
+def test_a_kept_index_answers_as_a_new_one_and_only_for_its_own_trace(igt, view):
+    cache = large_trace(igt, 600_000)
+    first = view("large.igt")
+    wait_until(lambda: list(cache.glob("*")))
+    (kept,) = cache.iterdir()
+    assert kept.stat().st_mode & 0o077 == 0
+    layout = first.json("layout?doc=0")
+    lane = next(i for i, each in enumerate(layout["lanes"]) if each["kind"] == "kernel")
+    start, end = layout["lanes"][lane]["start"], layout["lanes"][lane]["end"]
+    routes = [f"{route}?doc=0" for route in ("layout", "report", "iterations", "gaps")] + [
+        f"kernel?doc=0&name={layout['names'][9][0]}",
+        f"interval?doc=0&from={end // 9}&to={end}",
+        f"items?doc=0&rows=0,1,2&from=0&to={end}&grain={end // 999}",
+        f"event?doc=0&lane={lane}&start={start}",
+        "explain?doc=0",
+    ]
+    expected = [first.json(route) for route in routes]
+    assert None not in expected[4:]
+
+    # With nowhere to index into, only what was kept can answer.
+    igt.env["TMPDIR"] = str(igt.folder / "absent")
+    second = view("large.igt")
+    assert [second.json(route) for route in routes] == expected
+    del igt.env["TMPDIR"]
+
+    whole = kept.read_bytes()
+    for damaged in (whole[:-99], whole[:-99] + bytes([whole[-99] ^ 1]) + whole[-98:]):
+        kept.write_bytes(damaged)
+        assert view("large.igt").json(routes[1]) == expected[1]
+        wait_until(lambda old=damaged: kept.exists() and kept.read_bytes() != old)
+    kept.write_bytes(bytes(9999) + whole[9999:])
+    served = view("large.igt")
+    status, body, _ = served.ask(f"{served.prefix}interval?doc=0&from=0&to=9999999")
+    assert (status, "damaged" in body) == (400, True)
+
+    large_trace(igt, 600_001)
+    assert view("large.igt").json("layout?doc=0")["events"] > layout["events"]
+
+
+def test_the_indexes_unused_for_longest_make_room(igt, view):
+    cache = large_trace(igt, 600_000)
+    cache.mkdir(parents=True)
+    for name in ("older", "newer"):
+        with open(cache / name, "wb") as sparse:
+            sparse.truncate(2 << 30)
+    os.utime(cache / "older", (1, 1))
+    view("large.igt")
+    wait_until(lambda: not (cache / "older").exists() and len(list(cache.iterdir())) == 2)
+    assert (cache / "newer").exists()

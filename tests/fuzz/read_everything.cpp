@@ -67,7 +67,7 @@ void check_view(Trace& trace, const Summary& summary) {
     if (index.lanes[lane].key.kind == LaneKind::kKernel)
       questions.push_back({"kernel", {{"name", std::to_string(top.name)}}});
   }
-  const TraceView view(trace, summary, std::move(index));
+  const TraceView view(trace, [&]() -> auto& { return summary; }, std::move(index));
   for (const Question& question : questions)
     require(is_json(view.answer(question).value_or("")), "the viewer's answers parse");
 }

@@ -19,7 +19,10 @@ const QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networki
 /** Call it once in a file. Any error in a page, or request to elsewhere, fails the test. */
 export function useIgt() {
   const folder = mkdtempSync(join(tmpdir(), "igt-viewer-"));
-  const options = { cwd: folder, env: { ...process.env, XDG_CONFIG_HOME: folder } };
+  const options = {
+    cwd: folder,
+    env: { ...process.env, XDG_CONFIG_HOME: folder, XDG_CACHE_HOME: folder },
+  };
   const servers: ChildProcess[] = [];
   let faults: string[] = [];
   let browser: Browser;

@@ -11,6 +11,11 @@ struct HostLine {
   std::string name;
   bool is_own = false;
   int64_t samples = 0;
+
+  template <class Self>
+  static auto stored_fields(Self& self) {
+    return std::tie(self.name, self.is_own, self.samples);
+  }
 };
 
 // The ids of lines follow those of the trace's names.

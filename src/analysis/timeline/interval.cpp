@@ -33,6 +33,12 @@ struct Gaps {
   int64_t reached_ns = INT64_MIN, idle_ns = 0, count = 0;
   std::vector<IdleGap> longest = {};
 
+  template <class Self>
+  static auto stored_fields(Self& self) {
+    return std::tie(self.device, self.inherited_ns, self.first, self.reached_ns, self.idle_ns,
+                    self.count, self.longest);
+  }
+
   void add(const Datum& work, const std::vector<Window>& pauses) {
     if (first) {
       idle_until(work.start_ns, work.name, pauses);
@@ -139,6 +145,8 @@ std::vector<int64_t> cuts_of(const TimelineIndex& index, int64_t events_in_slice
 
 class Intervals::Totals {
  public:
+  Totals() = default;
+
   Totals(const TimelineIndex& index, const Window& window) {
     TotalsByName by_name;
     const auto count = [&](uint32_t lane, const Datum& entry) {
@@ -212,6 +220,11 @@ class Intervals::Totals {
     return {{"devices", devices}, {"gaps", gaps}, {"names", std::move(names)}, {"host", host}};
   }
 
+  template <class Self>
+  static auto stored_fields(Self& self) {
+    return std::tie(self.devices_, self.names_, self.host_ns_);
+  }
+
  private:
   // A sample can be far longer than the stretch, so only its part inside counts.
   void add_sample(uint32_t lane, const Datum& sample, const Window& window) {
@@ -262,7 +275,13 @@ Intervals::Intervals(const TimelineIndex& index, int64_t events_in_slice)
   }
 }
 
+Intervals::Intervals(const TimelineIndex& index, Restoring& restore) : index_(index) {
+  restore(cuts_ns_, levels_);
+}
+
 Intervals::~Intervals() = default;
+
+void Intervals::store(Storing& store) const { store(cuts_ns_, levels_); }
 
 Value Intervals::statistics(int64_t from_ns, int64_t to_ns) const {
   const auto cuts_before = [&](int64_t time_ns) -> size_t {

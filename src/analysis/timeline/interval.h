@@ -13,7 +13,10 @@ class Intervals {
   explicit Intervals(const TimelineIndex& index);
   // Adds the trace up in slices of about that many events. An answer reads only those at its ends.
   Intervals(const TimelineIndex& index, int64_t events_in_slice);
+  Intervals(const TimelineIndex& index, Restoring& restore);
   ~Intervals();
+
+  void store(Storing& store) const;
 
   Value statistics(int64_t from_ns, int64_t to_ns) const;
 

@@ -35,6 +35,7 @@ class Indexer {
  public:
   explicit Indexer(const Catalog& catalog)
       : catalog_(catalog), origin_ns_(catalog.origin_ns()), finder_(catalog, index_.lines) {
+    index_.file = std::make_unique<PageFile>();
     memory_.watch([this](DeviceId device, int64_t time_ns, int64_t bytes) {
       end_memory_step(device, time_ns - origin_ns_);
       held_[device] = {time_ns - origin_ns_, 0, static_cast<double>(bytes)};
@@ -255,6 +256,23 @@ class Indexer {
 };
 
 }  // namespace
+
+void store_index(const TimelineIndex& index, Storing& store) {
+  store(index, index.lanes.size());
+  for (const TimelineLane& lane : index.lanes) store(lane.key, lane.tier, lane.entries);
+}
+
+TimelineIndex restore_index(Fd file, Restoring& restore) {
+  TimelineIndex index;
+  index.file = std::make_unique<PageFile>(std::move(file));
+  size_t lanes = 0;
+  restore(index, lanes);
+  while (index.lanes.size() < lanes) {
+    TimelineLane& lane = index.lanes.emplace_back(TimelineLane{{}, 0, Lane(*index.file)});
+    restore(lane.key, lane.tier, lane.entries);
+  }
+  return index;
+}
 
 TimelineIndex index_timeline(Trace& trace, const std::function<void(double)>& on_progress,
                              const std::function<const Summary&()>& summary) {

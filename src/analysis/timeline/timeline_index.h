@@ -7,6 +7,7 @@
 #include "analysis/summary/summary.h"
 #include "analysis/table.h"
 #include "analysis/timeline/host_lines.h"
+#include "base/storing.h"
 #include "trace/index/lane.h"
 #include "trace/trace.h"
 
@@ -67,10 +68,15 @@ struct NameUse {
 struct CurveFacts {
   std::string name, unit;
   Method method = Method::kSampled;
+
+  template <class Self>
+  static auto stored_fields(Self& self) {
+    return std::tie(self.name, self.unit, self.method);
+  }
 };
 
 struct TimelineIndex {
-  std::unique_ptr<PageFile> file = std::make_unique<PageFile>();
+  std::unique_ptr<PageFile> file;
   std::vector<TimelineLane> lanes;
   std::vector<NameUse> names;      // by id
   std::vector<CurveFacts> curves;  // by the id in a lane's key
@@ -78,7 +84,17 @@ struct TimelineIndex {
   std::vector<Window> pauses;      // by time; none touches the next
   int64_t events = 0, untimed = 0;
   int64_t points_left_out = 0;  // of curves past the limits
+
+  template <class Self>
+  static auto stored_fields(Self& self) {
+    return std::tie(self.names, self.curves, self.lines, self.pauses, self.events, self.untimed,
+                    self.points_left_out);
+  }
 };
+
+// All but its file.
+void store_index(const TimelineIndex& index, Storing& store);
+TimelineIndex restore_index(Fd file, Restoring& restore);
 
 // Reads the trace. `summary` is called after most of the work, and gives that trace's.
 TimelineIndex index_timeline(Trace& trace, const std::function<void(double share)>& on_progress,

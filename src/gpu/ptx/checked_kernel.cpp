@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "base/bytes.h"
+#include "base/storing.h"
 #include "gpu/ptx/check_layout.h"
 #include "gpu/ptx/passes.h"
 
@@ -74,48 +74,12 @@ bool has_many_parameters(const Function& kernel, const BoundsChecks& checks) {
   return bytes > 4096;
 }
 
-struct Storing {
-  template <class Value>
-  void operator()(const Value& value) {
-    if constexpr (std::is_trivially_copyable_v<Value>) {
-      bytes += bytes_of(value);
-    } else {
-      (*this)(value.size());
-      if constexpr (std::is_same_v<Value, std::string>) return void(bytes += value);
-      for (const auto& each : value) (*this)(each);
-    }
-  }
-
-  std::string bytes;
-};
-
-struct Restoring {
-  template <class Value>
-  void operator()(Value& value) {
-    if constexpr (std::is_trivially_copyable_v<Value>) {
-      value = reader.read<Value>();
-    } else if constexpr (std::is_same_v<Value, std::string>) {
-      value = reader.take(reader.read<size_t>());
-    } else {
-      for (auto left = reader.read<size_t>(); left > 0; --left) {
-        typename Value::value_type each;
-        (*this)(each);
-        value.insert(value.end(), std::move(each));
-      }
-    }
-  }
-
-  ByteReader reader;
-};
-
 template <class Kernel, class Visit>
 void for_each_field(Kernel& kernel, Visit& visit) {
-  std::apply(
-      [&](auto&... field) { (visit(field), ...); },
-      std::tie(kernel.origins, kernel.sites, kernel.unchecked, kernel.looks_up, kernel.functions,
-               kernel.variables, kernel.traps, kernel.dynamic_shared_alignment, kernel.may_wait,
-               kernel.sets_registers, kernel.uses_heap, kernel.needs_standard_calls,
-               kernel.version.first, kernel.version.second, kernel.ptx));
+  visit(kernel.origins, kernel.sites, kernel.unchecked, kernel.looks_up, kernel.functions,
+        kernel.variables, kernel.traps, kernel.dynamic_shared_alignment, kernel.may_wait,
+        kernel.sets_registers, kernel.uses_heap, kernel.needs_standard_calls, kernel.version,
+        kernel.ptx);
 }
 
 }  // namespace

@@ -4,12 +4,14 @@
 
 #include "analysis/summary/summarizer.h"
 #include "analysis/vocabulary.h"
+#include "present/view/kept_file.h"
 
 namespace igt {
 namespace {
 
 constexpr size_t kEventsInOnePage = 400'000;
 constexpr size_t kIterationsListed = 100'000, kGapsListed = 50'000;
+constexpr int64_t kLeastEventsKept = 1'000'000;
 constexpr size_t kMostComparedInOnePage = 4;
 constexpr double kShareOfIndexing = 0.75;  // the summary takes the rest
 
@@ -64,18 +66,56 @@ void Documents::add_trace(Trace trace, std::string report) {
   document.trace.emplace(std::move(trace));
 }
 
+const Summary& Documents::summary_of(Document& document) const {
+  std::call_once(document.summarized, [&] {
+    const std::lock_guard reading(document.reading);
+    document.summary = summarize(*document.trace, options_.report.summary);
+  });
+  return document.summary;
+}
+
+std::string Documents::key_of(const Document& document) const {
+  return fmt::format("{} {} {} {}", document.trace->fingerprint(), options_.report.explain,
+                     has_rules(), document.name);
+}
+
+void Documents::restore() {
+  for (Document& document : documents_) {
+    auto kept = document.trace ? open_kept(key_of(document)) : std::nullopt;
+    if (!kept) continue;
+    Restoring restoring{ByteReader(kept->state)};
+    restoring(document.report, document.iterations, document.gaps);
+    const auto summary = [this, &document]() -> const Summary& { return summary_of(document); };
+    document.view.emplace(*document.trace, summary, std::move(kept->pages), restoring);
+    if (has_rules()) explain_trace(document, options_.report.explain);  // they may have changed
+    document.is_ready = document.was_kept = true;
+  }
+}
+
+void Documents::keep_large() {
+  for (Document& document : documents_) {
+    if (!document.view || document.was_kept || document.view->index().events < kLeastEventsKept)
+      continue;
+    Storing storing;
+    {
+      const std::lock_guard lock(mutex_);
+      storing(document.report, document.iterations, document.gaps);
+    }
+    document.view->store(storing);
+    keep(key_of(document), *document.view->index().file, storing.bytes);
+  }
+}
+
 void Documents::prepare(const OnProgress& on_progress) {
   for (Document& document : documents_) {
     if (document.is_ready) continue;
     Trace& trace = *document.trace;
-    const auto summary = [&]() -> const Summary& {
-      return document.summary = summarize(trace, options_.report.summary);
-    };
+    const auto summary = [this, &document]() -> const Summary& { return summary_of(document); };
     const auto advance = [&](double share) {
       on_progress(document.name, document.progress = share * kShareOfIndexing);
     };
     try {
-      document.view.emplace(trace, document.summary, index_timeline(trace, advance, summary));
+      document.view.emplace(trace, summary, index_timeline(trace, advance, summary));
     } catch (const Error& error) {
       throw Error("cannot index '" + document.name + "': " + error.what(), error.fix());
     }
@@ -88,13 +128,13 @@ void Documents::prepare(const OnProgress& on_progress) {
 
 void Documents::look_ahead() {
   for (Document& document : documents_) {
-    if (document.view) document.view->look_ahead();
+    if (document.view && !document.was_kept) document.view->look_ahead();
   }
 }
 
 void Documents::explain_trace(Document& document, bool at_any_size) {
+  Summary summary = summary_of(document);
   const std::lock_guard reading(document.reading);
-  Summary summary = document.summary;
   Explanation explanation = explain(*document.trace, summary, at_any_size, kGapsListed);
   std::vector<Gap>& longest = explanation.longest_gaps;
   std::string gaps = explanation.absent_because.empty() ? gaps_of(longest) : "null";

@@ -26,12 +26,16 @@ class Documents {
   // Without `report` it gets one of its own.
   void add_trace(Trace trace, std::string report = {});
 
+  // Before prepare(), for a server: takes up what earlier ones have kept of the traces.
+  void restore();
+
   // Indexes the traces, once all are added. Questions may come meanwhile.
   using OnProgress = std::function<void(const std::string& name, double share)>;
   void prepare(const OnProgress& on_progress);
 
-  // After prepare(), for a server: see TraceView::look_ahead().
+  // After prepare(), for a server, in this order. See TraceView::look_ahead().
   void look_ahead();
+  void keep_large();
 
   // JSON, or nothing where there is no such route. Any thread may call it. Throws on a bad
   // question.
@@ -46,13 +50,18 @@ class Documents {
     std::optional<Trace> trace;
     std::atomic<double> progress = 0;
     std::atomic<bool> is_ready = false;
-    Summary summary;
+    bool was_kept = false;
+    std::once_flag summarized;
+    Summary summary;  // see summary_of()
     std::optional<TraceView> view;
     std::mutex reading;  // held while the trace is read through
     std::optional<Side> side;
     std::string report, iterations = "[]", gaps = "null";  // these three under `mutex_`
   };
 
+  const Summary& summary_of(Document& document) const;
+  bool has_rules() const { return options_.rules != nullptr && !options_.rules->empty(); }
+  std::string key_of(const Document& document) const;
   void explain_trace(Document& document, bool at_any_size);
   const Side& side_of(Document& document);
   Document& ready(const Question& question, const std::string& parameter);

@@ -132,12 +132,26 @@ std::pair<int64_t, std::vector<std::vector<LodNode>>> nodes_up_to(const Timeline
 
 }  // namespace
 
-TraceView::TraceView(const Trace& trace, const Summary& summary, TimelineIndex index)
+TraceView::TraceView(const Trace& trace, SummarySource summary, TimelineIndex index)
     : trace_(trace),
-      summary_(summary),
+      summary_(std::move(summary)),
       index_(std::move(index)),
       rows_(lay_out(index_, trace.catalog())),
       shortcuts_(std::make_shared<Shortcuts>(Shortcuts{std::make_shared<Intervals>(index_), {}})) {}
+
+TraceView::TraceView(const Trace& trace, SummarySource summary, Fd pages, Restoring& restore)
+    : TraceView(trace, std::move(summary), restore_index(std::move(pages), restore)) {
+  Shortcuts kept{std::make_shared<Intervals>(index_, restore), {}};
+  restore(kept.kernels);
+  shortcuts_ = std::make_shared<Shortcuts>(std::move(kept));
+}
+
+void TraceView::store(Storing& store) const {
+  const auto shortcuts = std::atomic_load(&shortcuts_);
+  store_index(index_, store);
+  shortcuts->intervals->store(store);
+  store(shortcuts->kernels);
+}
 
 void TraceView::look_ahead() {
   const auto names = std::count_if(index_.names.begin(), index_.names.end(),
@@ -154,7 +168,7 @@ void TraceView::look_ahead() {
 
 std::set<std::string> TraceView::largest_kernels(size_t most) const {
   std::set<std::string> largest;
-  for (const auto* each : sorted_by_time(summary_.work)) {
+  for (const auto* each : sorted_by_time(summary_().work)) {
     if (each->first.kind == WorkKind::kKernel && largest.size() < most)
       largest.insert(each->first.name);
   }
@@ -222,12 +236,12 @@ std::string TraceView::find(const Question& question) const {
 std::map<std::string, std::string> TraceView::kernels(const std::set<std::string>& names) const {
   std::map<std::string, std::string> answers;
   for (const auto& [name, series] : launch_series(index_, trace_.catalog(), names)) {
-    const auto stats = summary_.work.find({WorkKind::kKernel, Direction::kNone, name});
+    const auto stats = summary_().work.find({WorkKind::kKernel, Direction::kNone, name});
     answers[name] = fmt::format(
         R"({{"trend":{},"histogram":[{}],"shortest":{},"longest":{},"occupancy":{}}})",
         json_of(series.trend), join_integers(series.histogram, ","), series.shortest_ns,
         series.longest_ns,
-        to_json(stats != summary_.work.end() ? occupancy_curve(stats->second) : Value()));
+        to_json(stats != summary_().work.end() ? occupancy_curve(stats->second) : Value()));
   }
   return answers;
 }

@@ -10,8 +10,15 @@ namespace igt {
 // Answers the page's questions about the timeline of one trace, from any thread.
 class TraceView {
  public:
-  // The trace and the summary must outlive it.
-  TraceView(const Trace& trace, const Summary& summary, TimelineIndex index);
+  using SummarySource = std::function<const Summary&()>;
+
+  // The trace must outlive it.
+  TraceView(const Trace& trace, SummarySource summary, TimelineIndex index);
+  // From what store() gave, and a copy of the index's file.
+  TraceView(const Trace& trace, SummarySource summary, Fd pages, Restoring& restore);
+
+  const TimelineIndex& index() const { return index_; }
+  void store(Storing& store) const;
 
   // JSON, or nothing for a route that is not one of these. Throws on a bad question.
   std::optional<std::string> answer(const Question& question) const;
@@ -38,7 +45,7 @@ class TraceView {
   std::string all_events(size_t most) const;
 
   const Trace& trace_;
-  const Summary& summary_;
+  const SummarySource summary_;
   const TimelineIndex index_;
   const std::vector<TimelineRow> rows_;
   std::shared_ptr<const Shortcuts> shortcuts_;  // read and replaced atomically

@@ -30,7 +30,8 @@ Examples:
   igt view --port 8080 --no-open pytorch.json.gz
   igt report -o report.html report1.igt      one file, with no server
 
-Cost: the trace is indexed first, into TMPDIR.
+Cost: the trace is indexed first, into TMPDIR. A large one's index is kept in
+~/.cache/igt/views, which holds at most 4 GiB.
 The figures are in docs/performance.md.
 
 Exit status: 0 after Ctrl-C; 2 bad usage or input.)";
@@ -120,9 +121,11 @@ int run_view(const std::vector<std::string>& words) {
   }
   if (!no_open && (!is_remote || !environment_value("BROWSER").empty()))
     open_in_browser(server.url());
+  documents.restore();
   prepare_with_progress(documents, quiet);
   documents.look_ahead();
   if (!quiet) print_notice("Serving until Ctrl-C");
+  documents.keep_large();
   for (;;) pause();
 }
 

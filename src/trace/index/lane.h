@@ -1,5 +1,7 @@
 #pragma once
 
+#include <tuple>
+
 #include "trace/index/page_file.h"
 
 namespace igt {
@@ -29,6 +31,12 @@ class Lane {
 
   // By their start. They hold every entry that meets the window, and none that is a grain away.
   std::vector<LodNode> nodes(const Window& window) const;
+
+  // Of one that is finished.
+  template <class Self>
+  static auto stored_fields(Self& self) {
+    return std::tie(self.pages_, self.levels_);
+  }
 
  private:
   void write_waiting();

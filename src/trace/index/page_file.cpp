@@ -1,11 +1,14 @@
 #include "trace/index/page_file.h"
 
+#include <sys/sendfile.h>
+
 #include <array>
 #include <cstring>
 #include <protozero/varint.hpp>
 
 #include "base/error.h"
 #include "base/scratch.h"
+#include "format/chunk.h"
 
 namespace igt {
 namespace {
@@ -97,6 +100,7 @@ Page PageFile::write(const Datum* entries, size_t count) {
   page.last_start_ns = entries[count - 1].start_ns;
   page.offset = flushed_bytes_ + waiting_.size();
   page.bytes = static_cast<uint32_t>(to - bytes.data());
+  page.checksum = checksum_of({bytes.data(), page.bytes});
   if (waiting_.append(bytes.data(), page.bytes).size() >= kBytesHeldBack) flush();
   return page;
 }
@@ -107,14 +111,24 @@ void PageFile::flush() {
   waiting_.clear();
 }
 
-std::string PageFile::read(uint64_t offset, size_t bytes) const {
-  std::string text = read_at(file_.get(), offset, bytes);
-  if (text.size() != bytes) throw Error("cannot read the index of the trace back");
+bool PageFile::copy_to(int fd) const {
+  for (off_t at = 0; static_cast<uint64_t>(at) < flushed_bytes_;) {
+    if (sendfile(fd, file_.get(), &at, flushed_bytes_ - at) <= 0) return false;
+  }
+  return true;
+}
+
+std::string PageFile::read(const Page& page) const {
+  std::string text = read_at(file_.get(), page.offset, page.bytes);
+  if (checksum_of(text) != page.checksum) {
+    throw Error("the index of the trace is damaged",
+                "Delete " + cache_folder("views") + ", and start igt view again.");
+  }
   return text;
 }
 
 std::vector<Datum> PageFile::entries(const Page& page) const {
-  const std::string bytes = read(page.offset, page.bytes);
+  const std::string bytes = read(page);
   std::vector<Datum> all;
   all.reserve(page.all.count);
   for (size_t number = 0; number < leaves_for(page.all.count); ++number)
@@ -128,7 +142,7 @@ void PageFile::add_nodes(const Page& page, const Window& window,
   std::string bytes;
   for (size_t part = 0; part < page.parts.size(); ++part) {
     if (take_whole(nodes, page.parts[part], window)) continue;
-    if (bytes.empty()) bytes = read(page.offset, page.bytes);
+    if (bytes.empty()) bytes = read(page);
     for (size_t i = 0; i < leaves_for(page.parts[part].count); ++i) {
       const Leaf leaf = leaf_at(bytes, part * kLeavesInPart + i);
       if (take_whole(nodes, leaf.all, window)) continue;

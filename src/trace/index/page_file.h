@@ -24,7 +24,7 @@ struct Page {
   int64_t last_start_ns = 0;
   uint32_t first_correlation = UINT32_MAX, last_correlation = 0;
   NameSieve names;
-  uint64_t offset = 0;
+  uint64_t offset = 0, checksum = 0;
   uint32_t bytes = 0;
 };
 
@@ -32,17 +32,22 @@ struct Page {
 class PageFile {
  public:
   PageFile();
+  // Only to read: one that begins with a copy of another.
+  explicit PageFile(Fd copy) : file_(std::move(copy)) {}
 
   // Up to kPageEntries, by their start. They can be read after flush().
   Page write(const Datum* entries, size_t count);
   void flush();
+
+  uint64_t size() const { return flushed_bytes_; }
+  bool copy_to(int fd) const;
 
   // Any thread may call these.
   std::vector<Datum> entries(const Page& page) const;
   void add_nodes(const Page& page, const Window& window, std::vector<LodNode>& nodes) const;
 
  private:
-  std::string read(uint64_t offset, size_t bytes) const;
+  std::string read(const Page& page) const;
 
   Fd file_;
   uint64_t flushed_bytes_ = 0;
