@@ -63,7 +63,7 @@ Fields<Item> launch_fields(WorkOf work_of, bool in_text) {
                                                                                    : Value();
                        }};
   };
-  const auto has = [](const Work& work, uint8_t flag) { return (work.flags & flag) != 0; };
+  const auto has = [](const Work& work, uint16_t flag) { return (work.flags & flag) != 0; };
   return {
       field("grid", "Grid", Style::kNumber,
             [](const Work& work) { return value_if(work.shape.grid_x != 0, grid_of(work.shape)); }),
@@ -81,6 +81,10 @@ Fields<Item> launch_fields(WorkOf work_of, bool in_text) {
       field("dynamic_shared_bytes", "", Style::kBytes,
             [](const Work& work) {
               return value_if(work.has_dynamic_shared(), work.shape.dynamic_shared_bytes);
+            }),
+      field("shared_bytes", "", Style::kBytes,
+            [=](const Work& work) {
+              return value_if(has(work, Work::kSharedSummed), work.static_shared_bytes);
             }),
       field("local_bytes", "", Style::kBytes,
             [](const Work& work) { return value_if(work.has_local_bytes(), work.local_bytes); })};

@@ -68,6 +68,19 @@ void mark_absence(RecordTable& table, std::string_view names,
 
 const Work& as_work(const void* row) { return *static_cast<const Work*>(row); }
 
+// It is stored where the static part would be.
+void add_summed_shared(RecordTable& table) {
+  auto& columns = table.columns;
+  RecordColumn sum = *std::find_if(columns.begin(), columns.end(), [](const RecordColumn& each) {
+    return each.name == "static_shared_bytes";
+  });
+  sum.name = "shared_bytes";
+  columns.push_back(std::move(sum));
+  mark_absence(table, "shared_bytes", [](const void* row, auto) {
+    return (as_work(row).flags & Work::kSharedSummed) == 0;
+  });
+}
+
 RecordTable work_table(const char* name, WorkKind kind) {
   RecordTable table = table_of<Work>(name, static_cast<uint8_t>(kind));
   drop(table, "kind");
@@ -89,6 +102,7 @@ RecordTable work_table(const char* name, WorkKind kind) {
   });
   mark_absence(table, "static_shared_bytes",
                [](const void* row, auto) { return (as_work(row).flags & Work::kHasShared) == 0; });
+  if (kind == WorkKind::kKernel) add_summed_shared(table);
   mark_absence(table, "local_bytes",
                [](const void* row, auto) { return !as_work(row).has_local_bytes(); });
   mark_absence(table, "dynamic_shared_bytes",

@@ -64,6 +64,7 @@ def test_xla_has_work_only_on_the_streams_of_its_devices(igt, read):
     )
     shaped = by_name(report["kernels"])["shaped"]
     assert (shaped["grid"], shaped["block"], shaped["registers"]) == ([6, 2, 1], [64, 1, 1], 40)
+    assert (shaped["static_shared_bytes"], shaped["dynamic_shared_bytes"]) == (0, 512)
     assert igt.query("t.json", "SELECT name, number FROM devices") == [
         {"name": "GPU 2", "number": 3}
     ]
@@ -261,3 +262,18 @@ def test_started_range_holds_the_work_of_all_threads_of_its_process(igt):
 def test_nsys_export_of_graphics_is_not_called_empty(igt):
     script = "CREATE TABLE StringIds(id, value); CREATE TABLE VULKAN_WORKLOAD AS SELECT 1 AS start"
     assert "only CUDA's" in igt.refusal("report", database(igt.folder / "t.db", script))
+
+
+@pytest.mark.parametrize("export", ["out.igt", "out.csv", "out.sqlite", "out.json"])
+def test_pytorchs_shared_memory_is_a_sum_and_its_device_has_limits(igt, export):
+    launch = event("cuda_runtime", "cudaLaunchKernel", 0, 4, correlation=1)
+    save(
+        igt.folder / "t.json", [launch, kernel("k", 9, 5, correlation=1, **{"shared memory": 4096})]
+    )
+    assert igt.run("export", "t.json", "-o", export).returncode == 0
+    [row] = igt.report(export)["kernels"]
+    assert {key: value for key, value in row.items() if "shared" in key} == {"shared_bytes": 4096}
+    columns = "static_shared_bytes AS static, kernels.shared_bytes, warps"
+    assert igt.query(export, f"SELECT {columns} FROM kernels, devices") == [
+        {"shared_bytes": 4096, "warps": 64}
+    ]

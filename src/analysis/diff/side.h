@@ -52,7 +52,8 @@ bool add_json_report(Side& side, const std::string& path, std::string_view text,
 
 // The keys of `launch`.
 inline constexpr std::array kLaunchKeys{
-    "grid", "block", "registers", "static_shared_bytes", "dynamic_shared_bytes", "local_bytes"};
+    "grid",         "block",      "registers", "static_shared_bytes", "dynamic_shared_bytes",
+    "shared_bytes", "local_bytes"};
 
 // The warning by which a trace or a report tells that --timeout ended its program.
 inline constexpr const char* kTimeoutNote = "The program was ended at its timeout";

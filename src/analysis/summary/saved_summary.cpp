@@ -97,10 +97,12 @@ WorkStats work_of(const Json& row, WorkKind kind) {
   slowest.duration_ns = stats.time.max_ns;
   slowest.shape = shape_of(row);
   slowest.registers = static_cast<uint16_t>(number(row, "registers"));
-  slowest.static_shared_bytes = small(row, "static_shared_bytes");
+  slowest.static_shared_bytes =
+      small(row, has(row, "shared_bytes") ? "shared_bytes" : "static_shared_bytes");
   slowest.local_bytes = small(row, "local_bytes");
   slowest.flags = (has(row, "registers") ? Work::kHasRegisters : 0) |
                   (has(row, "static_shared_bytes") ? Work::kHasShared : 0) |
+                  (has(row, "shared_bytes") ? Work::kSharedSummed : 0) |
                   (has(row, "local_bytes") ? Work::kHasLocal : 0);
   if (has(row, "dynamic_shared_bytes")) slowest.api = Api::kCuda;
   return stats;

@@ -72,16 +72,17 @@ struct Work {
   static constexpr RowRole kRole = RowRole::kEvent;
   static constexpr const char* kTable = "kernels";
   enum Flag : uint16_t {
-    kUntimed = 1,         // the driver gave no usable time; start_ns is when that was noticed
-    kBeforeLaunch = 2,    // it starts before the call that launched it
-    kHasRegisters = 4,    // registers is known
-    kHasShared = 8,       // a kernel's static_shared_bytes is known
-    kUnsized = 8,         // other work's bytes is not
-    kHasLocal = 16,       // local_bytes is known even where it is 0, which CUPTI says of any kernel
-    kFailed = 32,         // it ended with an error, which is why it is untimed
-    kMeasured = 64,       // igt read its counters: the duration is a counter's, the start is rough
-    kReplayed = 128,      // and ran it several times for that
-    kOutsideWindow = 256  // only in the ring: it ran while collection was off
+    kUntimed = 1,       // the driver gave no usable time; start_ns is when that was noticed
+    kBeforeLaunch = 2,  // it starts before the call that launched it
+    kHasRegisters = 4,  // registers is known
+    kHasShared = 8,     // a kernel's static_shared_bytes is known
+    kUnsized = 8,       // other work's bytes is not
+    kHasLocal = 16,     // local_bytes is known even where it is 0, which CUPTI says of any kernel
+    kFailed = 32,       // it ended with an error, which is why it is untimed
+    kMeasured = 64,     // igt read its counters: the duration is a counter's, the start is rough
+    kReplayed = 128,    // and ran it several times for that
+    kOutsideWindow = 256,  // only in the ring: it ran while collection was off
+    kSharedSummed = 512    // only the sum with the dynamic is known, and static_shared_bytes has it
   };
   static constexpr uint8_t kOpensOwn = 128;
   int64_t start_ns = 0, duration_ns = 0;

@@ -4,6 +4,7 @@
 
 #include "base/strings.h"
 #include "format/rank.h"
+#include "gpu/device/architecture.h"
 #include "trace/import/chrome_rows.h"
 #include "trace/import/importer.h"
 #include "trace/import/json_stream.h"
@@ -167,10 +168,12 @@ class ChromeFile {
       const Properties known = number >= 0 ? properties_[number] : Properties();
       if (!known.name.empty()) device->name = fmt::format("{} ({})", known.name, device->name);
       if (rank_) device->name += fmt::format(", rank {}", *rank_);
-      device->limits.multiprocessors = static_cast<uint32_t>(known.multiprocessors);
-      if (device->api == Api::kCuda) {
+      if (device->api == Api::kCuda)
         device->capability = static_cast<uint32_t>(known.major * 10 + known.minor);
-      }
+      // The trace states only some of the limits, and they all follow from the capability.
+      if (const Architecture* architecture = find_architecture(device->capability))
+        device->limits = architecture->limits;
+      device->limits.multiprocessors = static_cast<uint32_t>(known.multiprocessors);
     }
     if (rank_ && *rank_ >= 0 && *rank_ < ranks_ && ranks_ <= Rank::kMostRanks) {
       for (Process& process : trace_.processes()) {
@@ -178,7 +181,8 @@ class ChromeFile {
         process.ranks = static_cast<uint32_t>(ranks_);
       }
     }
-    trace_.recording().state(fact::kSource, rows_.is_from_pytorch() ? "pytorch" : "chrome");
+    trace_.recording().state(fact::kSource,
+                             rank_ || rows_.is_from_pytorch() ? "pytorch" : "chrome");
     if (!host_.empty()) trace_.recording().state(fact::kHost, host_);
   }
 

@@ -79,6 +79,8 @@ void ChromeEvent::parse_argument(JsonScanner& json, std::string_view key) {
     bytes = value;
   } else if (key == "registers per thread"sv) {
     registers = value;
+  } else if (key == "shared memory"sv) {
+    shared = value;
   } else if (key == "graph id"sv) {
     graph = value;
   } else if (key == "name"sv || key == "labels"sv) {

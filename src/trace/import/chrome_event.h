@@ -9,7 +9,7 @@ namespace igt {
 // One event of Chrome's trace format, with the arguments that igt has a use for.
 struct ChromeEvent {
   JsonToken phase, category, name, pid, tid, start, duration, id;
-  JsonToken device, context, stream, correlation, bytes, registers, graph, label;
+  JsonToken device, context, stream, correlation, bytes, registers, shared, graph, label;
   JsonToken operation, parent;  // only ONNX Runtime names these
   JsonToken details;            // TensorFlow's and JAX's, as "key:value key:value"
   char details_of = 0;          // 'k'ernel, memc'p'y or mem's'et

@@ -183,6 +183,11 @@ Work ChromeRows::work_of(const ChromeEvent& event, const ChromeLayout::Place& pl
                 0};
   if (const auto shared = number_after(details, "dynamic_shared:"))
     work.shape.dynamic_shared_bytes = static_cast<uint32_t>(*shared);
+  if (const auto shared =
+          event.shared ? event.shared.integer() : number_after(details, "static_shared:")) {
+    work.static_shared_bytes = static_cast<uint32_t>(*shared);
+    work.flags |= event.shared ? Work::kSharedSummed : Work::kHasShared;
+  }
   if (const auto registers =
           event.registers ? event.registers.integer() : number_after(details, "regs:")) {
     work.registers = static_cast<uint16_t>(*registers);
