@@ -135,3 +135,13 @@ def test_error_is_timed_inside_its_process(igt, check):
     [life] = igt.query("run.igt", "SELECT min(start_ns) a, max(start_ns) b FROM memory_events")
     assert life["a"] < error["start_ns"] < life["b"]
     assert "do not apply" in igt.run("report", "--top=1", "run.igt").stdout
+
+
+def test_an_error_has_the_time_of_its_launch_and_not_of_its_discovery(igt):
+    [error] = igt.mem("-o", "run.igt", program("opencl_mem_cases"), "write_after_a_wait").report[
+        "errors"
+    ]
+    second = igt.query(
+        "run.igt", "SELECT start_ns FROM memory_events WHERE bytes = 4321 ORDER BY 1"
+    )
+    assert 0 < error["time_ns"] < second[0]["start_ns"]

@@ -102,6 +102,22 @@ CASE(image_too_wide) {
                      region.data(), 0, 0, data.data(), 0, nullptr, nullptr);
 }
 
+// The kernel is launched before the second buffer is made, and runs after that.
+CASE(write_after_a_wait) {
+  const Buffer data(4000);
+  const int at = 1000;
+  const size_t items = 1;
+  cl_kernel kernel = create(clCreateKernel, gpu().program, "put");
+  CHECK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &data.handle));
+  CHECK(clSetKernelArg(kernel, 1, sizeof at, &at));
+  cl_event gate = create(clCreateUserEvent, gpu().context);
+  CHECK(
+      clEnqueueNDRangeKernel(gpu().queue, kernel, 1, nullptr, &items, nullptr, 1, &gate, nullptr));
+  const Buffer second(4321);
+  CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+  CHECK(clFinish(gpu().queue));
+}
+
 CASE(svm_write_into_zone) {
   int* data = gpu().svm(4000);
   gpu().run("put", data, 1001);

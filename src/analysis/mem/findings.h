@@ -22,6 +22,7 @@ struct MemError {
   std::vector<std::string> other_suspects;
   Stack traps;  // where there are several in the kernel, and it was one of them
   Stack host, device, allocated, freed;
+  int64_t time_ns = 0;  // from the start of the run
 };
 
 // The allocations of one stack.

@@ -41,7 +41,8 @@ class MemTotals::Describer {
             stack(row.host_stack),
             stack(row.device_stack),
             stack(row.allocation.stack),
-            stack(row.allocation.freed_by)};
+            stack(row.allocation.freed_by),
+            std::max<int64_t>(row.start_ns - catalog_.origin_ns(), 0)};
   }
 
   Holding holding(ProcessId process, const MemoryLedger::Held& held) {

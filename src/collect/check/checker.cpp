@@ -73,7 +73,7 @@ void Checker::announce_failure(uint64_t bytes, uint32_t device, std::string_view
 
 void Checker::report(MemoryError fault, std::string_view kernel, std::string_view call) {
   kernel = kernel.substr(0, kTextLimit);
-  fault.start_ns = now_ns();
+  if (fault.start_ns == 0) fault.start_ns = now_ns();
   fault.kernel_bytes = static_cast<uint32_t>(kernel.size());
   stream.ring.write(Message::kMemoryError, fault, kernel, call);
 }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/pattern.h"
+#include "collect/check/launch_site.h"
 #include "collect/check/registry.h"
 #include "collect/check/stacks.h"
 #include "collect/runtime/per_process.h"
@@ -41,6 +42,7 @@ class Checker {
   void announce_failure(uint64_t bytes, uint32_t device, std::string_view error,
                         Memory memory = Memory::kDevice);
 
+  // One that has no time gets the present.
   void report(MemoryError fault, std::string_view kernel, std::string_view call = {});
 
   // A fault of the call in progress. An `address` of 0 is none.

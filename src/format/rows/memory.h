@@ -178,7 +178,8 @@ struct AllocationFacts {
   uint8_t freed = 0;
 };
 
-// One fault, however often it happened. Its time is when the checker first found it.
+// One fault, however often it happened. Its time is that of the first launch or call at fault, or
+// else when the checker found it.
 struct MemoryError {
   static constexpr uint16_t kKind = 14;
   static constexpr RowRole kRole = RowRole::kFinding;

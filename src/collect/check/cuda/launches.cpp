@@ -42,7 +42,7 @@ void report_use_after_free(Checker& checker, const Launch& launch, uint64_t poin
   fault.kind = FaultKind::kUseAfterFree;
   fault.flags = MemoryError::kHasAddress;
   fault.address = pointer;
-  fault.host_stack = launch.stack;
+  launch.site.describe(fault);
   fault.allocation = freed;
   checker.report(fault, launch.symbol());
 }
@@ -73,7 +73,7 @@ std::shared_ptr<const Kernel> Launches::kernel_of(CUfunction function) {
 
 Launch Launches::describe(CUfunction function, void** parameters, void** extra) {
   Launch launch;
-  launch.stack = checker_.stacks.here(true);
+  launch.site = LaunchSite::now_at(checker_.stacks.here(true));
   launch.made_at = checker_.registry()->now();
   if (function == nullptr) return launch;
   launch.kernel = kernel_of(function);
@@ -108,7 +108,8 @@ std::optional<Launch> Launches::find(uint32_t id) {
 std::optional<Launch> Launches::latest(const std::string& symbol) {
   const std::lock_guard lock(mutex_);
   const auto found = std::find_if(recent_.rbegin(), recent_.rend(), [&](const Launch& each) {
-    return each.stack != 0 && (symbol.empty() || (each.kernel && each.kernel->symbol == symbol));
+    return each.site.stack != 0 &&
+           (symbol.empty() || (each.kernel && each.kernel->symbol == symbol));
   });
   return found != recent_.rend() ? std::optional(*found) : std::nullopt;
 }

@@ -25,7 +25,7 @@ struct KernelRun {
 
 struct Launch {
   std::shared_ptr<const Kernel> kernel;  // none for a whole graph
-  uint32_t stack = 0;
+  LaunchSite site;
   std::vector<uint64_t> arguments;  // the words of its parameters that may be pointers
   std::vector<uint16_t> places;     // where among its parameters each of those first is
   std::vector<uint64_t> pointers;   // those of them that cannot be a large struct's leftovers

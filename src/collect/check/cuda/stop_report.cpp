@@ -77,7 +77,7 @@ void report_stop(CUresult error, const std::vector<Progress::Pending>& unfinishe
       names.push_back(name);
   }
   names.resize(std::max<size_t>(names.size(), 1));
-  if (!suspects.empty()) fault.host_stack = suspects[0].launch->stack;
+  if (!suspects.empty()) suspects[0].launch->site.describe(fault);
   if (!suspects.empty() && names.size() == 1) {
     const Launch& launch = *suspects[0].launch;
     if (fault.kind == FaultKind::kTrap) fault.device_stack = check.stack_of_traps(suspects[0].run);

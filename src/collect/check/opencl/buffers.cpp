@@ -322,7 +322,7 @@ void hook_buffers(cl_icd_dispatch& table) {
   set_checking_hook<&Table::clEnqueueUnmapMemObject>(
       table, [](Objects& objects, auto real, cl_command_queue queue, cl_mem handle, auto... rest) {
         if (const ObjectPointer object = objects.find(handle)) {
-          const LastLaunch host{"", objects.checker.stacks.here()};
+          const LastLaunch host{"", LaunchSite::now_at(objects.checker.stacks.here())};
           check_zones_in_place(objects, object, &host);
         }
         return real(queue, handle, rest...);

@@ -52,7 +52,7 @@ class Submission {
       std::unique_lock lock(objects_.mutex);
       MemoryError fault;
       fault.kind = FaultKind::kUseAfterFree;
-      fault.host_stack = launch.origin.stack;
+      launch.origin.site.describe(fault);
       fault.allocation = object->allocation.facts_at(kNow);
       // Guard pages tell whether freed SVM is really touched, and where.
       const bool is_watched = object->svm != nullptr && root->pages;
@@ -123,10 +123,10 @@ KernelLaunch launch_of(Objects& objects, cl_kernel kernel) {
   if (!known)
     known.emplace().name =
         opencl::query_text(next.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
-  KernelLaunch launch{
-      kernel,
-      {known->name, objects.checker.stacks.here(true), objects.checker.selects(known->name)},
-      {}};
+  KernelLaunch launch{kernel,
+                      {known->name, LaunchSite::now_at(objects.checker.stacks.here(true)),
+                       objects.checker.selects(known->name)},
+                      {}};
   for (const auto& [index, argument] : known->arguments) {
     if (argument.target || argument.is_unknown)
       launch.arguments[index] = std::static_pointer_cast<Object>(argument.target);

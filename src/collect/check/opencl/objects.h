@@ -13,7 +13,7 @@ using opencl::query;
 
 struct LastLaunch {
   std::string kernel;
-  uint32_t stack = 0;
+  LaunchSite site;
   bool selected = true;  // by --kernel
 };
 

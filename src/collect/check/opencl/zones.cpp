@@ -64,7 +64,7 @@ void compare_zones(Objects& objects, Object& object, const std::string& seen,
     fault.flags = MemoryError::kHasAddress | MemoryError::kWrites | MemoryError::kAtLeast;
     fault.address = allocation.base() + first + (first >= allocation.before ? allocation.bytes : 0);
     fault.bytes = last - first;
-    fault.host_stack = launch != nullptr ? launch->stack : 0;
+    if (launch != nullptr) launch->site.describe(fault);
     fault.allocation = allocation.facts_at(0);
     objects.checker.report(fault, launch != nullptr ? launch->kernel : "");
   }
@@ -253,7 +253,7 @@ void watch_pages(Objects& objects, const ObjectPointer& object) {
     fault.allocation = hit->allocation.facts_at(hit->svm != nullptr ? kNow : 0);
     (place.kernel.empty() ? fault.host_stack : fault.device_stack) = place.stack;
     for (const LastLaunch& launch : hit->launches) {
-      if (launch.kernel == place.kernel) fault.host_stack = launch.stack;
+      if (launch.kernel == place.kernel) launch.site.describe(fault);
     }
     lock.unlock();
     if (fault.allocation.freed != 0) fault.kind = FaultKind::kUseAfterFree;

@@ -286,7 +286,7 @@ class ExactCheck final : public KernelCheck, FaultPlaces {
     }
     if (code->module && code->module->is_rewritten) return;
     Launch launch = hooked_launch != nullptr ? *hooked_launch : Launch();
-    if (hooked_launch == nullptr) launch.stack = checker_.stacks.here();
+    if (hooked_launch == nullptr) launch.site = LaunchSite::now_at(checker_.stacks.here());
     // The driver may run a kernel of its own within the program's launch.
     const bool is_drivers = launch.kernel && launch.kernel->symbol != code->kernel->symbol;
     if (is_drivers) launch.dynamic_shared_bytes.reset();

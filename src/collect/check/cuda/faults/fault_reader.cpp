@@ -178,7 +178,7 @@ FaultReader::Finding FaultReader::judge(const DeviceFault& fault, bool may_ask_d
   }
   message.address = fault.address;
   message.bytes = fault.bytes;
-  message.host_stack = launch->stack;
+  launch->site.describe(message);
   message.device_stack = places_.stack_at(fault.launch, fault.pc, fault.calls);
   std::copy_n(fault.block, 3, message.block.begin());
   std::copy_n(fault.thread, 3, message.thread.begin());

@@ -47,7 +47,7 @@ CUresult report_exception(const DumpedException& exception, Checker& checker, La
   MemoryError fault;
   fault.found_by = FoundBy::kGuardPage;
   fault.flags = MemoryError::kAtLeast;
-  fault.host_stack = launch->stack;
+  launch->site.describe(fault);
   fault.device_stack = device_stack_of(exception, checker.stacks);
   if (instruction) {
     fault.flags |= instruction->writes ? MemoryError::kWrites : MemoryError::kReads;

@@ -227,9 +227,9 @@ class GuardCheck final : public KernelCheck {
     fault.flags = MemoryError::kHasAddress | MemoryError::kWrites | MemoryError::kAtLeast;
     fault.address = damage.address;
     fault.bytes = damage.bytes;
-    fault.host_stack = launch.stack;
+    launch.site.describe(fault);
     if (owner) fault.allocation = owner->facts_at(in_body ? kNow : 0);
-    checker_.report(fault, launch.kernel || launch.stack == 0 ? launch.symbol() : kWholeGraph);
+    checker_.report(fault, launch.kernel || launch.site.stack == 0 ? launch.symbol() : kWholeGraph);
   }
 
   // Once it has written a dump, the driver reports no error, so igt must.
