@@ -1,7 +1,7 @@
 // Writes a made-up trace shaped like that of a training job, and prints its kernels as CSV.
 // It has thousands of long names, of which some are common, and streams that overlap and are
-// reported out of order. Usage: make_trace LAUNCHES OUT.igt [RANK RANKS]
-// A rank's kernels are not printed.
+// reported out of order. Usage: make_trace LAUNCHES OUT.igt [NAMES | RANK RANKS]
+// With NAMES, that many kernels each run at least once. A rank's kernels are not printed.
 #include <fcntl.h>
 #include <fmt/core.h>
 
@@ -29,10 +29,12 @@ struct Kernel {
 
 class Job {
  public:
-  Job(Recording& recording, Rank rank) : recording_(recording), prints_(rank.count == 0) {
+  Job(Recording& recording, Rank rank, size_t names)
+      : recording_(recording), prints_(rank.count == 0), unlaunched_(names) {
     recording.add(Process{1, 1000, 1, Ending::kClean, "make_trace", rank.number, rank.count});
     for (uint32_t id = 1; id <= 2; ++id) recording.add(Device{id, Api::kCuda, "made-up GPU", ""});
-    for (size_t i = 0; i < kKernelNames; ++i) kernels_.push_back(make_kernel(i));
+    for (size_t i = 0; i < (names > 0 ? names : kKernelNames); ++i)
+      kernels_.push_back(make_kernel(i));
     random_.discard(rank.number);
   }
 
@@ -66,10 +68,15 @@ class Job {
 
   Kernel make_kernel(size_t number) {
     Work work;
-    work.name = name(fmt::format(
-        "void model::layers::detail::fused_kernel_{}<{}, model::ops::Functor{:x}<float, "
-        "model::Tile<128, 64, 32>>, model::Array<char*, 3>>(int, model::Arguments<float>)",
-        number, below(16), random_()));
+    // Longer names would pass the limit on their bytes.
+    work.name = name(
+        unlaunched_ > 0
+            ? fmt::format("triton_poi_fused_add_mul_{}", number)
+            : fmt::format(
+                  "void model::layers::detail::fused_kernel_{}<{}, model::ops::Functor{:x}<float, "
+                  "model::Tile<128, 64, 32>>, model::Array<char*, 3>>(int, "
+                  "model::Arguments<float>)",
+                  number, below(16), random_()));
     work.shape = {1 + below(4096), 1 + below(4), 1, 32U << below(5), 1, 1, 1024 * below(48)};
     work.registers = static_cast<uint16_t>(16 + below(200));
     work.flags = Work::kHasRegisters | Work::kHasShared;
@@ -93,8 +100,8 @@ class Job {
     recording_.add(call);
     time_ns_ += call.duration_ns + below(8000);
 
-    const double place = std::pow(unit_(random_), 3) * kKernelNames;
-    const Kernel& kernel = kernels_[static_cast<size_t>(place)];
+    const double place = std::pow(unit_(random_), 3) * static_cast<double>(kernels_.size());
+    const Kernel& kernel = kernels_[unlaunched_ > 0 ? --unlaunched_ : static_cast<size_t>(place)];
     Stream& stream = streams_[below(kStreams)];
     Work& work = stream.unreported.emplace_back(kernel.work);
     work.start_ns = std::max(time_ns_, stream.free_ns) + below(2000);
@@ -120,6 +127,7 @@ class Job {
 
   Recording& recording_;
   const bool prints_;
+  size_t unlaunched_;
   std::mt19937_64 random_{1};  // the same trace each time
   std::uniform_real_distribution<double> unit_;
   std::lognormal_distribution<double> jitter_{0, 0.15};
@@ -133,7 +141,7 @@ class Job {
   uint64_t steps_ = 0;
 };
 
-void make_trace(size_t launches, const char* path, Rank rank) {
+void make_trace(size_t launches, const char* path, Rank rank, size_t names) {
   const Fd file(open(path, O_WRONLY | O_CREAT | O_TRUNC, 0666));
   Recording recording;
   recording.save_to([&](const std::string& bytes) {
@@ -142,7 +150,7 @@ void make_trace(size_t launches, const char* path, Rank rank) {
   });
   recording.begin_run(1);
   if (rank.count > 0) recording.state(fact::kClockId, "made-up");
-  Job job(recording, rank);
+  Job job(recording, rank, names);
   Period flushing(250 * kMillisecond);  // as the recorder does
   for (size_t done = 0; done < launches; done += kLaunchesPerStep) {
     job.step(std::min(kLaunchesPerStep, launches - done));
@@ -157,12 +165,13 @@ void make_trace(size_t launches, const char* path, Rank rank) {
 }  // namespace igt
 
 int main(int count, char** words) {
-  if (count != 3 && count != 5) return 2;
+  if (count < 3 || count > 5) return 2;
   try {
     const auto number = [&](int place) {
       return count == 5 ? static_cast<uint32_t>(std::stoul(words[place])) : 0;
     };
-    igt::make_trace(std::stoull(words[1]), words[2], {number(3), number(4)});
+    igt::make_trace(std::stoull(words[1]), words[2], {number(3), number(4)},
+                    count == 4 ? std::stoull(words[3]) : 0);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "make_trace: %s\n", error.what());
     return 1;

@@ -43,12 +43,8 @@ class Histogram {
   // `spare_bytes` is how much more memory it may take. A value that needs more is left out.
   void add(int64_t ns, size_t& spare_bytes) {
     const auto [octave, step] = place_of(ns);
-    if (pages_[octave] == 0) {
-      whole_ &= spare_bytes >= kPageBytes;
-      if (!whole_) return;
-      spare_bytes -= kPageBytes;
-    }
-    ++counts_[first_count(octave) + step];
+    if (pages_[octave] == 0) return add_elsewhere({octave, step}, spare_bytes);
+    ++counts_[(pages_[octave] - 1) * kSteps + step];
   }
 
   // Starts to fetch the memory that adding `ns` will need. GCC drops a call that only prefetches.
@@ -67,6 +63,7 @@ class Histogram {
   static constexpr unsigned kStepBits = 6;
   static constexpr uint64_t kSteps = 1 << kStepBits;
   static constexpr size_t kPageBytes = kSteps * sizeof(int64_t);
+  static constexpr size_t kMostListed = kPageBytes / sizeof(uint16_t);
 
   struct Place {
     unsigned octave;
@@ -80,17 +77,15 @@ class Histogram {
     return {octave, (value >> (octave - 1)) % kSteps};
   }
 
-  size_t first_count(size_t octave) {
-    if (pages_[octave] == 0) {
-      counts_.resize(counts_.size() + kSteps);
-      pages_[octave] = static_cast<uint8_t>(counts_.size() / kSteps);
-    }
-    return (pages_[octave] - 1) * kSteps;
-  }
+  void add_elsewhere(Place place, size_t& spare_bytes);
+  size_t first_count(size_t octave);
+  void count_listed();
 
   std::array<uint8_t, 64 - kStepBits> pages_{};  // where each octave is in counts_, from 1
   bool whole_ = true;
   std::vector<int64_t> counts_;
+  // Most of a program's many names are rare. Until there are counts, each value's place is listed.
+  std::vector<uint16_t> listed_;
 };
 
 }  // namespace igt

@@ -162,7 +162,7 @@ TEST(MemoryPeaks, an_action_from_a_later_release_frees_nothing) {
 std::vector<int64_t> any_durations() {
   const int64_t base_ns = any_of_width(40);
   const auto bits = static_cast<int>(any_between(0, 40));
-  std::vector<int64_t> values(1 + any_index(150));
+  std::vector<int64_t> values(1 + any_index(400));
   for (int64_t& ns : values) ns = base_ns + any_of_width(bits);
   return values;
 }

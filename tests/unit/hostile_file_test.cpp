@@ -147,16 +147,20 @@ TEST(HostileFile, errors_of_many_calls_become_other_and_stay_counted) {
 TEST(HostileFile, times_of_every_size_for_many_names_cost_percentiles_and_not_gigabytes) {
   constexpr uint32_t kNames = 16'000;
   RawFile file;
-  for (int bit = 6; bit < 46; ++bit) {
+  for (int round = 0; round < 280; ++round) {
+    const int bit = 6 + round % 40;
     add_rows(file, kNames, [&](uint32_t i) { return Call{1, int64_t{1} << bit, 1 + i}; });
   }
   const Summary summary = summary_of(file);
   ReportOptions options;
   options.top = 1;
   const Report report = make_summary_report(summary, options);
-  EXPECT_EQ(column(report, "api", "calls"), "40");
+  EXPECT_EQ(column(report, "api", "calls"), "280");
   EXPECT_EQ(column(report, "api", "max_ns"), std::to_string(int64_t{1} << 45));
-  EXPECT_EQ(column(report, "api", "p50_ns"), "null");
+  const auto lacks_median = [](const auto& call) {
+    return !call.second.histogram.percentile_ns(50, call.second.time);
+  };
+  EXPECT_TRUE(std::any_of(summary.calls.begin(), summary.calls.end(), lacks_median));
 }
 
 TEST(HostileFile, trace_patterns_are_not_tried_on_a_flood_of_names) {

@@ -74,34 +74,21 @@ void RunTotals::add(const Rows& rows) {
 
 void RunTotals::end_run(bool is_repeat) {
   std::exchange(devices_, DeviceTotals(catalog_)).add_to(earlier_devices_);
-  if (is_repeat) {
-    for (const auto& [repeats, time_ns] : kernel_times_of_this_run()) repeats->add(time_ns);
-  }
+  if (is_repeat) add_this_run_to(repeats_);
   for (const uint32_t index : std::exchange(in_this_run_, {})) {
     work_[index].earlier_runs_ns = total_ns_of(work_[index].stats);
     work_[index].in_this_run = false;
   }
 }
 
-RunTotals::TimeByKernel RunTotals::kernel_times_of_this_run() const {
-  TimeByKernel times;
+void RunTotals::add_this_run_to(std::map<std::string, Durations>& repeats) const {
+  std::map<std::string, int64_t> times;  // several symbols can read alike
   for (const uint32_t index : in_this_run_) {
     const WorkEntry& entry = work_[index];
-    if (entry.repeats == nullptr) continue;
-    igt::add_to(times[entry.repeats], total_ns_of(entry.stats) - entry.earlier_runs_ns);
+    if (entry.kind != WorkKind::kKernel) continue;
+    igt::add_to(times[catalog_.name(entry.name)], total_ns_of(entry.stats) - entry.earlier_runs_ns);
   }
-  return times;
-}
-
-std::map<std::string, Durations> RunTotals::kernel_totals_by_run(bool is_repeat) const {
-  const TimeByKernel latest = is_repeat ? kernel_times_of_this_run() : TimeByKernel();
-  std::map<std::string, Durations> kernels;
-  for (const auto& [name, earlier] : repeats_) {
-    Durations totals = earlier;
-    if (const auto time = latest.find(&earlier); time != latest.end()) totals.add(time->second);
-    if (totals.count > 0) kernels.emplace(name, totals);
-  }
-  return kernels;
+  for (const auto& [name, time_ns] : times) repeats[name].add(time_ns);
 }
 
 inline uint32_t RunTotals::work_index(const Work& work) {
@@ -125,11 +112,8 @@ uint32_t RunTotals::find_or_add_work(const Work& work, Direction direction) {
   const uint32_t name = fits && work.name < kIdLimit ? work.name : kOtherName;
   const auto [entry, is_new] = work_indices_.emplace(key_of(name), work_.size());
   if (is_new) {
-    const bool kernel = work.kind == WorkKind::kKernel;
-    const std::string text = catalog_.name(name);
-    const bool wanted = !kernel || !options_.kernels || options_.kernels->found_in(text);
-    work_.push_back(
-        {name, work.kind, direction, wanted, false, 0, kernel ? &repeats_[text] : nullptr, {}});
+    const bool wanted = work.kind != WorkKind::kKernel || options_.wants(catalog_.name(name));
+    work_.push_back({name, work.kind, direction, wanted, false, 0, {}});
   }
   if (name >= last_work_by_name_.size()) last_work_by_name_.resize(name + 1);
   last_work_by_name_[name] = {entry->second, work.kind, direction};
@@ -300,7 +284,8 @@ void RunTotals::add_to(Summary& summary, NameCopies& names, bool is_repeat) cons
   activity.failure = failure_.result();
   activity.devices = earlier_devices_;
   devices_.add_to(activity.devices);
-  summary.repeats.kernel_totals = kernel_totals_by_run(is_repeat);
+  summary.repeats.kernel_totals = repeats_;
+  if (is_repeat) add_this_run_to(summary.repeats.kernel_totals);
   for (const auto& [id, process] : catalog_.processes()) {
     const auto launched = by_process_.find(id);
     summary.processes.push_back(

@@ -31,7 +31,6 @@ class RunTotals final : public Totals {
     bool wanted;
     bool in_this_run;
     int64_t earlier_runs_ns;
-    Durations* repeats;  // null unless it is a kernel; symbols that read alike share one
     WorkStats stats;
 
     WorkKey key(NameCopies& names) const { return {kind, direction, names(name)}; }
@@ -49,7 +48,6 @@ class RunTotals final : public Totals {
   struct FailureOrder {
     bool operator()(const FailedLaunch& a, const FailedLaunch& b) const;
   };
-  using TimeByKernel = std::map<Durations*, int64_t, std::less<>>;  // by entry of repeats_
 
   void add_all(const std::vector<Work>& batch);
   void add_all(const std::vector<Call>& batch);
@@ -59,8 +57,7 @@ class RunTotals final : public Totals {
 
   uint32_t work_index(const Work& work);
   uint32_t find_or_add_work(const Work& work, Direction direction);
-  TimeByKernel kernel_times_of_this_run() const;
-  std::map<std::string, Durations> kernel_totals_by_run(bool is_repeat) const;
+  void add_this_run_to(std::map<std::string, Durations>& repeats) const;
   void add_ranges_to(Activity& activity, NameCopies& names) const;
 
   const Catalog& catalog_;
