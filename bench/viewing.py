@@ -18,6 +18,8 @@ from turns import Setup, Unavailable
 
 LAUNCHES = (50_000, 50_000_000)  # each is a call and a kernel
 SIZES = "100 million events / 100,000"
+NAMES = 170_000
+LAUNCHES_OF_NAMES = (400_000, 5_000_000)  # one is explained unasked, and one is too large
 INDEXING_RUNS = 3
 QUESTIONS = 200
 KEEPING_SECONDS = 600
@@ -116,6 +118,31 @@ def answers(small_url: str, large_url: str) -> Iterator[Figure]:
         yield slowest_of(name, 5, [turn[0] for turn in turns], [turn[1] for turn in turns])
 
 
+def many_names(setup: Setup, folder: str) -> list[Figure]:
+    """The worse of two traces, after each page's questions and those of every column's order."""
+    peak, largest, times = 0, 0, []
+    for launches in LAUNCHES_OF_NAMES:
+        trace = Path(folder, f"names-{launches}.igt")
+        maker = [setup.path("bench/make_trace"), str(launches), str(trace), str(NAMES)]
+        subprocess.run(maker, stdout=subprocess.DEVNULL, check=True)
+        with served(setup, trace) as (url, pid):
+            report = json.loads(ask(f"{url}report?doc=0")[1])
+            if report["paged"]["kernels"] != NAMES:
+                raise RuntimeError("the report lacks kernels")
+            whole = "doc=0&from=0&to=999999999999"
+            page = "descending=1&leading=&skip=0"
+            routes = [f"{route}?{whole}" for route in ("report", "layout", "gaps", "interval")]
+            routes += [f"interval_rows?{whole}&{page}&filter=7&order=name", "matches?doc=0&text=7"]
+            largest = max(largest, *(len(ask(url + route)[1]) for route in routes))
+            for column in report["kernels"][0]:
+                times.append(ask(f"{url}rows?doc=0&table=kernels&{page}&filter=&order={column}")[0])
+            peak = max(peak, peak_bytes(pid))
+    detail = (
+        f"the largest answer has {largest / 1e6:.1f} MB; a sort takes {max(times):.0f} ms at most"
+    )
+    return [Figure(f"Server's peak MB at {NAMES:,} names", peak / 1e6, at_most=300, detail=detail)]
+
+
 def view(setup: Setup) -> list[Figure]:
     browser = shutil.which(os.environ.get("IGT_TEST_BROWSER", "chromium"))
     runner = VIEWER / "node_modules" / ".bin" / "vite-node"
@@ -127,6 +154,7 @@ def view(setup: Setup) -> list[Figure]:
             maker = [setup.path("bench/make_trace"), trace.stem, str(trace)]
             subprocess.run(maker, stdout=subprocess.DEVNULL, check=True)
         figures, server_bytes = openings(setup, traces[1])
+        figures += many_names(setup, folder)
         with served(setup, traces[0]) as (first, _), served(setup, traces[1]) as (second, pid):
             command = [str(runner), "bench/measure.ts", browser, str(setup.runs), first, second]
             small, large = json.loads(subprocess.check_output(command, cwd=VIEWER))

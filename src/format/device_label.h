@@ -34,7 +34,9 @@ inline std::string device_title(const Catalog& catalog, DeviceId id) {
   std::string label = device_label(catalog, id);
   const bool adds_nothing = device == nullptr || starts_with(label + " ", device->name + " ");
   if (adds_nothing) return label;
-  return contains(device->name, "(" + label + ")") ? device->name : label + ": " + device->name;
+  const bool has_it =
+      contains(device->name, "(" + label + ")") || starts_with(device->name, label + ",");
+  return has_it ? device->name : label + ": " + device->name;
 }
 
 }  // namespace igt

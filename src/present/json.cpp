@@ -56,6 +56,13 @@ std::string_view text_in(const StringBuffer& buffer) {
   return {buffer.GetString(), buffer.GetSize()};
 }
 
+void write_compact(StringBuffer& line, const Table& table, const TableRow& row) {
+  rapidjson::Writer<StringBuffer> writer(line);
+  writer.StartObject();
+  for (size_t i = 0; i < row.size(); ++i) write_member(writer, table.columns[i].key, row[i]);
+  writer.EndObject();
+}
+
 // A row stays on one line, for grep and diff.
 class ReportWriter : public rapidjson::PrettyWriter<StringBuffer> {
  public:
@@ -83,10 +90,7 @@ class ReportWriter : public rapidjson::PrettyWriter<StringBuffer> {
  private:
   void write_row(const Table& table, const TableRow& row) {
     line_.Clear();
-    rapidjson::Writer<StringBuffer> compact(line_);
-    compact.StartObject();
-    for (size_t i = 0; i < row.size(); ++i) write_member(compact, table.columns[i].key, row[i]);
-    compact.EndObject();
+    write_compact(line_, table, row);
     RawValue(line_.GetString(), line_.GetSize(), rapidjson::kObjectType);
   }
 
@@ -100,6 +104,12 @@ std::string to_json(const Value& value) {
   rapidjson::Writer<StringBuffer> writer(buffer);
   write_value(writer, value);
   return std::string(text_in(buffer));
+}
+
+std::string to_json(const Table& table, const TableRow& row) {
+  StringBuffer line;
+  write_compact(line, table, row);
+  return std::string(text_in(line));
 }
 
 void render_json(const Report& report, const Sink& sink) {

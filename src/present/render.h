@@ -38,5 +38,6 @@ std::string csv_line(const TableRow& row);
 
 // On one line.
 std::string to_json(const Value& value);
+std::string to_json(const Table& table, const TableRow& row);
 
 }  // namespace igt

@@ -257,3 +257,18 @@ def test_a_step_whose_convolutions_have_no_count_has_no_mfu(igt):
     assert {"mfu_pct", "flops_per_second", "flops_absent_because"} & set(steady) == {
         "flops_absent_because"
     }
+
+
+def test_tensors_over_time_add_up_and_reach_the_peak(igt):
+    report = igt.report(ROOT / "tests" / "data" / "ops-gpt2.igt")
+    [peak], [history] = report["tensor_peaks"], report["tensor_history"]
+    at = history["bytes"].index(max(history["bytes"]))
+    assert (history["bytes"][at], history["start_ns"][at]) == (peak["bytes"], peak["start_ns"])
+    assert {each["name"]: each["bytes"][at] for each in history["lines"] if each["bytes"][at]} == {
+        each["name"]: each["bytes"] for each in peak["lines"]
+    }
+    assert [
+        sum(held) for held in zip(*(each["bytes"] for each in history["lines"]), strict=True)
+    ] == history["bytes"]
+    assert 256 <= len(history["bytes"]) <= 512
+    assert history["start_ns"] == sorted(history["start_ns"])

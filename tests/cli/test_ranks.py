@@ -4,6 +4,7 @@ import json
 import shlex
 import shutil
 import subprocess
+import urllib.request
 
 import pytest
 from harness import IGT, by_name, calls, parse_report, program, shared_trace, steps, warned
@@ -113,6 +114,14 @@ def test_collectives_are_timed_and_the_late_rank_is_named(igt):
     assert min(row["waiting_ns"] for row in report["ranks"]) == 0
     assert report["job"]["clocks"]["error_ns"] == 0
     assert "Rank 2 is a straggler" in igt.run("report", *files(igt)).stdout
+    with igt.start("view", "--no-open", *files(igt)) as server:
+        try:
+            url = server.stdout.readline().strip()
+            assert any("Serving" in line for line in server.stderr)
+            with urllib.request.urlopen(f"{url}matches?doc=0&text=waits+for+rank+2") as answer:
+                assert 3 * 8 <= json.load(answer)["count"] <= 3 * 10 + 1
+        finally:
+            server.terminate()
 
 
 def test_igt_may_start_the_launcher(igt):

@@ -1,6 +1,7 @@
 """igt view as a server. viewer/tests has the page."""
 
 import contextlib
+import gzip
 import http.client
 import json
 import os
@@ -11,8 +12,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
-from harness import BUILD, ROOT, wait_until, write_script
-from made_up import kernel, save
+from harness import BUILD, ROOT, shared_trace, wait_until, write_script
+from made_up import event, kernel, save
 
 TRACE = ROOT / "tests" / "data" / "format-1.igt"
 ROUTES = ["", "status", "report?doc=0", "layout?doc=0", "items?doc=0&rows=0&from=0&to=9&grain=1"]
@@ -209,3 +210,55 @@ def test_the_indexes_unused_for_longest_make_room(igt, view):
     view("large.igt")
     wait_until(lambda: not (cache / "older").exists() and len(list(cache.iterdir())) == 2)
     assert (cache / "newer").exists()
+
+
+@pytest.mark.parametrize("name", ["resnet50-2021.json.gz", "alexnet.json.gz"])
+def test_occupancy_agrees_with_pytorchs_own_estimate(view, name):
+    served = view(shared_trace(name))
+    ids = {each[1]: each[0] for each in served.json("layout?doc=0")["names"]}
+    events = json.loads(gzip.decompress(shared_trace(name).read_bytes()))["traceEvents"]
+    launches = [each for each in events if "warps per SM" in each.get("args", {})]
+    slowest = {
+        each["name"]: each["args"] for each in sorted(launches[::-1], key=lambda e: e["dur"])
+    }
+    # It gives 0 past 48 KiB, and less than the limit where the grid does not fill the GPU.
+    full = {
+        name: each["est. achieved occupancy %"]
+        for name, each in slowest.items()
+        if each["warps per SM"] >= 64 and each["shared memory"] <= 48 << 10
+    }
+    assert len(full) > 5
+    for kernel_name, percent in full.items():
+        found = served.json(f"kernel?doc=0&name={ids[kernel_name]}")["occupancy"]["percent"]
+        assert found == pytest.approx(percent, abs=0.51), kernel_name
+
+
+def waits_in(served):
+    """For each rank, the start, the length and the name of its one wait, in microseconds."""
+    layout = served.json("layout?doc=0")
+    names = {each[0]: each[1] for each in layout["names"]}
+    found = {}
+    for number, lane in enumerate(layout["lanes"]):
+        if lane["kind"] == "collective":
+            item = served.json(f"event?doc=0&lane={number}&start={lane['start']}")["item"]
+            assert lane["count"] == 1
+            found[lane["rank"]] = (item[0] // 1000, item[1] // 1000, names[item[4]])
+    return found
+
+
+def test_collectives_are_matched_across_groups_and_traces_that_begin_apart(igt, view):
+    # Two pairs of ranks exchange data at once. Rank 0's trace has one more, before the others'.
+    spans = [[(0, 500), (1000, 9000)], [(8000, 9010)], [(3000, 6000)], [(2000, 6005)]]
+    for rank, own in enumerate(spans):
+        events = []
+        for link, (start, end) in enumerate(own, 1):
+            events.append(event("cuda_runtime", "cudaLaunchKernel", start, 0, correlation=link))
+            events.append(kernel("ncclDevKernel_SendRecv", start, end - start, correlation=link))
+        trace = {"distributedInfo": {"rank": rank, "world_size": 4}, "traceEvents": events}
+        (igt.folder / f"{rank}.json").write_text(json.dumps(trace))
+    assert waits_in(view(*(f"{rank}.json" for rank in range(4)))) == {
+        0: (1000, 7000, "waits for rank 1"),
+        1: (8000, 0, "last to arrive"),
+        2: (3000, 0, "last to arrive"),
+        3: (2000, 1000, "waits for rank 2"),
+    }

@@ -63,11 +63,12 @@ void check_view(Trace& trace, const Summary& summary) {
     const Datum& top = index.lanes[lane].entries.all().top;
     const std::string start = std::to_string(top.start_ns);
     questions.push_back({"event", {{"lane", std::to_string(lane)}, {"start", start}}});
-    questions.push_back({"items", {{"rows", "0"}, {"from", start}, {"to", start}, {"grain", "9"}}});
+    questions.push_back(
+        {"items", {{"rows", "0"}, {"from", start}, {"to", start}, {"grain", "9"}, {"text", "a"}}});
     if (index.lanes[lane].key.kind == LaneKind::kKernel)
       questions.push_back({"kernel", {{"name", std::to_string(top.name)}}});
   }
-  const TraceView view(trace, [&]() -> auto& { return summary; }, std::move(index));
+  const TraceView view(trace, std::move(index));
   for (const Question& question : questions)
     require(is_json(view.answer(question).value_or("")), "the viewer's answers parse");
 }

@@ -1,7 +1,7 @@
 #include <random>
 
 #include "analysis/timeline/interval.h"
-#include "analysis/timeline/lookups.h"
+#include "analysis/timeline/matches.h"
 #include "present/render.h"
 #include "unit/support.h"
 #include "unit/trace_builder.h"
@@ -96,21 +96,54 @@ struct Indexed {
 TEST(TimelineIndex, stepping_through_a_name_meets_each_of_its_starts_in_order) {
   for_all([] {
     const Indexed made;
-    std::vector<bool> wanted(made.index.names.size());
-    wanted[made.works[0].name] = true;
+    const NameId wanted = made.works[0].name;
+    const Matches matches(made.index, {wanted});
     std::set<int64_t> starts;
     for (const Work& work : made.works) {
-      if (wanted[work.name]) starts.insert(work.start_ns);
+      if (work.name == wanted) starts.insert(work.start_ns);
     }
     for (const bool back : {false, true}) {
       std::vector<int64_t> met;
       Place place{back ? INT64_MAX : INT64_MIN, 0};
-      while (const auto found = next_named(made.index, wanted, place, back)) {
+      while (const auto found = matches.next(place, back)) {
         place = {found->start_ns, found->lane};
         if (met.empty() || met.back() != place.start_ns) met.push_back(place.start_ns);
       }
       if (back) std::reverse(met.begin(), met.end());
       HOLDS(met == std::vector(starts.begin(), starts.end()));
+    }
+  });
+}
+
+TEST(TimelineIndex, a_merged_bar_is_lit_where_any_of_its_events_matches) {
+  for_all([] {
+    TraceBuilder file;
+    const NameId rare = file.name("rare"), common = file.name("common");
+    std::mt19937_64 random(any_bits());
+    std::vector<Work> works;
+    for (int64_t i = any_of_width(12); i >= 0; --i) {
+      const bool is_rare = random() % 200 == 0;
+      works.push_back(kernel_at(20 * static_cast<int64_t>(works.size()), is_rare ? 1 : 10,
+                                is_rare ? rare : common));
+    }
+    file.add(works);
+    Trace trace = trace_of(file.finish());
+    const Summary summary = summarize(trace, {});
+    const auto index = index_timeline(trace, [](double) {}, [&]() -> auto& { return summary; });
+    const Matches matches(index, {rare});
+    const auto rare_in = [&](int64_t from_ns, int64_t to_ns) {
+      return std::count_if(works.begin(), works.end(), [&](const Work& work) {
+        const int64_t start_ns = work.start_ns - trace.catalog().origin_ns();
+        return work.name == rare && start_ns >= from_ns && start_ns < to_ns;
+      });
+    };
+    for (const int64_t grain_ns : {500 + any_of_width(17), 500 + any_of_width(12)}) {
+      const auto nodes = nodes_in(index, {0}, {INT64_MIN, INT64_MAX, grain_ns}, true);
+      const std::vector<bool> lit = matches.held_by(nodes, {0}, true);
+      for (size_t i = 0; i < nodes.size(); ++i)
+        HOLDS(lit[i] == (rare_in(nodes[i].start_ns, nodes[i].end_ns) > 0));
+      const int64_t place_ns = nodes[any_index(nodes.size())].start_ns;
+      HOLDS(matches.count_before({place_ns, 0}) == rare_in(INT64_MIN, place_ns));
     }
   });
 }
@@ -133,7 +166,7 @@ TEST(TimelineIndex, idle_time_agrees_with_looking_at_each_nanosecond) {
       };
       idle_ns += std::none_of(made.works.begin(), made.works.end(), runs) ? 1 : 0;
     }
-    HOLDS(contains(to_json(Intervals(made.index).statistics(from_ns, to_ns)),
+    HOLDS(contains(to_json(Intervals(made.index).statistics(from_ns, to_ns, SIZE_MAX)),
                    "\"idle\":" + std::to_string(idle_ns) + ","));
   });
 }
@@ -170,8 +203,8 @@ TEST(TimelineIndex, an_interval_from_slices_is_the_same_as_from_its_events) {
     const Intervals plain(index), sliced(index, any_between(1, 3));
     for (int i = 0; i < 10; ++i) {
       const int64_t from_ns = any_time() - 500, to_ns = from_ns + any_between(1, 3000);
-      HOLDS(to_json(sliced.statistics(from_ns, to_ns)) ==
-            to_json(plain.statistics(from_ns, to_ns)));
+      HOLDS(to_json(sliced.statistics(from_ns, to_ns, SIZE_MAX)) ==
+            to_json(plain.statistics(from_ns, to_ns, SIZE_MAX)));
     }
   });
 }

@@ -15,6 +15,9 @@ export const PINK = light("#cc79a7");
 export const GREY = light("#98a2b3");
 const HUES = [BLUE, ORANGE, GREEN, PINK, GREY, light("#56b4e9"), dark("#d55e00"), light("#cfc22b")];
 
+/** For the parts of one chart, beside grey for the rest. */
+export const SERIES = HUES.filter((each) => each !== GREY);
+
 function tinted({ fill }: Swatch): Swatch {
   const lighter = (pair: string) => Math.round(0.6 * parseInt(pair, 16) + 102).toString(16);
   return light(fill.replace(/\w\w/g, lighter));

@@ -100,10 +100,13 @@ export function heading(key: string): string {
   return words.charAt(0).toUpperCase() + words.slice(1);
 }
 
-/** Without a C++ name's result type, namespaces and parameters, which say the least. */
+/** Without a C++ name's result type, namespaces and parameters, which say the least. A file and line stay. */
 export function shortName(name: string): string {
+  const [place = ""] = / \([^()]*:\d+\)$/.exec(name.slice(-300)) ?? [];
+  if (place) return shortName(name.slice(0, -place.length)) + place;
   const bare = name.slice(0, 300).replaceAll("(anonymous namespace)::", "");
-  if (!bare.startsWith("void ")) return bare.replace(/^(\w+::)*(\w+)\(.*\)$/s, "$2");
+  if (!bare.startsWith("void "))
+    return bare.replace(/^(\w+::)*(?!operator)(\w+)\((?!.*\)::).*\)$/s, "$2");
   return bare
     .slice(5)
     .replace(/\b\w+::/g, "")
@@ -129,14 +132,20 @@ export function hasPart(name: string, part: string): boolean {
   return lower.includes(part) || (lower.includes("::") && bare().includes(part));
 }
 
-/** The labels of kernels. Those that would read alike, as overloads do, have their whole names. */
-export function withLabels(kernels: Row[]): Row[] {
+/** Short names. Those that would read alike, as overloads do, are whole. */
+export function labelsFor(rows: Row[]): (row: Row) => string {
   const labelOf = (row: Row) => textOf(row.label) || shortName(textOf(row.name));
-  const counts = new Map<string, number>();
-  for (const label of kernels.map(labelOf)) counts.set(label, (counts.get(label) ?? 0) + 1);
-  return kernels.map((row) =>
-    counts.get(labelOf(row)) === 1
-      ? row
-      : { ...row, label: textOf(row.name).replace(/^void /, "") },
-  );
+  const names = new Map<string, unknown>();
+  const shared = new Set<string>();
+  for (const row of rows) {
+    const label = labelOf(row);
+    if ((names.get(label) ?? row.name) !== row.name) shared.add(label);
+    names.set(label, row.name);
+  }
+  return (row) =>
+    shared.has(labelOf(row)) ? textOf(row.name).replace(/^void /, "") : labelOf(row);
 }
+
+/** A frame's function. One that holds a lambda keeps the parameters that tell it from others. */
+export const withoutParameters = (name: string) =>
+  name.includes("lambda") ? name : name.replace(/(?<=[\w>])(?<!operator)\(.*/s, "");

@@ -124,18 +124,25 @@ export async function pointIn(page: Page, label: string | RegExp, share: number)
 }
 
 /** The columns of pixels in that row that have a colour, as greys do not. */
-export async function colouredIn(page: Page, label: string | RegExp): Promise<number[]> {
+export async function colouredIn(
+  page: Page,
+  label: string | RegExp,
+  least = 20,
+): Promise<number[]> {
   const [, y] = await pointIn(page, label, 0);
   return page
     .locator("canvas")
     .first()
-    .evaluate((canvas: HTMLCanvasElement, top) => {
-      const line = Math.round(top - canvas.getBoundingClientRect().top);
-      const data = canvas.getContext("2d")?.getImageData(0, line, canvas.width, 1).data ?? [];
-      const spread = (x: number) => {
-        const [red, green, blue] = data.slice(4 * x, 4 * x + 3);
-        return Math.max(red, green, blue) - Math.min(red, green, blue);
-      };
-      return Array.from({ length: canvas.width }, (_, x) => x).filter((x) => spread(x) > 20);
-    }, y);
+    .evaluate(
+      (canvas: HTMLCanvasElement, [top, bound]) => {
+        const line = Math.round(top - canvas.getBoundingClientRect().top);
+        const data = canvas.getContext("2d")?.getImageData(0, line, canvas.width, 1).data ?? [];
+        const spread = (x: number) => {
+          const [red, green, blue] = data.slice(4 * x, 4 * x + 3);
+          return Math.max(red, green, blue) - Math.min(red, green, blue);
+        };
+        return Array.from({ length: canvas.width }, (_, x) => x).filter((x) => spread(x) > bound);
+      },
+      [y, least],
+    );
 }

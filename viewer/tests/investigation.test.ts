@@ -12,6 +12,7 @@ const region = (page: Page, name: string) => page.getByRole("region", { name, ex
 const textIn = (page: Page, name: string) => region(page, name).textContent();
 const shared = (name: string) => join(h.ROOT, "..", "shared", "traces", `${name}.json.gz`);
 const RESNET = shared("resnet50-2021");
+const FLAX = join(h.ROOT, "..", "shared", "jobs", "traces", "flax.igt");
 const MODEL = h.stored("ops-gpt2.igt");
 
 beforeAll(() => {
@@ -51,7 +52,7 @@ describe.each(h.WAYS)("%s", (way) => {
   });
 
   test("a model's time by module, operator and shape, and who holds its memory", async () => {
-    const { modules, operators, tensor_peaks } = igt.report(MODEL);
+    const { modules, operators, tensor_peaks, tensor_history } = igt.report(MODEL);
     const page = await igt.open(await igt.show(way, MODEL));
     await button(page, "Model").click();
     await page.locator(".flame").getByRole("button", { name: /^h: / }).click();
@@ -69,11 +70,85 @@ describe.each(h.WAYS)("%s", (way) => {
       .toContain(operators[0].shapes[0].inputs);
     await region(page, "Its kernels").locator("tbody button").first().click();
     await page.getByRole("heading", { name: operators[0].work[0].name }).waitFor();
+    expect((await rows("Launched from"))[0]).toMatch(/train\.py:1[23]/);
 
     await button(page, "Memory").click();
     const [holder] = tensor_peaks[0].lines;
     expect((await rows("Peak by line"))[0]).toMatch(bytes(holder.bytes));
     expect((await rows("Peak by line"))[0]).toContain(holder.name);
+    const chart = region(page, "Tensors over time");
+    const legend = () => chart.locator(".legend li").allTextContents();
+    expect(await legend()).toContain(` ${holder.name} ${bytes(holder.bytes)}`);
+    await button(page, "Modules").click();
+    await chart.locator(".legend").getByText("transformer.h.*.mlp").first().waitFor();
+    await chart.getByLabel("Moment").press("End");
+    await button(page, "Show it in the timeline").click();
+    const [from, to] = h.inUrl(page, "mark") ?? [];
+    expect((from + to) / 2).toBe(tensor_history[0].start_ns.at(-1));
+  });
+
+  test.skipIf(!existsSync(FLAX))("an NVIDIA graph's launch leads to all its kernels", async () => {
+    const { events } = igt.report("--events", FLAX);
+    const isWork = (each) => ["kernel", "copy", "memset"].includes(each.kind);
+    const calls = events.filter((each) => each.name?.includes("GraphLaunch"));
+    const workOf = ({ correlation }) =>
+      events.filter((each) => isWork(each) && each.correlation === correlation);
+    const call = calls.find((each) => workOf(each).length > 64);
+    const own = workOf(call);
+    const span = Math.max(...own.map((each) => each.start_ns + each.duration_ns)) - own[0].start_ns;
+    const page = await igt.open(
+      `${await igt.show(way, FLAX)}#page=timeline&search=GraphLaunch&view=${call.start_ns - 1}_${call.start_ns + span}`,
+    );
+    await button(page, "Next match").click();
+    await page
+      .getByText(`It launched ${own.length} kernels and copies, over ${duration(span)}.`)
+      .waitFor();
+    await page.locator(".linked button").first().click();
+    await region(page, "Event").getByRole("heading", { name: own[0].name, exact: true }).waitFor();
+    await page.keyboard.press("l");
+    await region(page, "Event").getByRole("heading", { name: call.name }).waitFor();
+  });
+
+  test.skipIf(!existsSync(RESNET))(
+    "a collective leads to the rank that it waited for",
+    async () => {
+      const url = await igt.show(way, shared("two-ranks-0"), shared("two-ranks-1"));
+      const page = await igt.open(`${url}#page=timeline&search=ncclKernel`);
+      // The first has no partner in these two of 128 ranks.
+      await button(page, "Next match").click();
+      await region(page, "Event").getByRole("heading", { name: "SendRecv" }).waitFor();
+      expect(await region(page, "Collective").count()).toBe(0);
+      await button(page, "Next match").click();
+      await page.getByText("Rank 0 waits 4.859 ms for rank 1, the last to arrive.").waitFor();
+      await region(page, "Collective").locator("tbody button").last().click();
+      await page.getByText("Rank 1 is the last to arrive, 4.859 ms after the first.").waitFor();
+      await page.getByLabel("Search").fill("waits for rank");
+      await page.getByText("5 matches").waitFor();
+    },
+  );
+
+  test("a memory error is on the timeline, with its stacks", async () => {
+    const faults = ["--fault=overrun", "--fault=double-free"];
+    const demo = ["gaussian_demo", "--backend=opencl", "--size=64", ...faults];
+    igt.run("mem", "--error-exitcode=0", "-o", "mem.igt", "-o", "mem.html", ...demo);
+    const { errors } = igt.report("mem.igt");
+    const page = await igt.open(
+      way === "served" ? await igt.show(way, "mem.igt") : igt.fileUrl("mem.html"),
+    );
+    await button(page, "Show it in the timeline").last().click();
+    await page.locator(".panels").getByText(errors[1].message).waitFor();
+    await h.settled(page);
+    expect((await h.colouredIn(page, "Memory errors")).length).toBeGreaterThan(50);
+    await page.getByLabel("Search").fill(errors[0].kernel);
+    await button(page, "Next match").click();
+    await page.locator(".panels").getByText(`kernels.cl:${errors[0].line}`).first().waitFor();
+    await h.eventually(async () => h.inUrl(page, "selected")?.[2]).toBe(errors[0].time_ns);
+  });
+
+  test.skipIf(!existsSync(RESNET))("a kernel in PyTorch's trace has its occupancy", async () => {
+    const page = await igt.open(`${await igt.show(way, RESNET)}#page=kernel`);
+    expect(await textIn(page, "Launch shape")).toContain("Shared3.25 KiB");
+    await page.getByText("theoretical: 31.3% as launched, limited by registers").waitFor();
   });
 
   test("a link lights only its own events, and a search counts them off", async () => {
@@ -144,7 +219,12 @@ test("two runs are told apart by their folders, swap sides, and mark the same it
   const row = await lower.locator(".label", { hasText: "Iterations" }).boundingBox();
   const canvas = await lower.locator("canvas").boundingBox();
   if (!row || !canvas) throw new Error("the baseline has no iterations");
-  await page.mouse.click(canvas.x + 0.85 * canvas.width, row.y + 11);
+  // How long the runs took to start and end decides where their iterations lie.
+  const isOverOne = async () => /Iteration [5-9]/.test((await h.textsOf(page, ".tooltip")).join());
+  for (let x = canvas.x + canvas.width - 2; x > canvas.x && !(await isOverOne()); x -= 3)
+    await page.mouse.move(x, row.y + 11);
+  await page.mouse.down();
+  await page.mouse.up();
   const numbers = async () =>
     (await h.textsOf(page, ".panel h2")).map((text) => /Iteration (\d+)/.exec(text)?.[1]);
   await h.eventually(async () => Number((await numbers())[1])).toBeGreaterThan(3);
@@ -172,19 +252,4 @@ test.skipIf(!existsSync(RESNET))("a job's GPUs come first, each with its rank", 
   expect(
     groups.slice(0, 3).map((text) => text.replace(/, (?!process).*|(?<=process).*/, "")),
   ).toEqual(["Rank 0", "Rank 1", "Rank 0, process"]);
-});
-
-test.skipIf(!existsSync(RESNET))("a graph's launch says how much it ran", async () => {
-  const trace = shared("vllm-graph");
-  const { events } = igt.report("--events", trace);
-  const call = events.find((each) => each.name.includes("GraphLaunch"));
-  const own = events.filter((each) => each.kind !== "api" && each.correlation === call.correlation);
-  const span = Math.max(...own.map((each) => each.start_ns + each.duration_ns)) - own[0].start_ns;
-  const page = await igt.open(
-    `${await igt.show("served", trace)}#page=timeline&search=GraphLaunch`,
-  );
-  await button(page, "Next match").click();
-  await page
-    .getByText(`It launched ${own.length} kernels and copies, over ${duration(span)}.`)
-    .waitFor();
 });

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { intervalStatistics } from "../src/data/interval";
 import { bundled, ItemList, single } from "../src/data/items";
 import { sumOf } from "../src/data/json";
-import { field, heading, instant, shortName } from "../src/format";
+import { field, heading, instant, labelsFor, shortName, withoutParameters } from "../src/format";
 import { boxesOf, flameTree, matchesIn } from "../src/stacks/tree";
 import { hashOf, parseState } from "../src/state";
 import { lengthOf, revealing, zoomed } from "../src/timeline/viewport";
@@ -130,4 +130,17 @@ test("values read as their keys say", () => {
   expect(instant(1_500_000, 100_000)).toBe("1.5 ms");
   expect(shortName("void at::native::fill<at::Half>(int)")).toBe("fill<Half>(int)");
   expect(shortName("aten::add")).toBe("aten::add");
+});
+
+test("overloads and lambdas are told apart, and keep their file and line", () => {
+  expect(shortName("app::scale(float*, int) (app.cpp:12)")).toBe("scale (app.cpp:12)");
+  const lambda = "step(int)::{lambda(float)#2}::operator()(float) const";
+  expect(shortName(`${lambda} (app.cpp:30)`)).toBe(`${lambda} (app.cpp:30)`);
+  expect(shortName("operator() (app.cpp:30)")).toBe("operator() (app.cpp:30)");
+  expect(withoutParameters(lambda)).toContain("{lambda(float)#2}");
+  expect(withoutParameters("app::scale<2>(float*, int)")).toBe("app::scale<2>");
+  const rows = ["scale(float*)", "scale(double*)", "blur(int)", "blur(int)"].map((name) => ({
+    name,
+  }));
+  expect(rows.map(labelsFor(rows))).toEqual(["scale(float*)", "scale(double*)", "blur", "blur"]);
 });

@@ -56,6 +56,20 @@ describe.each(h.WAYS)("%s", (way) => {
     await page.getByText("10 ns shown").waitFor();
   });
 
+  test("a search lights a merged bar whose longest event is no match", async () => {
+    const events = Array.from({ length: 4000 }, (_, i) =>
+      kernel(i === 1000 ? "needle" : "hay", 4 * i, i === 1000 ? 1 : 3),
+    );
+    const page = await timelineOf(way, save(events));
+    await page.getByLabel("Search").fill("needle");
+    await page.getByText("1 match").waitFor();
+    await h.settled(page);
+    const lit = await h.colouredIn(page, "Stream 1", 80);
+    const width = await page.locator("canvas").evaluate((canvas) => canvas.clientWidth);
+    expect([lit.length > 0, lit.length < 8]).toEqual([true, true]);
+    expect(lit[0] / width).toBeCloseTo(0.26, 1);
+  });
+
   test("names stay text, and are whole on hover", async () => {
     const page = await timelineOf(way, save([kernel(HOSTILE, 0, 50), kernel(LONG, 50, 50)]));
     for (const [share, name] of [

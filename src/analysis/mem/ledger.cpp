@@ -52,7 +52,7 @@ MemoryLedger::Account& MemoryLedger::change(const Block& block, int sign) {
     holdings.peak_ns = time_ns_;
     ++holdings.peak;
   }
-  if (on_change) on_change(block.place.device, time_ns_, holdings.bytes);
+  if (on_change) on_change({block.place, block.site, time_ns_, sign * block.bytes, holdings.bytes});
   return account;
 }
 

@@ -52,8 +52,13 @@ class MemoryLedger {
   // What the process never freed.
   std::vector<Held> left(ProcessId process) const;
 
-  // Is told what a device holds after each change.
-  std::function<void(DeviceId device, int64_t time_ns, int64_t held_bytes)> on_change;
+  struct Change {
+    Place place;
+    uint32_t site;
+    int64_t time_ns, bytes;
+    int64_t held_bytes;  // at the place, afterwards
+  };
+  std::function<void(const Change&)> on_change;
 
  private:
   struct Amount {

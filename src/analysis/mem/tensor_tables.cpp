@@ -4,12 +4,13 @@
 #include "analysis/mem/tensor_totals.h"
 #include "analysis/stacks/stack_report.h"
 #include "analysis/summary/summary_tables.h"
+#include "base/strings.h"
 #include "base/units.h"
 
 namespace igt {
 namespace {
 
-constexpr size_t kTensorHoldersInData = 100, kTensorHoldersNamed = 3;
+constexpr size_t kTensorHoldersInData = 100, kTensorHoldersNamed = 3, kTensorHoldersCharted = 7;
 
 std::string line_text(const TensorHolder& holder) {
   return holder.line.name.empty() ? "(no Python line)" : holder.line.shown();
@@ -54,6 +55,64 @@ Object snapshot_fields(const TensorSnapshot& snapshot) {
           {"reserved_bytes", snapshot.reserved_bytes},
           {"lines", list(line_text)},
           {"modules", list(module_text)}};
+}
+
+// "model.layers.*.mlp", since one layer of many holds too little to be seen.
+std::string layer_text(const TensorHolder& holder) {
+  std::vector<std::string> parts = split(module_text(holder), '.');
+  for (std::string& part : parts) {
+    if (part.find_first_not_of("0123456789") == std::string::npos) part = "*";
+  }
+  return join(parts, ".");
+}
+
+// The holders that reach the most, each with what it held at every moment.
+Array series_of(const TensorPeak& peak, std::string (*name_of)(const TensorHolder&)) {
+  std::map<std::string, std::vector<int64_t>> by_name;
+  std::map<uint32_t, std::vector<int64_t>*> by_site;
+  for (const auto& [site, holder] : peak.sites)
+    by_site[site] = &by_name.try_emplace(name_of(holder), peak.history.size()).first->second;
+  for (size_t i = 0; i < peak.history.size(); ++i) {
+    for (const auto& [site, bytes] : peak.history[i].by_site) add_to((*by_site[site])[i], bytes);
+  }
+  std::vector<std::pair<int64_t, Entry<decltype(by_name)>>> ranked;
+  for (const auto& each : by_name)
+    ranked.emplace_back(*std::max_element(each.second.begin(), each.second.end()), &each);
+  std::stable_sort(ranked.begin(), ranked.end(),
+                   [](const auto& a, const auto& b) { return a.first > b.first; });
+  ranked.resize(std::min(ranked.size(), kTensorHoldersCharted));
+  Array series;
+  for (const auto& [most, each] : ranked) {
+    series.emplace_back(
+        Object{{"name", each->first}, {"bytes", Array(each->second.begin(), each->second.end())}});
+  }
+  return series;
+}
+
+// A row is long, and stays on one line.
+Table history_table(const std::vector<TensorPeak>& peaks) {
+  using Row = const TensorPeak*;
+  const auto each_moment = [](int64_t MemoryHistory::Moment::* member) {
+    return [member](Row peak) {
+      Array values;
+      for (const auto& moment : peak->history) values.emplace_back(moment.*member);
+      return values;
+    };
+  };
+  const auto in_json = [](const char* key) { return Column{key, "", Style::kText, false, true}; };
+  std::vector<Row> rows;
+  for (const TensorPeak& each : peaks) {
+    if (!each.history.empty()) rows.push_back(&each);
+  }
+  return make_table<Row>(
+      "tensor_history", "",
+      {{in_json("name"), [](Row peak) { return peak->device; }},
+       {in_json("pid"), [](Row peak) { return peak->pid; }},
+       {in_json("start_ns"), each_moment(&MemoryHistory::Moment::time_ns)},
+       {in_json("bytes"), each_moment(&MemoryHistory::Moment::bytes)},
+       {in_json("lines"), [](Row peak) { return series_of(*peak, line_text); }},
+       {in_json("modules"), [](Row peak) { return series_of(*peak, layer_text); }}},
+      std::move(rows));
 }
 
 Value stack_fields(const TensorHolder& holder) {
@@ -151,6 +210,7 @@ void add_tensor_tables(Report& report, const ReportInput& input) {
   Array peaks;
   for (const TensorSnapshot& each : stats->peaks) peaks.emplace_back(snapshot_fields(each));
   report.fields.emplace_back("tensor_peaks", std::move(peaks));
+  report.tables.push_back(history_table(stats->peaks));
   const auto highest =
       std::max_element(stats->peaks.begin(), stats->peaks.end(),
                        [](const auto& a, const auto& b) { return a.bytes < b.bytes; });

@@ -8,15 +8,26 @@ namespace {
 
 // Listing who holds what takes a while, and a program may retry many times.
 constexpr int64_t kRefusalsDescribed = 1000;
-constexpr size_t kGrowthsKept = 20;
+constexpr size_t kGrowthsKept = 20, kMostHistories = 16;
 
 }  // namespace
 
 void TensorStats::merge(const TensorStats& other) {
-  peaks.insert(peaks.end(), other.peaks.begin(), other.peaks.end());
+  for (const TensorPeak& each : other.peaks) {
+    const TensorSnapshot& snapshot = each;
+    peaks.push_back(peaks.size() < kMostHistories ? each : TensorPeak{snapshot, {}, {}});
+  }
   growth.insert(growth.end(), other.growth.begin(), other.growth.end());
   if (!refusal) refusal = other.refusal;
   add_to(refusals, other.refusals);
+}
+
+TensorTotals::TensorTotals(const Catalog& catalog, const SummaryOptions& /*options*/)
+    : catalog_(catalog) {
+  ledger_.on_change = [this](const MemoryLedger::Change& change) {
+    if (histories_.size() < kMostHistories || histories_.count(change.place) != 0)
+      histories_[change.place].add(change);
+  };
 }
 
 void TensorTotals::add(const Rows& rows) {
@@ -75,6 +86,19 @@ TensorSnapshot TensorTotals::snapshot(const MemoryLedger::Usage& usage, int64_t 
   return made;
 }
 
+TensorPeak TensorTotals::peak_of(const MemoryLedger::Usage& usage, NameCopies& names) const {
+  TensorPeak peak{snapshot(usage, levels_.at(usage.place).reserved_at_peak, names), {}, {}};
+  const auto history = histories_.find(usage.place);
+  if (history != histories_.end()) peak.history = history->second.moments();
+  for (MemoryHistory::Moment& moment : peak.history) {
+    moment.time_ns = std::max<int64_t>(moment.time_ns - catalog_.origin_ns(), 0);
+    for (const auto& [site, bytes] : moment.by_site) {
+      if (peak.sites.count(site) == 0) peak.sites[site] = holder(site, 0, 0, names);
+    }
+  }
+  return peak;
+}
+
 void TensorTotals::add_to(Summary& summary, NameCopies& names, bool /*is_repeat*/) const {
   if (levels_.empty() && !refusal_) return;
   TensorStats& stats = summary.results.of<TensorStats>();
@@ -85,7 +109,7 @@ void TensorTotals::add_to(Summary& summary, NameCopies& names, bool /*is_repeat*
     return made;
   };
   for (const MemoryLedger::Usage& peak : ledger_.peaks())
-    stats.peaks.push_back(snapshot(peak, levels_.at(peak.place).reserved_at_peak, names));
+    stats.peaks.push_back(peak_of(peak, names));
   for (const GrowthWatch::Growth& each : growth_.result()) {
     if (stats.growth.size() == kGrowthsKept) break;
     stats.growth.push_back(

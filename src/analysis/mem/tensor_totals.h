@@ -3,6 +3,7 @@
 
 #include "analysis/analysis.h"
 #include "analysis/mem/growth.h"
+#include "analysis/mem/memory_history.h"
 
 namespace igt {
 
@@ -21,6 +22,11 @@ struct TensorSnapshot {
   std::vector<TensorHolder> holders;
 };
 
+struct TensorPeak : TensorSnapshot {
+  std::vector<MemoryHistory::Moment> history;  // with times from the start of the run
+  std::map<uint32_t, TensorHolder> sites;      // those in the history, without amounts
+};
+
 struct TensorGrowth {
   TensorHolder holder;  // its count is of all its allocations
   int64_t bytes_per_allocation = 0;
@@ -33,7 +39,7 @@ struct TensorRefusal {
 };
 
 struct TensorStats {
-  std::vector<TensorSnapshot> peaks;
+  std::vector<TensorPeak> peaks;
   std::vector<TensorGrowth> growth;
   std::optional<TensorRefusal> refusal;  // the last
   int64_t refusals = 0;
@@ -43,7 +49,9 @@ struct TensorStats {
 
 class TensorTotals final : public Totals {
  public:
-  TensorTotals(const Catalog& catalog, const SummaryOptions& /*options*/) : catalog_(catalog) {}
+  TensorTotals(const Catalog& catalog, const SummaryOptions& /*options*/);
+  TensorTotals(const TensorTotals&) = delete;
+  TensorTotals& operator=(const TensorTotals&) = delete;
 
   void add(const Rows& rows) override;
   void add_to(Summary& summary, NameCopies& names, bool is_repeat) const override;
@@ -57,6 +65,7 @@ class TensorTotals final : public Totals {
   TensorHolder holder(uint32_t site, int64_t bytes, int64_t count, NameCopies& names) const;
   TensorSnapshot snapshot(const MemoryLedger::Usage& usage, int64_t reserved_bytes,
                           NameCopies& names) const;
+  TensorPeak peak_of(const MemoryLedger::Usage& usage, NameCopies& names) const;
 
   const Catalog& catalog_;
   MemoryLedger ledger_{MemoryLedger::Sums::kByProcess, 1 << 22};
@@ -64,6 +73,7 @@ class TensorTotals final : public Totals {
   std::unordered_map<uint64_t, uint32_t> site_numbers_;
   std::vector<std::pair<FrameId, FrameId>> sites_{{0, 0}};  // a stack and an operation
   std::map<MemoryLedger::Place, Level> levels_;
+  std::map<MemoryLedger::Place, MemoryHistory> histories_;
   std::optional<std::pair<MemoryEvent, MemoryLedger::Usage>> refusal_;
   int64_t refusals_ = 0;
   std::optional<ProcessId> starved_;  // it has had no tensor since the last refusal

@@ -158,7 +158,8 @@ std::vector<std::string> rank_warnings(const Summary& summary) {
   if (const auto missing = missing_ranks(summary); !missing.empty()) {
     warnings.push_back(
         subject_of(missing) + " missing. " +
-        (!summary.facts[fact::kRank] && summary.files == 1 && !summary.facts[fact::kFromReport]
+        (!summary.facts[fact::kRank] && summary.files == 1 &&
+                 summary.facts[fact::kSource].empty() && !summary.facts[fact::kFromReport]
              ? "A rank is recorded only if it uses a GPU on igt's own host. To get them all, put "
                "'igt prof' after the launcher"
              : "Give the files of all ranks to get the whole job"));

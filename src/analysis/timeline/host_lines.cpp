@@ -19,7 +19,8 @@ uint32_t LineFinder::line_of(FrameId stack) {
   const Frame* innermost = catalog_.find_frame(stack);
   if (innermost == nullptr && stack != 0) return line_of(0);
   const Frame* own = own_frame_in(catalog_, stack);
-  HostLine line{stack_place_of(catalog_, own != nullptr ? own : innermost).shown(), own != nullptr};
+  ExtraName line{stack_place_of(catalog_, own != nullptr ? own : innermost).shown(),
+                 own != nullptr};
   const auto [place, is_new] = by_name_.try_emplace({line.name, line.is_own}, lines_.size());
   if (is_new) lines_.push_back(std::move(line));
   return by_stack_[stack] = place->second;

@@ -75,35 +75,60 @@ struct Gaps {
   }
 };
 
-struct NameTotals {
-  uint64_t kind_and_name;
-  uint32_t lane;  // one of their kind
-  int64_t count, total_ns, min_ns, max_ns;
-};
-
 class TotalsByName {
  public:
   void add(const NameTotals& more) {
     const auto [place, is_new] = places_.try_emplace(more.kind_and_name, all_.size());
-    if (is_new) return all_.push_back(more);
-    NameTotals& own = all_[place->second];
-    own.lane = std::min(own.lane, more.lane);
-    own.count += more.count;
-    add_to(own.total_ns, more.total_ns);
-    own.min_ns = std::min(own.min_ns, more.min_ns);
-    own.max_ns = std::max(own.max_ns, more.max_ns);
+    is_new ? all_.push_back(more) : all_[place->second].merge(more);
   }
 
   std::vector<NameTotals> sorted() {
     std::sort(all_.begin(), all_.end(),
               [](const auto& a, const auto& b) { return a.kind_and_name < b.kind_and_name; });
-    return all_;
+    return std::move(all_);
   }
 
  private:
   std::unordered_map<uint64_t, size_t> places_;
   std::vector<NameTotals> all_;
 };
+
+void put_longest_first(std::vector<NameTotals>& names) {
+  std::stable_sort(names.begin(), names.end(),
+                   [](const auto& a, const auto& b) { return a.total_ns > b.total_ns; });
+}
+
+Array name_fields(const std::vector<NameTotals>& names) {
+  Array fields;
+  for (const NameTotals& each : names) {
+    fields.emplace_back(Object{{"name", each.name()},
+                               {"lane", each.lane},
+                               {"count", each.count},
+                               {"total", each.total_ns},
+                               {"min", each.min_ns},
+                               {"max", each.max_ns}});
+  }
+  return fields;
+}
+
+// Each sum has the name of one of its parts, which tells its category.
+std::vector<NameTotals> cut_rest(const TimelineIndex& index, std::vector<NameTotals>& names,
+                                 size_t most) {
+  if (names.size() <= most) return {};
+  put_longest_first(names);
+  TotalsByName sums;
+  std::map<std::pair<uint64_t, Category>, uint64_t> firsts;
+  for (size_t i = most; i < names.size(); ++i) {
+    NameTotals& each = names[i];
+    const Category category =
+        each.name() < index.names.size() ? index.names[each.name()].category : Category::kOther;
+    each.kind_and_name =
+        firsts.try_emplace({each.kind_and_name >> 32, category}, each.kind_and_name).first->second;
+    sums.add(each);
+  }
+  names.resize(most);
+  return sums.sorted();
+}
 
 Array calls_at_edges(const TimelineIndex& index, int64_t from_ns, int64_t to_ns) {
   Array calls;
@@ -142,6 +167,14 @@ std::vector<int64_t> cuts_of(const TimelineIndex& index, int64_t events_in_slice
 }
 
 }  // namespace
+
+void NameTotals::merge(const NameTotals& more) {
+  lane = std::min(lane, more.lane);
+  count += more.count;
+  add_to(total_ns, more.total_ns);
+  min_ns = std::min(min_ns, more.min_ns);
+  max_ns = std::max(max_ns, more.max_ns);
+}
 
 class Intervals::Totals {
  public:
@@ -191,7 +224,7 @@ class Intervals::Totals {
 
   // `recorded` is the part of its stretch that the trace covers.
   Object fields(const TimelineIndex& index, const Window& recorded) const {
-    Array devices, gaps, names, host;
+    Array devices, gaps, host;
     std::vector<IdleGap> longest;
     for (const Gaps& inner : devices_) {
       Gaps whole{inner.device, 0, Datum(), std::max(recorded.from_ns, inner.inherited_ns)};
@@ -207,18 +240,12 @@ class Intervals::Totals {
                                {"device", gap.device},
                                {"next", gap.next}});
     }
-    for (const NameTotals& each : names_) {
-      names.emplace_back(Object{{"name", static_cast<uint32_t>(each.kind_and_name)},
-                                {"lane", each.lane},
-                                {"count", each.count},
-                                {"total", each.total_ns},
-                                {"min", each.min_ns},
-                                {"max", each.max_ns}});
-    }
     for (const auto& [line, time_ns] : host_ns_)
       host.emplace_back(Object{{"name", line.second}, {"lane", line.first}, {"time", time_ns}});
-    return {{"devices", devices}, {"gaps", gaps}, {"names", std::move(names)}, {"host", host}};
+    return {{"devices", devices}, {"gaps", gaps}, {"host", host}};
   }
+
+  std::vector<NameTotals>& names() { return names_; }
 
   template <class Self>
   static auto stored_fields(Self& self) {
@@ -283,7 +310,7 @@ Intervals::~Intervals() = default;
 
 void Intervals::store(Storing& store) const { store(cuts_ns_, levels_); }
 
-Value Intervals::statistics(int64_t from_ns, int64_t to_ns) const {
+Intervals::Totals Intervals::totals(int64_t from_ns, int64_t to_ns) const {
   const auto cuts_before = [&](int64_t time_ns) -> size_t {
     return std::lower_bound(cuts_ns_.begin(), cuts_ns_.end(), time_ns) - cuts_ns_.begin();
   };
@@ -300,12 +327,25 @@ Value Intervals::statistics(int64_t from_ns, int64_t to_ns) const {
   }
   std::optional<Totals> tail;
   if (is_cut) parts.push_back(&tail.emplace(index_, Window{cuts_ns_[end - 1], to_ns}));
+  return {index_, parts};
+}
 
+std::vector<NameTotals> Intervals::names(int64_t from_ns, int64_t to_ns) const {
+  std::vector<NameTotals> all = std::move(totals(from_ns, to_ns).names());
+  put_longest_first(all);
+  return all;
+}
+
+Value Intervals::statistics(int64_t from_ns, int64_t to_ns, size_t most_names) const {
   // Nothing is known of the time before the trace's first event, or after its last.
   LodNode all;
   for (const TimelineLane& lane : index_.lanes) all.merge(lane.entries.all());
   const Window recorded{std::max(from_ns, all.start_ns), std::min(to_ns, all.end_ns)};
-  Object fields = Totals(index_, parts).fields(index_, recorded);
+  Totals whole = totals(from_ns, to_ns);
+  Object fields = whole.fields(index_, recorded);
+  fields.emplace_back("name_count", whole.names().size());
+  fields.emplace_back("rest", name_fields(cut_rest(index_, whole.names(), most_names)));
+  fields.emplace_back("names", name_fields(whole.names()));
   fields.emplace_back("calls_at_edges", calls_at_edges(index_, from_ns, to_ns));
   return fields;
 }

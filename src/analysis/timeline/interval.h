@@ -4,6 +4,15 @@
 
 namespace igt {
 
+struct NameTotals {
+  uint64_t kind_and_name;
+  uint32_t lane;  // one of their kind
+  int64_t count, total_ns, min_ns, max_ns;
+
+  uint32_t name() const { return static_cast<uint32_t>(kind_and_name); }
+  void merge(const NameTotals& more);
+};
+
 // The totals by name of what starts in a stretch of time, each device's busy time and longest idle
 // gaps in it, and the host's time by line. viewer/src/data/interval.ts does the same for a page
 // that has no server.
@@ -18,10 +27,15 @@ class Intervals {
 
   void store(Storing& store) const;
 
-  Value statistics(int64_t from_ns, int64_t to_ns) const;
+  // Past the `most_names` that take longest, names are added up by their kind and category.
+  Value statistics(int64_t from_ns, int64_t to_ns, size_t most_names) const;
+  // Those that take longest come first.
+  std::vector<NameTotals> names(int64_t from_ns, int64_t to_ns) const;
 
  private:
   class Totals;
+
+  Totals totals(int64_t from_ns, int64_t to_ns) const;
 
   const TimelineIndex& index_;
   std::vector<int64_t> cuts_ns_;             // a slice lies between two

@@ -70,6 +70,7 @@ std::map<std::string, LaunchSeries> launch_series(const TimelineIndex& index,
     if (kernel.all.count == 0) continue;
     LaunchSeries& own = series[name] = {{},
                                         std::move(kernel.histogram),
+                                        index.kernels[kernel.all.top.name].value_or(KernelFacts()),
                                         std::llround(kernel.all.lowest),
                                         kernel.all.top.duration_ns};
     own.trend = std::move(kernel.bins);
@@ -81,10 +82,10 @@ std::map<std::string, LaunchSeries> launch_series(const TimelineIndex& index,
   return series;
 }
 
-Value occupancy_curve(const WorkStats& kernel) {
-  BlockNeeds needs = launch_facts_of(kernel.slowest).needs();
+Value occupancy_curve(const KernelFacts& kernel) {
+  BlockNeeds needs = kernel.needs;
   const auto own = occupancy_of(kernel.limits, needs);
-  if (!own || (kernel.slowest.flags & Work::kHasRegisters) == 0) return {};
+  if (!own) return {};
   Object curve{
       {"threads", needs.threads}, {"percent", own->percent}, {"limit", name_of(own->limit)}};
   Array points;

@@ -8,6 +8,7 @@ namespace igt {
 struct LaunchSeries {
   std::vector<LodNode> trend;      // by time
   std::vector<int64_t> histogram;  // in equal steps of the logarithm, from shortest to longest
+  KernelFacts facts;
   int64_t shortest_ns = INT64_MAX, longest_ns = 0;
 };
 
@@ -18,6 +19,6 @@ std::map<std::string, LaunchSeries> launch_series(const TimelineIndex& index,
 
 // The occupancy that its slowest launch would have with each size of block. Empty where the trace
 // lacks the device's limits or the kernel's needs.
-Value occupancy_curve(const WorkStats& kernel);
+Value occupancy_curve(const KernelFacts& kernel);
 
 }  // namespace igt

@@ -15,15 +15,20 @@ namespace {
 using Kind = TimelineRow::Kind;
 using Lanes = std::vector<uint32_t>;
 
-const char* word_of_lane(LaneKind kind) {
-  static const Words words{"api",  "api",    "running", "waiting",   "range",  "mark",
-                           "copy", "memset", "map",     "migration", "kernel", "curve"};
-  return word_in(words, static_cast<size_t>(kind));
-}
-
 std::string label_of(const LaneKey& key) {
-  static const Words words{nullptr,  nullptr,   "Host running", "Host waiting", "Ranges", "Marks",
-                           "Copies", "Memsets", "Maps",         "Migrations",   "Compute"};
+  static const Words words{nullptr,
+                           nullptr,
+                           "Host running",
+                           "Host waiting",
+                           "Ranges",
+                           "Marks",
+                           "Waiting for ranks",
+                           "Memory errors",
+                           "Copies",
+                           "Memsets",
+                           "Maps",
+                           "Migrations",
+                           "Compute"};
   const auto kind = static_cast<size_t>(key.kind);
   const char* title = key.is_call() ? traits_of(key.api).interfaces[kind].title : words[kind];
   const char* way = word_of(key.direction);
@@ -64,7 +69,9 @@ class Planner {
   std::vector<TimelineRow> plan() {
     Lanes all(index_.lanes.size());
     std::iota(all.begin(), all.end(), 0);
-    auto sides = grouped(all, [](const LaneKey& key) { return key.kind > LaneKind::kMark; });
+    auto errors = grouped(all, [](const LaneKey& key) { return key.kind == LaneKind::kError; });
+    add_by_kind(-1, errors[true], true);
+    auto sides = grouped(errors[false], &LaneKey::is_of_device);
     const auto add_devices = [&] {
       for (const auto& [id, lanes] : grouped(sides[true], &LaneKey::device)) add_device(id, lanes);
     };
@@ -119,9 +126,12 @@ class Planner {
                                                      : "process " + pid_of(id);
   }
 
-  // For a folded row, in which samples would cover everything else.
+  // For a folded row, in which samples and waits would cover everything else.
   Lanes events_in(const Lanes& lanes) const {
-    return grouped(lanes, [](const LaneKey& key) { return key.is_sample(); }).begin()->second;
+    const auto covers = [](const LaneKey& key) {
+      return key.is_sample() || key.kind == LaneKind::kCollective;
+    };
+    return grouped(lanes, covers).begin()->second;
   }
 
   void add_process(uint32_t id, const Lanes& lanes) {
@@ -141,7 +151,12 @@ class Planner {
     auto parts = grouped(lanes, [](const LaneKey& key) { return key.is_work(); });
     const std::set<uint32_t> ranks = ranks_in(parts[true]);
     const std::string owner = ranks.size() == 1 ? fmt::format("Rank {}, ", *ranks.begin()) : "";
-    const int row = add(owner + device_title(catalog_, id), -1, Kind::kGroup, parts[true]);
+    std::string title = device_title(catalog_, id);
+    if (!owner.empty()) title = title.substr(0, title.find(", rank "));  // as an imported one says
+    const int row = add(owner + title, -1, Kind::kGroup, parts[true]);
+    auto others =
+        grouped(parts[false], [](const LaneKey& key) { return key.kind == LaneKind::kCurve; });
+    add_by_kind(row, others[false], true);
     const bool is_shared = grouped(parts[true], &LaneKey::process).size() > 1;
     const auto context_of = [](const LaneKey& key) { return std::pair(key.process, key.context); };
     for (const auto& [context, own] : grouped(parts[true], context_of)) {
@@ -151,7 +166,7 @@ class Planner {
           add(label + (is_shared ? " of " + owner_of(context.first) : ""), row, Kind::kGroup, own),
           own);
     }
-    add_curves(row, parts[false]);
+    add_curves(row, others[true]);
   }
 
   void add_context(int row, const Lanes& lanes) {
@@ -198,7 +213,7 @@ Array levels_of(const TimelineIndex& index, const TimelineRow& row) {
   return each;
 }
 
-Object lane_fields(const TimelineIndex& index, const TimelineLane& lane) {
+Object lane_fields(const TimelineIndex& index, const Catalog& catalog, const TimelineLane& lane) {
   const LodNode& all = lane.entries.all();
   Object fields{{"kind", word_of_lane(lane.key.kind)},
                 {"device", lane.key.device},
@@ -208,6 +223,8 @@ Object lane_fields(const TimelineIndex& index, const TimelineLane& lane) {
                 {"start", all.start_ns},
                 {"end", all.end_ns}};
   if (lane.key.is_call() || lane.key.is_sample()) fields.emplace_back("thread", lane.key.id);
+  const Process* process = catalog.find_process(lane.key.process);
+  if (process != nullptr && process->ranks != 0) fields.emplace_back("rank", process->rank);
   if (lane.key.kind != LaneKind::kCurve) return fields;
   const CurveFacts& curve = index.curves[lane.key.id];
   fields.insert(fields.end(), {{"unit", curve.unit},
@@ -219,13 +236,33 @@ Object lane_fields(const TimelineIndex& index, const TimelineLane& lane) {
 
 }  // namespace
 
+const char* word_of_lane(LaneKind kind) {
+  static const Words words{"api",  "api",        "running", "waiting", "range",
+                           "mark", "collective", "error",   "copy",    "memset",
+                           "map",  "migration",  "kernel",  "curve"};
+  return word_in(words, static_cast<size_t>(kind));
+}
+
 std::vector<TimelineRow> lay_out(const TimelineIndex& index, const Catalog& catalog) {
   return Planner(index, catalog).plan();
 }
 
+Array names_value(const TimelineIndex& index, const Catalog& catalog,
+                  const std::vector<uint32_t>& ids) {
+  Array names;
+  for (const uint32_t id : ids) {
+    if (index.events_named(id) == 0) continue;
+    const Value category = id < kFirstExtraName ? word_for(index.names[id].category)
+                           : index.extra_names[id - kFirstExtraName].is_own ? "own"
+                                                                            : "library";
+    names.emplace_back(Array{id, index.name(catalog, id), index.events_named(id), category});
+  }
+  return names;
+}
+
 Value layout_value(const TimelineIndex& index, const std::vector<TimelineRow>& rows,
-                   const Catalog& catalog) {
-  Array row_values, lanes, names, devices, pauses;
+                   const Catalog& catalog, size_t most_names) {
+  Array row_values, lanes, devices, pauses;
   for (const TimelineRow& row : rows) {
     row_values.emplace_back(Object{{"label", row.label},
                                    {"parent", row.parent},
@@ -233,26 +270,28 @@ Value layout_value(const TimelineIndex& index, const std::vector<TimelineRow>& r
                                    {"lanes", Array(row.lanes.begin(), row.lanes.end())},
                                    {"levels", levels_of(index, row)}});
   }
-  for (const TimelineLane& lane : index.lanes) lanes.emplace_back(lane_fields(index, lane));
-  for (uint32_t id = 0; id < index.names.size(); ++id) {
-    const NameUse& use = index.names[id];
-    if (use.events > 0)
-      names.emplace_back(Array{id, catalog.name(id), use.events, word_for(use.category)});
-  }
-  for (uint32_t place = 0; place < index.lines.size(); ++place) {
-    const HostLine& line = index.lines[place];
-    if (line.samples > 0)
-      names.emplace_back(
-          Array{kFirstLine + place, line.name, line.samples, line.is_own ? "own" : "library"});
+  for (const TimelineLane& lane : index.lanes)
+    lanes.emplace_back(lane_fields(index, catalog, lane));
+  std::vector<uint32_t> ids = index.used_names();
+  if (ids.size() > most_names) {
+    std::stable_sort(ids.begin(), ids.end(), [&](uint32_t a, uint32_t b) {
+      return index.events_named(a) > index.events_named(b);
+    });
+    ids.resize(most_names);
   }
   for (const Window& pause : index.pauses)
     pauses.emplace_back(Array{pause.from_ns, pause.to_ns - pause.from_ns});
   for (const auto& [id, device] : catalog.devices())
     devices.emplace_back(Array{id, device_label(catalog, id)});
-  return Object{{"events", index.events}, {"untimed", index.untimed},
-                {"rows", row_values},     {"lanes", lanes},
-                {"names", names},         {"devices", devices},
-                {"pauses", pauses},       {"points_left_out", index.points_left_out}};
+  return Object{{"events", index.events},
+                {"untimed", index.untimed},
+                {"rows", row_values},
+                {"lanes", lanes},
+                {"names", names_value(index, catalog, ids)},
+                {"devices", devices},
+                {"pauses", pauses},
+                {"points_left_out", index.points_left_out},
+                {"collectives_left_out", index.collectives_left_out}};
 }
 
 }  // namespace igt

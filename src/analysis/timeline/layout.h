@@ -15,10 +15,16 @@ struct TimelineRow {
   bool is_stacked = false;      // each of its lanes has a level of its own
 };
 
+const char* word_of_lane(LaneKind kind);
+
 std::vector<TimelineRow> lay_out(const TimelineIndex& index, const Catalog& catalog);
 
-// The rows, the lanes and the names, as the page reads them.
+// The rows, the lanes and the commonest names, as the page reads them.
 Value layout_value(const TimelineIndex& index, const std::vector<TimelineRow>& rows,
-                   const Catalog& catalog);
+                   const Catalog& catalog, size_t most_names);
+
+// Those of the names that an event has.
+Array names_value(const TimelineIndex& index, const Catalog& catalog,
+                  const std::vector<uint32_t>& ids);
 
 }  // namespace igt

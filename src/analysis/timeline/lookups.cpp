@@ -7,12 +7,25 @@ constexpr size_t kMostLinks = 100'000;
 
 bool starts_earlier(const LodNode& a, const LodNode& b) { return a.start_ns < b.start_ns; }
 
-NameSieve sieve_of(const std::vector<bool>& wanted) {
-  NameSieve sieve;
-  for (uint32_t id = 0; id < wanted.size(); ++id) {
-    if (wanted[id]) add_name(sieve, id);
+template <class IsWanted>
+std::vector<LodNode> with_correlation(const TimelineIndex& index, uint32_t link,
+                                      IsWanted is_wanted) {
+  std::vector<LodNode> found;
+  for (uint32_t number = 0; link != 0 && number < index.lanes.size(); ++number) {
+    const TimelineLane& lane = index.lanes[number];
+    if (!is_wanted(lane.key)) continue;
+    const size_t most = found.size() + kMostLinks;
+    for (const Page& page : lane.entries.pages()) {
+      if (link < page.first_correlation || link > page.last_correlation) continue;
+      for (const Datum& entry : lane.entries.entries(page)) {
+        if (entry.correlation == link) found.push_back(LodNode::of(entry, number));
+      }
+      if (found.size() >= most) break;
+    }
   }
-  return sieve;
+  std::stable_sort(found.begin(), found.end(), starts_earlier);
+  found.resize(std::min(found.size(), kMostLinks));
+  return found;
 }
 
 }  // namespace
@@ -47,64 +60,23 @@ std::optional<LodNode> event_at(const TimelineIndex& index, Place place) {
 
 std::vector<LodNode> linked_events(const TimelineIndex& index, const LodNode& event) {
   const LaneKey& own = index.lanes[event.lane].key;
-  const uint32_t link = event.top.correlation;
-  std::vector<LodNode> found;
-  for (uint32_t number = 0; link != 0 && number < index.lanes.size(); ++number) {
-    const TimelineLane& lane = index.lanes[number];
-    if (lane.key.link_space() != own.link_space() ||
-        !(own.is_call() ? lane.key.is_work() : lane.key.is_call()))
-      continue;
-    const size_t most = found.size() + kMostLinks;
-    for (const Page& page : lane.entries.pages()) {
-      if (link < page.first_correlation || link > page.last_correlation) continue;
-      for (const Datum& entry : lane.entries.entries(page)) {
-        if (entry.correlation == link) found.push_back(LodNode::of(entry, number));
-      }
-      if (found.size() >= most) break;
-    }
-  }
-  std::stable_sort(found.begin(), found.end(), starts_earlier);
-  found.resize(std::min(found.size(), kMostLinks));
-  return found;
+  return with_correlation(index, event.top.correlation, [&](const LaneKey& key) {
+    return key.link_space() == own.link_space() &&
+           (own.is_call() ? key.is_work() : own.is_work() && key.is_call());
+  });
 }
 
-std::optional<LodNode> next_named(const TimelineIndex& index, const std::vector<bool>& wanted,
-                                  Place from, bool backwards) {
-  const NameSieve sieve = sieve_of(wanted);
-  const auto comes_first = [&](Place a, Place b) { return backwards ? b < a : a < b; };
-  std::optional<LodNode> best;
-  const auto beats_best = [&](Place place) {
-    return !best || comes_first(place, {best->start_ns, best->lane});
-  };
-  for (uint32_t number = 0; number < index.lanes.size(); ++number) {
-    const TimelineLane& lane = index.lanes[number];
-    const std::vector<Page>& pages = lane.entries.pages();
-    for (size_t i = 0; lane.key.kind != LaneKind::kCurve && i < pages.size(); ++i) {
-      const Page& page = pages[backwards ? pages.size() - 1 - i : i];
-      const Place first{page.all.start_ns, number}, last{page.last_start_ns, number};
-      if (!beats_best(backwards ? last : first)) break;
-      if (!comes_first(from, backwards ? first : last) || (page.names & sieve).none()) continue;
-      for (const Datum& entry : lane.entries.entries(page)) {
-        const Place place{entry.start_ns, number};
-        if (wanted[entry.name] && comes_first(from, place) && beats_best(place))
-          best = LodNode::of(entry, number);
-      }
-    }
-  }
-  return best;
-}
-
-int64_t count_named_before(const TimelineIndex& index, const std::vector<bool>& wanted,
-                           Place place) {
-  const NameSieve sieve = sieve_of(wanted);
-  int64_t count = 0;
+std::vector<LodNode> collective_waits(const TimelineIndex& index, const LodNode& event) {
+  const auto is_of_waits = [](const LaneKey& key) { return key.kind == LaneKind::kCollective; };
+  const LaneKey& own = index.lanes[event.lane].key;
   for (uint32_t lane = 0; lane < index.lanes.size(); ++lane) {
-    if (index.lanes[lane].key.kind == LaneKind::kCurve) continue;
-    LaneCursor cursor(index.lanes[lane].entries, {INT64_MIN, place.start_ns + 1}, sieve);
-    while (const Datum* entry = cursor.next())
-      count += wanted[entry->name] && Place{entry->start_ns, lane} < place ? 1 : 0;
+    const LaneKey& key = index.lanes[lane].key;
+    if (!is_of_waits(key) || key.process != own.process) continue;
+    const auto wait = event_at(index, {event.start_ns, lane});
+    if (wait && wait->top.batch == event.top.batch && wait->top.row == event.top.row)
+      return with_correlation(index, wait->top.correlation, is_of_waits);
   }
-  return count;
+  return {};
 }
 
 }  // namespace igt

@@ -25,12 +25,7 @@ std::optional<LodNode> event_at(const TimelineIndex& index, Place place);
 // The call that launched it, or the work that it launched.
 std::vector<LodNode> linked_events(const TimelineIndex& index, const LodNode& event);
 
-// The nearest event after or before the place whose name is wanted. `wanted` is by id.
-std::optional<LodNode> next_named(const TimelineIndex& index, const std::vector<bool>& wanted,
-                                  Place from, bool backwards);
-
-// How many events before the place have a name that is wanted.
-int64_t count_named_before(const TimelineIndex& index, const std::vector<bool>& wanted,
-                           Place place);
+// For a collective or a wait in one: each rank's wait, from the first to arrive.
+std::vector<LodNode> collective_waits(const TimelineIndex& index, const LodNode& event);
 
 }  // namespace igt

@@ -1,9 +1,15 @@
 #include "analysis/timeline/timeline_index.h"
 
+#include <fmt/core.h>
+
 #include <cmath>
 
 #include "analysis/counters/curve_list.h"
+#include "analysis/mem/mem_words.h"
 #include "analysis/mem/memory_peaks.h"
+#include "analysis/mem/verdict.h"
+#include "analysis/timeline/collective_waits.h"
+#include "base/cpp_names.h"
 
 namespace igt {
 namespace {
@@ -34,11 +40,12 @@ uint32_t name_of(const Row& row) {
 class Indexer {
  public:
   explicit Indexer(const Catalog& catalog)
-      : catalog_(catalog), origin_ns_(catalog.origin_ns()), finder_(catalog, index_.lines) {
+      : catalog_(catalog), origin_ns_(catalog.origin_ns()), finder_(catalog, index_.extra_names) {
     index_.file = std::make_unique<PageFile>();
-    memory_.watch([this](DeviceId device, int64_t time_ns, int64_t bytes) {
-      end_memory_step(device, time_ns - origin_ns_);
-      held_[device] = {time_ns - origin_ns_, 0, static_cast<double>(bytes)};
+    memory_.watch([this](const MemoryLedger::Change& change) {
+      const int64_t time_ns = change.time_ns - origin_ns_;
+      end_memory_step(change.place.device, time_ns);
+      held_[change.place.device] = {time_ns, 0, static_cast<double>(change.held_bytes)};
     });
   }
 
@@ -58,6 +65,9 @@ class Indexer {
       add_point(point.device, id,
                 {point.start_ns - origin_ns_, point.duration_ns, point.value.value});
     });
+    add_kernel_facts(summary);
+    add_collective_waits();
+    if (summary.facts[fact::kMemoryCheck]) add_errors(MemCheck(summary).triaged.errors);
     const bool is_exact = memory_.result().exact;
     while (!held_.empty()) end_memory_step(held_.begin()->first, end_ns_);
     if (const auto known = curve_ids_.find(kMemory); known != curve_ids_.end() && !is_exact)
@@ -84,9 +94,15 @@ class Indexer {
     if (work.kind > WorkKind::kLast) return;
     if (!work.timed()) return void(++index_.untimed);
     const bool has_direction = work.kind == WorkKind::kCopy || work.kind == WorkKind::kMigration;
-    add_event({work.device, work.process, work.context, work.stream, lane_kind_of(work.kind),
-               has_direction ? work.direction : Direction::kNone, work.api},
-              host_time_ns(catalog_, work.device, work.start_ns), work, work.correlation);
+    const LaneKey key{work.device,
+                      work.process,
+                      work.context,
+                      work.stream,
+                      lane_kind_of(work.kind),
+                      has_direction ? work.direction : Direction::kNone,
+                      work.api};
+    const int64_t start_ns = host_time_ns(catalog_, work.device, work.start_ns);
+    collectives_.add(work, key, add_event(key, start_ns, work, work.correlation));
   }
 
   void add(const Call& call) {
@@ -110,16 +126,62 @@ class Indexer {
       key.kind = LaneKind::kRange;
       key.depth = depth->second;
     }
-    add_event(key, range.start_ns, range, 0);
+    collectives_.add(range, key, add_event(key, range.start_ns, range, 0));
   }
 
   void add(const HostSample& sample) {
     const uint32_t line = finder_.line_of(sample.stack);
-    if (index_.lines[line].is_own) shown_threads_.insert({sample.process, sample.thread});
+    if (index_.extra_names[line].is_own) shown_threads_.insert({sample.process, sample.thread});
     place({0, sample.process, 0, sample.thread,
            sample.state == HostSample::kRunning ? LaneKind::kRunning : LaneKind::kWaiting},
           {sample.start_ns - origin_ns_, sample.duration_ns,
-           static_cast<double>(sample.duration_ns), kFirstLine + line, 0, batch_, row_});
+           static_cast<double>(sample.duration_ns), kFirstExtraName + line, 0, batch_, row_});
+  }
+
+  void add_kernel_facts(const Summary& summary) {
+    index_.kernels.resize(index_.names.size());
+    for (uint32_t id = 0; id < index_.names.size(); ++id) {
+      if (index_.names[id].events == 0) continue;
+      const auto found =
+          summary.work.find({WorkKind::kKernel, Direction::kNone, catalog_.name(id)});
+      if (found == summary.work.end()) continue;
+      const WorkStats& stats = found->second;
+      const bool is_known = (stats.slowest.flags & Work::kHasRegisters) != 0;
+      index_.kernels[id] = {total_ns_of(stats), is_known ? stats.limits : DeviceLimits(),
+                            launch_facts_of(stats.slowest).needs()};
+    }
+  }
+
+  void place_named(const LaneKey& key, Datum entry, const std::string& name) {
+    const auto [known, is_new] = extra_ids_.try_emplace(name, index_.extra_names.size());
+    if (is_new) index_.extra_names.push_back({name});
+    ++index_.extra_names[known->second].events;
+    entry.name = kFirstExtraName + known->second;
+    end_ns_ = std::max(end_ns_, entry.end_ns());
+    place(key, entry);
+  }
+
+  void add_collective_waits() {
+    collectives_.finish([&](const LaneKey& key, const Datum& wait, std::optional<uint32_t> last) {
+      place_named(key, wait, last ? fmt::format("waits for rank {}", *last) : "last to arrive");
+    });
+    index_.collectives_left_out = collectives_.left_out();
+  }
+
+  // Those of one launch share a mark.
+  void add_errors(const std::vector<MemError>& errors) {
+    for (uint32_t first = 0, end = 0; first < errors.size(); first = end) {
+      const MemError& error = errors[first];
+      while (end < errors.size() && errors[end].time_ns == error.time_ns) ++end;
+      const std::string culprit =
+          error.kernel.empty() ? error.call : short_function_name(error.kernel);
+      const std::string name =
+          term_for(error.first.kind).words + (culprit.empty() ? "" : " in " + culprit) +
+          (end - first > 1 ? fmt::format(", and {} more", end - first - 1) : "");
+      place_named({0, 0, 0, 0, LaneKind::kError}, {error.time_ns, 0, 0, 0, 0, end - first, first},
+                  name);
+      ++index_.events;
+    }
   }
 
   // The pools of drivers and libraries would bury the threads that matter.
@@ -140,7 +202,8 @@ class Indexer {
       if (!lane.key.is_sample()) continue;
       index_.events += lane.entries.all().count;
       LaneCursor cursor(lane.entries, {});
-      while (const Datum* entry = cursor.next()) ++index_.lines[entry->name - kFirstLine].samples;
+      while (const Datum* entry = cursor.next())
+        ++index_.extra_names[entry->name - kFirstExtraName].events;
     }
   }
 
@@ -171,7 +234,7 @@ class Indexer {
   }
 
   template <class Row>
-  void add_event(const LaneKey& key, int64_t start_ns, const Row& row, uint32_t correlation) {
+  Datum add_event(const LaneKey& key, int64_t start_ns, const Row& row, uint32_t correlation) {
     const Datum entry{start_ns - origin_ns_,
                       row.duration_ns,
                       static_cast<double>(row.duration_ns),
@@ -183,6 +246,7 @@ class Indexer {
     ++index_.events;
     end_ns_ = std::max(end_ns_, entry.end_ns());
     place(key, entry);
+    return entry;
   }
 
   uint32_t curve_id(CurveFacts facts) {
@@ -243,6 +307,8 @@ class Indexer {
   const int64_t origin_ns_;
   TimelineIndex index_;
   LineFinder finder_;
+  CollectiveWaits collectives_{catalog_};
+  std::unordered_map<std::string, uint32_t> extra_ids_;
   std::set<std::pair<uint32_t, uint32_t>> shown_threads_;  // with their processes
   uint32_t batch_ = 0, row_ = 0;
   int64_t end_ns_ = 0;
@@ -256,6 +322,17 @@ class Indexer {
 };
 
 }  // namespace
+
+std::vector<uint32_t> TimelineIndex::used_names() const {
+  std::vector<uint32_t> ids;
+  for (const auto& [first, count] :
+       {std::pair(0U, names.size()), std::pair(kFirstExtraName, extra_names.size())}) {
+    for (uint32_t id = first; id < first + count; ++id) {
+      if (events_named(id) > 0) ids.push_back(id);
+    }
+  }
+  return ids;
+}
 
 void store_index(const TimelineIndex& index, Storing& store) {
   store(index, index.lanes.size());

@@ -21,6 +21,8 @@ enum class LaneKind : uint8_t {
   kWaiting,
   kRange,
   kMark,
+  kCollective,  // from a rank's arrival to that of the last; its correlation is the collective's
+  kError,       // of igt mem; its row is a place in the report's errors, and its batch their count
   kCopy,
   kMemset,
   kMap,
@@ -47,6 +49,7 @@ struct LaneKey {
 
   bool is_call() const { return kind <= LaneKind::kInnerCall; }
   bool is_sample() const { return kind == LaneKind::kRunning || kind == LaneKind::kWaiting; }
+  bool is_of_device() const { return kind >= LaneKind::kCopy || device != 0; }
   bool is_work() const { return kind >= LaneKind::kCopy && kind <= LaneKind::kKernel; }
   bool keeps_device_busy() const {
     return kind == LaneKind::kKernel || kind == LaneKind::kCopy || kind == LaneKind::kMemset;
@@ -65,6 +68,13 @@ struct NameUse {
   Category category = Category::kOther;  // of a call
 };
 
+// What a kernel's page needs of the summary, which takes ten times the memory.
+struct KernelFacts {
+  int64_t total_ns = 0;
+  DeviceLimits limits;  // zero where they or its registers are not known
+  BlockNeeds needs;     // of its slowest launch
+};
+
 struct CurveFacts {
   std::string name, unit;
   Method method = Method::kSampled;
@@ -78,17 +88,32 @@ struct CurveFacts {
 struct TimelineIndex {
   std::unique_ptr<PageFile> file;
   std::vector<TimelineLane> lanes;
-  std::vector<NameUse> names;      // by id
-  std::vector<CurveFacts> curves;  // by the id in a lane's key
-  std::vector<HostLine> lines;     // by id, from kFirstLine
-  std::vector<Window> pauses;      // by time; none touches the next
+  std::vector<NameUse> names;                       // by id
+  std::vector<std::optional<KernelFacts>> kernels;  // by the id of their name
+  std::vector<CurveFacts> curves;                   // by the id in a lane's key
+  std::vector<ExtraName> extra_names;               // by id, from kFirstExtraName
+  std::vector<Window> pauses;                       // by time; none touches the next
   int64_t events = 0, untimed = 0;
-  int64_t points_left_out = 0;  // of curves past the limits
+  int64_t points_left_out = 0, collectives_left_out = 0;  // past the limits
+
+  std::string name(const Catalog& catalog, uint32_t id) const {
+    return id < kFirstExtraName ? catalog.name(id) : extra_names[id - kFirstExtraName].name;
+  }
+
+  // 0 for an id that does not exist.
+  int64_t events_named(uint32_t id) const {
+    if (id < names.size()) return names[id].events;
+    const uint32_t place = id - kFirstExtraName;
+    return place < extra_names.size() ? extra_names[place].events : 0;
+  }
+
+  // The ids that events have, in order.
+  std::vector<uint32_t> used_names() const;
 
   template <class Self>
   static auto stored_fields(Self& self) {
-    return std::tie(self.names, self.curves, self.lines, self.pauses, self.events, self.untimed,
-                    self.points_left_out);
+    return std::tie(self.names, self.kernels, self.curves, self.extra_names, self.pauses,
+                    self.events, self.untimed, self.points_left_out, self.collectives_left_out);
   }
 };
 

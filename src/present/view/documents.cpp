@@ -1,6 +1,7 @@
 #include "present/view/documents.h"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include "analysis/summary/summarizer.h"
 #include "analysis/vocabulary.h"
@@ -12,7 +13,7 @@ namespace {
 constexpr size_t kEventsInOnePage = 400'000;
 constexpr size_t kIterationsListed = 100'000, kGapsListed = 50'000;
 constexpr int64_t kLeastEventsKept = 1'000'000;
-constexpr size_t kMostComparedInOnePage = 4;
+constexpr size_t kMostComparedInOnePage = 4, kMostNamesWhileExplaining = 50'000;
 constexpr double kShareOfIndexing = 0.75;  // the summary takes the rest
 
 std::string iterations_of(const Explanation& explanation) {
@@ -50,28 +51,28 @@ std::string gaps_of(std::vector<Gap> gaps) {
       Object{{"is_whole", is_whole}, {"texts", std::move(texts)}, {"rows", std::move(rows)}});
 }
 
+void forget_names_of_work(Summary& summary) {
+  for (const auto& [key, stats] : std::exchange(summary.work, {}))
+    summary.work[{key.kind, key.direction, ""}].merge(stats);
+  malloc_trim(0);
+}
+
 }  // namespace
 
 void Documents::add_report(std::string name, std::string json) {
   Document& document = documents_.emplace_back();
   document.name = std::move(name);
-  document.report = std::move(json);
+  document.report = std::make_shared<PageReport>(
+      options_.is_served ? PageReport::paged(document.name, json) : PageReport(json));
+  document.saved = std::move(json);
   document.is_ready = true;
 }
 
 void Documents::add_trace(Trace trace, std::string report) {
   Document& document = documents_.emplace_back();
   document.name = trace.name();
-  document.report = std::move(report);
+  if (!report.empty()) document.report = std::make_shared<PageReport>(std::move(report));
   document.trace.emplace(std::move(trace));
-}
-
-const Summary& Documents::summary_of(Document& document) const {
-  std::call_once(document.summarized, [&] {
-    const std::lock_guard reading(document.reading);
-    document.summary = summarize(*document.trace, options_.report.summary);
-  });
-  return document.summary;
 }
 
 std::string Documents::key_of(const Document& document) const {
@@ -84,9 +85,10 @@ void Documents::restore() {
     auto kept = document.trace ? open_kept(key_of(document)) : std::nullopt;
     if (!kept) continue;
     Restoring restoring{ByteReader(kept->state)};
-    restoring(document.report, document.iterations, document.gaps);
-    const auto summary = [this, &document]() -> const Summary& { return summary_of(document); };
-    document.view.emplace(*document.trace, summary, std::move(kept->pages), restoring);
+    PageReport report;
+    restoring(report, document.iterations, document.gaps);
+    document.report = std::make_shared<PageReport>(std::move(report));
+    document.view.emplace(*document.trace, std::move(kept->pages), restoring);
     if (has_rules()) explain_trace(document, options_.report.explain);  // they may have changed
     document.is_ready = document.was_kept = true;
   }
@@ -99,7 +101,7 @@ void Documents::keep_large() {
     Storing storing;
     {
       const std::lock_guard lock(mutex_);
-      storing(document.report, document.iterations, document.gaps);
+      storing(*document.report, document.iterations, document.gaps);
     }
     document.view->store(storing);
     keep(key_of(document), *document.view->index().file, storing.bytes);
@@ -110,18 +112,22 @@ void Documents::prepare(const OnProgress& on_progress) {
   for (Document& document : documents_) {
     if (document.is_ready) continue;
     Trace& trace = *document.trace;
-    const auto summary = [this, &document]() -> const Summary& { return summary_of(document); };
+    std::optional<Summary> summary;
+    const auto summarize_it = [&]() -> const Summary& {
+      return summary.emplace(summarize(trace, options_.report.summary));
+    };
     const auto advance = [&](double share) {
       on_progress(document.name, document.progress = share * kShareOfIndexing);
     };
     try {
-      document.view.emplace(trace, summary, index_timeline(trace, advance, summary));
+      document.view.emplace(trace, index_timeline(trace, advance, summarize_it));
     } catch (const Error& error) {
       throw Error("cannot index '" + document.name + "': " + error.what(), error.fix());
     }
-    const std::string given = document.report;
-    explain_trace(document, options_.report.explain);
-    if (!given.empty()) document.report = given;
+    const auto given = document.report;
+    explain_trace(document, options_.report.explain, std::move(summary));
+    malloc_trim(0);
+    if (given) document.report = given;
     document.is_ready = true;
   }
 }
@@ -132,19 +138,34 @@ void Documents::look_ahead() {
   }
 }
 
-void Documents::explain_trace(Document& document, bool at_any_size) {
-  Summary summary = summary_of(document);
+PageReport Documents::for_page(Report report) const {
+  return options_.is_served ? PageReport::paged(std::move(report))
+                            : PageReport(json_for_page(report));
+}
+
+void Documents::explain_trace(Document& document, bool at_any_size,
+                              std::optional<Summary> summary) {
   const std::lock_guard reading(document.reading);
-  Explanation explanation = explain(*document.trace, summary, at_any_size, kGapsListed);
+  Trace& trace = *document.trace;
+  if (!summary) summary = summarize(trace, options_.report.summary);
+  // Explaining takes much memory, and no kernel's own figures. Adding up again takes little time.
+  const bool makes_room = summary->work.size() > kMostNamesWhileExplaining &&
+                          (at_any_size || summary->launches() <= kLaunchesExplainedUnasked);
+  if (makes_room) forget_names_of_work(*summary);
+  Explanation explanation = explain(trace, *summary, at_any_size, kGapsListed);
   std::vector<Gap>& longest = explanation.longest_gaps;
   std::string gaps = explanation.absent_because.empty() ? gaps_of(longest) : "null";
   longest.resize(std::min(longest.size(), kGapsInReport));
+  longest.shrink_to_fit();
+  malloc_trim(0);
+  if (makes_room) summary = summarize(trace, options_.report.summary);
   if (options_.rules != nullptr) {
     UserRules rules = options_.rules->without_traces();
-    rules.load(*document.trace);
-    rules.apply(explanation, summary.notes);
+    rules.load(trace);
+    rules.apply(explanation, summary->notes);
   }
-  std::string report = json_for_page(make_summary_report(summary, options_.report, &explanation));
+  auto report = std::make_shared<PageReport>(
+      for_page(make_summary_report(*summary, options_.report, &explanation)));
   const std::lock_guard lock(mutex_);
   document.report = std::move(report);
   document.gaps = std::move(gaps);
@@ -157,17 +178,29 @@ const Side& Documents::side_of(Document& document) {
   Side side;
   if (document.trace) {
     igt::add_trace(side, *document.trace, options_.gate.warmup);
-  } else if (!add_json_report(side, document.name, document.report, options_.gate.warmup)) {
+  } else if (!add_json_report(side, document.name, document.saved, options_.gate.warmup)) {
     throw Error("'" + document.name + "' is not a profile", "Compare traces, or their reports.");
   }
   return document.side.emplace(std::move(side));
 }
 
-std::string Documents::comparison(Document& base, Document& next) {
+std::shared_ptr<const PageReport> Documents::report_of(Document& document) {
+  const std::lock_guard lock(mutex_);
+  return document.report;
+}
+
+std::shared_ptr<const PageReport> Documents::comparison(Document& base, Document& next) {
+  std::unique_lock lock(mutex_);
+  if (last_compared_.first == &base && last_compared_.second == &next) return last_comparison_;
+  lock.unlock();
   const Side& before = side_of(base);
   const Side& after = side_of(next);
   const Diff diff = compare(before, after, options_.gate);
-  return json_for_page(make_diff_report(diff, before, after, options_.gate, 0));
+  auto made = std::make_shared<PageReport>(
+      for_page(make_diff_report(diff, before, after, options_.gate, 0)));
+  lock.lock();
+  last_compared_ = {&base, &next};
+  return last_comparison_ = std::move(made);
 }
 
 std::string Documents::status() const {
@@ -194,13 +227,16 @@ std::optional<std::string> Documents::answer(const Question& question) {
   if (route == "status") return status();
   if (question.parameters.count("doc") == 0) return std::nullopt;
   Document& document = ready(question, "doc");
-  if (route == "diff") return comparison(ready(question, "base"), document);
   if (route == "explain" && document.trace) explain_trace(document, true);
-  if (route == "report" || route == "explain" || route == "iterations" || route == "gaps") {
+  if (route == "report" || route == "explain" || route == "diff" || route == "rows") {
+    const bool compares = question.parameters.count("base") != 0;
+    const auto report =
+        compares ? comparison(ready(question, "base"), document) : report_of(document);
+    return route == "rows" ? report->rows(question) : report->json();
+  }
+  if (route == "iterations" || route == "gaps") {
     const std::lock_guard lock(mutex_);
-    return route == "iterations" ? document.iterations
-           : route == "gaps"     ? document.gaps
-                                 : document.report;
+    return route == "iterations" ? document.iterations : document.gaps;
   }
   return document.view ? document.view->answer(question) : std::nullopt;
 }
@@ -212,7 +248,7 @@ void Documents::write_page(const Sink& sink) {
   page.add("status", status());
   for (size_t i = 0; i < documents_.size(); ++i) {
     Document& document = documents_[i];
-    page.add(fmt::format("report?doc={}", i), document.report);
+    page.add(fmt::format("report?doc={}", i), document.report->json());
     page.add(fmt::format("iterations?doc={}", i), document.iterations);
     page.add(fmt::format("gaps?doc={}", i), document.gaps);
     if (document.view) document.view->embed(page, i, kEventsInOnePage / traces);
@@ -221,7 +257,7 @@ void Documents::write_page(const Sink& sink) {
       const std::string route = fmt::format("diff?doc={}&base={}", i, base);
       std::string json;
       try {
-        json = comparison(documents_[base], document);
+        json = comparison(documents_[base], document)->json();
       } catch (const Error& error) {
         json = to_json(Object{{"error", error.what()}});
       }

@@ -6,6 +6,7 @@
 
 #include "analysis/diff/comparison.h"
 #include "analysis/rules/user_rules.h"
+#include "present/view/page_report.h"
 #include "present/view/trace_view.h"
 
 namespace igt {
@@ -14,6 +15,7 @@ struct ViewOptions {
   ReportOptions report;
   GateOptions gate;
   const UserRules* rules = nullptr;
+  bool is_served = false;  // so the page can ask for more
 };
 
 // The traces and reports that one page shows.
@@ -51,26 +53,30 @@ class Documents {
     std::atomic<double> progress = 0;
     std::atomic<bool> is_ready = false;
     bool was_kept = false;
-    std::once_flag summarized;
-    Summary summary;  // see summary_of()
     std::optional<TraceView> view;
     std::mutex reading;  // held while the trace is read through
     std::optional<Side> side;
-    std::string report, iterations = "[]", gaps = "null";  // these three under `mutex_`
+    std::string saved;  // the JSON of one that has no trace
+    // These under `mutex_`.
+    std::shared_ptr<const PageReport> report;
+    std::string iterations = "[]", gaps = "null";
   };
 
-  const Summary& summary_of(Document& document) const;
   bool has_rules() const { return options_.rules != nullptr && !options_.rules->empty(); }
   std::string key_of(const Document& document) const;
-  void explain_trace(Document& document, bool at_any_size);
+  void explain_trace(Document& document, bool at_any_size, std::optional<Summary> summary = {});
   const Side& side_of(Document& document);
   Document& ready(const Question& question, const std::string& parameter);
   std::string status() const;
-  std::string comparison(Document& base, Document& next);
+  PageReport for_page(Report report) const;
+  std::shared_ptr<const PageReport> report_of(Document& document);
+  std::shared_ptr<const PageReport> comparison(Document& base, Document& next);
 
   const ViewOptions options_;
   std::deque<Document> documents_;
   std::mutex mutex_;
+  std::pair<const Document*, const Document*> last_compared_;  // these two under `mutex_`
+  std::shared_ptr<const PageReport> last_comparison_;
 };
 
 // The JSON of a report that igt wrote, or nothing where the file is something else.

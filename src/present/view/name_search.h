@@ -13,6 +13,7 @@ class NameSearch {
     text_ = is_whole_ ? text_.substr(1, text_.size() - 2) : lower_case(text_);
   }
 
+  bool finds_all() const { return text_.empty(); }
   bool finds(const std::string& name) const {
     if (is_whole_) return name == text_;
     const std::string lower = lower_case(name);

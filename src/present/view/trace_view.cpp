@@ -5,13 +5,12 @@
 
 #include <fmt/core.h>
 
-#include "analysis/event_list.h"
-#include "analysis/summary/summary_tables.h"
 #include "analysis/timeline/launches.h"
 #include "analysis/timeline/lookups.h"
-#include "analysis/vocabulary.h"
 #include "base/strings.h"
+#include "present/view/event_details.h"
 #include "present/view/name_search.h"
+#include "present/view/paged_table.h"
 
 namespace igt {
 namespace {
@@ -51,64 +50,6 @@ std::string json_of(const std::vector<LodNode>& nodes) {
   return json;
 }
 
-// The fields of `igt report --events`, less those that differ for each event, and with the id of
-// its stack.
-class Details {
- public:
-  explicit Details(const Trace& trace)
-      : trace_(trace), describe_(event_describer(trace.catalog())) {}
-
-  Value of(const Datum& entry) {
-    if (rows_ == nullptr || batch_ != entry.batch)
-      rows_ = &trace_.load_again(entry.batch, decoder_);
-    batch_ = entry.batch;
-    Object fields;
-    std::visit(
-        [&](const auto& table) {
-          using Row = RowOf<decltype(table)>;
-          if constexpr (std::is_same_v<Row, Work> || std::is_same_v<Row, Call> ||
-                        std::is_same_v<Row, Range>)
-            fields = describe_({0, trace_.run_of(batch_), table.at(entry.row)});
-          if constexpr (std::is_same_v<Row, HostSample>) fields = describe(table.at(entry.row));
-          if constexpr (std::is_same_v<Row, HostSample> || std::is_same_v<Row, Work>)
-            add_stack(fields, table.at(entry.row).stack);
-        },
-        *rows_);
-    const auto is_own = [](const auto& field) {
-      return field.first == "start_ns" || field.first == "duration_ns" || field.first == "name" ||
-             field.first == "correlation";
-    };
-    fields.erase(std::remove_if(fields.begin(), fields.end(), is_own), fields.end());
-    return fields;
-  }
-
-  // Of every event described so far.
-  std::string frames() const { return to_json(frames_of(trace_.catalog(), stacks_)); }
-
- private:
-  Object describe(const HostSample& sample) const {
-    const Process* process = trace_.catalog().find_process(sample.process);
-    return {{"kind", "sample"},
-            {"state", word_for(sample.state)},
-            {"run", trace_.run_of(batch_)},
-            {"pid", process != nullptr ? Value(process->pid) : Value()},
-            {"thread", sample.thread}};
-  }
-
-  void add_stack(Object& fields, FrameId stack) {
-    if (stack == 0) return;
-    fields.emplace_back("stack", stack);
-    stacks_.insert(stack);
-  }
-
-  const Trace& trace_;
-  std::function<Object(const Event&)> describe_;
-  ChunkDecoder decoder_;
-  const Rows* rows_ = nullptr;
-  uint32_t batch_ = 0;
-  std::set<uint32_t> stacks_;
-};
-
 // Of each lane, at a grain that keeps them few enough.
 std::pair<int64_t, std::vector<std::vector<LodNode>>> nodes_up_to(const TimelineIndex& index,
                                                                   size_t most) {
@@ -132,15 +73,14 @@ std::pair<int64_t, std::vector<std::vector<LodNode>>> nodes_up_to(const Timeline
 
 }  // namespace
 
-TraceView::TraceView(const Trace& trace, SummarySource summary, TimelineIndex index)
+TraceView::TraceView(const Trace& trace, TimelineIndex index)
     : trace_(trace),
-      summary_(std::move(summary)),
       index_(std::move(index)),
       rows_(lay_out(index_, trace.catalog())),
       shortcuts_(std::make_shared<Shortcuts>(Shortcuts{std::make_shared<Intervals>(index_), {}})) {}
 
-TraceView::TraceView(const Trace& trace, SummarySource summary, Fd pages, Restoring& restore)
-    : TraceView(trace, std::move(summary), restore_index(std::move(pages), restore)) {
+TraceView::TraceView(const Trace& trace, Fd pages, Restoring& restore)
+    : TraceView(trace, restore_index(std::move(pages), restore)) {
   Shortcuts kept{std::make_shared<Intervals>(index_, restore), {}};
   restore(kept.kernels);
   shortcuts_ = std::make_shared<Shortcuts>(std::move(kept));
@@ -167,24 +107,54 @@ void TraceView::look_ahead() {
 }
 
 std::set<std::string> TraceView::largest_kernels(size_t most) const {
-  std::set<std::string> largest;
-  for (const auto* each : sorted_by_time(summary_().work)) {
-    if (each->first.kind == WorkKind::kKernel && largest.size() < most)
-      largest.insert(each->first.name);
+  std::vector<std::pair<int64_t, uint32_t>> by_time;
+  for (uint32_t id = 0; id < index_.kernels.size(); ++id) {
+    if (const auto& facts = index_.kernels[id]) by_time.emplace_back(-facts->total_ns, id);
   }
+  std::sort(by_time.begin(), by_time.end());
+  std::set<std::string> largest;
+  for (size_t i = 0; i < by_time.size() && largest.size() < most; ++i)
+    largest.insert(trace_.catalog().name(by_time[i].second));
   return largest;
 }
 
 std::optional<std::string> TraceView::answer(const Question& question) const {
   const std::string& route = question.route;
-  if (route == "layout") return to_json(layout_value(index_, rows_, trace_.catalog()));
+  if (route == "layout")
+    return to_json(layout_value(index_, rows_, trace_.catalog(), kMostSentWhole));
+  if (route == "names") return names(question);
   if (route == "items") return items(question);
   if (route == "event") return event(question);
-  if (route == "find" || route == "rank") return find(question);
+  if (route == "matches" || route == "find" || route == "rank") return find(question);
   if (route == "kernel") return kernel(question);
-  if (route != "interval") return std::nullopt;
-  return to_json(std::atomic_load(&shortcuts_)
-                     ->intervals->statistics(question.number("from"), question.number("to")));
+  if (route == "interval" || route == "interval_rows") return interval(question);
+  return std::nullopt;
+}
+
+std::string TraceView::names(const Question& question) const {
+  std::vector<uint32_t> ids;
+  for (const std::string& id : split(question.text("ids"), ','))
+    ids.push_back(static_cast<uint32_t>(Question::choice_in(id, "ids", UINT32_MAX)));
+  return to_json(names_value(index_, trace_.catalog(), ids));
+}
+
+std::string TraceView::interval(const Question& question) const {
+  const auto intervals = std::atomic_load(&shortcuts_)->intervals;
+  const int64_t from_ns = question.number("from"), to_ns = question.number("to");
+  if (question.route == "interval")
+    return to_json(intervals->statistics(from_ns, to_ns, kMostSentWhole));
+  PagedTable table;
+  for (const NameTotals& each : intervals->names(from_ns, to_ns)) {
+    table.add(to_json(
+        Object{{"name", index_.name(trace_.catalog(), each.name())},
+               {"kind", word_of_lane(index_.lanes[each.lane].key.kind)},
+               {"total_ns", each.total_ns},
+               {"calls", each.count},
+               {"mean_ns", static_cast<double>(each.total_ns) / static_cast<double>(each.count)},
+               {"min_ns", each.min_ns},
+               {"max_ns", each.max_ns}}));
+  }
+  return table.answer(question);
 }
 
 std::string TraceView::kernel(const Question& question) const {
@@ -201,10 +171,18 @@ std::string TraceView::items(const Question& question) const {
   const Window window{question.number("from"), question.number("to"), question.number("grain")};
   if (window.grain_ns < 1 || (window.to_ns - window.from_ns) / window.grain_ns > kMostGrains)
     throw Error("the request's grain is finer than any screen");
+  const bool searches = question.parameters.count("text") != 0;
+  const auto search = searches ? search_for(question.text("text")) : nullptr;
   std::vector<std::string> lists;
   for (const std::string& number : split(question.text("rows"), ',')) {
     const TimelineRow& row = rows_[Question::choice_in(number, "rows", rows_.size())];
-    lists.push_back(json_of(nodes_in(index_, row.lanes, window, !row.is_stacked)));
+    const auto nodes = nodes_in(index_, row.lanes, window, !row.is_stacked);
+    std::string lit;
+    if (search && row.kind != TimelineRow::Kind::kCurve) {
+      for (const bool holds : search->matches.held_by(nodes, row.lanes, !row.is_stacked))
+        lit += holds ? '1' : '0';
+    }
+    lists.push_back(fmt::format(R"({{"items":{},"lit":"{}"}})", json_of(nodes), lit));
   }
   return "[" + join(lists, ",") + "]";
 }
@@ -213,35 +191,46 @@ std::string TraceView::event(const Question& question) const {
   const auto lane = static_cast<uint32_t>(question.choice("lane", index_.lanes.size()));
   const auto found = event_at(index_, {question.number("start"), lane});
   if (!found) return "null";
-  Details details(trace_);
-  const std::string fields = to_json(details.of(found->top));
-  return fmt::format(R"({{"item":{},"correlation":{},"fields":{},"frames":{},"links":{}}})",
-                     json_of({*found}), found->top.correlation, fields, details.frames(),
-                     json_of(linked_events(index_, *found)));
+  EventDetails details(trace_);
+  const std::string fields = to_json(details.of(index_.lanes[lane].key.kind, found->top));
+  return fmt::format(
+      R"({{"item":{},"correlation":{},"fields":{},"frames":{},"links":{},"waits":{}}})",
+      json_of({*found}), found->top.correlation, fields, to_json(details.frames()),
+      json_of(linked_events(index_, *found)), json_of(collective_waits(index_, *found)));
+}
+
+std::shared_ptr<const TraceView::Search> TraceView::search_for(const std::string& text) const {
+  if (auto last = std::atomic_load(&last_search_); last && last->text == text) return last;
+  const NameSearch wanted(text);
+  std::vector<uint32_t> ids;
+  for (const uint32_t id : index_.used_names()) {
+    if (wanted.finds(index_.name(trace_.catalog(), id))) ids.push_back(id);
+  }
+  auto made = std::make_shared<const Search>(Search{text, ids, Matches(index_, ids)});
+  std::atomic_store(&last_search_, made);
+  return made;
 }
 
 std::string TraceView::find(const Question& question) const {
-  const NameSearch search(question.text("text"));
-  std::vector<bool> wanted(index_.names.size());
-  for (uint32_t id = 0; id < wanted.size(); ++id)
-    wanted[id] = index_.names[id].events > 0 && search.finds(trace_.catalog().name(id));
-  if (!index_.lines.empty()) wanted.resize(kFirstLine);
-  for (const HostLine& line : index_.lines) wanted.push_back(search.finds(line.name));
+  const auto search = search_for(question.text("text"));
+  const Matches& matches = search->matches;
+  if (question.route == "matches") {
+    return to_json(Object{{"count", matches.count()},
+                          {"first_name", search->names.empty() ? Value() : search->names[0]}});
+  }
   const Place from{question.number("start"), static_cast<uint32_t>(question.number("lane"))};
-  if (question.route == "rank") return std::to_string(count_named_before(index_, wanted, from));
-  const auto found = next_named(index_, wanted, from, question.number("back") != 0);
+  if (question.route == "rank") return std::to_string(matches.count_before(from));
+  const auto found = matches.next(from, question.number("back") != 0);
   return found ? json_of({*found}) : "[]";
 }
 
 std::map<std::string, std::string> TraceView::kernels(const std::set<std::string>& names) const {
   std::map<std::string, std::string> answers;
   for (const auto& [name, series] : launch_series(index_, trace_.catalog(), names)) {
-    const auto stats = summary_().work.find({WorkKind::kKernel, Direction::kNone, name});
-    answers[name] = fmt::format(
-        R"({{"trend":{},"histogram":[{}],"shortest":{},"longest":{},"occupancy":{}}})",
-        json_of(series.trend), join_integers(series.histogram, ","), series.shortest_ns,
-        series.longest_ns,
-        to_json(stats != summary_().work.end() ? occupancy_curve(stats->second) : Value()));
+    answers[name] =
+        fmt::format(R"({{"trend":{},"histogram":[{}],"shortest":{},"longest":{},"occupancy":{}}})",
+                    json_of(series.trend), join_integers(series.histogram, ","), series.shortest_ns,
+                    series.longest_ns, to_json(occupancy_curve(series.facts)));
   }
   return answers;
 }
@@ -249,27 +238,28 @@ std::map<std::string, std::string> TraceView::kernels(const std::set<std::string
 std::string TraceView::all_events(size_t most) const {
   const auto [grain_ns, lanes] = nodes_up_to(index_, most);
   std::vector<std::vector<uint32_t>> numbers(lanes.size());  // of each node's details
-  std::vector<std::pair<const Datum*, uint32_t*>> by_batch;
+  std::vector<std::pair<const LodNode*, uint32_t*>> by_batch;
   for (size_t lane = 0; lane < lanes.size(); ++lane) {
     if (index_.lanes[lane].key.kind == LaneKind::kCurve) continue;
     numbers[lane].resize(lanes[lane].size());
     for (size_t i = 0; i < lanes[lane].size(); ++i)
-      by_batch.emplace_back(&lanes[lane][i].top, &numbers[lane][i]);
+      by_batch.emplace_back(&lanes[lane][i], &numbers[lane][i]);
   }
   std::sort(by_batch.begin(), by_batch.end(),
-            [](const auto& a, const auto& b) { return a.first->batch < b.first->batch; });
-  Details details(trace_);
+            [](const auto& a, const auto& b) { return a.first->top.batch < b.first->top.batch; });
+  EventDetails details(trace_);
   std::unordered_map<std::string, uint32_t> known;
   std::string listed = "[";
-  for (const auto& [entry, number] : by_batch) {
-    const auto [each, is_new] = known.try_emplace(to_json(details.of(*entry)), known.size());
+  for (const auto& [node, number] : by_batch) {
+    const Value fields = details.of(index_.lanes[node->lane].key.kind, node->top);
+    const auto [each, is_new] = known.try_emplace(to_json(fields), known.size());
     if (is_new) listed.append(each->first) += ',';
     *number = each->second;
   }
   close_list(listed);
 
   std::string json = fmt::format(R"({{"grain":{},"details":{},"frames":{},"lanes":[)", grain_ns,
-                                 listed, details.frames());
+                                 listed, to_json(details.frames()));
   for (size_t lane = 0; lane < lanes.size(); ++lane) {
     json += fmt::format(R"({{"items":{},"details":[{}],"correlations":[)", json_of(lanes[lane]),
                         join_integers(numbers[lane], ","));
@@ -285,7 +275,7 @@ std::string TraceView::all_events(size_t most) const {
 
 void TraceView::embed(SinglePage& page, size_t document, size_t most_events) const {
   const std::string suffix = fmt::format("?doc={}", document);
-  page.add("layout" + suffix, answer({"layout"}).value_or(""));
+  page.add("layout" + suffix, to_json(layout_value(index_, rows_, trace_.catalog(), SIZE_MAX)));
   page.add("events" + suffix, all_events(most_events));
   const auto answers = kernels(largest_kernels(kKernelsEmbedded));
   for (uint32_t id = 0; id < index_.names.size(); ++id) {

@@ -2,6 +2,7 @@
 
 #include "analysis/timeline/interval.h"
 #include "analysis/timeline/layout.h"
+#include "analysis/timeline/matches.h"
 #include "present/html.h"
 #include "present/view/question.h"
 
@@ -10,12 +11,10 @@ namespace igt {
 // Answers the page's questions about the timeline of one trace, from any thread.
 class TraceView {
  public:
-  using SummarySource = std::function<const Summary&()>;
-
   // The trace must outlive it.
-  TraceView(const Trace& trace, SummarySource summary, TimelineIndex index);
+  TraceView(const Trace& trace, TimelineIndex index);
   // From what store() gave, and a copy of the index's file.
-  TraceView(const Trace& trace, SummarySource summary, Fd pages, Restoring& restore);
+  TraceView(const Trace& trace, Fd pages, Restoring& restore);
 
   const TimelineIndex& index() const { return index_; }
   void store(Storing& store) const;
@@ -36,6 +35,15 @@ class TraceView {
     std::map<std::string, std::string> kernels;  // their answers, by name
   };
 
+  struct Search {
+    std::string text;
+    std::vector<uint32_t> names;
+    Matches matches;
+  };
+
+  std::shared_ptr<const Search> search_for(const std::string& text) const;
+  std::string names(const Question& question) const;
+  std::string interval(const Question& question) const;
   std::set<std::string> largest_kernels(size_t most) const;
   std::string kernel(const Question& question) const;
   std::string items(const Question& question) const;
@@ -45,10 +53,10 @@ class TraceView {
   std::string all_events(size_t most) const;
 
   const Trace& trace_;
-  const SummarySource summary_;
   const TimelineIndex index_;
   const std::vector<TimelineRow> rows_;
-  std::shared_ptr<const Shortcuts> shortcuts_;  // read and replaced atomically
+  std::shared_ptr<const Shortcuts> shortcuts_;  // these two are read and replaced atomically
+  mutable std::shared_ptr<const Search> last_search_;
 };
 
 }  // namespace igt

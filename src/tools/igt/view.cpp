@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <malloc.h>
 #include <pwd.h>
 #include <spawn.h>
 
@@ -31,7 +32,7 @@ Examples:
   igt report -o report.html report1.igt      one file, with no server
 
 Cost: the trace is indexed first, into TMPDIR. A large one's index is kept in
-~/.cache/igt/views, which holds at most 4 GiB.
+~/.cache/igt/views, whose size is bounded.
 The figures are in docs/performance.md.
 
 Exit status: 0 after Ctrl-C; 2 bad usage or input.)";
@@ -78,7 +79,7 @@ void open_in_browser(std::string url) {
 
 int run_view(const std::vector<std::string>& words) {
   UserRules rules;
-  ViewOptions options{{}, {}, &rules};
+  ViewOptions options{{}, {}, &rules, true};
   InputOptions input;
   uint16_t port = 0;
   bool no_open = false, quiet = false;
@@ -99,6 +100,7 @@ int run_view(const std::vector<std::string>& words) {
   if (files->empty()) throw Error("no trace to show", "Name one, as in 'igt view report1.igt'.");
 
   viewer_page();
+  mallopt(M_ARENA_MAX, 1);  // or each thread would keep the memory of its largest answer
   Documents documents(options);
   const bool is_job = are_ranks_of_a_job(*files);
   if (is_job) documents.add_trace(read_as_one(*files, input, quiet));

@@ -11,6 +11,8 @@
 #include "cli/installation.h"
 #include "cli/options/program_options.h"
 #include "cli/outputs/saved_traces.h"
+#include "cli/outputs/trace_copy.h"
+#include "cli/outputs/trace_page.h"
 #include "format/collect_settings.h"
 #include "format/session_variables.h"
 #include "gpu/drivers/sanitizer_search.h"
@@ -91,6 +93,8 @@ int run_mem_session(const MemOptions& options) {
   Summarizer summarizer(recording.catalog(), {});
   std::optional<Outputs> outputs;
   SavedTraces traces;
+  std::optional<TraceCopy> for_page;
+  if (options.output.has_page()) for_page.emplace(true);
   bool has_allocated = false;
   recording.observe([&](const Rows& rows, uint16_t run) {
     summarizer.add(rows, run);
@@ -129,8 +133,12 @@ int run_mem_session(const MemOptions& options) {
     const int64_t start_ns = now_ns();
     program.start();
     traces.begin(outputs->traces());
-    if (traces.first() != nullptr)
-      recording.save_to([&](const std::string& bytes) { return traces.push(bytes, true); });
+    if (traces.first() != nullptr || for_page) {
+      recording.save_to([&](const std::string& bytes) {
+        if (for_page) for_page->push(bytes);
+        return traces.push(bytes, true);
+      });
+    }
     status = recorder.record(program, 1, start_ns);
   }
   if (recorder.left_survivors()) injection.keep_libraries();
@@ -145,7 +153,11 @@ int run_mem_session(const MemOptions& options) {
   const bool saved = traces.finish(recording, did_nothing);
   if (!saved) summary.notes.push_back(recording.catalog().notes().back().text);
   if (did_nothing) outputs->keep_earlier_files();
-  const bool written = outputs->write(make_mem_report(check));
+  const Report report = make_mem_report(check);
+  TracePage page({}, options.output.quiet);
+  if (auto trace = for_page ? for_page->take() : std::nullopt) page.add(std::move(*trace));
+  const bool written =
+      outputs->write(report, [&](const Sink& sink) { page.write(&report, "", sink); });
   traces.announce(options.output.quiet);
   signals.follow_ctrl_c(status);
   if (!written || !saved || recording.counted(LossStat::kCollectorUnavailable) > 0)

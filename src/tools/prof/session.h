@@ -3,12 +3,12 @@
 #include "analysis/summary/summarizer.h"
 #include "cli/options/program_options.h"
 #include "cli/outputs/saved_traces.h"
+#include "cli/outputs/trace_copy.h"
 #include "cli/terminal/progress.h"
 #include "record/power/power_recorder.h"
 #include "record/program/injection.h"
 #include "tools/prof/live_table.h"
 #include "tools/prof/steering.h"
-#include "tools/prof/trace_copy.h"
 
 namespace igt {
 

@@ -1,5 +1,7 @@
 import { extentOf, ItemList, pausesOf, single } from "./items";
-import { lowestOf, type Row, rowOf, rowsOf, textOf } from "./json";
+import { lowestOf, numberOf, type Row, rowOf, rowsOf, textOf } from "./json";
+import { Names } from "./names";
+import { type ListedRows, type Listing, Pager } from "./paged";
 import type {
   DocumentStatus,
   IdleGap,
@@ -20,12 +22,12 @@ export class Trace {
   /** When its first kernel started. */
   readonly firstKernel: number;
   readonly pauses: ItemList;
-  private readonly names: Map<number, Layout["names"][number]>;
   private readonly devices: Map<number, string>;
 
   constructor(
     readonly doc: number,
     readonly layout: Layout,
+    private readonly names: Names,
     readonly events: EventSource,
     readonly iterations: ItemList,
     /** How many the report counts, of which `iterations` may be only the first. */
@@ -40,7 +42,6 @@ export class Trace {
     this.firstKernel =
       work.length > 0 ? lowestOf(work.map((lane) => lane.start)) : this.extent.from;
     this.pauses = pausesOf(layout);
-    this.names = new Map(layout.names.map((entry) => [entry[0], entry]));
     this.devices = new Map(layout.devices);
   }
 
@@ -66,6 +67,12 @@ export class Trace {
     return this.names.get(id)?.[3] ?? "";
   }
 
+  /** "Rank 3", where its process is one of a job's. */
+  rankOf(lane: number): string | undefined {
+    const { rank } = this.layout.lanes[lane] ?? {};
+    return rank === undefined ? undefined : `Rank ${rank}`;
+  }
+
   device(id: number): string {
     return this.devices.get(id) ?? "(unknown)";
   }
@@ -76,12 +83,15 @@ export class Doc {
   private loading?: Promise<Trace>;
   private listed?: Promise<ListedIteration[]>;
   private gaps?: Promise<ListedGaps | null>;
+  private readonly tables = new Map<string, ListedRows>();
 
   constructor(
     readonly source: Source,
     readonly id: number,
     readonly status: DocumentStatus,
     readonly report: Row,
+    /** Where the report is a comparison with that document. */
+    private readonly base?: number,
   ) {}
 
   static async load(source: Source, id: number, status: DocumentStatus, route = "report") {
@@ -95,6 +105,32 @@ export class Doc {
   /** "report", "mem" and the like. */
   get kind() {
     return textOf(this.report.schema).replace(/^igt\.|\/1$/g, "");
+  }
+
+  /** Null where a file does not hold that comparison. */
+  async comparedWith(base: Doc) {
+    const report = await this.source.ask<Row>("diff", { doc: this.id, base: base.id });
+    return report && new Doc(this.source, this.id, this.status, report, base.id);
+  }
+
+  /** One of the report's lists. Without a listing, it is the same object each time. */
+  table(key: string, listing?: Listing): ListedRows {
+    if (!listing) {
+      const plain = this.tables.get(key) ?? this.table(key, {});
+      this.tables.set(key, plain);
+      return plain;
+    }
+    const rows = rowsOf(this.report[key]);
+    const count = this.source.isFile ? undefined : numberOf(rowOf(this.report.paged)[key]);
+    const parameters = {
+      doc: this.id,
+      table: key,
+      ...(this.base !== undefined && { base: this.base }),
+    };
+    return {
+      rows: listing.dress?.(rows) ?? rows,
+      pager: count ? new Pager(count, this.source, "rows", parameters, listing) : undefined,
+    };
   }
 
   listedIterations(): Promise<ListedIteration[]> {
@@ -132,8 +168,9 @@ export class Doc {
     const load = async () => {
       const layout = await this.source.ask<Layout>("layout", { doc: this.id });
       if (!layout) throw new Error("This report has no timeline.");
+      const names = new Names(layout.names);
       const [events, iterations] = await Promise.all([
-        this.source.events(this.id, layout),
+        this.source.events(this.id, layout, names),
         this.iterations(),
       ]);
       const reasons = rowsOf(this.report.devices).map((row) => textOf(row.idle_absent_because));
@@ -141,6 +178,7 @@ export class Doc {
       return new Trace(
         this.id,
         layout,
+        names,
         events,
         iterations,
         count,

@@ -62,6 +62,7 @@ export function intervalStatistics(
   span: Span,
 ): IntervalStatistics {
   const lists = all.map((list) => list.meeting(span));
+  const names = totalsByName(lanes, lists, span.from);
   const recorded = commonPart(span, extentOf(lanes));
   const ids = [...new Set(lanes.filter(keepsDeviceBusy).map((lane) => lane.device))];
   const workOf = (device: number) =>
@@ -86,7 +87,9 @@ export function intervalStatistics(
       .flatMap((list, lane) => (lanes[lane]?.kind === "api" ? list : []))
       .filter(({ count, start, end }) => count === 1 && (start < span.from || end > span.to))
       .map(({ name, start, end }) => ({ name, start, end })),
-    names: totalsByName(lanes, lists, span.from),
+    name_count: names.length,
+    names,
+    rest: [],
     host: lists.flatMap((list, lane) =>
       isSample(lanes[lane]) ? timeByLine(list, lane, span) : [],
     ),

@@ -56,6 +56,7 @@ export function bundled(items: Iterable<Item>, grain: number): Item[] {
     last.end = Math.max(last.end, item.end);
     last.count += item.count;
     last.sum += item.sum;
+    last.isLit ||= item.isLit;
     last.low = Math.min(last.low, item.low);
     if (item.high <= last.high) continue;
     last.high = item.high;

@@ -1,12 +1,13 @@
-// What src/analysis/timeline/lookups.cpp does, for the events in a single file.
+// What src/analysis/timeline/lookups.cpp and matches.cpp do, for the events in a single file.
 import { intervalStatistics } from "./interval";
 import { bundled, comparePlaces, ItemList, itemsIn, pausesOf, placeOf, topOf } from "./items";
 import { sumOf } from "./json";
-import type { EmbeddedEvents, Frame, Item, Layout, Place, Span } from "./protocol";
-import { type EventSource, namesWith } from "./source";
+import type { EmbeddedEvents, Frame, Item, Lane, Layout, Place, Span } from "./protocol";
+import { type EventSource, searchFor } from "./source";
 import { byId, withStack } from "./stacks";
 
 export const MOST_LINKS = 100_000;
+const isWork = ({ kind }: Lane) => ["kernel", "copy", "memset", "map", "migration"].includes(kind);
 const byStart = (a: Item, b: Item) => a.start - b.start;
 
 export class LocalEvents implements EventSource {
@@ -15,6 +16,7 @@ export class LocalEvents implements EventSource {
   private readonly correlations: number[][];
   private readonly frames: Map<number, Frame>;
   private readonly pauses: ItemList;
+  private lastSearch?: { text: string; ids: Set<number> };
 
   constructor(
     private readonly layout: Layout,
@@ -30,17 +32,30 @@ export class LocalEvents implements EventSource {
     });
   }
 
-  async items(rows: number[], span: Span, grain: number) {
+  private namesWith(text: string) {
+    const finds = searchFor(text);
+    if (this.lastSearch?.text !== text)
+      this.lastSearch = {
+        text,
+        ids: new Set(this.layout.names.flatMap(([id, name]) => (finds(name) ? [id] : []))),
+      };
+    return this.lastSearch.ids;
+  }
+
+  async items(rows: number[], span: Span, grain: number, search?: string) {
+    const wanted = search ? this.namesWith(search) : undefined;
+    const inLane = (lane: number) => {
+      const items = this.lanes[lane]?.meeting(span) ?? [];
+      return wanted ? items.map((item) => ({ ...item, isLit: wanted.has(item.name) })) : items;
+    };
     return rows.map((number) => {
       const row = this.layout.rows[number];
-      const all = (row?.lanes ?? [])
-        .flatMap((lane) => bundled(this.lanes[lane]?.meeting(span) ?? [], grain))
-        .sort(byStart);
+      const all = (row?.lanes ?? []).flatMap((lane) => bundled(inLane(lane), grain)).sort(byStart);
       return row?.levels.some((level) => level > 0) ? all : bundled(all, grain);
     });
   }
 
-  async event({ start, lane }: Place) {
+  private entryAt({ start, lane }: Place) {
     const list = this.lanes[lane];
     const [found] = (list?.meeting({ from: start, to: start + 1 }) ?? [])
       .filter((item) => item.at === start)
@@ -49,16 +64,24 @@ export class LocalEvents implements EventSource {
     const place = list.items.indexOf(found);
     const correlation = this.correlations[lane]?.[place] ?? 0;
     const fields = this.embedded.details[this.embedded.lanes[lane]?.details[place] ?? -1];
-    if (!fields) return null;
-    const links = this.links(lane, correlation);
-    return { item: topOf(found), correlation, links, ...withStack(fields, this.frames) };
+    return fields ? { found, correlation, fields } : null;
   }
 
-  private links(lane: number, correlation: number): Item[] {
+  async event({ start, lane }: Place) {
+    const entry = this.entryAt({ start, lane });
+    if (!entry) return null;
+    const { found, correlation, fields } = entry;
     const own = this.layout.lanes[lane];
-    if (!own || correlation === 0) return [];
+    const isLinked = (other: Lane) =>
+      other.link_space === own?.link_space &&
+      (own.kind === "api" ? isWork(other) : isWork(own) && other.kind === "api");
+    const [links, waits] = [this.withCorrelation(correlation, isLinked), this.waits(lane, start)];
+    return { item: topOf(found), correlation, links, waits, ...withStack(fields, this.frames) };
+  }
+
+  private withCorrelation(correlation: number, isWanted: (lane: Lane) => boolean): Item[] {
     const found = this.layout.lanes.flatMap((other, number) =>
-      other.link_space !== own.link_space || (other.kind === "api") === (own.kind === "api")
+      correlation === 0 || !isWanted(other)
         ? []
         : (this.lanes[number]?.items ?? []).filter(
             (_, i) => this.correlations[number]?.[i] === correlation,
@@ -67,8 +90,28 @@ export class LocalEvents implements EventSource {
     return found.map(topOf).sort(byStart).slice(0, MOST_LINKS);
   }
 
+  /** A wait begins with its collective, and has the same details. */
+  private waits(lane: number, start: number): Item[] {
+    const isOfWaits = (other: Lane) => other.kind === "collective";
+    const { process } = this.layout.lanes[lane] ?? {};
+    const own = this.entryAt({ start, lane });
+    for (const [number, other] of this.layout.lanes.entries()) {
+      const wait =
+        isOfWaits(other) && other.process === process && this.entryAt({ start, lane: number });
+      if (wait && wait.fields === own?.fields)
+        return this.withCorrelation(wait.correlation, isOfWaits);
+    }
+    return [];
+  }
+
+  async matches(text: string) {
+    const wanted = this.namesWith(text);
+    const names = this.layout.names.filter(([id]) => wanted.has(id));
+    return { count: sumOf(names.map(([, , events]) => events)), first_name: names[0]?.[0] };
+  }
+
   async find(text: string, from: Place, back: boolean) {
-    const wanted = new Set(namesWith(this.layout, text).map(([id]) => id));
+    const wanted = this.namesWith(text);
     const comesFirst = (a: Place, b: Place) => comparePlaces(a, b) * (back ? -1 : 1) < 0;
     let best: Item | undefined;
     this.lanes.forEach((list, lane) => {
@@ -82,7 +125,7 @@ export class LocalEvents implements EventSource {
   }
 
   async rank(text: string, of: Place) {
-    const wanted = new Set(namesWith(this.layout, text).map(([id]) => id));
+    const wanted = this.namesWith(text);
     const counts = (item: Item) => wanted.has(item.name) && comparePlaces(placeOf(item), of) < 0;
     const events = this.lanes.filter((_, lane) => this.layout.lanes[lane]?.kind !== "curve");
     return sumOf(events.map((list) => list.items.filter(counts).length));

@@ -13,6 +13,8 @@ export type LaneKind =
   | "waiting"
   | "range"
   | "mark"
+  | "collective"
+  | "error"
   | "copy"
   | "memset"
   | "map"
@@ -28,6 +30,7 @@ export interface Lane {
   link_space: number;
   /** Of calls and samples. */
   thread?: number;
+  rank?: number;
   count: number;
   start: number;
   end: number;
@@ -46,15 +49,19 @@ export interface LayoutRow {
   levels: number[];
 }
 
+/** The category of a sampled line is "own" or "library". */
+export type ListedName = [id: number, text: string, events: number, category: string];
+
 export interface Layout {
   events: number;
   untimed: number;
-  /** Of curves past the limit on their number. */
+  /** Past the limits on their numbers. */
   points_left_out: number;
+  collectives_left_out: number;
   rows: LayoutRow[];
   lanes: Lane[];
-  /** The category of a sampled line is "own" or "library". */
-  names: [id: number, text: string, events: number, category: string][];
+  /** A server sends only the commonest. */
+  names: ListedName[];
   /** A label is like "GPU 0". */
   devices: [id: number, label: string][];
   /** By time. None touches the next. */
@@ -85,6 +92,8 @@ export interface Item {
   lane: number;
   name: number;
   at: number;
+  /** It holds a match of the search that it was asked for with. */
+  isLit?: boolean;
 }
 
 export interface Frame {
@@ -103,6 +112,8 @@ export interface EventDetails {
   correlation: number;
   fields: Record<string, unknown>;
   links: Item[];
+  /** Of a collective: each rank's wait in it, from the first to arrive. */
+  waits: Item[];
   /** Of a sample or a launch, from the innermost frame. */
   stack: Frame[];
 }
@@ -160,10 +171,18 @@ export interface HostTime {
 export interface IntervalStatistics {
   devices: { device: number; idle: number; gaps: number }[];
   gaps: IdleGap[];
+  name_count: number;
   names: NameTotals[];
+  /** What `names` has no room for, added up by kind and category. */
+  rest: NameTotals[];
   host: HostTime[];
   /** Those that start before the interval, or end after it. */
   calls_at_edges: { name: number; start: number; end: number }[];
+}
+
+export interface Matches {
+  count: number;
+  first_name?: number;
 }
 
 export interface Launches {

@@ -1,5 +1,14 @@
 import { hasPart, lowerCase } from "../format";
-import type { EventDetails, IntervalStatistics, Item, Layout, Place, Span } from "./protocol";
+import type { Names } from "./names";
+import type {
+  EventDetails,
+  IntervalStatistics,
+  Item,
+  Layout,
+  Matches,
+  Place,
+  Span,
+} from "./protocol";
 
 export type Parameters = Record<string, string | number>;
 
@@ -8,14 +17,16 @@ export interface Source {
   readonly isFile: boolean;
   /** Null where a file has no such answer. */
   ask<Answer>(route: string, parameters?: Parameters): Promise<Answer | null>;
-  events(doc: number, layout: Layout): Promise<EventSource>;
+  /** It sees to it that `names` has those of all that it gives. */
+  events(doc: number, layout: Layout, names: Names): Promise<EventSource>;
 }
 
 export interface EventSource {
   /** Above 0 where events closer than this are no longer told apart. */
   readonly grain: number;
-  items(rows: number[], span: Span, grain: number): Promise<Item[][]>;
+  items(rows: number[], span: Span, grain: number, search?: string): Promise<Item[][]>;
   event(place: Place): Promise<EventDetails | null>;
+  matches(text: string): Promise<Matches>;
   find(text: string, from: Place, back: boolean): Promise<Item | undefined>;
   /** How many matches come before the place. */
   rank(text: string, of: Place): Promise<number>;
@@ -30,9 +41,9 @@ export function routeOf(route: string, parameters: Parameters = {}): string {
 /** The search for just that name. */
 export const exactly = (name: string) => `"${name}"`;
 
-/** The names that a search finds, as src/present/view/name_search.h does. */
-export function namesWith(layout: Layout, text: string): Layout["names"] {
+/** Whether a search finds a name, as in src/present/view/name_search.h. */
+export function searchFor(text: string): (name: string) => boolean {
   const whole = /^"(.+)"$/s.exec(text.trim())?.[1];
   const part = lowerCase(text.trim());
-  return layout.names.filter(([, name]) => (whole ? name === whole : hasPart(name, part)));
+  return (name) => (whole ? name === whole : hasPart(name, part));
 }

@@ -1,4 +1,6 @@
-import { listOf, type Row, rowOf, rowsOf, textOf } from "../data/json";
+import { useMemo } from "preact/hooks";
+import type { Doc } from "../data/doc";
+import { listOf, type Row, rowOf, textOf } from "../data/json";
 import { counted, distinctNames, field, heading, withUnit } from "../format";
 import { FRESH } from "../state";
 import { Empty, Failure, useAsync, When } from "../ui/async";
@@ -37,7 +39,7 @@ const TOTAL_COLUMNS = [
 ];
 
 interface Props {
-  report: Row;
+  doc: Doc;
   onKernel?: (row: Row) => void;
   swap?: () => void;
 }
@@ -45,19 +47,27 @@ interface Props {
 const NEWS = ["slower", "added", "removed", "faster"];
 
 /** Regressions, additions and removals come first. */
-function byNews(rows: unknown): Row[] {
+function byNews(rows: Row[]): Row[] {
   const rank = (row: Row) =>
     (NEWS.indexOf(textOf(row.verdict)) + NEWS.length + 1) % (NEWS.length + 1);
-  return rowsOf(rows).sort((a, b) => rank(a) - rank(b));
+  return [...rows].sort((a, b) => rank(a) - rank(b));
 }
 
-export function DiffReport({ report, onKernel, swap }: Props) {
+export function DiffReport({ doc, onKernel, swap }: Props) {
+  const { report } = doc;
+  const [kernels, transfers, ranges] = useMemo(() => {
+    const of = (key: string) => {
+      const { rows, pager } = doc.table(key, { leading: ["verdict", NEWS] });
+      return { rows: byNews(rows), pager };
+    };
+    return [of("kernels"), of("transfers"), of("ranges")] as const;
+  }, [doc]);
   const [before = [], after = []] = [report.base, report.new].map((side) =>
     listOf(rowOf(side).files).map(textOf),
   );
   const names = distinctNames([...before, ...after]);
   const options = rowOf(report.options);
-  const count = (key: string) => rowsOf(report[key]).length;
+  const count = (key: string) => doc.table(key).pager?.count ?? doc.table(key).rows.length;
   const amount = (key: string): Column => ({
     key,
     show: (row) => withUnit(Number(row[key]), textOf(row.unit)),
@@ -99,16 +109,16 @@ export function DiffReport({ report, onKernel, swap }: Props) {
       <TableCard
         title="Kernels"
         note="the time of a launch"
-        rows={byNews(report.kernels)}
+        {...kernels}
         columns={COLUMNS}
         onName={onKernel}
       />
-      <TableCard title="Copies and memsets" rows={byNews(report.transfers)} columns={COLUMNS} />
-      <TableCard title="Ranges" rows={byNews(report.ranges)} columns={COLUMNS} />
-      <TableCard title="Launch shapes" rows={rowsOf(report.launch_changes)} />
+      <TableCard title="Copies and memsets" {...transfers} columns={COLUMNS} />
+      <TableCard title="Ranges" {...ranges} columns={COLUMNS} />
+      <TableCard title="Launch shapes" {...doc.table("launch_changes")} />
       <TableCard
         title="Metrics"
-        rows={rowsOf(report.metrics)}
+        {...doc.table("metrics")}
         columns={["name", "metric", "change_pct", amount("base"), amount("new")]}
       />
     </div>
@@ -116,21 +126,18 @@ export function DiffReport({ report, onKernel, swap }: Props) {
 }
 
 export function ComparePage({ doc, base, update }: PageProps) {
-  const outcome = useAsync(
-    async () => base && doc.source.ask<Row>("diff", { doc: doc.id, base: base.id }),
-    [doc.id, base?.id],
-  );
+  const outcome = useAsync(async () => base && doc.comparedWith(base), [doc.id, base?.id]);
   if (!base)
     return <Empty>Choose a baseline above. To have one: igt view before.igt after.igt</Empty>;
   const toKernel = (row: Row) => update({ page: "kernel", kernel: textOf(row.name) });
   return (
     <When outcome={outcome} waiting="Comparing">
-      {(report) => {
-        if (!report) return <Empty>This file does not hold that comparison. Use igt view.</Empty>;
-        if (report.error !== undefined) return <Failure text={textOf(report.error)} />;
+      {(diff) => {
+        if (!diff) return <Empty>This file does not hold that comparison. Use igt view.</Empty>;
+        if (diff.report.error !== undefined) return <Failure text={textOf(diff.report.error)} />;
         return (
           <DiffReport
-            report={report}
+            doc={diff}
             onKernel={toKernel}
             swap={() => update({ ...FRESH, doc: base.id, base: doc.id })}
           />

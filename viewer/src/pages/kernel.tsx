@@ -1,22 +1,14 @@
 import type { ComponentChildren } from "preact";
-import { useMemo } from "preact/hooks";
 import type { Doc } from "../data/doc";
 import { placeOf } from "../data/items";
 import { numberOf, type Row, rowOf, rowsOf, textOf } from "../data/json";
 import type { Item, Launches } from "../data/protocol";
-import {
-  duration,
-  field,
-  fileName,
-  heading,
-  percent,
-  shortName,
-  withLabels,
-  withUnit,
-} from "../format";
+import { exactly } from "../data/source";
+import { duration, field, fileName, heading, percent, shortName, withUnit } from "../format";
+import { launchersOf } from "../stacks/tree";
 import { comparable } from "../timeline/event_panel";
 import { padded } from "../timeline/viewport";
-import { Empty, useAsync, When } from "../ui/async";
+import { Empty, type Outcome, useAsync, When } from "../ui/async";
 import { Card, Change, changeOf, Fields, Notice, Notices, omissionsOf, Title } from "../ui/parts";
 import { type Column, share, Table, TableCard } from "../ui/table";
 import { Histogram, OccupancyCurve, Roofline, Trend } from "./kernel_charts";
@@ -39,15 +31,13 @@ const SHAPE = [
   "registers",
   "static_shared_bytes",
   "dynamic_shared_bytes",
+  "shared_bytes",
   "local_bytes",
 ];
 
-const kernelIn = (doc: Doc | undefined, name?: string) =>
-  rowsOf(doc?.report.kernels).find((row) => row.name === name);
-
 async function launchesOf(doc: Doc | undefined, name: string): Promise<Launches | undefined> {
   if (!doc?.hasTrace) return undefined;
-  const id = (await doc.trace()).layout.names.find(([, text]) => text === name)?.[0];
+  const id = (await (await doc.trace()).events.matches(exactly(name))).first_name;
   if (id === undefined) return undefined;
   return (await doc.source.ask<Launches>("kernel", { doc: doc.id, name: id })) ?? undefined;
 }
@@ -124,14 +114,14 @@ function SourceCard({ rows }: { rows: Row[] }) {
   );
 }
 
-function KernelCards(props: PageProps & { kernel: Row }) {
+function KernelCards(props: PageProps & { kernel: Row; before: Outcome<Row | undefined> }) {
   const { doc, kernel, update } = props;
   const name = textOf(kernel.name);
   const pinned = usePinned(props);
   const launch = pinned && comparable(pinned.event);
   const base = launch
     ? { ...launch, avg_ns: launch.duration_ns, p50_ns: launch.duration_ns }
-    : kernelIn(props.base, name);
+    : props.before.value;
   const series = useAsync(
     () => Promise.all([launchesOf(doc, name), launchesOf(launch ? undefined : props.base, name)]),
     [doc, props.base, name, !launch],
@@ -165,7 +155,9 @@ function KernelCards(props: PageProps & { kernel: Row }) {
           </button>
         </Notice>
       )}
-      {props.base && !base && <Notice>The baseline has no kernel of this name.</Notice>}
+      {props.base && props.before.done && !base && (
+        <Notice>The baseline has no kernel of this name.</Notice>
+      )}
       {analysis.reason !== undefined && (
         <Card title="Verdict" note={analysis.estimated === true && "estimated"}>
           <p>{textOf(analysis.reason)}</p>
@@ -226,24 +218,42 @@ function KernelCards(props: PageProps & { kernel: Row }) {
           ),
         )}
       </Card>
+      <TableCard
+        title="Launched from"
+        rows={launchersOf(rowsOf(doc.report.stacks), name)}
+        first={5}
+        columns={["name=Line", "file", "gpu_ns=GPU time", "launches"]}
+      />
       <MetricsCard kernel={kernel} base={base} />
       <SourceCard rows={rowsOf(doc.report.source).filter((row) => row.name === name)} />
     </>
   );
 }
 
+/** At once, unless the server must be asked. */
+function useKernel(doc: Doc | undefined, name: string): Outcome<Row | undefined> {
+  const { rows = [], pager } = doc?.table("kernels") ?? {};
+  const isIt = (row: Row) => row.name === name;
+  const here = rows.find(isIt);
+  const asked = useAsync(async () => {
+    const query = { filter: exactly(name), order: "", descending: false };
+    return here ?? (await pager?.first(Infinity, query))?.rows.find(isIt);
+  }, [doc, name]);
+  return here || !pager ? { done: true, value: here } : asked;
+}
+
 export function KernelPage(props: PageProps) {
   const { doc, state, update } = props;
-  const kernels = useMemo(() => withLabels(rowsOf(doc.report.kernels)), [doc]);
-  const kernel = state.kernel === undefined ? kernels[0] : kernelIn(doc, state.kernel);
-  const name = textOf(kernel?.name);
-  if (kernels.length === 0) return <Empty>No kernel was recorded.</Empty>;
+  const kernels = doc.table("kernels");
+  const name = state.kernel ?? textOf(kernels.rows[0]?.name);
+  const [chosen, before] = [useKernel(doc, name), useKernel(props.base, name)];
+  if (kernels.rows.length === 0) return <Empty>No kernel was recorded.</Empty>;
   return (
     <div class="page">
       <Notices lines={omissionsOf(doc.report)} />
       <TableCard
         title="Kernels"
-        rows={kernels}
+        {...kernels}
         first={5}
         columns={[
           "name",
@@ -257,20 +267,24 @@ export function KernelPage(props: PageProps) {
         ]}
         onName={(row) => update({ kernel: textOf(row.name) })}
       />
-      {kernel ? (
-        <>
-          <Title text={name}>
-            {doc.hasTrace && (
-              <button class="link" onClick={() => update(finding(kernel))}>
-                Find in the timeline
-              </button>
-            )}
-          </Title>
-          <KernelCards {...props} kernel={kernel} />
-        </>
-      ) : (
-        <Empty>This report has no kernel of that name. Choose one above.</Empty>
-      )}
+      <When outcome={chosen}>
+        {(kernel) =>
+          kernel ? (
+            <>
+              <Title text={name}>
+                {doc.hasTrace && (
+                  <button class="link" onClick={() => update(finding(kernel))}>
+                    Find in the timeline
+                  </button>
+                )}
+              </Title>
+              <KernelCards {...props} kernel={kernel} before={before} />
+            </>
+          ) : (
+            <Empty>This report has no kernel of that name. Choose one above.</Empty>
+          )
+        }
+      </When>
     </div>
   );
 }

@@ -1,57 +1,27 @@
 import { useState } from "preact/hooks";
-import { listOf, type Row, rowOf, rowsOf, textOf } from "../data/json";
-import { counted, field, fileName, heading, lowerCase } from "../format";
+import { listOf, lowestOf, type Row, rowOf, rowsOf, textOf } from "../data/json";
+import { counted, field, fileName, lowerCase } from "../format";
+import { Fault } from "../ui/fault";
 import { Card, Fields, Figures, figuresOf, Notices, Title, Warnings } from "../ui/parts";
 import { Frames, placeOf, Stack } from "../ui/stack";
 import { type Column, holds, Table, TableCard } from "../ui/table";
+import type { PageProps } from "./page";
 
-const FACTS = [
-  "kernel",
-  "call",
-  "access",
-  "size_bytes",
-  "offset_bytes",
-  "allocation_bytes",
-  "memory",
-  "block",
-  "thread",
-  "found_by",
-  "skipped",
-  "ptx_line",
-  "other_suspects",
-  "pid",
-];
-
-function Fault({ error }: { error: Row }) {
-  const allocation = rowOf(error.allocation);
-  const times = (error.count_is_minimum ? "at least " : "") + counted(Number(error.count), "time");
-  return (
-    <Card
-      title={heading(textOf(error.kind).replaceAll("-", " "))}
-      note={[placeOf(error), times].filter(Boolean).join(", ")}
-    >
-      <p class="lead">{textOf(error.message)}</p>
-      <Fields
-        row={{
-          ...error,
-          allocation_bytes: allocation.bytes,
-          memory: allocation.memory,
-          found_by: textOf(error.found_by).replaceAll("_", " ") || undefined,
-        }}
-        keys={FACTS}
-      />
-      <Stack title="On the device" of={error.device_stack} />
-      <Stack title="At one of" of={error.traps} />
-      <Stack title="On the host" of={error.host_stack} />
-      <Stack title="Allocated" of={allocation.stack} />
-      <Stack title="Freed" of={allocation.freed_stack} />
-    </Card>
-  );
-}
-
-function Faults({ errors }: { errors: Row[] }) {
+function Faults({ doc, update }: PageProps) {
+  const errors = rowsOf(doc.report.errors);
   const [text, setText] = useState("");
   const part = lowerCase(text.trim());
+  const show = async (error: Row) => {
+    const lane = (await doc.trace()).layout.lanes.findIndex(({ kind }) => kind === "error");
+    const start = Number(error.time_ns);
+    // Near enough to tell it from the next.
+    const nearest = lowestOf(
+      errors.map((each) => Math.abs(Number(each.time_ns) - start) || Infinity),
+    );
+    const view =
+      nearest < Infinity ? { from: start - 4 * nearest, to: start + 4 * nearest } : undefined;
+    update({ page: "timeline", view, selected: { doc: doc.id, lane, start }, panels: 65 });
+  };
   return (
     <>
       {errors.length > 1 && (
@@ -62,7 +32,18 @@ function Faults({ errors }: { errors: Row[] }) {
           onInput={(event) => setText(event.currentTarget.value)}
         />
       )}
-      {errors.map((error) => holds(error, part) && <Fault error={error} />)}
+      {errors.map(
+        (error) =>
+          holds(error, part) && (
+            <Fault error={error}>
+              {doc.hasTrace && (
+                <button class="link" onClick={() => show(error)}>
+                  Show it in the timeline
+                </button>
+              )}
+            </Fault>
+          ),
+      )}
     </>
   );
 }
@@ -93,9 +74,9 @@ function headlineOf(report: Row): string {
   return report.verdict === "errors" ? "The check failed" : "No memory error found";
 }
 
-export function MemReport({ report }: { report: Row }) {
+export function MemReport(props: PageProps) {
+  const { report } = props.doc;
   const [run, totals] = [rowOf(report.run), rowOf(report.totals)];
-  const errors = rowsOf(report.errors);
   const unchecked = listOf(report.unchecked).map(textOf);
   return (
     <div class="page">
@@ -119,7 +100,7 @@ export function MemReport({ report }: { report: Row }) {
           ...figuresOf(run, "exit_status"),
         ]}
       />
-      <Faults errors={errors} />
+      <Faults {...props} />
       {rowsOf(report.failed_allocations).map((failure) => (
         <Card
           title={`An allocation of ${field("bytes", failure.bytes)} failed`}

@@ -3,6 +3,7 @@ import { bytes, instant } from "../format";
 import { Card, Figures, figuresOf } from "../ui/parts";
 import { Stack } from "../ui/stack";
 import { share, Table, TableCard } from "../ui/table";
+import { MemoryChart } from "./memory_chart";
 import { marking, type PageProps } from "./page";
 
 const AROUND_PEAK_NS = 500_000;
@@ -13,7 +14,7 @@ const withShares = (holders: unknown, all: Row) =>
     held_pct: (100 * Number(row.bytes)) / Number(all.bytes),
   }));
 const holderColumns = (title: string) => [
-  `name=${title}`,
+  { key: "name", title, show: (row: Row) => textOf(row.name) },
   share("held_pct"),
   "bytes=Size",
   "tensors",
@@ -40,12 +41,28 @@ export function OutOfMemoryCard({ refusal }: { refusal: Row }) {
   );
 }
 
-/** Who holds PyTorch's tensors at their peak, and what piles up. */
-export function MemoryPage({ doc, update }: PageProps) {
+/** Who holds PyTorch's tensors over time and at their peak, and what piles up. */
+export function MemoryPage({ doc, state, update }: PageProps) {
   const peaks = rowsOf(doc.report.tensor_peaks);
+  const show = (at: number) =>
+    update(marking({ from: at - AROUND_PEAK_NS, to: at + AROUND_PEAK_NS }));
+  const histories = rowsOf(doc.report.tensor_history);
   return (
     <div class="page">
       <OutOfMemoryCard refusal={rowOf(doc.report.out_of_memory)} />
+      {histories.map((history, i) => (
+        <Card
+          title={`Tensors over time${histories.length > 1 ? ` ${i + 1}` : ""}`}
+          note={`${textOf(history.name)}, process ${String(history.pid)}; in the order of the allocations and frees`}
+        >
+          <MemoryChart
+            history={history}
+            byModule={state.weight === "modules"}
+            onGrouping={(is) => update({ weight: is ? "modules" : undefined })}
+            onMoment={doc.hasTrace ? show : undefined}
+          />
+        </Card>
+      ))}
       <TableCard
         title="Growth"
         note="lines whose tensors pile up"
@@ -56,7 +73,6 @@ export function MemoryPage({ doc, update }: PageProps) {
       {peaks.map((peak, i) => {
         const at = Number(peak.start_ns);
         const which = peaks.length > 1 ? ` ${i + 1}` : "";
-        const show = () => update(marking({ from: at - AROUND_PEAK_NS, to: at + AROUND_PEAK_NS }));
         return (
           <>
             <Card title={`Peak${which}`} note={`${textOf(peak.name)}, process ${String(peak.pid)}`}>
@@ -67,8 +83,8 @@ export function MemoryPage({ doc, update }: PageProps) {
                 ]}
               />
               {doc.hasTrace && (
-                <button class="link" onClick={show}>
-                  Show it in the timeline, at {instant(at, 1e6)}
+                <button class="link" onClick={() => show(at)}>
+                  Show the peak in the timeline, at {instant(at, 1e6)}
                 </button>
               )}
             </Card>

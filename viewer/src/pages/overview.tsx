@@ -1,6 +1,6 @@
 import { useMemo } from "preact/hooks";
 import { listOf, numberOf, type Row, rowOf, rowsOf, textOf } from "../data/json";
-import { counted, field, fileName, withLabels } from "../format";
+import { counted, field, fileName } from "../format";
 import { Empty } from "../ui/async";
 import { Change, changeOf, Figures, figuresOf, Title, Warnings } from "../ui/parts";
 import { type Column, share, TableCard } from "../ui/table";
@@ -78,9 +78,14 @@ export function Overview(props: PageProps) {
   const { report } = doc;
   const run = rowOf(report.run);
   const tables = useMemo(() => {
-    const of = (key: string) => withBaseline(rowsOf(report[key]), rowsOf(base?.report[key]));
+    // Rows that come a page at a time cannot be set against the baseline's. Compare has them.
+    const of = (key: string) => {
+      const before = base?.table(key);
+      const others = !before || before.pager || doc.table(key).pager ? [] : before.rows;
+      return doc.table(key, { dress: (rows) => withBaseline(rows, others) });
+    };
     return {
-      kernels: withLabels(of("kernels")),
+      kernels: of("kernels"),
       transfers: of("transfers"),
       api: of("api"),
       ranges: of("ranges"),
@@ -88,7 +93,7 @@ export function Overview(props: PageProps) {
   }, [doc, base]);
   const toKernel = (row: Row) => update({ page: "kernel", kernel: textOf(row.name) });
   const toSearch = doc.hasTrace ? (row: Row) => update(finding(row)) : undefined;
-  const isEmpty = Object.values(tables).every((rows) => rows.length === 0);
+  const isEmpty = Object.values(tables).every(({ rows }) => rows.length === 0);
   const first = ["name", share("time_pct"), AGAINST, ...TIMES];
   const devices = new Set(rowsOf(report.devices).map((row) => textOf(row.name)));
   const facts = [...devices, run.host, run.started, run.narrowed && `only ${textOf(run.narrowed)}`];
@@ -111,7 +116,7 @@ export function Overview(props: PageProps) {
       <TableCard
         title="Regressions"
         note="against --baseline"
-        rows={rowsOf(report.regressions)}
+        {...doc.table("regressions")}
         columns={["name", "change_pct", "base_ns", "new_ns", "extra_ns"]}
       />
       <TableCard
@@ -133,25 +138,25 @@ export function Overview(props: PageProps) {
       <IterationsCard {...props} />
       <TableCard
         title="Kernels"
-        rows={tables.kernels}
+        {...tables.kernels}
         columns={[...first, "bound"]}
         onName={toKernel}
       />
       <TableCard
         title="Copies and memsets"
-        rows={tables.transfers}
+        {...tables.transfers}
         onName={toSearch}
         columns={[...first, "bytes=Size", "bytes_per_second=Bandwidth"]}
       />
       <TableCard
         title="API calls"
-        rows={tables.api}
+        {...tables.api}
         columns={[...first, "failures"]}
         onName={toSearch}
       />
       <TableCard
         title="Ranges"
-        rows={tables.ranges}
+        {...tables.ranges}
         onName={toSearch}
         columns={["name", "domain", AGAINST, ...TIMES, "kernels", "gpu_ns=GPU time"]}
       />
@@ -188,18 +193,18 @@ export function Overview(props: PageProps) {
       <TableCard
         title="Energy by kernel"
         note={ESTIMATED}
-        rows={rowsOf(report.kernel_energy)}
+        {...doc.table("kernel_energy")}
         columns={ENERGY}
       />
       <TableCard
         title="Energy by range"
         note={ESTIMATED}
-        rows={rowsOf(report.range_energy)}
+        {...doc.table("range_energy")}
         columns={ENERGY}
       />
       <TableCard
         title="Throttled kernels"
-        rows={rowsOf(report.throttled_kernels)}
+        {...doc.table("throttled_kernels")}
         onName={toKernel}
         columns={[
           "name",
@@ -212,7 +217,7 @@ export function Overview(props: PageProps) {
       />
       <TableCard
         title="Repeats"
-        rows={rowsOf(report.repeats)}
+        {...doc.table("repeats")}
         onName={toKernel}
         columns={[
           "name",

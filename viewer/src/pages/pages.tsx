@@ -23,19 +23,21 @@ const only = (title: string, View: FunctionComponent<{ report: Row }>): Page => 
 ];
 
 const OTHERS = new Map([
-  ["diff", only("Comparison", DiffReport)],
-  ["mem", only("Memory check", MemReport)],
+  ["diff", ["overview", "Comparison", ({ doc }) => <DiffReport doc={doc} />] satisfies Page],
+  ["mem", ["overview", "Memory check", MemReport] satisfies Page],
   ["kern", ["overview", "Kernel binary", KernReport] satisfies Page],
   ["power", only("Power", PowerReport)],
 ]);
+const TIMELINE: Page = ["timeline", "Timeline", TimelinePage];
 const TABLES = only("Tables", Tables);
 const SideBySide = (props: PageProps) => <TimelinePage {...props} sideBySide />;
 
 export function pagesOf(doc: Doc, base: Doc | undefined, hasOthers: boolean): [Page, ...Page[]] {
-  if (doc.kind !== "report") return [OTHERS.get(doc.kind) ?? TABLES];
+  if (doc.kind !== "report")
+    return [OTHERS.get(doc.kind) ?? TABLES, ...(doc.hasTrace ? [TIMELINE] : [])];
   const has = (key: string) => rowsOf(doc.report[key]).length > 0;
   const wanted: [boolean, Page][] = [
-    [doc.hasTrace, ["timeline", "Timeline", TimelinePage]],
+    [doc.hasTrace, TIMELINE],
     [true, ["kernel", "Kernels", KernelPage]],
     [has("operators") || has("modules"), ["model", "Model", ModelPage]],
     [has("tensor_peaks"), ["memory", "Memory", MemoryPage]],

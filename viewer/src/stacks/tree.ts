@@ -66,6 +66,26 @@ export function flameTree(rows: Row[], weight: Weight, folded: boolean): FlameTr
   return { root, byRow: byRow.set(-1, root.children.find((each) => each.id === -1) ?? root) };
 }
 
+/** The program's own lines that launched a kernel, with its time at each. */
+export function launchersOf(rows: Row[], kernel: string): Row[] {
+  const lines = new Map<string, Row & { gpu_ns: number; launches: number }>();
+  for (const node of new Set(flameTree(rows, "gpu", true).byRow.values())) {
+    if (kindOf(node.row) !== "work" || node.name !== kernel) continue;
+    let own = node.parent;
+    while (own && kindOf(own.row) !== "own") own = own.parent;
+    if (!own) continue;
+    const {
+      name,
+      row: { file },
+    } = own;
+    const line = lines.get(name + textOf(file)) ?? { name, file, gpu_ns: 0, launches: 0 };
+    line.gpu_ns += node.time;
+    line.launches += node.launches;
+    lines.set(name + textOf(file), line);
+  }
+  return [...lines.values()].sort((a, b) => b.gpu_ns - a.gpu_ns);
+}
+
 export interface Box {
   node: FlameNode;
   depth: number;

@@ -39,15 +39,18 @@ export function EventPanel({ trace, event, pinned, isPinned, follow, update }: P
   const { item, fields, links, correlation } = event;
   const name = trace.nameOf(item);
   const isCall = fields.kind === "api";
+  const lane = trace.layout.lanes[item.lane];
   const device = fields.device === undefined ? undefined : trace.device(Number(fields.device));
   const row = {
     ...comparable(event),
     start: instant(item.start),
+    rank: lane?.rank,
     ...fields,
     device,
     device_number: undefined,
   };
   const pin = isPinned ? undefined : { doc: trace.doc, ...placeOf(item) };
+  if (lane?.kind === "collective") return null;
   return (
     <section class="panel" aria-label="Event">
       <h2 class="whole">{name}</h2>

@@ -2,6 +2,7 @@ import { useMemo } from "preact/hooks";
 import type { Trace } from "../data/doc";
 import { commonPart, timeIn } from "../data/items";
 import { type Row, sumOf } from "../data/json";
+import { Pager } from "../data/paged";
 import type { HostTime, IntervalStatistics, NameTotals, Span } from "../data/protocol";
 import { counted, duration, instant, percent } from "../format";
 import { useAsync, When } from "../ui/async";
@@ -28,9 +29,10 @@ const REST_MS = 120;
 
 function figuresOf(
   trace: Trace,
-  { names, devices, calls_at_edges }: IntervalStatistics,
+  { devices, calls_at_edges, ...totals }: IntervalStatistics,
   mark: Span,
 ) {
+  const names = [...totals.names, ...totals.rest];
   const recorded = commonPart(mark, trace.extent);
   const outside = lengthOf(mark) - Math.max(0, lengthOf(recorded));
   const paused = sumOf(trace.pauses.meeting(recorded).map((pause) => timeIn(recorded, pause)));
@@ -93,11 +95,18 @@ function Statistics({ trace, mark, show, of }: Props & { of: Totals }) {
         })),
     [of],
   );
+  const pager = useMemo(() => {
+    const asked = { doc: trace.doc, ...mark };
+    return of.rest.length > 0
+      ? new Pager(of.name_count, trace.owner.source, "interval_rows", asked)
+      : undefined;
+  }, [of]);
   const stateOf = (each?: HostTime) => each && trace.layout.lanes[each.lane]?.kind;
   const host = [...of.host]
     .sort((a, b) => b.time - a.time)
     .map((each) => ({
       name: trace.name(each.name),
+      rank: trace.layout.lanes[each.lane]?.rank,
       thread: trace.layout.lanes[each.lane]?.thread,
       state: stateOf(each),
       time_ns: each.time,
@@ -151,11 +160,15 @@ function Statistics({ trace, mark, show, of }: Props & { of: Totals }) {
           <h3>
             What the host did <small>sampled</small>
           </h3>
-          <Table rows={host} first={6} columns={["name=Line", "thread", "state", "time_ns"]} />
+          <Table
+            rows={host}
+            first={6}
+            columns={["name=Line", "rank", "thread", "state", "time_ns"]}
+          />
         </>
       )}
       <h3>What starts in it</h3>
-      {rows.length > 0 ? <Table rows={rows} /> : <p class="muted">Nothing.</p>}
+      {rows.length > 0 ? <Table {...{ rows, pager }} /> : <p class="muted">Nothing.</p>}
     </>
   );
 }

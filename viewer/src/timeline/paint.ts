@@ -1,13 +1,14 @@
 import { GREY, type Swatch, swatchOf } from "../colors";
 import { ITERATION_LANE, type Trace } from "../data/doc";
 import { bundled, isSample } from "../data/items";
+import { highestOf, lowestOf } from "../data/json";
 import type { Item } from "../data/protocol";
 import { duration, instant, shortName, withUnit } from "../format";
 import { roundStep, ticksBetween } from "../ui/ticks";
 import { runsOf } from "./runs";
 import { type Scene, xOf, yOf } from "./scene";
 import { ThinBars } from "./thin_bars";
-import { LEVEL_HEIGHT, PADDING, RULER_HEIGHT, topOfLane, type Track } from "./tracks";
+import { hasErrors, LEVEL_HEIGHT, PADDING, RULER_HEIGHT, topOfLane, type Track } from "./tracks";
 import { lengthOf } from "./viewport";
 
 const THINNEST = 2;
@@ -38,8 +39,8 @@ function lookOf(trace: Trace, item: Item): Look {
 }
 
 /** A place in SHADES. A bundle is the paler the more of it is idle. */
-function shadeOf(item: Item, pixels: number, matches?: Set<number>): number {
-  if (matches && item.lane !== ITERATION_LANE && !matches.has(item.name)) return DIMMED;
+function shadeOf(item: Item, pixels: number, isSearched: boolean): number {
+  if (isSearched && item.lane !== ITERATION_LANE) return item.isLit ? 3 : DIMMED;
   const density = item.count === 1 || pixels < 1 ? 1 : item.sum / (item.end - item.start);
   return density > 0.67 ? 3 : density > 0.33 ? 2 : 1;
 }
@@ -137,7 +138,8 @@ export class Painter {
     const items = loaded?.items.filter((item) => item.end >= from && item.start <= to) ?? [];
     const hasSamples = isSample(scene.trace.layout.lanes[track.row.lanes[0] ?? -1]);
     const bars = hasSamples ? runsOf(items, this.pixelTime()) : items;
-    if (track.look === "events") this.events(track, bars, y + PADDING);
+    if (hasErrors(scene.trace, track)) this.errors(items, y + PADDING);
+    else if (track.look === "events") this.events(track, bars, y + PADDING);
     else if (track.look === "band") this.band(items, y + PADDING);
     else this.curve(track, items, y + PADDING);
     this.pen.globalAlpha = 1;
@@ -146,12 +148,13 @@ export class Painter {
   private events(track: Track, items: Item[], top: number) {
     const { pen, scene, ratio } = this;
     const yOfItem = (item: Item) => top + (track.levelOf.get(item.lane) ?? 0) * LEVEL_HEIGHT + 1;
+    const isSearched = Boolean(scene.cache.get(track.id)?.search);
     items.forEach((item, i) => {
       const x = this.x(item.start);
       const length = this.x(item.end) - x;
       const y = yOfItem(item);
       const look = lookOf(scene.trace, item);
-      const shade = shadeOf(item, length, scene.matches);
+      const shade = shadeOf(item, length, isSearched);
       const lane = scene.trace.layout.lanes[item.lane];
       const waits = lane?.kind === "waiting";
       const opacity = (SHADES[shade] ?? 1) * (waits ? WAITING : 1);
@@ -179,6 +182,26 @@ export class Painter {
         Math.max(0, x) + 4,
         y + BAR_HEIGHT / 2 + 0.5,
       );
+    });
+  }
+
+  /** A flag at each launch, with a line down through the rows. The last may be labelled on its left. */
+  private errors(items: Item[], top: number) {
+    const { pen, scene } = this;
+    let taken = 0;
+    items.forEach((item, i) => {
+      const [x, next] = [this.x(item.start), items[i + 1]];
+      pen.globalAlpha = item.isLit === false ? 0.28 : 1;
+      this.box("bad", x - 0.5, top, 1, scene.height);
+      pen.fill(new Path2D(`M${x - 5} ${top + 2}h10l-5 ${BAR_HEIGHT - 2}z`));
+      const [left, right] = [x - taken - 16, (next ? this.x(next.start) : scene.width) - x - 16];
+      const others = item.count > 1 ? ` (${item.count} close together)` : "";
+      const whole = scene.trace.name(item.name) + others;
+      const isOnLeft = left > right && pen.measureText(whole).width > right;
+      const text = this.fitted(whole, Math.max(0, isOnLeft ? left : right));
+      const { width } = pen.measureText(text);
+      pen.fillText(text, isOnLeft ? x - 8 - width : x + 8, top + BAR_HEIGHT / 2 + 1.5);
+      taken = isOnLeft ? x : x + 8 + width;
     });
   }
 
@@ -258,6 +281,11 @@ export class Painter {
       const there = outline(link);
       if (here && there && isFirst) this.arrow(isCall ? here : there, isCall ? there : here);
     }
+    // Each rank's wait ends where the last one arrives.
+    const { waits } = scene.selected;
+    const ends = waits.flatMap((wait) => outline(wait)?.y ?? []);
+    const [x, top] = [this.x(waits.at(-1)?.start ?? 0), lowestOf(ends)];
+    if (ends.length > 1) pen.fillRect(x - 0.75, top, 1.5, highestOf(ends) + LEVEL_HEIGHT - top);
   }
 
   private arrow(from: { x: number; y: number }, to: { x: number; y: number }) {

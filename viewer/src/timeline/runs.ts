@@ -15,6 +15,7 @@ export function runsOf(samples: Item[], slack: number): Item[] {
     last.end = Math.max(last.end, item.end);
     last.count += item.count;
     last.sum += item.sum;
+    last.isLit ||= item.isLit;
   }
   return runs;
 }

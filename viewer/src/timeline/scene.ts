@@ -1,7 +1,7 @@
 import type { Trace } from "../data/doc";
 import type { EventDetails, Item, Span } from "../data/protocol";
 import type { RowCache } from "./row_cache";
-import { LEVEL_HEIGHT, PADDING, RULER_HEIGHT, type Track } from "./tracks";
+import { hasErrors, LEVEL_HEIGHT, PADDING, RULER_HEIGHT, type Track } from "./tracks";
 import { lengthOf } from "./viewport";
 
 /** All that one picture shows. Lengths are in CSS pixels. */
@@ -16,8 +16,6 @@ export interface Scene {
   scroll: number;
   mark?: Span;
   selected?: EventDetails;
-  /** The names that a search found. */
-  matches?: Set<number>;
 }
 
 export const xOf = ({ view, width }: Scene, ns: number) =>
@@ -40,11 +38,12 @@ export function hitAt(scene: Scene, x: number, y: number): Hit | undefined {
   const inside = Math.min(y - yOf(scene, track.top) - PADDING, track.height - 2 * PADDING - 1);
   const level = track.look === "events" ? Math.floor(Math.max(0, inside) / LEVEL_HEIGHT) : 0;
   let best: Item | undefined;
-  let least = REACH_PIXELS + 1;
+  // An error's label belongs to it.
+  const reach = hasErrors(scene.trace, track) ? scene.width : REACH_PIXELS;
+  let least = reach + 1;
   for (const item of scene.cache.get(track.id)?.items ?? []) {
     const distance = Math.max(0, xOf(scene, item.start) - x, x - xOf(scene, item.end) - 1);
-    if (track.levelOf.get(item.lane) !== level || distance > Math.min(least, REACH_PIXELS))
-      continue;
+    if (track.levelOf.get(item.lane) !== level || distance > Math.min(least, reach)) continue;
     if (best && distance === least && item.end - item.start > best.end - best.start) continue;
     [best, least] = [item, distance];
   }

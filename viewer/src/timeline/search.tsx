@@ -3,7 +3,7 @@ import type { Trace } from "../data/doc";
 import { placeOf } from "../data/items";
 import { sumOf } from "../data/json";
 import type { Item } from "../data/protocol";
-import { namesWith } from "../data/source";
+import { searchFor } from "../data/source";
 import { counted, plain } from "../format";
 import { messageOf, useAsync } from "../ui/async";
 import { useKeys } from "../ui/keys";
@@ -22,26 +22,28 @@ interface Props {
 export function Search({ traces, text, selected, from, onText, onFound }: Props) {
   const input = useRef<HTMLInputElement>(null);
   const [error, setError] = useState("");
-  const names = useMemo(
-    () => traces.map((trace) => (text.trim() ? namesWith(trace.layout, text) : [])),
-    [...traces, text],
-  );
-  const counts = names.map((own) => sumOf(own.map(([, , events]) => events)));
+  const counting = useMemo(() => {
+    const count = async (trace: Trace) =>
+      text.trim() ? (await trace.events.matches(text)).count : 0;
+    return Promise.all(traces.map(count));
+  }, [...traces, text]);
+  const known = useAsync(() => counting, [counting]);
+  const counts = known.value ?? [];
   const count = sumOf(counts);
   const current = Math.max(
     0,
     traces.findIndex((trace) => trace === selected?.trace),
   );
   const rank = useAsync(async () => {
-    const isMatch = names[current]?.some(([id]) => id === selected?.item.name);
-    if (!selected || !isMatch || selected.trace.events.grain > 0) return undefined;
+    if (!selected || !text.trim() || selected.trace.events.grain > 0) return undefined;
+    if (!searchFor(text)(selected.trace.name(selected.item.name))) return undefined;
     const before = await selected.trace.events.rank(text, placeOf(selected.item));
-    return sumOf(counts.slice(0, current)) + before + 1;
-  }, [names, selected?.item]).value;
+    return sumOf((await counting).slice(0, current)) + before + 1;
+  }, [counting, selected?.item]).value;
   async function step(back: boolean) {
-    if (count === 0) return;
     const order = [...traces, ...traces, ...traces];
     try {
+      if (sumOf(await counting) === 0) return;
       for (let i = 0; i <= traces.length; i++) {
         const trace = order[traces.length + current + (back ? -i : i)];
         if (!trace) break;
@@ -62,7 +64,8 @@ export function Search({ traces, text, selected, from, onText, onFound }: Props)
     <div class="search" role="search">
       <span class="muted" role="status">
         {rank !== undefined && `${plain(rank)} of `}
-        {text.trim() && counted(count, "match", "matches")} {text && error}
+        {text.trim() && known.value && counted(count, "match", "matches")}{" "}
+        {text && (known.error ?? error)}
       </span>
       <input
         ref={input}

@@ -2,7 +2,6 @@ import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { ITERATION_LANE, type Trace } from "../data/doc";
 import { placeOf } from "../data/items";
 import type { EventDetails, Span } from "../data/protocol";
-import { namesWith } from "../data/source";
 import { heading } from "../format";
 import type { Update } from "../state";
 import { useKeys } from "../ui/keys";
@@ -61,36 +60,20 @@ export function Timeline(props: TimelineProps) {
   const [version, setVersion] = useState({});
   const cache = useMemo(() => new RowCache(trace, () => setVersion({})), [trace]);
   const tracks = useMemo(() => tracksOf(trace, toggled ?? []), [trace, toggled]);
-  const matches = useMemo(
-    () => (search?.trim() ? new Set(namesWith(trace.layout, search).map(([id]) => id)) : undefined),
-    [trace, search],
-  );
   const labelWidth = Math.min(LABEL_WIDTH, Math.round(wholeWidth / 3));
   const width = wholeWidth - labelWidth;
   const visible = tracks.filter(
     (each) => each.top + each.height > scroll && each.top < scroll + height,
   );
-  const scene: Scene = { ...props, cache, tracks, visible, width, height, scroll, matches };
+  const scene: Scene = { ...props, cache, tracks, visible, width, height, scroll };
   const rows = visible.filter((each) => each.look !== "heading").map((each) => each.id);
-  const isSettled = width > 0 && cache.want(rows, view, width);
+  const isSettled = width > 0 && cache.want(rows, view, width, search?.trim() ?? "");
 
   const theme = document.documentElement.dataset.theme;
   useLayoutEffect(() => {
     const pen = canvas.current?.getContext("2d", { alpha: false });
     if (pen) new Painter(pen, scene).paint();
-  }, [
-    version,
-    tracks,
-    view,
-    mark?.from,
-    mark?.to,
-    selected,
-    matches,
-    width,
-    height,
-    scroll,
-    theme,
-  ]);
+  }, [version, tracks, view, mark?.from, mark?.to, selected, width, height, scroll, theme]);
 
   // Beside another, it has little height, and the kernels are what is compared.
   useLayoutEffect(() => {

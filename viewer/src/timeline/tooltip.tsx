@@ -15,7 +15,11 @@ function linesOf(trace: Trace, { track, item }: Hit): [string, string] {
   if (track.look === "events") {
     const lane = trace.layout.lanes[item.lane];
     const state = isSample(lane) ? `${heading(lane?.kind ?? "")} for ` : "";
-    const own = `${state}${duration(item.high)}, at ${instant(item.at)}`;
+    const parts = [
+      trace.rankOf(item.lane),
+      lane?.kind === "error" ? "First seen" : state + duration(item.high),
+    ];
+    const own = `${parts.filter(Boolean).join(", ")}, at ${instant(item.at)}`;
     const others = `. The longest of ${plain(item.count)} in ${length}`;
     return [trace.nameOf(item), item.count > 1 ? own + others : own];
   }

@@ -68,6 +68,9 @@ export function tracksOf(trace: Trace, toggled: number[]): Track[] {
   return tracks;
 }
 
+export const hasErrors = (trace: Trace, track: Track) =>
+  trace.layout.lanes[track.row.lanes[0] ?? -1]?.kind === "error";
+
 /** The top of a lane's events, in the last track that shows them: a stream's rather than a sum's. */
 export function topOfLane(tracks: Track[], lane: number): number | undefined {
   const track = tracks.filter((each) => each.look === "events" && each.levelOf.has(lane)).pop();

@@ -2,14 +2,16 @@ import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Trace } from "../data/doc";
 import { firstWhere, placeOf } from "../data/items";
-import { highestOf, lowestOf } from "../data/json";
+import { highestOf, lowestOf, rowsOf } from "../data/json";
 import type { EventDetails, Item, Span } from "../data/protocol";
 import { counted, duration, plain } from "../format";
 import { Stack } from "../stacks/frames";
 import type { State, Update } from "../state";
 import { Failure, useAsync } from "../ui/async";
+import { Fault } from "../ui/fault";
 import { useKeys } from "../ui/keys";
 import { Notice } from "../ui/parts";
+import { CollectivePanel } from "./collective_panel";
 import { EventPanel } from "./event_panel";
 import { IntervalPanel } from "./interval_panel";
 import { Panels } from "./panels";
@@ -35,7 +37,7 @@ const spanOf = (item: Item): Span => ({ from: item.start, to: item.end });
 
 function Limits({ trace }: { trace: Trace }) {
   const { grain } = trace.events;
-  const { untimed, points_left_out: points } = trace.layout;
+  const { untimed, points_left_out: points, collectives_left_out: collectives } = trace.layout;
   const listed = trace.iterations.items.length;
   return (
     <>
@@ -53,6 +55,12 @@ function Limits({ trace }: { trace: Trace }) {
         <Notice>
           Not shown: {counted(points, "point")} of further curves, since the timeline has no room
           for more. igt report --curves lists them all.
+        </Notice>
+      )}
+      {collectives > 0 && (
+        <Notice>
+          Not linked across ranks: the last {counted(collectives, "collective")}. To see them, run
+          igt view with --from.
         </Notice>
       )}
       {listed > 0 && listed < trace.iterationCount && (
@@ -123,13 +131,18 @@ export function Workspace({ shown, pinned, state, update, children }: Props) {
     ...{ a: left, ArrowLeft: left, d: right, ArrowRight: right },
     0: () => update({ view: undefined }),
     f: fit,
-    l: () => follow(event?.links[0]),
+    l: () => follow(event?.links[0] ?? event?.waits.at(-1)),
     m: () => eventSpan && lengthOf(eventSpan) > 0 && update({ mark: eventSpan }),
     "[": markIteration(-1),
     "]": markIteration(1),
     Escape: () => update(selected ? { selected: undefined } : { mark: undefined }),
   });
 
+  const { kind, first, count } = event?.fields ?? {};
+  const errors =
+    kind === "error"
+      ? rowsOf(owner?.owner.report.errors).slice(Number(first)).slice(0, Number(count))
+      : [];
   const isPinned = JSON.stringify(state.pinned) === JSON.stringify(selected);
   return (
     <div class="workspace">
@@ -188,8 +201,16 @@ export function Workspace({ shown, pinned, state, update, children }: Props) {
           resize={(panels) => update({ panels })}
         >
           {details.error && <Failure text={details.error} />}
-          {owner && event && (
-            <EventPanel trace={owner} {...{ event, pinned, isPinned, follow, update }} />
+          {errors.map((error) => (
+            <div class="panel">
+              <Fault error={error} />
+            </div>
+          ))}
+          {owner && event && errors.length === 0 && (
+            <>
+              <CollectivePanel trace={owner} {...{ event, follow }} />
+              <EventPanel trace={owner} {...{ event, pinned, isPinned, follow, update }} />
+            </>
           )}
           {event && event.stack.length > 0 && (
             <Stack

@@ -1,5 +1,5 @@
 import { type Row, rowsOf, textOf } from "../data/json";
-import { field, fileName } from "../format";
+import { field, fileName, withoutParameters } from "../format";
 
 export function placeOf(frame: Row): string {
   if (frame.file !== undefined) return `${textOf(frame.file)}:${field("line", frame.line)}`;
@@ -12,7 +12,7 @@ export function Frames({ of }: { of: unknown }) {
       {rowsOf(of).map((frame) => (
         <li>
           <span title={textOf(frame.function)}>
-            {textOf(frame.function).replace(/(?<=\w)\(.*/s, "") || "(unknown)"}
+            {withoutParameters(textOf(frame.function)) || "(unknown)"}
           </span>{" "}
           <span class="muted">{placeOf(frame)}</span>
         </li>

@@ -1,10 +1,12 @@
 import type { ComponentChildren } from "preact";
-import { useMemo } from "preact/hooks";
+import { useMemo, useRef } from "preact/hooks";
 import { isRow, type Row, textOf } from "../data/json";
-import { field, hasPart, heading, lowerCase, percent, plain } from "../format";
+import type { ListedRows, RowPage } from "../data/paged";
+import { field, hasPart, heading, labelsFor, lowerCase, percent, plain } from "../format";
+import { useAsync } from "./async";
 import { Card, Name } from "./parts";
 import { Meter } from "./plot";
-import { useTableState } from "./table_memory";
+import { type TableState, useTableState } from "./table_memory";
 
 export interface Column {
   key: string;
@@ -12,8 +14,7 @@ export interface Column {
   show?: (row: Row) => ComponentChildren;
 }
 
-export interface TableProps {
-  rows: Row[];
+export interface TableProps extends ListedRows {
   /** A key, perhaps with "=Title". One that no row has is left out. By default, all. */
   columns?: (string | Column)[];
   onName?: (row: Row) => void;
@@ -46,32 +47,61 @@ export function holds(value: unknown, part: string): boolean {
   return hasPart(textOf(value), part);
 }
 
-function Cell({ row, column, onName }: { row: Row; column: Column; onName?: (row: Row) => void }) {
+interface CellProps {
+  row: Row;
+  column: Column;
+  labelOf: (row: Row) => string;
+  onName?: (row: Row) => void;
+}
+
+function Cell({ row, column, labelOf, onName }: CellProps) {
   const { key, show } = column;
   if (row[key] === undefined) return <span class="muted">–</span>;
   if (show) return <>{show(row)}</>;
   if (key === "name")
     return (
-      <Name
-        text={field(key, row.name)}
-        label={textOf(row.label)}
-        onClick={onName?.bind(null, row)}
-      />
+      <Name text={field(key, row.name)} label={labelOf(row)} onClick={onName?.bind(null, row)} />
     );
   return <>{field(key, row[key])}</>;
 }
 
-export function Table({ rows, columns, onName, first = 12 }: TableProps) {
-  const [{ order, descending, filter, limit = first }, change] = useTableState();
-  const kept = useMemo(() => {
+// While a filter is typed, only where it rests is worth asking for.
+const REST_MS = 150;
+
+/** The rows that are filtered and sorted. While a server is asked, they are the ones before. */
+function useRows({ rows, pager }: ListedRows, state: TableState, limit: number) {
+  const { order, descending, filter } = state;
+  const here = useMemo((): RowPage | undefined => {
     const part = lowerCase(filter.trim());
+    if (pager && (part || order || pager.listing.leading || limit > rows.length)) return undefined;
     const matching = part === "" ? rows : rows.filter((row) => holds(row, part));
-    return order ? sorted(matching, order, descending) : matching;
-  }, [rows, filter, order, descending]);
+    const kept = order ? sorted(matching, order, descending) : matching;
+    return { rows: kept, matches: pager?.count ?? kept.length };
+  }, [rows, filter, order, descending, pager && limit]);
+  const latest = useRef({ filter, page: { rows: [], matches: pager?.count ?? 0 } as RowPage });
+  const asked = useAsync(async () => {
+    if (latest.current.filter !== filter) {
+      latest.current.filter = filter;
+      if (!here) await new Promise((resume) => setTimeout(resume, REST_MS));
+    }
+    return here || latest.current.filter !== filter ? undefined : pager?.first(limit, state);
+  }, [here, rows, filter, order, descending, limit]);
+  latest.current.page = here ?? asked.value ?? latest.current.page;
+  return { ...latest.current.page, isBusy: !here && !asked.done, error: asked.error };
+}
+
+export function Table(props: TableProps) {
+  const { rows, columns, onName, first = 12 } = props;
+  const [state, change] = useTableState();
+  const { order, descending, filter, limit = first } = state;
+  const { rows: kept, matches, isBusy, error } = useRows(props, state, limit);
+  const labelled = props.pager ? kept : rows;
+  const labelOf = useMemo(() => labelsFor(labelled), [labelled]);
   const all: Column[] =
     columns?.map(columnOf) ?? [...new Set(rows.flatMap(Object.keys))].map((key) => ({ key }));
   const shown = all.flatMap((column) => {
-    const sample = rows.find((row) => row[column.key] !== undefined)?.[column.key];
+    const hasIt = (row: Row) => row[column.key] !== undefined;
+    const sample = (rows.find(hasIt) ?? kept.find(hasIt))?.[column.key];
     const kind = typeof sample === "number" ? "number" : column.key === "name" ? "wide" : "";
     return sample === undefined ? [] : [{ ...column, kind }];
   });
@@ -79,7 +109,7 @@ export function Table({ rows, columns, onName, first = 12 }: TableProps) {
     change({ order: key, descending: order === key ? !descending : kind === "number" });
   const direction = descending ? "descending" : "ascending";
   return (
-    <div class="table">
+    <div class="table" aria-busy={isBusy}>
       {(rows.length > first || filter) && (
         <input
           type="search"
@@ -105,7 +135,7 @@ export function Table({ rows, columns, onName, first = 12 }: TableProps) {
               <tr>
                 {shown.map((column) => (
                   <td class={column.kind}>
-                    <Cell row={row} column={column} onName={onName} />
+                    <Cell {...{ row, column, labelOf, onName }} />
                   </td>
                 ))}
               </tr>
@@ -113,10 +143,15 @@ export function Table({ rows, columns, onName, first = 12 }: TableProps) {
           </tbody>
         </table>
       </div>
-      {kept.length === 0 && <p class="empty">No row matches.</p>}
-      {kept.length > limit && (
+      {error && (
+        <p class="notice" role="alert">
+          {error}
+        </p>
+      )}
+      {matches === 0 && <p class="empty">No row matches.</p>}
+      {matches > limit && (
         <button class="link" onClick={() => change({ limit: limit + MORE })}>
-          Show more ({plain(kept.length - limit)} left)
+          Show more ({plain(matches - limit)} left)
         </button>
       )}
     </div>

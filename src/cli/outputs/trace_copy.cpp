@@ -1,4 +1,4 @@
-#include "tools/prof/trace_copy.h"
+#include "cli/outputs/trace_copy.h"
 
 namespace igt {
 namespace {
