@@ -91,10 +91,9 @@ def questions_for(url: str) -> dict[str, list[str]]:
     """Kernels from the commonest to the rarest, and intervals of any place and length."""
     layout = json.loads(ask(f"{url}layout?doc=0")[1])
     end = max(lane["end"] for lane in layout["lanes"])
-    kernels = sorted(
-        (each for each in layout["names"] if "kernel_" in each[1]), key=lambda k: -k[2]
-    )
-    chosen = [kernels[i * len(kernels) // QUESTIONS][0] for i in range(QUESTIONS)]
+    counts: dict[int, int] = {each[0]: each[2] for each in layout["names"] if "kernel_" in each[1]}
+    kernels = sorted(counts, key=counts.__getitem__, reverse=True)
+    chosen = [kernels[i * len(kernels) // QUESTIONS] for i in range(QUESTIONS)]
     spans = [sorted(int(end * (i * x % 1)) for x in (0.618034, 0.414214)) for i in range(QUESTIONS)]
     return {
         "A kernel's page": [f"{url}kernel?doc=0&name={each}" for each in chosen],

@@ -149,6 +149,7 @@ describe.each(h.WAYS)("%s", (way) => {
     const page = await igt.open(`${await igt.show(way, RESNET)}#page=kernel`);
     expect(await textIn(page, "Launch shape")).toContain("Shared3.25 KiB");
     await page.getByText("theoretical: 31.3% as launched, limited by registers").waitFor();
+    expect(await textIn(page, "Roofline")).toContain("another tool's trace");
   });
 
   test("a link lights only its own events, and a search counts them off", async () => {
@@ -209,6 +210,7 @@ test("two runs are told apart by their folders, swap sides, and mark the same it
   const page = await igt.open(await igt.show("served", "before/run.igt", "after/run.igt"));
   await button(page, "Compare").click();
   await page.getByText("after/run.igt against before/run.igt").waitFor();
+  expect(await textIn(page, "Steady state")).toMatch(/Base.*New.* ms\+\d+\.\d%/);
   await button(page, "Swap the sides").click();
   await page.getByText("before/run.igt against after/run.igt").waitFor();
 
@@ -231,6 +233,12 @@ test("two runs are told apart by their folders, swap sides, and mark the same it
   expect((await numbers())[0]).toBe((await numbers())[1]);
   await page.getByLabel("Search").fill('"spin"');
   await page.getByText("24 matches").waitFor();
+});
+
+test("an OpenCL kernel's empty cards ask for no option that cannot work", async () => {
+  const page = await igt.open(`${await igt.show("served", "before/run.igt")}#page=kernel`);
+  for (const card of ["Roofline", "Metrics", "Hot source lines"])
+    expect(await textIn(page, card)).toContain("OpenCL offers no hardware counters");
 });
 
 test("a kernel binary's page shows one architecture", async () => {

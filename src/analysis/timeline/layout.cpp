@@ -40,7 +40,7 @@ std::string numbered(const std::string& what, uint32_t id) {
 }
 
 struct CurvePlace {
-  enum Group : uint8_t { kMain, kSensors, kLossStats };
+  enum Group : uint8_t { kMain, kSensors, kCounters };
 
   Group group;
   size_t rank;
@@ -54,12 +54,13 @@ struct CurvePlace {
 // A few curves are shown at once, and the rest lie in folded groups.
 CurvePlace place_of_curve(const std::string& name) {
   static const Words main{"power",           "temperature", "sm_clock",           "throttle",
-                          "dram_throughput", "l2_hit_rate", "achieved_occupancy", "device_memory"};
+                          "dram_throughput", "l2_hit_rate", "achieved_occupancy", "device_memory",
+                          "tensor_memory"};
   if (const auto rank = place_in(main, name)) return {CurvePlace::kMain, *rank, name};
   const bool is_sensor = starts_with(name, "throttled_") || starts_with(name, "rail_") ||
                          std::any_of(kGauges.begin(), kGauges.end(),
                                      [&](const GaugeFacts& each) { return name == each.name; });
-  return {is_sensor ? CurvePlace::kSensors : CurvePlace::kLossStats, 0, name};
+  return {is_sensor ? CurvePlace::kSensors : CurvePlace::kCounters, 0, name};
 }
 
 class Planner {

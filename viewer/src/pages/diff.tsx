@@ -1,10 +1,11 @@
+import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Doc } from "../data/doc";
 import { listOf, type Row, rowOf, textOf } from "../data/json";
 import { counted, distinctNames, field, heading, withUnit } from "../format";
 import { FRESH } from "../state";
 import { Empty, Failure, useAsync, When } from "../ui/async";
-import { Figures, Title, Warnings } from "../ui/parts";
+import { Change, Figures, Title, Warnings } from "../ui/parts";
 import { type Column, TableCard } from "../ui/table";
 import type { PageProps } from "./page";
 
@@ -42,6 +43,7 @@ interface Props {
   doc: Doc;
   onKernel?: (row: Row) => void;
   swap?: () => void;
+  children?: ComponentChildren;
 }
 
 const NEWS = ["slower", "added", "removed", "faster"];
@@ -53,7 +55,7 @@ function byNews(rows: Row[]): Row[] {
   return [...rows].sort((a, b) => rank(a) - rank(b));
 }
 
-export function DiffReport({ doc, onKernel, swap }: Props) {
+export function DiffReport({ doc, onKernel, swap, children }: Props) {
   const { report } = doc;
   const [kernels, transfers, ranges] = useMemo(() => {
     const of = (key: string) => {
@@ -100,6 +102,7 @@ export function DiffReport({ doc, onKernel, swap }: Props) {
           String(count(key)),
         ])}
       />
+      {children}
       <TableCard
         title="All kernel time"
         note="of a run; the change is for the same work"
@@ -125,6 +128,32 @@ export function DiffReport({ doc, onKernel, swap }: Props) {
   );
 }
 
+/** A step can slow down with no kernel at fault. */
+function StepCard({ now, before }: { now: Row; before: Row }) {
+  if (now.iteration_ns === undefined || before.iteration_ns === undefined) return null;
+  const change: Column = {
+    key: "change",
+    show: () => <Change now={now.iteration_ns} base={before.iteration_ns} judged />,
+  };
+  return (
+    <TableCard
+      title="Steady state"
+      note="it does not count toward the verdict"
+      rows={[
+        { ...before, side: "Base" },
+        { ...now, side: "New", change: 0 },
+      ]}
+      columns={[
+        "side",
+        "iteration_ns=A step",
+        change,
+        "busy_pct=GPU busy",
+        "message=What bounds it",
+      ]}
+    />
+  );
+}
+
 export function ComparePage({ doc, base, update }: PageProps) {
   const outcome = useAsync(async () => base && doc.comparedWith(base), [doc.id, base?.id]);
   if (!base)
@@ -140,7 +169,9 @@ export function ComparePage({ doc, base, update }: PageProps) {
             doc={diff}
             onKernel={toKernel}
             swap={() => update({ ...FRESH, doc: base.id, base: doc.id })}
-          />
+          >
+            <StepCard now={rowOf(doc.report.steady)} before={rowOf(base.report.steady)} />
+          </DiffReport>
         );
       }}
     </When>

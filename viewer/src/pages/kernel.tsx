@@ -42,7 +42,17 @@ async function launchesOf(doc: Doc | undefined, name: string): Promise<Launches 
   return (await doc.source.ask<Launches>("kernel", { doc: doc.id, name: id })) ?? undefined;
 }
 
-function MetricsCard({ kernel, base }: { kernel: Row; base?: Row }) {
+/** Why a card that takes counters is empty. `remedy` is for a run that could have read them. */
+function whyUnmeasured(report: Row, remedy: string): string {
+  if (rowOf(report.run).source !== undefined)
+    return "igt reads no counters from another tool's trace.";
+  const [absent] = rowsOf(rowOf(report.counters).absent).filter((row) => row.metric === undefined);
+  if (absent) return `${textOf(absent.cause)}. ${textOf(absent.fix)}`;
+  const hasCuda = rowsOf(report.devices).some((row) => row.api === "cuda");
+  return hasCuda ? remedy : "It takes counters, which igt reads from CUDA on an NVIDIA GPU.";
+}
+
+function MetricsCard({ kernel, base, report }: { kernel: Row; base?: Row; report: Row }) {
   const rows = Object.entries(rowOf(kernel.metrics)).map(([metric, each]) => {
     const { value, unit, method } = rowOf(each);
     const before = rowOf(rowOf(base?.metrics)[metric]).value;
@@ -75,7 +85,7 @@ function MetricsCard({ kernel, base }: { kernel: Row; base?: Row }) {
       ) : (
         <p class="muted">
           {textOf(kernel.metrics_absent_because) ||
-            "No counters were read. igt prof reads them on NVIDIA GPUs."}
+            whyUnmeasured(report, "This run read none. Record with igt prof --mode inject.")}
         </p>
       )}
       {absent.map(([metric, reason]) => (
@@ -87,7 +97,9 @@ function MetricsCard({ kernel, base }: { kernel: Row; base?: Row }) {
   );
 }
 
-function SourceCard({ rows }: { rows: Row[] }) {
+function SourceCard({ report, name }: { report: Row; name: string }) {
+  const rows = rowsOf(report.source).filter((row) => row.name === name);
+  const wasAsked = rowOf(report.counters).asked === "source";
   const lines = rows.map((row) => ({
     ...row,
     place: row.file
@@ -107,7 +119,12 @@ function SourceCard({ rows }: { rows: Row[] }) {
         />
       ) : (
         <p class="muted">
-          None were sampled. Record with igt prof --source, on a build with -lineinfo.
+          {whyUnmeasured(
+            report,
+            wasAsked
+              ? "No sample fell in this kernel."
+              : "Record with igt prof --source, on a build with -lineinfo.",
+          )}
         </p>
       )}
     </Card>
@@ -196,7 +213,9 @@ function KernelCards(props: PageProps & { kernel: Row; before: Outcome<Row | und
         {analysis.reason !== undefined ? (
           <Roofline analysis={analysis} base={rowOf(rowOf(base).analysis)} />
         ) : (
-          <p class="muted">It takes counters. Record with igt prof --mode inject.</p>
+          <p class="muted">
+            {whyUnmeasured(doc.report, "It takes counters. Record with igt prof --mode inject.")}
+          </p>
         )}
       </Card>
       <Card
@@ -224,8 +243,8 @@ function KernelCards(props: PageProps & { kernel: Row; before: Outcome<Row | und
         first={5}
         columns={["name=Line", "file", "gpu_ns=GPU time", "launches"]}
       />
-      <MetricsCard kernel={kernel} base={base} />
-      <SourceCard rows={rowsOf(doc.report.source).filter((row) => row.name === name)} />
+      <MetricsCard kernel={kernel} base={base} report={doc.report} />
+      <SourceCard report={doc.report} name={name} />
     </>
   );
 }

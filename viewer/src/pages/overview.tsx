@@ -47,7 +47,7 @@ function headlineOf(report: Row): [string, string][] {
   return [
     ["Run time", field("_ns", run.duration_ns)],
     ...figuresOf(run, "paused_ns"),
-    ["Device busy", field("_pct", only.busy_pct)],
+    [report.steady ? "Busy in the whole run" : "Device busy", field("_pct", only.busy_pct)],
     ["Kernel time", field("_ns", totals.kernel_ns)],
     ["Launches", field("", totals.kernels)],
     ["Copied", field("bytes", totals.copy_bytes)],

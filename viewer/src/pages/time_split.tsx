@@ -105,7 +105,10 @@ export function TimeCards(props: PageProps) {
   const isSampled = lines.length > 0;
   return (
     <>
-      <Card title="Where the time went" note="from each device's first work to its last">
+      <Card
+        title="Where the time went"
+        note={`from each device's first work to its last${report.steady ? ", with start-up and warm-up" : ""}`}
+      >
         {devices.map((row) => (
           <div class="device">
             <h3>{label(row)}</h3>

@@ -24,7 +24,8 @@ const FACTS = [
 /** One of a memory check's errors. */
 export function Fault({ error, children }: { error: Row; children?: ComponentChildren }) {
   const allocation = rowOf(error.allocation);
-  const times = (error.count_is_minimum ? "at least " : "") + counted(Number(error.count), "time");
+  const count = error.count === 1 ? "once" : counted(Number(error.count), "time");
+  const times = (error.count_is_minimum ? "at least " : "") + count;
   return (
     <Card
       title={heading(textOf(error.kind).replaceAll("-", " "))}

@@ -102,7 +102,12 @@ export function Table(props: TableProps) {
   const shown = all.flatMap((column) => {
     const hasIt = (row: Row) => row[column.key] !== undefined;
     const sample = (rows.find(hasIt) ?? kept.find(hasIt))?.[column.key];
-    const kind = typeof sample === "number" ? "number" : column.key === "name" ? "wide" : "";
+    const kind =
+      typeof (Array.isArray(sample) ? sample[0] : sample) === "number"
+        ? "number"
+        : column.key === "name"
+          ? "wide"
+          : "";
     return sample === undefined ? [] : [{ ...column, kind }];
   });
   const sortBy = (key: string, kind: string) =>
