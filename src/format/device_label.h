@@ -17,15 +17,24 @@ inline std::optional<uint32_t> api_number(const Catalog& catalog, DeviceId id) {
   return device->number - 1;
 }
 
-// "GPU 0". The id is added where the number does not tell it from others, or is not known.
+// "GPU 0". Its rank, or else its id, is added where the number does not tell it from others, or is
+// not known.
 inline std::string device_label(const Catalog& catalog, DeviceId id) {
   const auto number = api_number(catalog, id);
   const auto& all = catalog.devices();
   const auto is_alike = [&](const auto& each) { return api_number(catalog, each.first) == number; };
   const bool needs_id =
       !number ? all.size() > 1 : std::count_if(all.begin(), all.end(), is_alike) > 1;
-  return "GPU" + (number ? " " + std::to_string(*number) : "") +
-         (needs_id ? " (id " + std::to_string(id) + ")" : "");
+  std::string label = "GPU" + (number ? " " + std::to_string(*number) : "");
+  if (!needs_id) return label;
+  const Device* own = catalog.find_device(id);
+  const auto is_twin = [&](const auto& each) {
+    return is_alike(each) && each.second.rank == own->rank;
+  };
+  const bool rank_tells =
+      own != nullptr && own->ranks != 0 && std::count_if(all.begin(), all.end(), is_twin) == 1;
+  return label +
+         (rank_tells ? " (rank " + std::to_string(own->rank) : " (id " + std::to_string(id)) + ")";
 }
 
 // "GPU 0: NVIDIA H200"

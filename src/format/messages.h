@@ -72,6 +72,9 @@ struct DeviceMessage {
 // Of the ranges that stand for MPI's collectives: those of all ranks, and those of some.
 constexpr const char* kMpiDomain = "MPI";
 constexpr const char* kMpiGroupDomain = "MPI group";
+inline bool is_mpi_domain(std::string_view domain) {
+  return domain == kMpiDomain || domain == kMpiGroupDomain;
+}
 
 enum class RangeAction : uint8_t { kPush, kPop, kStart, kEnd, kMark };
 

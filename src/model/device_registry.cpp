@@ -28,13 +28,16 @@ uint32_t DeviceRegistry::add(Device device) {
   return device.id;
 }
 
-uint32_t DeviceRegistry::id_of(const DeviceMessage& device, std::string_view name) {
+uint32_t DeviceRegistry::id_of(const DeviceMessage& device, std::string_view name, ProcessId user) {
   const std::string uuid = uuid_text(device.uuid);
   uint32_t& id = ids_[fmt::format("{} {} {}", static_cast<int>(device.api), name,
                                   uuid.empty() ? std::to_string(device.ordinal) : uuid)];
-  if (id == 0)
-    id = add({0, device.api, std::string(name), uuid, device.limits, device.capability,
-              device.ordinal + 1});
+  if (id != 0) return id;
+  Device row{
+      0, device.api, std::string(name), uuid, device.limits, device.capability, device.ordinal + 1};
+  if (const Process* process = recording_.catalog().find_process(user))
+    std::tie(row.rank, row.ranks) = std::tie(process->rank, process->ranks);
+  id = add(row);
   return id;
 }
 

@@ -15,7 +15,7 @@ class DeviceRegistry {
  public:
   explicit DeviceRegistry(Recording& recording) : recording_(recording) {}
 
-  uint32_t id_of(const DeviceMessage& device, std::string_view name);
+  uint32_t id_of(const DeviceMessage& device, std::string_view name, ProcessId user = 0);
 
   // Records a reading of that device's clock. A process whose clock for the device is not the
   // others' gets another id, as its times cannot be compared with theirs.

@@ -286,3 +286,26 @@ def test_idle_time_is_not_explained_where_work_was_left_out(igt):
         True,
         False,
     )
+
+
+@pytest.mark.parametrize(("stay", "cause"), [(15_000, "host_late"), (300, "synchronisation")])
+def test_a_long_stay_in_the_hosts_code_is_not_blamed_on_the_wait_before_it(explain, stay, cause):
+    p = Program()
+    for _step in range(10):
+        p.think(stay)
+        p.launch("work", 20_000)
+        p.wait()
+    assert {gap["cause"] for gap in explain(p)["longest_gaps"]} == {cause}
+
+
+def test_launch_bound_counts_every_wait_that_it_claims(explain):
+    p = Program()
+    for number in range(3000):
+        length = 5 + number % 50
+        p.launch("k", length)
+        p.think(length + 3)
+    [advice] = explain(p)["advice"]
+    evidence = advice["evidence"]
+    assert advice["saving_ns"] == pytest.approx(
+        evidence["count"] * evidence["mean_gap_ns"], rel=0.15
+    )

@@ -114,12 +114,20 @@ def test_collectives_are_timed_and_the_late_rank_is_named(igt):
     assert min(row["waiting_ns"] for row in report["ranks"]) == 0
     assert report["job"]["clocks"]["error_ns"] == 0
     assert "Rank 2 is a straggler" in igt.run("report", *files(igt)).stdout
+    waits = [row for row in report["idle_causes"] if row["cause"] == "collective"]
+    assert sum(row["total_ns"] for row in waits) > 3 * 100 * MS
     with igt.start("view", "--no-open", *files(igt)) as server:
         try:
             url = server.stdout.readline().strip()
             assert any("Serving" in line for line in server.stderr)
             with urllib.request.urlopen(f"{url}matches?doc=0&text=waits+for+rank+2") as answer:
                 assert 3 * 8 <= json.load(answer)["count"] <= 3 * 10 + 1
+            with urllib.request.urlopen(f"{url}report?doc=0") as answer:
+                joined = json.load(answer)
+            assert [row["label"] for row in joined["devices"]] == [
+                f"GPU 0 (rank {n})" for n in range(4)
+            ]
+            assert joined["steady"]["lines"][0].startswith("A step of rank ")
         finally:
             server.terminate()
 

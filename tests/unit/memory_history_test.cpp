@@ -15,7 +15,8 @@ TEST(MemoryHistory, each_moment_is_as_it_was_and_the_peak_is_among_them) {
     int64_t held_bytes = 0, peak_bytes = 0;
     for (int64_t left = any_of_width(13); left >= 0; --left) {
       const auto site = static_cast<uint32_t>(random() % 4);
-      int64_t& own = truth.emplace_back(std::array(truth.back()))[site];
+      truth.push_back(truth.back());
+      int64_t& own = truth.back()[site];
       const int64_t bytes = static_cast<int64_t>(random() % 1000) - own;
       own += bytes;
       peak_bytes = std::max(peak_bytes, held_bytes += bytes);

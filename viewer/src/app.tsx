@@ -15,6 +15,7 @@ import { pagesOf } from "./pages/pages";
 import { FRESH, useUrlState } from "./state";
 import { Failure, Loading, messageOf, useAsync } from "./ui/async";
 import { Help } from "./ui/keys";
+import { useRestoredScroll } from "./ui/scrolling";
 import { TableMemory } from "./ui/table_memory";
 import { useTheme } from "./ui/theme";
 
@@ -80,10 +81,16 @@ export function App({ source }: { source: Source }) {
     opened.set(id, Promise.resolve(await Doc.load(source, id, doc.status, "explain")));
     setRevision((count) => count + 1);
   };
-  const pages = doc ? pagesOf(doc, base, documents.length > 1) : [];
+  const pages = doc
+    ? pagesOf(
+        doc,
+        base,
+        documents.filter((_, i) => i !== id),
+      )
+    : [];
   const [key, , Page] = pages.find(([each]) => each === state.page) ?? pages[0] ?? [];
   const go = (page: string) => {
-    if (page !== "compare" || baseId !== undefined)
+    if (!["compare", "both"].includes(page) || baseId !== undefined)
       return update({
         page,
         base: baseId,
@@ -99,7 +106,11 @@ export function App({ source }: { source: Source }) {
   };
   const names = distinctNames(documents.map((each) => each.name));
   const main = useRef<HTMLElement>(null);
-  useLayoutEffect(() => main.current?.scrollTo(0, state.scroll ?? 0), [visits, doc, base, key]);
+  const isRestoring = useRestoredScroll(main, state.scroll ?? 0, [visits, doc, base, key]);
+  // A link that led here is gone, and the keyboard would start again at the top.
+  useLayoutEffect(() => {
+    if (document.activeElement === document.body) main.current?.focus({ preventScroll: true });
+  }, [key]);
   const failure = error ?? own.error ?? other.error;
   return (
     <>
@@ -147,8 +158,9 @@ export function App({ source }: { source: Source }) {
       <main
         key={`${id} ${key}`}
         ref={main}
+        tabIndex={-1}
         onScroll={({ currentTarget }) =>
-          note({ scroll: Math.round(currentTarget.scrollTop) || undefined })
+          isRestoring.current || note({ scroll: Math.round(currentTarget.scrollTop) || undefined })
         }
       >
         {failure !== undefined ? (

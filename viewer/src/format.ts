@@ -123,11 +123,13 @@ export function distinctNames(paths: string[]): string[] {
   }
 }
 
-export const lowerCase = (text: string) => text.replace(/[A-Z]+/g, (part) => part.toLowerCase());
+/** In lower case, and with single spaces, as a page shows them. */
+export const asTyped = (text: string) =>
+  text.replace(/ +/g, " ").replace(/[A-Z]+/g, (part) => part.toLowerCase());
 
-/** `part` is in lower case. It may leave out namespaces, as a short name does. */
+/** `part` is as `asTyped` gives it. It may leave out namespaces, as a short name does. */
 export function hasPart(name: string, part: string): boolean {
-  const lower = lowerCase(name);
+  const lower = asTyped(name);
   const bare = () => lower.replace(/(\(anonymous namespace\)|(?<!\w)\w*)::/g, "");
   return lower.includes(part) || (lower.includes("::") && bare().includes(part));
 }

@@ -29,6 +29,8 @@ export interface State {
   /** How far the page and the timeline's rows are scrolled. */
   scroll?: number;
   rows?: number;
+  /** The rows to scroll to where none are kept: those of a kind of event, or a curve. */
+  reveal?: string;
   /** The panels' share of the height, in percent. */
   panels?: number;
   /** The order, filter and length of each table, as JSON. */
@@ -69,6 +71,7 @@ export function parseState(hash: string): State {
     evidence: parameters.has("evidence") ? whole("evidence") : undefined,
     scroll: whole("scroll")[0],
     rows: whole("rows")[0],
+    reveal: parameters.get("reveal") ?? undefined,
     panels: whole("panels")[0],
     tables: parameters.get("tables") ?? undefined,
     arch: parameters.get("arch") ?? undefined,
@@ -138,4 +141,5 @@ export const FRESH: Partial<State> = {
   zoom: undefined,
   evidence: undefined,
   rows: undefined,
+  reveal: undefined,
 };

@@ -50,7 +50,11 @@ test("a leak that fails a real run heads its page", async () => {
 
 test("the overview opens with the kernel that failed", async () => {
   const launched_from = { function: "step", file: "train.py", line: 26 };
-  const failure = { kind: "assert", kernel: "gather", launched_from, stack: [launched_from] };
+  const failure = {
+    kind: "assert",
+    message: "Failure: a device-side assert failed in gather",
+    stack: [launched_from],
+  };
   const report = igt.report(save({ traceEvents: [kernel("gather", 0, 1, 1)] }));
   const page = await served({ ...report, failure });
   expect(await page.locator(".page > :nth-child(2)").textContent()).toMatch(
@@ -117,6 +121,18 @@ describe.each(h.WAYS)("%s", (way) => {
     expect((await h.textsOf(page, ".panel tbody tr"))[0]).toContain(blamed);
     const [gap] = igt.report("made.json").longest_gaps;
     expect(gap.call).toBe(pid === 7 ? "cudaMalloc" : undefined);
+  });
+
+  test("a kernel's link leaves out a range of its name", async () => {
+    const range = { ph: "X", cat: "user_annotation", name: "gemm", pid: 7, tid: 7, ts: 0, dur: 9 };
+    const trace = save({
+      traceEvents: [range, call("cudaLaunchKernel", 7, 1, 5, 1), kernel("gemm", 10, 9, 1)],
+    });
+    const page = await pageOf(`${await igt.show(way, trace)}#page=kernel`);
+    await page.getByRole("button", { name: "Find in the timeline" }).click();
+    await page.getByText("1 match").waitFor();
+    await page.getByLabel("Search").fill('"gemm"');
+    await page.getByText("2 matches").waitFor();
   });
 
   test("time past the trace's end is not idle", async () => {

@@ -124,6 +124,15 @@ describe.each(h.WAYS)("%s", (way) => {
       await page.getByText("Rank 1 is the last to arrive, 4.859 ms after the first.").waitFor();
       await page.getByLabel("Search").fill("waits for rank");
       await page.getByText("5 matches").waitFor();
+
+      await button(page, "Overview").click();
+      const gap = region(page, "Longest gaps").locator("tbody tr").first();
+      await gap.waitFor();
+      const [, device, length] = await gap.locator("td").allTextContents();
+      await gap.getByRole("button").first().click();
+      await region(page, "Marked interval")
+        .getByText(`Idle, ${device}${length} (100.0%)`)
+        .waitFor();
     },
   );
 
@@ -166,6 +175,9 @@ describe.each(h.WAYS)("%s", (way) => {
     await page.getByLabel("Search").fill(" vectorized_elementwise_kernel<4, FillFunctor<float> ");
     await button(page, "Next match").click();
     await region(page, "Event").getByText("at::native::FillFunctor<float>").first().waitFor();
+    const labelled = igt.report(MODEL).kernels.find((each) => each.label?.startsWith("CUTLASS"));
+    await page.getByLabel("Search").fill(labelled.label.replace(": ", ":  "));
+    await page.getByText(`${labelled.calls} matches`).waitFor();
   });
 });
 
@@ -178,19 +190,22 @@ test("Back and a reload keep a table's filter and order, the scroll and the pane
   await kernels.locator("th[aria-sort=descending]").waitFor();
   const before = await rows();
   await h.eventually(async () => h.inUrl(page, "scroll")?.[0]).toBeGreaterThan(300);
+  await kernels.locator("tbody button").first().scrollIntoViewIfNeeded();
+  const scrolled = await page.locator("main").evaluate((main) => Math.round(main.scrollTop));
+  await h.eventually(async () => h.inUrl(page, "scroll")).toEqual([scrolled]);
   await kernels.locator("tbody button").first().click();
   await region(page, "Launch shape").waitFor();
   for (const go of [() => page.goBack(), () => page.reload()]) {
     await go();
     await region(page, "Steady state").waitFor();
     expect(await rows()).toEqual(before);
-    await h
-      .eventually(() => page.locator("main").evaluate((main) => main.scrollTop))
-      .toBeGreaterThan(300);
+    await h.settled(page);
+    expect(await page.locator("main").evaluate((main) => main.scrollTop)).toBeCloseTo(scrolled, -1);
   }
 
   await page.setViewportSize({ width: 800, height: 600 });
   await page.getByRole("button", { name: /^Typical/ }).click();
+  await page.locator(".label", { hasText: "Compute" }).waitFor();
   await page.getByRole("separator").press("ArrowUp");
   await page.locator(".rows").evaluate((each) => each.scrollTo(0, 40));
   await h.eventually(async () => h.inUrl(page, "rows")).toEqual([40]);
@@ -235,6 +250,22 @@ test("two runs are told apart by their folders, swap sides, and mark the same it
   await page.getByText("24 matches").waitFor();
 });
 
+test("evidence that is a kernel is selected, and in view in a small window", async () => {
+  const page = await igt.open(await igt.show("served", MODEL));
+  await page.setViewportSize({ width: 800, height: 700 });
+  await button(page, "Show the evidence").click();
+  await region(page, "Event").getByText("kernel", { exact: true }).waitFor();
+  await h.settled(page);
+  expect((await h.colouredIn(page, "Compute")).length).toBeGreaterThan(100);
+});
+
+test.skipIf(!existsSync(FLAX))("a failure names its suspects as the terminal does", async () => {
+  const page = await igt.open(await igt.show("served", FLAX.replace("flax", "crash-triton")));
+  expect(await page.locator(".card").first().textContent()).toMatch(
+    /one of these kernels.*gather_rows.*PyTorch elementwise.*--stacks.*igt mem/,
+  );
+});
+
 test("an OpenCL kernel's empty cards ask for no option that cannot work", async () => {
   const page = await igt.open(`${await igt.show("served", "before/run.igt")}#page=kernel`);
   for (const card of ["Roofline", "Metrics", "Hot source lines"])
@@ -249,6 +280,9 @@ test("a kernel binary's page shows one architecture", async () => {
   await page.getByLabel("Architecture").selectOption("sm_100f");
   await h.eventually(() => textIn(page, "Kernels")).not.toContain("sm_80");
   expect(await textIn(page, "Kernels")).toContain("sm_100f");
+  expect(await textIn(page, "Kernels")).toMatch(/%: save \d+ registers/);
+  await button(page, "hungry").click();
+  expect(await textIn(page, "On sm_100f")).toMatch(/Barriers0.*Blocks per SM/);
 });
 
 test.skipIf(!existsSync(RESNET))("a job's GPUs come first, each with its rank", async () => {

@@ -31,8 +31,8 @@ test.each(["many.igt", "saved.json"])(
     const { url } = await igt.serve(file);
     const page = await igt.open(`${url}#page=kernel`);
     const card = region(page, "Kernels");
-    await card.getByText(`Show more (${plain(NAMES - 5)} left)`).click();
-    expect(await namesIn(page, "Kernels")).toEqual(kernels.slice(0, 205).map((each) => each.name));
+    await card.getByText(`Show more (${plain(NAMES - 8)} left)`).click();
+    expect(await namesIn(page, "Kernels")).toEqual(kernels.slice(0, 208).map((each) => each.name));
     expect((await (await fetch(`${url}report?doc=0`)).text()).length).toBeLessThan(200_000);
 
     await card.getByLabel("Filter").fill(" MUL_1199 ");

@@ -69,7 +69,7 @@ class Explainer {
   // That of the call at fault, or else the one in which the host spent most of the gap.
   std::string range_of_gap(const Slice& slice, const HostRanges& ranges, const Op& op,
                            const GapBlame& blame) const {
-    if (blame.cause == IdleCause::kHostLate && op.step != kNoIndex) {
+    if (is_in_host_code(blame.cause) && op.step != kNoIndex) {
       const auto times = ranges.before(op.step, op.start_ns - op.idle_before_ns);
       const auto most = std::max_element(times.begin(), times.end(),
                                          [](auto& a, auto& b) { return a.second < b.second; });
@@ -86,7 +86,10 @@ class Explainer {
       const Op& op = slice.ops[i];
       const int64_t gap_ns = op.idle_before_ns;
       if (gap_ns == 0) continue;
-      const GapBlame blame = blame_for_gap(slice, static_cast<Index>(i));
+      GapBlame blame = blame_for_gap(slice, static_cast<Index>(i));
+      if (blame.cause <= IdleCause::kSynchronisation &&
+          ranges.waits_for_ranks(op.step, op.start_ns - gap_ns))
+        blame = {IdleCause::kCollective};
       causes[i] = blame.cause;
       devices_[op.device].idle[static_cast<size_t>(blame.cause)].merge({1, gap_ns, gap_ns});
       auto& longest = result_.longest_gaps;

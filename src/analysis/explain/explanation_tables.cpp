@@ -83,6 +83,7 @@ Table gap_table(const Explanation& explanation, bool in_text, bool names_files) 
   return make_table<Gap>(
       "longest_gaps", in_text ? "Longest gaps" : "",
       {{{"name", ""}, [](Row row) { return row.device; }},
+       {{"id", ""}, [](Row row) { return row.device_id; }},
        {{"file", "File", Style::kText}, [=](Row row) { return value_if(names_files, row.file); }},
        {{"start_ns", "Start", Style::kInstant}, [](Row row) { return row.start_ns; }},
        {{"duration_ns", "Length", Style::kDuration}, [](Row row) { return row.duration_ns; }},
@@ -90,7 +91,7 @@ Table gap_table(const Explanation& explanation, bool in_text, bool names_files) 
        {{"call", ""}, [](Row row) { return unless_empty(row.call); }},
        {{"", "In", Style::kText, true},
         [](Row row) {
-          const bool names_range = row.call.empty() && row.cause == IdleCause::kHostLate;
+          const bool names_range = row.call.empty() && is_in_host_code(row.cause);
           return unless_empty(names_range ? elide(row.range, 40, 15) : row.call);
         }},
        {{"range", ""}, [](Row row) { return unless_empty(row.range); }},

@@ -1,10 +1,12 @@
 #include "analysis/explain/gaps.h"
 
+#include <utility>
+
 namespace igt {
 namespace {
 
 constexpr int kMostStepsWeighed = 1 << 12;
-constexpr int64_t kLongestLatencyNs = 1000000;
+constexpr int64_t kLongestLatencyNs = 1000000, kShortestStallNs = 2000000;
 
 constexpr std::array<std::pair<const char*, const char*>, kIdleCauseCount> kCauseWords{{
     {"host_late", "the host was late to launch"},
@@ -12,6 +14,7 @@ constexpr std::array<std::pair<const char*, const char*>, kIdleCauseCount> kCaus
     {"allocation", "allocating or freeing"},
     {"blocking_copy", "a blocking copy"},
     {"compilation", "building or loading code"},
+    {"collective", "waiting for other ranks in MPI"},
     {"other_stream", "waiting for another stream"},
     {"launch_latency", "launched work took time to start"},
     {"held_back", "launched work was held back"},
@@ -49,9 +52,14 @@ GapBlame blame_host(const Slice& slice, Index launch, int64_t from_ns) {
   std::array<Index, kIdleCauseCount> culprits{};
   int64_t& own_ns = shares[static_cast<size_t>(IdleCause::kHostLate)] = length_ns;
   Index i = slice.timing.steps[launch].after;
+  int64_t next_ns = slice.steps[launch].start_ns;
   for (int weighed = 0; i != kNoIndex && weighed < kMostStepsWeighed; ++weighed) {
     const Step& step = slice.steps[i];
     const StepTiming& timing = slice.timing.steps[i];
+    // One long stay in the host's own code is the cause, though a wait before it kept it in view.
+    const int64_t stay_ns =
+        std::exchange(next_ns, step.start_ns) - std::max(step.end_ns(), from_ns);
+    if (stay_ns > std::max(kShortestStallNs, length_ns / 2)) return {IdleCause::kHostLate};
     if (step.end_ns() < from_ns) break;
     const auto cause = static_cast<size_t>(cause_in(step, timing));
     // A call that blocked while the device still worked kept the host from getting ahead.

@@ -10,12 +10,18 @@ enum class IdleCause : uint8_t {
   kAllocation,
   kBlockingCopy,
   kCompilation,
+  kCollective,
   kOtherStream,
   kLaunchLatency,
   kHeldBack,
   kUnknown
 };
-constexpr size_t kIdleCauseCount = 9;
+constexpr size_t kIdleCauseCount = 10;
+
+// No call of a GPU API is at fault, so its range tells where it was.
+inline bool is_in_host_code(IdleCause cause) {
+  return cause == IdleCause::kHostLate || cause == IdleCause::kCollective;
+}
 
 // As JSON has it, and for people.
 const char* name_of(IdleCause cause);

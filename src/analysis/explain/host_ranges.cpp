@@ -1,5 +1,7 @@
 #include "analysis/explain/host_ranges.h"
 
+#include "format/messages.h"
+
 namespace igt {
 
 // Flattens one thread's ranges, which come by their start.
@@ -39,7 +41,11 @@ class HostRanges::Sweep {
 
 HostRanges::HostRanges(const Slice& slice) : slice_(slice) {
   std::unordered_map<uint64_t, Sweep> sweeps;
-  for (const Range& range : slice.ranges) sweeps[thread_of(range)].add(range);
+  for (const Range& range : slice.ranges) {
+    sweeps[thread_of(range)].add(range);
+    if (range.domain != 0 && is_mpi_domain(slice.catalog->name(range.domain)))
+      collectives_.insert(range.name);
+  }
   for (auto& [thread, sweep] : sweeps) threads_[thread] = sweep.finish();
 }
 
@@ -57,6 +63,14 @@ void HostRanges::divide(const Step& step, int64_t from_ns, int64_t to_ns, Inside
     }
   }
   if (from_ns < to_ns) outside(from_ns, to_ns);
+}
+
+bool HostRanges::waits_for_ranks(Index step, int64_t from_ns) const {
+  if (collectives_.empty()) return false;
+  int64_t inside_ns = 0;
+  for (const auto& [name, time_ns] : before(step, from_ns))
+    inside_ns += collectives_.count(name) != 0 ? time_ns : 0;
+  return inside_ns > std::max<int64_t>(slice_.steps[step].start_ns - from_ns, 0) / 2;
 }
 
 std::map<uint32_t, int64_t> HostRanges::before(Index step, int64_t from_ns) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "analysis/explain/slice.h"
 
 namespace igt {
@@ -13,6 +15,9 @@ class HostRanges {
   // or else of the thread that made the call before. The name is 0 where there is none.
   std::map<uint32_t, int64_t> before(Index step, int64_t from_ns) const;
 
+  // Whether it spent most of that time in MPI's collectives.
+  bool waits_for_ranks(Index step, int64_t from_ns) const;
+
  private:
   struct Stretch {
     int64_t start_ns, end_ns;
@@ -25,6 +30,7 @@ class HostRanges {
               Outside outside) const;
 
   const Slice& slice_;
+  std::set<uint32_t> collectives_;                              // their names
   std::unordered_map<uint64_t, std::vector<Stretch>> threads_;  // each in order, with no overlap
 };
 

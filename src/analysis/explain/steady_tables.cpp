@@ -110,10 +110,10 @@ Value mfu_pct(const SteadyState& steady, const PeakRates* card) {
 }
 
 std::vector<std::string> lead_lines(const SteadyState& steady, const Bound& bound, int64_t ranks,
-                                    const Value& mfu) {
+                                    const Value& mfu, const std::string& owner) {
   const int64_t alike = steady.iterations.count - steady.unlike.count;
   std::vector<std::string> lines{
-      fmt::format("A step takes {}{}, and the GPU is busy for {:.0f}% of it.",
+      fmt::format("A step{} takes {}{}, and the GPU is busy for {:.0f}% of it.", owner,
                   format_duration(steady.iteration_ns()),
                   alike > 1 ? fmt::format(" (the mean of {})", alike) : "",
                   100 * share_of(steady.busy_ns(), steady)),
@@ -135,16 +135,20 @@ std::vector<std::string> lead_lines(const SteadyState& steady, const Bound& boun
 
 Table step_work_table(const SteadyState& steady, size_t top) {
   using Item = Entry<decltype(steady.work)>;
-  const auto count = static_cast<double>(steady.iterations.count);
+  const int64_t steady_count = steady.iterations.count;
+  const auto count = static_cast<double>(steady_count);
   return make_table<Item>(
-      "", "GPU activities of a step",
-      {{{"", "Step(%)", Style::kPercent},
+      "step_work", "GPU activities of a step",
+      {{{"name", ""}, [](Item item) { return item->first; }},
+       {{"label", "", Style::kText, false, true},
+        [](Item item) { return label_of_kernel(item->first); }},
+       {{"time_pct", "Step(%)", Style::kPercent},
         [&](Item item) { return percent_of(item->second.time_ns, steady.iterations.time_ns); }},
-       {{"", "Time", Style::kDuration},
-        [=](Item item) { return static_cast<double>(item->second.time_ns) / count; }},
-       {{"", "Calls"},
+       {{"time_ns", "Time", Style::kDuration},
+        [=](Item item) { return item->second.time_ns / steady_count; }},
+       {{"calls", "Calls"},
         [=](Item item) { return std::max(1.0, static_cast<double>(item->second.count) / count); }},
-       {{"", "Avg", Style::kDuration}, [](Item item) { return item->second.mean_ns(); }},
+       {{"avg_ns", "Avg", Style::kDuration}, [](Item item) { return item->second.mean_ns(); }},
        {{"", "Name", Style::kName}, [](Item item) { return item->first; }}},
       sorted_by(steady.work, [](const TimedCount& time) { return time.time_ns; }), top);
 }
@@ -160,7 +164,10 @@ void add_steady_answer(Report& report, const ReportInput& input) {
   const auto some = [](const TimedCount& part) {
     return value_if(part.count > 0, Object{{"iterations", part.count}, {"time_ns", part.time_ns}});
   };
-  const std::vector<std::string> lines = lead_lines(*steady, bound, ranks, mfu);
+  const std::vector<Iterations>& found = input.explanation->iterations;
+  const std::string owner =
+      found.size() == 1 && found[0].process ? " of " + owner_of_iterations(*found[0].process) : "";
+  const std::vector<std::string> lines = lead_lines(*steady, bound, ranks, mfu, owner);
   Object fields{
       {"iterations", steady->iterations.count},
       {"time_ns", steady->iterations.time_ns},

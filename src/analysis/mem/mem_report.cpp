@@ -112,6 +112,7 @@ Fields<MemError> error_fields() {
                     [](const E& e) { return unless_empty(e.instruction_function); }),
       json_field<E>("ptx_line",
                     [](const E& e) { return value_if(e.first.ptx_line != 0, e.first.ptx_line); }),
+      json_field<E>("line_hint", [](const E& e) { return unless_empty(how_to_get_line(e)); }),
       json_field<E>("time_ns", [](const E& e) { return e.time_ns; }),
       json_field<E>("skipped",
                     [](const E& e) { return value_if(has(e, MemoryError::kSkipped), true); }),

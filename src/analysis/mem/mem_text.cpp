@@ -83,16 +83,6 @@ std::string position_of(const MemoryError& fault) {
       fault.bytes > room ? ", and ends " + in_bytes(fault.bytes - room) + " past the end" : "");
 }
 
-const char* how_to_get_line(const MemError& error) {
-  if (!error.instruction_offset && error.first.ptx_line == 0 && error.gpu_error.empty())
-    return "for the line, set POCL_EXTRA_BUILD_FLAGS='-g -cl-opt-disable'";
-  if (contains(error.kernel, kNumbaTag)) return "for the line, give cuda.jit lineinfo=True";
-  const auto is_of_xla = [](const SourceFrame& frame) { return contains(frame.library, "xla_"); };
-  return std::any_of(error.host.frames.begin(), error.host.frames.end(), is_of_xla)
-             ? "XLA's kernels have no lines"
-             : "for the line, build with -lineinfo";
-}
-
 Table error_paragraph(const MemError& error) {
   const MemoryError& fault = error.first;
   std::string title = term_for(fault.kind).words;
@@ -127,7 +117,7 @@ Table error_paragraph(const MemError& error) {
                        join_integers(fault.thread, ","));
   }
   lines.push_back(how + ((fault.flags & MemoryError::kSkipped) != 0 ? ", and skipped." : "."));
-  const bool lacks_line = !error.device.frames.empty() && error.device.frames[0].line == 0;
+  const bool lacks_line = !how_to_get_line(error).empty();
   add_stack(
       error.instruction_offset ? fmt::format("At instruction {:#x}", *error.instruction_offset)
       : lacks_line && fault.ptx_line != 0 ? fmt::format("At line {} of the PTX", fault.ptx_line)
@@ -275,6 +265,17 @@ Table summary(const MemCheck& run) {
 }
 
 }  // namespace
+
+std::string how_to_get_line(const MemError& error) {
+  if (error.device.frames.empty() || error.device.frames[0].line != 0) return "";
+  if (!error.instruction_offset && error.first.ptx_line == 0 && error.gpu_error.empty())
+    return "for the line, set POCL_EXTRA_BUILD_FLAGS='-g -cl-opt-disable'";
+  if (contains(error.kernel, kNumbaTag)) return "for the line, give cuda.jit lineinfo=True";
+  const auto is_of_xla = [](const SourceFrame& frame) { return contains(frame.library, "xla_"); };
+  return std::any_of(error.host.frames.begin(), error.host.frames.end(), is_of_xla)
+             ? "XLA's kernels have no lines"
+             : "for the line, build with -lineinfo";
+}
 
 std::string cause_of(const MemError& error) {
   const FaultKind kind = error.first.kind;

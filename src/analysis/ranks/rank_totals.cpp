@@ -131,7 +131,7 @@ void RankTotals::add(const Work& work, Entry& entry) {
 
 void RankTotals::add(const Range& range, Entry& entry) {
   const Name* domain = catalog_.find_name(range.domain);
-  if (domain == nullptr || (domain->text != kMpiDomain && domain->text != kMpiGroupDomain)) return;
+  if (domain == nullptr || !is_mpi_domain(domain->text)) return;
   add_collective(entry.on_host, range.start_ns, range.duration_ns, range.name,
                  domain->text == kMpiDomain);
 }

@@ -70,7 +70,8 @@ Finding find_launch_bound(const Slice& slice) {
   for (size_t i = 0; i < slice.ops.size(); ++i) {
     const Op& op = slice.ops[i];
     if (!is_batchable(op)) continue;
-    if (starves(op)) {
+    // Longer kernels that the device waits for are a part of the saving too.
+    if (starves(op) || (op.idle_before_ns > 0 && slice.timing.ops[i].held_by == OpTiming::kHost)) {
       evidence.add(op, true);
       add_to(evidence.finding.figure, op.idle_before_ns);
     }

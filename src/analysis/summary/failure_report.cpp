@@ -86,9 +86,13 @@ void add_failure(Report& report, const ReportInput& input) {
                    {"launched_from", failure.own_frame ? fields_of(*failure.own_frame) : Value()},
                    {"stack", value_if(!stack.empty(), stack)}});
   }
+  const std::string title = title_of(failure, why_unnamed.empty());
+  std::vector<std::string> lines = lines_of(summary, why_unnamed);
+  Array shown;
+  for (const std::string& line : lines) shown.emplace_back(display_name(line));
+  fields.insert(fields.end(), {{"message", title}, {"lines", std::move(shown)}});
   report.fields.insert(report.fields.begin(), {"failure", std::move(fields)});
-  report.tables.push_back(make_lines(title_of(failure, why_unnamed.empty()),
-                                     lines_of(summary, why_unnamed), Style::kName));
+  report.tables.push_back(make_lines(title, std::move(lines), Style::kName));
   report.tables.back().place = Table::kLead;
 }
 

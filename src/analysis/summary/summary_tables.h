@@ -6,6 +6,7 @@
 
 #include "analysis/summary/summary.h"
 #include "analysis/vocabulary.h"
+#include "gpu/library_kernels.h"
 
 namespace igt {
 
@@ -17,6 +18,12 @@ inline Value percent_of(double part, double whole) {
 
 inline Value percent_of(int64_t part, int64_t whole) {
   return percent_of(static_cast<double>(part), static_cast<double>(whole));
+}
+
+// How the text names a library's kernel. Empty for any other.
+inline Value label_of_kernel(const std::string& name) {
+  const std::string shown = display_name(name);
+  return value_if(shown != name, shown);
 }
 
 template <class Map>

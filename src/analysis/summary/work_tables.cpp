@@ -1,7 +1,6 @@
 // Kernels, transfers and copies by direction.
 #include "analysis/counters/counter_report.h"
 #include "analysis/summary/run_totals.h"
-#include "gpu/library_kernels.h"
 
 namespace igt {
 namespace {
@@ -78,10 +77,8 @@ void add_work_tables(Report& report, const ReportInput& input) {
   const Fields<Item> measuring{
       {{"measured_calls", ""}, [](Item item) { return unless_zero(item->second.measured.count); }},
       {{"replayed_calls", ""}, [](Item item) { return unless_zero(item->second.replayed); }}};
-  const Fields<Item> label{{{"label", "", Style::kText, false, true}, [](Item item) {
-                              const std::string shown = display_name(item->first.name);
-                              return value_if(shown != item->first.name, shown);
-                            }}};
+  const Fields<Item> label{{{"label", "", Style::kText, false, true},
+                            [](Item item) { return label_of_kernel(item->first.name); }}};
   auto& tables = report.tables;
   const bool has_step_table = input.is_of_model() && !input.options.summary.kernels;
   tables.push_back(with_place(make_table("", "GPU activities", common, all, input.options.top),

@@ -30,7 +30,7 @@ void CollectiveWaits::add(const Work& work, const LaneKey& key, const Datum& ent
 
 void CollectiveWaits::add(const Range& range, const LaneKey& key, const Datum& entry) {
   const Name* domain = is_job_ ? catalog_.find_name(range.domain) : nullptr;
-  if (domain != nullptr && (domain->text == kMpiDomain || domain->text == kMpiGroupDomain))
+  if (domain != nullptr && is_mpi_domain(domain->text))
     add({0, key.process, 0, key.id}, entry, domain->text == kMpiDomain);
 }
 

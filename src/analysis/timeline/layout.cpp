@@ -151,10 +151,14 @@ class Planner {
   void add_device(uint32_t id, const Lanes& lanes) {
     auto parts = grouped(lanes, [](const LaneKey& key) { return key.is_work(); });
     const std::set<uint32_t> ranks = ranks_in(parts[true]);
-    const std::string owner = ranks.size() == 1 ? fmt::format("Rank {}, ", *ranks.begin()) : "";
     std::string title = device_title(catalog_, id);
-    if (!owner.empty()) title = title.substr(0, title.find(", rank "));  // as an imported one says
-    const int row = add(owner + title, -1, Kind::kGroup, parts[true]);
+    if (ranks.size() == 1) {
+      // The rank comes first, so the places where the title has it already are cut.
+      const std::string again = fmt::format(" (rank {})", *ranks.begin());
+      if (contains(title, again)) title.erase(title.find(again), again.size());
+      title = fmt::format("Rank {}, {}", *ranks.begin(), title.substr(0, title.find(", rank ")));
+    }
+    const int row = add(title, -1, Kind::kGroup, parts[true]);
     auto others =
         grouped(parts[false], [](const LaneKey& key) { return key.kind == LaneKind::kCurve; });
     add_by_kind(row, others[false], true);
@@ -244,6 +248,10 @@ const char* word_of_lane(LaneKind kind) {
   return word_in(words, static_cast<size_t>(kind));
 }
 
+const char* kind_of_name(const TimelineIndex& index, uint32_t id) {
+  return id < index.names.size() ? word_of_lane(index.names[id].kind) : "";
+}
+
 std::vector<TimelineRow> lay_out(const TimelineIndex& index, const Catalog& catalog) {
   return Planner(index, catalog).plan();
 }
@@ -256,7 +264,8 @@ Array names_value(const TimelineIndex& index, const Catalog& catalog,
     const Value category = id < kFirstExtraName ? word_for(index.names[id].category)
                            : index.extra_names[id - kFirstExtraName].is_own ? "own"
                                                                             : "library";
-    names.emplace_back(Array{id, index.name(catalog, id), index.events_named(id), category});
+    names.emplace_back(Array{id, index.name(catalog, id), index.events_named(id), category,
+                             kind_of_name(index, id), index.label(catalog, id)});
   }
   return names;
 }

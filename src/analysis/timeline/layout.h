@@ -17,6 +17,9 @@ struct TimelineRow {
 
 const char* word_of_lane(LaneKind kind);
 
+// That of the events with the name. Empty for one that is not the trace's.
+const char* kind_of_name(const TimelineIndex& index, uint32_t id);
+
 std::vector<TimelineRow> lay_out(const TimelineIndex& index, const Catalog& catalog);
 
 // The rows, the lanes and the commonest names, as the page reads them.

@@ -10,6 +10,7 @@
 #include "analysis/mem/verdict.h"
 #include "analysis/timeline/collective_waits.h"
 #include "base/cpp_names.h"
+#include "gpu/library_kernels.h"
 
 namespace igt {
 namespace {
@@ -242,7 +243,9 @@ class Indexer {
                       correlation,
                       batch_,
                       row_};
-    ++use_of(entry.name).events;
+    NameUse& use = use_of(entry.name);
+    ++use.events;
+    use.kind = key.kind;
     ++index_.events;
     end_ns_ = std::max(end_ns_, entry.end_ns());
     place(key, entry);
@@ -322,6 +325,12 @@ class Indexer {
 };
 
 }  // namespace
+
+std::string TimelineIndex::label(const Catalog& catalog, uint32_t id) const {
+  if (id >= kernels.size() || !kernels[id]) return "";
+  const std::string text = catalog.name(id), shown = display_name(text);
+  return shown != text ? shown : "";
+}
 
 std::vector<uint32_t> TimelineIndex::used_names() const {
   std::vector<uint32_t> ids;

@@ -66,6 +66,7 @@ struct TimelineLane {
 struct NameUse {
   int64_t events = 0;
   Category category = Category::kOther;  // of a call
+  LaneKind kind = LaneKind::kCurve;      // of its last event
 };
 
 // What a kernel's page needs of the summary, which takes ten times the memory.
@@ -99,6 +100,9 @@ struct TimelineIndex {
   std::string name(const Catalog& catalog, uint32_t id) const {
     return id < kFirstExtraName ? catalog.name(id) : extra_names[id - kFirstExtraName].name;
   }
+
+  // How the report names a library's kernel. Empty for any other name.
+  std::string label(const Catalog& catalog, uint32_t id) const;
 
   // 0 for an id that does not exist.
   int64_t events_named(uint32_t id) const {

@@ -89,14 +89,16 @@ struct Device {
   Api api = Api::kNone;
   std::string name, uuid;
   DeviceLimits limits{};
-  uint32_t capability = 0;  // 90 for NVIDIA's 9.0; 0 where it is not known
-  uint32_t number = 0;      // one more than the API's own, in the first process that used it
+  uint32_t capability = 0;       // 90 for NVIDIA's 9.0; 0 where it is not known
+  uint32_t number = 0;           // one more than the API's own, in the first process that used it
+  uint32_t rank = 0, ranks = 0;  // that process's
 
   bool is_possible() const {
     return id > 0 && id < kIdLimit && std::max(name.size(), uuid.size()) <= kDeviceTextLimit;
   }
 
   bool lacks(std::string_view column) const {
+    if (column == "rank" || column == "ranks") return ranks == 0;
     return limits.warps == 0 && (column == "warps" || column == "blocks" || column == "registers" ||
                                  column == "shared_bytes" || column == "reserved_shared_bytes");
   }
@@ -115,6 +117,8 @@ struct Device {
     IGT_COLUMN(10, limits.reserved_shared_bytes);
     IGT_OPTIONAL(11, capability);
     IGT_OPTIONAL(12, number);
+    IGT_COLUMN(13, rank);
+    IGT_COLUMN(14, ranks);
   }
 };
 

@@ -1,26 +1,42 @@
 // Which names a search finds. viewer/src/data/source.ts does the same for a page with no server.
 #pragma once
 
+#include <algorithm>
+
 #include "base/strings.h"
 
 namespace igt {
 
 class NameSearch {
  public:
-  // Text in double quotes is a whole name. Other text is a part of one, in any case.
+  // Text in double quotes is a whole name, and `kernel:` or the like may stand before that. Other
+  // text is a part of a name, in any case and with any spacing.
   explicit NameSearch(const std::string& text) : text_(trim(text)) {
-    is_whole_ = text_.size() > 2 && text_.front() == '"' && text_.back() == '"';
-    text_ = is_whole_ ? text_.substr(1, text_.size() - 2) : lower_case(text_);
+    const size_t colon = text_.find_first_not_of("abcdefghijklmnopqrstuvwxyz");
+    const bool has_kind = colon != std::string::npos && colon > 0 && text_[colon] == ':';
+    const size_t start = has_kind ? colon + 1 : 0;
+    is_whole_ = text_.size() > start + 2 && text_[start] == '"' && text_.back() == '"';
+    if (is_whole_ && has_kind) kind_ = text_.substr(0, colon);
+    text_ = is_whole_ ? text_.substr(start + 1, text_.size() - start - 2) : as_typed(text_);
   }
 
   bool finds_all() const { return text_.empty(); }
+  bool finds_labels() const { return !is_whole_; }
+  bool wants_kind(std::string_view kind) const { return kind_.empty() || kind_ == kind; }
   bool finds(const std::string& name) const {
     if (is_whole_) return name == text_;
-    const std::string lower = lower_case(name);
-    return contains(lower, text_) || contains(without_namespaces(lower), text_);
+    const std::string plain = as_typed(name);
+    return contains(plain, text_) || contains(without_namespaces(plain), text_);
   }
 
  private:
+  static std::string as_typed(const std::string& name) {
+    std::string text = lower_case(name);
+    const auto are_spaces = [](char a, char b) { return a == ' ' && b == ' '; };
+    text.erase(std::unique(text.begin(), text.end(), are_spaces), text.end());
+    return text;
+  }
+
   // As the page shows it.
   static std::string without_namespaces(std::string_view name) {
     constexpr std::string_view kAnonymous = "(anonymous namespace)";
@@ -36,7 +52,7 @@ class NameSearch {
     return kept += name;
   }
 
-  std::string text_;
+  std::string text_, kind_;
   bool is_whole_;
 };
 

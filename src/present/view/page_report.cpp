@@ -14,7 +14,7 @@ namespace {
 bool can_be_paged(std::string_view schema, std::string_view key) {
   return (schema == "igt.report/1" || schema == "igt.diff/1") &&
          contains(
-             " kernels transfers api ranges marks kernel_energy range_energy repeats "
+             " step_work kernels transfers api ranges marks kernel_energy range_energy repeats "
              "throttled_kernels regressions improvements added removed launch_changes metrics ",
              fmt::format(" {} ", key));
 }

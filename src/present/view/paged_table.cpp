@@ -4,6 +4,7 @@
 #include <zstd.h>
 
 #include <cstring>
+#include <functional>
 #include <numeric>
 
 #include "present/view/name_search.h"

@@ -204,7 +204,10 @@ std::shared_ptr<const TraceView::Search> TraceView::search_for(const std::string
   const NameSearch wanted(text);
   std::vector<uint32_t> ids;
   for (const uint32_t id : index_.used_names()) {
-    if (wanted.finds(index_.name(trace_.catalog(), id))) ids.push_back(id);
+    if (wanted.wants_kind(kind_of_name(index_, id)) &&
+        (wanted.finds(index_.name(trace_.catalog(), id)) ||
+         (wanted.finds_labels() && wanted.finds(index_.label(trace_.catalog(), id)))))
+      ids.push_back(id);
   }
   auto made = std::make_shared<const Search>(Search{text, ids, Matches(index_, ids)});
   std::atomic_store(&last_search_, made);

@@ -20,7 +20,8 @@ void Sender::on_name(ByteReader record) {
 void Sender::on_device(ByteReader record) {
   const auto message = record.read<DeviceMessage>();
   require_possible(message.id < DeviceMessage::kIdLimit);
-  devices_[message.id].id = registry_.id_of(message, record.rest().substr(0, kDeviceTextLimit));
+  devices_[message.id].id =
+      registry_.id_of(message, record.rest().substr(0, kDeviceTextLimit), process);
 }
 
 DeviceId Sender::device_named(uint32_t local_name) {

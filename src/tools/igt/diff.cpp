@@ -66,7 +66,7 @@ int run_diff(const std::vector<std::string>& words) {
   const Side next = read_side(new_files, input, gate.warmup, output.quiet, wanted);
   const Diff diff = compare(base, next, gate);
   const Report report = make_diff_report(diff, base, next, gate, top);
-  if (!outputs.write(report, [&](const Sink& sink) { page.write(&report, "Comparison", sink); }))
+  if (!outputs.write(report, [&](const Sink& sink) { page.write(&report, "igt diff", sink); }))
     return kBadInput;
   return diff.fails() ? kCheckFailed : diff.is_undecided() ? kBadInput : 0;
 }

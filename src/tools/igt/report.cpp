@@ -84,7 +84,8 @@ int run_report(const std::vector<std::string>& words) {
   const bool all_ran = rules.apply(explanation, summary.notes);
   const Report report = make_summary_report(summary, options, &explanation);
   const bool written = outputs.write(report, [&](const Sink& sink) {
-    page.write(&report, files->size() > 1 && !shows_job ? "All files" : "", sink);
+    // A job's page has the report of its joined trace, whose times and devices are the timeline's.
+    page.write(shows_job ? nullptr : &report, files->size() > 1 ? "All files" : "", sink);
   });
   return all_ran && written ? 0 : kBadInput;
 }

@@ -180,6 +180,10 @@ class ChromeFile {
         process.rank = static_cast<uint32_t>(*rank_);
         process.ranks = static_cast<uint32_t>(ranks_);
       }
+      for (const auto& [number, device] : rows_.devices()) {
+        device->rank = static_cast<uint32_t>(*rank_);
+        device->ranks = static_cast<uint32_t>(ranks_);
+      }
     }
     trace_.recording().state(fact::kSource,
                              rank_ || rows_.is_from_pytorch() ? "pytorch" : "chrome");

@@ -140,7 +140,9 @@ Trace combine(const std::vector<std::string>& names, const std::function<Trace(s
               const Combining& how) {
   std::set<const RecordTable*> tables;
   for (const RecordTable& table : record_tables()) tables.insert(&table);
-  ImportedTrace whole(names.front());
+  ImportedTrace whole(names.size() > 1
+                          ? fmt::format("{} and {} more", names.front(), names.size() - 1)
+                          : names.front());
   whole.set_origin(0);
   for (size_t i = 0; i < names.size(); ++i) {
     Trace trace = open(i);

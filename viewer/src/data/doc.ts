@@ -27,7 +27,7 @@ export class Trace {
   constructor(
     readonly doc: number,
     readonly layout: Layout,
-    private readonly names: Names,
+    readonly names: Names,
     readonly events: EventSource,
     readonly iterations: ItemList,
     /** How many the report counts, of which `iterations` may be only the first. */

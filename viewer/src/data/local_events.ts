@@ -37,7 +37,7 @@ export class LocalEvents implements EventSource {
     if (this.lastSearch?.text !== text)
       this.lastSearch = {
         text,
-        ids: new Set(this.layout.names.flatMap(([id, name]) => (finds(name) ? [id] : []))),
+        ids: new Set(this.layout.names.filter(finds).map(([id]) => id)),
       };
     return this.lastSearch.ids;
   }

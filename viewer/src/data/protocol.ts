@@ -49,8 +49,15 @@ export interface LayoutRow {
   levels: number[];
 }
 
-/** The category of a sampled line is "own" or "library". */
-export type ListedName = [id: number, text: string, events: number, category: string];
+/** The category of a sampled line is "own" or "library". Only a library's kernel has a label. */
+export type ListedName = [
+  id: number,
+  text: string,
+  events: number,
+  category: string,
+  kind: string,
+  label: string,
+];
 
 export interface Layout {
   events: number;

@@ -1,10 +1,11 @@
-import { hasPart, lowerCase } from "../format";
+import { asTyped, hasPart } from "../format";
 import type { Names } from "./names";
 import type {
   EventDetails,
   IntervalStatistics,
   Item,
   Layout,
+  ListedName,
   Matches,
   Place,
   Span,
@@ -38,12 +39,18 @@ export function routeOf(route: string, parameters: Parameters = {}): string {
   return pairs.length > 0 ? `${route}?${new URLSearchParams(pairs)}` : route;
 }
 
-/** The search for just that name. */
-export const exactly = (name: string) => `"${name}"`;
+/** The search for just that name, among the events of that kind where one is given. */
+export const exactly = (name: string, kind?: string) => `${kind ? `${kind}:` : ""}"${name}"`;
 
 /** Whether a search finds a name, as in src/present/view/name_search.h. */
-export function searchFor(text: string): (name: string) => boolean {
-  const whole = /^"(.+)"$/s.exec(text.trim())?.[1];
-  const part = lowerCase(text.trim());
-  return (name) => (whole ? name === whole : hasPart(name, part));
+export function searchFor(text: string): (name?: ListedName) => boolean {
+  const [, wanted, whole] = /^(?:([a-z]+):)?"(.+)"$/s.exec(text.trim()) ?? [];
+  const part = asTyped(text.trim());
+  return (listed) => {
+    if (!listed) return false;
+    const [, name, , , kind, label] = listed;
+    return whole
+      ? name === whole && kind === (wanted ?? kind)
+      : hasPart(name, part) || hasPart(label, part);
+  };
 }

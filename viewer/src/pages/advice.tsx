@@ -1,10 +1,14 @@
 import type { Doc } from "../data/doc";
+import { placeOf } from "../data/items";
 import { listOf, numberOf, type Row, rowOf, rowsOf, textOf } from "../data/json";
 import { duration, percent, shortName } from "../format";
 import type { State } from "../state";
 import { padded } from "../timeline/viewport";
+import { useAsync } from "../ui/async";
 import { Card } from "../ui/parts";
 import { finding, marking, type PageProps } from "./page";
+
+const LANES_TRIED = 64;
 
 const instancesOf = (advice?: Row) => rowsOf(rowOf(advice?.evidence).instances);
 
@@ -38,6 +42,18 @@ export function EvidenceBar({ doc, state, update }: PageProps) {
   const [place = -1, number = 0] = state.evidence ?? [];
   const advice = rowsOf(doc.report.advice)[place];
   const count = instancesOf(advice).length;
+  const { mark } = state;
+  // An instance that is one kernel is selected too.
+  useAsync(async () => {
+    if (!mark || !advice) return;
+    const { layout, events } = await doc.trace();
+    const lanes = layout.lanes
+      .flatMap(({ kind }, lane) => (kind === "kernel" ? [lane] : []))
+      .slice(0, LANES_TRIED);
+    const found = await Promise.all(lanes.map((lane) => events.event({ start: mark.from, lane })));
+    const own = found.find((each) => each?.item.end === mark.to);
+    if (own) update({ selected: { doc: doc.id, ...placeOf(own.item) } });
+  }, [advice, number]);
   if (!advice || count === 0) return null;
   const go = (by: number) =>
     update(evidenceOf(doc, place, (number + by + count) % count) ?? {}, true);

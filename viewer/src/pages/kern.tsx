@@ -1,6 +1,7 @@
-import { listOf, rowOf, rowsOf, textOf } from "../data/json";
-import { fileName } from "../format";
-import { Figures, figuresOf, Title, Warnings } from "../ui/parts";
+import { listOf, type Row, rowOf, rowsOf, textOf } from "../data/json";
+import { counted, field, fileName } from "../format";
+import { Card, Fields, Figures, figuresOf, Title, Warnings } from "../ui/parts";
+import { Reveal } from "../ui/scrolling";
 import { type Column, share, TableCard } from "../ui/table";
 import type { PageProps } from "./page";
 
@@ -8,7 +9,19 @@ const OCCUPANCY = [
   { ...share("occupancy_pct"), title: "Occupancy" },
   "limited_by",
   "best_block_threads=Best block",
+  { key: "next_occupancy_pct", title: "Next step", show: nextStepOf },
 ];
+
+function nextStepOf(row: Row): string {
+  const savings = [
+    Number(row.registers_to_save) > 0 && counted(Number(row.registers_to_save), "register"),
+    Number(row.shared_bytes_to_save) > 0 &&
+      `${field("bytes", row.shared_bytes_to_save)} of shared memory`,
+  ];
+  const block =
+    row.next_block_threads === undefined ? "" : `, at block ${field("", row.next_block_threads)}`;
+  return `${field("_pct", row.next_occupancy_pct)}: save ${savings.filter(Boolean).join(" and ")}${block}`;
+}
 
 const toned = (key: string): Column => ({
   key,
@@ -89,6 +102,7 @@ export function KernReport({ doc: { report }, state, update }: PageProps) {
         rows={chosen(report.kernels)}
         first={30}
         whenEmpty="It holds none."
+        onName={(row) => update({ kernel: textOf(row.name) })}
         columns={[
           "name",
           ...TARGETS,
@@ -102,6 +116,14 @@ export function KernReport({ doc: { report }, state, update }: PageProps) {
           ...OCCUPANCY,
         ]}
       />
+      <Reveal whenever={state.kernel} />
+      {chosen(report.kernels)
+        .filter((row) => row.name === state.kernel)
+        .map((row) => (
+          <Card title={`On ${textOf(row.device)}`} note={textOf(row.name)}>
+            <Fields row={{ ...row, name: undefined }} />
+          </Card>
+        ))}
     </div>
   );
 }

@@ -4,12 +4,22 @@ import { placeOf } from "../data/items";
 import { numberOf, type Row, rowOf, rowsOf, textOf } from "../data/json";
 import type { Item, Launches } from "../data/protocol";
 import { exactly } from "../data/source";
-import { duration, field, fileName, heading, percent, shortName, withUnit } from "../format";
+import {
+  counted,
+  duration,
+  field,
+  fileName,
+  heading,
+  percent,
+  shortName,
+  withUnit,
+} from "../format";
 import { launchersOf } from "../stacks/tree";
 import { comparable } from "../timeline/event_panel";
 import { padded } from "../timeline/viewport";
 import { Empty, type Outcome, useAsync, When } from "../ui/async";
 import { Card, Change, changeOf, Fields, Notice, Notices, omissionsOf, Title } from "../ui/parts";
+import { Reveal } from "../ui/scrolling";
 import { type Column, share, Table, TableCard } from "../ui/table";
 import { Histogram, OccupancyCurve, Roofline, Trend } from "./kernel_charts";
 import { finding, type PageProps, usePinned } from "./page";
@@ -37,7 +47,7 @@ const SHAPE = [
 
 async function launchesOf(doc: Doc | undefined, name: string): Promise<Launches | undefined> {
   if (!doc?.hasTrace) return undefined;
-  const id = (await (await doc.trace()).events.matches(exactly(name))).first_name;
+  const id = (await (await doc.trace()).events.matches(exactly(name, "kernel"))).first_name;
   if (id === undefined) return undefined;
   return (await doc.source.ask<Launches>("kernel", { doc: doc.id, name: id })) ?? undefined;
 }
@@ -84,7 +94,8 @@ function MetricsCard({ kernel, base, report }: { kernel: Row; base?: Row; report
         />
       ) : (
         <p class="muted">
-          {textOf(kernel.metrics_absent_because) ||
+          {(kernel.metrics_absent_because !== undefined &&
+            `There are none: ${textOf(kernel.metrics_absent_because)}.`) ||
             whyUnmeasured(report, "This run read none. Record with igt prof --mode inject.")}
         </p>
       )}
@@ -189,9 +200,9 @@ function KernelCards(props: PageProps & { kernel: Row; before: Outcome<Row | und
         <Fields row={kernel} base={base} keys={TIMES} />
         {kernel.measured_calls !== undefined && (
           <p class="muted">
-            Counters were read in {field("", kernel.measured_calls)} launches, which that slows.
-            They count in the total and the charts. The other figures leave them out, unless no
-            launch would be left.
+            Counters were read in {counted(Number(kernel.measured_calls), "launch", "launches")},
+            and reading slows a launch. Those count in the total and the charts. The other figures
+            leave them out, unless no launch would be left.
           </p>
         )}
       </Card>
@@ -273,7 +284,7 @@ export function KernelPage(props: PageProps) {
       <TableCard
         title="Kernels"
         {...kernels}
-        first={5}
+        first={8}
         columns={[
           "name",
           share("time_pct"),
@@ -286,13 +297,14 @@ export function KernelPage(props: PageProps) {
         ]}
         onName={(row) => update({ kernel: textOf(row.name) })}
       />
+      <Reveal whenever={name} />
       <When outcome={chosen}>
         {(kernel) =>
           kernel ? (
             <>
               <Title text={name}>
                 {doc.hasTrace && (
-                  <button class="link" onClick={() => update(finding(kernel))}>
+                  <button class="link" onClick={() => update(finding(kernel, "kernel"))}>
                     Find in the timeline
                   </button>
                 )}

@@ -143,7 +143,7 @@ export function Roofline({ analysis, base }: { analysis: Row; base: Row }) {
   const bars = ["compute", "memory"].map((side) => (
     <p>
       <Meter percent={Number(analysis[`${side}_pct`])} /> {percent(Number(analysis[`${side}_pct`]))}{" "}
-      of the {side} peak ({textOf(analysis[`${side}_unit`])})
+      of the peak of its busiest {side} unit ({textOf(analysis[`${side}_unit`])})
     </p>
   ));
   if (!own) {
@@ -179,7 +179,7 @@ export function Roofline({ analysis, base }: { analysis: Row; base: Row }) {
               Compute roof, {rate(own.peak)}
             </text>
             <text x={x(low) + 12} y={y(roof(low)) + (y(roof(low)) > y(floor) - 14 ? 0 : 12)}>
-              Memory roof, {withUnit(own.peak / own.ridge, "B/s")}
+              DRAM roof, {withUnit(own.peak / own.ridge, "B/s")}
             </text>
             <text class="named" x={x(own.intensity) + 9} y={y(own.rate) + 12}>
               This kernel, {rate(own.rate)}

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { listOf, lowestOf, type Row, rowOf, rowsOf, textOf } from "../data/json";
-import { counted, field, fileName, lowerCase } from "../format";
+import { counted, field, fileName, asTyped } from "../format";
 import { Fault } from "../ui/fault";
 import { Card, Fields, Figures, figuresOf, Notices, Title, Warnings } from "../ui/parts";
 import { Frames, placeOf, Stack } from "../ui/stack";
@@ -10,7 +10,7 @@ import type { PageProps } from "./page";
 function Faults({ doc, update }: PageProps) {
   const errors = rowsOf(doc.report.errors);
   const [text, setText] = useState("");
-  const part = lowerCase(text.trim());
+  const part = asTyped(text.trim());
   const show = async (error: Row) => {
     const lane = (await doc.trace()).layout.lanes.findIndex(({ kind }) => kind === "error");
     const start = Number(error.time_ns);

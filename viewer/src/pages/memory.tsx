@@ -44,8 +44,15 @@ export function OutOfMemoryCard({ refusal }: { refusal: Row }) {
 /** Who holds PyTorch's tensors over time and at their peak, and what piles up. */
 export function MemoryPage({ doc, state, update }: PageProps) {
   const peaks = rowsOf(doc.report.tensor_peaks);
-  const show = (at: number) =>
-    update(marking({ from: at - AROUND_PEAK_NS, to: at + AROUND_PEAK_NS }));
+  const show = (at: number) => {
+    const step = Number(rowOf(doc.report.steady).iteration_ns ?? 100 * AROUND_PEAK_NS);
+    const view = { from: at - step, to: at + step };
+    update({
+      ...marking({ from: at - AROUND_PEAK_NS, to: at + AROUND_PEAK_NS }),
+      view,
+      reveal: "tensor_memory",
+    });
+  };
   const histories = rowsOf(doc.report.tensor_history);
   return (
     <div class="page">

@@ -1,8 +1,8 @@
 import { useMemo } from "preact/hooks";
 import { listOf, numberOf, type Row, rowOf, rowsOf, textOf } from "../data/json";
-import { counted, field, fileName } from "../format";
+import { counted, field, fileName, heading } from "../format";
 import { Empty } from "../ui/async";
-import { Change, changeOf, Figures, figuresOf, Title, Warnings } from "../ui/parts";
+import { Card, Change, changeOf, Figures, figuresOf, Title, Warnings } from "../ui/parts";
 import { type Column, share, TableCard } from "../ui/table";
 import { AdviceCard, SteadyCard } from "./advice";
 import { FailureCard } from "./failure";
@@ -11,6 +11,7 @@ import { OutOfMemoryCard } from "./memory";
 import { finding, type PageProps } from "./page";
 import { deviceLabel, TimeCards } from "./time_split";
 
+const STRAGGLERS_NAMED = 3;
 const ESTIMATED = "estimated; the more mixed, the nearer to its neighbours' power";
 const ENERGY = [
   "name",
@@ -65,12 +66,17 @@ function headlineOf(report: Row): [string, string][] {
   ];
 }
 
-function jobNoteOf(job: Row): string {
+function StragglersCard({ job }: { job: Row }) {
   const stragglers = rowsOf(job.stragglers);
-  const more = stragglers.length - 3;
-  const rest = more > 0 ? [{ message: `And ${counted(more, "more straggler")}.` }] : [];
-  const findings = [...stragglers.slice(0, 3), ...rest, rowOf(job.clocks)];
-  return findings.map((each) => textOf(each.message)).join(" ");
+  const more = stragglers.length - STRAGGLERS_NAMED;
+  return stragglers.length === 0 ? null : (
+    <Card title="Stragglers">
+      {stragglers.slice(0, STRAGGLERS_NAMED).map((each) => (
+        <p class="answer">{textOf(each.message)}</p>
+      ))}
+      {more > 0 && <p class="muted">And {counted(more, "more straggler")}.</p>}
+    </Card>
+  );
 }
 
 export function Overview(props: PageProps) {
@@ -92,7 +98,8 @@ export function Overview(props: PageProps) {
     };
   }, [doc, base]);
   const toKernel = (row: Row) => update({ page: "kernel", kernel: textOf(row.name) });
-  const toSearch = doc.hasTrace ? (row: Row) => update(finding(row)) : undefined;
+  const toSearch = (kind?: string) =>
+    doc.hasTrace ? (row: Row) => update(finding(row, kind ?? textOf(row.kind))) : undefined;
   const isEmpty = Object.values(tables).every(({ rows }) => rows.length === 0);
   const first = ["name", share("time_pct"), AGAINST, ...TIMES];
   const devices = new Set(rowsOf(report.devices).map((row) => textOf(row.name)));
@@ -102,11 +109,19 @@ export function Overview(props: PageProps) {
       <Title text={textOf(run.command) || fileName(doc.status.name) || textOf(run.source)}>
         {facts.map(textOf).filter(Boolean).join(" · ")}
       </Title>
-      <FailureCard failure={rowOf(report.failure)} />
+      <FailureCard report={report} />
       <Warnings report={report} />
       <OutOfMemoryCard refusal={rowOf(report.out_of_memory)} />
+      <StragglersCard job={rowOf(report.job)} />
       <SteadyCard steady={rowOf(report.steady)} />
       {!isEmpty && <AdviceCard {...props} />}
+      <TableCard
+        title="GPU activities of a step"
+        {...doc.table("step_work")}
+        first={5}
+        columns={["name", share("time_pct"), "time_ns", "calls", "avg_ns=Mean"]}
+        onName={(row) => (textOf(row.name).startsWith("[") ? toSearch()?.(row) : toKernel(row))}
+      />
       <Figures of={headlineOf(report)} />
       {isEmpty ? (
         <Empty>Nothing was recorded: the program made no GPU call that igt saw.</Empty>
@@ -121,7 +136,7 @@ export function Overview(props: PageProps) {
       />
       <TableCard
         title="Ranks"
-        note={jobNoteOf(rowOf(report.job))}
+        note={textOf(rowOf(rowOf(report.job).clocks).message)}
         rows={rowsOf(report.ranks)}
         columns={[
           "rank",
@@ -145,19 +160,19 @@ export function Overview(props: PageProps) {
       <TableCard
         title="Copies and memsets"
         {...tables.transfers}
-        onName={toSearch}
+        onName={toSearch()}
         columns={[...first, "bytes=Size", "bytes_per_second=Bandwidth"]}
       />
       <TableCard
         title="API calls"
         {...tables.api}
         columns={[...first, "failures"]}
-        onName={toSearch}
+        onName={toSearch("api")}
       />
       <TableCard
         title="Ranges"
         {...tables.ranges}
-        onName={toSearch}
+        onName={toSearch("range")}
         columns={["name", "domain", AGAINST, ...TIMES, "kernels", "gpu_ns=GPU time"]}
       />
       <TableCard title="Failed launches" rows={rowsOf(report.failed_launches)} />
@@ -168,6 +183,7 @@ export function Overview(props: PageProps) {
         rows={rowsOf(report.critical_path).map((row) => ({
           ...row,
           name: row.name ?? "(no range)",
+          kind: heading(textOf(row.kind)),
         }))}
         first={6}
         columns={["name", "kind", share("time_pct"), "total_ns", "calls"]}
@@ -185,10 +201,18 @@ export function Overview(props: PageProps) {
           "mean_power_w",
           "peak_power_w",
           "idle_power_w",
+          "power_limit_w=Limit",
           "peak_temperature_c",
           "mean_sm_clock_mhz",
           "throttled_ns",
         ]}
+      />
+      <TableCard
+        title="Throttling"
+        rows={rowsOf(report.power).flatMap(({ name, throttling }) =>
+          rowsOf(throttling).map((row) => ({ ...row, name })),
+        )}
+        columns={["name", "cause", "time_ns", share("time_pct"), "method"]}
       />
       <TableCard
         title="Energy by kernel"
@@ -212,6 +236,8 @@ export function Overview(props: PageProps) {
           "unthrottled_calls",
           "slowdown_pct",
           "lost_ns",
+          "throttled_sm_clock_mhz=Clock",
+          "unthrottled_sm_clock_mhz=When not",
           "causes",
         ]}
       />

@@ -26,14 +26,16 @@ export function marking(span: Span): Partial<State> {
     selected: undefined,
     search: undefined,
     evidence: undefined,
+    rows: undefined,
+    reveal: "kernel",
   };
 }
 
 /** Goes to the timeline, and lights the events of just that row's name. */
-export const finding = (row: Row): Partial<State> => ({
+export const finding = (row: Row, kind?: string): Partial<State> => ({
   ...FRESH,
   page: "timeline",
-  search: exactly(textOf(row.name)),
+  search: exactly(textOf(row.name), kind),
 });
 
 /** The launch that the user made the baseline, in any document. */

@@ -1,6 +1,7 @@
 import type { FunctionComponent } from "preact";
 import type { Doc } from "../data/doc";
 import { type Row, rowsOf } from "../data/json";
+import type { DocumentStatus } from "../data/protocol";
 import { ComparePage, DiffReport } from "./diff";
 import { KernReport } from "./kern";
 import { KernelPage } from "./kernel";
@@ -32,7 +33,11 @@ const TIMELINE: Page = ["timeline", "Timeline", TimelinePage];
 const TABLES = only("Tables", Tables);
 const SideBySide = (props: PageProps) => <TimelinePage {...props} sideBySide />;
 
-export function pagesOf(doc: Doc, base: Doc | undefined, hasOthers: boolean): [Page, ...Page[]] {
+export function pagesOf(
+  doc: Doc,
+  base: Doc | undefined,
+  others: DocumentStatus[],
+): [Page, ...Page[]] {
   if (doc.kind !== "report")
     return [OTHERS.get(doc.kind) ?? TABLES, ...(doc.hasTrace ? [TIMELINE] : [])];
   const has = (key: string) => rowsOf(doc.report[key]).length > 0;
@@ -42,8 +47,11 @@ export function pagesOf(doc: Doc, base: Doc | undefined, hasOthers: boolean): [P
     [has("operators") || has("modules"), ["model", "Model", ModelPage]],
     [has("tensor_peaks"), ["memory", "Memory", MemoryPage]],
     [has("stacks"), ["stacks", "Stacks", StacksPage]],
-    [hasOthers, ["compare", "Compare", ComparePage]],
-    [doc.hasTrace && base?.hasTrace === true, ["both", "Side by side", SideBySide]],
+    [others.length > 0, ["compare", "Compare", ComparePage]],
+    [
+      doc.hasTrace && (base?.hasTrace ?? others.some((each) => each.is_trace)),
+      ["both", "Side by side", SideBySide],
+    ],
   ];
   return [
     ["overview", "Overview", Overview],

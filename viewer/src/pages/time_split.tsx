@@ -113,10 +113,17 @@ export function TimeCards(props: PageProps) {
           <div class="device">
             <h3>{label(row)}</h3>
             <Split parts={split.length > 0 ? partsOf(row) : busyPartsOf(row)} />
-            {Number(row.overlap_ns) > 0 && (
+            {Number(row.hidden_communication_ns) + Number(row.hidden_copy_ns) > 0 && (
               <p class="muted">
-                Beside compute ran {duration(Number(row.hidden_communication_ns))} more of
-                communication and {duration(Number(row.hidden_copy_ns))} of copies.
+                Beside compute ran{" "}
+                {["communication", "copy"]
+                  .filter((use) => Number(row[`hidden_${use}_ns`]) > 0)
+                  .map(
+                    (use) =>
+                      `${duration(Number(row[`hidden_${use}_ns`]))} more of ${use === "copy" ? "copies" : use}`,
+                  )
+                  .join(" and ")}
+                .
               </p>
             )}
           </div>
@@ -155,6 +162,7 @@ export function TimeCards(props: PageProps) {
               first={5}
               columns={[
                 start,
+                ...(devices.length > 1 ? [device] : []),
                 "duration_ns",
                 CAUSE,
                 "call",

@@ -33,7 +33,10 @@ function lookOf(trace: Trace, item: Item): Look {
   let look = known.get(item.name);
   if (!look) {
     const name = trace.name(item.name);
-    known.set(item.name, (look = { ...swatchOf(name), label: shortName(name) }));
+    known.set(
+      item.name,
+      (look = { ...swatchOf(name), label: trace.names.get(item.name)?.[5] || shortName(name) }),
+    );
   }
   return look;
 }

@@ -36,7 +36,7 @@ export function Search({ traces, text, selected, from, onText, onFound }: Props)
   );
   const rank = useAsync(async () => {
     if (!selected || !text.trim() || selected.trace.events.grain > 0) return undefined;
-    if (!searchFor(text)(selected.trace.name(selected.item.name))) return undefined;
+    if (!searchFor(text)(selected.trace.names.get(selected.item.name))) return undefined;
     const before = await selected.trace.events.rank(text, placeOf(selected.item));
     return sumOf((await counting).slice(0, current)) + before + 1;
   }, [counting, selected?.item]).value;

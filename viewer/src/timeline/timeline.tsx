@@ -25,6 +25,7 @@ export interface TimelineProps {
   toggled?: number[];
   /** How far they are scrolled. */
   rows?: number;
+  reveal?: string;
   caption?: string;
   update: Update;
 }
@@ -75,16 +76,22 @@ export function Timeline(props: TimelineProps) {
     if (pen) new Painter(pen, scene).paint();
   }, [version, tracks, view, mark?.from, mark?.to, selected, width, height, scroll, theme]);
 
-  // Beside another, it has little height, and the kernels are what is compared.
+  // Beside another, it has little height, and the kernels are what is compared. Otherwise rows
+  // that the user has scrolled stay where they are.
+  const revealed = useRef<number>();
   useLayoutEffect(() => {
-    const isKernel = (lane: number) => trace.layout.lanes[lane]?.kind === "kernel";
-    const first = tracks.find((each) => each.look === "events" && each.row.lanes.some(isKernel));
-    if (!props.caption || !first || height === 0) return;
+    const wanted = props.caption ? "kernel" : props.rows === revealed.current && props.reveal;
+    const isOfKind = (lane: number) => trace.layout.lanes[lane]?.kind === wanted;
+    const first = tracks.find(
+      ({ look, row }) => look !== "heading" && (row.label === wanted || row.lanes.some(isOfKind)),
+    );
+    if (!first || height === 0) return;
     scroller.current?.scrollTo(
       0,
       Math.max(scroll, first.top + first.height + RULER_HEIGHT - height),
     );
-  }, [trace, height]);
+    revealed.current = Math.round(scroller.current?.scrollTop ?? 0) || undefined;
+  }, [trace, height, props.reveal]);
 
   useLayoutEffect(() => {
     const top = selected && topOfLane(tracks, selected.item.lane);

@@ -143,6 +143,7 @@ export function Workspace({ shown, pinned, state, update, children }: Props) {
     kind === "error"
       ? rowsOf(owner?.owner.report.errors).slice(Number(first)).slice(0, Number(count))
       : [];
+  const iteration = mark && main.iterationOver(mark.from);
   const isPinned = JSON.stringify(state.pinned) === JSON.stringify(selected);
   return (
     <div class="workspace">
@@ -188,6 +189,7 @@ export function Workspace({ shown, pinned, state, update, children }: Props) {
           search={state.search}
           toggled={state.toggled}
           rows={state.rows}
+          reveal={state.reveal}
           selected={trace === owner ? event : undefined}
         />
       ))}
@@ -219,14 +221,20 @@ export function Workspace({ shown, pinned, state, update, children }: Props) {
             />
           )}
           {mark &&
-            shown.map(({ trace, caption }) => (
-              <IntervalPanel
-                key={trace.doc}
-                {...{ trace, caption }}
-                mark={markIn(trace) ?? mark}
-                show={(span) => setView(padded(inMain(trace, span), 0.15), true)}
-              />
-            ))}
+            shown.map(({ trace, caption }) =>
+              iteration && iteration.name > (trace.iterations.items.length || Infinity) ? (
+                <p class="panel muted">
+                  {caption} has no iteration {iteration.name}.
+                </p>
+              ) : (
+                <IntervalPanel
+                  key={trace.doc}
+                  {...{ trace, caption }}
+                  mark={markIn(trace) ?? mark}
+                  show={(span) => setView(padded(inMain(trace, span), 0.15), true)}
+                />
+              ),
+            )}
         </Panels>
       )}
     </div>

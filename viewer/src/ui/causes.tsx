@@ -8,6 +8,7 @@ const CAUSES = new Map([
   ["allocation", "Allocating or freeing"],
   ["blocking_copy", "A blocking copy"],
   ["compilation", "Building or loading code"],
+  ["collective", "Waiting for other ranks in MPI"],
   ["other_stream", "Waiting for another stream"],
   ["launch_latency", "Launched work took time to start"],
   ["held_back", "Launched work was held back"],

@@ -43,6 +43,7 @@ export function Fault({ error, children }: { error: Row; children?: ComponentChi
         keys={FACTS}
       />
       <Stack title="On the device" of={error.device_stack} />
+      {error.line_hint !== undefined && <p class="muted">({textOf(error.line_hint)})</p>}
       <Stack title="At one of" of={error.traps} />
       <Stack title="On the host" of={error.host_stack} />
       <Stack title="Allocated" of={allocation.stack} />

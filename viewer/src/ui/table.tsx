@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useMemo, useRef } from "preact/hooks";
 import { isRow, type Row, textOf } from "../data/json";
 import type { ListedRows, RowPage } from "../data/paged";
-import { field, hasPart, heading, labelsFor, lowerCase, percent, plain } from "../format";
+import { field, hasPart, heading, labelsFor, asTyped, percent, plain } from "../format";
 import { useAsync } from "./async";
 import { Card, Name } from "./parts";
 import { Meter } from "./plot";
@@ -72,7 +72,7 @@ const REST_MS = 150;
 function useRows({ rows, pager }: ListedRows, state: TableState, limit: number) {
   const { order, descending, filter } = state;
   const here = useMemo((): RowPage | undefined => {
-    const part = lowerCase(filter.trim());
+    const part = asTyped(filter.trim());
     if (pager && (part || order || pager.listing.leading || limit > rows.length)) return undefined;
     const matching = part === "" ? rows : rows.filter((row) => holds(row, part));
     const kept = order ? sorted(matching, order, descending) : matching;
