@@ -28,17 +28,24 @@ uint32_t DeviceRegistry::add(Device device) {
   return device.id;
 }
 
-uint32_t DeviceRegistry::id_of(const DeviceMessage& device, std::string_view name, ProcessId user) {
+uint32_t DeviceRegistry::id_of(const DeviceMessage& device, std::string_view name) {
   const std::string uuid = uuid_text(device.uuid);
   uint32_t& id = ids_[fmt::format("{} {} {}", static_cast<int>(device.api), name,
                                   uuid.empty() ? std::to_string(device.ordinal) : uuid)];
-  if (id != 0) return id;
-  Device row{
-      0, device.api, std::string(name), uuid, device.limits, device.capability, device.ordinal + 1};
-  if (const Process* process = recording_.catalog().find_process(user))
-    std::tie(row.rank, row.ranks) = std::tie(process->rank, process->ranks);
-  id = add(row);
+  if (id == 0)
+    id = add({0, device.api, std::string(name), uuid, device.limits, device.capability,
+              device.ordinal + 1});
   return id;
+}
+
+void DeviceRegistry::add_user(DeviceId device, ProcessId user) {
+  const Device* known = recording_.catalog().find_device(device);
+  const Process* process = recording_.catalog().find_process(user);
+  if (known == nullptr || known->ranks != 0 || process == nullptr || process->ranks == 0) return;
+  Device row = *known;
+  row.rank = process->rank;
+  row.ranks = process->ranks;
+  recording_.add(row);
 }
 
 uint32_t DeviceRegistry::add_clock_pair(DeviceId device, ClockPair pair) {

@@ -15,7 +15,10 @@ class DeviceRegistry {
  public:
   explicit DeviceRegistry(Recording& recording) : recording_(recording) {}
 
-  uint32_t id_of(const DeviceMessage& device, std::string_view name, ProcessId user = 0);
+  uint32_t id_of(const DeviceMessage& device, std::string_view name);
+
+  // It takes the rank of the first process that has one.
+  void add_user(DeviceId device, ProcessId user);
 
   // Records a reading of that device's clock. A process whose clock for the device is not the
   // others' gets another id, as its times cannot be compared with theirs.

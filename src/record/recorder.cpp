@@ -36,6 +36,7 @@ class RecordedProcess final : public RingSink {
     process_.rank = rank.number;
     process_.ranks = rank.count;
     recording_.add(process_);
+    decoder_.on_rank();
   }
 
   void count(LossStat loss, int64_t amount) override { recording_.count(loss, amount); }

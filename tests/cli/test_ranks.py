@@ -113,7 +113,9 @@ def test_collectives_are_timed_and_the_late_rank_is_named(igt):
     assert all(row["collective_ns"] > 100 * MS for row in report["ranks"] if row["rank"] != 2)
     assert min(row["waiting_ns"] for row in report["ranks"]) == 0
     assert report["job"]["clocks"]["error_ns"] == 0
-    assert "Rank 2 is a straggler" in igt.run("report", *files(igt)).stdout
+    assert (
+        "Rank 2 is a straggler" in igt.run("report", *files(igt)).stdout.split("GPU activities")[0]
+    )
     waits = [row for row in report["idle_causes"] if row["cause"] == "collective"]
     assert sum(row["total_ns"] for row in waits) > 3 * 100 * MS
     with igt.start("view", "--no-open", *files(igt)) as server:

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "analysis/ranks/rank_totals.h"
 #include "analysis/ranks/stragglers.h"
 #include "analysis/summary/summary_tables.h"
@@ -207,9 +209,16 @@ void add_rank_tables(Report& report, const ReportInput& input) {
                {"usual_ns", each.usual_ns},
                {"message", text_of(each)}});
   }
-  if (lines.empty())
+  if (lines.empty()) {
     lines.push_back(no_verdict.empty() ? "No rank is a straggler."
                                        : "No straggler was looked for: " + no_verdict + ".");
+  } else {
+    // The other ranks' steps wait for it, so it is a part of the answer.
+    const auto is_lead = [](const Table& table) { return table.place == Table::kLead; };
+    report.tables.insert(
+        std::find_if_not(report.tables.begin(), report.tables.end(), is_lead),
+        with_place(make_lines("Stragglers", std::exchange(lines, {})), Table::kLead));
+  }
   Value clocks;
   if (const auto aligned = alignment_of(summary)) {
     lines.push_back(text_of(*aligned));
@@ -237,7 +246,7 @@ void add_rank_tables(Report& report, const ReportInput& input) {
     });
   }
   report.tables.push_back(make_table("", "Ranks", fields, items, shown));
-  report.tables.push_back(make_lines("The job", lines));
+  if (!lines.empty()) report.tables.push_back(make_lines("The job", lines));
 }
 
 }  // namespace

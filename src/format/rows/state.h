@@ -91,7 +91,7 @@ struct Device {
   DeviceLimits limits{};
   uint32_t capability = 0;       // 90 for NVIDIA's 9.0; 0 where it is not known
   uint32_t number = 0;           // one more than the API's own, in the first process that used it
-  uint32_t rank = 0, ranks = 0;  // that process's
+  uint32_t rank = 0, ranks = 0;  // of the first rank that used it
 
   bool is_possible() const {
     return id > 0 && id < kIdLimit && std::max(name.size(), uuid.size()) <= kDeviceTextLimit;

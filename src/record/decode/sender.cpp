@@ -20,8 +20,12 @@ void Sender::on_name(ByteReader record) {
 void Sender::on_device(ByteReader record) {
   const auto message = record.read<DeviceMessage>();
   require_possible(message.id < DeviceMessage::kIdLimit);
-  devices_[message.id].id =
-      registry_.id_of(message, record.rest().substr(0, kDeviceTextLimit), process);
+  devices_[message.id].id = registry_.id_of(message, record.rest().substr(0, kDeviceTextLimit));
+  registry_.add_user(devices_[message.id].id, process);
+}
+
+void Sender::on_rank() {
+  for (const auto& [local, device] : devices_) registry_.add_user(device.id, process);
 }
 
 DeviceId Sender::device_named(uint32_t local_name) {

@@ -35,6 +35,7 @@ class Sender {
 
   void on_name(ByteReader record);
   void on_device(ByteReader record);
+  void on_rank();  // its process has got one
   void on_clock_pair(const ClockPair& pair);
 
   NameId name(uint32_t local) const { return local < names_.size() ? names_[local] : NameId(); }

@@ -16,6 +16,7 @@ class StreamDecoder {
 
   // Call before each round of messages.
   void set_time(int64_t time_ns) { sender_.time_ns = time_ns; }
+  void on_rank() { sender_.on_rank(); }
   void on_message(Message type, std::string_view record);
 
   // Work can overtake its call, when that returns late. This gives such work another try.
