@@ -134,18 +134,25 @@ export function hasPart(name: string, part: string): boolean {
   return lower.includes(part) || (lower.includes("::") && bare().includes(part));
 }
 
-/** Short names. Those that would read alike, as overloads do, are whole. */
+/** Short names. Those that would read alike, as overloads do, are longer. */
 export function labelsFor(rows: Row[]): (row: Row) => string {
-  const labelOf = (row: Row) => textOf(row.label) || shortName(textOf(row.name));
-  const names = new Map<string, unknown>();
-  const shared = new Set<string>();
-  for (const row of rows) {
-    const label = labelOf(row);
-    if ((names.get(label) ?? row.name) !== row.name) shared.add(label);
-    names.set(label, row.name);
-  }
+  const sharedIn = (form: (row: Row) => string) => {
+    const [names, shared] = [new Map<string, unknown>(), new Set<string>()];
+    for (const row of rows) {
+      const label = form(row);
+      if ((names.get(label) ?? row.name) !== row.name) shared.add(label);
+      names.set(label, row.name);
+    }
+    return shared;
+  };
+  const short = (row: Row) => shortName(textOf(row.name));
+  const forms = [(row: Row) => textOf(row.label) || short(row), short].map((form) => ({
+    form,
+    shared: sharedIn(form),
+  }));
   return (row) =>
-    shared.has(labelOf(row)) ? textOf(row.name).replace(/^void /, "") : labelOf(row);
+    forms.find(({ form, shared }) => !shared.has(form(row)))?.form(row) ??
+    textOf(row.name).replace(/^void /, "");
 }
 
 /** A frame's function. One that holds a lambda keeps the parameters that tell it from others. */

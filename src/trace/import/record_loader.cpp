@@ -89,11 +89,13 @@ void RecordLoader::load(const RecordTable& table) {
     row.id = process.id;
     if (!label_.empty()) row.command = label_ + ": " + row.command;
     if (!label_.empty() && row.host.empty()) row.host = host_;
+    if (row.ranks != 0) ranks_.emplace(row.rank, row.ranks);
     process = row;
   } else if constexpr (std::is_same_v<Row, Device>) {
     Device& device = trace_.device(key_base_ + row.id);
     row.id = device.id;
     if (!label_.empty()) row.name += " in " + label_;
+    if (row.ranks == 0 && ranks_.size() == 1) std::tie(row.rank, row.ranks) = *ranks_.begin();
     device = row;
   } else if constexpr (std::is_same_v<Row, Scope>) {
     if (row.id < kIdLimit) scopes_[row.id] = recording.scope_id(row.parent, row.name, row.domain);

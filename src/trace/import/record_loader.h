@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "trace/import/builder.h"
 #include "trace/record_tables.h"
 
@@ -43,6 +45,7 @@ class RecordLoader {
   std::vector<std::pair<std::string, std::string>> cells_;
   std::unordered_map<uint32_t, uint32_t> scopes_, frames_;
   std::string host_;
+  std::set<std::pair<uint32_t, uint32_t>> ranks_;  // of its processes, each with the job's size
   int64_t records_ = 0;
   bool is_framed_ = false;
   std::optional<int64_t> stated_records_;

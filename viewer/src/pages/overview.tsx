@@ -102,7 +102,8 @@ export function Overview(props: PageProps) {
     doc.hasTrace ? (row: Row) => update(finding(row, kind ?? textOf(row.kind))) : undefined;
   const isEmpty = Object.values(tables).every(({ rows }) => rows.length === 0);
   const first = ["name", share("time_pct"), AGAINST, ...TIMES];
-  const devices = new Set(rowsOf(report.devices).map((row) => textOf(row.name)));
+  const names = [...new Set(rowsOf(report.devices).map((row) => textOf(row.name)))];
+  const devices = names.length > 2 ? [counted(rowsOf(report.devices).length, "GPU")] : names;
   const facts = [...devices, run.host, run.started, run.narrowed && `only ${textOf(run.narrowed)}`];
   return (
     <div class="page">
