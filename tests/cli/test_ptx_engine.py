@@ -49,12 +49,15 @@ def output_of(*words, **options):
     return done.stdout
 
 
+def chip_of(path):
+    target = re.search(r"^\s*\.target\s+sm_(\d+)(\w*)", path.read_text(), re.M)
+    return f"{max(int(target[1]), 75)}{target[2]}"
+
+
 def assemble(path, *options):
     """Its machine code, as text."""
-    target = re.search(r"^\s*\.target\s+sm_(\d+)(\w*)", path.read_text(), re.M)
-    chip = f"sm_{max(int(target[1]), 75)}{target[2]}"
     cubin = path.with_suffix(".cubin")
-    output_of(tool("ptxas"), f"-arch={chip}", *options, path, "-o", cubin)
+    output_of(tool("ptxas"), f"-arch=sm_{chip_of(path)}", *options, path, "-o", cubin)
     listing = output_of(tool("nvdisasm"), "--print-code", cubin)
     # ptxas numbers the names of variables by their lines.
     return re.findall(r"/\*[0-9a-f]{4,}\*/\s+([^;]*);", re.sub(r"__\d+\b", "", listing))
@@ -112,12 +115,39 @@ def test_the_samples_do_too(tmp_path, name):
     assert try_module(tmp_path / "sample.ptx") > 0
 
 
-@pytest.mark.parametrize("name", LIBRARIES if TAKES_ALL else ["cublas", "cusparse"])
-def test_the_toolkits_libraries_do_too(tmp_path, name):
+def library_modules(name, folder):
     found = sorted(Path(tool("ptxas")).parent.parent.glob(f"targets/*/lib/lib{name}.so.*"))
     if not found:
         pytest.skip(f"the toolkit lacks {name}")
-    paths = [each for each in modules_in(found[0], tmp_path) if ".entry" in each.read_text()]
+    return [each for each in modules_in(found[0], folder) if ".entry" in each.read_text()]
+
+
+def parse_module(path):
+    """As try_module, but ptxas only parses and checks types, which takes minutes and not hours."""
+    comments_and_space = re.compile(r"//[^\n]*|/\*.*?\*/|\s+", re.S)
+    again = output_of(program("ptx_tool"), "reprint", path)
+    is_same = comments_and_space.sub("", again) == comments_and_space.sub("", path.read_text())
+    assert is_same, path
+    kernels, chip = rewritten(path, "check"), chip_of(path)
+    for kernel in kernels:
+        if "unsupported" in kernel:
+            assert KNOWN_REFUSALS.search(kernel["unsupported"]), kernel
+        else:
+            output_of(tool("ptxas"), f"-arch=compute_{chip}", kernel["path"], "-o", os.devnull)
+            kernel["path"].unlink()
+    return sum("unsupported" not in kernel for kernel in kernels)
+
+
+@pytest.mark.skipif(not TAKES_ALL, reason="IGT_TEST_ALL_PTX is not set")
+@pytest.mark.parametrize("name", LIBRARIES)
+def test_every_kernel_of_the_toolkit_parses_with_its_checks(tmp_path, name):
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        assert sum(pool.map(parse_module, library_modules(name, tmp_path))) > 0
+
+
+@pytest.mark.parametrize("name", LIBRARIES if TAKES_ALL else ["cublas", "cusparse"])
+def test_the_toolkits_libraries_do_too(tmp_path, name):
+    paths = library_modules(name, tmp_path)
     if not TAKES_ALL:
         paths = [each for each in paths if each.stat().st_size <= SAMPLED_BYTES]
         paths = random.Random(1).sample(paths, min(SAMPLED, len(paths)))

@@ -197,3 +197,13 @@ def test_the_ptx_of_a_framework_is_found_though_it_has_cached_the_kernel(igt, ca
         assert error["kind"] == kind
         assert case in functions(error["host_stack"])
         assert not has_line or line_with(COMPILED, f"# {case}\n") in places(error["device_stack"])
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize("options", [[], ["--no-inline"], ["--check", "guard"]])
+def test_an_error_has_the_time_of_its_launch(igt, cases, options):
+    [error] = igt.mem("-o", "run.igt", *options, cases, "late_overrun").report["errors"]
+    [second] = igt.query(
+        "run.igt", "SELECT min(start_ns) AS ns FROM memory_events WHERE bytes = 4321"
+    )
+    assert 0 < error["time_ns"] < second["ns"]

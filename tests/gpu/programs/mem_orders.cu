@@ -44,6 +44,17 @@ void reuse_in_graph(long past_end) {
 
 }  // namespace
 
+// The second allocation comes after the launch, and long before the fault.
+CASE(late_overrun) {
+  int *data = nullptr, *second = nullptr;
+  check(cudaMalloc(&data, 4000));
+  cudaStream_t other = nullptr;
+  check(cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking));
+  stores<<<1, 1>>>(data, 1000, kWhileNs);
+  check(cudaMallocAsync(&second, 4321, other));
+  cudaDeviceSynchronize();
+}
+
 CASE(free_races_with_kernel) { free_beside_kernel(false); }
 CASE(correct_free_after_event) { free_beside_kernel(true); }
 
