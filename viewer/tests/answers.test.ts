@@ -48,18 +48,16 @@ test("a leak that fails a real run heads its page", async () => {
   ]);
 });
 
-test("the overview opens with the kernel that failed", async () => {
-  const launched_from = { function: "step", file: "train.py", line: 26 };
-  const failure = {
-    kind: "assert",
-    message: "Failure: a device-side assert failed in gather",
-    stack: [launched_from],
-  };
+const launched_from = { function: "step", file: "train.py", line: 26 };
+test.each([
+  [{ kernel: "gather", launched_from }, /device-side assert.*gather.*train.py:26/],
+  [{ kernel: "gather", other_suspects: ["scatter"] }, /device-side assert.*gather.*scatter/],
+  [{ message: "Failure: it failed in gather", lines: ["Why"] }, /in gather Why.*train.py:26/],
+])("the overview opens with the kernel that failed: %#", async (fields, text) => {
+  const failure = { kind: "assert", stack: [launched_from], ...fields };
   const report = igt.report(save({ traceEvents: [kernel("gather", 0, 1, 1)] }));
   const page = await served({ ...report, failure });
-  expect(await page.locator(".page > :nth-child(2)").textContent()).toMatch(
-    /device-side assert.*gather.*train.py:26/,
-  );
+  expect(await page.locator(".page > :nth-child(2)").textContent()).toMatch(text);
 });
 
 test("a page says what --kernel and --top left out", async () => {
