@@ -1,5 +1,6 @@
 #include "trace/timeline.h"
 #include "analysis/event_list.h"
+#include "analysis/timeline/collective_waits.h"
 #include "unit/support.h"
 #include "unit/trace_builder.h"
 
@@ -132,6 +133,33 @@ TEST(EventList, text_names_memory_by_its_kind_and_address) {
   EXPECT_CONTAINS(rendered(report, Format::kText), "device memory at 0x7f00\n");
   EXPECT_CONTAINS(rendered(report, Format::kText), "all memory of the process\n");
   EXPECT_EQ(column(report, "events", "name"), "null null");
+}
+
+TEST(CollectiveWaits, past_the_limit_no_rank_is_taken_for_the_last) {
+  constexpr uint32_t kRanks = 3;
+  Catalog catalog;
+  catalog.add(Name{kOtherName + 1, "ncclDevKernel_AllReduce", ""});
+  for (uint32_t rank = 0; rank < kRanks; ++rank)
+    catalog.add(Process{rank + 1, rank + 1, 0, Ending::kUnknown, "job", rank, kRanks});
+  CollectiveWaits waits(catalog, size_t{4} * kRanks);
+  Work work;
+  work.kind = WorkKind::kKernel;
+  // Rank by rank, as in a joined trace. The last is late, and began its trace two steps before.
+  for (uint32_t rank = 0; rank < kRanks; ++rank) {
+    for (int64_t step = rank == 2 ? 0 : 2; step < 10; ++step) {
+      Datum entry{};
+      entry.name = kOtherName + 1;
+      entry.start_ns = 1000 * step + 100 * int64_t{rank};
+      entry.duration_ns = 1000 * step + 500 - entry.start_ns;
+      waits.add(work, {0, rank + 1}, entry);
+    }
+  }
+  std::vector<uint32_t> blamed;
+  waits.finish([&](const LaneKey& /*key*/, const Datum& /*wait*/, std::optional<uint32_t> last) {
+    if (last) blamed.push_back(*last);
+  });
+  EXPECT_EQ(blamed, std::vector<uint32_t>(4, 2));
+  EXPECT_EQ(waits.left_out(), 18);
 }
 
 }  // namespace

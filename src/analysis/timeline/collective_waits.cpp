@@ -8,7 +8,6 @@
 namespace igt {
 namespace {
 
-constexpr int64_t kMostArrivals = 2'000'000;
 constexpr int64_t kClocksApartNs = 100 * kMicrosecond;
 
 // Ranks end a collective together. One of another group may overlap it, and ends when it does.
@@ -18,18 +17,18 @@ bool ends_with_last(const Datum& earlier, const Datum& last) {
 
 }  // namespace
 
-CollectiveWaits::CollectiveWaits(const Catalog& catalog)
-    : catalog_(catalog), is_job_(ranks_in(catalog).size() > 1) {}
+CollectiveWaits::CollectiveWaits(const Catalog& catalog, size_t most)
+    : catalog_(catalog), ranks_(ranks_in(catalog).size()), most_(most) {}
 
 void CollectiveWaits::add(const Work& work, const LaneKey& key, const Datum& entry) {
-  if (!is_job_ || work.kind != WorkKind::kKernel) return;
+  if (ranks_ < 2 || work.kind != WorkKind::kKernel) return;
   const auto [known, is_new] = communicates_.try_emplace(entry.name);
   if (is_new) known->second = is_collective(catalog_.name(entry.name));
   if (known->second) add({key.device, key.process}, entry, false);
 }
 
 void CollectiveWaits::add(const Range& range, const LaneKey& key, const Datum& entry) {
-  const Name* domain = is_job_ ? catalog_.find_name(range.domain) : nullptr;
+  const Name* domain = ranks_ > 1 ? catalog_.find_name(range.domain) : nullptr;
   if (domain != nullptr && is_mpi_domain(domain->text))
     add({0, key.process, 0, key.id}, entry, domain->text == kMpiDomain);
 }
@@ -37,7 +36,11 @@ void CollectiveWaits::add(const Range& range, const LaneKey& key, const Datum& e
 void CollectiveWaits::add(const LaneKey& key, const Datum& entry, bool is_of_all) {
   const Process* process = catalog_.find_process(key.process);
   if (process == nullptr || process->ranks == 0) return;
-  if (++kept_ > kMostArrivals) return void(++left_out_);
+  if (++seen_[process->rank] > most_ / ranks_) {
+    first_lost_ns_ = std::min(first_lost_ns_, entry.start_ns);
+    ++left_out_;
+    return;
+  }
   auto& own = arrivals_[{entry.name, is_of_all}][process->rank];
   own.emplace_back(Arrival{key, entry}).key.kind = LaneKind::kCollective;
 }
@@ -66,7 +69,10 @@ void CollectiveWaits::match(ByRank& arrivals, bool is_of_all, const Visit& visit
       if (rank != last_rank && (is_of_all || ends_with_last(arrivals[rank].back().entry, last)))
         ranks.push_back(rank);
     }
-    matched_ += ranks.size() > 1 ? 1 : 0;
+    const bool may_lack_rank = last.end_ns() > first_lost_ns_;
+    const bool is_linked = ranks.size() > 1 && !may_lack_rank;
+    matched_ += is_linked ? 1 : 0;
+    left_out_ += may_lack_rank ? static_cast<int64_t>(ranks.size()) : 0;
     for (const uint32_t rank : ranks) {
       auto [key, wait] = arrivals[rank].back();
       arrivals[rank].pop_back();
@@ -76,8 +82,7 @@ void CollectiveWaits::match(ByRank& arrivals, bool is_of_all, const Visit& visit
       wait.duration_ns = last.start_ns - wait.start_ns;
       wait.value = static_cast<double>(wait.duration_ns);
       wait.correlation = matched_;
-      if (ranks.size() > 1)
-        visit(key, wait, rank != last_rank ? std::optional(last_rank) : std::nullopt);
+      if (is_linked) visit(key, wait, rank != last_rank ? std::optional(last_rank) : std::nullopt);
     }
   }
 }

@@ -11,7 +11,8 @@ namespace igt {
 // where the ranks' traces begin at different steps, and for groups of some of the ranks.
 class CollectiveWaits {
  public:
-  explicit CollectiveWaits(const Catalog& catalog);
+  // Each rank has an equal share of the `most` arrivals that are kept.
+  explicit CollectiveWaits(const Catalog& catalog, size_t most = 2'000'000);
 
   // `entry` is that row's, in a lane with that key. Any row may be given.
   void add(const Work& work, const LaneKey& key, const Datum& entry);
@@ -36,10 +37,11 @@ class CollectiveWaits {
   void match(ByRank& arrivals, bool is_of_all, const Visit& visit);
 
   const Catalog& catalog_;
-  const bool is_job_;
+  const size_t ranks_, most_;
   std::unordered_map<uint32_t, bool> communicates_;       // by a kernel's name
   std::map<std::pair<uint32_t, bool>, ByRank> arrivals_;  // by name, and whether all take part
-  int64_t kept_ = 0, left_out_ = 0;
+  std::unordered_map<uint32_t, size_t> seen_;             // by rank
+  int64_t left_out_ = 0, first_lost_ns_ = INT64_MAX;
   uint32_t matched_ = 0;
 };
 
