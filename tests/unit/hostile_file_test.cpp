@@ -157,6 +157,8 @@ TEST(HostileFile, times_of_every_size_for_many_names_cost_percentiles_and_not_gi
   const Report report = make_summary_report(summary, options);
   EXPECT_EQ(column(report, "api", "calls"), "280");
   EXPECT_EQ(column(report, "api", "max_ns"), std::to_string(int64_t{1} << 45));
+  options.top = kNames;
+  EXPECT_TRUE(contains(column(make_summary_report(summary, options), "api", "p50_ns"), "null"));
   const auto lacks_median = [](const auto& call) {
     return !call.second.histogram.percentile_ns(50, call.second.time);
   };

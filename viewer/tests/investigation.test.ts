@@ -295,3 +295,18 @@ test.skipIf(!existsSync(RESNET))("a job's GPUs come first, each with its rank", 
     groups.slice(0, 3).map((text) => text.replace(/, (?!process).*|(?<=process).*/, "")),
   ).toEqual(["Rank 0", "Rank 1", "Rank 0, process"]);
 });
+
+test.skipIf(!existsSync(RESNET))("a graph's launch says how much it ran", async () => {
+  const trace = shared("vllm-graph");
+  const { events } = igt.report("--events", trace);
+  const call = events.find((each) => each.name.includes("GraphLaunch"));
+  const own = events.filter((each) => each.kind !== "api" && each.correlation === call.correlation);
+  const span = Math.max(...own.map((each) => each.start_ns + each.duration_ns)) - own[0].start_ns;
+  const page = await igt.open(
+    `${await igt.show("served", trace)}#page=timeline&search=GraphLaunch`,
+  );
+  await button(page, "Next match").click();
+  await page
+    .getByText(`It launched ${own.length} kernels and copies, over ${duration(span)}.`)
+    .waitFor();
+});
