@@ -97,7 +97,7 @@ TEST(TimelineIndex, stepping_through_a_name_meets_each_of_its_starts_in_order) {
   for_all([] {
     const Indexed made;
     const NameId wanted = made.works[0].name;
-    const Matches matches(made.index, {wanted});
+    const Matches matches(made.index, {wanted}, LaneKinds().set());
     std::set<int64_t> starts;
     for (const Work& work : made.works) {
       if (work.name == wanted) starts.insert(work.start_ns);
@@ -130,7 +130,7 @@ TEST(TimelineIndex, a_merged_bar_is_lit_where_any_of_its_events_matches) {
     Trace trace = trace_of(file.finish());
     const Summary summary = summarize(trace, {});
     const auto index = index_timeline(trace, [](double) {}, [&]() -> auto& { return summary; });
-    const Matches matches(index, {rare});
+    const Matches matches(index, {rare}, LaneKinds().set());
     const auto rare_in = [&](int64_t from_ns, int64_t to_ns) {
       return std::count_if(works.begin(), works.end(), [&](const Work& work) {
         const int64_t start_ns = work.start_ns - trace.catalog().origin_ns();

@@ -133,6 +133,17 @@ describe.each(h.WAYS)("%s", (way) => {
     await page.getByText("2 matches").waitFor();
   });
 
+  test("ranges and marks of one name are each found", async () => {
+    const named = { cat: "user_annotation", name: "alpha", pid: 7, tid: 7 };
+    const ranges = [0, 10].map((ts) => ({ ...named, ph: "X", ts, dur: 9 }));
+    const marks = [20, 21, 22].map((ts) => ({ ...named, ph: "i", s: "t", ts }));
+    const page = await timeline([...ranges, ...marks, kernel("k", 1, 2, 1)], "");
+    for (const [kind, count] of Object.entries({ "range:": 2, "mark:": 3, "": 5 })) {
+      await page.getByLabel("Search").fill(`${kind}"alpha"`);
+      await page.getByText(`${count} matches`).waitFor();
+    }
+  });
+
   test("time past the trace's end is not idle", async () => {
     const page = await timeline(
       [kernel("a", 0, 400, 1), kernel("b", 500, 500, 2)],

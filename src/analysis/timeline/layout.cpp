@@ -248,8 +248,11 @@ const char* word_of_lane(LaneKind kind) {
   return word_in(words, static_cast<size_t>(kind));
 }
 
-const char* kind_of_name(const TimelineIndex& index, uint32_t id) {
-  return id < index.names.size() ? word_of_lane(index.names[id].kind) : "";
+LaneKinds lanes_called(std::string_view word) {
+  LaneKinds kinds;
+  for (size_t i = 0; i < kinds.size(); ++i)
+    kinds[i] = word.empty() || word == word_of_lane(static_cast<LaneKind>(i));
+  return kinds;
 }
 
 std::vector<TimelineRow> lay_out(const TimelineIndex& index, const Catalog& catalog) {
@@ -264,8 +267,13 @@ Array names_value(const TimelineIndex& index, const Catalog& catalog,
     const Value category = id < kFirstExtraName ? word_for(index.names[id].category)
                            : index.extra_names[id - kFirstExtraName].is_own ? "own"
                                                                             : "library";
+    const LaneKinds kinds = index.kinds_named(id);
+    Array words;
+    for (size_t i = 0; i < kinds.size(); ++i) {
+      if (kinds[i]) words.emplace_back(word_of_lane(static_cast<LaneKind>(i)));
+    }
     names.emplace_back(Array{id, index.name(catalog, id), index.events_named(id), category,
-                             kind_of_name(index, id), index.label(catalog, id)});
+                             std::move(words), index.label(catalog, id)});
   }
   return names;
 }

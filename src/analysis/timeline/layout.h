@@ -17,8 +17,8 @@ struct TimelineRow {
 
 const char* word_of_lane(LaneKind kind);
 
-// That of the events with the name. Empty for one that is not the trace's.
-const char* kind_of_name(const TimelineIndex& index, uint32_t id);
+// Those with that word, or all for no word.
+LaneKinds lanes_called(std::string_view word);
 
 std::vector<TimelineRow> lay_out(const TimelineIndex& index, const Catalog& catalog);
 

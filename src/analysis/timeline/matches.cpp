@@ -2,15 +2,20 @@
 
 namespace igt {
 
-Matches::Matches(const TimelineIndex& index, const std::vector<uint32_t>& names)
+Matches::Matches(const TimelineIndex& index, const std::vector<uint32_t>& names, LaneKinds kinds)
     : index_(index), wanted_(kFirstExtraName + index.extra_names.size()) {
+  LaneKinds used;
   for (const uint32_t id : names) {
     wanted_[id] = true;
     add_name(sieve_, id);
     count_ += index.events_named(id);
+    used |= index.kinds_named(id);
   }
+  kinds.reset(static_cast<size_t>(LaneKind::kCurve));
   for (const TimelineLane& lane : index.lanes)
-    counts_.emplace_back(lane.key.kind != LaneKind::kCurve ? lane.entries.pages().size() : 0);
+    counts_.emplace_back(kinds[static_cast<size_t>(lane.key.kind)] ? lane.entries.pages().size()
+                                                                   : 0);
+  if ((used & ~kinds).any()) count_ = count_before({INT64_MAX, UINT32_MAX});
 }
 
 std::vector<Datum> Matches::on_page(uint32_t lane, size_t page) const {
@@ -96,7 +101,8 @@ void Matches::find_in_lane(const std::vector<LodNode>& nodes, uint32_t lane, boo
 std::vector<bool> Matches::held_by(const std::vector<LodNode>& nodes,
                                    const std::vector<uint32_t>& lanes, bool projected) const {
   std::vector<bool> held(nodes.size());
-  for (size_t i = 0; i < nodes.size(); ++i) held[i] = wanted_[nodes[i].top.name];
+  for (size_t i = 0; i < nodes.size(); ++i)
+    held[i] = wanted_[nodes[i].top.name] && !counts_[nodes[i].lane].empty();
   for (const uint32_t lane : lanes) find_in_lane(nodes, lane, projected, held);
   return held;
 }

@@ -11,8 +11,8 @@ namespace igt {
 // question about a stretch reads it. Any thread may ask.
 class Matches {
  public:
-  // The index must outlive it.
-  Matches(const TimelineIndex& index, const std::vector<uint32_t>& names);
+  // The events with those names in lanes of those kinds. The index must outlive it.
+  Matches(const TimelineIndex& index, const std::vector<uint32_t>& names, LaneKinds kinds);
 
   int64_t count() const { return count_; }
   int64_t count_before(Place place) const;
@@ -32,7 +32,8 @@ class Matches {
   std::vector<bool> wanted_;  // by name
   NameSieve sieve_;
   int64_t count_ = 0;
-  // By lane and page: one more than its matches, or 0 before it was read.
+  // By lane and page: one more than its matches, or 0 before it was read. A lane that is not
+  // searched has no pages.
   mutable std::vector<std::vector<std::atomic<uint16_t>>> counts_;
 };
 

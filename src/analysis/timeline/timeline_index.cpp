@@ -245,7 +245,7 @@ class Indexer {
                       row_};
     NameUse& use = use_of(entry.name);
     ++use.events;
-    use.kind = key.kind;
+    use.kinds.set(static_cast<size_t>(key.kind));
     ++index_.events;
     end_ns_ = std::max(end_ns_, entry.end_ns());
     place(key, entry);

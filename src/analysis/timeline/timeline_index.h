@@ -1,6 +1,7 @@
 // A trace laid out in lanes, for the viewer. See docs/architecture.md.
 #pragma once
 
+#include <bitset>
 #include <memory>
 #include <tuple>
 
@@ -63,10 +64,12 @@ struct TimelineLane {
   Lane entries;
 };
 
+using LaneKinds = std::bitset<static_cast<size_t>(LaneKind::kCurve) + 1>;
+
 struct NameUse {
   int64_t events = 0;
   Category category = Category::kOther;  // of a call
-  LaneKind kind = LaneKind::kCurve;      // of its last event
+  LaneKinds kinds;                       // a range and a mark may have one name
 };
 
 // What a kernel's page needs of the summary, which takes ten times the memory.
@@ -103,6 +106,9 @@ struct TimelineIndex {
 
   // How the report names a library's kernel. Empty for any other name.
   std::string label(const Catalog& catalog, uint32_t id) const;
+
+  // None for an extra name.
+  LaneKinds kinds_named(uint32_t id) const { return id < names.size() ? names[id].kinds : 0; }
 
   // 0 for an id that does not exist.
   int64_t events_named(uint32_t id) const {

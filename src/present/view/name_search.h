@@ -22,7 +22,7 @@ class NameSearch {
 
   bool finds_all() const { return text_.empty(); }
   bool finds_labels() const { return !is_whole_; }
-  bool wants_kind(std::string_view kind) const { return kind_.empty() || kind_ == kind; }
+  const std::string& kind() const { return kind_; }  // empty for any
   bool finds(const std::string& name) const {
     if (is_whole_) return name == text_;
     const std::string plain = as_typed(name);

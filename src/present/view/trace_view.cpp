@@ -202,14 +202,15 @@ std::string TraceView::event(const Question& question) const {
 std::shared_ptr<const TraceView::Search> TraceView::search_for(const std::string& text) const {
   if (auto last = std::atomic_load(&last_search_); last && last->text == text) return last;
   const NameSearch wanted(text);
+  const LaneKinds kinds = lanes_called(wanted.kind());
   std::vector<uint32_t> ids;
   for (const uint32_t id : index_.used_names()) {
-    if (wanted.wants_kind(kind_of_name(index_, id)) &&
+    if ((kinds.all() || (kinds & index_.kinds_named(id)).any()) &&
         (wanted.finds(index_.name(trace_.catalog(), id)) ||
          (wanted.finds_labels() && wanted.finds(index_.label(trace_.catalog(), id)))))
       ids.push_back(id);
   }
-  auto made = std::make_shared<const Search>(Search{text, ids, Matches(index_, ids)});
+  auto made = std::make_shared<const Search>(Search{text, ids, Matches(index_, ids, kinds)});
   std::atomic_store(&last_search_, made);
   return made;
 }

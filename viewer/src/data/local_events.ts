@@ -2,8 +2,17 @@
 import { intervalStatistics } from "./interval";
 import { bundled, comparePlaces, ItemList, itemsIn, pausesOf, placeOf, topOf } from "./items";
 import { sumOf } from "./json";
-import type { EmbeddedEvents, Frame, Item, Lane, Layout, Place, Span } from "./protocol";
-import { type EventSource, searchFor } from "./source";
+import type {
+  EmbeddedEvents,
+  Frame,
+  Item,
+  Lane,
+  Layout,
+  ListedName,
+  Place,
+  Span,
+} from "./protocol";
+import { type EventSource, kindsIn, searchFor } from "./source";
 import { byId, withStack } from "./stacks";
 
 export const MOST_LINKS = 100_000;
@@ -16,7 +25,12 @@ export class LocalEvents implements EventSource {
   private readonly correlations: number[][];
   private readonly frames: Map<number, Frame>;
   private readonly pauses: ItemList;
-  private lastSearch?: { text: string; ids: Set<number> };
+  private lastSearch?: {
+    text: string;
+    names: ListedName[];
+    isMatch: (item: Item) => boolean;
+    isOfKind: (kind?: string) => boolean;
+  };
 
   constructor(
     private readonly layout: Layout,
@@ -32,21 +46,24 @@ export class LocalEvents implements EventSource {
     });
   }
 
-  private namesWith(text: string) {
+  private search(text: string) {
+    if (this.lastSearch?.text === text) return this.lastSearch;
     const finds = searchFor(text);
-    if (this.lastSearch?.text !== text)
-      this.lastSearch = {
-        text,
-        ids: new Set(this.layout.names.filter(finds).map(([id]) => id)),
-      };
-    return this.lastSearch.ids;
+    const names = new Map(this.layout.names.filter((n) => finds(n)).map((n) => [n[0], n]));
+    const isOfKind = kindsIn(text);
+    const isMatch = ({ name, lane }: Item) => {
+      const kind = this.layout.lanes[lane]?.kind;
+      return names.has(name) && kind !== "curve" && isOfKind(kind);
+    };
+    this.lastSearch = { text, names: [...names.values()], isMatch, isOfKind };
+    return this.lastSearch;
   }
 
   async items(rows: number[], span: Span, grain: number, search?: string) {
-    const wanted = search ? this.namesWith(search) : undefined;
+    const isMatch = search ? this.search(search).isMatch : undefined;
     const inLane = (lane: number) => {
       const items = this.lanes[lane]?.meeting(span) ?? [];
-      return wanted ? items.map((item) => ({ ...item, isLit: wanted.has(item.name) })) : items;
+      return isMatch ? items.map((item) => ({ ...item, isLit: isMatch(item) })) : items;
     };
     return rows.map((number) => {
       const row = this.layout.rows[number];
@@ -105,30 +122,30 @@ export class LocalEvents implements EventSource {
   }
 
   async matches(text: string) {
-    const wanted = this.namesWith(text);
-    const names = this.layout.names.filter(([id]) => wanted.has(id));
-    return { count: sumOf(names.map(([, , events]) => events)), first_name: names[0]?.[0] };
+    const { names, isOfKind } = this.search(text);
+    const count = names.every(([, , , , kinds]) => kinds.every(isOfKind))
+      ? sumOf(names.map(([, , events]) => events))
+      : await this.rank(text, { start: Infinity, lane: 0 });
+    return { count, first_name: names[0]?.[0] };
   }
 
   async find(text: string, from: Place, back: boolean) {
-    const wanted = this.namesWith(text);
+    const { isMatch } = this.search(text);
     const comesFirst = (a: Place, b: Place) => comparePlaces(a, b) * (back ? -1 : 1) < 0;
     let best: Item | undefined;
-    this.lanes.forEach((list, lane) => {
-      if (this.layout.lanes[lane]?.kind === "curve") return;
+    for (const list of this.lanes) {
       for (const item of list.items) {
-        if (!wanted.has(item.name) || !comesFirst(from, placeOf(item))) continue;
+        if (!isMatch(item) || !comesFirst(from, placeOf(item))) continue;
         if (!best || comesFirst(placeOf(item), placeOf(best))) best = item;
       }
-    });
+    }
     return best && topOf(best);
   }
 
   async rank(text: string, of: Place) {
-    const wanted = this.namesWith(text);
-    const counts = (item: Item) => wanted.has(item.name) && comparePlaces(placeOf(item), of) < 0;
-    const events = this.lanes.filter((_, lane) => this.layout.lanes[lane]?.kind !== "curve");
-    return sumOf(events.map((list) => list.items.filter(counts).length));
+    const { isMatch } = this.search(text);
+    const counts = (item: Item) => isMatch(item) && comparePlaces(placeOf(item), of) < 0;
+    return sumOf(this.lanes.map((list) => list.items.filter(counts).length));
   }
 
   async interval(span: Span) {

@@ -55,7 +55,7 @@ export type ListedName = [
   text: string,
   events: number,
   category: string,
-  kind: string,
+  kinds: string[],
   label: string,
 ];
 

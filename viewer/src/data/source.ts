@@ -42,15 +42,23 @@ export function routeOf(route: string, parameters: Parameters = {}): string {
 /** The search for just that name, among the events of that kind where one is given. */
 export const exactly = (name: string, kind?: string) => `${kind ? `${kind}:` : ""}"${name}"`;
 
+const wholeIn = (text: string) => /^(?:([a-z]+):)?"(.+)"$/s.exec(text.trim()) ?? [];
+
+/** Whether a search looks in lanes of a kind. */
+export function kindsIn(text: string): (kind?: string) => boolean {
+  const [, wanted] = wholeIn(text);
+  return (kind) => !wanted || kind === wanted;
+}
+
 /** Whether a search finds a name, as in src/present/view/name_search.h. */
 export function searchFor(text: string): (name?: ListedName) => boolean {
-  const [, wanted, whole] = /^(?:([a-z]+):)?"(.+)"$/s.exec(text.trim()) ?? [];
+  const [, wanted, whole] = wholeIn(text);
   const part = asTyped(text.trim());
   return (listed) => {
     if (!listed) return false;
-    const [, name, , , kind, label] = listed;
+    const [, name, , , kinds, label] = listed;
     return whole
-      ? name === whole && kind === (wanted ?? kind)
+      ? name === whole && (!wanted || kinds.includes(wanted))
       : hasPart(name, part) || hasPart(label, part);
   };
 }

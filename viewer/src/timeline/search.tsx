@@ -3,7 +3,7 @@ import type { Trace } from "../data/doc";
 import { placeOf } from "../data/items";
 import { sumOf } from "../data/json";
 import type { Item } from "../data/protocol";
-import { searchFor } from "../data/source";
+import { kindsIn, searchFor } from "../data/source";
 import { counted, plain } from "../format";
 import { messageOf, useAsync } from "../ui/async";
 import { useKeys } from "../ui/keys";
@@ -37,6 +37,7 @@ export function Search({ traces, text, selected, from, onText, onFound }: Props)
   const rank = useAsync(async () => {
     if (!selected || !text.trim() || selected.trace.events.grain > 0) return undefined;
     if (!searchFor(text)(selected.trace.names.get(selected.item.name))) return undefined;
+    if (!kindsIn(text)(selected.trace.layout.lanes[selected.item.lane]?.kind)) return undefined;
     const before = await selected.trace.events.rank(text, placeOf(selected.item));
     return sumOf((await counting).slice(0, current)) + before + 1;
   }, [counting, selected?.item]).value;
