@@ -137,6 +137,14 @@ def test_error_is_timed_inside_its_process(igt, check):
     assert "do not apply" in igt.run("report", "--top=1", "run.igt").stdout
 
 
+def test_a_page_fault_is_of_the_launch_that_runs_and_not_of_a_later_one(igt):
+    cases = program("opencl_mem_cases")
+    [error] = igt.mem("-o", "run.igt", cases, "write_into_page_amid_a_queue").report["errors"]
+    made = igt.query("run.igt", "SELECT start_ns FROM memory_events WHERE bytes = 4321 ORDER BY 1")
+    assert len(made) == 6  # each is made and released
+    assert made[1]["start_ns"] < error["time_ns"] < made[2]["start_ns"]
+
+
 def test_an_error_has_the_time_of_its_launch_and_not_of_its_discovery(igt):
     [error] = igt.mem("-o", "run.igt", program("opencl_mem_cases"), "write_after_a_wait").report[
         "errors"

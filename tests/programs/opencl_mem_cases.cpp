@@ -118,6 +118,23 @@ CASE(write_after_a_wait) {
   CHECK(clFinish(gpu().queue));
 }
 
+// Three launches wait in the queue, with a buffer made after each. The second is at fault.
+CASE(write_into_page_amid_a_queue) {
+  const Buffer data(4096);
+  const size_t items = 1;
+  cl_kernel kernel = create(clCreateKernel, gpu().program, "put");
+  CHECK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &data.handle));
+  cl_event gate = create(clCreateUserEvent, gpu().context);
+  for (const int at : {0, 1024, 0}) {
+    CHECK(clSetKernelArg(kernel, 1, sizeof at, &at));
+    CHECK(clEnqueueNDRangeKernel(gpu().queue, kernel, 1, nullptr, &items, nullptr, 1, &gate,
+                                 nullptr));
+    const Buffer after(4321);
+  }
+  CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+  CHECK(clFinish(gpu().queue));
+}
+
 CASE(svm_write_into_zone) {
   int* data = gpu().svm(4000);
   gpu().run("put", data, 1001);

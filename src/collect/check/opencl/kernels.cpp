@@ -83,7 +83,8 @@ class Submission {
       group.second.push_back(root);
     }
     for (auto& [kernels, group] : by_kernels)
-      check_zones_after(objects_, queue_, event, std::move(group.second), group.first);
+      check_zones_after(objects_, queue_, event, std::move(group.second), group.first, unfinished_);
+    unfinished_.clear();
     finish_zone_checks(objects_);
   }
 
@@ -98,7 +99,7 @@ class Submission {
     if (std::any_of(entry->second.begin(), entry->second.end(), is_same)) return;
     if (is_pool(objects_.checker, *root))
       objects_.checker.unchecked("OpenCL kernels' accesses within the pool of a custom allocator");
-    prepare_zones(objects_, queue_, *root, launch);
+    prepare_zones(objects_, queue_, *root, launch, unfinished_);
     entry->second.push_back(&launch);
   }
 
@@ -106,6 +107,7 @@ class Submission {
   const char* call_;
   cl_command_queue queue_;
   std::vector<std::pair<ObjectPointer, std::vector<const LastLaunch*>>> touched_;
+  Unfinished unfinished_;
 };
 
 void count(Checker& checker, const KernelLaunch& launch) {

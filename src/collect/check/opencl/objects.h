@@ -1,6 +1,8 @@
 // What the checker knows of a process's OpenCL objects.
 #pragma once
 
+#include <list>
+
 #include "collect/check/opencl/guard_pages.h"
 #include "collect/check/quarantine.h"
 #include "collect/opencl/extensions.h"
@@ -16,6 +18,9 @@ struct LastLaunch {
   LaunchSite site;
   bool selected = true;  // by --kernel
 };
+
+// Whoever holds these says that the launches have yet to end.
+using Unfinished = std::vector<std::shared_ptr<const LastLaunch>>;
 
 // A buffer, an image or an SVM allocation. Its padding takes one of three forms: guard pages; a
 // larger buffer, of which the program gets a sub-buffer; or a larger SVM allocation.
@@ -38,7 +43,8 @@ struct Object : LiveObject<Object> {
   // have been marked again; and how often they had been by that read.
   std::string zones_seen;
   uint32_t repairs = 0, repairs_seen = 0;
-  std::vector<LastLaunch> launches;  // the latest of each kernel, the last last
+  std::vector<LastLaunch> launches;                   // the latest of each kernel, the last last
+  std::list<std::weak_ptr<const LastLaunch>> queued;  // in order; each expires once it has run
 };
 using ObjectPointer = std::shared_ptr<Object>;
 

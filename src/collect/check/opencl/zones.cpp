@@ -210,6 +210,7 @@ struct CheckInPlace {
   Objects* objects;
   std::vector<ObjectPointer> touched;
   LastLaunch launch;
+  Unfinished unfinished;
 
   static void CL_CALLBACK run(void* arguments) {
     const std::unique_ptr<CheckInPlace> self(*static_cast<CheckInPlace**>(arguments));
@@ -219,6 +220,18 @@ struct CheckInPlace {
     });
   }
 };
+
+// The first that has yet to end. A kernel that strays into another's object has none: then the
+// last.
+std::optional<LaunchSite> running_launch(const Object& object, const std::string& kernel) {
+  for (const auto& each : object.queued) {
+    if (const auto launch = each.lock(); launch && launch->kernel == kernel) return launch->site;
+  }
+  for (const LastLaunch& launch : object.launches) {
+    if (launch.kernel == kernel) return launch.site;
+  }
+  return std::nullopt;
+}
 
 }  // namespace
 
@@ -252,9 +265,7 @@ void watch_pages(Objects& objects, const ObjectPointer& object) {
     // A buffer that is released lives on for the commands that were enqueued before.
     fault.allocation = hit->allocation.facts_at(hit->svm != nullptr ? kNow : 0);
     (place.kernel.empty() ? fault.host_stack : fault.device_stack) = place.stack;
-    for (const LastLaunch& launch : hit->launches) {
-      if (launch.kernel == place.kernel) launch.site.describe(fault);
-    }
+    if (const auto site = running_launch(*hit, place.kernel)) site->describe(fault);
     lock.unlock();
     if (fault.allocation.freed != 0) fault.kind = FaultKind::kUseAfterFree;
     if (place.kernel.empty() || objects.checker.selects(place.kernel)) {
@@ -284,7 +295,7 @@ void check_zones_in_place(Objects& objects, const ObjectPointer& object, const L
 }
 
 void prepare_zones(Objects& objects, cl_command_queue queue, Object& object,
-                   const LastLaunch& launch) {
+                   const LastLaunch& launch, Unfinished& unfinished) {
   ZoneReads::of(objects).repair(queue, object);
   const std::lock_guard lock(objects.mutex);
   auto& launches = object.launches;
@@ -295,12 +306,16 @@ void prepare_zones(Objects& objects, cl_command_queue queue, Object& object,
     launches.erase(same != launches.end() ? same : launches.begin());
   }
   launches.push_back(launch);
+  if (!object.pages) return;
+  while (!object.queued.empty() && object.queued.front().expired()) object.queued.pop_front();
+  object.queued.push_back(unfinished.emplace_back(std::make_shared<LastLaunch>(launch)));
 }
 
 void check_zones_after(Objects& objects, cl_command_queue queue, cl_event kernel,
-                       std::vector<ObjectPointer> touched, const LastLaunch& launch) {
+                       std::vector<ObjectPointer> touched, const LastLaunch& launch,
+                       const Unfinished& unfinished) {
   ZoneReads& reads = ZoneReads::of(objects);
-  auto in_place = std::make_unique<CheckInPlace>(CheckInPlace{&objects, {}, launch});
+  auto in_place = std::make_unique<CheckInPlace>(CheckInPlace{&objects, {}, launch, unfinished});
   for (ObjectPointer& object : touched) {
     std::unique_lock lock(objects.mutex);
     const bool has_pages = object->pages != nullptr;

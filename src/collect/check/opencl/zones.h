@@ -17,11 +17,12 @@ void check_zones_in_place(Objects& objects, const ObjectPointer& object, const L
 
 // Before a launch, so that what it does to the object's zones and pages can be traced to it.
 void prepare_zones(Objects& objects, cl_command_queue queue, Object& object,
-                   const LastLaunch& launch);
+                   const LastLaunch& launch, Unfinished& unfinished);
 
 // Has the zones of `touched` checked once `kernel` has run, without waiting for it.
 void check_zones_after(Objects& objects, cl_command_queue queue, cl_event kernel,
-                       std::vector<ObjectPointer> touched, const LastLaunch& launch);
+                       std::vector<ObjectPointer> touched, const LastLaunch& launch,
+                       const Unfinished& unfinished);
 
 // For a padded allocation.
 void say_what_is_unseen(Checker& checker, bool has_pages);
