@@ -45,7 +45,7 @@ constexpr uint32_t kHintSlots = 8192;
 // One for a stream, which brings it up to date in order with its kernels. It has memory only for
 // as many ranges as it needs.
 struct alignas(16) Table {
-  uint32_t hints[kHintSlots];  // by instruction: the range that it last touched
+  uint32_t hints[kHintSlots];  // by instruction and page: the range that it last touched
   Site sites[kSiteSlots];
   struct Links {
     ContextState* context;

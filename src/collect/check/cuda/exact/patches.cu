@@ -189,8 +189,10 @@ __device__ void judge_heap(Access& access) {
 
 // ---- Accesses ----------------------------------------------------------------------------------
 
-__device__ uint32_t& hint_for(Table& table, uint64_t pc) {
-  return table.hints[static_cast<uint32_t>(pc) / 16 % kHintSlots];
+// By the page too, since an instruction that follows pointers changes its allocation at each step.
+__device__ uint32_t& hint_for(Table& table, uint64_t pc, uint64_t address) {
+  const auto page = static_cast<uint32_t>(address >> 21);
+  return table.hints[(static_cast<uint32_t>(pc) / 16 + page * 61) % kHintSlots];
 }
 
 __device__ Access& describe(Suspect& access, uint32_t kind, Word word, uint64_t pc,
@@ -271,7 +273,7 @@ __device__ __forceinline__ void look_at_global(Access& access) {
     } else if ((range.end & kHasZones) != 0) {
       judge_zones(access);
     } else {
-      hint_for(table_of(access), access.pc) = slot;
+      hint_for(table_of(access), access.pc, access.address) = slot;
     }
   }
   report<Log>(access);
@@ -282,7 +284,8 @@ __device__ __forceinline__ void check_global(Word word, uint64_t pc, uint64_t ad
                                              const void* data) {
   Table* const table = table_of(word);
   if (table == nullptr) return;
-  const auto range = *reinterpret_cast<const ulonglong2*>(&table->ranges[hint_for(*table, pc)]);
+  const auto range =
+      *reinterpret_cast<const ulonglong2*>(&table->ranges[hint_for(*table, pc, address)]);
   // An end with kHasZones is negative.
   if (address >= range.x && static_cast<int64_t>(address) < static_cast<int64_t>(range.y) &&
       bytes <= range.y - address && (address & (alignment - 1)) == 0) {
