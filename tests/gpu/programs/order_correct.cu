@@ -508,7 +508,7 @@ CASE(correct_written_by_host) {
   check(cudaFreeHost(pinned));
 }
 
-CASE(correct_graph) {
+CASE(correct_graph_nodes) {
   const DeviceArray<int> data(scrambled(512)), set(512), copied(512), sums(512), out(512);
   finish();
   run_as_graph(3, [&](cudaStream_t stream) {
