@@ -67,6 +67,24 @@ __global__ void downsample(const float* input, float* output, int width, int hei
   output[y * (width / 2) + x] = (corner[0] + corner[1] + corner[width] + corner[width + 1]) / 4;
 }
 
+constexpr int kMirrored = kTile * kTile;
+
+__global__ void mirror_without_barrier(float* image) {
+  __shared__ float tile[kMirrored];
+  tile[threadIdx.x] = image[column()];
+  image[column()] = tile[kMirrored - 1 - threadIdx.x];
+}
+
+__global__ void mirror_half(float* image) {
+  __shared__ float half[kMirrored / 2];
+  if (threadIdx.x < kMirrored / 2) {
+    half[threadIdx.x] = image[column()];
+    __syncthreads();  // the other threads go around it
+    image[column()] = half[kMirrored / 2 - 1 - threadIdx.x];
+  }
+  image[column() + gridDim.x * blockDim.x] = 1;
+}
+
 namespace {
 
 void check(cudaError_t result) {
@@ -122,6 +140,12 @@ class CudaDevice final : public Device {
       kernel<<<grid, block>>>(input, output, launch.width, launch.height);
     }
     return cudaGetLastError() == cudaSuccess;
+  }
+
+  void mirror(Mistake mistake, Buffer image, int pixels) override {
+    const auto kernel = mistake == Mistake::kRace ? mirror_without_barrier : mirror_half;
+    kernel<<<pixels / kMirrored / 2, kMirrored>>>(static_cast<float*>(image));
+    wait();
   }
 };
 

@@ -59,12 +59,31 @@ void leak(Device& device, Buffer image) {
   convert(device, image, forgotten);
 }
 
+void race(Device& device, Buffer image) { device.mirror(Mistake::kRace, image, kSide * kSide); }
+
+void bad_barrier(Device& device, Buffer image) {
+  device.mirror(Mistake::kBadBarrier, image, kSide * kSide);
+}
+
+void uninitialized(Device& device, Buffer image) {
+  Buffer partly_cleared = device.allocate(kBytes);
+  device.clear(partly_cleared, kBytes - kHalfRow);
+  convert(device, partly_cleared, image);
+  device.release(partly_cleared);
+}
+
 using Fault = void (*)(Device&, Buffer image);
 
 Fault fault_called(const std::string& name) {
-  const std::map<std::string, Fault> faults{
-      {"overrun", overrun},         {"overread", overread}, {"use-after-free", use_after_free},
-      {"double-free", double_free}, {"bad-copy", bad_copy}, {"leak", leak}};
+  const std::map<std::string, Fault> faults{{"overrun", overrun},
+                                            {"overread", overread},
+                                            {"use-after-free", use_after_free},
+                                            {"double-free", double_free},
+                                            {"bad-copy", bad_copy},
+                                            {"leak", leak},
+                                            {"race", race},
+                                            {"bad-barrier", bad_barrier},
+                                            {"uninitialized", uninitialized}};
   const auto found = faults.find(name);
   return found != faults.end() ? found->second : nullptr;
 }
@@ -75,6 +94,7 @@ bool is_memory_fault(const std::string& name) { return fault_called(name) != nul
 
 void make_memory_fault(const std::string& name, Device& device) {
   Buffer image = device.allocate(kBytes);
+  device.clear(image, kBytes);
   fault_called(name)(device, image);
   device.release(image);
 }

@@ -19,6 +19,7 @@ Converts an image to grey, blurs it twice, halves it, and checks the result.
   --fault MISTAKE        make one, and ignore its error; may be repeated
       for igt prof:      bad-launch
       for igt mem:       overrun, overread, use-after-free, double-free, bad-copy or leak
+      for its --check all: race, uninitialized or bad-barrier
 )";
 
 struct Options {

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,9 @@ using Weights = std::array<float, kTaps>;
 using Buffer = void*;
 
 enum class Stage { kToGray, kBlurNaive, kBlurRows, kBlurColumns, kDownsample };
+
+// Kernels that are wrong in how their threads work together.
+enum class Mistake { kRace, kBadBarrier };
 
 struct Launch {
   Stage stage;
@@ -44,6 +48,11 @@ class Device {
   virtual void download(void* to, Buffer from, size_t bytes) = 0;
   virtual bool launch(const Launch& launch) = 0;
   virtual void wait() = 0;
+
+  // Each block reverses its pixels, in the first half of the image.
+  virtual void mirror(Mistake /*mistake*/, Buffer /*image*/, int /*pixels*/) {
+    throw std::runtime_error("this fault needs the CUDA back end");
+  }
 };
 
 // Null where there is no such device.

@@ -25,11 +25,19 @@ struct CounterSettings {
 
 enum class Check : uint8_t { kExact, kInline, kGuard };
 
+// What is checked besides bounds, where the user asks.
+constexpr std::array<const char*, 3> kMoreCheckNames{"races", "init", "sync"};
+
 struct MemSettings {
   Check check = Check::kExact;
   bool skips_shared = false, skips_inline = false;
+  bool finds_races = false, finds_unwritten = false, checks_barriers = false;
+  bool watches_all_blocks = false;
   uint32_t red_zone_bytes = 512;
   uint64_t quarantine_bytes = uint64_t{256} << 20;
+  uint64_t shadow_bytes = 0;  // the limit, where the user has set one
+
+  bool has_more_checks() const { return finds_races || finds_unwritten || checks_barriers; }
 };
 
 struct CollectSettings {

@@ -146,6 +146,7 @@ constexpr Number kAlignmentErrorNs{"aligned.error_ns"};
 // Of igt mem.
 constexpr Flag kMemoryCheck{"mem"};
 constexpr Text kCheck{"check"};  // "exact", "inline" or "guard", where there is that choice
+constexpr Text kMoreChecks{"option.more_checks"};  // of kMoreCheckNames, joined by commas
 constexpr Text kLeakCheckOption{"option.leak_check"}, kKernelOption{"option.kernel"};
 constexpr FactFamily<FlagFact> kAllocatorSeen{"allocator."};
 

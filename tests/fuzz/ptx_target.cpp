@@ -11,13 +11,15 @@ namespace {
 bool check_each_kernel(const std::string& text) {
   const std::vector<ptx::Unit> units{ptx::Unit(text)};
   const PtxLines lines(text);
+  const auto bit = [&](int which) { return (text.size() >> which & 1) != 0; };
+  const ptx::CheckOptions options{bit(0), bit(1), bit(2), bit(3), true};
   bool has_any = false;
   ptx::Reader reader(text);
   while (const auto each = reader.next()) {
     if (each->kind != ptx::Declaration::kKernel) continue;
     std::optional<ptx::CheckedKernel> kernel;
     try {
-      kernel = ptx::check_kernel(units, each->name, {text.size() % 2 == 0, true, ".version 8.0"});
+      kernel = ptx::check_kernel(units, each->name, options);
     } catch (const ptx::Unsupported&) {
       continue;
     }

@@ -117,5 +117,5 @@ if(BUILD_MEM AND IGT_HAS_NVCC)
   add_executable(ptx_tool ptx_tool.cpp)
   target_link_libraries(ptx_tool PRIVATE igt_ptx)
   target_compile_definitions(ptx_tool PRIVATE
-                             RUNTIME="${PROJECT_BINARY_DIR}/src/collect/check/runtime.ptx")
+                             RUNTIMES="${PROJECT_BINARY_DIR}/src/collect/check/")
 endif()

@@ -1,8 +1,9 @@
 // Runs the PTX engine on files, for the tests.
 //
 //   ptx_tool reprint FILE
-//   ptx_tool link|check FILE... -- FOLDER   writes FOLDER/N.ptx for the Nth kernel, and prints
-//                                           a line of JSON for each
+//   ptx_tool link|check|races|init|sync|all FILE... -- FOLDER
+//
+// The second writes FOLDER/N.ptx for the Nth kernel, and prints a line of JSON for each.
 #include <fmt/core.h>
 
 #include <deque>
@@ -43,15 +44,21 @@ void rewrite(const std::string& pass, const std::vector<ptx::Unit>& units, std::
     std::ofstream(output) << print(program);
     return fmt::print("{{\"name\": \"{}\"}}\n", name);
   }
-  static const std::string kRuntime = text_of(RUNTIME);
+  static const std::array kRuntimes{text_of(RUNTIMES "runtime.ptx"),
+                                    text_of(RUNTIMES "watching_runtime.ptx"),
+                                    text_of(RUNTIMES "barrier_runtime.ptx")};
+  const auto has = [&](const char* check) { return pass == check || pass == "all"; };
+  const ptx::CheckOptions options{true, has("races"), has("init"),  has("sync"),
+                                  true, kRuntimes[0], kRuntimes[1], kRuntimes[2]};
   const ptx::CheckedKernel kernel =
-      ptx::restored(ptx::stored(ptx::check_kernel(units, name, {true, true, kRuntime}).value()));
+      ptx::restored(ptx::stored(ptx::check_kernel(units, name, options).value()));
   std::ofstream(output) << kernel.ptx_for(kRegisters, kernel.version);
   fmt::print(
       "{{\"name\": \"{}\", \"origins\": \"{}\", \"looks_up\": {}, \"sites\": {}, \"unchecked\": "
-      "\"{}\", \"variables\": \"{}\"}}\n",
+      "\"{}\", \"variables\": \"{}\", \"unjudged\": \"{}\", \"watches_barriers\": {}}}\n",
       name, origins_of(kernel), kernel.looks_up, kernel.sites.size() - 1,
-      join({kernel.unchecked.begin(), kernel.unchecked.end()}, ", "), join(kernel.variables, " "));
+      join({kernel.unchecked.begin(), kernel.unchecked.end()}, ", "), join(kernel.variables, " "),
+      join({kernel.unjudged.begin(), kernel.unjudged.end()}, "; "), kernel.watches_barriers);
 }
 
 void run(const std::vector<std::string>& words) {

@@ -23,6 +23,8 @@ struct MemError {
   Stack traps;  // where there are several in the kernel, and it was one of them
   Stack host, device, allocated, freed;
   int64_t time_ns = 0;  // from the start of the run
+  std::string variable = {};
+  Stack other = {};  // of a race or a barrier
 };
 
 // The allocations of one stack.

@@ -7,6 +7,7 @@
 #include "base/process.h"
 #include "base/strings.h"
 #include "base/units.h"
+#include "format/collect_settings.h"
 #include "format/words.h"
 
 namespace igt {
@@ -35,6 +36,7 @@ Value allocation_of(const MemError& error) {
   const AllocationFacts& facts = error.first.allocation;
   return value_if(facts.memory != Memory::kNone,
                   Object{{"bytes", facts.bytes},
+                         {"variable", unless_empty(error.variable)},
                          {"memory", term_for(facts.memory).key},
                          {"freed", facts.freed != 0},
                          {"stack", frames_of(error.allocated)},
@@ -79,6 +81,16 @@ Fields<Item> stack_place_fields(StackOf stack_of) {
           })};
 }
 
+Value other_side_of(const MemError& error) {
+  const MemoryError& fault = error.first;
+  return value_if(fault.has_other_thread(),
+                  Object{{"access", value_if(fault.other_access != AccessKind::kNone,
+                                             term_for(fault.other_access).key)},
+                         {"block", Array(fault.other_block.begin(), fault.other_block.end())},
+                         {"thread", Array(fault.other_thread.begin(), fault.other_thread.end())},
+                         {"device_stack", frames_if_any(error.other)}});
+}
+
 Fields<MemError> error_fields() {
   using E = MemError;
   const Fields<E> what{
@@ -119,6 +131,12 @@ Fields<MemError> error_fields() {
       field<E>("block", [](const E& e) { return index_of(e, e.first.block); }),
       field<E>("thread", [](const E& e) { return index_of(e, e.first.thread); }),
       json_field<E>("device_stack", [](const E& e) { return frames_if_any(e.device); }),
+      json_field<E>("other", other_side_of),
+      json_field<E>("barrier_fault",
+                    [](const E& e) {
+                      return value_if(e.first.barrier != BarrierFault::kNone,
+                                      term_for(e.first.barrier).key);
+                    }),
       json_field<E>("traps", [](const E& e) { return frames_if_any(e.traps); }),
       json_field<E>("host_stack", [](const E& e) { return frames_if_any(e.host); }),
       json_field<E>("allocation", allocation_of)};
@@ -187,6 +205,25 @@ Table kernel_table(const MemFindings& findings) {
       std::vector<K>(findings.kernels.begin(), findings.kernels.end()));
 }
 
+// Empty where there are none, or no kernel could have had them.
+std::string checks_left_off(const Facts& facts) {
+  constexpr std::array<const char*, kMoreCheckNames.size()> kWords{"races", "uninitialized reads",
+                                                                   "bad barriers"};
+  std::vector<std::string> names, words;
+  for (size_t i = 0; i < kWords.size(); ++i) {
+    if (contains(facts[fact::kMoreChecks], kMoreCheckNames[i])) continue;
+    names.emplace_back(kMoreCheckNames[i]);
+    words.emplace_back(kWords[i]);
+  }
+  if (names.empty() || facts[fact::kCheck].empty()) return "";
+  std::string text = words.back();
+  words.pop_back();
+  if (!words.empty()) text = join(words, ", ") + " and " + text;
+  text[0] = static_cast<char>(std::toupper(text[0]));
+  return fmt::format("{}. --check {} finds them", text,
+                     names.size() == kWords.size() ? "all" : join(names, ","));
+}
+
 std::vector<std::string> unchecked_of(const MemCheck& run) {
   const MemFindings& findings = run.findings;
   std::vector<std::string> list = findings.unchecked;
@@ -197,6 +234,8 @@ std::vector<std::string> unchecked_of(const MemCheck& run) {
     list.push_back(count_of(findings.launches_passed_over, "launch", "launches") +
                    " that --kernel left out");
   }
+  if (const std::string others = checks_left_off(run.summary.facts); !others.empty())
+    list.push_back(others);
   if (run.leak_check == LeakCheck::kNo) list.emplace_back("Leaks, since --leak-check is no");
   return list;
 }
@@ -220,6 +259,8 @@ Report make_mem_report(const MemCheck& check) {
   const auto unchecked = unchecked_of(check);
   const auto command = facts[fact::kCommand];
   const std::string method = facts[fact::kCheck];
+  const std::vector<std::string> more = split(facts[fact::kMoreChecks], ',');
+  const std::string asked = method + (method.empty() || more.empty() ? "" : ",") + join(more, ",");
   const bool leaks_sought = check.leak_check != LeakCheck::kNo;
   Object losses;
   for (const auto& [name, tally] : check.summary.tallies) {
@@ -229,7 +270,7 @@ Report make_mem_report(const MemCheck& check) {
   Report report;
   report.schema = "igt.mem/1";
   report.banner = {
-      "Checked " + shell_join(command) + (method.empty() ? "" : " (--check " + method + ")") +
+      "Checked " + shell_join(command) + (asked.empty() ? "" : " (--check " + asked + ")") +
       (findings.files > 1 ? " and " + count_of(findings.files - 1, "more trace") : "")};
   report.fields = {
       {"verdict", MemVerdict::kWords[check.verdict.kind]},
@@ -240,6 +281,7 @@ Report make_mem_report(const MemCheck& check) {
       {"run", Object{{"command", Array(command.begin(), command.end())},
                      {"exit_status", check.exit_status},
                      {"check", unless_empty(method)},
+                     {"more_checks", value_if(!more.empty(), Array(more.begin(), more.end()))},
                      {"kernel_filter", unless_empty(facts[fact::kKernelOption])},
                      {"leak_check", kLeakChecks.at(static_cast<size_t>(check.leak_check))},
                      {"versions", Object{{"igt", facts[fact::kVersionOf.of("igt")]}}}}},
@@ -257,6 +299,9 @@ Report make_mem_report(const MemCheck& check) {
       {"unchecked", Array(unchecked.begin(), unchecked.end())}};
   report.tables = mem_text(check, unchecked);
   report.tables.push_back(make_table("errors", "", error_fields(), triaged.errors));
+  if (!triaged.same_values.empty())
+    report.tables.push_back(
+        make_table("same_value_stores", "", error_fields(), triaged.same_values));
   report.tables.push_back(make_table("leaks", "", holding_fields(), triaged.leaks));
   report.tables.push_back(make_table("cached", "", holding_fields(), triaged.cached));
   using G = GrowingHolding;

@@ -57,7 +57,8 @@ std::string by_call(const char* verb, const Stack& stack) {
   return stack.call.empty() ? verb : fmt::format("{} by {}", verb, stack.call);
 }
 
-std::string position_of(const MemoryError& fault) {
+std::string position_of(const MemError& error) {
+  const MemoryError& fault = error.first;
   const AllocationFacts& allocation = fault.allocation;
   const bool has_address = (fault.flags & MemoryError::kHasAddress) != 0;
   if (allocation.memory == Memory::kNone) {
@@ -65,7 +66,8 @@ std::string position_of(const MemoryError& fault) {
                        : "The GPU did not say which address it was.";
   }
   const std::string what =
-      fmt::format("{} of {}{}", in_bytes(allocation.bytes), term_for(allocation.memory).words,
+      fmt::format("{}{} of {}{}", error.variable.empty() ? "" : "'" + error.variable + "', ",
+                  in_bytes(allocation.bytes), term_for(allocation.memory).words,
                   allocation.freed != 0 ? ", already freed" : "");
   const auto offset = offset_of(fault);
   if (!offset) return "The allocation is " + what + ".";
@@ -83,6 +85,39 @@ std::string position_of(const MemoryError& fault) {
       fault.bytes > room ? ", and ends " + in_bytes(fault.bytes - room) + " past the end" : "");
 }
 
+std::string thread_named(const std::array<uint32_t, 3>& block,
+                         const std::array<uint32_t, 3>& thread) {
+  return fmt::format("block ({}) thread ({})", join_integers(block, ","),
+                     join_integers(thread, ","));
+}
+
+std::string sides_of_race(const MemoryError& fault) {
+  if (fault.other_access == AccessKind::kAsyncCopy) {
+    return fmt::format("The {} by {} is not ordered after the wait for an asynchronous copy by {}.",
+                       term_for(fault.access).words, thread_named(fault.block, fault.thread),
+                       thread_named(fault.other_block, fault.other_thread));
+  }
+  const bool is_of_scope = fault.access >= AccessKind::kAtomicRead &&
+                           fault.access != AccessKind::kAsyncCopy &&
+                           fault.other_access >= AccessKind::kAtomicRead;
+  return fmt::format("Nothing orders the {} by {} and the {} by {}{}.",
+                     term_for(fault.access).words, thread_named(fault.block, fault.thread),
+                     term_for(fault.other_access).words,
+                     thread_named(fault.other_block, fault.other_thread),
+                     is_of_scope ? ", and one is atomic only within its block" : "");
+}
+
+Table same_value_notes(const std::vector<MemError>& notes) {
+  Lines lines;
+  for (size_t i = 0; i < std::min(notes.size(), kFramesShown); ++i) {
+    const std::vector<SourceFrame>& frames = notes[i].device.frames;
+    lines.push_back(frames.empty() ? brief_function(notes[i].kernel) : line_for(frames.back()));
+  }
+  if (notes.size() > kFramesShown) lines.emplace_back("JSON has the rest.");
+  return make_lines("Threads store the same value with no order between them, which is no error",
+                    lines);
+}
+
 Table error_paragraph(const MemError& error) {
   const MemoryError& fault = error.first;
   std::string title = term_for(fault.kind).words;
@@ -91,9 +126,12 @@ Table error_paragraph(const MemError& error) {
       title += (fault.flags & MemoryError::kWrites) != 0 ? ": a write" : ": a read";
     }
   }
+  if (fault.kind == FaultKind::kRace) title += " on";
   if (fault.bytes != 0)
-    title +=
-        (fault.found_by == FoundBy::kRedZone ? " of at least " : " of ") + in_bytes(fault.bytes);
+    title += fault.kind == FaultKind::kRace
+                 ? " " + in_bytes(fault.bytes)
+                 : (fault.found_by == FoundBy::kRedZone ? " of at least " : " of ") +
+                       in_bytes(fault.bytes);
   const std::string& actor = error.kernel.empty() ? error.call : error.kernel;
   if (!actor.empty()) title += " in " + brief_function(actor);
 
@@ -104,17 +142,18 @@ Table error_paragraph(const MemError& error) {
     for (const std::string& kernel : error.other_suspects)
       lines.push_back("  " + brief_function(kernel).substr(0, kLongestFunction));
   }
-  std::string how = fmt::format(
-      "Found {}{} by {}", (fault.flags & MemoryError::kAtLeast) != 0 ? "at least " : "",
-      fault.count == 1 ? "once" : count_of(fault.count, "time"), term_for(fault.found_by).words);
+  std::string how =
+      fmt::format("Found {}{} by {}", (fault.flags & MemoryError::kAtLeast) != 0 ? "at least " : "",
+                  fault.count == 1 ? "once" : count_of(fault.count, "time"),
+                  fault.kind == FaultKind::kBadBarrier ? "a check of the barrier"
+                                                       : term_for(fault.found_by).words);
   if (fault.found_by == FoundBy::kRedZone) {
     how += error.kernel.empty() ? (error.host.frames.empty() ? ", with no kernel to blame"
                                                              : " when the host had done with it")
                                 : " after the kernel ran";
   }
   if ((fault.flags & MemoryError::kHasThread) != 0) {
-    how += fmt::format(", first in block ({}) thread ({})", join_integers(fault.block, ","),
-                       join_integers(fault.thread, ","));
+    how += ", first in " + thread_named(fault.block, fault.thread);
   }
   lines.push_back(how + ((fault.flags & MemoryError::kSkipped) != 0 ? ", and skipped." : "."));
   const bool lacks_line = !how_to_get_line(error).empty();
@@ -124,6 +163,7 @@ Table error_paragraph(const MemError& error) {
                                           : "At",
       error.device, lines);
   if (lacks_line) lines.push_back(fmt::format("  ({})", how_to_get_line(error)));
+  add_stack("The other thread is at", error.other, lines);
   add_stack("At one of", error.traps, lines);
   add_stack(error.kernel.empty() ? "Called from" : "Launched from", error.host, lines);
   add_stack(by_call("Freed", error.freed), error.freed, lines);
@@ -279,7 +319,17 @@ std::string how_to_get_line(const MemError& error) {
 
 std::string cause_of(const MemError& error) {
   const FaultKind kind = error.first.kind;
-  if (kind != FaultKind::kAssert && kind != FaultKind::kTrap) return position_of(error.first);
+  const MemoryError& fault = error.first;
+  if (kind == FaultKind::kRace || kind == FaultKind::kSameValue)
+    return sides_of_race(fault) + " " + position_of(error);
+  if (kind == FaultKind::kUnwritten) return "Nothing has written it. " + position_of(error);
+  if (kind == FaultKind::kBadBarrier) {
+    return fmt::format(
+        fmt::runtime(term_for(fault.barrier).words),
+        fmt::arg("mask", fmt::format("{:#010x}", fault.operand)), fmt::arg("count", fault.operand),
+        fmt::arg("other", "thread (" + join_integers(fault.other_thread, ",") + ")"));
+  }
+  if (kind != FaultKind::kAssert && kind != FaultKind::kTrap) return position_of(error);
   return error.assertion.empty() ? "The error was " + error.gpu_error + "."
                                  : "Assertion `" + error.assertion + "` failed.";
 }
@@ -289,6 +339,8 @@ std::vector<Table> mem_text(const MemCheck& run, const std::vector<std::string>&
   std::vector<Table> tables;
   add_usage(run.findings, tables);
   tables.push_back(coverage(run.findings));
+  tables.back().is_advice = true;
+  tables.push_back(same_value_notes(triaged.same_values));
   tables.back().is_advice = true;
   Lines sentences;
   for (const std::string& line : unchecked) sentences.push_back(line + ".");

@@ -42,7 +42,9 @@ class MemTotals::Describer {
             stack(row.device_stack),
             stack(row.allocation.stack),
             stack(row.allocation.freed_by),
-            std::max<int64_t>(row.start_ns - catalog_.origin_ns(), 0)};
+            std::max<int64_t>(row.start_ns - catalog_.origin_ns(), 0),
+            names_(row.variable),
+            stack(row.other_stack)};
   }
 
   Holding holding(ProcessId process, const MemoryLedger::Held& held) {

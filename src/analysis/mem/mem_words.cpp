@@ -19,7 +19,25 @@ constexpr std::array kKinds{"Out-of-bounds read",
                             "Out-of-bounds copy",
                             "Out-of-bounds memset",
                             "Failed device-side assert",
-                            "Trap"};
+                            "Trap",
+                            "Race",
+                            "Uninitialized read",
+                            "Bad barrier",
+                            "Stores of one value"};
+
+constexpr std::array kAccesses{
+    "access",           "read", "write", "atomic or volatile read", "atomic or volatile write",
+    "asynchronous copy"};
+
+constexpr std::array kBarrierFaults{"",
+                                    "Only some of its threads reach it: {other} went around it.",
+                                    "Only some of its threads reach it: {other} waits at another.",
+                                    "The mask {mask} lacks the lane of a thread that gave it.",
+                                    "The mask {mask} names {other}, which gave another mask.",
+                                    "It never completes: all the block's other threads wait or "
+                                    "have ended. igt let the threads go on.",
+                                    "Its count of {count} threads is no multiple of 32, or its "
+                                    "number is above 15. igt skipped it."};
 
 constexpr std::array kMemories{"memory",
                                "device memory",
@@ -60,6 +78,9 @@ Term term_in(const std::array<const char*, Count>& phrases, Enum value) {
 Term term_for(FaultKind kind) { return term_in(kKinds, kind); }
 Term term_for(Memory memory) { return term_in(kMemories, memory); }
 Term term_for(FoundBy found_by) { return term_in(kMeans, found_by); }
+
+Term term_for(AccessKind access) { return term_in(kAccesses, access); }
+Term term_for(BarrierFault fault) { return term_in(kBarrierFaults, fault); }
 
 std::optional<int64_t> offset_of(const MemoryError& fault) {
   if ((fault.flags & MemoryError::kHasAddress) == 0 || fault.allocation.memory == Memory::kNone) {

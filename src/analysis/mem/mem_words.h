@@ -16,6 +16,8 @@ struct Term {
 Term term_for(FaultKind kind);
 Term term_for(Memory memory);
 Term term_for(FoundBy found_by);
+Term term_for(AccessKind access);
+Term term_for(BarrierFault fault);  // its words have {mask}, {count} and {other} in them
 
 // From the allocation's start. Nothing where either the address or the allocation is not known.
 std::optional<int64_t> offset_of(const MemoryError& fault);

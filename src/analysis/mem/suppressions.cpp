@@ -106,6 +106,7 @@ bool Suppressions::covers(const MemError& error) const {
   std::vector<std::string> names;
   add_function(error.kernel, names);
   add_names(error.device, names);
+  add_names(error.other, names);
   add_names(error.host, names);
   return covers(term_for(error.first.kind).key, names);
 }

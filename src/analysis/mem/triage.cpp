@@ -58,6 +58,16 @@ const char* side_of(const MemError& error) {
 
 std::string key_of(const MemError& error) {
   const bool has_line = !error.device.frames.empty() && error.device.frames[0].line != 0;
+  // Either side of a race may come second, and only that one has its callers.
+  if (has_line && error.first.other_access != AccessKind::kNone && !error.other.frames.empty()) {
+    const auto side = [&](Stack stack) {
+      stack.frames.resize(std::min(error.device.frames.size(), error.other.frames.size()));
+      return key_of(stack);
+    };
+    const std::string own = side(error.device), other = side(error.other);
+    return term_for(error.first.kind).key + error.kernel + error.variable + std::min(own, other) +
+           std::max(own, other) + key_of(error.allocated);
+  }
   return term_for(error.first.kind).key + error.kernel + error.call + side_of(error) +
          key_of(error.device.frames.empty() ? error.host : error.device) + key_of(error.allocated) +
          std::to_string(has_line ? 0 : error.instruction_offset.value_or(error.first.ptx_line));
@@ -131,8 +141,10 @@ Triaged triage(const MemFindings& findings, LeakCheck leak_check) {
   };
   std::vector<MemError> errors = findings.errors;
   fold_red_zones(errors);
-  for (const MemError& error : errors) keep(error, result.errors);
+  for (const MemError& error : errors)
+    keep(error, error.first.kind == FaultKind::kSameValue ? result.same_values : result.errors);
   result.errors = merged(result.errors);
+  result.same_values = merged(result.same_values);
   if (leak_check == LeakCheck::kNo) return result;
   auto left = merged(findings.left);
   std::stable_sort(left.begin(), left.end(),

@@ -10,8 +10,9 @@ constexpr std::array<const char*, 3> kLeakChecks{"no", "summary", "full"};
 // The findings as they are reported: one entry for a fault or a stack, whichever process had it.
 struct Triaged {
   std::vector<MemError> errors;  // in the order found
-  std::vector<Holding> leaks;    // the largest first
-  std::vector<Holding> cached;   // left by a framework or a library, and no leak
+  std::vector<MemError> same_values;
+  std::vector<Holding> leaks;   // the largest first
+  std::vector<Holding> cached;  // left by a framework or a library, and no leak
   int64_t suppressed = 0;
 };
 

@@ -62,6 +62,12 @@ std::vector<std::string> doubts_of(const MemCheck& check) {
         "Overruns inside the pool of XLA or TensorFlow go unseen. Set "
         "XLA_PYTHON_CLIENT_ALLOCATOR=cuda_async, or TF_GPU_ALLOCATOR=cuda_malloc_async");
   }
+  const auto is_inline = [](const auto& each) { return each.first.method == CheckMethod::kInline; };
+  if (const std::string more = check.summary.facts[fact::kMoreChecks];
+      !more.empty() && findings.launches_checked > 0 &&
+      std::none_of(findings.kernels.begin(), findings.kernels.end(), is_inline)) {
+    doubts.push_back("--check " + more + " needs CUDA kernels that have PTX, and none ran");
+  }
   if (findings.unmatched_files > 0) {
     doubts.emplace_back("--kernel matched no kernel that ran, so none was checked");
   } else if (doubts.empty() && findings.idle_files > 0) {

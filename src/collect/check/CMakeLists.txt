@@ -30,8 +30,9 @@ function(igt_embedded_gpu_code name extension user)
   set(output "${CMAKE_CURRENT_BINARY_DIR}/${stem}.${extension}")
   set(source "${CMAKE_CURRENT_SOURCE_DIR}/${name}.cu")
   file(GLOB_RECURSE layouts "${PROJECT_SOURCE_DIR}/src/*_layout.h")
+  file(GLOB logic order/*.h)
   add_custom_command(OUTPUT "${output}" VERBATIM
-    DEPENDS "${source}" ${layouts} cuda/faults/publishing.h marks.h
+    DEPENDS "${source}" ${layouts} ${logic} cuda/faults/publishing.h cuda/inline/suspect.h marks.h
     COMMAND "${IGT_NVCC}" -std=c++17 --${extension} -Wno-deprecated-gpu-targets
             "-I${PROJECT_SOURCE_DIR}/src" ${ARGN} "${source}" -o "${output}")
   target_sources(igt-mem-checker PRIVATE "${output}")
@@ -44,6 +45,8 @@ igt_embedded_file(igt-mem-checker "${CMAKE_CURRENT_SOURCE_DIR}/allocators/cupy_p
 target_link_libraries(igt-mem-checker PRIVATE igt_cuda_hooks igt_ptx igt_containers dep::xxhash)
 igt_embedded_gpu_code(cuda/guard/zone_kernels fatbin cuda/guard/zone_marks.cpp -arch=all-major)
 igt_embedded_gpu_code(cuda/inline/runtime ptx cuda/inline/rewriting.cpp -arch=sm_75 -rdc=true)
+igt_embedded_gpu_code(cuda/inline/watching_runtime ptx cuda/inline/watching.cpp -arch=sm_75 -rdc=true)
+igt_embedded_gpu_code(cuda/inline/barrier_runtime ptx cuda/inline/waiting.cpp -arch=sm_75 -rdc=true)
 
 if(IGT_HAS_SANITIZER)
   target_sources(igt-mem-checker PRIVATE cuda/exact/exact_check.cpp

@@ -35,6 +35,12 @@ struct Allocation {
   bool is_graphs_own = false;  // a block that a graph's node allocates
   uint64_t capture = 0;        // the id of the one that made that node
 
+  // For the check of unwritten memory. Its shadow is set when something first may use it.
+  enum Shadow : uint8_t { kUnset, kPartlyWritten, kWritten } shadow = kUnset;
+  bool is_judged = false;                          // what kernels find unwritten in it is true
+  bool is_exported = false;                        // another process or a device may write it
+  uint64_t shadow_context = 0, shadow_stream = 0;  // ids; the second until it is known to be set
+
   uint64_t end() const { return address + bytes; }
   uint64_t base() const { return address - before; }
   uint64_t limit() const { return end() + after; }

@@ -104,6 +104,7 @@ Allocation& Registry::add(Allocation allocation) {
   allocation.born = now_;
   allocation.born_in_capture = moment_;
   Allocation& added = layer[allocation.base()] = allocation;
+  on_add(added);
   const Range range{added.address, added.end()};
   if (is_block(added.memory)) {
     const auto pools =

@@ -21,6 +21,8 @@ class Registry {
   // An allocation has ended, or has become a pool.
   std::function<void(const Allocation&, MemoryAction)> on_release = [](auto&, auto) {};
 
+  std::function<void(const Allocation&)> on_add = [](auto&) {};
+
   // Whatever it overlaps in its own layer must be gone, and is dropped.
   Allocation& add(Allocation allocation);
 

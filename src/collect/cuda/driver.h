@@ -64,6 +64,7 @@ struct Driver {
   IGT_DRIVER(release_primary, cuDevicePrimaryCtxRelease_v2);
   IGT_DRIVER(allocate, cuMemAlloc_v2);
   IGT_DRIVER(fill, cuMemsetD8Async);
+  IGT_DRIVER(fill_rows, cuMemsetD2D8Async);
   IGT_DRIVER(free, cuMemFree_v2);
   IGT_DRIVER(free_on_stream, cuMemFreeAsync);
   IGT_DRIVER(current_pool, cuDeviceGetMemPool);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include "format/rows/barrier_fault.h"
 #include "format/rows/events.h"
 
 namespace igt {
@@ -142,7 +143,11 @@ enum class FaultKind : uint8_t {
   kMemset,
   kAssert,
   kTrap,  // or any other exception that is not of memory
-  kLast = kTrap
+  kRace,
+  kUnwritten,
+  kBadBarrier,
+  kSameValue,  // a race of stores that agree, which is no error
+  kLast = kSameValue
 };
 inline Words words_of(FaultKind /*type*/) {
   return {"out_of_bounds_read",
@@ -155,7 +160,30 @@ inline Words words_of(FaultKind /*type*/) {
           "out_of_bounds_copy",
           "out_of_bounds_memset",
           "device_assert",
-          "trap"};
+          "trap",
+          "race",
+          "uninitialized_read",
+          "bad_barrier",
+          "same_value_stores"};
+}
+
+// One side of a race. Volatile accesses count as atomic.
+enum class AccessKind : uint8_t {
+  kNone,
+  kRead,
+  kWrite,
+  kAtomicRead,
+  kAtomicWrite,
+  kAsyncCopy,
+  kLast = kAsyncCopy
+};
+inline Words words_of(AccessKind /*type*/) {
+  return {nullptr, "read", "write", "atomic_read", "atomic_write", "async_copy"};
+}
+
+inline Words words_of(BarrierFault /*type*/) {
+  return {nullptr,        "skipped",         "divergent", "not_in_mask",
+          "masks_differ", "never_completes", "bad_count"};
 }
 
 enum class FoundBy : uint8_t {
@@ -214,7 +242,19 @@ struct MemoryError {
   NameId other_suspects{};  // kernels, a line each
   FrameId traps{};          // each frame is one of the kernel's, where it has several
 
+  NameId variable{};  // that it is in or beside
+  // These are of a race or a barrier.
+  AccessKind access = AccessKind::kNone, other_access = AccessKind::kNone;
+  BarrierFault barrier = BarrierFault::kNone;
+  uint32_t operand = 0;  // a warp's mask, or a barrier's count of threads
+  FrameId other_stack{};
+  std::array<uint32_t, 3> other_block{}, other_thread{};
+
   bool is_possible() const { return count >= 0 && count <= kCountLimit; }
+  bool has_other_thread() const {
+    return other_access != AccessKind::kNone || barrier == BarrierFault::kGoneAround ||
+           barrier == BarrierFault::kElsewhere || barrier == BarrierFault::kMasksDiffer;
+  }
 
   template <class Visit>
   static void columns(Visit visit) {
@@ -249,11 +289,24 @@ struct MemoryError {
     IGT_COLUMN(29, other_suspects);
     IGT_COLUMN(30, traps);
     IGT_OPTIONAL(31, ptx_line);
+    IGT_COLUMN(32, variable);
+    IGT_COLUMN(33, access);
+    IGT_COLUMN(34, other_access);
+    IGT_COLUMN(35, barrier);
+    IGT_OPTIONAL(36, operand);
+    IGT_COLUMN(37, other_stack);
+    IGT_NAMED(38, other_block[0], "other_block_x");
+    IGT_NAMED(39, other_block[1], "other_block_y");
+    IGT_NAMED(40, other_block[2], "other_block_z");
+    IGT_NAMED(41, other_thread[0], "other_thread_x");
+    IGT_NAMED(42, other_thread[1], "other_thread_y");
+    IGT_NAMED(43, other_thread[2], "other_thread_z");
   }
 
   bool lacks(std::string_view column) const {
     const auto starts = [&](std::string_view start) { return column.rfind(start, 0) == 0; };
     if (starts("block_") || starts("thread_")) return (flags & kHasThread) == 0;
+    if (starts("other_block_") || starts("other_thread_")) return !has_other_thread();
     if (starts("allocation_") || starts("freed")) return allocation.memory == Memory::kNone;
     return starts("instruction_") && (flags & kHasInstruction) == 0;
   }

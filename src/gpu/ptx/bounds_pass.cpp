@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "gpu/ptx/emitter.h"
 #include "gpu/ptx/guards.h"
 
 namespace igt::ptx {
@@ -14,7 +15,7 @@ constexpr size_t kMostTestsInFunction = 2000;
 // array. It leaves the other bytes as they were.
 bool may_widen_atomics(const Program& program) {
   const auto is_on_word = [](const Statement& each) {
-    return (each.name() == "atom" || each.name() == "red") && each.has("b32");
+    return (each.name() == "atom" || each.name() == "red") && each.has("b32") && each.line != 0;
   };
   return std::any_of(program.functions.begin(), program.functions.end(), [&](const Function& each) {
     return std::any_of(each.body.begin(), each.body.end(), is_on_word);
@@ -27,12 +28,8 @@ struct PassOptions {
 
 class FunctionPass {
  public:
-  FunctionPass(Program& program, uint32_t place, PassOptions options, BoundsChecks& checks)
-      : program_(program),
-        function_(program.functions[place]),
-        place_(place),
-        options_(options),
-        checks_(checks) {}
+  FunctionPass(Program& program, Function& function, PassOptions options, Checks& checks)
+      : program_(program), function_(function), options_(options), checks_(checks) {}
 
   void run() {
     std::vector<std::vector<Check>> found = find_checks();
@@ -72,38 +69,31 @@ class FunctionPass {
   }
 
   // Nothing where it needs none, or can have none.
-  std::optional<Check> check_for(const Statement& statement, Access access, const Origin& origin) {
-    if (access.space == Space::kShared && !options_.checks_shared) return std::nullopt;
+  std::optional<Check> check_for(const Statement& statement, const Access& given,
+                                 const Origin& origin) {
+    if (given.space == Space::kShared && !options_.checks_shared) return std::nullopt;
     if (origin.kind == Origin::kExempt) return std::nullopt;
-    if (function_.registers.type_of(access.count) == ".pred") {
-      access.unless = std::exchange(access.count, "");
-      access.bytes = access.most_bytes;
+    const auto read = readable(given, program_, function_);
+    const auto kind = read ? kind_of(*read, origin) : std::nullopt;
+    if (!kind) {
+      checks_.unchecked.insert(read ? "ld.local and st.local through a pointer"
+                                    : std::string(statement.name()));
+      return std::nullopt;
     }
+    Access access = *read;
     if (options_.may_widen_atomics && access.bytes == 4 &&
         (access.is_atomic || statement.name() == "ld"))
       access.bytes = 1;
     const std::string& base = access.address.base;
-    const bool is_readable = (function_.registers.bits_of(base) >= 32 || number_in(base) ||
-                              program_.find_symbol(base) != nullptr) &&
-                             (access.count.empty() || number_in(access.count) ||
-                              function_.registers.bits_of(access.count) == 32);
-    const auto kind = kind_of(access, origin);
-    if (!kind || !is_readable) {
-      checks_.unchecked.insert(is_readable ? "ld.local and st.local through a pointer"
-                                           : std::string(statement.name()));
-      return std::nullopt;
-    }
     Check check{access, {}, {base, base}, {}};
     check.test.kind = *kind;
     if (*kind == Test::kVariable || *kind == Test::kShared || *kind == Test::kLocal) {
       if (is_surely_inside(access, origin)) return std::nullopt;
       check.symbol = origin.symbol;
     }
-    if (*kind == Test::kArgument) check.test.origin = place_of(origin.terms);
+    if (*kind == Test::kArgument) check.test.origin = checks_.place_of(origin).value_or(0);
     checks_.looks_up |= *kind == Test::kDynamic;
-    if (checks_.sites.size() >= 1 << kSiteBits) throw Unsupported("it has too many accesses");
-    check.test.site = checks_.sites.size();
-    checks_.sites.push_back({function_.unit, statement.line, place_});
+    check.test.site = checks_.add_site(program_, function_, statement, check.symbol);
     if (++tests_ > kMostTestsInFunction)
       throw Unsupported("it has over 2,000 accesses in one function");
     check.test.alignment = static_cast<uint8_t>(access.alignment);
@@ -125,10 +115,7 @@ class FunctionPass {
       return Test::kVariable;
     if (access.space == Space::kShared) return Test::kSharedWindow;
     if (access.space == Space::kLocal) return std::nullopt;
-    const bool has_room =
-        checks_.origins.size() < kMostOrigins ||
-        std::count(checks_.origins.begin(), checks_.origins.end(), origin.terms) > 0;
-    return origin.kind == Origin::kArguments && has_room ? Test::kArgument : Test::kDynamic;
+    return checks_.place_of(origin) ? Test::kArgument : Test::kDynamic;
   }
 
   bool is_surely_inside(const Access& access, const Origin& origin) const {
@@ -139,62 +126,37 @@ class FunctionPass {
            symbol.alignment >= access.alignment;
   }
 
-  uint32_t place_of(const std::vector<Term>& terms) {
-    auto& origins = checks_.origins;
-    const auto place = std::find(origins.begin(), origins.end(), terms) - origins.begin();
-    if (static_cast<size_t>(place) == origins.size()) origins.push_back(terms);
-    return static_cast<uint32_t>(place);
-  }
-
   Program& program_;
   Function& function_;
-  const uint32_t place_;
   const PassOptions options_;
   size_t tests_ = 0;
-  BoundsChecks& checks_;
+  Checks& checks_;
 };
 
 // Each function gets the kernel's added parameter, and the sites that it was called from.
-void pass_on_to_callees(Program& program, uint32_t place, BoundsChecks& checks) {
-  Function& function = program.functions[place];
+void pass_on_to_callees(Program& program, Function& function, Checks& checks) {
   Statements body;
+  Emitter code(program, function, body, "passed");
   for (Statement& statement : function.body) {
-    const size_t callee = statement.name() == "call" ? callee_place(statement) : 0;
-    if (statement.name() != "call" || program.externs.count(statement.operands[callee]) != 0) {
+    if (!calls_own_function(program, statement)) {
       body.push_back(std::move(statement));
       continue;
     }
-    if (program.find_function(statement.operands[callee]) == nullptr)
-      throw Unsupported("it calls a function through a pointer");
-    const size_t site = checks.sites.size() < 1 << kCallerBits ? checks.sites.size() : 0;
-    checks.sites.push_back({function.unit, statement.line, place});
-    const std::string callers = callers_so_far(function, body);
-    const std::string arguments = arguments_address(function, body);
-    append(body, fmt::format(
-                     "{{ .param .b64 igt_passed_arguments; .param .b64 igt_passed_callers;"
-                     "mad.lo.u64 {0}, {1}, {2}, {3}; st.param.b64 [igt_passed_callers], {0};"
-                     "st.param.b64 [igt_passed_arguments], {4}; }}",
-                     function.registers.make(".b64"), callers, 1 << kCallerBits, site, arguments));
-    statement.operands.resize(callee + 2, "()");
-    std::string& list = statement.operands.back();
-    if (list.size() < 2) throw Unsupported("it has a call that igt cannot read");
-    list.insert(list.size() - 1, fmt::format("{}igt_passed_arguments,igt_passed_callers",
-                                             list.size() > 2 ? "," : ""));
-    body.insert(body.end() - 1, std::move(statement));
+    const uint32_t site = checks.add_site(program, function, statement);
+    const std::string callers = code.integer(false, "mad.lo.u", code.callers_so_far(),
+                                             1 << kCallerBits, site < 1 << kCallerBits ? site : 0);
+    code.call_with(std::move(statement), {{".b64", code.arguments_address()}, {".b64", callers}});
   }
   function.body = std::move(body);
 }
 
 }  // namespace
 
-BoundsChecks add_bounds_checks(Program& program, bool checks_shared) {
-  BoundsChecks checks;
-  checks.sites.push_back({});
-  const auto count = static_cast<uint32_t>(program.functions.size());
-  for (uint32_t place = 0; place < count; ++place) pass_on_to_callees(program, place, checks);
+void add_bounds_checks(Program& program, bool checks_shared, Checks& checks) {
+  for (Function& function : program.functions) pass_on_to_callees(program, function, checks);
   const PassOptions options{checks_shared, may_widen_atomics(program)};
-  for (uint32_t place = 0; place < count; ++place)
-    FunctionPass(program, place, options, checks).run();
+  for (Function& function : program.functions)
+    FunctionPass(program, function, options, checks).run();
   program.functions[0].added_parameters.push_back(
       fmt::format(".param .align 8 .b8 {}[{}]", kArgumentsParameter,
                   sizeof(CheckArguments) + checks.origins.size() * sizeof(Bounds)));
@@ -206,7 +168,6 @@ BoundsChecks add_bounds_checks(Program& program, bool checks_shared) {
       ".reg .b64 %a; .reg .pred %p; .reg .b32 %r; ld.param.b64 %a, [address];\n"
       "isspacep.{} %p, %a; selp.b32 %r, 1, 0, %p; st.param.b32 [result], %r; ret;\n}}\n",
       program.sm >= 90 ? "shared::cluster" : "shared");
-  return checks;
 }
 
 }  // namespace igt::ptx

@@ -36,6 +36,14 @@ struct CheckArguments {
   uint32_t shared_start, shared_end;  // of its static shared memory
   // A bit for each origin that does not point at the start of its allocation.
   uint32_t is_interior[kMostOrigins / 32];
+
+  // The rest is for the checks of watch_layout.h.
+  uint64_t cells, waits;               // only for the called functions
+  uint64_t shadow;                     // the address of the ShadowDirectory
+  Bounds written;                      // all the global memory that the kernel may write lies in it
+  uint32_t name;                       // no other launch that runs at the same time has it
+  uint32_t first_blocks, last_blocks;  // that are watched; clusters, where the kernel uses those
+  uint32_t may_race[kMostOrigins / 32], may_be_unwritten[kMostOrigins / 32];
 };
 
 constexpr uint32_t kSiteBits = 24, kCallerBits = 16;

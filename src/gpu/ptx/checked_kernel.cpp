@@ -3,8 +3,12 @@
 #include <fmt/core.h>
 
 #include "base/storing.h"
+#include "base/strings.h"
 #include "gpu/ptx/check_layout.h"
+#include "gpu/ptx/init_pass.h"
 #include "gpu/ptx/passes.h"
+#include "gpu/ptx/race_pass.h"
+#include "gpu/ptx/sync_pass.h"
 
 namespace igt::ptx {
 namespace {
@@ -34,32 +38,11 @@ void describe(const Program& program, CheckedKernel& kernel) {
     kernel.uses_heap |= name != "vprintf" && name != "__assertfail";
 }
 
-// The checks make each frame larger, and a stack whose depth the driver cannot tell would overflow.
-void refuse_recursion(const Program& program) {
-  std::map<const Function*, std::vector<const Function*>> callees;
-  std::map<const Function*, size_t> callers;
-  for (const Function& function : program.functions) {
-    for (const Statement& each : function.body) {
-      const Function* callee = each.name() == "call"
-                                   ? program.find_function(each.operands[callee_place(each)])
-                                   : nullptr;
-      if (callee != nullptr) ++callers[callees[&function].emplace_back(callee)];
-    }
-  }
-  std::vector<const Function*> ordered{program.functions.data()};
-  for (size_t i = 0; i < ordered.size(); ++i) {
-    for (const Function* callee : callees[ordered[i]]) {
-      if (--callers[callee] == 0) ordered.push_back(callee);
-    }
-  }
-  if (ordered.size() != program.functions.size()) throw Unsupported("it is recursive");
-}
-
-std::string functions_of(std::string_view module) {
+std::string definitions_of(std::string_view module) {
   std::string text;
   Reader reader(module);
   while (const auto each = reader.next()) {
-    if (each->kind == Declaration::kFunction && !each->is_extern)
+    if (each->kind != Declaration::kOther && !each->is_extern)
       text.append(each->text.substr(static_cast<size_t>(each->word.data() - each->text.data()))) +=
           '\n';
   }
@@ -67,7 +50,7 @@ std::string functions_of(std::string_view module) {
 }
 
 // Only from PTX 8.1 on may a kernel have over 4 KiB of them.
-bool has_many_parameters(const Function& kernel, const BoundsChecks& checks) {
+bool has_many_parameters(const Function& kernel, const Checks& checks) {
   uint64_t bytes = sizeof(CheckArguments) + checks.origins.size() * sizeof(Bounds) + 8;
   for (const Variable& each : kernel.source->variables)
     bytes += uint64_t{each.bytes} + each.alignment;
@@ -79,7 +62,9 @@ void for_each_field(Kernel& kernel, Visit& visit) {
   visit(kernel.origins, kernel.sites, kernel.unchecked, kernel.looks_up, kernel.functions,
         kernel.variables, kernel.traps, kernel.dynamic_shared_alignment, kernel.may_wait,
         kernel.sets_registers, kernel.uses_heap, kernel.needs_standard_calls, kernel.version,
-        kernel.ptx);
+        kernel.ptx, kernel.named, kernel.unjudged, kernel.runtime, kernel.written_origins,
+        kernel.writes_anywhere, kernel.writes_unseen, kernel.stores_pointers, kernel.watches_blocks,
+        kernel.watches_barriers, kernel.global_shift, kernel.shared_shift);
 }
 
 }  // namespace
@@ -87,8 +72,13 @@ void for_each_field(Kernel& kernel, Visit& visit) {
 std::string CheckedKernel::ptx_for(uint32_t registers, Version newest) const {
   const auto [major, minor] = std::min(version, newest);
   std::string text = fmt::format(".version {}.{}", major, minor) + ptx;
-  if (needs_standard_calls)
-    text += ".visible .global .u64 igt_addresses[2] = {igt_judge, igt_find_bounds};\n";
+  // A function whose address is taken saves its own registers, and adds none to its callers'.
+  std::vector<std::string> standard(runtime.begin(), runtime.end());
+  if (needs_standard_calls) standard.insert(standard.end(), {"igt_judge", "igt_find_bounds"});
+  if (!standard.empty()) {
+    text += fmt::format(".visible .global .u64 igt_addresses[{}] = {{{}}};\n", standard.size(),
+                        join(standard, ", "));
+  }
   return text.replace(text.rfind(kRegistersMark), kRegistersMark.size(),
                       fmt::format(".maxnreg {}", registers));
 }
@@ -97,17 +87,24 @@ std::optional<CheckedKernel> check_kernel(const std::vector<Unit>& units, std::s
                                           const CheckOptions& options) {
   std::optional<Program> program = link_kernel(units, kernel);
   if (!program) return std::nullopt;
-  refuse_recursion(*program);
+  callers_first(*program);
   CheckedKernel checked;
   describe(*program, checked);
   if (!options.may_fuse || units[program->functions[0].unit].is_for_debugging)
     forbid_fusing(*program);
-  static_cast<BoundsChecks&>(checked) = add_bounds_checks(*program, options.checks_shared);
+  if (options.checks_barriers) add_barrier_checks(*program, checked);
+  add_watching(*program, {options.finds_races, options.finds_unwritten, options.checks_shared},
+               checked);
+  if (options.finds_unwritten) add_shadowing(*program, checked);
+  add_bounds_checks(*program, options.checks_shared, checked);
   checked.variables = borrow_variables(*program);
   unlimit_registers(*program);
   if (has_many_parameters(program->functions[0], checked))
     program->version = std::max(program->version, {8, 1});
-  checked.ptx = print(*program, functions_of(options.runtime));
+  checked.ptx = print(
+      *program, definitions_of(options.runtime) +
+                    (checked.watches_blocks ? definitions_of(options.watching_runtime) : "") +
+                    (checked.watches_barriers ? definitions_of(options.barrier_runtime) : ""));
   checked.ptx.erase(0, checked.ptx.find('\n'));
   checked.version = program->version;
   return checked;

@@ -1,4 +1,4 @@
-// A kernel with bounds checks, and what must be known to launch it and to report its faults.
+// A kernel with its checks, and what must be known to launch it and to report its faults.
 #pragma once
 
 #include "gpu/ptx/bounds_pass.h"
@@ -7,11 +7,13 @@ namespace igt::ptx {
 
 struct CheckOptions {
   bool checks_shared = true;
-  bool may_fuse = true;      // the program's own code was built with fused multiply-adds
-  std::string_view runtime;  // a module with the functions of check_layout.h
+  bool finds_races = false, finds_unwritten = false, checks_barriers = false;
+  bool may_fuse = true;  // the program's own code was built with fused multiply-adds
+  // Modules with the functions of check_layout.h, and of watch_layout.h.
+  std::string_view runtime = {}, watching_runtime = {}, barrier_runtime = {};
 };
 
-struct CheckedKernel : BoundsChecks {
+struct CheckedKernel : Checks {
   Version version;
   std::string ptx;  // without its first line, which states that
   std::vector<std::string> functions, variables;

@@ -6,13 +6,13 @@
 #include <cstring>
 #include <set>
 
+#include "gpu/ptx/emitter.h"
 #include "gpu/ptx/hoisting.h"
 
 namespace igt::ptx {
 namespace {
 
 constexpr size_t kCaches = 4;  // of looked-up bounds, in each function
-constexpr uint32_t kOffsetInBlock = 0xFFFFFF;
 
 // A check, with the values that it reads as they are where it is made.
 struct Ready {
@@ -34,11 +34,13 @@ struct Limits {
   std::string low, high;
 };
 
-class GuardWriter {
+class GuardWriter : Emitter {
  public:
   GuardWriter(const Program& program, Function& function,
               const std::vector<std::vector<Check>>& checks)
-      : program_(program), function_(function), body_(std::move(function.body)), checks_(checks) {}
+      : Emitter(program, function, hot_, "guard"),
+        body_(std::move(function.body)),
+        checks_(checks) {}
 
   void write() {
     size_t copied = 0;
@@ -57,28 +59,6 @@ class GuardWriter {
   }
 
  private:
-  template <class... Value>
-  void add(const char* form, const Value&... values) {
-    append(*out_, fmt::format(fmt::runtime(form), values...));
-  }
-
-  // A new register with the result of that instruction.
-  template <class... Value>
-  std::string made(std::string_view type, const std::string& opcode, const Value&... operands) {
-    std::string result = function_.registers.make(type);
-    Statement& statement = out_->emplace_back();
-    statement.opcode = opcode;
-    statement.operands = {result, fmt::format("{}", operands)...};
-    return result;
-  }
-
-  template <class... Value>
-  std::string integer(bool is_narrow, const std::string& name, const Value&... operands) {
-    return made(is_narrow ? ".b32" : ".b64", name + (is_narrow ? "32" : "64"), operands...);
-  }
-
-  std::string label() { return fmt::format("$igt_guard{}", labels_++); }
-
   void copy(size_t begin, size_t end) {
     for (size_t i = begin; i < end; ++i) hot_.push_back(body_[i]);
   }
@@ -105,37 +85,18 @@ class GuardWriter {
       add("@{0} ld.global.nc.b32 {1}, [{2}+{3}]; setp.ne.u32 %igt_stale, {1}, 0;", is_node,
           made(".b32", "mov.b32", 0), graph, offsetof(GraphState, is_stale));
     } else {
-      function_.added_parameters = {".param .b64 igt_arguments_at", ".param .b64 igt_callers"};
+      for (const char* each : {".param .b64 igt_arguments_at", ".param .b64 igt_callers"})
+        function_.added_parameters.emplace_back(each);
     }
     for (const Limits& cache : caches_) add("mov.b64 {}, 1; mov.b64 {}, 0;", cache.low, cache.high);
   }
 
-  // A field of the CheckArguments, in any function.
-  std::string field_of_arguments(const std::string& type, size_t offset) {
-    const bool is_kernel = function_.is_kernel();
-    const std::string all = is_kernel ? kArgumentsParameter : arguments_address(function_, *out_);
-    return made(type, (is_kernel ? "ld.param" : "ld") + type, fmt::format("[{}+{}]", all, offset));
-  }
-
-  // A register, a variable or a number, as an address of that access's space.
   std::string address_of(const std::string& operand, const Ready& ready) {
-    const bool is_narrow = ready.is_narrow();
-    const uint32_t bits = function_.registers.bits_of(operand);
-    if (bits == (is_narrow ? 32 : 64)) return operand;
-    if (bits != 0) return is_narrow ? made(".b32", "cvt.u32.u64", operand) : widened(operand);
-    const Symbol* symbol = program_.find_symbol(operand);
-    std::string value = integer(is_narrow, "mov.u", operand);
-    if (symbol == nullptr || is_narrow || symbol->space <= Symbol::kConstant) return value;
-    return integer(false, symbol->space == Symbol::kShared ? "cvta.shared.u" : "cvta.local.u",
-                   value);
+    return Emitter::address_of(operand, ready.is_narrow());
   }
 
   std::string masked(const std::string& address, const Ready& ready) {
     return ready.is_masked() ? integer(true, "and.b", address, kOffsetInBlock) : address;
-  }
-
-  std::string widened(const std::string& value, const char* sign = "u") {
-    return made(".b64", fmt::format("cvt.{0}64.{0}32", sign), value);
   }
 
   // `current` gives an operand's value, as a base and an offset.
@@ -155,42 +116,20 @@ class GuardWriter {
     return ready;
   }
 
-  // Empty where it always touches memory.
   std::string condition_of(const Ready& ready) {
-    const Access& access = ready.check->access;
-    std::vector<std::string> all = ready.conditions;
-    if (access.bytes == 0 && !ready.count.empty())
-      all.push_back(made(".pred", "setp.ne.u32", ready.count, 0));
-    if (access.lanes < 32)
-      all.push_back(made(".pred", "setp.lt.u32", made(".b32", "mov.u32", "%laneid"), access.lanes));
-    for (size_t i = 1; i < all.size(); ++i) all[0] = made(".pred", "and.pred", all[0], all[i]);
-    return all.empty() ? "" : all[0];
+    return Emitter::condition_of(ready.check->access, ready.conditions, ready.count);
   }
 
   static std::string field(size_t offset) { return fmt::format("[igt_request+{}]", offset); }
 
-  void store(size_t offset, const std::string& value, int bits = 64) {
-    add("st.local.b{} {}, {};", bits, field(offset), value);
-  }
-
   void store_test(const Test& test) {
     uint64_t word = 0;
     std::memcpy(&word, &test, sizeof word);
-    store(offsetof(Request, test), std::to_string(word));
+    store_in_request(offsetof(Request, test), std::to_string(word));
   }
 
-  // `result` is empty for a function that has none.
-  void call(const char* function, const std::string& result) {
-    add("{{ .param .b32 igt_place; .param .b32 igt_result; st.param.b32 [igt_place], {};"
-        "call {}{}, (igt_place); {} }}",
-        made(".b32", "mov.u32", "igt_request"), result.empty() ? "" : "(igt_result), ", function,
-        result.empty() ? "" : fmt::format("ld.param.b32 {}, [igt_result];", result));
-  }
-
-  // Only where a test has failed, so that they take no registers elsewhere.
-  void store_context() {
-    store(offsetof(Request, arguments), arguments_address(function_, *out_));
-    store(offsetof(Request, callers), callers_so_far(function_, *out_));
+  void call_with_request(const char* function, const std::string& result = {}) {
+    call(function, {{".b32", made(".b32", "mov.u32", "igt_request")}}, result);
   }
 
   // Bounds that were looked up are kept while the root stays inside them.
@@ -222,9 +161,10 @@ class GuardWriter {
     }
     store_context();
     store_test(ready.check->test);
-    store(offsetof(Request, root), root);
-    store(offsetof(Request, address), integer(false, "add.s", base, ready.address.offset));
-    call("igt_find_bounds", "");
+    store_in_request(offsetof(Request, root), root);
+    store_in_request(offsetof(Request, address),
+                     integer(false, "add.s", base, ready.address.offset));
+    call_with_request("igt_find_bounds");
     add("ld.local.b64 {}, {}; ld.local.b64 {}, {};", cache.low, field(offsetof(Request, low)),
         cache.high, field(offsetof(Request, high)));
     add("bra {};", back);
@@ -332,19 +272,20 @@ class GuardWriter {
     Test test = check.test;
     test.has_happened = has_happened;
     store_test(test);
-    store(offsetof(Request, address),
-          wide(integer(is_narrow, "add.s", address_of(ready.address.base, ready),
-                       ready.address.offset)));
+    store_in_request(offsetof(Request, address),
+                     wide(integer(is_narrow, "add.s", address_of(ready.address.base, ready),
+                                  ready.address.offset)));
     std::string bytes = std::to_string(check.access.bytes);
     if (!ready.count.empty())
       bytes = integer(true, "mad.lo.u", ready.count, check.access.bytes_each, bytes);
-    store(offsetof(Request, bytes), bytes, 32);
-    if (!ready.root.empty()) store(offsetof(Request, root), address_of(ready.root, ready));
+    store_in_request(offsetof(Request, bytes), bytes, 32);
+    if (!ready.root.empty())
+      store_in_request(offsetof(Request, root), address_of(ready.root, ready));
     if (!check.symbol.empty()) {
-      store(offsetof(Request, root), wide(address_of(check.symbol, ready)));
-      store(offsetof(Request, root_bytes), bytes_of_symbol(ready, true), 32);
+      store_in_request(offsetof(Request, root), wide(address_of(check.symbol, ready)));
+      store_in_request(offsetof(Request, root_bytes), bytes_of_symbol(ready, true), 32);
     }
-    call("igt_judge", skips);
+    call_with_request("igt_judge", skips);
     if (!condition.empty()) add("{}:", past);
     return skips;
   }
@@ -457,35 +398,15 @@ class GuardWriter {
     out_ = &hot_;
   }
 
-  const Program& program_;
-  Function& function_;
   const Statements body_;
   const std::vector<std::vector<Check>>& checks_;
   Statements hot_, cold_, look_ups_;
-  Statements* out_ = &hot_;
-  size_t labels_ = 0;
   std::map<std::string, size_t> families_;
   std::vector<Limits> caches_;
   std::array<std::string, kCaches> cached_roots_;  // in the test that is being written
 };
 
 }  // namespace
-
-std::string arguments_address(Function& function, Statements& out) {
-  std::string address = function.registers.make(".b64");
-  append(out, function.is_kernel() ? fmt::format("mov.b64 {0}, {1}; cvta.param.u64 {0}, {0};",
-                                                 address, kArgumentsParameter)
-                                   : fmt::format("ld.param.b64 {}, [igt_arguments_at];", address));
-  return address;
-}
-
-std::string callers_so_far(Function& function, Statements& out) {
-  std::string callers = function.registers.make(".b64");
-  append(out,
-         fmt::format(function.is_kernel() ? "mov.b64 {}, 0;" : "ld.param.b64 {}, [igt_callers];",
-                     callers));
-  return callers;
-}
 
 void add_guards(const Program& program, Function& function,
                 const std::vector<std::vector<Check>>& checks) {

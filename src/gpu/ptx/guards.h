@@ -10,18 +10,12 @@
 
 namespace igt::ptx {
 
-constexpr const char* kArgumentsParameter = "igt_arguments";
-
 struct Check {
   Access access;
   Test test;
   Provenance::Root root;  // for Test::kDynamic
   std::string symbol;     // for the kinds that have one
 };
-
-// Each gives a new register with that, in any function that has guards.
-std::string arguments_address(Function& function, Statements& out);
-std::string callers_so_far(Function& function, Statements& out);
 
 // `checks` has those of each statement.
 void add_guards(const Program& program, Function& function,

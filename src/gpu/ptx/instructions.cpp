@@ -1,17 +1,11 @@
 #include "gpu/ptx/instructions.h"
 
-#include <initializer_list>
-
 #include "base/strings.h"
 
 namespace igt::ptx {
 namespace {
 
 constexpr int64_t kFarthestOffset = int64_t{1} << 40;
-
-bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::find(words.begin(), words.end(), word) != words.end();
-}
 
 bool is_float(const Statement& statement) {
   return starts_with(statement.last_modifier(), "f") ||
@@ -109,9 +103,10 @@ Accesses fragment_access(const Statement& statement) {
   Access& access = accesses->front();
   access.writes = statement.has("store");
   access.alignment = bytes;
-  access.bytes = columns * bytes;
-  set_count(access, statement.operands.size() > 2 ? statement.operands[2] : std::to_string(columns),
-            (rows - 1) * bytes);
+  access.rows = rows;
+  access.row_bytes = access.bytes = columns * bytes;
+  access.stride = statement.operands.size() > 2 ? statement.operands[2] : std::to_string(columns);
+  set_count(access, access.stride, (rows - 1) * bytes);
   return accesses;
 }
 

@@ -1,9 +1,16 @@
 // What igt knows of PTX's instructions.
 #pragma once
 
+#include <algorithm>
+#include <initializer_list>
+
 #include "gpu/ptx/code.h"
 
 namespace igt::ptx {
+
+inline bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
 
 // Its first operand is its result.
 bool has_result(const Statement& statement);
@@ -57,6 +64,9 @@ struct Access {
   uint32_t most_bytes = 0;  // whatever the count is, or 0 where there is no such limit
   std::string unless;       // a predicate with which it touches nothing
   uint32_t lanes = 32;      // of a warp, from the first, whose addresses count
+  // A warp's fragment has gaps: it is that many rows, each `stride` elements after the last.
+  uint32_t rows = 0, row_bytes = 0;
+  std::string stride;
 };
 
 struct MemoryUse {

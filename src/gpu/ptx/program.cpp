@@ -122,6 +122,7 @@ class Linker {
                   : variable.space == ".const" ? Symbol::kConstant
                                                : Symbol::kGlobal,
                   variable.bytes, variable.alignment};
+    symbol.own_name = name;
     symbol.is_dynamic = symbol.space == Symbol::kShared && found.is_extern;
     symbol.is_borrowed = symbol.space != Symbol::kShared && !is_literal(found, name);
     if (symbol.is_borrowed && program_.symbols.count(name) != 0)
@@ -210,6 +211,27 @@ size_t callee_place(const Statement& call) {
   const size_t place = !call.operands.empty() && starts_with(call.operands[0], "(") ? 1 : 0;
   if (place >= call.operands.size()) throw Unsupported("it has a call of nothing");
   return place;
+}
+
+std::vector<size_t> callers_first(const Program& program) {
+  const size_t count = program.functions.size();
+  std::vector<std::vector<size_t>> callees(count);
+  std::vector<size_t> callers(count), ordered{0};
+  for (size_t i = 0; i < count; ++i) {
+    for (const Statement& each : program.functions[i].body) {
+      const Function* callee = each.name() == "call"
+                                   ? program.find_function(each.operands[callee_place(each)])
+                                   : nullptr;
+      if (callee != nullptr) ++callers[callees[i].emplace_back(callee - program.functions.data())];
+    }
+  }
+  for (size_t i = 0; i < ordered.size() && callers[0] == 0; ++i) {
+    for (const size_t callee : callees[ordered[i]]) {
+      if (--callers[callee] == 0) ordered.push_back(callee);
+    }
+  }
+  if (ordered.size() != count || callers[0] != 0) throw Unsupported("it is recursive");
+  return ordered;
 }
 
 std::optional<Program> link_kernel(const std::vector<Unit>& units, std::string_view kernel) {

@@ -40,6 +40,7 @@ struct Symbol {
   bool is_dynamic = false;  // shared memory whose size the launch gives
   // It is a variable of the program's own module. Everything else is declared anew.
   bool is_borrowed = false;
+  std::string own_name = {};  // as its module has it
 };
 
 // Each name in it means one thing, and every label is the target of a branch.
@@ -76,6 +77,10 @@ std::optional<Program> link_kernel(const std::vector<Unit>& units, std::string_v
 
 // `library` is more functions, which those of the program may call.
 std::string print(const Program& program, std::string_view library = {});
+
+// The places of its functions, each before those that it calls. It throws where there is recursion:
+// checks make each frame larger, and a stack whose depth the driver cannot tell would overflow.
+std::vector<size_t> callers_first(const Program& program);
 
 // The operand of a call that names its function.
 size_t callee_place(const Statement& call);

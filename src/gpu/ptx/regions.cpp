@@ -15,7 +15,7 @@ using Inputs = std::vector<std::vector<std::string>>;
 using Names = std::unordered_set<std::string_view>;
 
 // For each place between two statements, whether a product before it has a sum after it.
-std::vector<bool> places_inside_fusions(const Statements& body, const Inputs& inputs) {
+std::vector<bool> places_inside_fusions(const Statements& body) {
   Names constants;                                        // predicates that ptxas knows
   std::unordered_map<std::string_view, size_t> products;  // each with where it was made
   std::vector<int> changes(body.size() + 2);
@@ -24,8 +24,9 @@ std::vector<bool> places_inside_fusions(const Statements& body, const Inputs& in
     if (each.opcode == "mov.pred" && has_result(each) && number_in(each.operands.back()))
       constants.insert(each.operands[0]);
     // ptxas takes a guarded access for a block of its own.
-    if (each.kind == StatementKind::kLabel || is_branch(each) ||
-        (!inputs[i].empty() && !each.guard.empty() && constants.count(each.guard) == 0))
+    if (each.kind == StatementKind::kLabel || is_branch(each) || each.name() == "membar" ||
+        (!each.guard.empty() && constants.count(each.guard) == 0 &&
+         !memory_use_of(each).accesses.empty()))
       products = {};
     size_t first = i;
     if (is_fusible_sum(each) || each.name() == "mov" || each.name() == "neg") {
@@ -93,13 +94,31 @@ bool can_hoist(const Statement& statement) {
          !is_fusible_sum(statement) && !contains(statement.operands[0], ".");
 }
 
+std::vector<Piece> pieces_of(const Statements& body) {
+  const std::vector<bool> is_inside = places_inside_fusions(body);
+  std::vector<Piece> pieces;
+  for (size_t begin = 0, end = 1; begin < body.size(); begin = end++) {
+    while (is_inside[end]) ++end;
+    pieces.push_back({begin, end});
+  }
+  return pieces;
+}
+
+bool is_set_in(const Statements& body, const Piece& statements, const std::string& operands) {
+  bool is_set = false;
+  for_each_name(operands, [&](std::string_view name) {
+    for (size_t i = statements.begin; i < statements.end && !is_set; ++i)
+      for_each_result(body[i], [&](std::string_view result) { is_set |= name == result; });
+  });
+  return is_set;
+}
+
 std::vector<Region> find_regions(const Statements& body, const Inputs& inputs) {
-  const std::vector<bool> is_inside = places_inside_fusions(body, inputs);
   std::vector<Region> regions;
   std::optional<Gathering> open;
-  for (size_t begin = 0, end = 1; begin < body.size(); begin = end++) {
-    bool has_test = !inputs[begin].empty();
-    for (; is_inside[end]; ++end) has_test |= !inputs[end].empty();
+  for (const auto [begin, end] : pieces_of(body)) {
+    bool has_test = false;
+    for (size_t i = begin; i < end; ++i) has_test |= !inputs[i].empty();
     if (open &&
         (open->is_full() || begin - regions.back().end > kLongestGap || !open->add(begin, end)))
       open.reset();

@@ -11,6 +11,16 @@
 
 namespace igt::ptx {
 
+// One statement, or several that no branch may part.
+struct Piece {
+  size_t begin, end;
+};
+
+std::vector<Piece> pieces_of(const Statements& body);
+
+// Whether those statements set a register that `operands` name.
+bool is_set_in(const Statements& body, const Piece& statements, const std::string& operands);
+
 struct Region {
   size_t begin, end;
   // What each test needs is known at `begin`, and the statements may be run in a second copy.

@@ -96,8 +96,12 @@ class Flattener {
     if (word == ".reg") return declare_registers(rest, scope, is_inner);
     if (word != ".shared" && word != ".local" && word != ".extern") return;
     for (const Variable& each : variables_in(word, rest)) {
-      const Symbol symbol{word == ".local" ? Symbol::kLocal : Symbol::kShared, each.bytes,
-                          each.alignment, word == ".extern"};
+      const Symbol symbol{word == ".local" ? Symbol::kLocal : Symbol::kShared,
+                          each.bytes,
+                          each.alignment,
+                          word == ".extern",
+                          false,
+                          std::string(each.name)};
       const std::string name = fmt::format("igt_variable{}", program_.symbols.size());
       scope.names[std::string(each.name)] = name;
       program_.symbols.emplace(name, symbol);

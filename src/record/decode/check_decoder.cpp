@@ -115,14 +115,16 @@ void CheckDecoder::on_error(ByteReader record) {
   MemoryError error = record.read<MemoryError>();
   const std::string kernel(record.take(error.kernel_bytes));
   require_possible(error.kind <= FaultKind::kLast && error.found_by <= FoundBy::kLast &&
-                   error.allocation.memory <= Memory::kLast && error.is_possible());
+                   error.allocation.memory <= Memory::kLast && error.is_possible() &&
+                   std::max(error.access, error.other_access) <= AccessKind::kLast &&
+                   error.barrier <= BarrierFault::kLast);
   if ((error.flags & MemoryError::kFatal) != 0) totals_.gpu_stopped = 1;
   if (error.count == 0) return;
   // An instruction is one fault wherever it was launched from.
   const decltype(places_)::key_type key{
       error.kind,
       error.device_stack,
-      error.device_stack != 0 ? FrameId() : error.host_stack,
+      error.device_stack != 0 ? error.other_stack : error.host_stack,
       error.allocation.stack,
       static_cast<int64_t>(error.address - error.allocation.address) < 0,
       kernel};
@@ -143,10 +145,12 @@ void CheckDecoder::on_error(ByteReader record) {
   error.call = error.instruction_function = error.gpu_error = error.assertion =
       error.other_suspects = 0;
   error.traps = 0;
+  error.variable = sender_.name(error.variable);
   error.ptx_line = sender_.stacks.ptx_line_of(error.device_stack);
   error.found_by == FoundBy::kHardware ? describe_stop(error, record.rest())
                                        : describe(error, record.rest());
-  for (FrameId* stack : {&error.host_stack, &error.allocation.stack, &error.allocation.freed_by})
+  for (FrameId* stack :
+       {&error.host_stack, &error.allocation.stack, &error.allocation.freed_by, &error.other_stack})
     *stack = stack_of(*stack);
   errors_.push_back(error);
 }

@@ -26,6 +26,7 @@ Examples:
   igt mem ./app --its-flag                 check every access, and sum up leaks
   igt mem --leak-check=full gaussian_demo  list each leak, and fail on any
   igt mem --check inline pytest            fast; libraries get only red zones
+  igt mem --check all ./app                races, unwritten memory, barriers too
   igt mem --kernel 'blur.*' ./app          check only those kernels
   igt mem --stacks python train.py         name Python's lines too
   igt mem -o mem.json ./app                write JSON too
@@ -57,15 +58,42 @@ void add_suppressions(const std::string& path, MemOptions& options) {
   options.suppression_files.push_back(path);
 }
 
+void add_checks(const std::string& text, MemSettings& settings) {
+  enum { kRaces = static_cast<int>(Check::kGuard) + 1, kInit, kSync, kAll };
+  int methods = 0;
+  for (const std::string& word : text.empty() ? std::vector{text} : split(text, ',')) {
+    const auto choice = static_cast<int>(parse_choice(
+        std::string(trim(word)), {"exact", "inline", "guard", "races", "init", "sync", "all"}));
+    if (choice < kRaces && ++methods > 1) throw Error("exact, inline and guard exclude each other");
+    if (choice < kRaces) settings.check = static_cast<Check>(choice);
+    settings.finds_races |= choice == kRaces || choice == kAll;
+    settings.finds_unwritten |= choice == kInit || choice == kAll;
+    settings.checks_barriers |= choice == kSync || choice == kAll;
+  }
+}
+
+void require_agreement(const MemSettings& settings) {
+  if (settings.skips_inline && settings.check == Check::kInline)
+    throw Error("--no-inline and --check inline exclude each other", "Leave one of them out.");
+  if (settings.has_more_checks() && (settings.skips_inline || settings.check == Check::kGuard)) {
+    throw Error("races, init and sync are checks that igt writes into kernels",
+                "Leave out --no-inline and --check guard.");
+  }
+  if (settings.watches_all_blocks && !settings.finds_races && !settings.finds_unwritten)
+    throw Error("--all-blocks is for --check races and --check init",
+                "The other checks cover every block.");
+}
+
 void add_checking_options(CommandLine& line, MemOptions& options) {
   MemSettings& settings = options.settings;
   line.option(
-      "--check", "exact|inline|guard",
-      "For CUDA: check every access (default); do so only\nin kernels that have PTX; or use "
-      "guard pages",
-      [&](const std::string& text) {
-        settings.check = static_cast<Check>(parse_choice(text, {"exact", "inline", "guard"}));
-      });
+      "--check", "CHECK,...",
+      "For CUDA, how bounds are checked: exact (default),\ninline or guard. And what else is: "
+      "races, init\n(uninitialized reads), sync (barriers), or all",
+      [&](const std::string& text) { add_checks(text, settings); });
+  line.flag("--all-blocks", settings.watches_all_blocks,
+            "Look for races, and uninitialized shared memory, in\nevery block and not only the "
+            "first and last");
   line.flag("--no-inline", settings.skips_inline,
             "Under exact, rewrite no kernel: leave them all to\nNVIDIA's Sanitizer API");
   line.flag("--no-shared", settings.skips_shared, "Do not check accesses to CUDA's shared memory");
@@ -109,6 +137,11 @@ void add_checking_options(CommandLine& line, MemOptions& options) {
               [&](const std::string& text) {
                 settings.quarantine_bytes = static_cast<uint64_t>(parse_bytes(text));
               });
+  line.option("--shadow-limit", "SIZE", "The GPU memory that races may use, and init too",
+              [&](const std::string& text) {
+                settings.shadow_bytes = static_cast<uint64_t>(parse_bytes(text));
+                if (settings.shadow_bytes < 1 << 20) throw Error("it must be at least 1M");
+              });
   line.direct_option("--sanitizer", "PATH", "The libsanitizer-public.so to use, or its folder",
                      [&](const std::string& path) { options.sanitizer = path; });
 }
@@ -130,8 +163,7 @@ std::optional<MemOptions> parse_mem_options(const std::vector<std::string>& word
   if (!operands) return std::nullopt;
   options.remote.settings = line.given();
   options.command.insert(options.command.end(), operands->begin(), operands->end());
-  if (options.settings.skips_inline && options.settings.check == Check::kInline)
-    throw Error("--no-inline and --check inline exclude each other", "Leave one of them out.");
+  require_agreement(options.settings);
   require_program(options.command, "mem");
   return options;
 }

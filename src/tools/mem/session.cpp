@@ -61,6 +61,13 @@ void state_options(const MemOptions& options, Recording& recording) {
   state_run_facts(recording, options.command);
   recording.state(fact::kMemoryCheck, true);
   recording.state(fact::kLeakCheckOption, kLeakChecks[static_cast<size_t>(options.leak_check)]);
+  const MemSettings& settings = options.settings;
+  const std::array is_on{settings.finds_races, settings.finds_unwritten, settings.checks_barriers};
+  std::vector<std::string> more;
+  for (size_t i = 0; i < is_on.size(); ++i) {
+    if (is_on[i]) more.emplace_back(kMoreCheckNames.at(i));
+  }
+  if (!more.empty()) recording.state(fact::kMoreChecks, join(more, ","));
   if (!options.kernels.empty()) recording.state(fact::kKernelOption, options.kernels);
 }
 

@@ -60,4 +60,11 @@ if(IGT_HAS_CUDART)
                     -gencode=arch=compute_90,code=compute_90 -gencode=arch=compute_90,code=sm_90)
   endforeach()
   target_link_libraries(cuda_mem_cases PRIVATE igt-api-static)
+
+  add_executable(cuda_order_cases)
+  set(IGT_CUDA_ARCH -arch=sm_90)  # they use clusters
+  foreach(source race_faults.cu init_faults.cu sync_faults.cu order_correct.cu order_correct_cub.cu)
+    igt_cuda_source(cuda_order_cases ${source} "-I${PROJECT_SOURCE_DIR}/tests/programs"
+                    -Xcompiler=-fno-optimize-sibling-calls)
+  endforeach()
 endif()

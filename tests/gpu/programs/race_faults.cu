@@ -438,3 +438,5 @@ CASE(race_global_in_graph) {
     race_global_in_graph_kernel<<<16, 32, 0, stream>>>(data.get(), total.get());
   });
 }
+
+int main(int count, char** words) { return run_cases(count, words); }

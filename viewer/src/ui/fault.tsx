@@ -12,6 +12,7 @@ const FACTS = [
   "offset_bytes",
   "allocation_bytes",
   "memory",
+  "variable",
   "block",
   "thread",
   "found_by",
@@ -38,12 +39,14 @@ export function Fault({ error, children }: { error: Row; children?: ComponentChi
           ...error,
           allocation_bytes: allocation.bytes,
           memory: allocation.memory,
+          variable: allocation.variable,
           found_by: textOf(error.found_by).replaceAll("_", " ") || undefined,
         }}
         keys={FACTS}
       />
       <Stack title="On the device" of={error.device_stack} />
       {error.line_hint !== undefined && <p class="muted">({textOf(error.line_hint)})</p>}
+      <Stack title="The other thread" of={rowOf(error.other).device_stack} />
       <Stack title="At one of" of={error.traps} />
       <Stack title="On the host" of={error.host_stack} />
       <Stack title="Allocated" of={allocation.stack} />

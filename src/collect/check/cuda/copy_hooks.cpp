@@ -1,4 +1,5 @@
 // Checks the ranges of copies and memsets.
+#include "base/strings.h"
 #include "collect/check/blame.h"
 #include "collect/check/cuda/array_sizes.h"
 #include "collect/check/cuda/hooks.h"
@@ -37,7 +38,7 @@ void explain_span(const Call& call, const Span& span, FaultKind overrun) {
 
 }  // namespace
 
-CUresult touch(const Call& call, const Touched& touched, const Run& run) {
+CUresult touch(const Call& call, const Touched& touched, CUstream stream, const Run& run) {
   bool reported = false, refuse = false;
   for (const Span& span : touched.spans) {
     const auto faulty =
@@ -46,6 +47,8 @@ CUresult touch(const Call& call, const Touched& touched, const Run& run) {
     // The driver would have refused it but for igt's padding. Of blocks it knows nothing.
     refuse |= faulty && !is_block(faulty->memory);
   }
+  if (call.cuda.inline_check != nullptr && !refuse)
+    call.cuda.inline_check->before_copy(touched, stream, contains(call.name, "Graph"));
   const CUresult result = refuse ? CUDA_ERROR_INVALID_VALUE : run();
   if (result == CUDA_ERROR_INVALID_VALUE && !reported) {
     for (const Span& span : touched.spans) explain_span(call, span, touched.overrun);

@@ -88,8 +88,14 @@ void Heap::remove_guard_page(const Allocation& allocation) {
 }
 
 CUresult Heap::with_room(const std::function<CUresult()>& job) {
-  const CUresult result = job();
-  return result == CUDA_ERROR_OUT_OF_MEMORY && empty_quarantine(true) ? job() : result;
+  CUresult result = job();
+  if (result == CUDA_ERROR_OUT_OF_MEMORY && empty_quarantine(true)) result = job();
+  if (result != CUDA_ERROR_OUT_OF_MEMORY) return result;
+  const TrackedCall tracked;
+  std::shared_lock lock(captures_mutex_);
+  const bool has_more = captures_ == 0 && check_.give_back_memory();
+  lock.unlock();
+  return has_more ? job() : result;
 }
 
 CUresult Heap::allocate(Allocation& allocation, const Take& take) {

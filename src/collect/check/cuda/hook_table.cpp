@@ -71,7 +71,7 @@
   X(cuPointerSetAttribute, 3, set_pointer_attribute) \
   X(cuMemHostGetDevicePointer_v2, 3, ask_about<unsigned>) \
   X(cuMemHostGetFlags, 2, ask_about<>) \
-  X(cuMemPoolExportPointer, 2, ask_about<>) \
+  X(cuMemPoolExportPointer, 2, export_from_pool) \
   X(cuTexObjectCreate, 4, create_texture) \
   IGT_BLOCKING(X, cuMemcpy, 3, IGT_TOUCHES(copy)) \
   IGT_BLOCKING(X, cuMemcpyHtoD_v2, 3, IGT_TOUCHES(copy)) \

@@ -78,13 +78,19 @@ template <class... Rest>
 CUresult ask_about(const Call& call, void* answer, Pointer address, Rest... rest) {
   return call(answer, as_without_igt(call, address), rest...);
 }
+CUresult export_from_pool(const Call& call, void* out, Pointer address);
 CUresult set_pointer_attribute(const Call& call, const void* value, int what, Pointer address);
 
 // copy_hooks.cpp
 using Run = std::function<CUresult()>;
-CUresult touch(const Call& call, const Touched& touched, const Run& run);
+CUresult touch(const Call& call, const Touched& touched, CUstream stream, const Run& run);
 CUresult create_texture(const Call& call, CUtexObject* out, const CUDA_RESOURCE_DESC* resource,
                         const void* texture, const void* view);
+
+template <class Argument>
+void take_if_stream(Argument argument, CUstream& stream) {
+  if constexpr (std::is_same_v<Argument, CUstream>) stream = argument;
+}
 
 // For a function whose first parameters are those of `Describe`, from touched.h.
 template <auto Describe, class... Rest>
@@ -92,7 +98,11 @@ struct Touching;
 template <class... First, Touched (*Describe)(First...), class... Rest>
 struct Touching<Describe, Rest...> {
   static CUresult hook(const Call& call, First... first, Rest... rest) {
-    return touch(call, Describe(first...), [&] { return call(first..., rest...); });
+    CUstream stream = nullptr;
+    (take_if_stream(first, stream), ...);
+    (take_if_stream(rest, stream), ...);
+    return touch(call, Describe(first...), call.named(stream),
+                 [&] { return call(first..., rest...); });
   }
 };
 

@@ -31,6 +31,9 @@ class KernelCheck {
   // reuse.
   virtual void before_free(const Allocation& /*allocation*/, bool /*stays*/) {}
 
+  // The program is out of memory in the current context. False where there was nothing to give.
+  virtual bool give_back_memory() { return false; }
+
   // It may be called from the driver, so it must not call that.
   virtual void context_ended(CUcontext /*context*/) {}
 

@@ -55,7 +55,19 @@ Pointer as_without_igt(const Call& call, Pointer address) {
   return as_without_igt(padded_at(call, address), address);
 }
 
+// Another process, or a device such as a network card, may now write it unseen.
+static void note_export(const Call& call, Pointer address) {
+  const auto registry = call.cuda.checker.registry();
+  if (Allocation* const outer = registry->outer_at(address)) outer->is_exported = true;
+}
+
+CUresult export_from_pool(const Call& call, void* out, Pointer address) {
+  note_export(call, address);
+  return ask_about(call, out, address);
+}
+
 CUresult set_pointer_attribute(const Call& call, const void* value, int what, Pointer address) {
+  note_export(call, address);
   return call(value, what, as_without_igt(call, address));
 }
 
@@ -64,7 +76,7 @@ CUresult attach_to_stream(const Call& call, CUstream stream, Pointer address, si
                           unsigned flags) {
   const auto padded = padded_at(call, address);
   const bool is_whole = padded && padded->address == address && padded->bytes == bytes;
-  return touch(call, touched::range<>(address, std::max<size_t>(bytes, 1)),
+  return touch(call, touched::range<>(address, std::max<size_t>(bytes, 1)), call.named(stream),
                [&] { return call(stream, address, is_whole ? size_t{0} : bytes, flags); });
 }
 
@@ -86,6 +98,7 @@ CUresult unregister_host(const Call& call, void* address) {
 }
 
 CUresult export_ipc(const Call& call, CUipcMemHandle* out, Pointer address) {
+  note_export(call, address);
   const auto padded = padded_at(call, address);
   const CUresult result = call(out, as_without_igt(padded, address));
   if (result != CUDA_SUCCESS || !padded || padded->before == 0) return result;

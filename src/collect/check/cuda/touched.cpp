@@ -23,19 +23,21 @@ struct Side {
   uint64_t pitch, rows_in_layer;
 };
 
-void add(const Side& side, const Extent& extent, Touched& all) {
+void add(const Side& side, const Extent& extent, bool is_written, Touched& all) {
   if (side.type == CU_MEMORYTYPE_ARRAY)
     return all.arrays.push_back({side.array, side.start, extent});
   const uint64_t address =
       side.type == CU_MEMORYTYPE_HOST ? reinterpret_cast<uint64_t>(side.host) : side.device;
   const auto [x, y, z] = side.start;
   all.spans.push_back({address + (z * side.rows_in_layer + y) * side.pitch + x,
-                       bytes_spanned(extent, side.pitch, side.rows_in_layer)});
+                       bytes_spanned(extent, side.pitch, side.rows_in_layer), is_written,
+                       extent[1] * extent[2] > 1 ? extent[0] : 0, side.pitch});
 }
 
 Touched between(const Side& from, const Side& to, const Extent& extent) {
   Touched all;
-  for (const Side& side : {from, to}) add(side, extent, all);
+  add(from, extent, false, all);
+  add(to, extent, true, all);
   return all;
 }
 
@@ -64,7 +66,8 @@ uint64_t element_bytes_of(const BatchCopy& copy) {
 
 void add(const BatchCopy& copy, Touched& all) {
   const uint64_t element = element_bytes_of(copy);
-  for (const BatchOperand& operand : {copy.from, copy.to}) {
+  for (const bool is_written : {false, true}) {
+    const BatchOperand& operand = is_written ? copy.to : copy.from;
     const auto [first, second, third] = operand.numbers;
     const Side side = array_of(operand) != nullptr
                           ? Side{CU_MEMORYTYPE_ARRAY,
@@ -81,7 +84,7 @@ void add(const BatchCopy& copy, Touched& all) {
                                  Extent{},
                                  (first != 0 ? first : copy.extent[0]) * element,
                                  second != 0 ? second : copy.extent[1]};
-    add(side, {copy.extent[0] * element, copy.extent[1], copy.extent[2]}, all);
+    add(side, {copy.extent[0] * element, copy.extent[1], copy.extent[2]}, is_written, all);
   }
 }
 
@@ -92,7 +95,7 @@ ArrayPart row_of(CUarray array, size_t offset, size_t bytes) {
 }  // namespace
 
 Touched copy(Pointer to, Pointer from, size_t bytes) {
-  return {FaultKind::kCopy, {{to, bytes}, {from, bytes}}};
+  return {FaultKind::kCopy, {{to, bytes, true}, {from, bytes}}};
 }
 
 Touched copy_to_peer(Pointer to, CUcontext /*to_context*/, Pointer from, CUcontext /*from_context*/,
@@ -105,7 +108,7 @@ Touched copy_to_array(CUarray to, size_t offset, Pointer from, size_t bytes) {
 }
 
 Touched copy_from_array(Pointer to, CUarray from, size_t offset, size_t bytes) {
-  return {FaultKind::kCopy, {{to, bytes}}, {row_of(from, offset, bytes)}};
+  return {FaultKind::kCopy, {{to, bytes, true}}, {row_of(from, offset, bytes)}};
 }
 
 Touched copy_between_arrays(CUarray to, size_t to_offset, CUarray from, size_t from_offset,
@@ -122,6 +125,7 @@ Touched ranges(const Pointer* addresses, const size_t* bytes, size_t count) {
 
 Touched copy_batch(const Pointer* to, const Pointer* from, const size_t* bytes, size_t count) {
   Touched all{FaultKind::kCopy, ranges(to, bytes, count).spans};
+  for (Span& span : all.spans) span.is_written = true;
   for (const Span& span : ranges(from, bytes, count).spans) all.spans.push_back(span);
   return all;
 }
@@ -136,8 +140,8 @@ Touched decompress(const Decompression* jobs, size_t count) {
   Touched all;
   for (size_t i = 0; jobs != nullptr && i < count; ++i) {
     all.spans.insert(all.spans.end(), {{jobs[i].from, jobs[i].from_bytes},
-                                       {jobs[i].to, jobs[i].to_bytes},
-                                       {jobs[i].written_bytes_at, sizeof(uint32_t)}});
+                                       {jobs[i].to, jobs[i].to_bytes, true},
+                                       {jobs[i].written_bytes_at, sizeof(uint32_t), true}});
   }
   return all;
 }
@@ -150,10 +154,10 @@ Touched values(CUstream /*stream*/, unsigned count, const CUstreamBatchMemOpPara
       case CU_STREAM_MEM_OP_WAIT_VALUE_32: all.spans.push_back({each.waitValue.address, 4}); break;
       case CU_STREAM_MEM_OP_WAIT_VALUE_64: all.spans.push_back({each.waitValue.address, 8}); break;
       case CU_STREAM_MEM_OP_WRITE_VALUE_32:
-        all.spans.push_back({each.writeValue.address, 4});
+        all.spans.push_back({each.writeValue.address, 4, true});
         break;
       case CU_STREAM_MEM_OP_WRITE_VALUE_64:
-        all.spans.push_back({each.writeValue.address, 8});
+        all.spans.push_back({each.writeValue.address, 8, true});
         break;
       default: break;
     }
@@ -176,7 +180,7 @@ Touched by(const BatchCopy& copy) { return copy_boxes(1, &copy); }
 
 Touched by(const CUDA_MEMSET_NODE_PARAMS& fill) {
   const Extent extent{fill.width * fill.elementSize, fill.height, 1};
-  return {FaultKind::kMemset, {{fill.dst, bytes_spanned(extent, fill.pitch, 0)}}};
+  return {FaultKind::kMemset, {{fill.dst, bytes_spanned(extent, fill.pitch, 0), true}}};
 }
 
 Touched by(const CUDA_BATCH_MEM_OP_NODE_PARAMS& node) {

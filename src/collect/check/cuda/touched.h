@@ -13,6 +13,8 @@ using Extent = std::array<uint64_t, 3>;  // the first in bytes
 
 struct Span {
   uint64_t address, bytes;
+  bool is_written = false;
+  uint64_t row_bytes = 0, pitch = 0;  // where it is rows, which may have gaps between them
 };
 
 struct ArrayPart {
@@ -47,7 +49,8 @@ Touched decompress(const Decompression* jobs, size_t count);
 template <class Element>
 Touched fill_rows(Pointer to, size_t pitch, Element /*value*/, size_t width, size_t height) {
   return {FaultKind::kMemset,
-          {{to, bytes_spanned({width * sizeof(Element), height, 1}, pitch, 0)}}};
+          {{to, bytes_spanned({width * sizeof(Element), height, 1}, pitch, 0), true,
+            height > 1 ? width * sizeof(Element) : 0, pitch}}};
 }
 
 template <class Element>
@@ -58,7 +61,7 @@ Touched fill(Pointer to, Element value, size_t count) {
 // A stream writes it, or waits for it.
 template <class Value>
 Touched value(CUstream /*stream*/, Pointer address, Value /*value*/) {
-  return {FaultKind::kAccess, {{address, sizeof(Value)}}};
+  return {FaultKind::kAccess, {{address, sizeof(Value), true}}};
 }
 Touched values(CUstream stream, unsigned count, const CUstreamBatchMemOpParams* operations);
 

@@ -27,7 +27,13 @@ struct DeviceFault {
     kOutside = 8,
     kInZone = 16,
     kSkipped = 32,
-    kHasBounds = 64  // `near_address` and `near_bytes` are those of the pointer's own allocation
+    kHasBounds = 64,  // `near_address` and `near_bytes` are those of the pointer's own allocation
+    // These are not of bounds.
+    kRace = 128,
+    kSameValue = 256,
+    kUnwritten = 512,
+    kBadBarrier = 1024,
+    kNotOfBounds = kRace | kSameValue | kUnwritten | kBadBarrier
   };
 
   uint32_t sequence;  // its number from 1, written last
@@ -39,6 +45,11 @@ struct DeviceFault {
   uint64_t near_address, near_bytes, near_pc;
   uint32_t near_launch;  // with kInZone, the moment of the node's capture
   CallRecord calls[kCallsKept];
+  // Of a race or a barrier, whose other side is at `near_pc`, if at any place.
+  struct Other {
+    uint32_t block[3], thread[3];
+    uint8_t own_way, way;  // each a ptx::Mode; for a barrier, the first is a BarrierFault
+  } other;
 };
 
 // What one call of malloc in a kernel has allocated and not yet freed.
@@ -53,6 +64,8 @@ struct Mailbox {
   uint32_t heap_is_full;
   uint32_t has_undecided;  // a node of an unknown moment has touched what is a zone at some time
   uint32_t was_stuck;      // a kernel that went on repeating a skipped access was stopped
+  uint32_t has_no_cells;   // a watched block found no room
+  uint32_t has_run_out;    // of one of a watched thread's counts
   MallocSite mallocs[kMallocSites];
   DeviceFault faults[kFaultSlots];
 };

@@ -3,6 +3,7 @@
 #include <sys/uio.h>
 
 #include "collect/check/blame.h"
+#include "collect/check/cuda/inline/device_layout.h"
 #include "collect/check/cuda/kernel_check.h"
 
 namespace igt::mem {
@@ -14,6 +15,19 @@ constexpr const char* kDoubtNote =
     "or ordinary host memory. The GPU allowed them";
 
 bool has(const DeviceFault& fault, DeviceFault::Flag flag) { return (fault.flags & flag) != 0; }
+
+AccessKind kind_of(ptx::Mode mode) {
+  using ptx::Mode;
+  return mode <= Mode::kWarpRead     ? AccessKind::kRead
+         : mode <= Mode::kBlockRead  ? AccessKind::kAtomicRead
+         : mode <= Mode::kBlockWrite ? AccessKind::kAtomicWrite
+         : mode == Mode::kAsyncWrite ? AccessKind::kAsyncCopy
+                                     : AccessKind::kWrite;
+}
+
+uint64_t without_pair(uint64_t pc) {
+  return pc & ~((uint64_t{1} << kKernelShift) - (uint64_t{1} << (kSiteShift + kOwnSiteBits)));
+}
 
 // Host memory that is registered, and managed variables, have no red zone.
 std::optional<Range> drivers_range_before(uint64_t address) {
@@ -125,29 +139,18 @@ FaultReader::Verdict FaultReader::judge_global(const DeviceFault& fault,
              : Verdict::kDoubtful;
 }
 
-FaultReader::Finding FaultReader::judge(const DeviceFault& fault, bool may_ask_driver) {
-  Finding finding;
-  finding.sequence = fault.sequence;
-  auto source = places_.source_of(fault.launch, fault.pc);
-  if (!source) {
-    checker_.withhold_verdict(
-        "igt read of some accesses over 65,000 launches too late to judge them");
-    return finding;
-  }
-  Launch* const launch = &source->launch;
-  if (launch->kernel && !launch->kernel->selected) return finding;
+// False where it is no fault.
+bool FaultReader::describe_bounds(const DeviceFault& fault, FaultPlaces::Source& source,
+                                  bool may_ask_driver, Finding& finding) {
   MemoryError& message = finding.message;
-  finding.kernel = launch->symbol();
-  finding.tick = launch->tick;
-  finding.verdict = Verdict::kFault;
   if (fault.kind == DeviceFault::kGlobal) {
-    if (fault.near_address != 0) launch->arguments = {fault.near_address};
-    finding.verdict = judge_global(fault, *source, may_ask_driver, message);
+    if (fault.near_address != 0) source.launch.arguments = {fault.near_address};
+    finding.verdict = judge_global(fault, source, may_ask_driver, message);
     // The program has not run as it would have, whatever the host makes of the address.
     if (has(fault, DeviceFault::kSkipped)) finding.verdict = Verdict::kFault;
-    if (finding.verdict == Verdict::kNoFault) return finding;
+    if (finding.verdict == Verdict::kNoFault) return false;
   } else if (fault.kind == DeviceFault::kShared || fault.kind == DeviceFault::kLocal) {
-    if (!source->has_known_shared) finding.verdict = Verdict::kNoFault;
+    if (!source.has_known_shared) finding.verdict = Verdict::kNoFault;
     message.allocation = {fault.near_address,
                           fault.near_bytes,
                           0,
@@ -163,7 +166,6 @@ FaultReader::Finding FaultReader::judge(const DeviceFault& fault, bool may_ask_d
                           has(fault, DeviceFault::kFreed)};
   }
   const bool writes = has(fault, DeviceFault::kWrites);
-  message.found_by = FoundBy::kPatch;
   message.flags = MemoryError::kHasAddress | MemoryError::kHasThread |
                   (has(fault, DeviceFault::kSkipped) ? MemoryError::kSkipped : 0);
   if (fault.kind == DeviceFault::kHeapFree) {
@@ -176,10 +178,82 @@ FaultReader::Finding FaultReader::judge(const DeviceFault& fault, bool may_ask_d
                    : writes                             ? FaultKind::kWrite
                                                         : FaultKind::kRead;
   }
-  message.address = fault.address;
+  return true;
+}
+
+// The same, for a race, an unwritten read or a barrier.
+bool FaultReader::describe_order(const DeviceFault& fault, Tick tick, MemoryError& message) {
+  message.flags = MemoryError::kHasThread;
+  if (!has(fault, DeviceFault::kUnwritten)) {
+    message.other_stack = places_.stack_at(fault.launch, fault.near_pc, nullptr);
+    std::copy_n(fault.other.block, 3, message.other_block.begin());
+    std::copy_n(fault.other.thread, 3, message.other_thread.begin());
+  }
+  if (has(fault, DeviceFault::kBadBarrier)) {
+    message.kind = FaultKind::kBadBarrier;
+    message.barrier = std::min(static_cast<BarrierFault>(fault.other.own_way), BarrierFault::kLast);
+    message.operand = static_cast<uint32_t>(fault.address);
+    return true;
+  }
+  message.kind = has(fault, DeviceFault::kRace)        ? FaultKind::kRace
+                 : has(fault, DeviceFault::kSameValue) ? FaultKind::kSameValue
+                                                       : FaultKind::kUnwritten;
+  if (message.kind != FaultKind::kUnwritten) {
+    message.access = kind_of(static_cast<ptx::Mode>(fault.other.own_way));
+    message.other_access = kind_of(static_cast<ptx::Mode>(fault.other.way));
+  }
+  const bool reads =
+      message.access <= AccessKind::kRead || message.access == AccessKind::kAtomicRead;
+  message.flags |= MemoryError::kHasAddress | (reads ? MemoryError::kReads : MemoryError::kWrites);
+  if (fault.kind == DeviceFault::kShared) {
+    message.allocation = {fault.near_address, fault.near_bytes, 0, 0, Memory::kShared, 0};
+    return true;
+  }
+  const auto registry = checker_.registry();
+  const auto own = target_of(*registry, fault.address, tick);
+  const bool is_inside = own && own->is_live_at(tick) && own->holds(fault.address, 1);
+  if (is_inside) message.allocation = own->facts_at(tick);
+  if (message.kind != FaultKind::kUnwritten) return true;
+  const Allocation* const outer = registry->outer_at(fault.address);
+  return is_inside && own->is_judged && (outer == nullptr || !outer->is_exported);
+}
+
+FaultReader::Finding FaultReader::judge(const DeviceFault& fault, bool may_ask_driver) {
+  Finding finding;
+  finding.sequence = fault.sequence;
+  auto source = places_.source_of(fault.launch, fault.pc);
+  if (!source) {
+    checker_.withhold_verdict(
+        "igt read of some accesses over 65,000 launches too late to judge them");
+    return finding;
+  }
+  Launch* const launch = &source->launch;
+  if (launch->kernel && !launch->kernel->selected) return finding;
+  MemoryError& message = finding.message;
+  finding.kernel = launch->symbol();
+  finding.tick = launch->tick;
+  finding.verdict = Verdict::kFault;
+  message.found_by = FoundBy::kPatch;
+  const bool is_of_bounds = !has(fault, DeviceFault::kNotOfBounds);
+  if (!(is_of_bounds ? describe_bounds(fault, *source, may_ask_driver, finding)
+                     : describe_order(fault, launch->tick, message))) {
+    finding.verdict = Verdict::kNoFault;
+    return finding;
+  }
+  const uint64_t pc =
+      is_of_bounds || has(fault, DeviceFault::kBadBarrier) ||
+              (has(fault, DeviceFault::kUnwritten) && fault.kind == DeviceFault::kGlobal)
+          ? fault.pc
+          : without_pair(fault.pc);
+  if (const auto variable = places_.variable_at(pc)) {
+    message.variable = checker_.stream.name_id(variable->name);
+    if (fault.kind == DeviceFault::kShared && variable->bytes != 0)
+      message.allocation.bytes = variable->bytes;
+  }
+  message.address = has(fault, DeviceFault::kBadBarrier) ? 0 : fault.address;
   message.bytes = fault.bytes;
   launch->site.describe(message);
-  message.device_stack = places_.stack_at(fault.launch, fault.pc, fault.calls);
+  message.device_stack = places_.stack_at(fault.launch, pc, fault.calls);
   std::copy_n(fault.block, 3, message.block.begin());
   std::copy_n(fault.thread, 3, message.thread.begin());
   return finding;
@@ -201,6 +275,17 @@ bool FaultReader::read(const Mailbox& mailbox, bool may_ask_driver) {
         "igt stopped a kernel that had repeated a skipped access for 10 seconds, since it may have "
         "been waiting for the result");
   }
+  if (__atomic_load_n(&mailbox.has_no_cells, __ATOMIC_RELAXED) != 0) {
+    checker_.withhold_verdict(
+        "igt ran out of room for what it remembers of a launch's accesses. Raise --shadow-limit, "
+        "or "
+        "check a smaller problem");
+  }
+  if (__atomic_load_n(&mailbox.has_run_out, __ATOMIC_RELAXED) != 0) {
+    const std::string what = "Races late in blocks that synchronise more often than igt can count";
+    checker_.settings.watches_all_blocks ? checker_.withhold_verdict(what + " were not checked")
+                                         : checker_.unchecked(what);
+  }
   if (published == 0) return false;
   findings_.resize(kFaultSlots);
   const uint32_t oldest = published - std::min(published, kFaultSlots);
@@ -216,7 +301,7 @@ bool FaultReader::read(const Mailbox& mailbox, bool may_ask_driver) {
       const DeviceFault fault = slot;
       if (__atomic_load_n(&slot.sequence, __ATOMIC_ACQUIRE) != number + 1) continue;
       finding = judge(fault, may_ask_driver);
-      found |= finding.verdict == Verdict::kFault;
+      found |= finding.verdict == Verdict::kFault && !has(fault, DeviceFault::kNotOfBounds);
       if (!doubts_.empty() && doubts_[0].tick < finding.tick) drop_doubts();
       if (finding.verdict == Verdict::kDoubtful) doubts_.push_back(finding);
     }

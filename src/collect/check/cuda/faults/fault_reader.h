@@ -15,7 +15,13 @@ class FaultPlaces {
     bool has_known_shared = true;
   };
 
+  struct Variable {
+    std::string name;
+    uint32_t bytes;  // 0 where the launch gives them
+  };
+
   virtual ~FaultPlaces() = default;
+  virtual std::optional<Variable> variable_at(uint64_t /*pc*/) { return std::nullopt; }
   virtual std::optional<Source> source_of(uint32_t launch, uint64_t pc) = 0;
   virtual uint32_t stack_at(uint32_t launch, uint64_t pc, const CallRecord* calls) = 0;
 };
@@ -50,6 +56,9 @@ class FaultReader {
   Finding judge(const DeviceFault& fault, bool may_ask_driver);
   Verdict judge_global(const DeviceFault& fault, const FaultPlaces::Source& source,
                        bool may_ask_driver, MemoryError& message);
+  bool describe_bounds(const DeviceFault& fault, FaultPlaces::Source& source, bool may_ask_driver,
+                       Finding& finding);
+  bool describe_order(const DeviceFault& fault, Tick tick, MemoryError& message);
   AllocationFacts allocation_with_bounds(const DeviceFault& fault, Tick tick);
 
   Checker& checker_;

@@ -83,6 +83,15 @@ void Arguments::add_bounds(Checker& checker, const RewrittenKernel& kernel, cons
   }
 }
 
+std::vector<uint64_t> Arguments::possible_pointers() const {
+  std::vector<uint64_t> words;
+  for (size_t at = 0; at + sizeof(uint64_t) <= own_.size(); at += sizeof(uint64_t)) {
+    const auto word = read_from<uint64_t>(own_, at, "an argument");
+    if (word >= kLowestHostPointer && word < kHighestAddress) words.push_back(word);
+  }
+  return words;
+}
+
 void** Arguments::pointers(ptx::CheckArguments check) {
   for (size_t i = 0; i < found.size(); ++i)
     check.is_interior[i / 32] |= (found[i].is_interior ? 1U : 0U) << i % 32;

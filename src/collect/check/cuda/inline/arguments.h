@@ -20,6 +20,8 @@ class Arguments {
   // They are good until it is changed or moved. A kernel with no checks reads no more than its own.
   void** pointers(ptx::CheckArguments check = {});
 
+  std::vector<uint64_t> possible_pointers() const;
+
   std::vector<PointerBounds> found;
   bool has_unknown_bounds = false, has_interior = false;
 

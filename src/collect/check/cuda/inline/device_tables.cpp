@@ -109,6 +109,7 @@ DeviceLog::DeviceLog() {
   };
   sm = static_cast<uint32_t>(10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                              attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
+  driver().device_bytes(&device_bytes, device);
   processors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
   can_read_host = attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0;
   const auto empty = std::make_unique<InlineLog>();
@@ -124,6 +125,14 @@ DeviceLog::DeviceLog() {
 
 bool DeviceLog::upload_now(uint64_t to, const void* from, size_t bytes) const {
   return upload(to, from, bytes, stream_) && driver().wait_for_stream(stream_) == CUDA_SUCCESS;
+}
+
+uint64_t DeviceLog::allocate(size_t bytes, size_t zeros) const {
+  CUdeviceptr memory = 0;
+  if (driver().allocate(&memory, bytes) != CUDA_SUCCESS) return 0;
+  const bool is_clear = zeros == 0 || (driver().fill(memory, 0, zeros, stream_) == CUDA_SUCCESS &&
+                                       driver().wait_for_stream(stream_) == CUDA_SUCCESS);
+  return is_clear ? memory : 0;
 }
 
 std::shared_ptr<DeviceTables> DeviceLog::tables_for(uint64_t stream_id) {

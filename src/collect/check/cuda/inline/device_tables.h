@@ -57,13 +57,19 @@ class DeviceLog {
   // Waits until it is there.
   bool upload_now(uint64_t to, const void* from, size_t bytes) const;
 
+  // Of which the first `zeros` are cleared. 0 where there is no room.
+  uint64_t allocate(size_t bytes, size_t zeros) const;
+
   // For that stream, or with 0 for a graph, which keeps it until it lets go of the pointer.
   std::shared_ptr<DeviceTables> tables_for(uint64_t stream_id);
 
   uint64_t address() const { return log_; }  // of its InlineLog; 0 where it could not be made
   const Mailbox* mailbox() const { return static_cast<const Mailbox*>(mailbox_.on_host); }
 
+  CUstream own_stream() const { return stream_; }
+
   uint32_t sm = 0;
+  size_t device_bytes = 0;
   int processors = 0;
   bool can_read_host = false;  // ordinary memory of the process
 

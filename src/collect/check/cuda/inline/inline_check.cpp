@@ -2,9 +2,18 @@
 
 #include <chrono>
 
+#include "base/demangle.h"
+#include "base/strings.h"
+
 namespace igt::mem {
 
 static_assert(kLaunchBits == Launches::kIdBits);
+
+constexpr const char* kWrittenNote =
+    "Uninitialized reads of managed, pinned or local memory, of the pools of graphs and custom "
+    "allocators, and of an allocation that a kernel with no inline checks was given";
+
+static uint64_t site_in(uint64_t pc) { return pc % (uint64_t{1} << kKernelShift) >> kSiteShift; }
 
 uint64_t id_of_stream(CUstream stream) {
   unsigned long long id = 0;
@@ -15,23 +24,25 @@ InlineCheck::InlineCheck(Checker& checker, Launches& launches, Progress& progres
                          std::unique_ptr<KernelCheck> rest)
     : kernels(checker, progress),
       coverage(checker),
+      written(checker.settings.finds_unwritten ? std::make_unique<WrittenMemory>(checker)
+                                               : nullptr),
       checker_(checker),
       launches_(launches),
       rest_(std::move(rest)) {}
 
-DeviceLog& InlineCheck::log() {
+InlineCheck::Context& InlineCheck::context() {
   CUcontext handle = driver().context();
   const auto known = [&] {
     const std::lock_guard lock(contexts_mutex_);
     const auto found = contexts_.find(handle);
     return found != contexts_.end() ? found->second.get() : nullptr;
   };
-  if (Context* context = known()) return context->log;
+  if (Context* context = known()) return *context;
   const std::lock_guard making(making_);
-  if (Context* context = known()) return context->log;
+  if (Context* context = known()) return *context;
   const auto made = std::make_shared<Context>(*this);
   const std::lock_guard lock(contexts_mutex_);
-  return (contexts_[handle] = made)->log;
+  return *(contexts_[handle] = made);
 }
 
 std::vector<std::shared_ptr<InlineCheck::Context>> InlineCheck::all_contexts() {
@@ -57,6 +68,66 @@ void InlineCheck::give_up(Plan& plan, const std::string& why) {
   plan.arguments.reset();
   plan.entry = &coverage.entry(
       *plan.kernel->kernel, sees_nodes() ? CheckMethod::kSanitizer : CheckMethod::kRedZones, why);
+  if (!checker_.settings.has_more_checks() || in_allocator) return;
+  if (plan.kernel->image.source && (plan.kernel->code || plan.kernel->why_not != kNoPtx)) {
+    checker_.withhold_verdict(
+        "A kernel that has PTX got no check for races, uninitialized reads or barriers, since " +
+        why);
+  } else {
+    checker_.unchecked("Races, uninitialized reads and bad barriers in kernels that have no PTX");
+  }
+}
+
+bool InlineCheck::serve_more_checks(Plan& plan, const LaunchShape& shape) {
+  const ptx::CheckedKernel& code = *plan.kernel->code;
+  Context& own = context();
+  ptx::CheckArguments& check = plan.check;
+  check.name = ++last_name_;
+  std::fill(std::begin(check.may_be_unwritten), std::end(check.may_be_unwritten), ~0U);
+  if (written) check.shadow = written->directory(own.log);
+  return (!written || check.shadow != 0) &&
+         (!code.watches_barriers || own.waiting.serve(check, own.log)) &&
+         (!code.watches_blocks ||
+          own.watching.serve(check, code, plan.arguments->found, shape, own.log));
+}
+
+WrittenMemory::Use InlineCheck::use_of(const Kernel& kernel, void** parameters, void** extra,
+                                       const Plan* plan) {
+  WrittenMemory::Use use;
+  const auto arguments = Arguments::copy(kernel, parameters, extra);
+  if (arguments) use.words = arguments->possible_pointers();
+  const bool is_rewritten = plan != nullptr && plan->arguments;
+  use.marks_writes = is_rewritten && !plan->kernel->code->writes_unseen;
+  use.stores_pointers = is_rewritten && plan->kernel->code->stores_pointers;
+  use.reaches_further = is_rewritten && plan->needs_tables();
+  // NCCL's kernels take their work from a queue, and other ranks write too.
+  use.writes_anything = !arguments || kernel.symbol.empty() || contains(kernel.symbol, "nccl");
+  return use;
+}
+
+void InlineCheck::before_kernel(const Launch& launch, CUstream stream, const KernelCall& call,
+                                const Plan* plan) {
+  if (!written || driver().context() == nullptr) return;
+  const OwnCalls own;
+  const TrackedCall tracked;
+  written->before_kernel(use_of(*launch.kernel, call.parameters, call.extra, plan), stream, log());
+}
+
+void InlineCheck::before_copy(const Touched& touched, CUstream stream, bool is_node) {
+  const auto is_written = [](const Span& span) { return span.is_written; };
+  if (!written || std::none_of(touched.spans.begin(), touched.spans.end(), is_written)) return;
+  if (is_node || driver().context() == nullptr || driver().is_capturing(stream))
+    return written->add_node(touched);
+  const OwnCalls own;
+  const TrackedCall tracked;
+  written->before_copy(touched, stream, log());
+}
+
+bool InlineCheck::give_back_memory() {
+  if (!checker_.settings.has_more_checks() || driver().context() == nullptr) return false;
+  const OwnCalls own;
+  const bool had_cells = context().watching.give_back_memory(log());
+  return (written && written->give_back_memory(log())) || had_cells;
 }
 
 InlineCheck::Plan InlineCheck::plan(const std::shared_ptr<const Kernel>& kernel,
@@ -76,6 +147,8 @@ InlineCheck::Plan InlineCheck::plan(const std::shared_ptr<const Kernel>& kernel,
   made.arguments->add_bounds(checker_, *made.kernel, own_log, rules(whole_pools), captured);
   if (has_heap_ && made.looks_up())
     return give_up(made, "it may use what another kernel got from malloc"), made;
+  if (checker_.settings.has_more_checks() && !serve_more_checks(made, call.shape))
+    return give_up(made, "the GPU had no room for igt's tables"), made;
   made.check.log = own_log.address();
   made.check.kernel = made.kernel->number;
   made.check.shared_start = made.build.shared_start;
@@ -85,6 +158,8 @@ InlineCheck::Plan InlineCheck::plan(const std::shared_ptr<const Kernel>& kernel,
     checker_.unchecked(kPoolsNote);
     for (const std::string& name : made.kernel->code->unchecked)
       checker_.unchecked("In kernels with inline checks, the accesses of " + name);
+    for (const std::string& what : made.kernel->code->unjudged) checker_.unchecked(what);
+    if (written) checker_.unchecked(kWrittenNote);
     if (checker_.settings.skips_shared)
       checker_.unchecked("Accesses to shared memory, since --no-shared was given");
   }
@@ -102,6 +177,13 @@ CUresult InlineCheck::launch_planned(Plan& plan, Launch& launch, CUstream stream
         !tables->update(checker_, launch.whole_pools, stream))
       return CUDA_ERROR_OUT_OF_MEMORY;
   }
+  before_kernel(launch, stream, call, &plan);
+  for (size_t i = 0; written && i < plan.arguments->found.size(); ++i) {
+    const PointerBounds& bounds = plan.arguments->found[i];
+    if (bounds.address == bounds.low && bounds.low != 0 && !bounds.is_interior &&
+        !written->may_be_unwritten(bounds.address))
+      plan.check.may_be_unwritten[i / 32] &= ~(1U << i % 32);
+  }
   launches_.add(launch);
   plan.check.launch = Launches::id_of(launch.tick);
   const CUresult result =
@@ -111,9 +193,12 @@ CUresult InlineCheck::launch_planned(Plan& plan, Launch& launch, CUstream stream
 }
 
 CUresult InlineCheck::launch_kernel(Launch& launch, CUstream stream, const KernelCall& call) {
-  const auto as_it_is = [&] { return call.run(call.function, call.parameters, call.extra); };
-  if (!launch.kernel->selected || driver().context() == nullptr)
-    return rest_->launch(launch, stream, as_it_is);
+  const auto as_it_is = [&] {
+    before_kernel(launch, stream, call, nullptr);
+    return rest_->launch(launch, stream,
+                         [&] { return call.run(call.function, call.parameters, call.extra); });
+  };
+  if (!launch.kernel->selected || driver().context() == nullptr) return as_it_is();
   Plan made;
   {
     const OwnCalls own;
@@ -128,7 +213,7 @@ CUresult InlineCheck::launch_kernel(Launch& launch, CUstream stream, const Kerne
   if (made.arguments) {
     launch.runs = {{launch.kernel, nullptr, made.kernel->number}};
     checker_.count_launch(true);
-  } else if (const CUresult result = rest_->launch(launch, stream, as_it_is)) {
+  } else if (const CUresult result = as_it_is()) {
     return result;
   }
   coverage.count(*made.entry);
@@ -150,12 +235,26 @@ uint32_t InlineCheck::stack_at(uint32_t /*launch*/, uint64_t pc, const CallRecor
   if (!kernel) return 0;
   const std::vector<ptx::Site>& all = kernel->code->sites;
   std::vector<ptx::Site> sites;
-  uint64_t site = pc % (uint64_t{1} << kKernelShift) >> kSiteShift;
+  uint64_t site = site_in(pc);
   for (size_t i = 0; site != 0 && site < all.size(); ++i) {
     sites.push_back(all[site]);
     site = calls != nullptr && i < kCallsKept ? calls[i].pc : 0;
   }
   return kernels.stack_of(*kernel, sites);
+}
+
+std::optional<FaultPlaces::Variable> InlineCheck::variable_at(uint64_t pc) {
+  const auto kernel = kernels.by_number(static_cast<uint32_t>(pc >> kKernelShift));
+  const uint64_t site = site_in(pc);
+  if (!kernel || site >= kernel->code->sites.size() || kernel->code->sites[site].variable == 0)
+    return std::nullopt;
+  const ptx::NamedVariable& named = kernel->code->named.at(kernel->code->sites[site].variable - 1);
+  // One that a function declares has the function's name before its own.
+  const std::string name = readable_name(named.name);
+  const size_t last = name.rfind("::");
+  return Variable{
+      starts_with(named.name, "_ZZ") && last != std::string::npos ? name.substr(last + 2) : name,
+      named.bytes};
 }
 
 uint32_t InlineCheck::stack_of_traps(const KernelRun& run) {

@@ -7,12 +7,17 @@ namespace {
 
 // From CUDA 12.4 on. Kernels may then change the node's arguments.
 constexpr int kDeviceUpdatable = 13;
+constexpr int kFirstUnknownNode = 13;  // a conditional one
 
 bool has_attribute(CUgraphNode node, int which) {
   CUkernelNodeAttrValue value{};
   return driver().node_attribute(node, static_cast<CUkernelNodeAttrID>(which), &value) ==
              CUDA_SUCCESS &&
          value.cooperative != 0;  // each has an int first
+}
+
+CUfunction function_of(const InlineGraphs::KernelNode& kernel) {
+  return kernel.func != nullptr ? kernel.func : reinterpret_cast<CUfunction>(kernel.kern);
 }
 
 InlineGraphs::KernelNode with_checks(InlineGraphs::KernelNode kernel, InlineCheck::Plan& plan) {
@@ -33,7 +38,8 @@ class InlineGraphs::Swap {
       : owner_(owner), runnable_(runnable) {
     const OwnCalls own;
     const TrackedCall tracked;
-    if (runnable.context != nullptr && runnable.context == driver().context()) enter(graph);
+    runnable.context != nullptr&& runnable.context == driver().context() ? enter(graph)
+                                                                         : owner.lose_sight();
   }
   Swap(const Swap&) = delete;
   Swap& operator=(const Swap&) = delete;
@@ -70,19 +76,23 @@ class InlineGraphs::Swap {
         enter(child);
       if (type == CU_GRAPH_NODE_TYPE_KERNEL && driver().node_kernel(node, &kernel) == CUDA_SUCCESS)
         swap(node, kernel);
+      if (static_cast<int>(type) >= kFirstUnknownNode) owner_.lose_sight();
     }
   }
 
   void swap(CUgraphNode node, const KernelNode& kernel) {
     auto plan = owner_.plan_for(runnable_, node, kernel, true);
+    owner_.note_writes(kernel, plan);
     if (!plan) return;
     if (plan->arguments) {
       const KernelNode checked = with_checks(kernel, *plan);
       const CUresult result = driver().set_node_kernel(node, &checked);
       if (result == CUDA_SUCCESS) originals_.push_back({node, kernel, *plan->arguments});
-      if (result != CUDA_SUCCESS)
+      if (result != CUDA_SUCCESS) {
         owner_.check_.give_up(*plan,
                               "its node refused the checks with " + driver().name_of(result));
+        owner_.note_writes(kernel, plan);
+      }
     }
     nodes[node] = node_of(*plan);
   }
@@ -106,8 +116,7 @@ void InlineGraphs::on_captured_launch(const Launch& launch, CUgraphNode node) {
 std::optional<InlineCheck::Plan> InlineGraphs::plan_for(Runnable& runnable, CUgraphNode node,
                                                         const KernelNode& kernel,
                                                         bool is_in_graph) {
-  CUfunction function =
-      kernel.func != nullptr ? kernel.func : reinterpret_cast<CUfunction>(kernel.kern);
+  CUfunction function = function_of(kernel);
   const auto described = launches_.kernel_of(function);
   if (!described->selected || described->symbol.empty()) return std::nullopt;
   CapturedBounds captured;
@@ -127,6 +136,24 @@ std::optional<InlineCheck::Plan> InlineGraphs::plan_for(Runnable& runnable, CUgr
     check_.give_up(plan, "the GPU had no room for igt's tables");
   if (has_attribute(node, kDeviceUpdatable)) check_.give_up(plan, "kernels may update its node");
   return plan;
+}
+
+void InlineGraphs::note_writes(const KernelNode& kernel,
+                               const std::optional<InlineCheck::Plan>& plan) {
+  if (!check_.written) return;
+  check_.written->add_node(InlineCheck::use_of(*launches_.kernel_of(function_of(kernel)),
+                                               kernel.kernelParams, kernel.extra,
+                                               plan ? &*plan : nullptr));
+}
+
+void InlineGraphs::lose_sight() {
+  if (!checker_.settings.has_more_checks()) return;
+  checker_.withhold_verdict(
+      "The kernels of a graph got no check for races, uninitialized reads or barriers, since it "
+      "has conditional nodes, kernels may launch it, or it is of another context");
+  WrittenMemory::Use anything;
+  anything.writes_anything = true;
+  if (check_.written) check_.written->add_node(anything);
 }
 
 InlineGraphs::Node InlineGraphs::node_of(const InlineCheck::Plan& plan) {
@@ -181,7 +208,7 @@ CUresult InlineGraphs::update(CUgraphExec handle, CUgraph graph, bool is_whole, 
 CUresult InlineGraphs::set_kernel(CUgraphExec handle, CUgraphNode node, const KernelNode& kernel,
                                   const std::function<CUresult(const KernelNode&)>& run) {
   const auto runnable = find(handle);
-  if (!runnable || runnable->context != driver().context()) return run(kernel);
+  if (!runnable || runnable->context != driver().context()) return lose_sight(), run(kernel);
   const std::lock_guard lock(runnable->mutex);
   std::optional<InlineCheck::Plan> plan;
   {
@@ -194,6 +221,7 @@ CUresult InlineGraphs::set_kernel(CUgraphExec handle, CUgraphNode node, const Ke
       check_.give_up(*plan, "its node refused the checks with " + driver().name_of(result));
   }
   if (const CUresult result = plan && plan->arguments ? CUDA_SUCCESS : run(kernel)) return result;
+  note_writes(kernel, plan);
   runnable->nodes.erase(node);
   if (plan) runnable->nodes[node] = node_of(*plan);
   runnable->fresh_as_of.reset();
@@ -217,6 +245,12 @@ bool InlineGraphs::is_stale(Runnable& runnable) {
 
 CUresult InlineGraphs::launch(CUgraphExec handle, Launch& launch, CUstream stream, const Run& run) {
   const auto runnable = find(handle);
+  if (!runnable) lose_sight();
+  if (check_.written && driver().context() != nullptr) {
+    const OwnCalls own;
+    const TrackedCall tracked;
+    check_.written->before_graph(stream, check_.log());
+  }
   if (!runnable) return check_.launch(launch, stream, run);
   const std::lock_guard lock(runnable->mutex);
   if (DeviceTables* const tables = runnable->tables.get()) {

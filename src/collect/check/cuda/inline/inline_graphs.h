@@ -44,6 +44,8 @@ class InlineGraphs {
 
   std::optional<InlineCheck::Plan> plan_for(Runnable& runnable, CUgraphNode node,
                                             const KernelNode& kernel, bool is_in_graph);
+  void note_writes(const KernelNode& kernel, const std::optional<InlineCheck::Plan>& plan);
+  void lose_sight();  // of some kernels
   static Node node_of(const InlineCheck::Plan& plan);
   std::shared_ptr<Runnable> find(CUgraphExec runnable);
   bool is_stale(Runnable& runnable);

@@ -10,6 +10,8 @@
 #include "base/bytes.h"
 #include "base/file.h"
 #include "base/strings.h"
+#include "collect/check/cuda/inline/waiting.h"
+#include "collect/check/cuda/inline/watching.h"
 #include "collect/runtime/embedded.h"
 #include "format/session_variables.h"
 
@@ -68,10 +70,13 @@ std::optional<ptx::CheckedKernel> kept_at(const std::string& path) {
 }
 
 // Empty where there is no cache.
-std::string path_for(const PtxSource& source, const std::string& symbol, bool checks_shared) {
+std::string path_for(const PtxSource& source, const std::string& symbol,
+                     const MemSettings& settings) {
   static const std::string kFolder = environment_value(kRewritingVariable), kBuild = own_build();
-  const std::string key = fmt::format("{} {} {} {} {}", kBuild, source.hash, symbol, checks_shared,
-                                      source.chosen.may_fuse);
+  const std::string key =
+      fmt::format("{} {} {} {} {} {} {} {}", kBuild, source.hash, symbol, settings.skips_shared,
+                  settings.finds_races, settings.finds_unwritten, settings.checks_barriers,
+                  source.chosen.may_fuse);
   return starts_with(kFolder, "/") ? kFolder + "/" + hash_of(key) + kEnding : "";
 }
 
@@ -82,19 +87,22 @@ std::string hash_of(std::string_view bytes) {
 }
 
 std::optional<ptx::CheckedKernel> rewrite(PtxSource& source, const std::string& symbol,
-                                          bool checks_shared) {
-  if (auto kept = kept_at(path_for(source, symbol, checks_shared))) return kept;
+                                          const MemSettings& settings) {
+  if (auto kept = kept_at(path_for(source, symbol, settings))) return kept;
   for (size_t i = source.units.size(); i < source.chosen.parts.size(); ++i)
     source.units.emplace_back(source.chosen.parts[i].text);
-  auto kernel = ptx::check_kernel(source.units, symbol,
-                                  {checks_shared, source.chosen.may_fuse, igt_inline_runtime});
-  if (kernel) remember(source, symbol, checks_shared, *kernel);
+  auto kernel =
+      ptx::check_kernel(source.units, symbol,
+                        {!settings.skips_shared, settings.finds_races, settings.finds_unwritten,
+                         settings.checks_barriers, source.chosen.may_fuse, igt_inline_runtime,
+                         watching_runtime(), barrier_runtime()});
+  if (kernel) remember(source, symbol, settings, *kernel);
   return kernel;
 }
 
-void remember(const PtxSource& source, const std::string& symbol, bool checks_shared,
+void remember(const PtxSource& source, const std::string& symbol, const MemSettings& settings,
               const ptx::CheckedKernel& kernel) {
-  if (const std::string path = path_for(source, symbol, checks_shared); !path.empty())
+  if (const std::string path = path_for(source, symbol, settings); !path.empty())
     keep(path, ptx::stored(kernel));
 }
 

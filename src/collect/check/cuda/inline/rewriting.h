@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/check/cuda/inline/images.h"
+#include "format/collect_settings.h"
 #include "gpu/ptx/checked_kernel.h"
 
 namespace igt::mem {
@@ -10,10 +11,10 @@ std::string hash_of(std::string_view bytes);
 
 // Nothing where the PTX lacks that kernel. It throws where that cannot be rewritten.
 std::optional<ptx::CheckedKernel> rewrite(PtxSource& source, const std::string& symbol,
-                                          bool checks_shared);
+                                          const MemSettings& settings);
 
 // The next rewrite() of that kernel gives this.
-void remember(const PtxSource& source, const std::string& symbol, bool checks_shared,
+void remember(const PtxSource& source, const std::string& symbol, const MemSettings& settings,
               const ptx::CheckedKernel& kernel);
 
 }  // namespace igt::mem

@@ -29,7 +29,8 @@ uint32_t registers_for(const RewrittenKernel& kernel, const LaunchShape& shape,
       shape.blocks > processors &&
       (shape.is_cooperative ||
        (kernel.code->may_wait && shape.blocks <= processors * kThreadsOfSm / shape.threads));
-  const uint32_t more = kRegistersOfChecks + (kernel.code->looks_up ? kRegistersOfLookUps : 0);
+  const bool needs_more = kernel.code->looks_up || kernel.code->watches_blocks;
+  const uint32_t more = kRegistersOfChecks + (needs_more ? kRegistersOfLookUps : 0);
   const uint64_t wanted = may_need_all ? std::max(own, 32U) : std::max(own, 16U) + more;
   // Each quarter of an SM has its own registers, and whole warps.
   const uint64_t fitting =
@@ -127,9 +128,8 @@ void RewrittenKernels::prepare(RewrittenKernel& made, const DeviceLog& log) try 
   const Kernel& kernel = *made.kernel;
   if (kernel.function == nullptr) throw ptx::Unsupported("the driver is older than 550");
   made.image = images.find(kernel.function, kernel.symbol, log.sm);
-  if (made.image.source)
-    made.code = rewrite(*made.image.source, kernel.symbol, !checker_.settings.skips_shared);
-  if (!made.code) throw ptx::Unsupported("it has no PTX for this GPU");
+  if (made.image.source) made.code = rewrite(*made.image.source, kernel.symbol, checker_.settings);
+  if (!made.code) throw ptx::Unsupported(kNoPtx);
   if (log.sm < 70) throw ptx::Unsupported("the GPU is older than Volta");
   find_variables(made);
   made.unchecked = join({made.code->unchecked.begin(), made.code->unchecked.end()}, ", ");
@@ -210,8 +210,7 @@ RewrittenKernel::Build RewrittenKernels::build_for(RewrittenKernel& kernel,
     made.failure = load(kernel, registers, log, made);
     if (contains(made.failure, "Register allocation failed") &&
         !std::exchange(kernel.code->needs_standard_calls, true)) {
-      remember(*kernel.image.source, kernel.kernel->symbol, !checker_.settings.skips_shared,
-               *kernel.code);
+      remember(*kernel.image.source, kernel.kernel->symbol, checker_.settings, *kernel.code);
       made.failure = load(kernel, registers, log, made);
     }
     is_loading_rewritten = false;

@@ -8,6 +8,8 @@
 
 namespace igt::mem {
 
+constexpr const char* kNoPtx = "it has no PTX for this GPU";
+
 // What a launch asks of a kernel.
 struct LaunchShape {
   uint64_t blocks = 0;

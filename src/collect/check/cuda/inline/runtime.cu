@@ -1,11 +1,9 @@
 // The functions that a kernel with inline checks calls: see gpu/ptx/check_layout.h. Their PTX joins
 // each such kernel's, and their registers count toward its own, so they keep little in registers.
-#include "collect/check/cuda/faults/publishing.h"
-#include "collect/check/cuda/inline/device_layout.h"
+#include "collect/check/cuda/inline/suspect.h"
 
 using namespace igt::mem;
 using igt::ptx::Bounds;
-using igt::ptx::CheckArguments;
 using igt::ptx::FoundBounds;
 using igt::ptx::Test;
 
@@ -20,63 +18,11 @@ constexpr int64_t kLeastRedZone = 512;
 constexpr int64_t kOffsetInBlock = 0xFFFFFF;
 constexpr uint32_t kStuckCount = 1 << 20, kStuckSeconds = 12;
 
-struct Suspect : igt::ptx::Request {
-  uint64_t pc, near_address, near_bytes, near_pc;
-  uint32_t alignment, kind, flags, near_launch;
-  int64_t next;  // to look up
-};
-static_assert(sizeof(Suspect) <= igt::ptx::kRequestBytes);
-using Access = volatile Suspect;
-
-#define IGT_INLINE __device__ __forceinline__
-
-IGT_INLINE Access& access_at(uint32_t place) {
-  return *static_cast<Access*>(__cvta_local_to_generic(place));
-}
-
-template <class Value>
-IGT_INLINE Value* global_at(uint64_t address) {
-  return static_cast<Value*>(__cvta_global_to_generic(address));
-}
-
-IGT_INLINE const CheckArguments& arguments_of(const Access& access) {
-  return *reinterpret_cast<const CheckArguments*>(access.arguments);
-}
-
-IGT_INLINE Test test_of(const Access& access) {
-  const uint64_t word = access.test;
-  Test test;
-  memcpy(&test, &word, sizeof test);
-  return test;
-}
-
-IGT_INLINE const igt::ptx::GraphState* graph_of(const Access& access) {
-  return global_at<igt::ptx::GraphState>(arguments_of(access).graph);
-}
+IGT_INLINE Test test_of(const Access& access) { return unpacked<Test>(access.test); }
 
 IGT_INLINE const InlineTables* tables_of(const Access& access) {
   return global_at<InlineTables>(arguments_of(access).tables);
 }
-
-struct Log {
-  IGT_INLINE static InlineLog& of(const Access& access) {
-    return *global_at<InlineLog>(arguments_of(access).log);
-  }
-  IGT_INLINE static uint32_t launch(const Access& access) { return access.near_launch; }
-  IGT_INLINE static Site* sites(const Access& access) { return of(access).sites; }
-  IGT_INLINE static uint32_t& claimed(const Access& access) { return of(access).faults_claimed; }
-  IGT_INLINE static Mailbox& mailbox(const Access& access) {
-    return *global_at<Mailbox>(of(access).mailbox);
-  }
-
-  IGT_INLINE static void add_calls(const Access& access, volatile DeviceFault& fault) {
-#pragma unroll 1
-    for (uint32_t i = 0; i < kCallsKept; ++i) {
-      const uint32_t shift = i * igt::ptx::kCallerBits;
-      fault.calls[i].pc = shift < 64 ? static_cast<uint16_t>(access.callers >> shift) : 0;
-    }
-  }
-};
 
 // The range that has the address, or ends at it.
 IGT_INLINE Bounds range_at(const InlineTables::Copy& table, int64_t address) {
@@ -197,10 +143,7 @@ IGT_INLINE void describe(Access& access) {
   }
   access.near_address = access.high != 0 ? access.low : access.root;
   access.near_bytes = access.high > access.low ? access.high - access.low : 0;
-  access.near_launch =
-      arguments_of(access).graph != 0 ? graph_of(access)->launch : arguments_of(access).launch;
-  access.pc = uint64_t{arguments_of(access).kernel} << kKernelShift | uint64_t{test_of(access).site}
-                                                                          << kSiteShift;
+  set_site(access, test_of(access).site);
 }
 
 }  // namespace
@@ -237,5 +180,11 @@ extern "C" __device__ __noinline__ uint32_t igt_judge(uint32_t place) {
     __trap();
   }
   return 1;
+}
+
+extern "C" __device__ __noinline__ void igt_unwritten(uint32_t place) {
+  Access& access = access_at(place);
+  describe_finding(access, DeviceFault::kGlobal, DeviceFault::kUnwritten, access.test);
+  report<Log>(access);
 }
 // NOLINTEND(performance-no-int-to-ptr)

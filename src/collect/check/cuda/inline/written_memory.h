@@ -1,0 +1,62 @@
+// The host's side of the check of unwritten global memory. It makes new memory unwritten, and marks
+// what everything but the rewritten kernels may write. Where it cannot tell, memory is written.
+#pragma once
+
+#include "collect/check/cuda/inline/shadow_memory.h"
+
+namespace igt::mem {
+
+class WrittenMemory {
+ public:
+  // What a kernel may do with the words of its arguments.
+  struct Use {
+    std::vector<uint64_t> words;
+    bool marks_writes = false;
+    bool stores_pointers = false;
+    bool reaches_further = false;  // than the allocations that they point into
+    bool writes_anything = false;  // through pointers that igt has no way to see
+  };
+
+  explicit WrittenMemory(Checker& checker);
+
+  // These are for the current context, and come before the program's work on the stream.
+  uint64_t directory(const DeviceLog& log);
+  void before_kernel(const Use& use, CUstream stream, const DeviceLog& log);
+  void before_copy(const Touched& touched, CUstream stream, const DeviceLog& log);
+  void before_graph(CUstream stream, const DeviceLog& log);
+  bool give_back_memory(const DeviceLog& log);
+
+  // It counts as done at each later launch of any graph.
+  void add_node(const Use& use);
+  void add_node(const Touched& touched);
+
+  bool may_be_unwritten(uint64_t address);
+
+ private:
+  struct Context {
+    ShadowMemory shadow;
+    std::map<uint64_t, CUevent> last_marks;  // by stream
+  };
+  // What is to be done to one allocation.
+  enum class Change { kUse, kWrite, kGiveUp };
+
+  Context& context_for(const DeviceLog& log);
+  void change(uint64_t pointer, Change wanted, CUstream stream, Context& context);
+  bool start_unwritten(Allocation& own, CUstream stream, Context& context);
+  bool is_ready_for(Allocation& own, CUstream stream, Context& context);
+  void set_all_shadows(CUstream stream, Context& context);
+  void write_all(const std::set<uint64_t>& addresses, CUstream stream, Context& context);
+  void note_pointers_in(const Span& source);
+
+  Checker& checker_;
+  std::set<uint64_t> unset_;  // addresses, under the registry's lock
+  std::mutex mutex_;          // for the rest; it is held over calls of the driver
+  std::map<uint64_t, Context> contexts_;
+  std::set<uint64_t> partly_written_;
+  std::set<uint64_t> in_memory_;  // allocations whose addresses are stored there
+  std::set<uint64_t> of_nodes_;   // pointers
+  bool nodes_write_anything_ = false;
+  bool is_ready_for_graphs_ = false;  // nothing has changed since the last
+};
+
+}  // namespace igt::mem

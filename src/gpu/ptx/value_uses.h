@@ -1,0 +1,34 @@
+// What a function does with the values that it loads.
+#pragma once
+
+#include <map>
+#include <unordered_set>
+
+#include "gpu/ptx/instructions.h"
+
+namespace igt::ptx {
+
+// The body must outlive it, and stay as it is.
+class ValueUses {
+ public:
+  explicit ValueUses(const Statements& body);
+
+  bool is_result_used(const Statement& statement) const;
+
+  // A bit for each byte of an access that is computed with. The others are only passed on or taken
+  // apart, as a struct is with its padding.
+  uint32_t needed_bytes(const Statement& statement, const Access& access) const;
+
+  // It is a first look at what an atomic then compares and swaps, which is of no harm if stale.
+  bool is_guess(size_t load) const;
+
+ private:
+  std::pair<std::string, int64_t> plain_address(const Statement& statement) const;
+
+  const Statements& body_;
+  std::unordered_set<std::string_view> used_, computed_with_;
+  std::unordered_map<std::string_view, std::vector<std::string_view>> sources_;  // of copies
+  std::map<std::pair<std::string, int64_t>, size_t> last_swaps_;                 // by address
+};
+
+}  // namespace igt::ptx
