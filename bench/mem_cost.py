@@ -111,9 +111,9 @@ def time_kernels(setup: Setup, runs: dict[str, Run], names: Sequence[str]) -> di
     return {name: take_turns(runs, setup.runs, i * KERNEL_STEP) for i, name in enumerate(names)}
 
 
-def differing(runs: dict[str, Run], names: Sequence[str]) -> list[str]:
+def differing(runs: dict[str, Run], names: Sequence[str], other: str = "exact") -> list[str]:
     """The kernels whose results under igt are not the native ones, bit for bit."""
-    native, exact = ((runs[each].folder / "results").read_text() for each in ("native", "exact"))
+    native, exact = ((runs[each].folder / "results").read_text() for each in ("native", other))
     return [name for name, a, b in zip(names, native.split(), exact.split(), strict=True) if a != b]
 
 

@@ -1,4 +1,4 @@
-"""Which of the tests' seeded faults each checker finds, one process a fault."""
+"""Which of the tests' seeded faults each checker finds, with a process for each if need be."""
 
 import json
 import os
@@ -69,14 +69,35 @@ def finds(setup: Setup, with_checks: str, checker: str, fault: str) -> bool:
     return any(error["kind"] in kinds for error in json.loads(done.stdout)["errors"])
 
 
+def found_together(setup: Setup, checker: str, faults: list[str]) -> set[str]:
+    """Inline checks let a program live on, so most need no process of their own."""
+    command = [setup.path("bin/igt"), "mem", "--format=json", "--check", checker]
+    command += [setup.path("tests/cuda_mem_cases"), *faults]
+    done = subprocess.run(command, capture_output=True, timeout=PATIENCE_SECONDS, check=False)
+    return {
+        frame["function"]
+        for error in json.loads(done.stdout)["errors"]
+        for frame in error.get("host_stack", [])
+        if frame.get("function") in faults and error["kind"] in right_answers(frame["function"])[0]
+    }
+
+
 def seeded_faults(setup: Setup) -> list[Figure]:
     peer("compute-sanitizer")
     faults = faults_of_kernels()
-    jobs = [(checker, fault) for fault in faults for checker in CHECKERS]
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
-        build_with_checks(setup, f"{folder}/cases")
+        built = pool.submit(build_with_checks, setup, f"{folder}/cases")
+        found = {
+            (checker, fault): True
+            for checker in ("exact", "inline")
+            for fault in found_together(setup, checker, faults)
+        }
+        jobs = [
+            (each, fault) for each in CHECKERS for fault in faults if (each, fault) not in found
+        ]
+        built.result()
         answers = pool.map(lambda job: finds(setup, f"{folder}/cases", *job), jobs)
-        found = dict(zip(jobs, answers, strict=True))
+        found |= zip(jobs, answers, strict=True)
     rows = [["fault", *CHECKERS]]
     rows += [
         [fault, *("yes" if found[each, fault] else "no" for each in CHECKERS)] for fault in faults

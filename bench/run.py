@@ -17,6 +17,7 @@ import gate
 import kern_reading
 import mem_cost
 import mem_faults
+import mem_order
 import mem_start
 import overhead
 import packaging_size
@@ -42,6 +43,8 @@ BENCHMARKS: dict[str, tuple[Callable[[Setup], Iterable[Figure]], str | None]] = 
     "mem-start": (mem_start.warm_start, "cuda"),
     "mem-suite": (mem_start.kernel_suite, "cuda"),
     "mem-faults": (mem_faults.seeded_faults, "cuda"),
+    "order-kernels": (mem_order.kernel_costs, "cuda"),
+    "order-faults": (mem_order.seeded_faults, "cuda"),
     "mem-opencl": (mem_cost.opencl_kernels, "opencl"),
     "kern-agreement": (kern_reading.agreement, None),
     "kern-speed": (kern_reading.speed, None),

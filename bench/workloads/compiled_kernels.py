@@ -3,6 +3,7 @@
 Usage: compiled_kernels.py FOLDER, as cuda_kernels.cu is run.
 """
 
+import os
 import sys
 import zlib
 from collections.abc import Callable
@@ -50,6 +51,7 @@ def make_kernels() -> list[Callable[[], Any]]:
 
 if __name__ == "__main__":
     folder, kernels = Path(sys.argv[1]), make_kernels()
-    hashes = [zlib.crc32(cp.asarray(each()).ravel()[: 1 << 20].get()) for each in kernels]
+    hashed = [] if "IGT_BENCH_COLD" in os.environ else kernels
+    hashes = [zlib.crc32(cp.asarray(each()).ravel()[: 1 << 20].get()) for each in hashed]
     (folder / "results").write_text("\n".join(map(str, hashes)))
     take_kernel_turns(folder, kernels)

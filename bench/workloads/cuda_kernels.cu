@@ -1,5 +1,6 @@
 // cuda_kernels LIVE_ALLOCATIONS FOLDER: the kernels of CUDA_KERNELS in bench/mem_cost.py, each of
-// about 100 µs or more on an H100. It leaves a hash of what each computes in FOLDER/results.
+// about 100 µs or more on an H100. It leaves a hash of what each computes in FOLDER/results,
+// unless IGT_BENCH_COLD is set, for a tool that is too slow to run each twice.
 #include <mma.h>
 
 #include <cstdio>
@@ -220,7 +221,8 @@ int main(int count, char** words) {
   }
   const auto kernels = kernels_on(large[0], large[1], large[2], &large[3]);
   std::ofstream results(std::string(words[2]) + "/results");
-  for (const auto& kernel : kernels) results << hash_of_result(kernel, large[0]) << std::endl;
+  for (size_t i = 0; i < kernels.size() && std::getenv("IGT_BENCH_COLD") == nullptr; ++i)
+    results << hash_of_result(kernels[i], large[0]) << std::endl;
   take_kernel_turns(words[2], [&](int64_t kernel, int64_t launches) {
     for (int64_t i = 0; i < launches; ++i) kernels.at(kernel)();
     check(cudaDeviceSynchronize());

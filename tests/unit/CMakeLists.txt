@@ -22,7 +22,7 @@ if(BUILD_PROF)
 endif()
 if(BUILD_MEM)
   target_sources(unit_tests PRIVATE blame_test.cpp ledger_test.cpp range_table_test.cpp
-                 pointer_bounds_test.cpp ptx_choice_test.cpp)
+                 meetings_test.cpp pointer_bounds_test.cpp ptx_choice_test.cpp races_test.cpp)
   target_link_libraries(unit_tests PRIVATE igt_mem_logic igt_containers)
   set_source_files_properties(ptx_choice_test.cpp PROPERTIES COMPILE_DEFINITIONS
                               "KERNELS=\"${PROJECT_SOURCE_DIR}/tests/data/kernels\"")

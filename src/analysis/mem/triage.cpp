@@ -58,8 +58,8 @@ const char* side_of(const MemError& error) {
 
 std::string key_of(const MemError& error) {
   const bool has_line = !error.device.frames.empty() && error.device.frames[0].line != 0;
-  // Either side of a race may come second, and only that one has its callers.
-  if (has_line && error.first.other_access != AccessKind::kNone && !error.other.frames.empty()) {
+  // Either side of a race or a barrier may come second, and only that one has its callers.
+  if (has_line && error.first.has_other_thread() && !error.other.frames.empty()) {
     const auto side = [&](Stack stack) {
       stack.frames.resize(std::min(error.device.frames.size(), error.other.frames.size()));
       return key_of(stack);

@@ -79,7 +79,7 @@ class Shadower : Deferring {
   void add_accesses(const Statement& statement, bool cannot_wait) {
     const MemoryUse use = memory_use_of(statement);
     if (!use.unknown.empty() && !is_among(use.unknown, {"wgmma", "mbarrier"})) {
-      checks_.unjudged.insert("Reads of unwritten memory by " + use.unknown);
+      checks_.unjudged.insert("Uninitialized reads by " + use.unknown);
       checks_.writes_unseen |= !is_among(use.unknown, {"tex", "tld4", "suld"});
     }
     for (const Access& access : use.accesses) {
@@ -91,9 +91,9 @@ class Shadower : Deferring {
         continue;
       const auto kept = keep(statement, access);
       if (!kept) {
-        checks_.unjudged.insert(
-            "Reads of unwritten memory by " +
-            (statement.has("bulk") ? "cp.async.bulk" : std::string(statement.name())));
+        checks_.unjudged.insert("Uninitialized reads by " + (statement.has("bulk")
+                                                                 ? "cp.async.bulk"
+                                                                 : std::string(statement.name())));
         checks_.writes_unseen |= access.writes;
         continue;
       }

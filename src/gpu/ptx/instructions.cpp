@@ -213,7 +213,8 @@ MemoryUse memory_use_of(const Statement& statement) {
   if (auto accesses = accesses_of(statement)) return {std::move(*accesses), ""};
   if (statement.name() == "cp" && statement.has("bulk"))
     return {{}, statement.has("tensor") ? "cp.async.bulk.tensor" : "cp.async.bulk"};
-  if (statement.has("mbarrier") && !statement.has("async")) return {{}, "mbarrier"};
+  if (statement.name() == "mbarrier" || starts_with(statement.opcode, "cp.async.mbarrier"))
+    return {{}, "mbarrier"};
   return {{}, std::string(statement.name()) + (statement.has("async") ? ".async" : "")};
 }
 

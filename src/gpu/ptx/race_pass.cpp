@@ -73,6 +73,7 @@ class Watcher : Deferring {
         checks_(checks) {}
 
   Statements written() {
+    find_guarded_stores();
     for (const Piece& piece : pieces_of(body_)) add_piece(piece);
     flush();
     if (function_.is_kernel()) leave("");
@@ -224,7 +225,7 @@ class Watcher : Deferring {
   void leave_out(const std::string& what, bool may_write_shared) {
     if (survey_.options.finds_races) checks_.unjudged.insert("Races of " + what);
     if (may_write_shared && std::exchange(survey_.watching.finds_unwritten, false))
-      checks_.unjudged.insert("Reads of unwritten shared memory in kernels that have " + what);
+      checks_.unjudged.insert("Uninitialized reads of shared memory in kernels that have " + what);
   }
 
   void add_accesses(size_t place, const Ordering& ordering, bool is_too_late) {
@@ -258,11 +259,29 @@ class Watcher : Deferring {
     }
   }
 
-  Mode mode_of(size_t place, const Access& access, const Ordering& ordering) const {
+  // Triton gives an element to several threads where a block has more of those than elements. Each
+  // loads it, and a guard lets one store it, so a kernel that works in place seems to race.
+  void find_guarded_stores() {
+    for (size_t i = 0; i < body_.size(); ++i) {
+      if (body_[i].name() != "st" || body_[i].guard.empty()) continue;
+      for (const Access& access : memory_use_of(body_[i]).accesses) {
+        const Origin origin = provenance_.origin_of(access.address.base);
+        if (origin.kind == Origin::kArguments) last_guarded_stores_[origin.terms] = i;
+      }
+    }
+  }
+
+  Mode mode_of(size_t place, const Access& access, const Origin& origin, const Ordering& ordering) {
     if (ordering.kind == Ordering::kMemory && ordering.scope == ThreadScope::kBlock)
       return access.writes ? Mode::kBlockWrite : Mode::kBlockRead;
     if (ordering.kind == Ordering::kMemory || uses_.is_guess(place))
       return access.writes ? Mode::kStrongWrite : Mode::kStrongRead;
+    const auto store = last_guarded_stores_.find(origin.terms);
+    if (!access.writes && store != last_guarded_stores_.end() && store->second > place) {
+      checks_.unjudged.insert(
+          "Races within a block between a load and a later masked store of one tensor");
+      return Mode::kReplicaRead;
+    }
     if (is_warp_wide(body_[place])) return access.writes ? Mode::kWarpWrite : Mode::kWarpRead;
     return !access.writes                ? Mode::kRead
            : body_[place].name() == "cp" ? Mode::kAsyncWrite
@@ -360,7 +379,7 @@ class Watcher : Deferring {
     touch.site = site;
     touch.reads = !access.writes || (access.is_atomic && !statement.has("exch"));
     touch.observes = ordering.kind == Ordering::kMemory && uses_.is_result_used(statement);
-    touch.mode = mode_of(place, access, ordering);
+    touch.mode = mode_of(place, access, origin, ordering);
     touch.bytes = static_cast<uint8_t>(access.bytes);
     const std::vector<std::string> values = values_of(statement, touch.mode);
     const uint32_t bits = touch.mode == Mode::kWrite ? bits_of_type(statement.last_modifier()) : 64;
@@ -385,6 +404,7 @@ class Watcher : Deferring {
   const ValueUses uses_;
   Survey& survey_;
   Checks& checks_;
+  std::map<std::vector<Term>, size_t> last_guarded_stores_;  // by their origins
   std::vector<std::function<void()>> deferred_;
   std::string last_mask_;  // of a warp's operation that no access has followed
 };

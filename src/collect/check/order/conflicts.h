@@ -48,6 +48,8 @@ IGT_APART bool is_unordered(Own<Thread> thread, Mode own, Word record) {
   Thread& me = thread.get();
   const Mode other = mode_of(record);
   Event event = event_of(me, record);
+  if ((own == Mode::kReplicaRead || other == Mode::kReplicaRead) && event.block == me.block)
+    return false;
   if (other == Mode::kAsyncWrite) {
     const bool follows_own = own == other && event.block == me.block && event.thread == me.number;
     if (follows_own) return false;

@@ -18,7 +18,7 @@ bool has(const DeviceFault& fault, DeviceFault::Flag flag) { return (fault.flags
 
 AccessKind kind_of(ptx::Mode mode) {
   using ptx::Mode;
-  return mode <= Mode::kWarpRead     ? AccessKind::kRead
+  return mode <= Mode::kReplicaRead  ? AccessKind::kRead
          : mode <= Mode::kBlockRead  ? AccessKind::kAtomicRead
          : mode <= Mode::kBlockWrite ? AccessKind::kAtomicWrite
          : mode == Mode::kAsyncWrite ? AccessKind::kAsyncCopy

@@ -106,6 +106,18 @@ void ShadowMemory::mark_written(const Span& span, CUstream stream) const {
   });
 }
 
+void ShadowMemory::unmark_edges(const Span& span, CUstream stream) const {
+  const uint64_t end = span.address + span.bytes;
+  for (const uint64_t edge : {span.address, end}) {
+    if (edge % kRatio == 0) continue;
+    uint8_t bits = 0;
+    for (uint64_t i = 0, byte = edge - edge % kRatio; i < kRatio; ++i, ++byte)
+      bits |= (byte < span.address || byte >= end ? 1U : 0U) << i;
+    for_each_run({edge, 1},
+                 [&](uint64_t shadow, uint64_t, bool) { driver().fill(shadow, bits, 1, stream); });
+  }
+}
+
 bool ShadowMemory::give_back_memory() {
   if (slabs_.empty() || !fill_words(log, directory_, empty_table_, ShadowDirectory::kTables) ||
       driver().wait_for_context() != CUDA_SUCCESS)

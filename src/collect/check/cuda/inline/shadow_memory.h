@@ -17,6 +17,10 @@ class ShadowMemory {
   bool mark_unwritten(const Span& span, CUstream stream);
   void mark_written(const Span& span, CUstream stream) const;
 
+  // After mark_written(), which marks whole words, where all around the span is known to be
+  // unwritten.
+  void unmark_edges(const Span& span, CUstream stream) const;
+
   // For the program's sake. All memory then counts as written. False where it had none.
   bool give_back_memory();
 

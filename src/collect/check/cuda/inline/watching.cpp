@@ -83,8 +83,8 @@ void Watching::choose_blocks(ptx::CheckArguments& check, uint64_t written_cells,
   if (shape.blocks <= watched) return;
   checker_.unchecked(
       fmt::format("{}, in all but the first {} and the last {} blocks of {}{}",
-                  !settings.finds_races      ? "Reads of uninitialized shared memory"
-                  : settings.finds_unwritten ? "Races, and reads of uninitialized shared memory"
+                  !settings.finds_races      ? "Uninitialized reads of shared memory"
+                  : settings.finds_unwritten ? "Races and uninitialized reads of shared memory"
                                              : "Races",
                   check.first_blocks, check.last_blocks,
                   watched == kFewestWatchedBlocks ? "a grid whose blocks each write much memory"

@@ -194,35 +194,37 @@ void WrittenMemory::note_pointers_in(const Span& source) {
   }
 }
 
-void WrittenMemory::before_copy(const Touched& touched, CUstream stream, const DeviceLog& log) {
-  const std::lock_guard lock(mutex_);
-  Context& context = context_for(log);
-  bool has_target = false;
-  for (const Span& span : touched.spans) {
-    if (!span.is_written || span.bytes == 0) continue;
-    // It may cover several, as where a pool is cleared.
-    for (uint64_t address = span.address; address - span.address < span.bytes;) {
-      std::optional<Allocation> own;
-      if (const auto registry = checker_.registry();
-          const Allocation* found = shadowed_at(*registry, address))
-        own = *found;
-      has_target |= !own || own->memory != Memory::kPinned;
-      if (!own) break;
-      const bool is_whole = (span.row_bytes == 0 || span.row_bytes == span.pitch) &&
-                            span.address <= own->address && own->end() - span.address <= span.bytes;
-      change(address, is_whole ? Change::kWrite : Change::kUse, stream, context);
-      if (!is_whole && own->shadow != Allocation::kWritten)
-        context.shadow.mark_written(span, stream);
-      address = std::max(own->limit(), address + 1);
-    }
-  }
-  for (const Span& span : touched.spans) {
-    if (span.is_written || !has_target || touched.overrun != FaultKind::kCopy) continue;
-    std::optional<Memory> memory;
+// It may cover several allocations, as where a pool is cleared.
+void WrittenMemory::write(const Span& span, CUstream stream, Context& context) {
+  for (uint64_t address = span.address; address - span.address < span.bytes;) {
+    std::optional<Allocation> own;
     if (const auto registry = checker_.registry();
-        const Allocation* outer = registry->outer_at(span.address))
-      memory = outer->memory;
-    if (!memory || memory == Memory::kPinned || memory == Memory::kMapping) note_pointers_in(span);
+        const Allocation* found = shadowed_at(*registry, address))
+      own = *found;
+    if (!own) return;
+    const bool is_whole = (span.row_bytes == 0 || span.row_bytes == span.pitch) &&
+                          span.address <= own->address && own->end() - span.address <= span.bytes;
+    change(address, is_whole ? Change::kWrite : Change::kUse, stream, context);
+    if (!is_whole && own->shadow != Allocation::kWritten) {
+      context.shadow.mark_written(span, stream);
+      if (own->shadow == Allocation::kUnset && own->holds(span.address, span.bytes))
+        context.shadow.unmark_edges(span, stream);
+    }
+    address = std::max(own->limit(), address + 1);
+  }
+}
+
+void WrittenMemory::before_copy(const Touched& touched, CUstream stream, const DeviceLog& log) {
+  const auto may_be_of_host = [&](const Span& span) {
+    const auto registry = checker_.registry();
+    const Allocation* const outer = registry->outer_at(span.address);
+    return outer == nullptr || outer->memory == Memory::kPinned ||
+           outer->memory == Memory::kMapping;
+  };
+  const std::lock_guard lock(mutex_);
+  for (const Span& span : touched.spans) {
+    if (span.is_written) write(span, stream, context_for(log));
+    if (!span.is_written && may_be_of_host(span)) note_pointers_in(span);
   }
 }
 
@@ -235,17 +237,22 @@ void WrittenMemory::add_node(const Use& use) {
 }
 
 void WrittenMemory::add_node(const Touched& touched) {
-  Use use;
+  const std::lock_guard lock(mutex_);
+  nodes_write_anything_ |= spans_of_nodes_.size() > kMostNodePointers;
   for (const Span& span : touched.spans) {
-    if (span.is_written) use.words.push_back(span.address);
+    if (!span.is_written || nodes_write_anything_) continue;
+    // Of two with one start, all that lies in either counts.
+    const auto [known, is_new] = spans_of_nodes_.try_emplace(span.address, span);
+    if (!is_new) known->second = {span.address, std::max(span.bytes, known->second.bytes), true};
   }
-  add_node(use);
+  is_ready_for_graphs_ = false;
 }
 
 void WrittenMemory::before_graph(CUstream stream, const DeviceLog& log) {
   const std::lock_guard lock(mutex_);
   Context& context = context_for(log);
   std::set<uint64_t> written = std::exchange(in_memory_, {});
+  std::vector<Span> spans;
   {
     const auto registry = checker_.registry();
     for (const std::set<uint64_t>* addresses : {&unset_, &partly_written_}) {
@@ -256,11 +263,15 @@ void WrittenMemory::before_graph(CUstream stream, const DeviceLog& log) {
         if (own == nullptr || nodes_write_anything_ ||
             (pointer != of_nodes_.end() && *pointer < own->limit()))
           written.insert(address);
+        for (auto span = spans_of_nodes_.lower_bound(address);
+             own != nullptr && span != spans_of_nodes_.end() && span->first < own->limit(); ++span)
+          spans.push_back(span->second);
       }
     }
   }
   write_all(written, stream, context);
   set_all_shadows(stream, context);
+  for (const Span& span : spans) write(span, stream, context);
   for (const uint64_t address : is_ready_for_graphs_ ? std::set<uint64_t>() : partly_written_)
     change(address, Change::kUse, stream, context);
   is_ready_for_graphs_ = true;

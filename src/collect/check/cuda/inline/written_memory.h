@@ -45,6 +45,7 @@ class WrittenMemory {
   bool start_unwritten(Allocation& own, CUstream stream, Context& context);
   bool is_ready_for(Allocation& own, CUstream stream, Context& context);
   void set_all_shadows(CUstream stream, Context& context);
+  void write(const Span& span, CUstream stream, Context& context);
   void write_all(const std::set<uint64_t>& addresses, CUstream stream, Context& context);
   void note_pointers_in(const Span& source);
 
@@ -53,8 +54,9 @@ class WrittenMemory {
   std::mutex mutex_;          // for the rest; it is held over calls of the driver
   std::map<uint64_t, Context> contexts_;
   std::set<uint64_t> partly_written_;
-  std::set<uint64_t> in_memory_;  // allocations whose addresses are stored there
-  std::set<uint64_t> of_nodes_;   // pointers
+  std::set<uint64_t> in_memory_;             // allocations whose addresses are stored there
+  std::set<uint64_t> of_nodes_;              // pointers
+  std::map<uint64_t, Span> spans_of_nodes_;  // by their starts
   bool nodes_write_anything_ = false;
   bool is_ready_for_graphs_ = false;  // nothing has changed since the last
 };
