@@ -53,7 +53,11 @@ class Grid {
     what.reads = !is_plain_write(mode);
     what.mode = mode;
     what.bytes = bytes;
-    return record_access(threads[thread], what, place, value != 0 ? value : thread);
+    Thread& me = threads[thread];
+    if (!me.watching.finds_races)
+      return finding_of(me,
+                        {mark_access(me, what, place) ? Finding::kNone : Finding::kUnwritten, 0});
+    return finding_of(me, record_access(me, what, place, value != 0 ? value : thread));
   }
 
   void all(const std::vector<uint32_t>& some, Order order, uint32_t operand = 0) {
@@ -277,6 +281,17 @@ TEST(Races, one_barrier_of_the_grid_does_not_order_what_comes_after_it) {
   arrive(0);
   EXPECT_EQ(grid.touch(kThreads + 40, Mode::kRead, 4096).kind, Finding::kNone);
   EXPECT_EQ(grid.touch(kThreads + 40, Mode::kRead, 4100).kind, Finding::kRace);
+}
+
+TEST(Races, a_flag_with_no_fence_orders_only_the_reads_before_it) {
+  Grid grid(kEverything);
+  grid.touch(0, Mode::kRead, 4096);
+  grid.touch(0, Mode::kWrite, 4100);
+  grid.all({0}, Order::kRelease, Channel::kNone);
+  grid.all({0}, Order::kReleaseReadsToGrid);
+  grid.all({kThreads}, Order::kAcquireFromGrid);
+  EXPECT_EQ(grid.touch(kThreads, Mode::kWrite, 4096).kind, Finding::kNone);
+  EXPECT_EQ(grid.touch(kThreads, Mode::kRead, 4100).kind, Finding::kRace);
 }
 
 TEST(Races, a_count_that_runs_out_says_so_and_gives_no_false_race) {

@@ -101,6 +101,7 @@ class Shadower : Deferring {
                       checks_.add_site(program_, function_, statement),
                       uses_.needed_bytes(statement, access),
                       !access.writes || (access.is_atomic && !statement.has("exch"))};
+      if (access.writes && look.argument) checks_.written_origins.insert(*look.argument);
       cannot_wait ? look_at(look, found_) : looks_.push_back(look);
     }
   }
@@ -189,21 +190,23 @@ class Shadower : Deferring {
   // Memory that the host knows to be all written needs no look.
   void flush() {
     report(std::exchange(found_, {}));
-    if (looks_.empty()) return;
-    std::set<std::optional<uint32_t>> arguments;
-    for (const Look& each : looks_) arguments.insert(each.argument);
-    std::string any;
-    for (const auto& argument : arguments) {
-      if (!argument) break;
-      const std::string bit =
-          bit_of_arguments(offsetof(CheckArguments, may_be_unwritten), *argument);
-      any = any.empty() ? bit : made(".pred", "or.pred", any, bit);
+    std::vector<Look> looks = std::exchange(looks_, {});
+    // Reads may change places with each other.
+    const auto writes = [](const Look& each) { return each.kept.access.writes; };
+    std::stable_sort(looks.begin(), std::find_if(looks.begin(), looks.end(), writes),
+                     [](const Look& a, const Look& b) { return a.argument < b.argument; });
+    for (auto first = looks.begin(); first != looks.end();) {
+      const std::optional<uint32_t> argument = first->argument;
+      const auto end = std::find_if(first, looks.end(),
+                                    [&](const Look& each) { return each.argument != argument; });
+      only_if(
+          argument ? bit_of_arguments(offsetof(CheckArguments, may_be_unwritten), *argument) : "",
+          [&] {
+            std::vector<Found> found;
+            for (; first != end; ++first) look_at(*first, found);
+            report(found);
+          });
     }
-    only_if(any, [&] {
-      std::vector<Found> found;
-      for (const Look& each : std::exchange(looks_, {})) look_at(each, found);
-      report(found);
-    });
   }
 
   const Statements& body_;

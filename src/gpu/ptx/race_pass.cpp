@@ -15,11 +15,24 @@ namespace {
 constexpr const char* kWatcher = "%igt_watcher";  // -1 in a block that is not watched
 constexpr uint8_t kWidestShift = 4;
 
+bool is_flag(const Statement& statement, std::string_view name) {
+  const Ordering ordering = ordering_of(statement);
+  return statement.name() == name && ordering.kind == Ordering::kMemory && !ordering.releases &&
+         ordering.scope == ThreadScope::kGrid && !statement.has("shared");
+}
+
 // What is known of the whole kernel.
 struct Survey {
   WatchOptions options;
   Watching watching{kWidestShift, kWidestShift, false, false, false, false, false, 0};
   bool has_clusters = false, has_shared = false;
+  bool loads_flags = false, stores_flags = false;  // in global memory
+
+  // A load has its value before a later store is seen, even with no fence between them. Thrust's
+  // algorithms that work in place count on that.
+  bool releases_reads(const Statement& statement) const {
+    return loads_flags && is_flag(statement, "st");
+  }
 };
 
 bool may_be_shared(const Access& access, const Origin& origin) {
@@ -48,6 +61,8 @@ Survey survey_of(const Program& program, WatchOptions options) {
     for (const Statement& each : function.body) {
       if (each.line == 0) continue;
       survey.has_clusters |= uses_clusters(each);
+      survey.loads_flags |= is_flag(each, "ld");
+      survey.stores_flags |= is_flag(each, "st");
       for (const Access& access : memory_use_of(each).accesses) {
         if (access.writes) survey_store(access, provenance.origin_of(access.address.base), survey);
       }
@@ -59,6 +74,7 @@ Survey survey_of(const Program& program, WatchOptions options) {
       }
     }
   }
+  watching.has_releases |= survey.loads_flags && survey.stores_flags;
   return survey;
 }
 
@@ -83,7 +99,8 @@ class Watcher : Deferring {
  private:
   // Another thread may go on from it, and must then find all of this one's accesses recorded.
   bool lets_others_go(const Statement& statement) const {
-    return ordering_of(statement).releases || statement.name() == "call";
+    return ordering_of(statement).releases || survey_.releases_reads(statement) ||
+           statement.name() == "call";
   }
 
   void add_piece(const Piece& piece) {
@@ -174,6 +191,10 @@ class Watcher : Deferring {
         is_set_in(body_, {piece.begin, place}, body_[place].guard) ? "" : body_[place].guard;
     if (ordering.ends_copies || (ordering.kind == Ordering::kWaitForCopies && is_before_another)) {
       defer(Order::kWaitForCopies, guard, "-1");
+    }
+    if (survey_.releases_reads(body_[place])) {
+      defer(Order::kRelease, guard, std::to_string(Channel::kNone));
+      defer(Order::kReleaseReadsToGrid, guard);
     }
     if (!ordering.releases || ordering.kind == Ordering::kBarrier) return;
     if (ordering.kind == Ordering::kWarpSync) {
@@ -378,6 +399,12 @@ class Watcher : Deferring {
     touch.needed = uses_.needed_bytes(statement, access);
     touch.site = site;
     touch.reads = !access.writes || (access.is_atomic && !statement.has("exch"));
+    if (survey_.watching.finds_unwritten && access.space == Space::kShared &&
+        uses_.may_be_dropped(statement)) {
+      touch.reads = false;
+      checks_.unjudged.insert(
+          "Uninitialized reads of shared memory whose value the kernel may then drop");
+    }
     touch.observes = ordering.kind == Ordering::kMemory && uses_.is_result_used(statement);
     touch.mode = mode_of(place, access, origin, ordering);
     touch.bytes = static_cast<uint8_t>(access.bytes);
@@ -389,11 +416,12 @@ class Watcher : Deferring {
       const std::string where = place_of(access, condition);
       only_if(argument ? bit_of_arguments(offsetof(CheckArguments, may_race), *argument) : "", [&] {
         only_if(condition, [&] {
-          call("igt_access", {{".b32", kWatcher},
-                              {".b64", constant_of(touch)},
-                              {".b64", where},
-                              {".b32", hash_of(values, bits)},
-                              {".b32", is_array ? made(".b32", "mov.u32", origin.symbol) : "-1"}});
+          call(survey_.options.finds_races ? "igt_access" : "igt_mark",
+               {{".b32", kWatcher},
+                {".b64", constant_of(touch)},
+                {".b64", where},
+                {".b32", hash_of(values, bits)},
+                {".b32", is_array ? made(".b32", "mov.u32", origin.symbol) : "-1"}});
         });
       });
     });
@@ -470,7 +498,9 @@ void add_watching(Program& program, WatchOptions options, Checks& checks) {
   checks.watches_blocks = true;
   checks.global_shift = survey.watching.global_shift;
   checks.shared_shift = survey.watching.shared_shift;
-  checks.runtime.insert({"igt_enter", "igt_access", "igt_order", "igt_leave"});
+  checks.runtime.insert(
+      {"igt_enter", options.finds_races ? "igt_access" : "igt_mark", "igt_leave"});
+  if (options.finds_races) checks.runtime.insert("igt_order");
 }
 
 }  // namespace igt::ptx

@@ -5,9 +5,13 @@
 namespace igt::ptx {
 
 ValueUses::ValueUses(const Statements& body) : body_(body) {
-  std::vector<std::string_view> left;
+  Names deciding;  // predicates that are used by themselves
   for (const Statement& each : body) {
-    if (each.line == 0) continue;
+    if (each.opcode != "and.pred" && each.opcode != "or.pred")
+      for_each_input(each, [&](std::string_view input) { deciding.insert(input); });
+  }
+  for (const Statement& each : body) {
+    if (each.line == 0 || each.operands.empty()) continue;
     const std::string_view name = each.name();
     const bool is_copy = (name == "mov" || name == "cvta") && each.operands.size() == 2 &&
                          !contains(each.operands[0], "{") && !contains(each.operands[1], "{");
@@ -15,25 +19,39 @@ ValueUses::ValueUses(const Statements& body) : body_(body) {
         is_among(name, {"add", "sub", "mul", "mad", "fma", "div", "rem", "min", "max", "setp",
                         "sqrt", "rsqrt", "rcp", "ex2", "lg2", "abs", "neg", "mma"}) ||
         (name == "cvt" && contains(each.opcode, "f"));
+    const bool may_drop =
+        is_copy || name == "selp" || (name == "setp" && deciding.count(each.operands[0]) == 0);
     if (is_copy) sources_[each.operands[0]].emplace_back(each.operands[1]);
     for_each_input(each, [&](std::string_view input) {
       used_.insert(input);
-      if (computes && computed_with_.insert(input).second) left.push_back(input);
+      if (computes) computed_with_.insert(input);
+      if (!may_drop) kept_.insert(input);
     });
   }
-  while (!left.empty()) {
-    const auto found = sources_.find(left.back());
-    left.pop_back();
-    for (size_t i = 0; found != sources_.end() && i < found->second.size(); ++i) {
-      if (computed_with_.insert(found->second[i]).second) left.push_back(found->second[i]);
-    }
-  }
+  add_sources_of(computed_with_);
+  add_sources_of(kept_);
   for (size_t i = 0; i < body.size(); ++i) {
     const Statement& each = body[i];
     if ((each.name() == "atom" || each.name() == "red") && each.line != 0 && !each.has("add") &&
         !each.has("inc") && !each.has("dec"))
       last_swaps_[plain_address(each)] = i;
   }
+}
+
+void ValueUses::add_sources_of(Names& names) const {
+  for (std::vector<std::string_view> left(names.begin(), names.end()); !left.empty();) {
+    const auto found = sources_.find(left.back());
+    left.pop_back();
+    for (size_t i = 0; found != sources_.end() && i < found->second.size(); ++i) {
+      if (names.insert(found->second[i]).second) left.push_back(found->second[i]);
+    }
+  }
+}
+
+bool ValueUses::may_be_dropped(const Statement& load) const {
+  bool is_kept = load.name() != "ld";
+  for_each_result(load, [&](std::string_view name) { is_kept |= kept_.count(name) != 0; });
+  return !is_kept;
 }
 
 std::pair<std::string, int64_t> ValueUses::plain_address(const Statement& statement) const {

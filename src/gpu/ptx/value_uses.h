@@ -19,14 +19,21 @@ class ValueUses {
   // apart, as a struct is with its padding.
   uint32_t needed_bytes(const Statement& statement, const Access& access) const;
 
+  // Its result is only chosen from, or compared under a further condition. So the kernel may well
+  // drop it, as a merge does with what lies past its list.
+  bool may_be_dropped(const Statement& load) const;
+
   // It is a first look at what an atomic then compares and swaps, which is of no harm if stale.
   bool is_guess(size_t load) const;
 
  private:
+  using Names = std::unordered_set<std::string_view>;
+
+  void add_sources_of(Names& names) const;
   std::pair<std::string, int64_t> plain_address(const Statement& statement) const;
 
   const Statements& body_;
-  std::unordered_set<std::string_view> used_, computed_with_;
+  Names used_, computed_with_, kept_;
   std::unordered_map<std::string_view, std::vector<std::string_view>> sources_;  // of copies
   std::map<std::pair<std::string, int64_t>, size_t> last_swaps_;                 // by address
 };

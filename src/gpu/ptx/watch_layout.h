@@ -14,10 +14,11 @@ namespace igt::ptx {
 // - igt_enter(Watching, uint32 block, uint32 blocks, uint32 blocks_of_cluster), which count only
 //   the watched ones.
 // - igt_access(Touch, uint64 place, uint32 hash_of_value, uint32 start_of_array), after the access.
+//   igt_mark takes its place where races are not sought.
 // - igt_order(uint32 Order, uint32 operand): a release before its instruction, the rest after.
 // - igt_leave(), before the thread ends.
 
-constexpr uint32_t kWatcherBytes = 320;
+constexpr uint32_t kWatcherBytes = 368;
 constexpr uint32_t kWatchedSiteBits = 13;
 
 struct Context {
@@ -74,6 +75,7 @@ enum class Order : uint32_t {
   kAcquire,
   kReleaseToCluster,
   kReleaseToGrid,
+  kReleaseReadsToGrid,
   kAcquireFromGrid,
   kCommitCopies,
   kWaitForCopies  // the operand is how many groups may still be pending, or -1 for not even a copy
@@ -83,7 +85,7 @@ enum class Order : uint32_t {
 struct Channel {
   static constexpr uint32_t kNamedBarrier = 1 << 24;  // and its number
   static constexpr uint32_t kMemory = 2 << 24, kCluster = 3 << 24;
-  static constexpr uint32_t kAny = 4 << 24;  // each acquire meets it
+  static constexpr uint32_t kAny = 4 << 24, kNone = 5 << 24;  // each acquire meets the first
 };
 
 // ---- Unwritten global memory --------------------------------------------------------------------

@@ -76,6 +76,14 @@ IGT_ANYWHERE void leave_launch(Cells& table, RunningLaunch& launch, uint32_t thr
   add_to(table.running, ~0U);
 }
 
+IGT_ANYWHERE uint32_t group_of(const Lease& lease, Word number) {
+  const Word groups = number / Cells::kGroup;
+  const auto hash =
+      (static_cast<uint32_t>(groups) + static_cast<uint32_t>(groups >> 29) * 0x2545F491) *
+      0x9E3779B1;
+  return static_cast<uint32_t>(Word{hash} * lease.groups >> 32);
+}
+
 // A new one is all zeros. Null where there is none and none is to be made, or no room: the lease
 // then has no groups.
 //
@@ -85,7 +93,7 @@ IGT_APART Cell* cell_of(Own<Lease> given, Word number, bool may_make) {
   Lease& lease = given.get();
   constexpr uint32_t kProbes = 96;
   const Word own = 2 * lease.serial + 1;
-  auto group = static_cast<uint32_t>(Word{mixed(number / Cells::kGroup)} * lease.groups >> 32);
+  uint32_t group = group_of(lease, number);
   IGT_ROLLED
   for (uint32_t probes = 0; probes < kProbes && lease.groups != 0;) {
     const Word slot = Word{group} * Cells::kGroup + number % Cells::kGroup;
@@ -104,6 +112,16 @@ IGT_APART Cell* cell_of(Own<Lease> given, Word number, bool may_make) {
   }
   lease.groups = 0;
   return nullptr;
+}
+
+// The same, and faster for one that is there already.
+IGT_ANYWHERE Cell* usual_cell_of(Lease& lease, Word number, bool may_make = true) {
+  if (lease.groups == 0) return nullptr;
+  const Word slot = Word{group_of(lease, number)} * Cells::kGroup + number % Cells::kGroup;
+  const Pair key = load_near(lease.keys[slot]);
+  return key.first == 2 * lease.serial + 1 && key.second == number
+             ? &lease.cells[slot]
+             : cell_of(lease, number, may_make);
 }
 
 }  // namespace igt::mem::order

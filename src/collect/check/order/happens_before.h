@@ -18,6 +18,7 @@ using ptx::Channel;
 using ptx::Order;
 
 constexpr uint32_t kWhoAndWhenBits = 64 - 4 - ptx::kWatchedSiteBits;
+constexpr uint32_t kEventShift = 64 - kWhoAndWhenBits;
 constexpr uint32_t kGroupsKept = 16;  // of a thread's copies
 
 // Who made an access, and when.
@@ -30,7 +31,12 @@ struct Thread {
   ptx::Context context;
   Lease lease;
   ptx::Watching watching;
-  uint32_t block, number, warps, blocks_of_cluster;
+  // Of a record, the bits that tell blocks, warps, lanes, epochs and steps apart.
+  Word block_mask, warp_mask, lane_mask, epoch_mask, step_mask;
+  Word who;  // as in its own records
+  ptx::Bounds written;
+  uint32_t shared_start, shared_end;
+  uint32_t block, number, warps, blocks_of_cluster, first_of_cluster;
   uint8_t thread_bits, time_bits, clock_bits, step_bits;
   uint32_t epoch, step;
   uint32_t known_of_warp;  // its own warp's clock, as an acquire gave it
@@ -52,8 +58,7 @@ enum class Topic : uint8_t {
   kChannel,
   kStepsOfLanes,
   kReachOfLanes,
-  kReleasedToCluster,
-  kReleasedToGrid,
+  kReleased,  // to the cluster, to the grid, and only reads to the grid
   kAcquired,  // from other blocks by each warp, the same by the block, and by each warp from itself
   kCopies
 };
@@ -64,7 +69,7 @@ IGT_ANYWHERE Word number_of(Topic topic, uint32_t block, Word rest) {
 
 IGT_ANYWHERE uint32_t* clocks_of(Thread& me, Topic topic, uint32_t block, uint32_t rest,
                                  bool may_make) {
-  Cell* const cell = cell_of(me.lease, number_of(topic, block, rest), may_make);
+  Cell* const cell = usual_cell_of(me.lease, number_of(topic, block, rest), may_make);
   return cell != nullptr ? cell->clocks : nullptr;
 }
 
@@ -76,7 +81,7 @@ IGT_ANYWHERE uint8_t bits_for(uint32_t count) {
   return bits;
 }
 
-// Its context and lease are set apart.
+// Its context, its lease and its bounds are set apart.
 IGT_ANYWHERE void begin(Thread& me, ptx::Watching watching, Event who, uint32_t blocks,
                         uint32_t threads, uint32_t blocks_of_cluster) {
   me.watching = watching;
@@ -91,6 +96,16 @@ IGT_ANYWHERE void begin(Thread& me, ptx::Watching watching, Event who, uint32_t 
   me.time_bits = static_cast<uint8_t>(bits);
   me.step_bits = static_cast<uint8_t>(has_steps ? share : 0);
   me.clock_bits = static_cast<uint8_t>(watching.has_releases ? share : 0);
+  const auto from = [](uint32_t bit) {
+    return kEventShift + bit < 64 ? ~Word{0} << (kEventShift + bit) : 0;
+  };
+  me.block_mask = from(bits + me.thread_bits);
+  me.warp_mask = from(bits + smaller<uint32_t>(me.thread_bits, 5)) ^ me.block_mask;
+  me.lane_mask = from(bits) ^ me.warp_mask ^ me.block_mask;
+  me.epoch_mask = from(me.step_bits + me.clock_bits) ^ from(bits);
+  me.step_mask = from(0) ^ from(me.step_bits);
+  me.who = (Word{who.block} << me.thread_bits | who.thread) << bits << kEventShift;
+  me.first_of_cluster = who.block - who.block % blocks_of_cluster;
   me.epoch = me.step = me.known_of_warp = me.acquired = me.reach = me.committed = 0;
   me.has_observed = me.has_run_out = false;
   IGT_ROLLED
@@ -181,22 +196,23 @@ struct Released {
   uint32_t clock, when, earlier, unused;
 };
 
-IGT_ANYWHERE Released* released_by(Thread& me, Topic topic, uint32_t block, uint32_t warp,
+IGT_ANYWHERE Released* released_by(Thread& me, uint32_t kind, uint32_t block, uint32_t warp,
                                    bool may_make) {
   constexpr uint32_t kInCell = sizeof(Cell) / sizeof(Released);
-  uint32_t* const all = clocks_of(me, topic, block, warp / kInCell, may_make);
+  uint32_t* const all =
+      clocks_of(me, Topic::kReleased, block, kind * kLanes + warp / kInCell, may_make);
   return all != nullptr ? reinterpret_cast<Released*>(all) + warp % kInCell : nullptr;
 }
 
 // It follows a release within the block.
-IGT_ANYWHERE void release_to_others(Thread& me, Topic topic) {
+IGT_ANYWHERE void release_to_others(Thread& me, uint32_t kind) {
   const uint32_t* const known = known_by_warp(me, false);
   if (known == nullptr) return;
   const uint32_t when = load(me.lease.launch->clock);
   IGT_ROLLED
   for (uint32_t warp = 0; warp < me.warps; ++warp) {
     const uint32_t clock = larger(load(known[warp]), me.epoch << me.clock_bits);
-    Released* const own = clock != 0 ? released_by(me, topic, me.block, warp, true) : nullptr;
+    Released* const own = clock != 0 ? released_by(me, kind, me.block, warp, true) : nullptr;
     const uint32_t before = own != nullptr ? load(own->clock) : clock;
     if (before >= clock) continue;
     raise_to(own->earlier, before);
@@ -252,8 +268,9 @@ IGT_ANYWHERE void synchronise(Thread& me, Order order, uint32_t operand) {
       return learn_acquires_of_block(me);
     case Order::kReleaseToCluster:
     case Order::kReleaseToGrid:
+    case Order::kReleaseReadsToGrid:
       return release_to_others(
-          me, order == Order::kReleaseToGrid ? Topic::kReleasedToGrid : Topic::kReleasedToCluster);
+          me, static_cast<uint32_t>(order) - static_cast<uint32_t>(Order::kReleaseToCluster));
     case Order::kAcquireFromGrid: return acquire_from_others(me);
     case Order::kCommitCopies: ++me.committed; return;
     case Order::kWaitForCopies: return wait_for_copies(me, operand);
@@ -268,7 +285,7 @@ IGT_ANYWHERE uint32_t latest_acquire(Thread& me) {
   return larger(me.acquired, of_warps != nullptr ? load(of_warps[warp_of(me)]) : 0);
 }
 
-IGT_ANYWHERE bool is_after_other_block(Thread& me, const Event& event) {
+IGT_ANYWHERE bool is_after_other_block(Thread& me, const Event& event, bool is_read) {
   const uint32_t acquired = latest_acquire(me), clock = event.time >> me.step_bits;
   if (acquired == 0) return false;
   if (clock >> me.clock_bits == last_epoch(me) ||
@@ -276,10 +293,8 @@ IGT_ANYWHERE bool is_after_other_block(Thread& me, const Event& event) {
     return true;
   const bool is_near = event.block / me.blocks_of_cluster == me.block / me.blocks_of_cluster;
   IGT_ROLLED
-  for (uint32_t i = 0; i < (is_near ? 2U : 1U); ++i) {
-    const Released* const theirs =
-        released_by(me, i == 0 ? Topic::kReleasedToGrid : Topic::kReleasedToCluster, event.block,
-                    event.thread / kLanes, false);
+  for (uint32_t kind = is_near ? 0 : 1; kind < (is_read ? 3U : 2U); ++kind) {
+    const Released* const theirs = released_by(me, kind, event.block, event.thread / kLanes, false);
     if (theirs == nullptr || load(theirs->clock) <= clock) continue;
     if (load(theirs->when) < acquired) return true;
     fence();
@@ -296,8 +311,8 @@ IGT_ANYWHERE bool has_lane_acquired(Thread& me, uint32_t clock) {
   return of_warps != nullptr && clock < load(of_warps[warp_of(me)]);
 }
 
-IGT_ANYWHERE bool is_after(Thread& me, const Event& event) {
-  if (event.block != me.block) return is_after_other_block(me, event);
+IGT_ANYWHERE bool is_after(Thread& me, const Event& event, bool is_read) {
+  if (event.block != me.block) return is_after_other_block(me, event, is_read);
   const uint32_t clock = event.time >> me.step_bits, step = event.time & all_of(me.step_bits);
   if (event.thread == me.number || clock >> me.clock_bits != me.epoch || me.epoch == last_epoch(me))
     return true;

@@ -79,6 +79,22 @@ IGT_ANYWHERE void store(Pair& place, Pair pair) {
                : "l"(&place), "l"(pair.first), "l"(pair.second)
                : "memory");
 }
+// These go through the SM's own cache, which may have what another SM has since changed.
+IGT_ANYWHERE Word load_near(const Word& place) {
+  Word word;
+  asm volatile("ld.relaxed.cta.global.u64 %0, [%1];" : "=l"(word) : "l"(&place));
+  return word;
+}
+IGT_ANYWHERE Pair load_near(const Pair& place) {
+  Pair pair;
+  asm volatile("ld.relaxed.cta.global.v2.u64 {%0, %1}, [%2];"
+               : "=l"(pair.first), "=l"(pair.second)
+               : "l"(&place));
+  return pair;
+}
+IGT_ANYWHERE void store_near(Word& place, Word word) {
+  asm volatile("st.relaxed.cta.global.u64 [%0], %1;" : : "l"(&place), "l"(word) : "memory");
+}
 template <class Value>
 IGT_ANYWHERE Value exchange(Value& place, Value value) {
   return atomicExch(in_global(&place), value);
@@ -114,6 +130,11 @@ inline void store(Pair& place, Pair pair) {
   store(place.second, pair.second);
   store(place.first, pair.first);
 }
+template <class Value>
+Value load_near(const Value& place) {
+  return load(place);
+}
+inline void store_near(Word& place, Word word) { store(place, word); }
 template <class Value>
 Value exchange(Value& place, Value value) {
   return __atomic_exchange_n(&place, value, __ATOMIC_SEQ_CST);

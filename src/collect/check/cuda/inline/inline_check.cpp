@@ -180,7 +180,9 @@ CUresult InlineCheck::launch_planned(Plan& plan, Launch& launch, CUstream stream
   before_kernel(launch, stream, call, &plan);
   for (size_t i = 0; written && i < plan.arguments->found.size(); ++i) {
     const PointerBounds& bounds = plan.arguments->found[i];
-    if (bounds.address == bounds.low && bounds.low != 0 && !bounds.is_interior &&
+    // One that is not an allocation's start may lead to another, whose writes must be marked.
+    const bool may_stray = bounds.is_interior && plan.kernel->code->written_origins.count(i) != 0;
+    if (bounds.address == bounds.low && bounds.low != 0 && !may_stray &&
         !written->may_be_unwritten(bounds.address))
       plan.check.may_be_unwritten[i / 32] &= ~(1U << i % 32);
   }

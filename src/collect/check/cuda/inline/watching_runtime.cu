@@ -22,10 +22,13 @@ IGT_INLINE Cells& table_of(const Thread& me) {
   return *reinterpret_cast<Cells*>(arguments_of(me).cells);
 }
 
-IGT_INLINE uint32_t end_of_shared(const Thread& me) {
-  uint32_t dynamic_bytes;
-  asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(dynamic_bytes));
-  return arguments_of(me).shared_end + dynamic_bytes;
+// The rest of shared memory is the system's, and the kernel writes no other global memory.
+IGT_INLINE bool is_of_interest(const Thread& me, uint64_t place) {
+  const auto address = static_cast<int64_t>(place);
+  const auto offset = static_cast<uint32_t>(place);
+  return (place & igt::ptx::kSharedPlace) != 0
+             ? offset >= me.shared_start && offset < me.shared_end
+             : address >= me.written.low && address < me.written.high;
 }
 
 // The same stores come with each launch, and are no error.
@@ -44,8 +47,9 @@ IGT_INLINE uint32_t block_at(const Thread& me, uint32_t watched) {
 }
 
 __device__ __noinline__ void tell(Own<Thread> thread, Touch touch, uint64_t place, uint32_t array,
-                                  Finding finding) {
+                                  Worst worst) {
   const Thread& me = thread.get();
+  const Finding finding = finding_of(me, worst);
   if (finding.kind == Finding::kSameValue && was_noted(me, touch.site)) return;
   const bool is_shared = (place & igt::ptx::kSharedPlace) != 0;
   volatile TwoSided suspect;
@@ -61,9 +65,9 @@ __device__ __noinline__ void tell(Own<Thread> thread, Touch touch, uint64_t plac
                                                          : DeviceFault::kUnwritten,
                    pair << kOwnSiteBits | touch.site);
   if (is_shared) {
-    const uint32_t start = array != ~0U ? array & 0xFFFFFF : arguments_of(me).shared_start;
+    const uint32_t start = array != ~0U ? array & 0xFFFFFF : me.shared_start;
     suspect.near_address = start;
-    suspect.near_bytes = end_of_shared(me) - start;
+    suspect.near_bytes = me.shared_end - start;
   }
   suspect.near_pc = pc_of(suspect, finding.site);
   suspect.other.own_way = static_cast<uint8_t>(touch.mode);
@@ -80,6 +84,11 @@ extern "C" __device__ __noinline__ void igt_enter(uint32_t place, uint64_t watch
   Thread& me = thread_at(place);
   begin(me, unpacked<igt::ptx::Watching>(watching), {block, own_thread(), 0}, blocks,
         threads_of_block(), blocks_of_cluster);
+  uint32_t dynamic_bytes;
+  asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(dynamic_bytes));
+  me.shared_start = arguments_of(me).shared_start;
+  me.shared_end = arguments_of(me).shared_end + dynamic_bytes;
+  me.written = arguments_of(me).written;
   const uint32_t lanes = __activemask();
   RunningLaunch* launch = nullptr;
   if (is_first_of(lanes))
@@ -92,17 +101,19 @@ extern "C" __device__ __noinline__ void igt_enter(uint32_t place, uint64_t watch
 extern "C" __device__ __noinline__ void igt_access(uint32_t place, uint64_t touch, uint64_t where,
                                                    uint32_t value, uint32_t array) {
   Thread& me = thread_at(place);
-  // The rest of shared memory is the system's, and the kernel writes no other global memory.
-  if ((where & igt::ptx::kSharedPlace) != 0
-          ? static_cast<uint32_t>(where) < arguments_of(me).shared_start ||
-                static_cast<uint32_t>(where) >= end_of_shared(me)
-          : static_cast<int64_t>(where) < arguments_of(me).written.low ||
-                static_cast<int64_t>(where) >= arguments_of(me).written.high) {
+  if (!is_of_interest(me, where)) {
     me.has_observed |= unpacked<Touch>(touch).observes;
     return;
   }
-  const Finding finding = record_access(me, unpacked<Touch>(touch), where, value);
-  if (finding.kind != Finding::kNone) tell(me, unpacked<Touch>(touch), where, array, finding);
+  const Worst worst = record_access(me, unpacked<Touch>(touch), where, value);
+  if (worst.kind != Finding::kNone) tell(me, unpacked<Touch>(touch), where, array, worst);
+}
+
+extern "C" __device__ __noinline__ void igt_mark(uint32_t place, uint64_t touch, uint64_t where,
+                                                 uint32_t /*value*/, uint32_t array) {
+  Thread& me = thread_at(place);
+  if (is_of_interest(me, where) && !mark_access(me, unpacked<Touch>(touch), where))
+    tell(me, unpacked<Touch>(touch), where, array, {Finding::kUnwritten, 0});
 }
 
 extern "C" __device__ __noinline__ void igt_order(uint32_t place, uint32_t order,
