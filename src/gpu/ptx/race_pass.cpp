@@ -112,7 +112,7 @@ class Watcher : Deferring {
     for (size_t i = piece.begin; last_release != SIZE_MAX && i <= last_release; ++i)
       release(i, piece, i < last_release);
     if (last_release != SIZE_MAX || ends_straight_line(first) || deferred_.size() >= kMostDeferred)
-      flush();
+      flush(last_release != SIZE_MAX ? first_mask_of(piece) : "");
     if (first.name() == "exit" || (first.name() == "ret" && function_.is_kernel()))
       leave(first.guard);
     for (size_t i = piece.begin; i < piece.end; ++i) {
@@ -137,14 +137,33 @@ class Watcher : Deferring {
            piece.end == piece.begin + 1;
   }
 
-  void flush() {
+  // Lanes may leave a call one by one. They are gathered again, also for the operation that has the
+  // next mask: ptxas 13.0 has compiled the path for parted lanes wrongly, in CUB's radix sort.
+  void flush(const std::string& next_mask = {}) {
     last_mask_.clear();
-    if (deferred_.empty()) return;
+    if (deferred_.empty() && next_mask.empty()) return;
     only_if(made(".pred", "setp.ne.u32", kWatcher, -1), [&] {
-      if (program_.functions.size() > 1)
-        add("st.local.b64 [{}+{}], {};", kWatcher, offsetof(Context, callers), callers_so_far());
-      for (const auto& write : std::exchange(deferred_, {})) write();
+      if (!deferred_.empty()) {
+        const std::string lanes = made(".b32", "activemask.b32");
+        if (program_.functions.size() > 1)
+          add("st.local.b64 [{}+{}], {};", kWatcher, offsetof(Context, callers), callers_so_far());
+        for (const auto& write : std::exchange(deferred_, {})) write();
+        add("bar.warp.sync {};", lanes);
+      }
+      if (!next_mask.empty()) add("bar.warp.sync {};", next_mask);
     });
+  }
+
+  // Of the piece's first operation, where that is a warp's and is sure to run.
+  std::string first_mask_of(const Piece& piece) const {
+    for (size_t i = piece.begin; i < piece.end; ++i) {
+      const Ordering ordering = ordering_of(body_[i]);
+      if (ordering.kind == Ordering::kNone) continue;
+      const bool is_known =
+          body_[i].guard.empty() && !is_set_in(body_, {piece.begin, i}, ordering.object);
+      return ordering.kind == Ordering::kWarpSync && is_known ? ordering.object : "";
+    }
+    return "";
   }
 
   void leave(const std::string& guard) {

@@ -50,10 +50,11 @@ void ask_for_ptx(Variables& variables) {
   if (is_usable) variables["NUMBA_CACHE_DIR"] = folder + "/numba";
   variables["JAX_ENABLE_COMPILATION_CACHE"] = "false";
   // Each of the hundreds of kernels that XLA would try costs a compilation, and the checks would
-  // distort its choice.
+  // distort its choice. Its untuned Triton products are four times as slow as cuBLAS's.
   if (const std::string flags = environment_value("XLA_FLAGS");
       !contains(flags, "autotune") && (flags.empty() || starts_with(flags, "-")))
-    variables["XLA_FLAGS"] = "--xla_gpu_autotune_level=0 " + flags;
+    variables["XLA_FLAGS"] =
+        "--xla_gpu_autotune_level=0 --xla_gpu_enable_triton_gemm=false " + flags;
   if (!environment_value(kTritonLines).empty()) variables[kTritonLines] = "0";
 }
 
