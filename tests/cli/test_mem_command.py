@@ -102,6 +102,29 @@ def test_refused_before_the_program_runs(igt, words, cause):
     assert cause in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["--check=race"], "races"),
+        (["--check=races,,init"], "not one of"),
+        (["--check=exact,inline"], "exclude each other"),
+        (["--check=guard,races"], "writes into kernels"),
+        (["--check=all", "--no-inline"], "writes into kernels"),
+        (["--all-blocks"], "is for --check races"),
+        (["--check=init", "--shadow-limit=1"], "at least 1M"),
+    ],
+)
+def test_checks_that_cannot_be_are_refused(igt, words, cause):
+    done = igt.run("mem", *words, "echo", "ran")
+    assert (done.returncode, done.stdout, cause in done.stderr) == (125, "", True)
+
+
+def test_more_checks_add_up_and_give_no_verdict_with_no_kernel_to_write_them_into(igt, cases):
+    run = igt.mem("--check=sync", "--check", "inline, races", cases, "write_into_zone", status=1)
+    assert run.report["run"]["more_checks"] == ["races", "sync"]
+    assert unchecked(run.report, "--check races,sync needs CUDA kernels that have PTX")
+
+
 def test_formats(igt, cases):
     done = igt.run("mem", "--format=json", cases, "upload_too_much")
     assert parse_report(done.stdout)["totals"]["errors"] == 1

@@ -110,3 +110,11 @@ def test_exact_falls_back_and_says_so(igt, check):
     report = check("free_twice", options=["--sanitizer", igt.folder])
     assert (report["run"]["check"], len(report["errors"])) == ("inline", 1)
     assert warned(report, "--check inline instead of exact")
+
+
+def test_a_run_says_how_to_turn_on_the_checks_that_it_lacks(check):
+    assert unchecked(
+        check("free_twice"), "Races, uninitialized reads and bad barriers. --check all"
+    )
+    report = check("free_twice", options=["--check=inline,init"])
+    assert unchecked(report, "Races and bad barriers. --check races,sync finds them")

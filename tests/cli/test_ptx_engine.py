@@ -19,7 +19,9 @@ LIBRARIES = ["cublas", "cublasLt", "curand", "cusolver", "cusparse"]
 OWN = ["tests/cuda_mem_cases", "bench/cuda_kernels", "bin/gaussian_demo"]
 # Of each library, only so many modules of at most that size.
 SAMPLED, SAMPLED_BYTES = 3, 100_000
-KNOWN_REFUSALS = re.compile("through a pointer|launches kernels|which has no PTX|recursive|2,000")
+KNOWN_REFUSALS = re.compile(
+    "through a pointer|launches kernels|which has no PTX|recursive|[28],000"
+)
 
 HEADER = ".version 8.0\n.target sm_90\n.address_size 64\n"
 KERNEL = """.visible .entry kernel(.param .u64 a, .param .u64 b, .param .align 8 .b8 c[16]) {{
@@ -71,12 +73,24 @@ def rewritten(path, how):
     return [json.loads(line) | {"path": folder / f"{i}.ptx"} for i, line in enumerate(lines)]
 
 
+def parse_kernels(kernels, chip):
+    """ptxas only parses them and checks types, which takes minutes and not hours."""
+    for kernel in kernels:
+        if "unsupported" in kernel:
+            assert KNOWN_REFUSALS.search(kernel["unsupported"]), kernel
+        else:
+            output_of(tool("ptxas"), f"-arch=compute_{chip}", kernel["path"], "-o", os.devnull)
+            kernel["path"].unlink()
+    return sum("unsupported" not in kernel for kernel in kernels)
+
+
 def try_module(path):
     """Returns how many kernels it has."""
     again = path.with_suffix(".again")
     again.write_text(output_of(program("ptx_tool"), "reprint", path))
     assert assemble(again, "-c") == assemble(path, "-c"), path
     count = 0
+    parse_kernels(rewritten(path, "all"), chip_of(path))
     for kernel in [*rewritten(path, "link"), *rewritten(path, "check")]:
         if "unsupported" in kernel:
             assert KNOWN_REFUSALS.search(kernel["unsupported"]), kernel
@@ -123,19 +137,12 @@ def library_modules(name, folder):
 
 
 def parse_module(path):
-    """As try_module, but ptxas only parses and checks types, which takes minutes and not hours."""
+    """As try_module, with nothing compiled."""
     comments_and_space = re.compile(r"//[^\n]*|/\*.*?\*/|\s+", re.S)
     again = output_of(program("ptx_tool"), "reprint", path)
     is_same = comments_and_space.sub("", again) == comments_and_space.sub("", path.read_text())
     assert is_same, path
-    kernels, chip = rewritten(path, "check"), chip_of(path)
-    for kernel in kernels:
-        if "unsupported" in kernel:
-            assert KNOWN_REFUSALS.search(kernel["unsupported"]), kernel
-        else:
-            output_of(tool("ptxas"), f"-arch=compute_{chip}", kernel["path"], "-o", os.devnull)
-            kernel["path"].unlink()
-    return sum("unsupported" not in kernel for kernel in kernels)
+    return parse_kernels(rewritten(path, "check") + rewritten(path, "all"), chip_of(path))
 
 
 @pytest.mark.skipif(not TAKES_ALL, reason="IGT_TEST_ALL_PTX is not set")
@@ -158,9 +165,9 @@ def test_the_toolkits_libraries_do_too(tmp_path, name):
 
 @pytest.fixture
 def checked(tmp_path):
-    def run(body):
+    def run(body, how="check"):
         (tmp_path / "kernel.ptx").write_text(HEADER + KERNEL.format(body))
-        [kernel] = rewritten(tmp_path / "kernel.ptx", "check")
+        [kernel] = rewritten(tmp_path / "kernel.ptx", how)
         return kernel
 
     return run
@@ -221,15 +228,73 @@ def test_an_unknown_instruction_stays_and_is_listed_if_it_may_touch_memory(check
     assert re.search(r"fetch\.far\.u32.*twist\.u32", kernel["path"].read_text(), re.S)
 
 
-def test_products_and_sums_are_fused_as_without_the_checks(checked, tmp_path):
+@pytest.mark.parametrize("how", ["check", "all"])
+def test_products_and_sums_are_fused_as_without_the_checks(checked, tmp_path, how):
     kernel = checked(
         """.reg .f32 %f<6>; add.s64 %p, %a, %i; ld.global.f32 %f0, [%p]; mul.f32 %f1, %f0, %f0;
         ld.global.u64 %c, [%b]; ld.global.f32 %f2, [%c]; add.f32 %f3, %f1, %f2;
         mul.f32 %f4, %f3, %f2; @%q st.global.f32 [%c], %f0; add.f32 %f5, %f4, %f0;
-        st.global.f32 [%p], %f5;"""
+        st.global.f32 [%p], %f5;""",
+        how,
     )
     before, after = (
         Counter(re.findall(r"\bF(?:FMA|MUL)\b", " ".join(assemble(path))))
         for path in (tmp_path / "kernel.ptx", kernel["path"])
     )
     assert (after["FFMA"], after["FMUL"]) == (before["FFMA"], before["FMUL"]) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    "between",
+    [
+        "bar.sync 0;",
+        "bar.sync 1, 64;",
+        "shfl.sync.bfly.b32 %r2, %r1, 1, 31, %r1;",
+        "cp.async.wait_group 0; bar.sync 0;",
+        "barrier.cluster.arrive.relaxed;",
+        "mbarrier.arrive.shared.b64 _, [tile+8];",
+    ],
+)
+def test_no_check_of_order_parts_a_product_from_its_sum(checked, between):
+    kernel = checked(
+        f""".reg .f32 %f<4>; @%q bra past; ld.global.f32 %f0, [%a]; mul.f32 %f1, %f0, %f0;
+        st.shared.f32 [tile], %f0; st.global.f32 [%b+4], %f0; {between} ld.shared.f32 %f2, [tile+4];
+        add.f32 %f3, %f1, %f2; st.global.f32 [%a], %f3; past: st.global.u32 [%c], %r1;""",
+        "all",
+    )
+    assert set(re.findall(r"\bF(?:FMA|MUL)\b", " ".join(assemble(kernel["path"])))) == {"FFMA"}
+    assert "between a product and the sum" in kernel["unjudged"]
+
+
+# %q differs between threads, and %u does not.
+@pytest.mark.parametrize(
+    ("body", "is_watched"),
+    [
+        ("bar.sync 0;", False),
+        ("@%u bra past; bar.sync 0; past:", False),
+        ("@%q ret; bar.sync 0;", False),
+        ("@%q bra past; st.shared.u32 [tile], %r1; past: bar.sync 0;", False),
+        ("again: bar.sync 0; add.u32 %r2, %r2, 1; setp.lt.u32 %u, %r2, 9; @%u bra again;", False),
+        ("shfl.sync.bfly.b32 %r2, %r1, 1, 31, -1;", False),
+        ("@%q bra past; bar.sync 0; past:", True),
+        ("again: bar.sync 0; add.u32 %r2, %r2, 1; setp.lt.u32 %u, %r2, %r1; @%u bra again;", True),
+        (
+            "@%q bra on; mov.u32 %r2, 1; on: setp.eq.u32 %u, %r2, 0; @%u bra to; bar.sync 0; to:",
+            True,
+        ),
+        ("@%q bra past; bar.warp.sync -1; past:", True),
+        ("bar.warp.sync 0xFFFF;", True),
+        ("bar.sync 1, 64;", True),
+    ],
+)
+def test_only_barriers_that_threads_can_part_around_cost_anything(checked, body, is_watched):
+    start = ".reg .pred %u; mov.u32 %r2, %ctaid.x; setp.eq.u32 %u, %r2, 0;"
+    kernel = checked(f"{start} {body} st.global.u32 [%a], %r1;", "sync")
+    assert kernel["watches_barriers"] == is_watched
+    assert assemble(kernel["path"])
+
+
+def test_a_write_that_igt_cannot_follow_turns_off_the_search_of_shared_memory(checked):
+    kernel = checked("fetch.far.u32 [tile], [%a]; ld.shared.u32 %r2, [tile];", "init")
+    assert "shared memory in kernels that have fetch" in kernel["unjudged"]
+    assert "igt_mark" not in kernel["path"].read_text()

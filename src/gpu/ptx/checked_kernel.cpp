@@ -89,6 +89,7 @@ std::optional<CheckedKernel> check_kernel(const std::vector<Unit>& units, std::s
   if (!program) return std::nullopt;
   callers_first(*program);
   CheckedKernel checked;
+  checked.sites.emplace_back();
   describe(*program, checked);
   if (!options.may_fuse || units[program->functions[0].unit].is_for_debugging)
     forbid_fusing(*program);

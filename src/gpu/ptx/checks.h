@@ -26,7 +26,7 @@ struct NamedVariable {
 
 struct Checks {
   std::vector<std::vector<Term>> origins;  // a launch gives the bounds of each
-  std::vector<Site> sites{Site()};         // the first is none
+  std::vector<Site> sites;                 // the first is none
   std::vector<NamedVariable> named;
   std::set<std::string> unchecked;  // instructions whose bounds are not checked, by their names
   bool looks_up = false;            // some bounds come from the table of allocations

@@ -61,7 +61,7 @@ void add_suppressions(const std::string& path, MemOptions& options) {
 void add_checks(const std::string& text, MemSettings& settings) {
   enum { kRaces = static_cast<int>(Check::kGuard) + 1, kInit, kSync, kAll };
   int methods = 0;
-  for (const std::string& word : text.empty() ? std::vector{text} : split(text, ',')) {
+  for (const std::string& word : split(text, ',')) {
     const auto choice = static_cast<int>(parse_choice(
         std::string(trim(word)), {"exact", "inline", "guard", "races", "init", "sync", "all"}));
     if (choice < kRaces && ++methods > 1) throw Error("exact, inline and guard exclude each other");
