@@ -11,8 +11,9 @@ namespace {
 bool check_each_kernel(const std::string& text) {
   const std::vector<ptx::Unit> units{ptx::Unit(text)};
   const PtxLines lines(text);
+  constexpr const char* kEmpty = ".version 8.0";
   const auto bit = [&](int which) { return (text.size() >> which & 1) != 0; };
-  const ptx::CheckOptions options{bit(0), bit(1), bit(2), bit(3), true};
+  const ptx::CheckOptions options{bit(0), bit(1), bit(2), bit(3), true, kEmpty, kEmpty, kEmpty};
   bool has_any = false;
   ptx::Reader reader(text);
   while (const auto each = reader.next()) {
