@@ -298,5 +298,5 @@ def test_only_barriers_that_threads_can_part_around_cost_anything(checked, body,
 
 def test_a_write_that_igt_cannot_follow_turns_off_the_search_of_shared_memory(checked):
     kernel = checked("fetch.far.u32 [tile], [%a]; ld.shared.u32 %r2, [tile];", "init")
-    assert "shared memory in kernels that have fetch" in kernel["unjudged"]
+    assert "shared memory in kernels that have the instruction fetch" in kernel["unjudged"]
     assert "igt_mark" not in kernel["path"].read_text()

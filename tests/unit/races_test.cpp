@@ -124,8 +124,8 @@ class Trial {
                                       offset + (is_shared ? kShared : 4096), made_.size());
     has_report = found.kind == Finding::kRace;
     has_false_report |= found.kind != Finding::kNone &&
-                        !(races(made_.at(found.site)) &&
-                          made_[found.site].thread == found.block * kThreads + found.thread);
+                        (!races(made_.at(found.site)) ||
+                         made_[found.site].thread != found.block * kThreads + found.thread);
     made_.push_back(own);
   }
 

@@ -109,11 +109,14 @@ std::string sides_of_race(const MemoryError& fault) {
 
 Table same_value_notes(const std::vector<MemError>& notes) {
   Lines lines;
-  for (size_t i = 0; i < std::min(notes.size(), kFramesShown); ++i) {
-    const std::vector<SourceFrame>& frames = notes[i].device.frames;
-    lines.push_back(frames.empty() ? brief_function(notes[i].kernel) : line_for(frames.back()));
+  for (const MemError& note : notes) {
+    const std::vector<SourceFrame>& frames = note.device.frames;
+    add_once(lines, frames.empty() ? brief_function(note.kernel) : line_for(frames.back()));
   }
-  if (notes.size() > kFramesShown) lines.emplace_back("JSON has the rest.");
+  if (lines.size() > kFramesShown) {
+    lines.resize(kFramesShown);
+    lines.emplace_back("JSON has the rest.");
+  }
   return make_lines("Threads store the same value with no order between them, which is no error",
                     lines);
 }

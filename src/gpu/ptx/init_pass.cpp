@@ -45,7 +45,7 @@ class Shadower : Deferring {
       if (has_order || ends_straight_line(body_[piece.begin]) || looks_.size() >= kMostDeferred)
         flush();
       for (size_t i = piece.begin; i < piece.end; ++i) {
-        if (body_[i].line != 0) add_accesses(body_[i], i < last_order);
+        if (body_[i].line != 0) add_accesses(i, i < last_order);
         written_.push_back(body_[i]);
       }
     }
@@ -76,10 +76,12 @@ class Shadower : Deferring {
     return found;
   }
 
-  void add_accesses(const Statement& statement, bool cannot_wait) {
+  void add_accesses(size_t place, bool cannot_wait) {
+    const Statement& statement = body_[place];
+    if (uses_.is_for_merging(place)) return;
     const MemoryUse use = memory_use_of(statement);
     if (!use.unknown.empty() && !is_among(use.unknown, {"wgmma", "mbarrier"})) {
-      checks_.unjudged.insert("Uninitialized reads by " + use.unknown);
+      checks_.unjudged.insert("Uninitialized reads by the instruction " + use.unknown);
       checks_.writes_unseen |= !is_among(use.unknown, {"tex", "tld4", "suld"});
     }
     for (const Access& access : use.accesses) {
@@ -91,9 +93,9 @@ class Shadower : Deferring {
         continue;
       const auto kept = keep(statement, access);
       if (!kept) {
-        checks_.unjudged.insert("Uninitialized reads by " + (statement.has("bulk")
-                                                                 ? "cp.async.bulk"
-                                                                 : std::string(statement.name())));
+        checks_.unjudged.insert(
+            "Uninitialized reads by the instruction " +
+            (statement.has("bulk") ? "cp.async.bulk" : std::string(statement.name())));
         checks_.writes_unseen |= access.writes;
         continue;
       }

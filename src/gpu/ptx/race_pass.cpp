@@ -26,6 +26,8 @@ struct Survey {
   WatchOptions options;
   Watching watching{kWidestShift, kWidestShift, false, false, false, false, false, 0};
   bool has_clusters = false, has_shared = false;
+  // With neither those nor atomics, volatile in shared memory only keeps a warp's lanes in step.
+  bool has_shared_flags = false;
   bool loads_flags = false, stores_flags = false;  // in global memory
 
   // A load has its value before a later store is seen, even with no fence between them. Thrust's
@@ -58,6 +60,7 @@ Survey survey_of(const Program& program, WatchOptions options) {
   watching.finds_unwritten = options.finds_unwritten && survey.has_shared;
   for (const Function& function : program.functions) {
     const Provenance provenance(program, function);
+    const ValueUses uses(function.body);
     for (const Statement& each : function.body) {
       if (each.line == 0) continue;
       survey.has_clusters |= uses_clusters(each);
@@ -67,6 +70,10 @@ Survey survey_of(const Program& program, WatchOptions options) {
         if (access.writes) survey_store(access, provenance.origin_of(access.address.base), survey);
       }
       const Ordering ordering = ordering_of(each);
+      if (ordering.kind == Ordering::kMemory && !each.has("global")) {
+        survey.has_shared_flags |=
+            !each.has("volatile") || !each.has("shared") || uses.is_tested(each);
+      }
       if (ordering.kind == Ordering::kWarpSync) {
         (is_whole_warp(ordering.object) ? watching.has_warp_syncs : watching.has_lane_syncs) = true;
       } else if (ordering.kind != Ordering::kBarrier) {
@@ -273,7 +280,7 @@ class Watcher : Deferring {
     if (statement.line == 0 || statement.has("const")) return;
     const MemoryUse use = memory_use_of(statement);
     if (!use.unknown.empty() && use.unknown != "mbarrier") {
-      leave_out(use.unknown,
+      leave_out("the instruction " + use.unknown,
                 !is_among(use.unknown, {"wgmma", "tex", "tld4", "suld", "sust", "sured"}));
     }
     for (const Access& access : use.accesses) {
@@ -292,8 +299,8 @@ class Watcher : Deferring {
       } else {
         leave_out(is_too_late ? "accesses between a product and the sum that it is fused with, "
                                 "where a barrier or a shuffle lies there too"
-                  : statement.has("bulk") ? "cp.async.bulk"
-                                          : std::string(statement.name()),
+                  : statement.has("bulk") ? "the instruction cp.async.bulk"
+                                          : "the instruction " + std::string(statement.name()),
                   is_shared && access.writes);
       }
     }
@@ -312,6 +319,13 @@ class Watcher : Deferring {
   }
 
   Mode mode_of(size_t place, const Access& access, const Origin& origin, const Ordering& ordering) {
+    if (body_[place].has("volatile")) {
+      const bool is_of_warp = access.space == Space::kShared && !survey_.has_shared_flags;
+      if (survey_.options.finds_races)
+        checks_.unjudged.insert(is_of_warp ? "Races between volatile accesses of one warp"
+                                           : "Races between volatile accesses that may be flags");
+      if (is_of_warp) return access.writes ? Mode::kWarpWrite : Mode::kWarpRead;
+    }
     if (ordering.kind == Ordering::kMemory && ordering.scope == ThreadScope::kBlock)
       return access.writes ? Mode::kBlockWrite : Mode::kBlockRead;
     if (ordering.kind == Ordering::kMemory || uses_.is_guess(place))
@@ -336,7 +350,7 @@ class Watcher : Deferring {
       const Address from = address_in(statement.operands[1]).value_or(Address{"0"});
       return {integer(false, "add.s", Emitter::address_of(from.base, false), from.offset)};
     }
-    if (mode != Mode::kWrite) return values;
+    if (statement.name() != "st" || mode < Mode::kWrite) return values;
     const std::string& list = statement.operands[1];
     const uint32_t bits = bits_of_type(statement.last_modifier());
     const std::string type = fmt::format(".b{}", std::max(bits, 16U));
@@ -373,7 +387,7 @@ class Watcher : Deferring {
 
   // It narrows `condition` to where that is watched.
   std::string place_of(const Access& access, std::string& condition) {
-    const std::string address = address_of(access);
+    std::string address = address_of(access);
     if (access.space == Space::kGlobal) return address;
     const bool is_generic = access.space == Space::kGeneric;
     const char* const space = survey_.has_clusters ? "shared::cluster" : "shared";
@@ -417,7 +431,8 @@ class Watcher : Deferring {
     Touch touch{};
     touch.needed = uses_.needed_bytes(statement, access);
     touch.site = site;
-    touch.reads = !access.writes || (access.is_atomic && !statement.has("exch"));
+    touch.reads = (!access.writes || (access.is_atomic && !statement.has("exch"))) &&
+                  !uses_.is_for_merging(place);
     if (survey_.watching.finds_unwritten && access.space == Space::kShared &&
         uses_.may_be_dropped(statement)) {
       touch.reads = false;
@@ -428,7 +443,7 @@ class Watcher : Deferring {
     touch.mode = mode_of(place, access, origin, ordering);
     touch.bytes = static_cast<uint8_t>(access.bytes);
     const std::vector<std::string> values = values_of(statement, touch.mode);
-    const uint32_t bits = touch.mode == Mode::kWrite ? bits_of_type(statement.last_modifier()) : 64;
+    const uint32_t bits = statement.name() == "st" ? bits_of_type(statement.last_modifier()) : 64;
     last_mask_.clear();
     deferred_.emplace_back([=] {
       std::string condition = kept.condition;
@@ -467,9 +482,9 @@ void add_entry(Program& program, const Survey& survey) {
   const std::string unit = survey.has_clusters ? "clusterid" : "ctaid";
   std::string number = "0", count = "1";
   for (const char* axis : {".z", ".y", ".x"}) {
-    const std::string side = code.widened(special("%n" + unit + axis));
-    number =
-        code.integer(false, "mad.lo.u", number, side, code.widened(special("%" + unit + axis)));
+    const std::string side = code.widened(special(fmt::format("%n{}{}", unit, axis)));
+    number = code.integer(false, "mad.lo.u", number, side,
+                          code.widened(special(fmt::format("%{}{}", unit, axis))));
     count = code.integer(false, "mul.lo.u", count, side);
   }
   const auto field = [&](size_t offset) {

@@ -21,20 +21,30 @@ ValueUses::ValueUses(const Statements& body) : body_(body) {
         (name == "cvt" && contains(each.opcode, "f"));
     const bool may_drop =
         is_copy || name == "selp" || (name == "setp" && deciding.count(each.operands[0]) == 0);
+    const bool masks =
+        name == "bfi" || name == "prmt" || (name == "and" && number_in(each.operands.back()));
     if (is_copy) sources_[each.operands[0]].emplace_back(each.operands[1]);
     for_each_input(each, [&](std::string_view input) {
       used_.insert(input);
       if (computes) computed_with_.insert(input);
       if (!may_drop) kept_.insert(input);
+      if (!masks) unmasked_.insert(input);
+      if (name == "setp") tested_.insert(input);
     });
   }
   add_sources_of(computed_with_);
   add_sources_of(kept_);
+  for (auto each = body.rbegin(); each != body.rend(); ++each) {
+    if (is_among(each->name(), {"and", "or", "xor", "not", "shr", "bfe", "cvt", "mov"}) &&
+        has_result(*each) && tested_.count(each->operands[0]) != 0)
+      for_each_input(*each, [&](std::string_view input) { tested_.insert(input); });
+  }
   for (size_t i = 0; i < body.size(); ++i) {
     const Statement& each = body[i];
     if ((each.name() == "atom" || each.name() == "red") && each.line != 0 && !each.has("add") &&
         !each.has("inc") && !each.has("dec"))
       last_swaps_[plain_address(each)] = i;
+    if (each.name() == "st" && each.line != 0) last_stores_[plain_address(each)] = i;
   }
 }
 
@@ -84,6 +94,21 @@ uint32_t ValueUses::needed_bytes(const Statement& statement, const Access& acces
   for (uint32_t i = 0; i < elements.size() && i * bytes < 32; ++i)
     needed |= computed_with_.count(elements[i]) != 0 ? first(bytes) << i * bytes : 0;
   return needed & first(access.bytes);
+}
+
+bool ValueUses::is_for_merging(size_t load) const {
+  bool is_masked =
+      body_[load].name() == "ld" && is_result_used(body_[load]) && !is_tested(body_[load]);
+  for_each_result(body_[load],
+                  [&](std::string_view name) { is_masked &= unmasked_.count(name) == 0; });
+  const auto store = is_masked ? last_stores_.find(plain_address(body_[load])) : last_stores_.end();
+  return store != last_stores_.end() && store->second > load;
+}
+
+bool ValueUses::is_tested(const Statement& load) const {
+  bool found = false;
+  for_each_result(load, [&](std::string_view name) { found |= tested_.count(name) != 0; });
+  return found;
 }
 
 bool ValueUses::is_guess(size_t load) const {

@@ -23,6 +23,12 @@ class ValueUses {
   // drop it, as a merge does with what lies past its list.
   bool may_be_dropped(const Statement& load) const;
 
+  // It only keeps the rest of a word that is then stored, as an assignment to a bit-field does.
+  bool is_for_merging(size_t load) const;
+
+  // Its bits reach a comparison, so it may be a flag that is waited for.
+  bool is_tested(const Statement& load) const;
+
   // It is a first look at what an atomic then compares and swaps, which is of no harm if stale.
   bool is_guess(size_t load) const;
 
@@ -33,9 +39,9 @@ class ValueUses {
   std::pair<std::string, int64_t> plain_address(const Statement& statement) const;
 
   const Statements& body_;
-  Names used_, computed_with_, kept_;
+  Names used_, computed_with_, kept_, unmasked_, tested_;
   std::unordered_map<std::string_view, std::vector<std::string_view>> sources_;  // of copies
-  std::map<std::pair<std::string, int64_t>, size_t> last_swaps_;                 // by address
+  std::map<std::pair<std::string, int64_t>, size_t> last_swaps_, last_stores_;   // by address
 };
 
 }  // namespace igt::ptx

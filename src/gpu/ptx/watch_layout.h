@@ -43,7 +43,8 @@ constexpr uint64_t kSharedPlace = uint64_t{1} << 63;
 
 // Atomic and volatile accesses are strong, as in PTX's memory model.
 enum class Mode : uint8_t {
-  kRead = 1,
+  kNone,
+  kRead,
   kWarpRead,     // by a whole warp, for which the thread gave the address
   kReplicaRead,  // the block's threads may hold copies of it, of which they store only one
   kStrongRead,

@@ -79,6 +79,9 @@ void require_agreement(const MemSettings& settings) {
     throw Error("races, init and sync are checks that igt writes into kernels",
                 "Leave out --no-inline and --check guard.");
   }
+  if (settings.shadow_bytes != 0 && !settings.finds_races && !settings.finds_unwritten)
+    throw Error("--shadow-limit is for --check races and --check init",
+                "No other check has a shadow.");
   if (settings.watches_all_blocks && !settings.finds_races && !settings.finds_unwritten)
     throw Error("--all-blocks is for --check races and --check init",
                 "The other checks cover every block.");

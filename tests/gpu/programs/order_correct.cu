@@ -550,3 +550,19 @@ CASE(same_value_stores) {
   flag_any_odd<<<8, 128>>>(data.get(), found.get());
   show_checksum(found);
 }
+
+struct Fields {
+  unsigned low : 4, middle : 12, high : 16;
+};
+
+extern "C" __global__ void correct_bit_fields_kernel(Fields* all, int* out) {
+  all[threadIdx.x].low = threadIdx.x;
+  all[threadIdx.x].middle = 3;
+  out[threadIdx.x] = 1;
+}
+CASE(correct_bit_fields) {
+  const DeviceArray<Fields> all(64);
+  const DeviceArray<int> out(64);
+  correct_bit_fields_kernel<<<1, 64>>>(all.get(), out.get());
+  show_checksum(out);
+}

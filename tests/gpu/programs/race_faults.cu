@@ -32,6 +32,16 @@ extern "C" __global__ void race_read_after_write_kernel(int* data, int* out) {
 }
 CASE(race_read_after_write) { run_kernel(race_read_after_write_kernel, 1, 128); }
 
+extern "C" __global__ void race_volatile_warps_kernel(int* data, int* out) {
+  __shared__ int tile[128];
+  const int t = threadIdx.x;
+  volatile int* const seen = tile;
+  clear(tile, 128);
+  seen[t] = data[t];       // race_volatile_warps
+  out[t] = seen[127 - t];  // race_volatile_warps
+}
+CASE(race_volatile_warps) { run_kernel(race_volatile_warps_kernel, 1, 128); }
+
 extern "C" __global__ void race_write_after_read_kernel(int* data, int* out) {
   __shared__ int tile[128];
   const int t = threadIdx.x;

@@ -70,9 +70,10 @@ void InlineCheck::give_up(Plan& plan, const std::string& why) {
       *plan.kernel->kernel, sees_nodes() ? CheckMethod::kSanitizer : CheckMethod::kRedZones, why);
   if (!checker_.settings.has_more_checks() || in_allocator) return;
   if (plan.kernel->image.source && (plan.kernel->code || plan.kernel->why_not != kNoPtx)) {
-    checker_.withhold_verdict(
-        "A kernel that has PTX got no check for races, uninitialized reads or barriers, since " +
-        why);
+    constexpr size_t kLongestName = 100;
+    checker_.withhold_verdict(readable_name(plan.kernel->kernel->symbol).substr(0, kLongestName) +
+                              " got no check for races, uninitialized reads or barriers, since " +
+                              why + ". --kernel can leave it out");
   } else {
     checker_.unchecked("Races, uninitialized reads and bad barriers in kernels that have no PTX");
   }

@@ -81,10 +81,11 @@ std::string load(const RewrittenKernel& kernel, uint32_t registers, const Device
   if (!parameters) return "the driver is older than 550";
   const int shared = attribute_of(function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
   if (parameters->size() != kernel.kernel->parameters.size() + 1 ||
-      shared > attribute_of(kernel.kernel->function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES) ||
-      (kernel.code->sets_registers &&
-       attribute_of(function, CU_FUNC_ATTRIBUTE_NUM_REGS) != kernel.registers))
-    return "it would need other resources with its checks";
+      shared > attribute_of(kernel.kernel->function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES))
+    return "it would need other parameters or more shared memory with its checks";
+  if (kernel.code->sets_registers &&
+      attribute_of(function, CU_FUNC_ATTRIBUTE_NUM_REGS) != kernel.registers)
+    return "it moves registers between its warps, and its checks would change their number";
   CUdeviceptr array = 0;
   size_t bytes = 0;
   if (!kernel.variables.empty() &&

@@ -9,7 +9,7 @@ namespace igt::mem {
 class ShadowMemory {
  public:
   // With a limit of 0 it takes what it needs.
-  ShadowMemory(const DeviceLog& log, uint64_t limit_bytes);
+  ShadowMemory(const DeviceLog& owner, uint64_t limit_bytes);
 
   uint64_t directory() const { return directory_; }  // 0 where there was no room
 

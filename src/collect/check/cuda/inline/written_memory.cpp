@@ -182,8 +182,8 @@ void WrittenMemory::note_pointers_in(const Span& source) {
   for (uint64_t done = 0; done + sizeof words[0] <= source.bytes && std::exchange(has_any, false);
        done += sizeof words) {
     const iovec to{words.data(), std::min<size_t>(sizeof words, source.bytes - done)};
-    const iovec from{reinterpret_cast<void*>(source.address + done),
-                     to.iov_len};  // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    const iovec from{reinterpret_cast<void*>(source.address + done), to.iov_len};
     const ssize_t got = process_vm_readv(getpid(), &to, 1, &from, 1, 0);
     const auto registry = checker_.registry();
     for (ssize_t i = 0; i < got / 8; ++i) {
