@@ -69,10 +69,13 @@ __global__ void downsample(const float* input, float* output, int width, int hei
 
 constexpr int kMirrored = kTile * kTile;
 
-__global__ void mirror_without_barrier(float* image) {
+__global__ void mirror_in_place(float* image) {
   __shared__ float tile[kMirrored];
   tile[threadIdx.x] = image[column()];
-  image[column()] = tile[kMirrored - 1 - threadIdx.x];
+  __syncthreads();
+  tile[threadIdx.x] = tile[kMirrored - 1 - threadIdx.x];  // each must read before any writes
+  __syncthreads();
+  image[column()] = tile[threadIdx.x];
 }
 
 __global__ void mirror_half(float* image) {
@@ -143,7 +146,7 @@ class CudaDevice final : public Device {
   }
 
   void mirror(Mistake mistake, Buffer image, int pixels) override {
-    const auto kernel = mistake == Mistake::kRace ? mirror_without_barrier : mirror_half;
+    const auto kernel = mistake == Mistake::kRace ? mirror_in_place : mirror_half;
     kernel<<<pixels / kMirrored / 2, kMirrored>>>(static_cast<float*>(image));
     wait();
   }

@@ -111,13 +111,13 @@ def test_correct_programs_get_no_report_and_see_no_difference(igt, cases, names)
         assert run.stdout == bare.stdout
         assert set(methods(run.report).values()) == {"inline"}
         if "same_value_stores" in names:
-            assert "same_value_stores_kernel" in str(run.report["same_value_stores"])
+            assert "flag_any_odd" in str(run.report["same_value_stores"])
 
 
 @pytest.mark.parametrize("check", ["races", "init"])
 def test_running_out_of_room_gives_no_verdict(igt, check):
     demo = ["--target", "gaussian_demo", "--", "--iterations", 1]
-    run = igt.mem("--check", check, "--shadow-limit=1M", *demo, status=125)
+    run = igt.mem("--check", check, "--all-blocks", "--shadow-limit=1M", *demo, status=125)
     assert "room" in run.report["no_verdict_because"][0]
     assert "result OK" in run.stdout
 
@@ -130,8 +130,8 @@ def test_the_demo_has_a_fault_of_each_kind_and_no_other(igt):
     run = igt.mem(
         "--check=all", "--target", "gaussian_demo", "--", "--size", 512, *faults, status=1
     )
-    race, unwritten, barrier = run.report["errors"]
-    assert [each["kind"] for each in (race, unwritten, barrier)] == list(KINDS.values())
+    assert [each["kind"] for each in run.report["errors"]] == list(KINDS.values()), run.stderr
+    _, unwritten, barrier = run.report["errors"]
     assert unwritten["offset_bytes"] >= 256 * 256 * 4 - 512
     assert line_with(DEMO / "cuda_device.cu", "go around it") in places(barrier["device_stack"])
 
@@ -151,7 +151,7 @@ def test_what_frameworks_compile_gets_no_report(igt, library):
     run = igt.mem("--check=inline,all", sys.executable, COMPILED, f"correct_{library}")
     # CuPy's scan does add up the unwritten end of a partial tile, and then drops that.
     errors = {(each["kind"], each["kernel"]) for each in run.report["errors"]}
-    assert errors <= {("uninitialized_read", "cupy_inclusive_batch_scan")}
+    assert errors <= {("uninitialized_read", "cupy_inclusive_batch_scan_kernel")}
     assert run.report["verdict"] != "none"
     assert "inline" in methods(run.report).values()
     assert run.stdout == igt.bare(sys.executable, COMPILED, f"correct_{library}", check=True).stdout

@@ -339,7 +339,7 @@ TEST(Cells, those_of_a_launch_are_taken_only_once_it_has_ended) {
   cell_of(first, 0, true)->clocks[0] = 9;
   EXPECT_EQ(cell_of(beside, 0, true), nullptr);
   EXPECT_EQ(beside.groups, 0U);
-  for (const Lease& each : {first, beside}) leave_launch(*cells.table, *each.launch, 1);
+  for (const Lease& each : {first, beside}) leave_launch(*cells.table, *each.launch);
   Lease replay = cells.join(1);
   EXPECT_EQ(cell_of(replay, 0, true)->clocks[0], 0U);
 }

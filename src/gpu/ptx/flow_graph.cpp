@@ -1,6 +1,6 @@
 #include "gpu/ptx/flow_graph.h"
 
-#include "gpu/ptx/instructions.h"
+#include "gpu/ptx/ordering.h"
 
 namespace igt::ptx {
 namespace {
@@ -10,12 +10,12 @@ using Blocks = std::vector<FlowGraph::Block>;
 void link_blocks(const Statements& body, FlowGraph& graph) {
   std::unordered_map<std::string_view, size_t> labels;
   for (size_t i = 0; i < body.size(); ++i) {
-    if (body[i].kind == StatementKind::kLabel) labels[body[i].opcode] = graph.block_of[i];
+    if (body[i].kind == StatementKind::kLabel) labels[body[i].opcode] = i;
   }
   const auto add_targets = [&](const std::string& list, std::vector<size_t>& targets) {
     for_each_name(list, [&](std::string_view name) {
       if (const auto found = labels.find(name); found != labels.end())
-        targets.push_back(found->second);
+        targets.push_back(graph.block_of[found->second]);
     });
   };
   std::vector<size_t> of_tables;
@@ -103,6 +103,32 @@ void find_joins(Blocks& blocks) {
 }
 
 }  // namespace
+
+bool FlowGraph::has_plain_arms(const Statements& body, size_t block) const {
+  constexpr size_t kMostSteps = 256;
+  const auto may_wait = [](const Statement& each) {
+    const Ordering::Kind kind = ordering_of(each).kind;
+    return is_warp_wide(each) || each.name() == "call" || each.name() == "wgmma" ||
+           (kind != Ordering::kNone && kind != Ordering::kMemory);
+  };
+  const auto uses_memory = [](const Statement& each) {
+    return ordering_of(each).kind == Ordering::kMemory || !memory_use_of(each).accesses.empty();
+  };
+  bool has_use = false;
+  std::vector<size_t> left = blocks[block].next;
+  // Every way is followed, so a loop uses up the steps.
+  for (size_t steps = 0; !left.empty() && steps < kMostSteps; ++steps) {
+    const size_t next = left.back();
+    left.pop_back();
+    if (next == blocks[block].join) continue;
+    const Statement *first = body.data() + blocks[next].begin,
+                    *last = body.data() + blocks[next].end;
+    if (next == end() || std::any_of(first, last, may_wait)) return false;
+    has_use = has_use || std::any_of(first, last, uses_memory);
+    left.insert(left.end(), blocks[next].next.begin(), blocks[next].next.end());
+  }
+  return left.empty() && has_use;
+}
 
 FlowGraph::FlowGraph(const Function& function) {
   constexpr size_t kMostBlocks = 20'000;

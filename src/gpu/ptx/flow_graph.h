@@ -15,6 +15,9 @@ struct FlowGraph {
   // A branch whose one arm only ends the thread counts as having the other alone.
   explicit FlowGraph(const Function& function);
 
+  // Between that block's branch and its join, threads use memory, and none can loop or wait.
+  bool has_plain_arms(const Statements& body, size_t block) const;
+
   size_t end() const { return blocks.size() - 1; }
 
   std::vector<Block> blocks;     // the last is the function's end, and is empty

@@ -4,6 +4,7 @@
 
 #include "base/strings.h"
 #include "gpu/ptx/deferring.h"
+#include "gpu/ptx/flow_graph.h"
 #include "gpu/ptx/ordering.h"
 #include "gpu/ptx/regions.h"
 #include "gpu/ptx/value_uses.h"
@@ -97,6 +98,8 @@ class Watcher : Deferring {
 
   Statements written() {
     find_guarded_stores();
+    find_joins();
+    add("mov.b32 {}, 0;", next_join_);
     for (const Piece& piece : pieces_of(body_)) add_piece(piece);
     flush();
     if (function_.is_kernel()) leave("");
@@ -122,6 +125,8 @@ class Watcher : Deferring {
       flush(last_release != SIZE_MAX ? first_mask_of(piece) : "");
     if (first.name() == "exit" || (first.name() == "ret" && function_.is_kernel()))
       leave(first.guard);
+    if (const auto join = join_of_.find(piece.begin); join != join_of_.end())
+      note_parting(join->second);
     for (size_t i = piece.begin; i < piece.end; ++i) {
       const bool is_too_late = last_release != SIZE_MAX && i < last_release;
       const Ordering ordering = ordering_of(body_[i]);
@@ -134,6 +139,7 @@ class Watcher : Deferring {
         if (name == last_mask_) last_mask_.clear();
       });
       if (!repeats) acquire(body_[i], ordering, guard, object, is_too_late);
+      if (joins_.count(i) != 0) gather_at_join(i);
     }
   }
 
@@ -144,18 +150,48 @@ class Watcher : Deferring {
            piece.end == piece.begin + 1;
   }
 
-  // Lanes may leave a call one by one. They are gathered again, also for the operation that has the
-  // next mask: ptxas 13.0 has compiled the path for parted lanes wrongly, in CUB's radix sort.
+  // A warp does not wait for lanes that stay long in a call, and programs count on its lanes coming
+  // together as they do without igt. So a warp that was whole is gathered after its calls, and at
+  // the end of a plain branch. Gathering fewer lanes hangs a warp whose others wait at a barrier.
+  std::string is_warp_whole() {
+    return made(".pred", "setp.eq.u32", made(".b32", "activemask.b32"), -1);
+  }
+
+  void find_joins() {
+    const FlowGraph graph(function_);
+    for (size_t i = 0; i < graph.end(); ++i) {
+      const FlowGraph::Block& block = graph.blocks[i];
+      const size_t join = graph.blocks[block.join].begin;
+      if (block.next.size() < 2 || block.join == graph.end() || join == 0 ||
+          body_[join].kind != StatementKind::kLabel || !graph.has_plain_arms(body_, i))
+        continue;
+      join_of_[block.end - 1] = join;
+      joins_.insert(join);
+    }
+  }
+
+  void note_parting(size_t join) {
+    add("selp.b32 {0}, {1}, {0}, {2};", next_join_, join,
+        made(".pred", "setp.ne.and.u32", kWatcher, -1, is_warp_whole()));
+  }
+
+  void gather_at_join(size_t label) {
+    only_if(made(".pred", "setp.eq.u32", next_join_, label),
+            [&] { add("bar.warp.sync -1; mov.b32 {}, 0;", next_join_); });
+  }
+
+  // The lanes of the next mask are gathered too: ptxas 13.0 has compiled a vote of parted lanes
+  // wrongly, in CUB's radix sort.
   void flush(const std::string& next_mask = {}) {
     last_mask_.clear();
     if (deferred_.empty() && next_mask.empty()) return;
     only_if(made(".pred", "setp.ne.u32", kWatcher, -1), [&] {
       if (!deferred_.empty()) {
-        const std::string lanes = made(".b32", "activemask.b32");
+        const std::string is_whole = is_warp_whole();
         if (program_.functions.size() > 1)
           add("st.local.b64 [{}+{}], {};", kWatcher, offsetof(Context, callers), callers_so_far());
         for (const auto& write : std::exchange(deferred_, {})) write();
-        add("bar.warp.sync {};", lanes);
+        only_if(is_whole, [&] { add("bar.warp.sync -1;"); });
       }
       if (!next_mask.empty()) add("bar.warp.sync {};", next_mask);
     });
@@ -467,6 +503,9 @@ class Watcher : Deferring {
   Survey& survey_;
   Checks& checks_;
   std::map<std::vector<Term>, size_t> last_guarded_stores_;  // by their origins
+  std::map<size_t, size_t> join_of_;                         // each plain branch
+  std::set<size_t> joins_;
+  const std::string next_join_ = function_.registers.make(".b32");  // at which the warp is gathered
   std::vector<std::function<void()>> deferred_;
   std::string last_mask_;  // of a warp's operation that no access has followed
 };

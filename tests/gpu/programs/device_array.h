@@ -6,6 +6,14 @@
 
 #include "mem_cases.h"
 
+// One with a constructor, which does not run. Only nvcc allows that, and the linter is clang.
+#ifdef __clang__
+#define SHARED_OBJECT
+#else
+#pragma nv_diag_suppress static_var_with_dynamic_init
+#define SHARED_OBJECT __shared__
+#endif
+
 template <class Element = int>
 class DeviceArray {
  public:

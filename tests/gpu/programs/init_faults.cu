@@ -174,7 +174,7 @@ extern "C" __global__ void init_shared_tile_edge_kernel(const int* data, int* ou
   if (i < count) tile[threadIdx.x] = data[i];
   __syncthreads();
   int sum = 0;
-  for (int k = 0; k < 256; ++k) sum += tile[k];  // init_shared_tile_edge
+  for (const int each : tile) sum += each;  // init_shared_tile_edge
   if (i < count) out[i] = sum;
 }
 CASE(init_shared_tile_edge) {

@@ -15,8 +15,6 @@
 
 #include "device_array.h"
 
-#pragma nv_diag_suppress static_var_with_dynamic_init
-
 namespace cg = cooperative_groups;
 
 namespace {
@@ -131,7 +129,7 @@ __global__ void __cluster_dims__(4) share_in_cluster(const int* data, int* out) 
 
 __global__ void arrive_then_wait(const int* data, int* out) {
   __shared__ int tile[128];
-  __shared__ BlockBarrier barrier;
+  SHARED_OBJECT BlockBarrier barrier;
   const int t = threadIdx.x;
   if (t == 0) init(&barrier, 128);
   __syncthreads();
@@ -150,7 +148,7 @@ __global__ void arrive_then_wait(const int* data, int* out) {
 // The alignment makes it one bulk copy, whose bytes the barrier counts.
 __global__ void copy_on_barrier(const int* data, int* out) {
   __shared__ __align__(16) int tile[128];
-  __shared__ BlockBarrier barrier;
+  SHARED_OBJECT BlockBarrier barrier;
   const auto block = cg::this_thread_block();
   if (threadIdx.x == 0) {
     init(&barrier, 128);
@@ -170,7 +168,7 @@ __global__ void copy_on_barrier(const int* data, int* out) {
 
 __global__ void copy_in_pipeline(const int* data, int* out) {
   __shared__ __align__(16) int stages[2][128];
-  __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 2> state;
+  SHARED_OBJECT cuda::pipeline_shared_state<cuda::thread_scope_block, 2> state;
   const auto block = cg::this_thread_block();
   auto pipeline = cuda::make_pipeline(block, &state);
   int sum = 0;
@@ -426,7 +424,7 @@ CASE(correct_grid_sync) {
   const DeviceArray<int> first(scrambled(1024)), second(1024);
   int *from = first.get(), *to = second.get();
   void* arguments[]{&from, &to};
-  check(cudaLaunchCooperativeKernel(relax_in_grid, 8, 128, arguments));
+  check(cudaLaunchCooperativeKernel(reinterpret_cast<void*>(relax_in_grid), 8, 128, arguments));
   show_checksum(first, second);
 }
 
@@ -565,4 +563,26 @@ CASE(correct_bit_fields) {
   const DeviceArray<int> out(64);
   correct_bit_fields_kernel<<<1, 64>>>(all.get(), out.get());
   show_checksum(out);
+}
+
+// The library's collectives count on a warp's lanes staying together between them.
+__global__ void chain_wide_collectives(const int* data, int* out) {
+  const auto tile = cg::tiled_partition<128>(cg::this_thread_block());
+  int sum = cg::reduce(tile, data[grid_index()], cg::plus<int>());
+  sum += cg::inclusive_scan(tile, data[grid_index()]);
+  out[grid_index()] = sum + tile.shfl(sum, 77);
+}
+CASE(correct_wide_collectives) {
+  const DeviceArray<int> data(scrambled(1024)), out(1024);
+  chain_wide_collectives<<<4, 256>>>(data.get(), out.get());
+  show_checksum(out);
+}
+
+// Only some of its blocks are watched.
+CASE(correct_large_grid_sync) {
+  const DeviceArray<int> first(scrambled(12'800)), second(12'800);
+  int *from = first.get(), *to = second.get();
+  void* arguments[]{&from, &to};
+  check(cudaLaunchCooperativeKernel(reinterpret_cast<void*>(relax_in_grid), 100, 128, arguments));
+  show_checksum(first, second);
 }

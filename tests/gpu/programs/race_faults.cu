@@ -6,8 +6,6 @@
 
 #include "device_array.h"
 
-#pragma nv_diag_suppress static_var_with_dynamic_init
-
 namespace cg = cooperative_groups;
 
 namespace {
@@ -260,7 +258,7 @@ CASE(race_copy_lax_wait) {
 // The read sits between the arrival and the wait.
 extern "C" __global__ void race_mbarrier_late_wait_kernel(int* data, int* out) {
   __shared__ int tile[128];
-  __shared__ cuda::barrier<cuda::thread_scope_block> filled;
+  SHARED_OBJECT cuda::barrier<cuda::thread_scope_block> filled;
   const int t = threadIdx.x;
   if (t == 0) init(&filled, 128);
   clear(tile, 128);
@@ -422,7 +420,8 @@ CASE(race_global_second_phase) {
   const DeviceArray data(counting(256));
   int* pointer = data.get();
   void* arguments[]{&pointer};
-  check(cudaLaunchCooperativeKernel(race_global_second_phase_kernel, 4, 64, arguments));
+  check(cudaLaunchCooperativeKernel(reinterpret_cast<void*>(race_global_second_phase_kernel), 4, 64,
+                                    arguments));
   wait_and_free(nullptr);
 }
 

@@ -5,8 +5,6 @@
 
 #include "device_array.h"
 
-#pragma nv_diag_suppress static_var_with_dynamic_init
-
 extern "C" __global__ void sync_some_warps_kernel(int* data, int* out) {
   const int t = threadIdx.x;
   if (t < 64) {
@@ -151,7 +149,7 @@ CASE(sync_named_count_hangs) { run_kernel(sync_named_count_hangs_kernel, 1, 128)
 
 // It is written for a block of 128, and launched with 96.
 extern "C" __global__ void sync_mbarrier_count_hangs_kernel(int* data, int* out) {
-  __shared__ cuda::barrier<cuda::thread_scope_block> everyone;
+  SHARED_OBJECT cuda::barrier<cuda::thread_scope_block> everyone;
   const int t = threadIdx.x;
   if (t == 0) init(&everyone, 128);
   __syncthreads();

@@ -70,8 +70,8 @@ IGT_ANYWHERE Lease lease_of(Cells& table, RunningLaunch* launch) {
   return {table.keys, table.cells, launch, load(launch->serial), load(launch->oldest), groups};
 }
 
-IGT_ANYWHERE void leave_launch(Cells& table, RunningLaunch& launch, uint32_t threads) {
-  if (add_to(launch.threads_left, Word{0} - threads) != threads) return;
+IGT_ANYWHERE void leave_launch(Cells& table, RunningLaunch& launch) {
+  if (add_to(launch.threads_left, ~Word{0}) != 1) return;
   store(launch.serial, Word{0});
   add_to(table.running, ~0U);
 }

@@ -127,12 +127,8 @@ extern "C" __device__ __noinline__ void igt_leave(uint32_t place) {
   if (me.watching.has_lane_syncs && me.watching.finds_races)
     synchronise(me, Order::kReleaseToLanes, 0);
   Mailbox& mailbox = *global_at<Mailbox>(global_at<InlineLog>(arguments_of(me).log)->mailbox);
-  const uint32_t lanes = __activemask();
-  const bool has_no_cells = __any_sync(lanes, me.lease.groups == 0) != 0;
-  const bool has_run_out = __any_sync(lanes, me.has_run_out) != 0;
-  if (!is_first_of(lanes)) return;
-  if (has_no_cells) mailbox.has_no_cells = 1;
-  if (has_run_out) mailbox.has_run_out = 1;
-  if (me.lease.launch != nullptr) leave_launch(table_of(me), *me.lease.launch, __popc(lanes));
+  if (me.lease.groups == 0) mailbox.has_no_cells = 1;
+  if (me.has_run_out) mailbox.has_run_out = 1;
+  if (me.lease.launch != nullptr) leave_launch(table_of(me), *me.lease.launch);
 }
 // NOLINTEND(performance-no-int-to-ptr)
