@@ -52,16 +52,14 @@ def workloads(setup: Setup) -> list[tuple[list[str], list[str]]]:
     ]
 
 
-def racecheck_times(command: Sequence[str], names: Sequence[str]) -> dict[str, float]:
+def racecheck_times(command: Sequence[str], names: Sequence[str]) -> Iterator[tuple[str, float]]:
     """A launch takes it many seconds, so each is made once."""
     tool = ["env", "IGT_BENCH_COLD=1", peer("compute-sanitizer"), "--tool=racecheck"]
     with Run(lambda _: tool, command) as run:
         run.answer()
-        return {
-            name: run.time_ns(i * KERNEL_STEP + 1)
-            for i, name in enumerate(names)
-            if name in WITH_SHARED_MEMORY
-        }
+        for i, name in enumerate(names):
+            if name in WITH_SHARED_MEMORY:
+                yield name, run.time_ns(i * KERNEL_STEP + 1)
 
 
 def kernel_costs(setup: Setup) -> Iterator[Figure]:
@@ -80,11 +78,12 @@ def kernel_costs(setup: Setup) -> Iterator[Figure]:
     yield Figure(
         "kernels whose results changed", sum(map(len, changed)), None, 0, detail=str(changed)
     )
+    gains = []
     for command, names in workloads(setup):
-        for name, ns in racecheck_times(command, names).items():
-            times[name]["racecheck"] = [ns] * len(times[name]["native"])
-    gains = ratios(times, "racecheck", "exact races", "")
-    yield from gains
+        for name, ns in racecheck_times(command, names):
+            both = times[name] | {"racecheck": [ns] * len(times[name]["native"])}
+            gains += ratios({name: both}, "racecheck", "exact races", "")
+            yield gains[-1]
     yield replace(mean_of(gains, ""), at_least=100)
 
 
