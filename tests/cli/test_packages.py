@@ -152,6 +152,7 @@ def test_shells_complete_commands_options_and_values(igt, tree, shell):
         "igt d": ["debug", "diff", "doctor"],
         "igt prof --top 3 --remote-": ["--remote-build", "--remote-dir", "--remote-patience"],
         "igt mem --check g": ["guard"],
+        "igt mem --check inline,r": ["inline,races"],
         "igt report --format=j": ["json"],
         "igt ctl 12 st": ["start", "stop"],
     }.items():

@@ -21,7 +21,10 @@ std::string values_of(const OptionText& option, const std::string& typed,
                       const std::string& before) {
   if (option.value == "PROGRAM") return ":programs\n";
   if (option.value == "FILE" || option.value == "PATH" || option.value == "FOLDER") return kFiles;
-  return choices_in(option.value, typed, before);
+  const size_t more = option.value.find(",...");
+  const size_t last = more == std::string::npos ? 0 : typed.rfind(',') + 1;  // of a list's items
+  return choices_in(option.value.substr(0, more), typed.substr(last),
+                    before + typed.substr(0, last));
 }
 
 const OptionText* with_value(const std::vector<OptionText>& options, const std::string& word) {

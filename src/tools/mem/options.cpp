@@ -90,7 +90,7 @@ void require_agreement(const MemSettings& settings) {
 void add_checking_options(CommandLine& line, MemOptions& options) {
   MemSettings& settings = options.settings;
   line.option(
-      "--check", "CHECK,...",
+      "--check", "exact|inline|guard|races|init|sync|all,...",
       "For CUDA, how bounds are checked: exact (default),\ninline or guard. And what else is: "
       "races, init\n(uninitialized reads), sync (barriers), or all",
       [&](const std::string& text) { add_checks(text, settings); });
