@@ -263,8 +263,11 @@ def test_no_check_of_order_parts_a_product_from_its_sum(checked, between):
         add.f32 %f3, %f1, %f2; st.global.f32 [%a], %f3; past: st.global.u32 [%c], %r1;""",
         "all",
     )
-    # The copy that skips a bad access comes later.
-    assert re.findall(r"\bF(?:FMA|MUL)\b", " ".join(assemble(kernel["path"])))[0] == "FFMA"
+    # The trap drops the copy that skips a bad access. Only this kernel's product is a square.
+    path = kernel["path"]
+    path.write_text(re.sub(r"call [^;]*\bigt_judge\b[^}]*}", r"\g<0> trap;", path.read_text()))
+    squares = re.findall(r"\b(FFMA|FMUL) R\d+, (R\d+)[.\w]*, \2\b", " ".join(assemble(path)))
+    assert {name for name, _ in squares} == {"FFMA"}
     assert "between a product and the sum" in kernel["unjudged"]
 
 

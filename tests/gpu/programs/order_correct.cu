@@ -138,7 +138,7 @@ __global__ void arrive_then_wait(const int* data, int* out) {
     tile[t] = part_of(data, round)[t];
     auto token = barrier.arrive();
     sum *= 3;
-    barrier.wait(std::move(token));
+    barrier.wait(std::move(token));  // NOLINT(performance-move-const-arg): it takes an rvalue
     sum += tile[127 - t];
     barrier.arrive_and_wait();
   }

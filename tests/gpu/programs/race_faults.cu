@@ -264,8 +264,8 @@ extern "C" __global__ void race_mbarrier_late_wait_kernel(int* data, int* out) {
   clear(tile, 128);
   tile[t] = data[t];  // race_mbarrier_late_wait
   auto token = filled.arrive();
-  out[t] = tile[127 - t];  // race_mbarrier_late_wait
-  filled.wait(std::move(token));
+  out[t] = tile[127 - t];         // race_mbarrier_late_wait
+  filled.wait(std::move(token));  // NOLINT(performance-move-const-arg): it takes an rvalue
 }
 CASE(race_mbarrier_late_wait) { run_kernel(race_mbarrier_late_wait_kernel, 1, 128); }
 
