@@ -1,21 +1,10 @@
 // For passes that look at accesses a few at a time, after they have happened.
 #pragma once
 
-#include <cstring>
-
 #include "gpu/ptx/checks.h"
 #include "gpu/ptx/emitter.h"
 
 namespace igt::ptx {
-
-// A struct of eight bytes, as a constant.
-template <class Word>
-std::string constant_of(const Word& value) {
-  uint64_t word = 0;
-  static_assert(sizeof value == sizeof word);
-  std::memcpy(&word, &value, sizeof word);
-  return std::to_string(word);
-}
 
 // An access of one thread, with its operands as they were when it happened.
 struct KeptAccess {

@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
+
 #include "gpu/ptx/instructions.h"
 #include "gpu/ptx/program.h"
 
@@ -15,6 +17,15 @@ constexpr uint32_t kOffsetInBlock = 0xFFFFFF;  // of an address in a cluster's s
 struct Argument {
   std::string type, value;
 };
+
+// A struct of eight bytes, as a constant.
+template <class Word>
+std::string constant_of(const Word& value) {
+  uint64_t word = 0;
+  static_assert(sizeof value == sizeof word);
+  std::memcpy(&word, &value, sizeof word);
+  return std::to_string(word);
+}
 
 class Emitter {
  public:
@@ -70,6 +81,9 @@ class Emitter {
   std::string bit_of_arguments(size_t offset, uint32_t origin);
   void store_in_request(size_t offset, const std::string& value, int bits = 64);
   void store_context();
+  void call_with_request(const char* function, const std::string& result = {}) {
+    call(function, {{".b32", made(".b32", "mov.u32", "igt_request")}}, result);
+  }
 
   // A register, a variable or a number, as an address of 32 bits or a generic one.
   std::string address_of(const std::string& operand, bool is_narrow);

@@ -123,13 +123,7 @@ class GuardWriter : Emitter {
   static std::string field(size_t offset) { return fmt::format("[igt_request+{}]", offset); }
 
   void store_test(const Test& test) {
-    uint64_t word = 0;
-    std::memcpy(&word, &test, sizeof word);
-    store_in_request(offsetof(Request, test), std::to_string(word));
-  }
-
-  void call_with_request(const char* function, const std::string& result = {}) {
-    call(function, {{".b32", made(".b32", "mov.u32", "igt_request")}}, result);
+    store_in_request(offsetof(Request, test), constant_of(test));
   }
 
   // Bounds that were looked up are kept while the root stays inside them.

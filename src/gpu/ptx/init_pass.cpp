@@ -183,7 +183,7 @@ class Shadower : Deferring {
           store_in_request(offsetof(Request, test), std::to_string(each.site));
           store_in_request(offsetof(Request, address), each.address);
           store_in_request(offsetof(Request, bytes), std::to_string(each.bytes), 32);
-          call("igt_unwritten", {{".b32", made(".b32", "mov.u32", "igt_request")}});
+          call_with_request("igt_unwritten");
         });
       }
     });

@@ -3,8 +3,8 @@
 #include <cstddef>
 
 #include "base/strings.h"
-#include "gpu/ptx/deferring.h"
 #include "gpu/ptx/divergence.h"
+#include "gpu/ptx/emitter.h"
 #include "gpu/ptx/ordering.h"
 #include "gpu/ptx/regions.h"
 #include "gpu/ptx/watch_layout.h"
